@@ -1,0 +1,1 @@
+"""Speed, accuracy and load measurements. Run them with `make bench` and `make load`."""

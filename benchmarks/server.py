@@ -1,0 +1,94 @@
+"""Starts the real app on loopback, and drives it with Chromium. The browser tests use this too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
+CHART = ".js-plotly-plot .main-svg"
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    process: psutil.Process
+    started: float
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def processes(self):
+        return [self.process, *self.process.children(recursive=True)]
+
+    def cpu_seconds(self):
+        return sum(sum(process.cpu_times()[:2]) for process in self.processes)
+
+    def megabytes(self):
+        return sum(process.memory_info().rss for process in self.processes) / 2**20
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command=None, cwd=ROOT, **environment):
+    """By default, the Procfile's command. The port is passed as $PORT."""
+    command = command or (ROOT / "Procfile").read_text().removeprefix("web:").strip()
+    port, started = free_port(), time.perf_counter()
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = (
+        os.environ | {"PATH": path, "PORT": str(port), "ADDRESS": "127.0.0.1"} | environment
+    )
+    process = psutil.Popen(
+        f"exec {command}", shell=True, cwd=cwd, env=environment, stdout=subprocess.DEVNULL
+    )
+    server = Server(port, process, started)
+    try:
+        _wait_until_healthy(server)
+        yield server
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            processes = server.processes
+            process.terminate()
+            for survivor in psutil.wait_procs(processes, timeout=10)[1]:
+                survivor.kill()
+
+
+def _wait_until_healthy(server):
+    for _ in range(1_200):
+        with suppress(OSError), urllib.request.urlopen(f"{server.url}/_stcore/health", timeout=5):
+            return
+        if server.process.poll() is not None:
+            break
+        time.sleep(0.05)
+    raise RuntimeError("the server did not start")
+
+
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
+        yield browser
+        browser.close()

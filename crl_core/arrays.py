@@ -1,0 +1,88 @@
+"""Checks on what callers pass in, so that every learner refuses bad input in the same words."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Rng = np.random.Generator
+
+MAX_VALUES = 250_000_000
+
+
+def numeric(values: ArrayLike, name: str, axes: tuple[str, ...]) -> Array:
+    """Return `values` as a finite real array with one dimension per name in `axes`."""
+    shape = f"({', '.join(axes)})"
+    try:
+        array = np.asarray(values)
+        if array.dtype == object:
+            array = np.array(array.tolist())
+    except ValueError as error:
+        raise ValueError(
+            f"{name} must have shape {shape}, but its rows differ in length"
+        ) from error
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers only, not text or missing values")
+    if array.ndim != len(axes):
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    if array.size > MAX_VALUES:
+        raise ValueError(f"{name} holds {array.size:,} values; the limit is {MAX_VALUES:,}")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        place = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise ValueError(f"{name} holds NaN or infinity, first at index {place}")
+    return array
+
+
+def table(values: ArrayLike, name: str, *, min_rows: int = 0, columns: int | None = None) -> Array:
+    """Return `values` as a finite `(rows, columns)` array."""
+    array = numeric(values, name, ("rows", "columns"))
+    if len(array) < min_rows:
+        raise ValueError(f"{name} has too few rows: {len(array)}, where {min_rows} are needed")
+    if columns is not None and array.shape[1] != columns:
+        raise ValueError(f"{name} must have {columns} columns, not {array.shape[1]}")
+    return array
+
+
+def whole_number(value: object, name: str, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def one_of(value: object, name: str, options: tuple[str, ...]) -> None:
+    if value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+
+
+def random_stream(seed: int, *purpose: int) -> Rng:
+    """A private generator. Each `purpose` gives its own, so one draw never shifts another."""
+    seed = whole_number(seed, "seed", 0, 2**64 - 1)
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=purpose))
+
+
+def standardise(array: Array) -> tuple[Array, Array, Array]:
+    """Return the float64 z-scores of the columns, their means, and 1 / their spreads.
+
+    A column that is constant up to rounding gets a gain of 0, so its z-scores are all 0.
+    """
+    high, low = array.max(axis=0).astype(float), array.min(axis=0).astype(float)
+    rounding = 2 * np.finfo(array.dtype).eps if array.dtype.kind == "f" else 0.0
+    varies = high - low > rounding * np.maximum(abs(high), abs(low))
+    # Dividing by the range first keeps the squares finite at any scale.
+    gain = np.divide(1.0, high - low, out=np.zeros_like(high), where=varies)
+    mean = array.mean(axis=0, dtype=float)
+    scores = array - mean
+    scores *= gain
+    spread = np.sqrt(np.einsum("ij,ij->j", scores, scores) / len(scores))
+    spread[~varies] = 1.0
+    scores /= spread
+    return scores, mean, gain / spread
+
+
+def subsample(array: Array, most: int) -> Array:
+    """At most `most` rows, from all over an array that may be sorted or grouped."""
+    if len(array) <= most:
+        return array
+    return array[random_stream(0).choice(len(array), most, replace=False)]

@@ -1,0 +1,91 @@
+"""Polynomial maps x = φ(z) G: the decoder of the worlds and of both training methods."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import combinations_with_replacement
+from math import comb
+from typing import TypeVar
+
+import numpy as np
+import torch
+from scipy.linalg import cho_factor, cho_solve
+
+from crl_core.arrays import Array
+
+Points = TypeVar("Points", Array, torch.Tensor)
+
+
+def monomial_count(dim: int, degree: int) -> int:
+    return comb(dim + degree, degree)
+
+
+@cache
+def factors(dim: int, degree: int) -> Array:
+    """`(monomials, degree)`: the factors of each monomial. 0 stands for 1, and i for latent i.
+
+    Lower degrees come first, so a basis starts with the basis of the degree below.
+
+    >>> factors(2, 2).tolist()
+    [[0, 0], [0, 1], [0, 2], [1, 1], [1, 2], [2, 2]]
+    """
+    return np.array(list(combinations_with_replacement(range(dim + 1), max(degree, 1))))[
+        : monomial_count(dim, degree)
+    ]
+
+
+def monomials(z: Points, degree: int) -> Points:
+    """φ(z), `(rows, monomials)`, for arrays and tensors alike.
+
+    >>> monomials(np.array([[2, 3]]), 2).tolist()
+    [[1, 2, 3, 4, 6, 9]]
+    """
+    if isinstance(z, torch.Tensor):
+        padded = torch.cat([torch.ones_like(z.T[:1]), z.T])
+    else:
+        padded = np.concatenate([np.ones_like(z.T[:1]), z.T])
+    first, *others = factors(z.shape[1], degree).T
+    product: Points = padded[first]
+    for factor in others:
+        product = product * padded[factor]
+    return product.T
+
+
+def least_squares(features: Array, targets: Array) -> Array:
+    """Regression weights. A faint ridge keeps them finite when features are collinear."""
+    gram = features.T @ features
+    gram[np.diag_indices_from(gram)] *= 1 + 1e-12
+    gram[np.diag_indices_from(gram)] += 1e-30
+    factor = cho_factor(gram, check_finite=False)
+    return cho_solve(factor, features.T @ targets, check_finite=False)
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    dim: int
+    degree: int
+    weights: Array  # (monomials, outputs)
+
+    @classmethod
+    def fit(cls, z: Array, x: Array, degree: int) -> "Polynomial":
+        return cls(z.shape[1], degree, least_squares(monomials(z, degree), x))
+
+    def __call__(self, z: Array) -> Array:
+        return monomials(z, self.degree) @ self.weights
+
+    def jacobian(self, z: Array) -> Array:
+        """`(rows, dim, outputs)`."""
+        return (monomials(z, self.degree - 1) @ self._slopes).reshape(len(z), self.dim, -1)
+
+    @cached_property
+    def _slopes(self) -> Array:
+        """The weights of every partial derivative, on the basis one degree lower."""
+        lower = combinations_with_replacement(range(self.dim + 1), self.degree - 1)
+        position = {term: index for index, term in enumerate(lower)}
+        slopes = np.zeros((len(position), self.dim, self.weights.shape[1]), self.weights.dtype)
+        for term, weights in zip(
+            factors(self.dim, self.degree).tolist(), self.weights, strict=True
+        ):
+            for slot, latent in enumerate(term):
+                if latent:
+                    slopes[position[(*term[:slot], *term[slot + 1 :])], latent - 1] += weights
+        return slopes.reshape(len(position), -1)

@@ -1,0 +1,1 @@
+"""What makes data and knows the truth."""

@@ -1,0 +1,1 @@
+"""What the pages share: controls, charts, the cached backend and the launcher."""

@@ -1,0 +1,12 @@
+"""The few parts that run in the browser. Each is one script in assets/components/."""
+
+from typing import Any
+
+import streamlit as st
+
+from crl_ui.site import ASSETS
+
+
+def mount(name: str, data: Any = None) -> None:
+    script = (ASSETS / "components" / f"{name}.js").read_text("utf-8")
+    st.components.v2.component(name, js=script, isolate_styles=False)(key=name, data=data)

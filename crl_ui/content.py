@@ -1,0 +1,152 @@
+"""Lessons, presets and the glossary: TOML files in assets/ that a lecturer can edit."""
+
+import operator
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from crl_core.experiments.config import Config
+from crl_ui.catalogue import PAGES
+from crl_ui.site import ASSETS
+
+LESSONS = ASSETS / "lessons"
+CLAIM = re.compile(r"\s*([A-Za-z]\w*)\s*(<=|>=|==|<|>)\s*([A-Za-z]\w*|-?\d*\.?\d+(?:e-?\d+)?)\s*")
+COMPARE = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class ContentError(Exception):
+    """Its message names the file, the place and the mistake."""
+
+
+class Example(BaseModel):
+    """Settings of one page, and text whose claims can be checked against the result."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    title: str
+    page: str
+    settings: dict[str, Any] = Field(default_factory=dict)
+    explain: str
+    claims: list[str] = Field(default_factory=list)
+
+    @property
+    def config(self) -> Config[Any]:
+        if self.page not in PAGES or (kind := PAGES[self.page].config) is None:
+            pages = ", ".join(name for name, entry in PAGES.items() if entry.config)
+            raise ValueError(f"page must be one of {pages}")
+        return kind(**self.settings)
+
+    def holds(self, numbers: Mapping[str, float]) -> bool:
+        """Raises KeyError if a claim names a number that the result does not have."""
+
+        def value(word: str) -> float:
+            return numbers[word] if word[0].isalpha() else float(word)
+
+        parts = (CLAIM.findall(claim)[0] for claim in self.claims)
+        verdicts = [COMPARE[sign](value(left), value(right)) for left, sign, right in parts]
+        return all(verdicts)
+
+    def explanation(self, numbers: Mapping[str, float]) -> str:
+        """The text, with each [[name]] replaced by that number from the result."""
+        return re.sub(r"\[\[\s*(\w+)\s*\]\]", lambda found: _short(numbers[found[1]]), self.explain)
+
+    @field_validator("page")
+    @classmethod
+    def _as_in_the_address_bar(cls, page: str) -> str:
+        return page.strip(" /").lower()
+
+    @model_validator(mode="after")
+    def _runnable(self) -> Self:
+        if reason := self.config.refusal():
+            raise ValueError(reason)
+        for claim in self.claims:
+            if not CLAIM.fullmatch(claim):
+                raise ValueError(f'cannot read the claim "{claim}"; write it like "mcc >= 99"')
+        return self
+
+
+def _short(number: float) -> str:
+    if float(number).is_integer():
+        return f"{number:,.0f}"
+    return f"{number:,.1f}" if abs(number) >= 10 else f"{number:.3f}"
+
+
+class Step(Example):
+    predict: str
+
+
+class Lesson(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    title: str
+    summary: str
+    step: Annotated[list[Step], Field(min_length=1)]
+
+
+class _Presets(BaseModel):
+    preset: list[Example]
+
+
+class _Glossary(BaseModel):
+    terms: dict[str, str]
+
+
+def lesson_names() -> list[str]:
+    return sorted(path.stem for path in LESSONS.glob("*.toml"))
+
+
+def lesson(name: str) -> Lesson:
+    return _load(LESSONS / f"{name}.toml", Lesson)
+
+
+def presets(page: str) -> list[Example]:
+    return [
+        preset for preset in _load(ASSETS / "presets.toml", _Presets).preset if preset.page == page
+    ]
+
+
+def glossary() -> dict[str, str]:
+    return _load(ASSETS / "glossary.toml", _Glossary).terms
+
+
+def _load(path: Path, model: type[Model]) -> Model:
+    """An edited file is read again at once, without a restart."""
+    loaded: Model = _parse(path, path.stat().st_mtime_ns, model)
+    return loaded
+
+
+@lru_cache(maxsize=64)
+def _parse(path: Path, _: int, model: type[BaseModel]) -> Any:
+    text = ""
+    try:
+        text = path.read_text("utf-8-sig")
+        return model.model_validate(tomllib.loads(text))
+    except UnicodeDecodeError as error:
+        raise ContentError(f"{path.name}: save this file as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        above = text.splitlines()[: int(line[1]) if line else None]
+        entries = re.findall(r"(?m)^\s*\[\[(step|preset)\]\]", "\n".join(above))
+        place = f", {entries[0]} {len(entries)}" if entries else ""
+        raise ContentError(f"{path.name}{place}: {error}") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(
+            f" {part + 1}" if isinstance(part, int) else f", {part}" for part in first["loc"]
+        )
+        raise ContentError(
+            f"{path.name}{place}: {first['msg'].removeprefix('Value error, ')}"
+        ) from error

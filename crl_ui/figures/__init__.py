@@ -1,0 +1,1 @@
+"""Turns results into charts and one-line readings, one module per page."""

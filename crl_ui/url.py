@@ -1,0 +1,109 @@
+"""Configs to query strings and back. A value that cannot be used falls back, with a note."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from crl_core.experiments.config import Config, Setting, Values
+
+C = TypeVar("C", bound=Config[Any])
+
+# Parameters that belong to the page around the result.
+PRESENTER, LESSON, STEP, REVEAL = "presenter", "lesson", "step", "reveal"
+SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+
+
+def to_query(config: Config[Any]) -> dict[str, str]:
+    """Every field, defaults too, so that a link outlives a change of defaults."""
+    return {name: _written(value) for name, value in config}
+
+
+def _written(value: object) -> str:
+    return (
+        str(value).lower()
+        if isinstance(value, bool)
+        else str(value).removesuffix(".0")
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def from_query(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
+    """The nearest valid config, and a Markdown note for each value that had to change."""
+    given = {name.strip().lower(): text.strip() for name, text in query.items()}
+    values: dict[str, Any] = {}
+    notes = []
+    for name, setting in kind.settings().items():
+        default = values[name] = kind.default(name, values)
+        if name not in given:
+            continue
+        value = _read(given[name], setting, default)
+        problem = setting.problem(value, values)
+        if value is None:
+            problem = problem if setting.options else f"must be {_KINDS[type(default)]}"
+        elif problem is None:
+            values[name] = value
+            continue
+        elif not isinstance(value, str):
+            values[name] = _clamped(value, setting, values)
+        notes.append(
+            f"The link has `{name}` = {literal(given[name])}, but it {problem}. "
+            f"Using {literal(_written(values[name]))}."
+        )
+    unknown = sorted(set(given) - set(values) - {PRESENTER, LESSON, STEP, REVEAL})
+    # Mail and chat programs add tracking parameters, which are nobody's mistake.
+    if unknown := [name for name in unknown if not name.startswith(("utm_", "fbclid", "gclid"))]:
+        notes.append(
+            f"This page has no setting {', '.join(map(literal, unknown[:5]))}; ignoring it."
+        )
+    return kind(**values), notes
+
+
+_KINDS = {int: "a whole number", float: "a number", bool: "true or false"}
+
+
+def _read(text: str, setting: Setting, default: object) -> Any:
+    """The value that `text` spells, in the type of `default`, or None."""
+    if setting.options:
+        spelled = text.lower()
+        return next(
+            (key for key, label in setting.options.items() if spelled in {key, label.lower()}), None
+        )
+    if isinstance(default, bool):
+        return SWITCH.get(text.lower())
+    if isinstance(default, str):
+        return text
+    with suppress(ValueError):
+        if isinstance(default, float):
+            number = float(text.replace(",", ".").replace("−", "-"))
+            return number if math.isfinite(number) else None
+        # 2.000 is two thousand in many countries, so only "2" and "2.0" are taken for two.
+        return int(text.removesuffix(".0"))
+    return None
+
+
+def _clamped(value: float, setting: Setting, values: Values) -> float:
+    return type(value)(min(max(value, setting.low), setting.limit(values)))
+
+
+def literal(text: str, most: int = 40) -> str:
+    """Markdown that shows a visitor's text as it is."""
+    plain = " ".join(text.replace("`", "'").split()) or "(empty)"
+    return f"`{plain[:most]}{'…' if len(plain) > most else ''}`"
+
+
+def changed(config: C, edits: Mapping[str, Any]) -> C:
+    """Apply edits. A setting that was following another, or no longer fits it, moves along."""
+    before = dict(config)
+    values: dict[str, Any] = {}
+    for name, setting in config.settings().items():
+        value = edits.get(name, before[name])
+        if value == before[name] == config.default(name, before):
+            value = config.default(name, values)
+        elif setting.problem(value, values):
+            value = before[name] if isinstance(value, str) else _clamped(value, setting, values)
+        values[name] = value
+    return type(config)(**values)

@@ -1,0 +1,66 @@
+import streamlit as st
+
+from crl_core import AdaptationConfig
+from crl_core.experiments.adaptation import Fit, Gradients
+from crl_core.experiments.belief import Belief
+from crl_core.experiments.race import Race
+from crl_ui.figures import adaptation as figures
+from crl_ui.page import Page
+
+page = Page(
+    AdaptationConfig,
+    title="When the cause changes, the causal model adapts faster",
+    lead=(
+        "A causes B. A causal and an anticausal model fit equally well until an intervention, "
+        "and then race for the higher log-likelihood and the lower regret."
+    ),
+    controls=("intervene", "pair", "categories", "batch_size"),
+)
+config = page.config
+
+with page.body:
+    result = page.result(config)
+    match result:
+        case Race():
+            page.reading(figures.race_reading(config, result))
+            page.show(race=figures.race(result))
+            st.caption(
+                "Lines are medians over episodes. Bands run from the 10th to the 90th percentile."
+            )
+            page.details()
+            page.show(tables=figures.tables(result))
+            page.show(**figures.workload(config, result))
+            page.prose.say(figures.workload_reading(config, result))
+        case Fit():
+            page.reading(figures.fit_reading(result))
+            page.show([2, 1, 1], **figures.fit(result))
+        case Gradients():
+            page.reading(figures.gradients_reading(result))
+            page.show([4, 3], **figures.gradients(result))
+        case Belief():
+            page.reading(figures.belief_reading(config, result))
+            page.show(**figures.belief(result))
+            st.caption(
+                "The line is the median over seeds. The band runs from the 10th to the 90th "
+                "percentile."
+            )
+    page.details()
+
+    page.theory(
+        r"""
+**No difference without a change.** Fitted by relative frequencies, both factorisations give
+$\frac{n_a}{n}\frac{n_{ab}}{n_a} = \frac{n_{ab}}{n} = \frac{n_b}{n}\frac{n_{ab}}{n_b}$.
+
+**Zero gradient.** A module with the right parents, well trained, whose mechanism did not change,
+has an expected gradient of zero. A new $P(A)$ leaves $P(B \mid A)$ alone, but changes both $P(B)$
+and $P(A \mid B)$.
+
+**Distance, not counting.** What slows SGD down is how far the logits must travel. After a change
+to the cause, the anticausal model's squared distance is at least $N$ times the causal one's. After
+a change to the effect, it is usually the smaller of the two (Le Priol et al. 2021).
+
+**Belief.** With $L$ the likelihood that a model earns while it adapts, the regret of an episode is
+$R = -\log\left[\sigma(\gamma) L_{A \to B} + (1 - \sigma(\gamma)) L_{B \to A}\right]$, and $\gamma$
+descends it. For the continuous pair, the modules are histograms over ten bins of each variable.
+"""
+    )

@@ -1,0 +1,70 @@
+import streamlit as st
+
+from crl_core import AdaptationConfig, IdentifyConfig
+from crl_core.experiments.identification import Identification
+from crl_core.experiments.race import Race
+from crl_ui import content
+from crl_ui.catalogue import HOME, PAGES
+from crl_ui.figures import adaptation, identify
+from crl_ui.lessons import step_link
+from crl_ui.navigation import link
+from crl_ui.page import Canvas
+from crl_ui.prose import report
+from crl_ui.waiting import fetch
+
+page = Canvas()
+st.title("Find the hidden causes behind data", anchor=False)
+page.prose.say(
+    "CRL Lab lets you play with causal representation learning: recovering latents, and the "
+    "arrows between them, from raw observations. "
+    "Every chart is computed live, including the cases where the theory fails."
+)
+
+with st.container(horizontal=True, vertical_alignment="center", key="start"):
+    st.markdown("**Start with a lesson:**", width="content")
+    for name in content.lesson_names():
+        try:
+            step_link(name, 1, content.lesson(name).title)
+        except content.ContentError as error:
+            report(error)
+
+geometry, speed = st.columns(2, border=True)
+with geometry:
+    st.subheader("Interventions reveal the latents", anchor=False)
+    config = IdentifyConfig(latent_dim=2)
+    found = fetch(config)
+    assert isinstance(found, Identification)
+    story = identify.story(config, found)
+    page.show(
+        mixed=story["autoencoder"].styled(height=290).titled("Mixed"),
+        unmixed=story["aligned"].styled(height=290).titled("Unmixed by interventions"),
+    )
+    page.prose.say(
+        "Each do-intervention draws a line through the support. Straightening the lines lifts "
+        f"MCC from {found.before.mcc:.0f} to {found.after.mcc:.0f}."
+    )
+    link("identify", "**Recover latents yourself**")
+    st.caption(
+        "Ahuja, Mahajan, Wang and Bengio, [Interventional Causal Representation "
+        "Learning](https://arxiv.org/abs/2209.11924), ICML 2023"
+    )
+with speed:
+    st.subheader("The right direction adapts faster", anchor=False)
+    race = fetch(AdaptationConfig())
+    assert isinstance(race, Race)
+    page.show(race=adaptation.race(race, height=290))
+    page.prose.say(
+        "A causes B, and the cause changes. The model A→B then has the lower regret in "
+        f"{race.numbers()['causal_share']:.0f}% of episodes."
+    )
+    link("adaptation", "**Run the race yourself**")
+    st.caption(
+        "Bengio et al., [A Meta-Transfer Objective for Learning to Disentangle Causal "
+        "Mechanisms](https://arxiv.org/abs/1901.10912), 2019"
+    )
+
+page.details()
+st.subheader("Or pick a question", anchor=False)
+for name, entry in PAGES.items():
+    if name != HOME:
+        link(name, f"**{entry.label}.** {entry.question}")

@@ -1,0 +1,104 @@
+import streamlit as st
+
+from crl_core import IdentifyConfig
+from crl_core.experiments.identification import Identification
+from crl_ui.charts import names
+from crl_ui.figures import identify as figures
+from crl_ui.figures.dag import true_graph
+from crl_ui.figures.training import loss_curves
+from crl_ui.page import Page
+
+page = Page(
+    IdentifyConfig,
+    title="One intervention pins down one hidden cause",
+    lead=(
+        "An autoencoder finds the latents of an SCM only up to an affine mix, and each "
+        "do-intervention unmixes one of them; MCC scores the result."
+    ),
+    controls=("latent_dim", "degree", "scm", "align", "interventions"),
+)
+config = page.config
+
+with page.body:
+    result = page.result(config)
+    if isinstance(result, Identification):
+        page.reading(figures.reading(config, result))
+        page.show(**figures.story(config, result))
+        training = result.training
+        page.metrics(
+            (
+                "MCC before",
+                f"{result.before.mcc:.1f}",
+                "Of the autoencoder's own code, on held-out rows. 100 is perfect.",
+            ),
+            (
+                "MCC after",
+                f"{result.after.mcc:.1f}",
+                "Of the aligned code, on held-out rows. 100 is perfect.",
+            ),
+            (
+                "Affine R²",
+                f"{result.r2:.3f}",
+                "How much of the latents an affine map of the code explains, on held-out rows.",
+            ),
+            (
+                "Reconstruction error",
+                f"{training.error:.1e}",
+                "The unexplained share of held-out variance. Noise alone would leave "
+                f"{training.noise_floor:.1e}.",
+            ),
+            (
+                "Monomials q / columns n",
+                f"{config.monomials} / {config.observation_dim}",
+                "The theorem needs n ≥ q. Refining each row's code reaches somewhat below that.",
+            ),
+        )
+        page.details()
+        if config.align == "do":
+            page.show(
+                by_count=figures.by_count(config, result), pinned=figures.pinned_by_count(result)
+            )
+        page.show(
+            before=figures.correlation("|Correlation| before alignment", result.before),
+            after=figures.correlation("|Correlation| after alignment", result.after),
+        )
+        st.caption(
+            "Frames mark the best one-to-one matching. Its weakest pair goes from "
+            f"{result.before.matched.min():.2f} to {result.after.matched.min():.2f}."
+        )
+        page.show(
+            graph=true_graph(
+                result.adjacency,
+                names("z", config.latent_dim),
+                intervened=figures.intervened(config),
+            ),
+            training=loss_curves(training.curves, "Step" if config.method == "fast" else "Epoch"),
+        )
+        st.caption(
+            "Squares are intervened on. The learner never sees the graph. Training "
+            f"{'converged' if training.converged else 'did not converge'} "
+            f"after {len(training.curves)} {'start' if len(training.curves) == 1 else 'starts'}, "
+            "judged by held-out reconstruction alone."
+        )
+    else:
+        page.reading(figures.approximation_reading(config, result))
+        page.show(**figures.approximation(result))
+        page.details()
+
+    page.theory(
+        r"""
+**Affine identification.** The observations are a polynomial of the latents, $x = G\,\phi_p(z)$,
+where $\phi_p$ lists the $q = \binom{d+p}{p}$ monomials. If $G$ has full column rank and a decoder
+of the same degree reconstructs exactly, the code is $\hat z = Az + c$. Any bend in the code would
+raise the degree of the reconstruction.
+
+**Do-interventions.** Under $\mathrm{do}(z_i = z^*)$ the data lie in a hyperplane. The only code
+that is constant on it is $\hat z_k = e\,z_i + b$. The learner needs neither $i$ nor $z^*$.
+
+**Independent supports.** If every pair of latents fills a rectangle, however dependent they are,
+the only codes that also fill rectangles are the latents, reordered and rescaled.
+
+**Approximately.** If the true decoder is only near a polynomial, the code's terms of degree $k$
+shrink like $1 / z_{\max}^{k-1}$ as the support $[-z_{\max}, z_{\max}]^d$ grows.
+"""
+    )

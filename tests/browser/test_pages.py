@@ -1,0 +1,65 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.server import CHART, running
+from crl_ui.catalogue import HOME, PAGES
+
+PATHS = ["" if name == HOME else name for name in PAGES]
+
+
+def test_a_deep_link_as_a_cold_servers_first_request(tab):
+    with running() as server:
+        tab.goto(f"{server.url}/identify?latent_dim=3&interventions=1&scm=dense&seed=5")
+        expect(tab.get_by_text("of 3 latents recovered")).to_be_visible(timeout=60_000)
+        expect(tab.locator(".st-key-nav")).to_contain_text("Adaptation")
+        expect(tab.locator(CHART).first).to_be_visible()
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_the_main_chart_is_on_the_first_screen(open_page, path):
+    box = open_page(path).locator(".js-plotly-plot").first.bounding_box()
+    assert box["y"] + box["height"] <= 768
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_nothing_overflows_a_phone(open_page, tab, path):
+    tab.set_viewport_size({"width": 390, "height": 800})
+    main = open_page(path).locator("[data-testid=stMain]")
+    assert main.evaluate("main => main.scrollWidth") <= 390
+
+
+def test_keyboard_url_back_and_moving_between_pages(open_page):
+    tab = open_page("identify")
+    expect(tab).to_have_url(re.compile("seed=0.*latent_dim=4"))
+    slider = tab.locator(".st-key-identify-latent_dim").get_by_role("slider")
+    slider.press("ArrowRight")
+    expect(tab.get_by_text("5 of 5 latents recovered")).to_be_visible()
+    expect(tab).to_have_url(re.compile("latent_dim=5"))
+
+    tab.locator(".st-key-nav").get_by_text("Adaptation").click()
+    expect(tab.get_by_text("A→B is ahead by")).to_be_visible()
+    tab.locator(".st-key-nav").get_by_text("Identify").click()
+    expect(tab.get_by_text("5 of 5 latents recovered")).to_be_visible()
+
+    for text in ("A→B is ahead by", "5 of 5 latents recovered", "4 of 4 latents recovered"):
+        tab.go_back()
+        expect(tab.get_by_text(text)).to_be_visible()
+    expect(tab.locator(".st-key-identify-latent_dim")).to_contain_text("Latents4")
+    slider.press("ArrowLeft")
+    expect(tab.get_by_text("3 of 3 latents recovered")).to_be_visible()
+
+
+def test_the_tables_play(open_page):
+    tables = open_page("adaptation").locator(".st-key-tables")
+    expect(tables).to_contain_text("Examples seen: 0")
+    tables.get_by_text("Play").click(force=True)
+    expect(tables).to_contain_text("Examples seen: 9,900")
+
+
+def test_text_from_a_link_stays_text(open_page):
+    tab = open_page("identify?scm=`<img src=//example.invalid/a>![a](//a.invalid/b)")
+    note = tab.locator(".st-key-notes")
+    expect(note).to_contain_text("<img src=")
+    assert note.locator("img, a").count() == 0

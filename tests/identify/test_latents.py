@@ -1,0 +1,114 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import crl_core as crl
+
+
+def learn(x, sets=(), **options):
+    return crl.learn_latents(x, sets, **({"latent_dim": 3, "degree": 2} | options))
+
+
+@pytest.mark.parametrize(("dim", "degree"), [(1, 2), (2, 1), (2, 2), (2, 4), (3, 3), (6, 2)])
+@pytest.mark.parametrize("seed", range(3))
+def test_recovers_planted_latents_in_the_order_of_the_interventions(plant, dim, degree, seed):
+    x, sets, z, fresh = plant(dim, degree, seed=seed)
+    model = learn(x, sets, latent_dim=dim, degree=degree, seed=seed)
+    codes = model.encode(fresh)
+    assert model.converged
+    assert model.pinned.all()
+    assert (
+        min(abs(np.corrcoef(code, latent)[0, 1]) for code, latent in zip(codes.T, z.T, strict=True))
+        > 0.9999
+    )
+    np.testing.assert_allclose(model.decode(codes), fresh, atol=0.01 * fresh.std())
+
+
+def test_a_do_plane_through_the_mean_is_no_obstacle(plant):
+    x, sets, z, fresh = plant(do_value=0.0)
+    assert crl.mcc(learn(x, sets).encode(fresh), z) > 99.99
+
+
+def test_pins_only_what_was_intervened_on_and_a_repeat_adds_nothing(plant):
+    x, sets, z, fresh = plant()
+    model = learn(x, [sets[1][:100], sets[1][100:]])
+    assert model.pinned.tolist() == [True, False, False]
+    assert crl.mcc(model.encode(fresh)[:, :1], z[:, 1:2]) > 99.99
+    assert np.linalg.matrix_rank(model.encode(fresh)) == 3
+
+
+def test_data_that_are_not_a_do_intervention_pin_nothing(plant):
+    x, _, _, fresh = plant()
+    assert not learn(x, [fresh]).pinned.any()
+
+
+def test_units_offsets_constant_columns_and_float32_do_not_matter(plant, rng):
+    x, sets, z, fresh = plant()
+    units = 10.0 ** rng.uniform(-8, 8, x.shape[1])
+
+    def disguised(rows):
+        return np.column_stack([(rows + 300) * units, np.full(len(rows), 0.1)]).astype(np.float32)
+
+    model = learn(pd.DataFrame(disguised(x)), [disguised(rows).tolist() for rows in sets])
+    assert model.converged
+    assert crl.mcc(model.encode(disguised(fresh)), z) > 99.99
+    np.testing.assert_allclose(model.decode(model.encode(disguised(fresh)))[:, -1], 0.1, rtol=1e-6)
+
+
+def test_a_row_is_encoded_the_same_in_any_batch(plant, rng):
+    x, sets, _, fresh = plant()
+    model = learn(x + 0.3 * rng.standard_normal(x.shape), sets)
+    np.testing.assert_allclose(model.encode(fresh[:1]), model.encode(fresh)[:1], atol=1e-9)
+    assert model.encode(fresh[:0]).shape == (0, 3)
+
+
+def test_same_seed_same_result_from_concurrent_threads(plant):
+    x, _, _, fresh = plant()
+    threads = torch.get_num_threads()
+    with ThreadPoolExecutor(4) as pool:
+        runs = list(pool.map(lambda _: learn(x, align="support").encode(fresh), range(4)))
+    with torch.no_grad():
+        alone = learn(x, align="support").encode(fresh)
+    for codes in runs:
+        np.testing.assert_array_equal(codes, alone)
+    assert torch.get_num_threads() == threads
+
+
+@pytest.mark.parametrize(
+    ("world", "learner"),
+    [
+        ({"degree": 3}, {}),
+        ({"dim": 4}, {}),
+        ({"columns": 3}, {}),
+        ({"dim": 6, "columns": 10}, {"latent_dim": 6}),
+    ],
+    ids=["degree too low", "too few codes", "as many codes as columns", "far too few columns"],
+)
+def test_reports_that_it_has_not_converged(plant, world, learner):
+    assert not learn(plant(**world)[0], **learner).converged
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda x: {"x": np.where(x == x[3, 1], np.nan, x)}, r"NaN.*\[3, 1\]"),
+        (lambda x: {"x": x[:10]}, "too few rows"),
+        (lambda x: {"x": x[0]}, "shape"),
+        (lambda x: {"x": 0 * x}, "varies in only 0"),
+        (lambda x: {"sets": [x[:, :5]]}, r"interventions\[0\] must have 40 columns"),
+        (lambda x: {"sets": [x, x[:2]]}, r"interventions\[1\] has too few rows"),
+        (lambda x: {"sets": x}, r"interventions\[0\] must have shape"),
+        (lambda x: {"align": "ica"}, "align must be one of"),
+        (lambda x: {"align": "block"}, "exactly one intervention"),
+        (lambda x: {"latent_dim": 2.5}, "latent_dim must be a whole number"),
+        (lambda x: {"latent_dim": 30, "degree": 5}, "the limit is 1,001"),
+        (lambda x: {"seed": -1}, "seed"),
+    ],
+)
+def test_bad_input_names_its_cause(plant, spoil, cause):
+    x = plant()[0]
+    with pytest.raises(ValueError, match=cause):
+        learn(**({"x": x} | spoil(x)))

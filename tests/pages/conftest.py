@@ -1,0 +1,41 @@
+import json
+
+import plotly.graph_objects as go
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from crl_ui.site import ROOT
+
+
+class Visit:
+    def __init__(self, page, **query):
+        self.app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
+        self.app.run()
+        self.app.switch_page(f"pages/{page}.py")
+        self.app.query_params.update({name: str(value) for name, value in query.items()})
+        self.run()
+
+    def run(self):
+        self.app.run()
+        assert not self.app.exception
+        return self
+
+    @property
+    def text(self):
+        app = self.app
+        kinds = (app.success, app.info, app.warning, app.error, app.markdown, app.caption)
+        return "\n".join(element.value for kind in kinds for element in kind)
+
+    @property
+    def charts(self):
+        """By title. Pages skip plotly's validation, so it happens here."""
+        specs = [json.loads(chart.proto.spec) for chart in self.app.get("plotly_chart")]
+        return {spec["layout"]["title"]["text"]: go.Figure(spec) for spec in specs}
+
+    def metric(self, label):
+        return next(float(metric.value) for metric in self.app.metric if metric.label == label)
+
+
+@pytest.fixture
+def visit():
+    return Visit

@@ -1,0 +1,151 @@
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from crl_core import AdaptationConfig, IdentifyConfig, run
+from crl_core.experiments.config import Config, Paused
+from crl_ui.backend.jobs import JobError, Jobs
+from crl_ui.backend.workers import Lane, local_worker
+
+
+class Left(Exception):
+    pass
+
+
+def leave(_):
+    raise Left
+
+
+@pytest.fixture
+def stand():
+    """Jobs on threads. Seeds from 100 are slow and wait for `gate`; 13 fails; 7 has 3 slices."""
+    stand = SimpleNamespace(gate=threading.Event(), ran=[])
+    Toy.stand = stand
+    lanes = (Lane(1, partial(ThreadPoolExecutor, 1)) for _ in range(2))
+    stand.jobs = Jobs(*lanes, cache_bytes=5_000, most_slow=2)
+    yield stand
+    stand.gate.set()
+    stand.jobs.close()
+
+
+def toy_slices(left):
+    Toy.stand.ran.append(f"slice {left}")
+    return Paused("working", 0.5, partial(toy_slices, left - 1)) if left else b"done"
+
+
+class Toy(Config):
+    def seconds(self):
+        return 5 if self.seed >= 100 else 0
+
+    def start(self):
+        Toy.stand.ran.append(self.seed)
+        if self.seed >= 100:
+            assert Toy.stand.gate.wait(30)
+        if self.seed == 13:
+            raise RuntimeError("secret path")
+        return toy_slices(2) if self.seed == 7 else bytes([self.seed]) * 1_000
+
+
+def test_a_whole_class_asking_at_once_computes_once(stand):
+    everyone = threading.Barrier(120, action=stand.gate.set)
+
+    def ask(_):
+        arrived = []
+
+        def waiting(_):
+            if not arrived:
+                arrived.append(everyone.wait(30))
+
+        return stand.jobs.result(Toy(seed=100), waiting)
+
+    with ThreadPoolExecutor(120) as pool:
+        assert set(pool.map(ask, range(120))) == {b"d" * 1_000}
+    assert stand.ran == [100]
+
+
+def test_a_dragged_slider_leaves_no_queue_and_loses_no_work(stand):
+    for seed in range(100, 104):
+        with pytest.raises(Left):
+            stand.jobs.result(Toy(seed=seed), leave)
+    stand.gate.set()
+    stand.jobs.result(Toy(seed=104))
+    stand.jobs.result(Toy(seed=100))
+    assert stand.ran == [100, 104]
+
+
+def test_an_abandoned_job_pauses_and_later_resumes(stand):
+    def leave_at_a_pause(paused):
+        if paused:
+            raise Left
+
+    with pytest.raises(Left):
+        stand.jobs.result(Toy(seed=7), leave_at_a_pause)
+    stand.jobs.result(Toy(seed=1))
+    assert "slice 0" not in stand.ran
+    assert stand.jobs.result(Toy(seed=7)) == b"done"
+    assert [entry for entry in stand.ran if entry != 1] == [7, "slice 2", "slice 1", "slice 0"]
+
+
+def test_a_full_queue_says_so_and_the_rest_is_still_served(stand):
+    stand.jobs.result(Toy(seed=1))
+    with ThreadPoolExecutor(2) as pool:
+        for seed in (100, 101):
+            seen = threading.Event()
+            pool.submit(stand.jobs.result, Toy(seed=seed), lambda _, seen=seen: seen.set())
+            assert seen.wait(30)
+        with pytest.raises(JobError, match="queue is full"):
+            stand.jobs.result(Toy(seed=102))
+        assert stand.jobs.result(Toy(seed=1))[0] == 1
+        assert stand.jobs.result(Toy(seed=2))[0] == 2
+        stand.gate.set()
+
+
+def test_the_cache_is_bounded_but_kept_results_stay(stand):
+    stand.jobs.keep(Toy(seed=0))
+    for seed in range(20, 30):
+        stand.jobs.result(Toy(seed=seed))
+    cached = [seed for seed in (0, *range(20, 30)) if stand.jobs.peek(Toy(seed=seed))]
+    assert cached == [0, 26, 27, 28, 29]
+
+
+def test_a_failure_is_plain_and_is_not_cached(stand):
+    for _ in range(2):
+        with pytest.raises(JobError, match="This run failed") as failure:
+            stand.jobs.result(Toy(seed=13))
+    assert "secret" not in str(failure.value)
+    assert stand.ran == [13, 13]
+
+
+def test_a_job_past_the_limits_never_starts(stand):
+    with pytest.raises(JobError, match="1,001 monomials"):
+        stand.jobs.result(IdentifyConfig(latent_dim=10, degree=4))
+    assert stand.jobs.started == 0
+
+
+def test_a_killed_worker_costs_at_most_one_message():
+    workers = []
+
+    def connect():
+        workers.append(local_worker(background=False))
+        workers[-1].process = psutil.Process(workers[-1].submit(os.getpid).result())
+        return workers[-1]
+
+    jobs = Jobs(*[Lane(1, connect)] * 2)
+    try:
+        jobs.result(AdaptationConfig())
+        long = AdaptationConfig(categories=50, steps=1_000)
+        with pytest.raises(JobError, match="worker"):
+            jobs.result(
+                long, lambda _: workers[0].process.is_running() and workers[0].process.kill()
+            )
+        assert (
+            jobs.result(AdaptationConfig(seed=1)).numbers()
+            == run(AdaptationConfig(seed=1)).numbers()
+        )
+    finally:
+        jobs.close()
