@@ -18,6 +18,9 @@ class Entry:
 
 PAGES = {
     HOME: Entry("CRL Lab", "What is this, and where do I start?"),
+    "supports": Entry(
+        "Supports", "What does an intervention do to the shape of the data?", crl.SupportsConfig
+    ),
     "identify": Entry(
         "Identify",
         "Can the hidden causes be recovered, and with how many interventions?",

@@ -10,7 +10,7 @@ from crl_core.experiments.config import Config
 from crl_ui.url import LESSON, PRESENTER, REVEAL, STEP, changed, to_query
 
 EDITED = "edited"  # the session's key for the last job that the controls asked for
-SEGMENTED_WIDTH = 26  # options with more letters than this in all go in a drop-down
+SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
 
 
 def go_to(config: Config[Any], **frame: str | None) -> None:
@@ -57,7 +57,7 @@ def control(config: Config[Any], name: str, *, as_tabs: bool = False) -> None:
             st.segmented_control(
                 label, options, default=value, required=True, label_visibility="collapsed", **shared
             )
-        elif len("".join(setting.options.values())) < SEGMENTED_WIDTH:
+        elif sum(len(text) + 3 for text in setting.options.values()) <= SEGMENTED_WIDTH:
             st.segmented_control(
                 label, options, default=value, required=True, width="stretch", **shared
             )

@@ -36,11 +36,9 @@ def draw_figure(figure: Figure, key: str, *, large: bool = False) -> None:
             "bgcolor": "rgba(0,0,0,0)",
         },
     }
-    if (
-        sum(trace.get("showlegend", trace["type"] == "bar") for trace in figure.data)
-        and figure.layout.get("showlegend", True)
-        and "legend" not in figure.layout
-    ):
+    named = any(trace.get("showlegend", trace["type"] == "bar") for trace in figure.data)
+    layout["showlegend"] = figure.layout.get("showlegend", named)
+    if layout["showlegend"] and "legend" not in figure.layout:
         layout["margin"]["t"] += 1.7 * size
     for name, value in figure.layout.items():
         if name.startswith(("xaxis", "yaxis")):

@@ -64,7 +64,7 @@ def dag(
     x, y = _places(len(labels)).T
     roles = [INTERVENTIONAL if node in intervened else TRUTH for node in range(len(labels))]
     marker = {
-        "size": min(34, height / 8),
+        "size": min(36, height / 7),
         "color": [role.faded(0.25) for role in roles],
         "symbol": ["square" if role is INTERVENTIONAL else "circle" for role in roles],
         "line": {"color": [role.colour for role in roles], "width": 2},
@@ -82,8 +82,9 @@ def dag(
         "cliponaxis": False,
     }
     across = HIDDEN | {"range": [x.min() - 0.3, x.max() + 0.3]}
-    up = HIDDEN | {"range": [y.min() - 0.3, y.max() + 0.3], "scaleanchor": "x"}
-    return plot(title, alt, [*traces, nodes], across, up, height)
+    up = HIDDEN | {"range": [min(y.min(), -0.5) - 0.3, max(y.max(), 0.5) + 0.3], "scaleanchor": "x"}
+    legend = {"x": 0.5, "xanchor": "center", "y": 0, "yanchor": "top"}
+    return plot(title, alt, [*traces, nodes], across, up, height, legend=legend)
 
 
 def describe(adjacency: Array, labels: Sequence[str]) -> str:
@@ -108,6 +109,4 @@ def judged(learned: Array, true: Array) -> list[Spec]:
 
 def learned_graph(learned: Array, true: Array, labels: Sequence[str], height: int = 270) -> Figure:
     alt = f"The learned graph: {describe(learned, labels)}"
-    return dag("Learned graph", labels, judged(learned, true), alt, height=height).styled(
-        showlegend=True
-    )
+    return dag("Learned graph", labels, judged(learned, true), alt, height=height)

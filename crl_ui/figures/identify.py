@@ -200,6 +200,8 @@ def _support_reading(
 ) -> Reading:
     gap = f"The largest support gap between two codes is {result.support_gap:.2f}."
     if broken := SCM_TYPES[config.scm].support_flaw:
+        if result.after.recovered == config.latent_dim:
+            gap = f"That it worked is luck. {gap}"
         return Reading(
             "bad",
             f"{head} The method needs bounded, independent supports, but here {broken}. {gap}",

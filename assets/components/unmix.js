@@ -1,0 +1,133 @@
+// Two axes to turn by hand. The server sends tables by angle, so turning needs no round trip.
+const SIZE = 330;
+const LAYOUT = `
+  <div class="panels">
+    <figure><figcaption>The affine code: drag the axes</figcaption><canvas role="img" aria-label="The affine code and the two axes"></canvas></figure>
+    <figure><figcaption>Your code: axis 2 against axis 1</figcaption><canvas role="img" aria-label="The cloud, measured along the two axes"></canvas></figure>
+    <div class="dials">
+      <label>Axis 1 <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 1"></label>
+      <label>Axis 2 <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 2"></label>
+      <p><span class="goal"></span><b class="objective"></b></p>
+      <p>MCC<b class="mcc"></b><span class="matches"></span></p>
+      <div><button class="solve">Solve</button> <button class="reset">Reset</button></div>
+    </div>
+  </div>`;
+
+const radians = (degrees) => (degrees * Math.PI) / 180;
+const entry = (degrees) => ((Math.round(degrees) % 180) + 180) % 180;
+const along = ([x, y], degrees) => x * Math.cos(radians(degrees)) + y * Math.sin(radians(degrees));
+
+export default function ({ data, parentElement }) {
+  const root = Object.assign(document.createElement("div"), { className: "unmix", innerHTML: LAYOUT });
+  parentElement.replaceChildren(root);
+  const find = (selector) => root.querySelector(selector);
+  const [plane, result] = root.querySelectorAll("canvas");
+  const sliders = root.querySelectorAll("input");
+  const reach = 1.08 * Math.max(...[...data.points, ...data.intervened].map((point) => Math.hypot(...point)));
+  const pixel = ([x, y]) => [(SIZE / 2) * (1 + x / reach), (SIZE / 2) * (1 - y / reach)];
+  let angles = [0, 90];
+  let frame = 0;
+
+  function paint(canvas, project) {
+    canvas.width = canvas.height = 2 * SIZE;
+    const pen = canvas.getContext("2d");
+    pen.scale(2, 2);
+    pen.globalAlpha = 0.65;
+    for (const [points, colour, round] of [[data.points, data.colours.observed, true], [data.intervened, data.colours.intervened, false]]) {
+      pen.fillStyle = colour;
+      for (const [x, y] of points.map((point) => pixel(project(point)))) {
+        pen.beginPath();
+        pen.roundRect(x - 2.3, y - 2.3, 4.6, 4.6, round ? 3 : 0);
+        pen.fill();
+      }
+    }
+    pen.globalAlpha = 1;
+    return pen;
+  }
+
+  function drawAxes(pen) {
+    Object.assign(pen, { lineWidth: 3, strokeStyle: data.colours.axis, font: "bold 16px sans-serif", textAlign: "center", textBaseline: "middle" });
+    angles.forEach((angle, index) => {
+      const tip = [Math.cos(radians(entry(angle))), Math.sin(radians(entry(angle)))].map((part) => 0.9 * reach * part);
+      const [x, y] = pixel(tip);
+      pen.stroke(new Path2D(`M${SIZE - x} ${SIZE - y}L${x} ${y}`));
+      pen.fillStyle = data.colours.axis;
+      pen.beginPath();
+      pen.arc(x, y, 13, 0, 2 * Math.PI);
+      pen.fill();
+      pen.fillStyle = "white";
+      pen.fillText(index + 1, x, y + 1);
+    });
+  }
+
+  function drawBox(pen, project) {
+    const pixels = (data.intervened.length ? data.intervened : data.points).map((point) => pixel(project(point)));
+    const [[left, right], [top, bottom]] = [0, 1].map((side) => [Math.min, Math.max].map((end) => end(...pixels.map((point) => point[side]))));
+    Object.assign(pen, { lineWidth: 2, strokeStyle: data.colours.truth });
+    pen.setLineDash([3, 4]);
+    pen.strokeRect(left, top, right - left, bottom - top);
+  }
+
+  function draw() {
+    const [first, second] = angles.map(entry);
+    const project = (point) => [along(point, first), along(point, second)];
+    drawAxes(paint(plane, (point) => point));
+    drawBox(paint(result, project), project);
+    [first, second].forEach((angle, index) => {
+      sliders[index].value = angle;
+      sliders[index].previousElementSibling.textContent = `${angle}°`;
+    });
+    const filled = (data.area * Math.abs(Math.sin(radians(first - second)))) / (data.widths[first] * data.widths[second]);
+    find(".goal").textContent = data.spreads ? "Spread of axis 1 under the intervention" : "Support gap: empty share of the box";
+    find(".objective").textContent = (data.spreads ? data.spreads[first] : Math.max(0, 1 - filled)).toFixed(2);
+    const [a, b] = [data.correlations[first], data.correlations[second]];
+    const order = a[0] + b[1] >= a[1] + b[0] ? [0, 1] : [1, 0];
+    find(".mcc").textContent = (50 * (a[order[0]] + b[order[1]])).toFixed(1);
+    find(".matches").textContent = [a, b].map((row, axis) => `Axis ${axis + 1} with ${data.latents[order[axis]]}: ${row[order[axis]].toFixed(2)}`).join("\n");
+  }
+
+  function turn(axis, angle) {
+    cancelAnimationFrame(frame);
+    angles[axis] = angle;
+    draw();
+  }
+
+  function solve() {
+    cancelAnimationFrame(frame);
+    // Each leg takes the short way round, at a steady speed.
+    const stops = [...data.path];
+    let before = performance.now();
+    frame = requestAnimationFrame(function step(now) {
+      let budget = 0.04 * Math.max(now - before, 0);
+      before = now;
+      while (stops.length && budget > 0) {
+        const left = stops[0].map((goal, axis) => ((((goal - angles[axis]) % 180) + 270) % 180) - 90);
+        const distance = Math.hypot(...left);
+        const share = distance <= budget ? 1 : budget / distance;
+        angles = angles.map((angle, axis) => angle + share * left[axis]);
+        budget -= distance;
+        if (share === 1) stops.shift();
+      }
+      draw();
+      if (stops.length) frame = requestAnimationFrame(step);
+    });
+  }
+
+  function pointerAngle(event) {
+    const box = plane.getBoundingClientRect();
+    return (180 / Math.PI) * Math.atan2(box.top + box.height / 2 - event.clientY, event.clientX - box.left - box.width / 2);
+  }
+
+  plane.onpointerdown = (down) => {
+    const [first, second] = angles.map((angle) => Math.abs(Math.sin(radians(angle - pointerAngle(down)))));
+    plane.setPointerCapture(down.pointerId);
+    plane.onpointermove = (move) => turn(first <= second ? 0 : 1, pointerAngle(move));
+    plane.onpointermove(down);
+  };
+  plane.onlostpointercapture = () => (plane.onpointermove = null);
+  sliders.forEach((slider, axis) => (slider.oninput = () => turn(axis, Number(slider.value))));
+  find(".solve").onclick = solve;
+  find(".reset").onclick = () => [0, 90].forEach((angle, axis) => turn(axis, angle));
+  draw();
+  return () => cancelAnimationFrame(frame);
+}

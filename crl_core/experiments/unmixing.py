@@ -1,0 +1,64 @@
+"""What turning two axes by hand can show, tabulated so that a browser only looks it up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from crl_core.arrays import Array, Rng, standardise
+from crl_core.experiments.identification import Sample
+from crl_core.identify.do_alignment import align_do
+from crl_core.identify.subspace import whitener
+from crl_core.identify.support_alignment import smallest_box
+
+DEGREES = np.arange(180)
+DIRECTIONS = np.column_stack([np.cos(np.radians(DEGREES)), np.sin(np.radians(DEGREES))])
+
+
+@dataclass(frozen=True)
+class Unmixing:
+    """A plane of the affine code. The tables have one entry per degree of an axis's angle."""
+
+    points: Array  # (rows, 2): observational
+    intervened: Array  # (rows, 2); empty with no intervention
+    correlations: Array  # (angles, 2): with the pair's two latents
+    spreads: Array | None  # under a do-intervention, as a share of the observational spread
+    widths: Array  # of the cloud whose box is to be filled
+    area: float  # of that cloud's convex hull
+    path: Array  # (steps, 2): the algorithm's angles, in degrees
+
+
+def tabulate(
+    plane: Array,
+    test: Sample,
+    intervened: Sample | None,
+    pair: tuple[int, int],
+    *,
+    pinned: bool,
+    rng: Rng,
+) -> Unmixing:
+    """`plane` is `(dim, 2)`: two directions of the white code that span it."""
+    basis = np.linalg.qr(plane)[0]
+    # Start as the autoencoder would: with axes that mean nothing.
+    start = np.radians(rng.uniform(25, 65))
+    basis = basis @ np.array([[np.cos(start), -np.sin(start)], [np.sin(start), np.cos(start)]])
+    points = test.codes @ basis
+    moved = np.empty((0, 2)) if intervened is None else intervened.codes @ basis
+    covariance = np.cov(points.T, bias=True)
+    spread = np.sqrt(np.einsum("ai,ij,aj->a", DIRECTIONS, covariance, DIRECTIONS))
+    shared = points.T @ standardise(test.latents[:, pair])[0] / len(points)
+    correlations = abs(DIRECTIONS @ shared) / spread[:, None]
+
+    cloud = points if pinned or intervened is None else moved
+    hull = ConvexHull(cloud, qhull_options="QJ")
+    widths = np.ptp(cloud[hull.vertices] @ DIRECTIONS.T, axis=0)
+    if pinned:
+        spreads = (moved[:200] @ DIRECTIONS.T).std(axis=0) / spread
+        steps = np.array([np.eye(2), align_do([moved], 2)[0]])
+    else:
+        whitening, spreads = whitener(cloud), None
+        steps = np.array(smallest_box((cloud - cloud.mean(axis=0)) @ whitening, rng)) @ whitening
+    angles = np.unwrap(np.degrees(np.arctan2(steps[..., 1], steps[..., 0])), period=180, axis=0)
+    return Unmixing(
+        points[:600], moved[:600], correlations, spreads, widths, float(hull.volume), angles
+    )

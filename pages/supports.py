@@ -1,0 +1,75 @@
+import streamlit as st
+
+from crl_core import SupportsConfig
+from crl_ui import browser
+from crl_ui.figures import supports as figures
+from crl_ui.page import Page
+
+page = Page(
+    SupportsConfig,
+    title="An intervention changes the shape of the data",
+    lead=(
+        "The support of an SCM's latents keeps its shape in an autoencoder's code, up to an "
+        "affine map, so a flat side or a filled box shows where the latents lie."
+    ),
+    controls=("scm", "intervention", "latent_dim", "target", "value", "strength"),
+)
+config = page.config
+
+with page.body:
+    result = page.result(config)
+    if result.unmixing:
+        page.reading(figures.unmixing_reading(config, result.unmixing))
+        browser.mount("unmix", figures.unmixing_data(config, result.unmixing))
+        page.details()
+        if config.latent_dim > 2:
+            st.caption(
+                "You are handed the plane of the code that holds these two latents. The learner "
+                "in the other views has no such help."
+            )
+        page.show(graph=figures.graph(config, result))
+    elif config.view == "blocks":
+        page.reading(figures.identified_reading(config, result))
+        page.show(**figures.blocks(config, result), graph=figures.graph(config, result, 340))
+        if result.blocks:
+            st.caption(
+                "The learner is told how many partners to look for: the number of the target's "
+                "non-descendants."
+            )
+    else:
+        page.reading(figures.shape_reading(config, result))
+        views = figures.three_views(config, result)
+        page.show(**views)
+        browser.mount("link_views", {"keys": list(views), "clouds": 2 if result.intervened else 1})
+        page.details()
+        advice, drawing = st.columns([2, 1])
+        with advice:
+            page.prose.say(
+                "Draw a loop around some points, or click one in 3D, to find them in the other "
+                "views. "
+                "PC 1 to 3 are the observations' principal components.\n\n"
+                "The dotted box is the product of the two supports. The gap is the Hausdorff "
+                "distance from it to the cloud, attained at the cross."
+            )
+        with drawing:
+            page.show(graph=figures.graph(config, result))
+    page.details()
+
+    page.theory(
+        r"""
+**Independent supports.** Two latents have independent supports if their joint support is the
+product of their own, $\mathcal Z_{ij} = \mathcal Z_i \times \mathcal Z_j$. They may still be
+dependent. The gap is $\sup_{b \in \mathcal Z_i \times \mathcal Z_j} \inf_{a \in \mathcal Z_{ij}}
+\lVert a - b \rVert$, with each side scaled to 1.
+
+**Why a do-intervention identifies its target.** It squeezes the support into a hyperplane. An
+affine map keeps that flat, and only one direction of the code is constant on it.
+
+**Block-affine identification.** A perfect or imperfect intervention makes its target's support
+independent of its non-descendants'. If a code $\hat z_k$ is made independent of as many partners,
+then in $\hat z = Az + c$ its row and theirs use separate latents.
+
+**Where it breaks.** If $z_2 = z_1 + U$, then $z_1$ and the noise $U$ fill a box as well, and the
+shape of the support cannot tell the noise from the latent.
+"""
+    )

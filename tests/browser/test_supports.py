@@ -1,0 +1,47 @@
+import re
+
+from playwright.sync_api import expect
+
+SELECTED = """key => {
+    const chart = document.querySelector(`.st-key-${key} .js-plotly-plot`);
+    const trace = chart._fullData.find(trace => trace.name === "selected");
+    return trace ? Array.from(trace.x) : null;
+}"""
+
+
+def test_a_selection_shows_in_the_other_views(open_page):
+    tab = open_page("supports?scm=uniform&intervention=none", "[data-linked]")
+    expect(tab.locator("[data-linked]")).to_have_count(3)
+    box = tab.locator(".st-key-latent_space .nsewdrag").bounding_box()
+    for index, (x, y) in enumerate([(0.55, 0.1), (0.95, 0.1), (0.95, 0.9), (0.55, 0.9)]):
+        tab.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=4)
+        if index == 0:
+            tab.mouse.down()
+    tab.mouse.up()
+    codes, observations = (
+        tab.wait_for_function(SELECTED, arg=key).json_value()
+        for key in ("learned_code", "observation_space")
+    )
+    assert 100 < len(codes) == len(observations) < 300
+    assert min(codes) > 0  # the right half of z₁ is the right half of its code
+
+
+def test_unmixing_runs_in_the_browser_alone(open_page, tab):
+    sent = []
+    tab.on("websocket", lambda socket: socket.on("framesent", sent.append))
+    open_page("supports?view=unmix&scm=uniform&intervention=none", ".unmix canvas")
+    before, start = len(sent), tab.locator(".mcc").inner_text()
+    tab.get_by_label("Angle of axis 1").press("PageUp")
+    expect(tab.locator(".mcc")).not_to_have_text(start)
+    tab.get_by_role("button", name="Solve").click()
+    expect(tab.locator(".mcc")).to_have_text("100.0")
+    expect(tab.locator(".objective")).to_have_text(re.compile(r"0\.0[0-4]"))
+    assert len(sent) == before
+
+
+def test_the_papers_recipe_shows_its_loss_and_can_be_stopped(server, tab):
+    tab.goto(server.url + "/identify?method=paper&latent_dim=6&rows=20000&seed=9")
+    expect(tab.locator("[class*=st-key-live_loss] .main-svg").first).to_be_visible(timeout=60_000)
+    tab.get_by_role("button", name="Stop and show").click()
+    expect(tab.get_by_text("of 6 latents recovered")).to_be_visible()
+    assert int(re.search(r"epochs=(\d+)", tab.url)[1]) < 200

@@ -1,0 +1,27 @@
+import pytest
+
+from crl_ui import content
+from crl_ui.catalogue import PAGES
+from crl_ui.url import to_query
+
+PRESETS = [preset for page in PAGES for preset in content.presets(page)]
+
+
+@pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: f"{preset.page}: {preset.title}")
+def test_the_page_bears_out_the_preset(visit, preset):
+    """The page checks each claim against its result, and shows an error in place of false text."""
+    page = visit(preset.page, **to_query(preset.config))
+    assert preset.claims
+    assert [error.value for error in page.app.error] == []
+    assert page.app.selectbox(key="preset").value == preset.title
+    assert page.charts
+    if preset.title.startswith("Breaks"):
+        assert page.app.warning
+        assert not page.app.success
+
+
+def test_choosing_a_preset_sets_the_controls(visit):
+    page = visit("adaptation")
+    page.app.selectbox(key="preset").set_value("Breaks: intervening on the effect")
+    assert page.run().app.selectbox(key="adaptation-intervene").value == "effect"
+    assert "farther to go" in page.text
