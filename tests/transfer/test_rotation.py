@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+import crl_core as crl
+
+
+def planted(seed):
+    rng = np.random.default_rng(seed)
+    angle = rng.uniform(0, 2 * np.pi)
+    mixing = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+    def sample(mean, rows):
+        cause = rng.normal(mean, 2, rows)
+        return (
+            np.column_stack(
+                [cause, 4 * np.sin(cause / 1.5) + 0.5 * cause + rng.standard_normal(rows)]
+            )
+            @ mixing
+        )
+
+    return (
+        mixing,
+        sample(0, 4_000),
+        np.stack([sample(mean, 200) for mean in rng.uniform(-4, 4, 40)]),
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_column_0_is_the_cause(seed):
+    mixing, train, episodes = planted(seed)
+    cause_axis = crl.learn_rotation(train, episodes, seed=seed).encode(mixing)[:, 0]
+    assert abs(cause_axis[0]) > np.cos(np.radians(2))
+
+
+def test_unit_offset_and_float32_do_not_matter():
+    _, *data = planted(0)
+    disguised = [((rows + np.array([100, -40])) * 1e-5).astype(np.float32) for rows in data]
+    assert crl.learn_rotation(*disguised).angle == pytest.approx(
+        crl.learn_rotation(*data).angle, abs=1e-3
+    )
+
+
+def test_a_constant_column_gives_a_finite_encoder():
+    _, train, episodes = planted(0)
+    assert np.isfinite(crl.learn_rotation(train * [1, 0], episodes * [1, 0]).encode(train)).all()
+
+
+def test_three_columns_are_refused():
+    with pytest.raises(ValueError, match="must have 2 columns"):
+        crl.learn_rotation(np.zeros((50, 3)), np.zeros((5, 9, 3)))
