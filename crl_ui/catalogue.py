@@ -26,9 +26,18 @@ PAGES = {
         "Can the hidden causes be recovered, and with how many interventions?",
         crl.IdentifyConfig,
     ),
+    "images": Entry("Images", "Does it still work from pixels?", crl.ImagesConfig),
     "adaptation": Entry(
         "Adaptation",
         "Why does A→B adapt faster than B→A, and when does it not?",
         crl.AdaptationConfig,
     ),
+    "graph": Entry("Graph", "Can adaptation reveal a whole graph?", crl.GraphConfig),
+    "rotation": Entry("Rotation", "Can it find the variables too?", crl.RotationConfig),
+    "pipeline": Entry(
+        "Pipeline",
+        "Can the two papers go from raw observations to a causal graph?",
+        crl.PipelineConfig,
+    ),
+    "results": Entry("Results", "How do our numbers compare with the papers'?"),
 }

@@ -10,12 +10,17 @@ from crl_core.experiments.config import Config
 from crl_ui.charts import Figure, Spec
 
 
-def snippet(config: Config[Any]) -> str:
-    arguments = "".join(f"    {name}={value!r},\n" for name, value in config.in_effect().items())
-    return (
-        f"import crl_core as crl\n\nconfig = crl.{type(config).__name__}(\n{arguments})\n"
-        "result = crl.run(config)\nprint(result.numbers())\n"
-    )
+def snippet(*configs: Config[Any]) -> str:
+    def runs(config: Config[Any]) -> str:
+        arguments = "".join(
+            f"    {name}={value!r},\n" for name, value in config.in_effect().items()
+        )
+        return (
+            f"config = crl.{type(config).__name__}(\n{arguments})\nresult = "
+            "crl.run(config)\nprint(result.numbers())\n"
+        )
+
+    return "\n".join(["import crl_core as crl\n", *map(runs, configs)])
 
 
 def numbers_csv(numbers: Mapping[str, float], figures: Sequence[Figure]) -> bytes:

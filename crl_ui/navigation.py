@@ -14,6 +14,13 @@ def presenting() -> bool:
     return SWITCH.get(st.query_params.get(PRESENTER, "").strip().lower(), False)
 
 
+def toggle_presenting() -> None:
+    if presenting():
+        del st.query_params[PRESENTER]
+    else:
+        st.query_params[PRESENTER] = "1"
+
+
 def remember(config: Config[Any]) -> None:
     st.session_state[f"last.{config.page}"] = to_query(config)
 

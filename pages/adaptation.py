@@ -36,7 +36,7 @@ with page.body:
             page.show([2, 1, 1], **figures.fit(result))
         case Gradients():
             page.reading(figures.gradients_reading(result))
-            page.show([4, 3], **figures.gradients(result))
+            page.show([7, 5], **figures.gradients(result))
         case Belief():
             page.reading(figures.belief_reading(config, result))
             page.show(**figures.belief(result))

@@ -4,43 +4,50 @@ from crl_core import AdaptationConfig, IdentifyConfig
 from crl_core.experiments.identification import Identification
 from crl_core.experiments.race import Race
 from crl_ui import content
+from crl_ui.canvas import Canvas
 from crl_ui.catalogue import HOME, PAGES
+from crl_ui.export import snippet
 from crl_ui.figures import adaptation, identify
 from crl_ui.lessons import step_link
 from crl_ui.navigation import link
-from crl_ui.page import Canvas
 from crl_ui.prose import report
 from crl_ui.waiting import fetch
 
 page = Canvas()
-st.title("Find the hidden causes behind data", anchor=False)
-page.prose.say(
+two_latents, pair = IdentifyConfig(latent_dim=2), AdaptationConfig()
+page.heading(
+    "Find the hidden causes behind data",
     "CRL Lab lets you play with causal representation learning: recovering latents, and the "
     "arrows between them, from raw observations. "
-    "Every chart is computed live, including the cases where the theory fails."
+    "Move a control and the experiment runs again, also where the theory fails.",
+    {},
+    snippet(two_latents, pair),
 )
 
 with st.container(horizontal=True, vertical_alignment="center", key="start"):
     st.markdown("**Start with a lesson:**", width="content")
     for name in content.lesson_names():
         try:
-            step_link(name, 1, content.lesson(name).title)
+            lesson = content.lesson(name)
+            step_link(name, 1, f"{lesson.title} ({lesson.summary})")
         except content.ContentError as error:
             report(error)
 
 geometry, speed = st.columns(2, border=True)
 with geometry:
     st.subheader("Interventions reveal the latents", anchor=False)
-    config = IdentifyConfig(latent_dim=2)
-    found = fetch(config)
+    found = fetch(two_latents)
     assert isinstance(found, Identification)
-    story = identify.story(config, found)
+    story = identify.story(two_latents, found)
     page.show(
-        mixed=story["autoencoder"].styled(height=290).titled("Mixed"),
-        unmixed=story["aligned"].styled(height=290).titled("Unmixed by interventions"),
+        mixed=story["autoencoder"].styled(height=290, showlegend=False).titled("Mixed"),
+        unmixed=story["aligned"]
+        .styled(height=290, showlegend=False)
+        .titled("Unmixed by interventions"),
     )
     page.prose.say(
-        "Each do-intervention draws a line through the support. Straightening the lines lifts "
+        "Each do-intervention draws an orange line through the support. Straightening the lines "
+        "lifts "
         f"MCC from {found.before.mcc:.0f} to {found.after.mcc:.0f}."
     )
     link("identify", "**Recover latents yourself**")
@@ -50,7 +57,7 @@ with geometry:
     )
 with speed:
     st.subheader("The right direction adapts faster", anchor=False)
-    race = fetch(AdaptationConfig())
+    race = fetch(pair)
     assert isinstance(race, Race)
     page.show(race=adaptation.race(race, height=290))
     page.prose.say(
@@ -63,6 +70,7 @@ with speed:
         "Mechanisms](https://arxiv.org/abs/1901.10912), 2019"
     )
 
+page.numbers = found.numbers() | race.numbers()
 page.details()
 st.subheader("Or pick a question", anchor=False)
 for name, entry in PAGES.items():

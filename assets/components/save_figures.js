@@ -11,12 +11,15 @@ export default function ({ parentElement }) {
       const button = row.appendChild(document.createElement("button"));
       button.textContent = format.toUpperCase();
       button.setAttribute("aria-label", `Save ${title} as ${format.toUpperCase()}`);
-      button.onclick = () =>
-        window.Plotly.downloadImage(chart, {
-          format,
-          filename: chart._context.toImageButtonOptions.filename,
-          scale: format === "png" ? 3 : 1,
-        });
+      button.onclick = async () => {
+        const { width, height } = chart._fullLayout;
+        // The link is inside the menu, because a click anywhere else would close it.
+        const link = row.appendChild(document.createElement("a"));
+        link.href = await window.Plotly.toImage(chart, { format, width, height, scale: format === "png" ? 3 : 1 });
+        link.download = `${chart._context.toImageButtonOptions.filename}.${format}`;
+        link.click();
+        link.remove();
+      };
     }
   }
 }

@@ -276,7 +276,7 @@ def fit_reading(result: Fit) -> Reading:
 def gradients(result: Gradients) -> dict[str, Figure]:
     targets = [AdaptationConfig.settings()["intervene"].options[target] for target in TARGETS]
     exact = [
-        bars(targets, values, module, role)
+        bars(targets, values.round(12), module, role, ".2~f")
         for values, module, role in zip(result.exact.T, MODULES, MODULE_ROLES, strict=True)
     ]
     for trace, shape in zip(exact, (".", "", "x", "/"), strict=True):
@@ -341,13 +341,14 @@ def belief(result: Belief) -> dict[str, Figure]:
     }
     if result.example:
         before, after = result.example
+        low, high = np.quantile(np.vstack(result.example)[:, 1], [0.01, 0.99]).tolist()
         clouds = [cloud(before, "before", OBSERVATIONAL), cloud(after, "after", INTERVENTIONAL)]
         figures["shift"] = plot(
             "One world, before and after a change",
             "B against A, before and after one change",
             clouds,
             axis("A"),
-            axis("B"),
+            axis("B", range=[low - 3, high + 3]),
             400,
         )
     return figures

@@ -1,0 +1,68 @@
+import streamlit as st
+
+from crl_core import ImagesConfig
+from crl_ui import results
+from crl_ui.controls import control
+from crl_ui.figures import images as figures
+from crl_ui.page import Page
+
+BOUND = ("epsilon", "delta", "curvature", "density")
+
+page = Page(
+    ImagesConfig,
+    title="From pixels, one do-value is not enough",
+    lead=(
+        "The latents are the positions of two balls. Each code is trained to stay constant under "
+        "do-interventions on one of them, and MCC scores the result."
+    ),
+    controls=("do_values", "mechanism", "smoothing", "told", "moved"),
+    elsewhere=BOUND,
+)
+config = page.config
+
+with page.body:
+    result = page.result(config)
+    if config.view == "move":
+        page.reading(figures.moving_reading(config, result))
+        page.show(moving=figures.moving(config, result))
+    else:
+        page.reading(figures.reading(config, result))
+    if config.view == "codes":
+        page.show(**figures.codes(result))
+        page.show(frames=figures.samples(result))
+        st.caption("Dashed lines mark the do-values. Ball 1 is magenta and ball 2 is teal.")
+    elif config.view == "data":
+        for key, figure in figures.data(config, result).items():
+            page.show(**{key: figure})
+    elif config.view == "count":
+        ours, theirs = (
+            results.rows(table, "images", config.mechanism)
+            for table in (results.measured(), results.published())
+        )
+        page.show(by_count=figures.by_count(config, result, ours, theirs))
+        page.prose.say(
+            "**What differs:** our encoder is a blur, 25 principal components and a small MLP; "
+            "the paper's is a ResNet-18. "
+            "**What is the same:** the learner is told the do-values, as in the authors' code, "
+            "so it knows their order and spacing."
+        )
+    page.details()
+
+    theory = page.theory(
+        r"""
+**Why one value fails.** With a general decoder the code $a(z)$ can be any smooth, invertible
+function of the latents. Holding $a_k$ constant at $z_i = z^*$ constrains it on that one slice.
+
+**Why several work.** If the second derivatives of $a$ are at most $L$, then $a_k$ can barely depend
+on the other latents near each slice. With do-values drawn at a density of at least $\rho$ over a
+support of width $w$,
+$t \ge \log\frac{\delta\,\varepsilon}{2Lw} \big/ \log\left(1 - \frac{\rho\,\varepsilon}{2L}\right)$
+of them keep that dependence below $\varepsilon$, with probability $1 - \delta$. Smoothing tends to
+lower $L$.
+"""
+    )
+    with theory:
+        for column, name in zip(st.columns(len(BOUND)), BOUND, strict=True):
+            with column:
+                control(config, name)
+        page.prose.say(figures.bound(config))

@@ -1,0 +1,39 @@
+import streamlit as st
+
+from crl_core import PipelineConfig
+from crl_ui.figures import pipeline as figures
+from crl_ui.page import Page
+
+page = Page(
+    PipelineConfig,
+    title="From raw observations to a causal graph",
+    lead=(
+        "First do-interventions recover the latents, scored by MCC. Then the regret over new "
+        "episodes finds the arrows between them, scored by SHD."
+    ),
+    controls=("align", "latent_dim", "degree", "graph"),
+)
+config = page.config
+
+with page.body:
+    result = page.result(config)
+    page.reading(figures.reading(config, result))
+    page.show([4, 5, 4, 4], **figures.stages(config, result))
+    if result.race is not None:
+        page.show(race=figures.race(result.race))
+    page.details()
+    st.caption(
+        "The learners see only observations. The truth is used afterwards, to number each code "
+        "after the latent that it matches. With two latents, the race between the directions "
+        "appears too."
+    )
+
+    page.theory(
+        r"""
+**Each paper supplies what the other assumes.** The meta-transfer objective needs variables in which
+a change is sparse. Interventional identification provides them, and says nothing about the graph.
+
+**Why alignment matters.** If $\hat z = Az + c$ with a dense $A$, a change to one mechanism of $z$
+changes every conditional of $\hat z$. Shifts and scales of single latents do no harm.
+"""
+    )
