@@ -1,0 +1,80 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import crl_core as crl
+from crl_ui.catalogue import PAGES
+
+
+def test_a_lesson_from_the_home_page_by_keyboard(open_page):
+    tab = open_page("")
+    tab.get_by_role("link", name="Why the causal model adapts faster").press("Enter")
+    tab.get_by_role("button", name="Show the result").press("Enter")
+    expect(tab.get_by_text("two ways to write the same table")).to_be_visible()
+    tab.get_by_role("link", name="Next step").press("Enter")
+    expect(tab.get_by_text("Which model recovers first?")).to_be_visible()
+    expect(tab.locator(".js-plotly-plot")).to_have_count(0)
+    tab.go_back()
+    expect(tab.get_by_text("two ways to write the same table")).to_be_visible()
+
+
+def test_presenter_mode_is_in_the_url_and_follows_along(open_page):
+    tab = open_page("adaptation")
+    tab.get_by_role("button", name="Present").click()
+    expect(tab).to_have_url(re.compile("presenter=1"))
+    tab.locator(".st-key-nav").get_by_text("Graph").click()
+    expect(tab.get_by_text("The learned graph is exact")).to_be_visible()
+    expect(tab.locator("html")).to_have_css("font-size", "20px")
+    expect(tab.get_by_text("More settings")).to_have_count(0)
+
+
+def test_a_term_explains_itself_on_focus(open_page):
+    term = open_page("identify").locator("dfn", has_text="MCC")
+    term.focus()
+    assert "Mean correlation" in term.evaluate("term => getComputedStyle(term, '::after').content")
+
+
+def test_figures_and_numbers_download(open_page):
+    tab = open_page("adaptation?seed=3")
+    tab.get_by_role("button", name="Share").click()
+
+    def download(name):
+        with tab.expect_download() as started:
+            tab.get_by_role("button", name=name).click()
+        return started.value.path()
+
+    assert "Examples seen" in download("Save Adapting after the change as SVG").read_text()
+    assert download("Save Adapting after the change as PNG").read_bytes().startswith(b"\x89PNG")
+    table = pd.read_csv(download("Download the numbers"))
+    race = crl.run(crl.AdaptationConfig(seed=3))
+    assert dict(table.query("chart == 'Summary'")[["series", "value"]].to_numpy()) == pytest.approx(
+        race.numbers()
+    )
+    curve = table.query("chart == 'Adapting after the change' and series == 'A→B (causal)'")
+    assert curve["y"].astype(float).tolist() == pytest.approx(
+        pd.DataFrame(race.causal).median().tolist()
+    )
+
+
+@pytest.mark.parametrize("name", [name for name, entry in PAGES.items() if entry.config])
+def test_the_theory_renders_and_the_csv_holds_every_chart(open_page, name):
+    tab = open_page(name)
+    tab.get_by_text("The theory").click()
+    expect(tab.locator(".katex").first).to_be_visible()
+    tab.get_by_role("button", name="Share").click()
+    with tab.expect_download() as started:
+        tab.get_by_role("button", name="Download the numbers").click()
+    pictures = name == "images"  # its strip of frames holds no numbers
+    assert (
+        pd.read_csv(started.value.path())["chart"].nunique()
+        == 1 + tab.locator(".js-plotly-plot").count() - pictures
+    )
+
+
+def test_a_result_cell_opens_its_live_page(open_page):
+    tab = open_page("results")
+    with tab.context.expect_page() as opened:
+        tab.locator("table a").first.click()
+    expect(opened.value.get_by_text("6 of 6 latents recovered")).to_be_visible()

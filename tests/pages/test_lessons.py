@@ -1,0 +1,84 @@
+import pytest
+
+from crl_ui import content
+from crl_ui.url import to_query
+
+STEPS = [
+    (name, number)
+    for name in content.lesson_names()
+    for number in range(1, len(content.lesson(name).step) + 1)
+]
+STEP = """[[step]]
+title = "One"
+page = "adaptation"
+predict = "Who?"
+explain = "<b>A</b> wins [[causal_share]]"
+"""
+GOOD = 'title = "T"\nsummary = "S"\n' + 2 * STEP
+
+
+@pytest.mark.parametrize(("name", "number"), STEPS)
+def test_each_step_asks_first_and_its_claims_are_true(visit, name, number):
+    step = content.lesson(name).step[number - 1]
+    page = visit(step.page, **to_query(step.config), lesson=name, step=number)
+    assert "Predict" in page.text
+    assert not page.charts
+    page.app.button(key="reveal").click()
+    assert page.run().charts
+    assert step.claims
+    assert [error.value for error in page.app.error] == []
+    assert "Back to this step's settings" not in [button.label for button in page.app.button]
+
+
+def test_both_lessons_end_on_the_pipeline():
+    assert [content.lesson(name).step[-1].page for name in ("interventions", "meta-transfer")] == [
+        "pipeline"
+    ] * 2
+
+
+@pytest.fixture
+def lesson_page(visit, tmp_path, monkeypatch):
+    def open_with(text, encoding="utf-8"):
+        (tmp_path / "mine.toml").write_bytes(text.encode(encoding))
+        monkeypatch.setattr(content, "LESSONS", tmp_path)
+        return visit("adaptation", lesson="Mine", step=2, reveal=1)
+
+    return open_with
+
+
+def test_a_file_saved_by_notepad_works_and_its_html_stays_text(lesson_page):
+    page = lesson_page(GOOD.replace("\n", "\r\n"), "utf-8-sig")
+    assert "&lt;b>A&lt;/b> wins 100" in page.text
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        ('claims = ["causal_share < 10"]', "does not bear out"),
+        ('claims = ["share > 10"]', "no number is called 'share'"),
+        ('claims = ["wins a lot"]', "cannot read the claim"),
+        ("settings = { categories = 999 }", "categories must be from 2 to 50"),
+        ("settings = { categorys = 9 }", "categorys"),
+        ("settings = { categories = 50, steps = 1000, episodes = 300 }", "the limit is"),
+        ('explian = "x"', "explian"),
+        ('claims = ["unclosed', "mine.toml"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
+    message = lesson_page(GOOD + mistake + "\n").app.error[0].value
+    assert "mine.toml, step 2" in message
+    assert cause in message
+
+
+def test_the_explanation_goes_when_the_settings_change(visit):
+    page = visit("adaptation", lesson="meta-transfer", step=2, reveal=1)
+    assert "The causal one" in page.text
+    page.app.selectbox(key="adaptation-intervene").set_value("effect")
+    assert "The causal one" not in page.run().text
+
+
+@pytest.mark.parametrize(
+    "query", [{"lesson": "../glossary"}, {"lesson": "interventions", "step": "99"}]
+)
+def test_a_bad_lesson_link_gets_a_note(visit, query):
+    assert "no " in visit("identify", **query).app.warning[0].value
