@@ -4,9 +4,22 @@ import sys
 
 from crl_ui.site import ROOT
 
+USAGE = """usage: crl-lab [STREAMLIT FLAGS]   start the app, for example with --server.port 8600
+       crl-lab reproduce [-h]      rerun both papers' experiments and write a CSV"""
+
 
 def main() -> None:
-    """Start the app. Extra flags go on to Streamlit."""
-    from streamlit.web import cli
+    # Each branch imports its own heavy modules, so that --help answers at once.
+    match sys.argv[1:]:
+        case ["reproduce", *arguments]:
+            from crl_ui import reproduce
 
-    cli.main(["run", str(ROOT / "app.py"), *sys.argv[1:]], prog_name="crl-lab")
+            reproduce.main(arguments)
+        case ["-h" | "--help"]:
+            print(USAGE)
+        case [word, *_] if not word.startswith("-"):
+            sys.exit(f"crl-lab has no command {word!r}\n{USAGE}")
+        case flags:
+            from streamlit.web import cli
+
+            cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="crl-lab")

@@ -93,3 +93,18 @@ def _prepare(background: bool, server: int) -> None:
         os._exit(0)
 
     threading.Thread(target=leave_with_server, daemon=True).start()
+
+
+_dask_lock = threading.Lock()
+_dask_clients: dict[str, Any] = {}
+
+
+def dask_worker(scheduler: str) -> Executor:
+    """Dask picks the machine, and reruns a slice elsewhere if its worker dies."""
+    from distributed import Client
+
+    with _dask_lock:
+        if scheduler not in _dask_clients or _dask_clients[scheduler].status == "closed":
+            _dask_clients[scheduler] = Client(scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+    worker: Executor = _dask_clients[scheduler].get_executor(pure=False)
+    return worker

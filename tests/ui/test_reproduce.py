@@ -1,0 +1,85 @@
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crl_core as crl
+from crl_core.experiments.reproduction import TABLES
+from crl_ui import reproduce, results
+from crl_ui.catalogue import PAGES
+from crl_ui.site import ASSETS
+from crl_ui.url import from_query
+
+SHIPPED = (ASSETS / "results.csv").read_bytes()
+
+
+def test_the_shipped_file_has_every_cell_and_each_link_opens_its_settings():
+    cells = [(table, cell) for table, cells in TABLES.items() for cell in cells()]
+    rows = results.measured().to_dict("records")
+    assert [(row["table"], row["world"], row["setting"], row["measure"]) for row in rows] == [
+        (table, cell.world, cell.setting, cell.measure) for table, cell in cells
+    ]
+    for row, (_, cell) in zip(rows, cells, strict=True):
+        link = urlsplit(row["link"])
+        assert from_query(PAGES[link.path].config, dict(parse_qsl(link.query))) == (cell.config, [])
+
+
+@pytest.mark.parametrize(
+    ("table", "index", "rounding"),
+    [
+        ("polynomial", 1, 0.5),
+        ("polynomial", 18, 0.01),
+        ("polynomial", 51, 0.001),
+        ("images", 2, 0.05),
+        ("adaptation", 2, 0.001),
+        ("belief", 5, 0.001),
+        ("graph", 2, 0.001),
+        ("rotation", 0, 0.02),
+    ],
+)
+def test_a_shipped_cell_is_not_stale(table, index, rounding):
+    """`rounding` is what another processor's arithmetic may change. If this fails, reproduce."""
+    cell, row = list(TABLES[table]())[index], results.rows(results.measured(), table).iloc[index]
+    values = [crl.run(cell.with_seed(seed)).numbers()[cell.number] for seed in range(row["seeds"])]
+    assert np.mean(values) == pytest.approx(row["mean"], abs=rounding)
+
+
+def test_one_table_replaces_only_its_own_rows(tmp_path):
+    out = tmp_path / "results.csv"
+    out.write_bytes(SHIPPED)
+    reproduce.main(["--table", "Rotation", "--seeds", "2", "--out", str(out)])
+    assert out.read_bytes().splitlines()[:-3] == SHIPPED.splitlines()[:-3]
+    row = pd.read_csv(out).iloc[-1]
+    first, second = (
+        crl.run(crl.RotationConfig(decoder_angle=120, seed=seed)).numbers()["angle_error"]
+        for seed in (0, 1)
+    )
+    assert (row["mean"], row["standard_error"]) == pytest.approx(
+        ((first + second) / 2, abs(first - second) / 2), abs=1e-5
+    )
+
+
+def test_an_interrupted_run_leaves_the_previous_file(tmp_path, monkeypatch):
+    def interrupt_half_way(table, path, **_):
+        path.write_text("table,wor")
+        raise KeyboardInterrupt
+
+    out = tmp_path / "results.csv"
+    out.write_bytes(SHIPPED)
+    monkeypatch.setattr(pd.DataFrame, "to_csv", interrupt_half_way)
+    with pytest.raises(SystemExit, match="unchanged"):
+        reproduce.main(["--table", "rotation", "--seeds", "2", "--out", str(out)])
+    assert out.read_bytes() == SHIPPED
+    assert list(tmp_path.iterdir()) == [out]
+
+
+@pytest.mark.parametrize(
+    "content", [b"name,mark\nA,1\n", b"\xff\xfe\x00", SHIPPED.replace(b",", b";")]
+)
+def test_somebody_elses_file_is_never_replaced(tmp_path, content):
+    out = tmp_path / "marks.csv"
+    out.write_bytes(content)
+    with pytest.raises(SystemExit, match="choose another --out"):
+        reproduce.main(["--out", str(out)])
+    assert out.read_bytes() == content
