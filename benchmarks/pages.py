@@ -1,0 +1,114 @@
+"""The pages, through a real server and a real browser."""
+
+import asyncio
+from time import perf_counter
+
+import numpy as np
+
+from benchmarks.report import fresh_seed
+from benchmarks.server import CHART, IDLE, chromium, running
+from benchmarks.visitor import visitor
+from crl_ui.catalogue import HOME, PAGES
+
+EXPERIMENTS = {name: entry.config for name, entry in PAGES.items() if entry.config}
+# The largest settings that each view accepts, where every control at its top would be refused.
+CAPS = {
+    ("identify", "recover"): {"degree": 3, "learned_degree": 3},
+    ("identify", "approximation"): {"latent_dim": 4},
+    ("adaptation", "race"): {"steps": 130},
+}
+# Sets window.drawn to the milliseconds from the next key press until the main chart is replaced.
+WATCH = """() => {
+    const chart = () => document.querySelector(".js-plotly-plot");
+    const old = chart();
+    let pressed;
+    addEventListener("keydown", () => (pressed = performance.now()), { once: true, capture: true });
+    window.drawn = new Promise(function look(done) {
+        const drawn = chart() !== old && chart()?.querySelector(".main-svg .trace");
+        if (drawn) requestAnimationFrame(() => done(performance.now() - pressed));
+        else requestAnimationFrame(() => look(done));
+    });
+}"""
+
+
+def extremes(name, kind):
+    """For each view: its name, and its settings at their smallest, default and largest."""
+    settings = kind.settings()
+    for view in settings["view"].options if "view" in settings else [None]:
+        chosen = {"view": view} if view else {}
+        numeric = {
+            k: s
+            for k, s in settings.items()
+            if isinstance(s.high, int | float)
+            and s.high > s.low
+            and not s.display
+            and k not in {"seed", "edges"}
+        }
+        small = {k: s.low for k, s in numeric.items()}
+        large = {k: s.high for k, s in numeric.items()} | CAPS.get((name, view), {})
+        yield view, [small | chosen, chosen, large | chosen]
+
+
+async def _server_side(server, report):
+    async with visitor(server) as ask:
+        await ask("images")
+        idle, peak = server.megabytes(), 0
+        running_job = asyncio.create_task(ask("images", seed=fresh_seed()))
+        while not running_job.done():
+            peak = max(peak, server.megabytes())
+            await asyncio.sleep(0.02)
+        report.at_most("/images, new seed: memory above the idle server (MB)", peak - idle, 500)
+        for name in EXPERIMENTS:
+            before = server.cpu_seconds()
+            for _ in range(10):
+                await ask(name, seed=fresh_seed())
+            what, spent = (
+                f"/{name}: server CPU for a new seed (s)",
+                (server.cpu_seconds() - before) / 10,
+            )
+            report.at_most(what, spent, 5 if name == "images" else 0.2)
+        for name, kind in EXPERIMENTS.items():
+            for view, sizes in extremes(name, kind):
+                for size, settings in zip(("smallest", "default", "largest"), sizes, strict=True):
+                    report.note(
+                        f"/{name} {view or ''}, {size}: page complete (s)",
+                        await ask(name, **settings, seed=fresh_seed()),
+                    )
+
+
+def server_side(report):
+    with running() as server:
+        asyncio.run(_server_side(server, report))
+
+
+def browser_side(report):
+    sliders = {"identify": "latent_dim", "adaptation": "categories", "supports": "value"}
+    with chromium() as browser:
+        for name in PAGES:
+            tab = browser.new_page(viewport={"width": 1366, "height": 768})
+            with running() as server:
+                tab.goto(f"{server.url}/{'' if name == HOME else name}")
+                tab.wait_for_selector(CHART)
+                report.at_most(
+                    f"/{name}: server started → first chart (s)", perf_counter() - server.started, 8
+                )
+                if name in sliders:
+                    new, cached = (
+                        _presses(tab, f"{name}-{sliders[name]}", key)
+                        for key in ("ArrowRight", "ArrowLeft")
+                    )
+                    report.at_most(f"/{name}: key press → chart drawn, new (s)", new, 1)
+                    report.at_most(f"/{name}: key press → chart drawn, cached (s)", cached, 0.4)
+                tab.close()
+
+
+def _presses(tab, control, key):
+    """The median over three presses of a slider's arrow key."""
+    waits = []
+    for _ in range(3):
+        tab.wait_for_selector(IDLE)
+        tab.wait_for_timeout(2_000)
+        tab.evaluate(WATCH)
+        tab.locator(f".st-key-{control}").get_by_role("slider").press(key)
+        waits.append(tab.evaluate("window.drawn") / 1_000)
+    return np.median(waits)
