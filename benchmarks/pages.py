@@ -16,16 +16,18 @@ CAPS = {
     ("identify", "recover"): {"degree": 3, "learned_degree": 3},
     ("identify", "approximation"): {"latent_dim": 4},
     ("adaptation", "race"): {"steps": 130},
+    ("adaptation", "belief"): {"worlds": 6},
 }
 # Sets window.drawn to the milliseconds from the next key press until the main chart is replaced.
-WATCH = """() => {
-    const chart = () => document.querySelector(".js-plotly-plot");
+WATCH = """key => {
+    const chart = () => document.querySelector(`.st-key-${key} .js-plotly-plot`);
     const old = chart();
     let pressed;
     addEventListener("keydown", () => (pressed = performance.now()), { once: true, capture: true });
+    const finish = (done) => requestAnimationFrame(() => done(performance.now() - pressed));
     window.drawn = new Promise(function look(done) {
         const drawn = chart() !== old && chart()?.querySelector(".main-svg .trace");
-        if (drawn) requestAnimationFrame(() => done(performance.now() - pressed));
+        if (drawn || performance.now() - pressed > 10000) finish(done);
         else requestAnimationFrame(() => look(done));
     });
 }"""
@@ -82,7 +84,11 @@ def server_side(report):
 
 
 def browser_side(report):
-    sliders = {"identify": "latent_dim", "adaptation": "categories", "supports": "value"}
+    sliders = {
+        "identify": ("latent_dim", "aligned"),
+        "adaptation": ("categories", "race"),
+        "supports": ("value", "learned_code"),
+    }
     with chromium() as browser:
         for name in PAGES:
             tab = browser.new_page(viewport={"width": 1366, "height": 768})
@@ -94,7 +100,7 @@ def browser_side(report):
                 )
                 if name in sliders:
                     new, cached = (
-                        _presses(tab, f"{name}-{sliders[name]}", key)
+                        _presses(tab, name, *sliders[name], key)
                         for key in ("ArrowRight", "ArrowLeft")
                     )
                     report.at_most(f"/{name}: key press → chart drawn, new (s)", new, 1)
@@ -102,13 +108,13 @@ def browser_side(report):
                 tab.close()
 
 
-def _presses(tab, control, key):
+def _presses(tab, page, control, chart, key):
     """The median over three presses of a slider's arrow key."""
     waits = []
     for _ in range(3):
         tab.wait_for_selector(IDLE)
         tab.wait_for_timeout(2_000)
-        tab.evaluate(WATCH)
-        tab.locator(f".st-key-{control}").get_by_role("slider").press(key)
+        tab.evaluate(WATCH, chart)
+        tab.locator(f".st-key-{page}-{control}").get_by_role("slider").press(key)
         waits.append(tab.evaluate("window.drawn") / 1_000)
     return np.median(waits)

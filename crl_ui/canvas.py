@@ -1,6 +1,7 @@
 """What any page draws on: its heading, charts, readings and text, and their export."""
 
 from collections.abc import Mapping, Sequence
+from time import sleep
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -20,14 +21,18 @@ class Canvas:
         self.prose = Prose()
         self.figures: list[Figure] = []
         self.numbers: dict[str, float] = {}
+        self._paused = False
 
     def show(self, widths: Sequence[float] | None = None, /, **figures: Figure) -> None:
         """Charts side by side, each under its key. On a phone they stack."""
         columns = st.columns(widths or len(figures)) if len(figures) > 1 else [st.container()]
-        for column, (key, figure) in zip(columns, figures.items(), strict=True):
-            self.figures.append(figure)
-            with column:
-                draw_figure(figure, key, large=presenting())
+        self.figures += figures.values()
+        places = dict(zip(figures, columns, strict=True))
+        for key in sorted(figures, key=lambda key: figures[key].is_3d):
+            if figures[key].is_3d:  # slow to set up, so it comes last
+                self._head_start()
+            with places[key]:
+                draw_figure(figures[key], key, large=presenting())
 
     def reading(self, reading: Reading) -> None:
         draw_reading(reading)
@@ -42,6 +47,13 @@ class Canvas:
         """Marks the end of what presenter mode shows."""
         if presenting():
             st.stop()
+        self._head_start()
+
+    def _head_start(self) -> None:
+        """The browser draws all that has arrived in one go, so pause once after the main charts."""
+        if not self._paused:
+            self._paused = True
+            sleep(0.08)
 
     def theory(self, text: str) -> DeltaGenerator:
         """Folded away, with room for more."""

@@ -44,6 +44,10 @@ class Figure:
     layout: Spec
     frames: list[Spec] = field(default_factory=list)
 
+    @property
+    def is_3d(self) -> bool:
+        return "scene" in self.layout
+
     def titled(self, title: str) -> "Figure":
         return replace(self, title=title)
 

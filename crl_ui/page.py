@@ -39,7 +39,7 @@ class Page(Canvas, Generic[C]):
             self._place = lessons.current_place()
             self._presets = self._load_presets()
         self.heading(title, lead, to_query(self.config), export.snippet(self.config))
-        card, self.body = st.columns([1, 3.5], gap="medium")
+        card, self.body = st.container(key="main").columns([1, 3.5], gap="medium")
         with card, st.container(border=True, key="controls", gap="xsmall"):
             self._controls(controls, elsewhere)
         self._example = self.body.container(key="example")

@@ -12,7 +12,8 @@ from crl_core.experiments.race import Race, adaptation_curves, before_and_after
 from crl_core.transfer.tables import TableModels
 from crl_core.worlds.pairs import TARGETS, count_pairs
 
-MAX_UPDATES = 10**8
+MAX_RACE_CELLS = 100_000_000
+MAX_BELIEF_CELLS = 30_000_000
 MODULES = ("P(A)", "P(B|A)", "P(B)", "P(A|B)")
 SAMPLE_SIZES = np.geomspace(10, 10**6, 11).round().astype(int)
 
@@ -136,13 +137,16 @@ class AdaptationConfig(Config[Outcome]):
     ] = 10
 
     def refusal(self) -> str | None:
-        if (
-            _racing(self)
-            and (updates := self.episodes * self.steps * self.categories**2) > MAX_UPDATES
-        ):
+        if _racing(self):
+            factors, tables, limit = "steps", self.episodes * self.steps, MAX_RACE_CELLS
+        elif _believing(self) and self.pair == "categorical":
+            factors, tables, limit = "seeds", self.belief_episodes * self.worlds, MAX_BELIEF_CELLS
+        else:
+            return None
+        if (cells := tables * self.categories**2) > limit:
             return (
-                f"Episodes × steps × categories² comes to {updates:,}, and the limit is "
-                f"{MAX_UPDATES:,}. Lower one of the three."
+                f"Episodes × {factors} × categories² comes to {cells:,}, and the limit is "
+                f"{limit:,}. Lower one of the three."
             )
         return None
 

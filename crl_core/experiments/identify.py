@@ -287,7 +287,7 @@ def _score(config: IdentifyConfig, world: World, x: Array, model: LatentModel) -
         after, gap = Alignment.scored(test, unmixing), largest_gap(codes @ unmixing.T)
     else:
         sets = [encoded(config.rows // dim, INTERVENED, target).codes for target in range(dim)]
-        shown = [encoded(120, SHOWN, target) for target in range(dim)]
+        shown = [encoded(80, SHOWN, target) for target in range(dim)]
         origin = -model.centre @ model.whitening
         for count in range(1, dim + 1):
             found = (

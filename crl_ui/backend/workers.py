@@ -69,7 +69,7 @@ class Lane:
 
 def _discard(worker: Executor | None) -> None:
     if isinstance(worker, loky.ProcessPoolExecutor):
-        worker.shutdown(wait=False, kill_workers=True)
+        worker.shutdown(kill_workers=True)
     elif worker is not None:
         worker.shutdown(wait=False)
 
@@ -84,8 +84,6 @@ def local_worker(*, background: bool) -> Executor:
 
 
 def _prepare(background: bool, server: int) -> None:
-    if background and hasattr(os, "nice"):
-        os.nice(10)
 
     def leave_with_server() -> None:
         while os.getppid() == server:
@@ -93,6 +91,11 @@ def _prepare(background: bool, server: int) -> None:
         os._exit(0)
 
     threading.Thread(target=leave_with_server, daemon=True).start()
+    if background and hasattr(os, "setpriority"):
+        # Not at once, since its first job is a default page that somebody may be waiting for.
+        lower = threading.Timer(5, os.setpriority, (os.PRIO_PROCESS, os.getpid(), 19))
+        lower.daemon = True
+        lower.start()
 
 
 _dask_lock = threading.Lock()

@@ -31,7 +31,7 @@ from crl_ui.charts import (
     subscript,
 )
 
-POINTS = 500
+POINTS = 400
 
 
 def intervened(config: IdentifyConfig) -> range:
