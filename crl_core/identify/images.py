@@ -19,6 +19,7 @@ CODES = 25
 STEPS = 1_000
 MAX_SIDE = 1_024
 MAX_LATENTS = 25
+MAX_FRAMES = 500_000  # under all the interventions together
 MIN_IMAGES = 50
 
 ImageIntervention = tuple[int, float | None, ArrayLike]
@@ -147,6 +148,8 @@ def _grouped(
         sets.append((value, _frames(frames, f"the images of {name}", shape, 2)))
     if not 1 <= len(groups) <= MAX_LATENTS:
         raise ValueError(f"interventions must cover 1 to {MAX_LATENTS} latents, not {len(groups)}")
+    if (total := sum(len(frames) for sets in groups.values() for _, frames in sets)) > MAX_FRAMES:
+        raise ValueError(f"interventions hold {total:,} frames; the limit is {MAX_FRAMES:,}")
     return dict(sorted(groups.items()))
 
 

@@ -19,7 +19,7 @@ def encoder_starts(white: Array, dim: int, degree: int, rng: Rng) -> Iterator[De
     """Train an `(axes, dim)` encoder from one start after another, for about a second in all."""
     # An exact fit is exact under any row weights, and these stop far-out rows from ruling the loss.
     weight = 1 / np.sqrt(1 + (white**2).mean(axis=1, keepdims=True))
-    budget = np.clip(25_000 // (monomial_count(dim, degree) * white.shape[1]), 1, 40)
+    budget = np.clip(25_000 // (monomial_count(dim, degree) * white.shape[1]), 1, 60)
     best = _train(white, weight, _informed_start(white, weight, dim, degree, rng), degree)
     yield best
     for attempt in range(1, budget):
@@ -35,6 +35,7 @@ def encoder_starts(white: Array, dim: int, degree: int, rng: Rng) -> Iterator[De
 
 
 def _train(white: Array, weight: Array, start: Array, degree: int) -> Descent:
+    weight = weight**3  # heavy tails otherwise leave local minima that fit the bulk almost exactly
     targets = white * weight
     inputs, total = torch.from_numpy(white), (targets**2).sum()
 

@@ -163,6 +163,8 @@ def reading(config: IdentifyConfig, result: Identification) -> Reading:
     flaw = stage_one_flaw(config, result)
     if not result.training.converged:
         error = f"it leaves {result.training.error:.2%} of the held-out variance unexplained"
+        if config.method != "fast":
+            flaw = f"More epochs may help. {flaw}"
         if config.observation_dim == dim:
             error = "with as many codes as columns, reconstruction proves nothing"
         return Reading("bad", f"{head} **Training has not converged:** {error}. {flaw}")
@@ -190,9 +192,10 @@ def reading(config: IdentifyConfig, result: Identification) -> Reading:
             "bad", f"{head} The interventions pinned {pinned} codes, but not cleanly. {flaw}"
         )
     free = after.recovered - count
-    luck = f" {free} more came out without one, which the theorem does not promise." if free else ""
+    luck = f" {free} came out without one, which the theorem does not promise." if free else ""
     rest = " The other codes are still mixtures." if after.recovered < dim else ""
-    return Reading("neutral", f"{head} An intervention pins {count} of them.{luck}{rest}")
+    pins = f"An intervention pins {count} of them." if count else "No intervention pins any."
+    return Reading("neutral", f"{head} {pins}{luck}{rest}")
 
 
 def _support_reading(

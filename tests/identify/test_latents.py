@@ -112,3 +112,16 @@ def test_bad_input_names_its_cause(plant, spoil, cause):
     x = plant()[0]
     with pytest.raises(ValueError, match=cause):
         learn(**({"x": x} | spoil(x)))
+
+
+def test_a_decoder_that_drifts_between_data_sets_does_no_harm(rng):
+    """The authors' generator rescales the nonlinear part anew in each split."""
+    linear, curved = rng.standard_normal((2, 20)), rng.standard_normal((3, 20))
+
+    def sample(shrink, target=None):
+        z = np.where(np.arange(2) == target, 2.0, rng.uniform(-5, 5, (1_000, 2)))
+        return z, z @ linear + shrink * np.column_stack([z**2, z.prod(axis=1)]) @ curved
+
+    model = learn(sample(0.3)[1], [sample(0.5, target)[1] for target in (0, 1)], latent_dim=2)
+    z, fresh = sample(0.2)
+    assert crl.mcc(model.encode(fresh), z) > 99.99

@@ -78,6 +78,11 @@ def test_sparse_polynomials(dim, degree):
     )
 
 
+def test_heavy_tails_do_not_trap_a_sparse_quartic():
+    sparse = {"degree": 4, "decoder": "sparse", "observation_dim": 10, "scm": "dense"}
+    assert min(numbers(**sparse, seed=seed)["r2"] for seed in range(15)) >= 0.999
+
+
 def test_support_gap_matches_scipy_and_a_closed_form(rng):
     square = rng.random((20_000, 2))
     triangle = square[square.sum(axis=1) < 1]
