@@ -55,7 +55,13 @@ def control(config: Config[Any], name: str, *, as_tabs: bool = False) -> None:
         shared["format_func"] = setting.options.get
         if as_tabs:
             st.segmented_control(
-                label, options, default=value, required=True, label_visibility="collapsed", **shared
+                label,
+                options,
+                default=value,
+                required=True,
+                label_visibility="collapsed",
+                wrap=True,
+                **shared,
             )
         elif sum(len(text) + 3 for text in setting.options.values()) <= SEGMENTED_WIDTH:
             st.segmented_control(

@@ -11,8 +11,23 @@ def draw_reading(reading: Reading) -> None:
 
 
 def draw_figure(figure: Figure, key: str, *, large: bool = False) -> None:
-    size = 20 if large else 14
+    spec = {
+        "data": figure.data,
+        "layout": _layout(figure, 18 if large else 14),
+        "frames": figure.frames,
+    }
+    config = {
+        "displaylogo": False,
+        "modeBarButtonsToRemove": ["zoomIn2d", "zoomOut2d", "autoScale2d", "pan2d"],
+        "toImageButtonOptions": {"format": "svg", "filename": key},
+    }
+    # Validation would triple the cost of a chart, so the tests do it instead.
+    st.plotly_chart(go.Figure(spec, _validate=False), key=key, alt=figure.alt, config=config)
+
+
+def _layout(figure: Figure, size: int) -> Spec:
     font = {"size": size}
+    has_clouds = any(trace.get("mode") == "markers" for trace in figure.data)
     layout: Spec = {
         "template": {"layout": {"font": font}},
         "font": font,
@@ -26,35 +41,26 @@ def draw_figure(figure: Figure, key: str, *, large: bool = False) -> None:
             "pad": {"t": 6, "l": 2},
         },
         "margin": {"l": 8, "r": 12, "t": 2.2 * size + 4, "b": 8},
+        "showlegend": any(trace.get("showlegend", trace["type"] == "bar") for trace in figure.data),
+        # At the bottom, where it can wrap on a narrow screen without running into the title.
         "legend": {
             "orientation": "h",
-            "x": 0,
-            "y": 1,
+            "x": 0.5,
+            "xanchor": "center",
+            "xref": "container",
+            "y": 0,
             "yanchor": "bottom",
+            "yref": "container",
             "font": font,
-            "itemsizing": "constant",
+            "itemsizing": "constant" if has_clouds else "trace",
             "bgcolor": "rgba(0,0,0,0)",
         },
     }
-    named = any(trace.get("showlegend", trace["type"] == "bar") for trace in figure.data)
-    layout["showlegend"] = figure.layout.get("showlegend", named)
-    if layout["showlegend"] and "legend" not in figure.layout:
-        layout["margin"]["t"] += 1.7 * size
     for name, value in figure.layout.items():
-        if name.startswith(("xaxis", "yaxis")):
-            layout[name] = value | {
-                "tickfont": font,
-                "title": value.get("title", {}) | {"font": font},
-            }
-        else:
-            layout[name] = layout[name] | value if name in {"legend", "margin"} else value
-    if large:
-        layout["height"] = round(1.25 * layout["height"])
-    spec = {"data": figure.data, "layout": layout, "frames": figure.frames}
-    config = {
-        "displaylogo": False,
-        "modeBarButtonsToRemove": ["zoomIn2d", "zoomOut2d", "autoScale2d", "pan2d"],
-        "toImageButtonOptions": {"format": "svg", "filename": key},
-    }
-    # Validation would triple the cost of a chart, so the tests do it instead.
-    st.plotly_chart(go.Figure(spec, _validate=False), key=key, alt=figure.alt, config=config)
+        is_axis = name.startswith(("xaxis", "yaxis"))
+        layout[name] = (
+            value | {"tickfont": font, "title": value.get("title", {}) | {"font": font}}
+            if is_axis
+            else value
+        )
+    return layout

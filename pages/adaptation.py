@@ -5,6 +5,7 @@ from crl_core.experiments.adaptation import Fit, Gradients
 from crl_core.experiments.belief import Belief
 from crl_core.experiments.race import Race
 from crl_ui.figures import adaptation as figures
+from crl_ui.figures import race
 from crl_ui.page import Page
 
 page = Page(
@@ -22,15 +23,18 @@ with page.body:
     result = page.result(config)
     match result:
         case Race():
-            page.reading(figures.race_reading(config, result))
-            page.show(race=figures.race(result))
+            page.reading(race.reading(config, result))
+            page.show(race=race.curves(result))
             st.caption(
                 "Lines are medians over episodes. Bands run from the 10th to the 90th percentile."
             )
             page.details()
-            page.show(tables=figures.tables(result))
-            page.show(**figures.workload(config, result))
-            page.prose.say(figures.workload_reading(config, result))
+            page.show(tables=race.tables(result))
+            st.caption(
+                "A→B owns the upper two tables, and B→A the lower two. Crosses mark the new truth."
+            )
+            page.show(**race.workload(config, result))
+            page.prose.say(race.workload_reading(config, result))
         case Fit():
             page.reading(figures.fit_reading(result))
             page.show([2, 1, 1], **figures.fit(result))

@@ -7,14 +7,15 @@ from crl_ui import content
 from crl_ui.canvas import Canvas
 from crl_ui.catalogue import HOME, PAGES
 from crl_ui.export import snippet
-from crl_ui.figures import adaptation, identify
+from crl_ui.figures import identify, race
 from crl_ui.lessons import step_link
 from crl_ui.navigation import link
 from crl_ui.prose import report
 from crl_ui.waiting import fetch
 
 page = Canvas()
-two_latents, pair = IdentifyConfig(latent_dim=2), AdaptationConfig()
+# With two latents the code often comes out nearly aligned by chance; in this world it is turned.
+two_latents, pair = IdentifyConfig(latent_dim=2, seed=5), AdaptationConfig()
 page.heading(
     "Find the hidden causes behind data",
     "CRL Lab lets you play with causal representation learning: recovering latents, and the "
@@ -57,12 +58,12 @@ with geometry:
     )
 with speed:
     st.subheader("The right direction adapts faster", anchor=False)
-    race = fetch(pair)
-    assert isinstance(race, Race)
-    page.show(race=adaptation.race(race, height=290))
+    raced = fetch(pair)
+    assert isinstance(raced, Race)
+    page.show(race=race.curves(raced, height=290))
     page.prose.say(
         "A causes B, and the cause changes. The model A→B then has the lower regret in "
-        f"{race.numbers()['causal_share']:.0f}% of episodes."
+        f"{raced.numbers()['causal_share']:.0f}% of episodes."
     )
     link("adaptation", "**Run the race yourself**")
     st.caption(
@@ -70,7 +71,7 @@ with speed:
         "Mechanisms](https://arxiv.org/abs/1901.10912), 2019"
     )
 
-page.numbers = found.numbers() | race.numbers()
+page.numbers = found.numbers() | raced.numbers()
 page.details()
 st.subheader("Or pick a question", anchor=False)
 for name, entry in PAGES.items():

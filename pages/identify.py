@@ -58,6 +58,10 @@ with page.body:
             page.show(
                 by_count=figures.by_count(config, result), pinned=figures.pinned_by_count(result)
             )
+            recovered = ", ".join(str(alignment.recovered) for alignment in result.by_count)
+            st.caption(
+                f"Latents recovered with 0 to {config.latent_dim} interventions: {recovered}."
+            )
         page.show(
             before=figures.correlation("|Correlation| before alignment", result.before),
             after=figures.correlation("|Correlation| after alignment", result.after),
@@ -82,7 +86,7 @@ with page.body:
         )
     else:
         page.reading(figures.approximation_reading(config, result))
-        page.show(**figures.approximation(result))
+        page.show(**figures.approximation(config, result))
         page.details()
 
     page.theory(

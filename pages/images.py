@@ -29,6 +29,7 @@ with page.body:
         page.reading(figures.reading(config, result))
     if config.view == "codes":
         page.show(**figures.codes(result))
+        page.details()
         page.show(frames=figures.samples(result))
         st.caption("Dashed lines mark the do-values. Ball 1 is magenta and ball 2 is teal.")
     elif config.view == "data":

@@ -5,8 +5,8 @@ const LAYOUT = `
     <figure><figcaption>The affine code: drag the axes</figcaption><canvas role="img" aria-label="The affine code and the two axes"></canvas></figure>
     <figure><figcaption>Your code: axis 2 against axis 1</figcaption><canvas role="img" aria-label="The cloud, measured along the two axes"></canvas></figure>
     <div class="dials">
-      <label>Axis 1 <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 1"></label>
-      <label>Axis 2 <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 2"></label>
+      <label>Axis 1: <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 1"></label>
+      <label>Axis 2: <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 2"></label>
       <p><span class="goal"></span><b class="objective"></b></p>
       <p>MCC<b class="mcc"></b><span class="matches"></span></p>
       <div><button class="solve">Solve</button> <button class="reset">Reset</button></div>

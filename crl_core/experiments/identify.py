@@ -250,7 +250,9 @@ def _train_recipe(
         )
     for _ in range(max(1, 30_000 // config.rows)):
         if model.finished or model.epochs >= config.epochs:
-            return _score(config, world, x, LatentModel.unaligned(model, model.training(x), x))
+            return _score(
+                config, world, x, LatentModel.unaligned(model, model.training(x), x, config.seed)
+            )
         model.train_epoch(x)
 
     def paused(config: IdentifyConfig) -> Paused[Outcome]:

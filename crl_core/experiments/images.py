@@ -30,7 +30,6 @@ class ImageRun:
     means: Array  # (latent, value, H, W, 3)
     moving_frames: Array  # (latent, POSITIONS, H, W, 3): one coordinate moves, the rest stay
     moving_codes: Array  # (latent, POSITIONS, code), standardised
-    losses: list[float]
 
     def responses(self, latent: int) -> Array:
         """How far each code travels, in its standard deviations, as one coordinate moves."""
@@ -185,7 +184,6 @@ class ImagesConfig(Config[ImageRun]):
             means,
             moving.reshape(4, -1, *shape),
             ((model.encode(moving) - mean) * gain * signs).reshape(sweeps.shape),
-            model.losses,
         )
 
 

@@ -13,7 +13,9 @@ FLAT = 0.3  # a code is pinned if the intervention leaves less than this share o
 def flattest_direction(codes: Array) -> tuple[Array, float]:
     """The unit direction in which `codes` vary least, and their spread along it."""
     variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(codes.T)))
-    return directions[:, 0], float(np.sqrt(max(variances[0], 0)))
+    flattest = directions[:, 0]
+    flattest *= np.sign(flattest[abs(flattest).argmax()])  # the solver's own sign is arbitrary
+    return flattest, float(np.sqrt(max(variances[0], 0)))
 
 
 def align_do(intervened: Sequence[Array], dim: int) -> tuple[Array, Array]:

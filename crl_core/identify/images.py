@@ -73,7 +73,6 @@ class ImageModel:
     axes: Array  # (cells, CODES): principal directions, all divided by the largest spread
     heads: nn.Module
     latents: list[int]  # the latent index that each column of `encode` belongs to
-    losses: list[float]
 
     @one_thread()
     def features(self, images: ArrayLike) -> Array:
@@ -125,8 +124,8 @@ def learn_image_latents(
         targets.append(
             standardise(np.repeat(values, [len(part) for part in codes])[:, None])[0][:, 0]
         )
-    heads, losses = _train_heads(inputs, targets, rng)
-    return ImageModel(images.shape[1:], smoothing, mean, axes, heads, list(groups), losses)
+    heads = _train_heads(inputs, targets, rng)
+    return ImageModel(images.shape[1:], smoothing, mean, axes, heads, list(groups))
 
 
 def _grouped(
@@ -176,9 +175,7 @@ def _estimate_values(codes: list[Array]) -> Array:
     return np.asarray(means @ eigh(between.T @ between, spread)[1][:, -1])
 
 
-def _train_heads(
-    inputs: list[Array], targets: list[Array], rng: Rng
-) -> tuple[nn.Module, list[float]]:
+def _train_heads(inputs: list[Array], targets: list[Array], rng: Rng) -> nn.Module:
     """Each head regresses on its own latent's do-values, and ignores the other data sets."""
     heads, batch = len(inputs), 64
     network = mlp([CODES, 64, 64, heads], nn.SiLU(), rng)
@@ -187,11 +184,9 @@ def _train_heads(
     sizes = np.array([len(part) for part in targets])[:, None]
     every_input, every_target = tensor(np.concatenate(inputs)), tensor(np.concatenate(targets))
     first, own = sizes.cumsum(axis=0) - sizes, torch.arange(heads)
-    losses = []
     for _ in range(STEPS):
         rows = torch.from_numpy(first + rng.integers(sizes, size=(heads, batch)))
         loss = nn.functional.mse_loss(network(every_input[rows])[own, :, own], every_target[rows])
         take_step(optimiser, loss)
         schedule.step()
-        losses.append(loss.item())
-    return network, losses
+    return network

@@ -6,8 +6,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import polar
 
-from crl_core.arrays import Array, one_of, random_stream, subsample, table, whole_number
+from crl_core.arrays import (
+    Array,
+    one_of,
+    random_stream,
+    standardise,
+    subsample,
+    table,
+    whole_number,
+)
 from crl_core.identify.autoencoder import Autoencoder, Training, fit_autoencoder, rows_needed
 from crl_core.identify.do_alignment import align_do
 from crl_core.identify.subspace import whitener
@@ -31,11 +40,17 @@ class LatentModel:
     pinned: Array  # for each code, whether a do-intervention holds it constant
 
     @classmethod
-    def unaligned(cls, autoencoder: Autoencoder, training: Training, x: Array) -> Self:
-        codes = autoencoder.encode(subsample(x, 2_000))
-        dim = codes.shape[1]
-        centre, pinned = codes.mean(axis=0), np.zeros(dim, bool)
-        return cls(autoencoder, training, x.shape[1], centre, whitener(codes), np.eye(dim), pinned)
+    def unaligned(cls, autoencoder: Autoencoder, training: Training, x: Array, seed: int) -> Self:
+        x = subsample(x, 2_000)
+        codes = autoencoder.encode(x)
+        dim, centre, whitening = codes.shape[1], codes.mean(axis=0), whitener(codes)
+        # Reconstruction leaves the code's axes open, and rounding would pick other ones on another
+        # machine. Turn them towards random mixtures of the columns, which depend on the seed alone.
+        mixtures = standardise(x)[0] @ random_stream(seed, 0).standard_normal((x.shape[1], dim))
+        whitening = whitening @ polar(((codes - centre) @ whitening).T @ mixtures)[0]
+        return cls(
+            autoencoder, training, x.shape[1], centre, whitening, np.eye(dim), np.zeros(dim, bool)
+        )
 
     @property
     def converged(self) -> bool:
@@ -103,7 +118,7 @@ def learn_latents(
         if len(sets) != 1:
             raise ValueError(f'align="block" takes exactly one intervention, not {len(sets)}')
 
-    model = LatentModel.unaligned(*fit_autoencoder(x, dim, degree, rng), x)
+    model = LatentModel.unaligned(*fit_autoencoder(x, dim, degree, rng), x, seed)
     if align == "do":
         unmixing, pinned = align_do([model.encode(subsample(rows, 2_000)) for rows in sets], dim)
         return replace(model, unmixing=unmixing, pinned=pinned)

@@ -56,9 +56,7 @@ def _informed_start(white: Array, weight: Array, dim: int, degree: int, rng: Rng
     """High powers put their variance in far-out rows, so linear forms keep most under `weight`."""
     weighted = white * weight
     calmest = np.linalg.eigh(weighted.T @ weighted)[1][:, -dim:]
-    # Reconstruction leaves the axes of the code open. Draw them, as a random start would.
-    axes = np.linalg.qr(rng.standard_normal((dim, dim)))[0]
-    return np.asarray(_sharpen(white, weight, calmest, degree, rng) @ axes)
+    return _sharpen(white, weight, calmest, degree, rng)
 
 
 def _swap_one_code(white: Array, encoder: Array, degree: int, rng: Rng) -> Array:

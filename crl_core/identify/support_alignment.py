@@ -60,12 +60,14 @@ def smallest_box(codes: Array, rng: Rng) -> list[Array]:
         return Descent(path, run.losses)
 
     starts = [np.eye(dim), *np.linalg.qr(rng.standard_normal((min(dim - 1, 5), dim, dim)))[0]]
-    best = min((sharpen([start], few, SHARPNESS[:3]) for start in starts), key=_final_loss)
+    best = _first_best([sharpen([start], few, SHARPNESS[:3]) for start in starts], tie=3e-3)
     return [_unit(rows) for rows in sharpen(best.path, every, SHARPNESS[2:]).path]
 
 
-def _final_loss(run: Descent) -> float:
-    return run.losses[-1]
+def _first_best(runs: list[Descent], tie: float) -> Descent:
+    """Several starts often end equally well, and rounding must not be what picks among them."""
+    lowest = min(run.losses[-1] for run in runs)
+    return next(run for run in runs if run.losses[-1] <= lowest + tie)
 
 
 def fill_corners(codes: Array, partners: int, rng: Rng) -> Array:
@@ -100,5 +102,5 @@ def fill_corners(codes: Array, partners: int, rng: Rng) -> Array:
     box = smallest_box(codes, rng)[-1]
     starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in range(dim)]
     starts += list(rng.standard_normal((dim, partners + 1, dim)))
-    best = min((fit(few, start, SHARPNESS[1:3]) for start in starts), key=_final_loss)
+    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=1e-4)
     return complete(_unit(fit(every, best.path[-1], SHARPNESS[2:]).path[-1] @ whitening))

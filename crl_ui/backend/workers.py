@@ -31,7 +31,7 @@ class Lane:
     """
 
     def __init__(self, slots: int, connect: Connect) -> None:
-        self._slots, self._connect = slots, connect
+        self._connect = connect
         self.queue = ThreadPoolExecutor(slots, thread_name_prefix="crl-lane")
         self._idle: SimpleQueue[Executor | None] = SimpleQueue()
         for _ in range(slots):
@@ -78,12 +78,13 @@ def local_worker(*, background: bool) -> Executor:
     """loky, because the standard pool would run the current page's script again in each worker."""
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     worker: Executor = loky.ProcessPoolExecutor(
-        1, initializer=_prepare, initargs=(background, os.getpid()), env=threads
+        1, initializer=_prepare, initargs=(background,), env=threads
     )
     return worker
 
 
-def _prepare(background: bool, server: int) -> None:
+def _prepare(background: bool) -> None:
+    server = os.getppid()
 
     def leave_with_server() -> None:
         while os.getppid() == server:

@@ -83,8 +83,7 @@ def dag(
     }
     across = HIDDEN | {"range": [x.min() - 0.3, x.max() + 0.3]}
     up = HIDDEN | {"range": [min(y.min(), -0.5) - 0.3, max(y.max(), 0.5) + 0.3], "scaleanchor": "x"}
-    legend = {"x": 0.5, "xanchor": "center", "y": 0, "yanchor": "top"}
-    return plot(title, alt, [*traces, nodes], across, up, height, legend=legend)
+    return plot(title, alt, [*traces, nodes], across, up, height)
 
 
 def describe(adjacency: Array, labels: Sequence[str]) -> str:

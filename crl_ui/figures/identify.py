@@ -57,7 +57,7 @@ def story(config: IdentifyConfig, result: Identification) -> dict[str, Figure]:
             traces,
             axis(x),
             axis(y),
-            330,
+            365,
         )
 
     def coded(title: str, alignment: Alignment) -> Figure:
@@ -171,7 +171,8 @@ def reading(config: IdentifyConfig, result: Identification) -> Reading:
     if after.recovered < dim and result.r2 < AFFINE:
         return Reading(
             "bad",
-            f"{head} The code is not an affine image of the latents (R² = {result.r2:.2f}). {flaw}",
+            f"{head} The code is not an affine image of the latents (R² = {result.r2:z.2f}). "
+            f"{flaw}",
         )
     if config.align == "support":
         return _support_reading(config, result, head, flaw)
@@ -222,7 +223,7 @@ def _support_reading(
     )
 
 
-def approximation(result: Approximation) -> dict[str, Figure]:
+def approximation(config: IdentifyConfig, result: Approximation) -> dict[str, Figure]:
     dashes = zip(
         ("dot", "solid", "dash", "dashdot"), ("x", "circle", "square", "triangle-up"), strict=True
     )
@@ -230,7 +231,14 @@ def approximation(result: Approximation) -> dict[str, Figure]:
 
     def curves(title: str, values: Array, y: Spec) -> Figure:
         traces = [
-            line(result.sizes, row, f"degree {degree}", role, markers=True, width=2)
+            line(
+                result.sizes,
+                row,
+                f"degree {degree}" + " (true)" * (degree == config.degree),
+                role,
+                markers=True,
+                width=6 if degree == config.degree else 1.5,
+            )
             for row, degree, role in zip(values, result.degrees, roles, strict=True)
         ]
         x = axis("Support size (× the usual)", type="log", tickvals=result.sizes)
@@ -259,5 +267,5 @@ def approximation_reading(config: IdentifyConfig, result: Approximation) -> Read
         f"{result.r2[row, -1]:.3f}** as the support grows, "
         f"and the nonlinear terms from {result.nonlinear[row, 0]:.1e} to "
         f"{result.nonlinear[row, -1]:.1e}. "
-        f"With the other degrees, R² lies between {others.min():.2f} and {others.max():.2f}.",
+        f"With the other degrees, R² lies between {others.min():z.2f} and {others.max():.2f}.",
     )

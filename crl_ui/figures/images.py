@@ -46,7 +46,7 @@ def _png(pixels: Array) -> str:
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _strip(title: str, rows: Array, labels: list[str] | None = None, height: int = 130) -> Figure:
+def _strip(title: str, rows: Array, labels: list[str] | None = None, height: int = 135) -> Figure:
     """Frames side by side; `rows` is `(rows, frames, H, W, 3)`."""
     framed = np.pad(rows, [(0, 0), (0, 0), (1, 1), (1, 1), (0, 0)], constant_values=150)
     trace = {
@@ -104,7 +104,7 @@ def codes(result: ImageRun) -> dict[str, Figure]:
             f"{CODES[latent]} and {name}: r = {own[latent]:.3f}",
             f"Code {CODES[latent]} against {name}, with the do-values marked",
             [cloud(points, "frames", OBSERVATIONAL, size=4), pins],
-            axis(f"True {name} (frame widths)"),
+            axis(f"True {name} (0 to 1)"),
             axis(f"Code {CODES[latent]} (standardised)"),
             280,
             showlegend=False,
@@ -161,7 +161,11 @@ def moving(config: ImagesConfig, result: ImageRun) -> Figure:
         showlegend=False,
         xaxis2=axis("Code", domain=[0.5, 1], anchor="y2"),
         yaxis2=axis(
-            "Change (standard deviations)", anchor="x2", range=[-reach, reach], zeroline=True
+            "Change (standard deviations)",
+            anchor="x2",
+            side="right",
+            range=[-reach, reach],
+            zeroline=True,
         ),
     )
     border = [(1, 1), (1, 1), (0, 0)]

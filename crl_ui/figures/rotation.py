@@ -107,7 +107,7 @@ def landscape(config: RotationConfig, result: Rotation) -> Figure:
         )
         turned = np.degrees(angle) % 180
         points = [np.array([[turned, regret / result.episode_rows]]), *result.seen_through(angle)]
-        frames[f"{step}: {turned:.0f}°, belief in U→V {belief:.2f}"] = [
+        frames[f"{step}: {turned:.0f}°, σ(γ) = {belief:.2f}"] = [
             {"x": floats(rows[:, 0]), "y": floats(rows[:, 1])} for rows in points
         ]
     return animated(figure, "Step ", frames, start=0 if config.encoder == "hand" else -1, pace=280)
@@ -151,7 +151,8 @@ def reading(config: RotationConfig, result: Rotation) -> Reading:
     if error <= CLOSE:
         return Reading(
             "good",
-            f"**{ends}, {error:.1f}° from the truth.** Orange points come after a change to A.",
+            f"**{ends}, {error:.1f}° from the truth**, up to sign. Orange points come after a "
+            "change to A.",
         )
     why = (
         "It is stuck away from the lowest regret; try another start."

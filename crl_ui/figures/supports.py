@@ -29,8 +29,7 @@ from crl_ui.charts import (
 from crl_ui.figures.dag import arrows, dag, describe
 
 CLOSED = 0.12  # finite samples leave a gap of up to about this even in a full box
-HEIGHT = 350
-BELOW = {"legend": {"y": -0.2, "yanchor": "top"}}
+HEIGHT = 370
 
 
 def _clouds(result: Supports, space: str, **style: Any) -> list[Spec]:
@@ -55,7 +54,7 @@ def three_views(config: SupportsConfig, result: Supports) -> dict[str, Figure]:
         Role(WRONG.colour, symbol="x"),
         markers=True,
     )
-    witness["marker"]["size"] = [0 if config.intervention == "do" else 13, 0]
+    witness["marker"]["size"] = [13, 0]
     box = line(corners[:, 0], corners[:, 1], "product", TRUTH, width=2, hoverinfo="skip")
     latents = [axis(f"Latent {subscript('z', latent)}") for latent in config.pair]
     codes = [
@@ -71,7 +70,7 @@ def three_views(config: SupportsConfig, result: Supports) -> dict[str, Figure]:
         }
         for index, name in enumerate("xyz")
     }
-    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 1.9, "y": 1.6, "z": 1.0}}}
+    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 2.0, "y": 1.7, "z": 1.0}}}
     return {
         "latent_space": plot(
             "Latent space",
@@ -82,7 +81,6 @@ def three_views(config: SupportsConfig, result: Supports) -> dict[str, Figure]:
             latents[1],
             HEIGHT,
             dragmode="lasso",
-            **BELOW,
         ),
         "observation_space": Figure(
             "Observation space",
@@ -98,7 +96,6 @@ def three_views(config: SupportsConfig, result: Supports) -> dict[str, Figure]:
             codes[1],
             HEIGHT,
             dragmode="lasso",
-            **BELOW,
         ),
     }
 
@@ -139,7 +136,8 @@ def shape_reading(config: SupportsConfig, result: Supports) -> Reading:
         return Reading(
             "bad",
             f"**The cloud leaves part of its box empty: the gap is {after:.2f}.** These supports "
-            "depend on each other, so the smallest box need not be the latents'. It gives MCC "
+            "depend on each other, so the smallest box need not be the latents'. This time it "
+            "gives MCC "
             f"{result.alignment.mcc:.1f}.",
         )
     change = f"the gap goes from {before:.2f} to {after:.2f}"

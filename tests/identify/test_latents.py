@@ -125,3 +125,11 @@ def test_a_decoder_that_drifts_between_data_sets_does_no_harm(rng):
     model = learn(sample(0.3)[1], [sample(0.5, target)[1] for target in (0, 1)], latent_dim=2)
     z, fresh = sample(0.2)
     assert crl.mcc(model.encode(fresh), z) > 99.99
+
+
+def test_rounding_does_not_turn_the_unaligned_code(plant, rng):
+    """Another machine rounds differently, and a link must still show the same picture."""
+    x, sets, _, fresh = plant(dim=4)
+    rounded = x * (1 + 1e-7 * rng.standard_normal(x.shape))
+    here, there = (learn(rows, sets[:1], latent_dim=4).encode(fresh) for rows in (x, rounded))
+    np.testing.assert_allclose(here, there, atol=2e-3)

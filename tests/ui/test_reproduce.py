@@ -28,7 +28,7 @@ def test_the_shipped_file_has_every_cell_and_each_link_opens_its_settings():
 @pytest.mark.parametrize(
     ("table", "index", "rounding"),
     [
-        ("polynomial", 1, 0.5),
+        ("polynomial", 1, 0.01),
         ("polynomial", 18, 0.01),
         ("polynomial", 51, 0.001),
         ("images", 2, 0.05),
