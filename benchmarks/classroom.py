@@ -86,7 +86,8 @@ async def same_link(server, students):
 
 
 async def measure(server, minutes, report):
-    await same_link(server, 1)  # waits for the start-up work
+    async with visitor(server) as ask:
+        await ask("images", do_values=1)  # waits for the start-up work
     (_, alone), (longest, together) = await same_link(server, 1), await same_link(server, STUDENTS)
     report.at_most("120 open one uncached link: worker CPU ÷ one visitor's", together / alone, 1.5)
     report.note("120 open one uncached link: longest wait (s)", longest)

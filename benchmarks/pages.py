@@ -53,7 +53,7 @@ def extremes(name, kind):
 
 async def _server_side(server, report):
     async with visitor(server) as ask:
-        await ask("images")
+        await ask("images", do_values=1)  # waits for the start-up work
         idle, peak = server.megabytes(), 0
         running_job = asyncio.create_task(ask("images", seed=fresh_seed()))
         while not running_job.done():

@@ -29,7 +29,12 @@ def edit(config: Config[Any], edits: Mapping[str, Any]) -> None:
 
 
 def _key(config: Config[Any], name: str) -> str:
-    return f"{config.page}-{name}"
+    """A setting that follows another gets a new control whenever that one moves.
+
+    Otherwise a quick second change would bring the old value back, as if it had been chosen.
+    """
+    follows = type(config).model_fields[name].default_factory is not None
+    return f"{config.page}-{name}" + follows * f"-{config.default(name, dict(config))}"
 
 
 def _read_controls(config: Config[Any]) -> None:

@@ -1,10 +1,15 @@
-"""The figures in assets/: ours, written by `crl-lab reproduce`, and the published ones."""
+"""Results that ship in assets/: ours, the published ones, and the default run of /images."""
 
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
+from crl_core import ImagesConfig, run
+from crl_core.experiments.images import ImageRun
 from crl_ui.site import ASSETS
+
+DEFAULT_IMAGES = ASSETS / "default_images.npz"
 
 
 @cache
@@ -20,3 +25,13 @@ def published() -> pd.DataFrame:
 def rows(figures: pd.DataFrame, table: str, world: str | None = None) -> pd.DataFrame:
     chosen = figures[figures["table"] == table]
     return chosen if world is None else chosen[chosen["world"] == world]
+
+
+def default_images() -> ImageRun:
+    """Trained ahead of time, so that not even a cold server's first visitor waits for it."""
+    with np.load(DEFAULT_IMAGES) as arrays:
+        return ImageRun(**arrays)
+
+
+if __name__ == "__main__":
+    np.savez_compressed(DEFAULT_IMAGES, **vars(run(ImagesConfig())))

@@ -22,13 +22,7 @@ def to_query(config: Config[Any]) -> dict[str, str]:
 
 
 def _written(value: object) -> str:
-    return (
-        str(value).lower()
-        if isinstance(value, bool)
-        else str(value).removesuffix(".0")
-        if isinstance(value, float)
-        else str(value)
-    )
+    return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
 
 
 def from_query(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:

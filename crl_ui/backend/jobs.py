@@ -78,10 +78,6 @@ class Jobs:
                     if not current.watchers and current.future.cancel():
                         del self._slices[job]
 
-    @staticmethod
-    def is_slow(config: Config[Any]) -> bool:
-        return config.seconds() > QUICK_SECONDS
-
     def peek(self, config: Config[R]) -> R | Paused[R] | None:
         """What is known of a job, without starting it."""
         with self._lock:
@@ -97,12 +93,10 @@ class Jobs:
             self._cache.setdefault(shorter.job(), (state, len(pickle.dumps(state))))
         return shorter
 
-    def keep(self, config: Config[Any]) -> None:
-        """Compute a result and never evict it."""
-        job = config.job()
-        self.result(job)
+    def keep(self, config: Config[R], result: R) -> None:
+        """Hold a result for good."""
         with self._lock:
-            self._kept[job] = self._state(job)
+            self._kept[config.job()] = result
 
     def close(self) -> None:
         self._quick.close()
@@ -112,7 +106,7 @@ class Jobs:
         return self._kept.get(job) or self._cache.get(job, (None, 0))[0]
 
     def _submit(self, job: Config[Any], paused: Paused[Any] | None) -> _Slice:
-        lane = self._slow if self.is_slow(job) else self._quick
+        lane = self._quick if job.seconds() <= QUICK_SECONDS else self._slow
         if paused is None:
             if sum(other.lane is lane for other in self._slices.values()) >= self._room[lane]:
                 raise JobError(

@@ -92,11 +92,8 @@ def _prepare(background: bool) -> None:
         os._exit(0)
 
     threading.Thread(target=leave_with_server, daemon=True).start()
-    if background and hasattr(os, "setpriority"):
-        # Not at once, since its first job is a default page that somebody may be waiting for.
-        lower = threading.Timer(5, os.setpriority, (os.PRIO_PROCESS, os.getpid(), 19))
-        lower.daemon = True
-        lower.start()
+    if background and hasattr(os, "nice"):
+        os.nice(19)
 
 
 _dask_lock = threading.Lock()

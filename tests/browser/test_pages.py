@@ -63,3 +63,17 @@ def test_text_from_a_link_stays_text(open_page):
     note = tab.locator(".st-key-notes")
     expect(note).to_contain_text("<img src=")
     assert note.locator("img, a").count() == 0
+
+
+@pytest.mark.parametrize("pause", [0, 60, 1_500])
+@pytest.mark.parametrize("unfolded", [False, True])
+def test_the_learned_degree_follows_the_degree_at_any_pace(open_page, pause, unfolded):
+    tab = open_page(f"identify?latent_dim=3&degree=1&seed={pause + unfolded}")
+    if unfolded:
+        tab.get_by_text("More settings").click()
+    for _ in range(3):
+        tab.locator(".st-key-identify-degree").get_by_role("slider").press("ArrowRight")
+        tab.wait_for_timeout(pause)
+    expect(tab).to_have_url(re.compile("&degree=4"))
+    expect(tab.get_by_text("35 / 200")).to_be_visible()
+    assert "learned_degree=4" in tab.url

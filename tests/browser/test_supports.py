@@ -45,3 +45,18 @@ def test_the_papers_recipe_shows_its_loss_and_can_be_stopped(server, tab):
     tab.get_by_role("button", name="Stop and show").click()
     expect(tab.get_by_text("of 6 latents recovered")).to_be_visible()
     assert int(re.search(r"epochs=(\d+)", tab.url)[1]) < 200
+
+
+def test_training_ends_when_its_last_visitor_leaves(server, tab):
+    tab.goto(f"{server.url}/identify?method=paper&latent_dim=10&degree=3&rows=20000&seed=8")
+    expect(tab.get_by_text("Epoch 2 of")).to_be_visible(timeout=60_000)
+    tab.goto("about:blank")
+    for _ in range(20):
+        before = server.cpu_seconds()
+        tab.wait_for_timeout(1_000)
+        if server.cpu_seconds() - before < 0.1:
+            break
+    tab.go_back()
+    # It goes on from where it was left, and not from the start or the end.
+    progress = tab.get_by_text(re.compile(r"Epoch \d+ of"))
+    assert 2 <= int(re.search(r"Epoch (\d+)", progress.inner_text())[1]) < 12

@@ -12,7 +12,7 @@ def test_opens_on_a_result(visit):
 def test_changing_the_count_reuses_the_autoencoder(visit):
     page = visit("identify", seed=11, scm="dense")
     started = shared_jobs().started
-    page.app.slider(key="identify-interventions").set_value(1)
+    page.app.slider(key="identify-interventions-4").set_value(1)
     assert page.run().metric("MCC after") < 99
     assert "An intervention pins 1" in page.text
     assert shared_jobs().started == started

@@ -106,7 +106,7 @@ def test_a_full_queue_says_so_and_the_rest_is_still_served(stand):
 
 
 def test_the_cache_is_bounded_but_kept_results_stay(stand):
-    stand.jobs.keep(Toy(seed=0))
+    stand.jobs.keep(Toy(seed=0), b"kept")
     for seed in range(20, 30):
         stand.jobs.result(Toy(seed=seed))
     cached = [seed for seed in (0, *range(20, 30)) if stand.jobs.peek(Toy(seed=seed))]
