@@ -1,0 +1,48 @@
+import re
+import tomllib
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+import crl_core as crl
+from crl_ui import content
+from crl_ui.catalogue import HOME, PAGES
+from crl_ui.site import ROOT
+from crl_ui.url import from_query
+
+TEACHING = (ROOT / "docs/teaching.md").read_text("utf-8")
+
+
+def blocks(text, language):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_api_examples_run_and_their_assertions_hold():
+    text = (ROOT / "docs/api.md").read_text("utf-8")
+    exec("\n".join(blocks(text, "python")), {})
+    assert [name for name in crl.__all__ if name not in text] == []
+
+
+@pytest.mark.parametrize("url", re.findall(r"\((http://127[^)]*)\)", TEACHING))
+def test_a_teaching_link_is_valid_and_matches_its_lesson_step(url):
+    page, query = urlsplit(url).path[1:] or HOME, dict(parse_qsl(urlsplit(url).query))
+    if kind := PAGES[page].config:
+        config, notes = from_query(kind, query)
+        assert (notes, config.refusal()) == ([], None)
+        if "lesson" in query:
+            assert config == content.lesson(query["lesson"]).step[int(query["step"]) - 1].config
+
+
+def test_the_example_lesson_is_true():
+    (step,) = content.Lesson(**tomllib.loads(blocks(TEACHING, "toml")[0])).step
+    assert step.holds(crl.run(step.config).numbers())
+
+
+def test_the_answers_to_the_exercises():
+    def recovered(**settings):
+        return crl.run(crl.IdentifyConfig(**settings)).numbers()["recovered"]
+
+    assert recovered(latent_dim=6, scm="uniform", observation_dim=28) == 6
+    assert recovered(scm="uniform", interventions=3) == 4 > recovered(scm="dense", interventions=3)
+    assert crl.run(crl.SupportsConfig(intervention="imperfect", strength=0.01)).gap.distance > 0.12
+    assert crl.run(crl.GraphConfig(graph="collider", variables=3, method="slides")).graphs[-1, 0, 1]
