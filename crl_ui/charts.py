@@ -88,7 +88,7 @@ def axis(title: str, **options: Any) -> Spec:
 
 
 def log_axis(title: str, **options: Any) -> Spec:
-    return axis(title, type="log", exponentformat="power", **options)
+    return axis(title, type="log", exponentformat="power", minorloglabels="complete", **options)
 
 
 HIDDEN = {"visible": False, "fixedrange": True}

@@ -19,8 +19,8 @@ two_latents, pair = IdentifyConfig(latent_dim=2, seed=5), AdaptationConfig()
 page.heading(
     "Find the hidden causes behind data",
     "CRL Lab lets you play with causal representation learning: recovering latents, and the "
-    "arrows between them, from raw observations. "
-    "Move a control and the experiment runs again, also where the theory fails.",
+    "arrows between them, from raw observations. Move a control and the experiment runs again, "
+    "also where the theory fails.",
     {},
     snippet(two_latents, pair),
 )
@@ -48,8 +48,7 @@ with geometry:
     )
     page.prose.say(
         "Each do-intervention draws an orange line through the support. Straightening the lines "
-        "lifts "
-        f"MCC from {found.before.mcc:.0f} to {found.after.mcc:.0f}."
+        f"lifts MCC from {found.before.mcc:.0f} to {found.after.mcc:.0f}."
     )
     link("identify", "**Recover latents yourself**")
     st.caption(

@@ -80,9 +80,9 @@ with page.body:
         )
         st.caption(
             "Squares are intervened on. The learner never sees the graph. Training "
-            f"{'converged' if training.converged else 'did not converge'} "
-            f"after {len(training.curves)} {'start' if len(training.curves) == 1 else 'starts'}, "
-            "judged by held-out reconstruction alone."
+            f"{'converged' if training.converged else 'did not converge'} after "
+            f"{len(training.curves)} {'start' if len(training.curves) == 1 else 'starts'}, judged "
+            "by held-out reconstruction alone."
         )
     else:
         page.reading(figures.approximation_reading(config, result))

@@ -43,9 +43,8 @@ with page.body:
         page.show(by_count=figures.by_count(config, result, ours, theirs))
         page.prose.say(
             "**What differs:** our encoder is a blur, 25 principal components and a small MLP; "
-            "the paper's is a ResNet-18. "
-            "**What is the same:** the learner is told the do-values, as in the authors' code, "
-            "so it knows their order and spacing."
+            "the paper's is a ResNet-18. **What is the same:** the learner is told the "
+            "do-values, as in the authors' code, so it knows their order and spacing."
         )
     page.details()
 

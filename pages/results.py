@@ -21,21 +21,18 @@ SECTIONS = {
         "Latents",
         "Size",
         "We train a linear encoder with L-BFGS on the observational rows, where the paper trains "
-        "an MLP with Adam on all rows. "
-        "We keep one decoder for all splits and do not shrink its nonlinear part, and our SCM "
-        "noise has a fixed scale of 0.4. "
-        "We align by the flattest direction or the smallest box, where the paper regresses to "
-        "constants or minimises a Hausdorff distance. "
-        "The published results are given here only as ranges.",
+        "an MLP with Adam on all rows. We keep one decoder for all splits and do not shrink its "
+        "nonlinear part, and our SCM noise has a fixed scale of 0.4. We align by the flattest "
+        "direction or the smallest box, where the paper regresses to constants or minimises a "
+        "Hausdorff distance. The published results are given here only as ranges.",
     ),
     "images": (
         "Images",
         "Mechanism",
         "Do-values",
         "Our encoder is a blur, 25 principal components and a small MLP, on 13,000 frames from "
-        "our own renderer. The paper's is a ResNet-18. "
-        "Both learners are told the do-values; the column in which ours is not has no published "
-        "twin.",
+        "our own renderer. The paper's is a ResNet-18. Both learners are told the do-values; the "
+        "column in which ours is not has no published twin.",
     ),
     "adaptation": (
         "Adaptation speed",

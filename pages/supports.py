@@ -46,8 +46,7 @@ with page.body:
         with advice:
             page.prose.say(
                 "Draw a loop around some points, or click one in 3D, to find them in the other "
-                "views. "
-                "PC 1 to 3 are the observations' principal components.\n\n"
+                "views. The 3D view is a linear projection of the observations.\n\n"
                 "The dotted box is the product of the two supports. The gap is the Hausdorff "
                 "distance from it to the cloud, attained at the cross."
             )

@@ -36,7 +36,7 @@ class Cloud:
     """The same rows in three spaces."""
 
     latents: Array  # the pair's two
-    observations: Array  # along the three principal axes
+    observations: Array  # a linear projection to three dimensions
     codes: Array  # the two that are matched with the pair
 
 
@@ -189,6 +189,15 @@ def _intervention(config: SupportsConfig) -> Intervention | None:
     return kinds.get(config.intervention)
 
 
+def _open_projection(x: Array, codes: Array) -> Array:
+    """`(columns, 3)`. Principal axes alone fold the surface onto itself, so codes are mixed in."""
+    centred = x - x.mean(axis=0)
+    _, sizes, directions = np.linalg.svd(centred, full_matrices=False)
+    principal = directions[:3].T * np.sqrt(len(x)) / sizes[0]
+    flat = np.linalg.lstsq(centred, codes - codes.mean(axis=0), rcond=1e-9)[0]
+    return np.column_stack([flat + 0.4 * principal[:, 1:], principal[:, 0]])
+
+
 def _explore(config: SupportsConfig) -> Supports:
     dim, seed, pair, change = config.latent_dim, config.seed, config.pair, _intervention(config)
     world = make_world(
@@ -224,12 +233,12 @@ def _explore(config: SupportsConfig) -> Supports:
     (test, seen), (moved, seen_moved) = fresh(TEST, None), fresh(SHOWN, change)
     alignment = Alignment.scored(test, model.unmixing, model.pinned)
     axes = alignment.view(test, pair)
-    principal = np.linalg.svd(seen - seen.mean(axis=0), full_matrices=False)[2][:3].T
+    projection = _open_projection(seen, test.codes[:SHOWN_ROWS] @ axes)
 
     def cloud(sample: Sample, observations: Array) -> Cloud:
         rows = slice(SHOWN_ROWS)
         return Cloud(
-            sample.latents[rows, pair], observations @ principal, sample.codes[rows] @ axes
+            sample.latents[rows, pair], observations @ projection, sample.codes[rows] @ axes
         )
 
     shares = mixing_shares(test.codes @ model.unmixing.T, test.latents)

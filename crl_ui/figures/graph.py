@@ -117,6 +117,6 @@ def estimator_reading(result: Estimator) -> Reading:
     return Reading(
         "neutral",
         f"**The bias falls from {result.bias[0]:.3f} at K = 1 to {result.bias[-1]:.3f} at K = "
-        f"{SAMPLE_COUNTS[-1]:,}.** "
-        "With one sample the likelihood cancels out, so the estimate is pure noise around zero.",
+        f"{SAMPLE_COUNTS[-1]:,}.** With one sample the likelihood cancels out, so the estimate is "
+        "pure noise around zero.",
     )

@@ -264,8 +264,7 @@ def approximation_reading(config: IdentifyConfig, result: Approximation) -> Read
     return Reading(
         "neutral",
         f"With the matching degree {config.degree}, **R² goes from {result.r2[row, 0]:.3f} to "
-        f"{result.r2[row, -1]:.3f}** as the support grows, "
-        f"and the nonlinear terms from {result.nonlinear[row, 0]:.1e} to "
-        f"{result.nonlinear[row, -1]:.1e}. "
-        f"With the other degrees, R² lies between {others.min():z.2f} and {others.max():.2f}.",
+        f"{result.r2[row, -1]:.3f}** as the support grows, and the nonlinear terms from "
+        f"{result.nonlinear[row, 0]:.1e} to {result.nonlinear[row, -1]:.1e}. With the other "
+        f"degrees, R² lies between {others.min():z.2f} and {others.max():.2f}.",
     )

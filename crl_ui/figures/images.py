@@ -189,8 +189,8 @@ def moving_reading(config: ImagesConfig, result: ImageRun) -> Reading:
     ]
     head = (
         f"**Moving {COORDINATES[latent]} moves {len(responding)} of 4 codes: "
-        f"{', '.join(responding)}.** "
-        f"The runner-up travels {np.sort(travel)[-2] / travel.max():.0%} as far as the leader."
+        f"{', '.join(responding)}.** The runner-up travels "
+        f"{np.sort(travel)[-2] / travel.max():.0%} as far as the leader."
     )
     if result.numbers()["weakest_correlation"] < STRAIGHT:
         return Reading(
@@ -238,7 +238,6 @@ def bound(config: ImagesConfig) -> str:
     needed = interventions_needed(config.epsilon, config.delta, config.curvature, config.density)
     return (
         f"For these values the bound asks for **{needed:,} do-values**. That is an illustration, "
-        "not a guarantee: it assumes random values "
-        "that cover the support and leave the other supports alone, and these scenes use a fixed "
-        "grid on 0.25 to 0.75."
+        "not a guarantee: it assumes random values that cover the support and leave the other "
+        "supports alone, and these scenes use a fixed grid on 0.25 to 0.75."
     )

@@ -63,14 +63,14 @@ def three_views(config: SupportsConfig, result: Supports) -> dict[str, Figure]:
     ]
     scene: Spec = {
         f"{name}axis": {
-            "title": {"text": f"PC {index + 1}"},
+            "title": {"text": subscript("x′", index)},
             "showticklabels": False,
             "gridcolor": TRUTH.faded(0.35),
             "showspikes": False,
         }
         for index, name in enumerate("xyz")
     }
-    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 2.0, "y": 1.7, "z": 1.0}}}
+    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 1.75, "y": 1.5, "z": 0.9}}}
     return {
         "latent_space": plot(
             "Latent space",
@@ -137,8 +137,7 @@ def shape_reading(config: SupportsConfig, result: Supports) -> Reading:
             "bad",
             f"**The cloud leaves part of its box empty: the gap is {after:.2f}.** These supports "
             "depend on each other, so the smallest box need not be the latents'. This time it "
-            "gives MCC "
-            f"{result.alignment.mcc:.1f}.",
+            f"gives MCC {result.alignment.mcc:.1f}.",
         )
     change = f"the gap goes from {before:.2f} to {after:.2f}"
     if after <= CLOSED:
