@@ -28,7 +28,10 @@ def align_do(intervened: Sequence[Array], dim: int) -> tuple[Array, Array]:
     spreads: list[float] = []
     for codes in intervened:
         direction, spread = flattest_direction(codes)
-        if np.linalg.norm(direction @ null_space(rows)) > 1e-3 + min(spread, 0.05):
+        # It is a repeat if an earlier code is just as flat here, up to sampling error.
+        slack = 1.1 + 10 * dim / min(map(len, intervened))
+        repeat = ((codes @ rows.T).var(axis=0) <= slack * spread**2 + 1e-8).any()
+        if not repeat and np.linalg.norm(direction @ null_space(rows)) > 1e-5:
             rows = np.vstack([rows, direction])
             spreads.append(spread)
     return complete(rows), np.array([*spreads, *[1.0] * (dim - len(rows))]) < FLAT

@@ -49,7 +49,8 @@ def _train(white: Array, weight: Array, start: Array, degree: int) -> Descent:
     def stalled(losses: list[float]) -> bool:
         return len(losses) > 5 and losses[-1] > 0.98 * losses[-6]
 
-    return descend(loss, start, steps=300, good_enough=EXACT / 100, done=stalled)
+    # Far past EXACT, because a do-value can lie a hundred spreads away from the training data.
+    return descend(loss, start, steps=300, good_enough=1e-18, done=stalled)
 
 
 def _informed_start(white: Array, weight: Array, dim: int, degree: int, rng: Rng) -> Array:

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 import crl_core as crl
+from crl_core.polynomials import monomial_count, monomials
 
 
 def learn(x, sets=(), **options):
@@ -133,3 +134,30 @@ def test_rounding_does_not_turn_the_unaligned_code(plant, rng):
     rounded = x * (1 + 1e-7 * rng.standard_normal(x.shape))
     here, there = (learn(rows, sets[:1], latent_dim=4).encode(fresh) for rows in (x, rounded))
     np.testing.assert_allclose(here, there, atol=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("degree", "noise"), [(2, 0), (3, 0), (1, 0.02)])
+def test_a_child_that_nearly_equals_its_parent_is_still_told_apart(seed, degree, noise):
+    """Its do-value then lies far outside the observational data."""
+    rng = np.random.default_rng(seed)
+    weights = rng.standard_normal((monomial_count(3, degree), 40))
+
+    def sample(target=None):
+        z = rng.standard_normal((2_000, 3)) * [1, 0.02, 0.3]
+        for node in range(3):
+            z[:, node] = 2 if node == target else z[:, node] + (z[:, node - 1] if node else 0)
+        return z, monomials(z, degree) @ weights + noise * rng.standard_normal((2_000, 40))
+
+    model = learn(sample()[1], [sample(target)[1] for target in (2, 1, 0)], degree=degree)
+    z, fresh = sample()
+    assert model.pinned.all()
+    assert crl.mcc(model.encode(fresh), z) > 99.9
+
+
+def test_a_repeat_is_recognised_under_noise(plant, rng):
+    x, sets, _, _ = plant()
+    x, first, second = (
+        rows + 0.3 * rng.standard_normal(rows.shape) for rows in (x, sets[1][:100], sets[1][100:])
+    )
+    assert learn(x, [first, second]).pinned.sum() == 1
