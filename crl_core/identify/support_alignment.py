@@ -98,9 +98,9 @@ def fill_corners(codes: Array, partners: int, rng: Rng) -> Array:
             rows = run.path[-1]
         return run
 
-    few, every = _points(codes, 2_000), _points(codes, 10_000)
+    few, every = _points(codes, 4_000), _points(codes, 10_000)
     box = smallest_box(codes, rng)[-1]
     starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in range(dim)]
     starts += list(rng.standard_normal((dim, partners + 1, dim)))
-    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=1e-4)
+    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)
     return complete(_unit(fit(every, best.path[-1], SHARPNESS[2:]).path[-1] @ whitening))
