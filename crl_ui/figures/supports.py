@@ -70,7 +70,7 @@ def three_views(config: SupportsConfig, result: Supports) -> dict[str, Figure]:
         }
         for index, name in enumerate("xyz")
     }
-    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 1.75, "y": 1.5, "z": 0.9}}}
+    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 2.0, "y": 1.7, "z": 1.0}}}
     return {
         "latent_space": plot(
             "Latent space",
