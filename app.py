@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from crl_ui.navigation import run_current_page
 from crl_ui.startup import lifespan
+from crl_ui.state.navigation import run_current_page
 
 
 def main() -> None:

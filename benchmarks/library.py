@@ -6,9 +6,9 @@ import numpy as np
 
 import crl_core as crl
 from benchmarks.report import fresh_seed, timed
+from crl_core.experiments.paper_tables import PAPER_SCMS
 from crl_core.experiments.polynomial_world import make_world
-from crl_core.experiments.reproduction import PAPER_SCMS
-from crl_core.worlds.networks import SHAPES, Network, named_graph
+from crl_core.worlds.graphs import SHAPES, Network, named_graph
 from crl_core.worlds.scm import Do
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import crl_core as crl
 from benchmarks.library import graph_world, learn
 from benchmarks.report import fresh_seed, timed
-from crl_core.transfer.rotation import rotate
+from crl_core.learners.graphs.rotation import rotate
 from crl_core.worlds.pairs import SplinePair
 from crl_core.worlds.scenes import Scene, ball_scm, do_values
 from crl_core.worlds.scm import Do

@@ -9,11 +9,11 @@ from crl_core.experiments.pipeline import PipelineConfig
 from crl_core.experiments.race import adaptation_curves
 from crl_core.experiments.rotation import RotationConfig
 from crl_core.experiments.supports import SupportsConfig
-from crl_core.identify.images import learn_image_latents
-from crl_core.identify.latents import learn_latents
-from crl_core.metrics import mcc
-from crl_core.transfer.graph import learn_graph
-from crl_core.transfer.rotation import learn_rotation
+from crl_core.learners.graphs.learn import learn_graph
+from crl_core.learners.graphs.rotation import learn_rotation
+from crl_core.learners.latents.images import learn_image_latents
+from crl_core.learners.latents.learn import learn_latents
+from crl_core.scoring import mcc
 
 __all__ = [
     "AdaptationConfig",

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from scipy.linalg import cho_factor, cho_solve
 
-from crl_core.arrays import Array
+from crl_core.data.arrays import Array
 
 Points = TypeVar("Points", Array, torch.Tensor)
 

@@ -1,1 +1,1 @@
-"""What the pages share: controls, charts, the cached backend and the launcher."""
+"""The dashboard and the command. The science and the charts are in crl_core."""

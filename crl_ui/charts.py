@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from crl_core.arrays import Array
+from crl_core.data.arrays import Array
 
 Spec = dict[str, Any]
 

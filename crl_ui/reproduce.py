@@ -18,10 +18,10 @@ from tqdm import tqdm
 
 from crl_core import GraphConfig
 from crl_core.experiments.config import Config
-from crl_core.experiments.reproduction import TABLES, Cell
+from crl_core.experiments.paper_tables import TABLES, Cell
 from crl_ui.backend.jobs import JobError, Jobs
 from crl_ui.backend.service import batch_jobs
-from crl_ui.url import to_query
+from crl_ui.state.url import to_query
 
 COLUMNS = [
     "table",

@@ -10,7 +10,7 @@ from crl_core.threads import one_thread
 from crl_ui.backend.jobs import JobError, Jobs
 from crl_ui.backend.service import shared_jobs
 from crl_ui.catalogue import PAGES
-from crl_ui.results import default_images
+from crl_ui.shipped import default_images
 
 
 def _warm_up(jobs: Jobs) -> None:

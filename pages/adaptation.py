@@ -6,7 +6,7 @@ from crl_core.experiments.belief import Belief
 from crl_core.experiments.race import Race
 from crl_ui.figures import adaptation as figures
 from crl_ui.figures import race
-from crl_ui.page import Page
+from crl_ui.layout.page import Page
 
 page = Page(
     AdaptationConfig,

@@ -1,7 +1,7 @@
 from crl_core import GraphConfig
 from crl_core.experiments.graph import LearnedGraph
 from crl_ui.figures import graph as figures
-from crl_ui.page import Page
+from crl_ui.layout.page import Page
 
 page = Page(
     GraphConfig,

@@ -3,15 +3,15 @@ import streamlit as st
 from crl_core import AdaptationConfig, IdentifyConfig
 from crl_core.experiments.identification import Identification
 from crl_core.experiments.race import Race
-from crl_ui import content
-from crl_ui.canvas import Canvas
 from crl_ui.catalogue import HOME, PAGES
 from crl_ui.export import snippet
 from crl_ui.figures import identify, race
-from crl_ui.lessons import step_link
-from crl_ui.navigation import link
-from crl_ui.prose import report
-from crl_ui.waiting import fetch
+from crl_ui.layout.canvas import Canvas
+from crl_ui.layout.waiting import fetch
+from crl_ui.state.navigation import link
+from crl_ui.teaching import content
+from crl_ui.teaching.lessons import step_link
+from crl_ui.teaching.prose import report
 
 page = Canvas()
 # With two latents the code often comes out nearly aligned by chance; in this world it is turned.

@@ -6,7 +6,7 @@ from crl_ui.charts import names
 from crl_ui.figures import identify as figures
 from crl_ui.figures.dag import true_graph
 from crl_ui.figures.training import loss_curves
-from crl_ui.page import Page
+from crl_ui.layout.page import Page
 
 page = Page(
     IdentifyConfig,

@@ -1,10 +1,10 @@
 import streamlit as st
 
 from crl_core import ImagesConfig
-from crl_ui import results
-from crl_ui.controls import control
+from crl_ui import shipped
 from crl_ui.figures import images as figures
-from crl_ui.page import Page
+from crl_ui.layout.page import Page
+from crl_ui.state.controls import control
 
 BOUND = ("epsilon", "delta", "curvature", "density")
 
@@ -37,8 +37,8 @@ with page.body:
             page.show(**{key: figure})
     elif config.view == "count":
         ours, theirs = (
-            results.rows(table, "images", config.mechanism)
-            for table in (results.measured(), results.published())
+            shipped.rows(table, "images", config.mechanism)
+            for table in (shipped.measured(), shipped.published())
         )
         page.show(by_count=figures.by_count(config, result, ours, theirs))
         page.prose.say(

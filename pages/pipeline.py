@@ -2,7 +2,7 @@ import streamlit as st
 
 from crl_core import PipelineConfig
 from crl_ui.figures import pipeline as figures
-from crl_ui.page import Page
+from crl_ui.layout.page import Page
 
 page = Page(
     PipelineConfig,

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from crl_ui import results
-from crl_ui.canvas import Canvas
+from crl_ui import shipped
 from crl_ui.charts import Reading
 from crl_ui.figures import results as figures
+from crl_ui.layout.canvas import Canvas
 
 SNIPPET = """import crl_core as crl
 
@@ -66,7 +66,7 @@ SECTIONS = {
 }
 
 page = Canvas()
-ours = results.measured()
+ours = shipped.measured()
 page.numbers = {
     " / ".join(row[["table", "world", "setting", "measure"]]): row["mean"]
     for _, row in ours.iterrows()

@@ -1,6 +1,6 @@
 from crl_core import RotationConfig
 from crl_ui.figures import rotation as figures
-from crl_ui.page import Page
+from crl_ui.layout.page import Page
 
 page = Page(
     RotationConfig,

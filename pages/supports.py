@@ -1,9 +1,9 @@
 import streamlit as st
 
 from crl_core import SupportsConfig
-from crl_ui import browser
 from crl_ui.figures import supports as figures
-from crl_ui.page import Page
+from crl_ui.layout import browser
+from crl_ui.layout.page import Page
 
 page = Page(
     SupportsConfig,

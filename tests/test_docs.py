@@ -5,10 +5,10 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 import crl_core as crl
-from crl_ui import content
 from crl_ui.catalogue import HOME, PAGES
 from crl_ui.site import ROOT
-from crl_ui.url import from_query
+from crl_ui.state.url import from_query
+from crl_ui.teaching import content
 
 TEACHING = (ROOT / "docs/teaching.md").read_text("utf-8")
 

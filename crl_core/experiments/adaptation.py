@@ -5,11 +5,11 @@ from typing import Annotated
 
 import numpy as np
 
-from crl_core.arrays import Array, random_stream
+from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.belief import Belief, categorical_belief, continuous_belief
 from crl_core.experiments.config import Config, Setting
 from crl_core.experiments.race import Race, adaptation_curves, before_and_after
-from crl_core.transfer.tables import TableModels
+from crl_core.learners.factorisations import TableModels
 from crl_core.worlds.pairs import TARGETS, count_pairs
 
 MAX_RACE_CELLS = 100_000_000

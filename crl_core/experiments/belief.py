@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crl_core.arrays import Array, random_stream
-from crl_core.transfer.modules import binned_scores
-from crl_core.transfer.regret import PAIR, learn_beliefs
-from crl_core.transfer.tables import TableModels
+from crl_core.data.arrays import Array, random_stream
+from crl_core.learners.factorisations import TableModels
+from crl_core.learners.graphs.modules import binned_scores
+from crl_core.learners.graphs.regret import PAIR, learn_beliefs
 from crl_core.worlds.pairs import CategoricalPair, SplinePair, count_pairs
 
 # The authors' settings.

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from crl_core.arrays import Array, Rng, random_stream
+from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.experiments.config import Config, Setting
-from crl_core.metrics import shd
-from crl_core.transfer.graph import candidate_edges, learn_graph
-from crl_core.transfer.regret import exact_gradient, sampled_gradient
-from crl_core.worlds.networks import SHAPES, Network, named_graph, parse_edges
+from crl_core.learners.graphs.learn import candidate_edges, learn_graph
+from crl_core.learners.graphs.regret import exact_gradient, sampled_gradient
+from crl_core.scoring import shd
+from crl_core.worlds.graphs import SHAPES, Network, named_graph, parse_edges
 
 SAMPLE_COUNTS = 2 ** np.arange(11)
 REPEATS = 200

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from crl_core.arrays import Array
-from crl_core.identify.autoencoder import Training
-from crl_core.metrics import correlations, matching, mcc
+from crl_core.data.arrays import Array
+from crl_core.learners.latents.autoencoder import Training
+from crl_core.scoring import correlations, matching, mcc
 
 RECOVERED = 0.99  # the correlation from which a latent counts as recovered
 AFFINE = 0.98  # the R² from which a code counts as an affine image

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from crl_core.arrays import Array, random_stream
+from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.config import Config, Paused, Setting
 from crl_core.experiments.identification import Alignment, Approximation, Identification, Sample
 from crl_core.experiments.polynomial_world import (
@@ -23,14 +23,14 @@ from crl_core.experiments.polynomial_world import (
     make_world,
     shown_latent,
 )
-from crl_core.identify import recipe
-from crl_core.identify.autoencoder import rows_needed
-from crl_core.identify.do_alignment import align_do
-from crl_core.identify.geometry import largest_gap
-from crl_core.identify.latents import LatentModel, learn_latents
-from crl_core.identify.support_alignment import smallest_box
-from crl_core.metrics import affine_r2, nonlinear_size
+from crl_core.learners.latents import recipe
+from crl_core.learners.latents.autoencoder import rows_needed
+from crl_core.learners.latents.do_alignment import align_do
+from crl_core.learners.latents.geometry import largest_gap
+from crl_core.learners.latents.learn import LatentModel, learn_latents
+from crl_core.learners.latents.support_alignment import smallest_box
 from crl_core.polynomials import monomial_count
+from crl_core.scoring import affine_r2, nonlinear_size
 from crl_core.worlds.decoders import sparse_terms
 from crl_core.worlds.observed import World
 from crl_core.worlds.scm import SCM_TYPES, Do

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import numpy as np
 
-from crl_core.arrays import Array, random_stream, standardise
+from crl_core.data.arrays import Array, random_stream, standardise
 from crl_core.experiments.config import Config, Setting
-from crl_core.identify.images import ImageModel, learn_image_latents
-from crl_core.metrics import correlations, mcc
+from crl_core.learners.latents.images import ImageModel, learn_image_latents
 from crl_core.polynomials import Polynomial
+from crl_core.scoring import correlations, mcc
 from crl_core.worlds.scenes import COORDINATES, SUPPORT, Scene, ball_scm, do_values
 from crl_core.worlds.scm import Do
 

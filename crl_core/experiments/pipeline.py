@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from crl_core.arrays import Array, random_stream
+from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.config import Config, Setting
 from crl_core.experiments.identification import Alignment, Sample
 from crl_core.experiments.polynomial_world import (
@@ -18,13 +18,13 @@ from crl_core.experiments.polynomial_world import (
     Degree,
     latent_dim_setting,
 )
-from crl_core.identify.latents import learn_latents
-from crl_core.metrics import shd
+from crl_core.learners.graphs.learn import learn_graph
+from crl_core.learners.graphs.modules import gaussian_scores
+from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import monomial_count
-from crl_core.transfer.graph import learn_graph
-from crl_core.transfer.modules import gaussian_scores
+from crl_core.scoring import shd
 from crl_core.worlds import decoders
-from crl_core.worlds.networks import SHAPES, Network, named_graph
+from crl_core.worlds.graphs import SHAPES, Network, named_graph
 from crl_core.worlds.scm import Do
 
 

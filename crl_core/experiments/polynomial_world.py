@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from crl_core.arrays import random_stream
+from crl_core.data.arrays import random_stream
 from crl_core.experiments.config import Setting, Values
 from crl_core.worlds import decoders
 from crl_core.worlds.observed import World

@@ -5,8 +5,8 @@ from numbers import Real
 
 import numpy as np
 
-from crl_core.arrays import Array, one_of, random_stream, whole_number
-from crl_core.transfer.tables import TableModels
+from crl_core.data.arrays import Array, one_of, random_stream, whole_number
+from crl_core.learners.factorisations import TableModels
 from crl_core.worlds.pairs import TARGETS, CategoricalPair, count_pairs
 
 MAX_UPDATES = 10**10  # episodes × steps × categories²

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import numpy as np
 
-from crl_core.arrays import Array, random_stream
+from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.belief import clearest
 from crl_core.experiments.config import Config, Setting
-from crl_core.transfer.rotation import Landscape, Paths, cause_first, learn_rotation, rotate
+from crl_core.learners.graphs.rotation import Landscape, Paths, cause_first, learn_rotation, rotate
 from crl_core.worlds.pairs import SplinePair
 
 SHOWN_ROWS = 350

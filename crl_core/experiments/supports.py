@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from crl_core.arrays import Array, random_stream
+from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.config import Config, Setting
 from crl_core.experiments.identification import Alignment, Sample
 from crl_core.experiments.polynomial_world import (
@@ -21,10 +21,10 @@ from crl_core.experiments.polynomial_world import (
     make_world,
 )
 from crl_core.experiments.unmixing import Unmixing, tabulate
-from crl_core.identify.geometry import SupportGap, support_gap
-from crl_core.identify.latents import learn_latents
-from crl_core.metrics import block_overlap, mixing_shares
+from crl_core.learners.latents.geometry import SupportGap, support_gap
+from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import monomial_count
+from crl_core.scoring import block_overlap, mixing_shares
 from crl_core.worlds.scm import SCM_TYPES, Do, Intervention, Redraw, non_descendants
 
 SHOWN_ROWS = 500

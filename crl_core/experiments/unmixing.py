@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from crl_core.arrays import Array, Rng, standardise
+from crl_core.data.arrays import Array, Rng, standardise
 from crl_core.experiments.identification import Sample
-from crl_core.identify.do_alignment import align_do
-from crl_core.identify.subspace import whitener
-from crl_core.identify.support_alignment import smallest_box
+from crl_core.learners.latents.do_alignment import align_do
+from crl_core.learners.latents.subspace import whitener
+from crl_core.learners.latents.support_alignment import smallest_box
 
 DEGREES = np.arange(180)
 DIRECTIONS = np.column_stack([np.cos(np.radians(DEGREES)), np.sin(np.radians(DEGREES))])

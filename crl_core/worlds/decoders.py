@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from crl_core.arrays import Array, Rng
+from crl_core.data.arrays import Array, Rng
 from crl_core.polynomials import Polynomial, factors, monomial_count
 
 Decoder = Callable[[Array], Array]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 
-from crl_core.arrays import Array, Rng
+from crl_core.data.arrays import Array, Rng
 
 TARGETS = ("cause", "effect", "mechanism", "none")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crl_core.arrays import Array, Rng
+from crl_core.data.arrays import Array, Rng
 from crl_core.worlds.scm import SCM
 
 SIZE = 64

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crl_core.arrays import Array, Rng
+from crl_core.data.arrays import Array, Rng
 
 Mechanism = Callable[[int, Array, Rng], Array]
 

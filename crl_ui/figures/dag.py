@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crl_core.arrays import Array
+from crl_core.data.arrays import Array
 from crl_ui.charts import (
     CAUSAL,
     HIDDEN,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crl_core.arrays import Array
+from crl_core.data.arrays import Array
 from crl_core.experiments.identification import (
     AFFINE,
     RECOVERED,

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from crl_core.arrays import Array
+from crl_core.data.arrays import Array
 from crl_core.experiments.images import POSITIONS, ImageRun, ImagesConfig, interventions_needed
-from crl_core.metrics import correlations
+from crl_core.scoring import correlations
 from crl_core.worlds.scenes import COORDINATES, SIZE
 from crl_ui.charts import (
     HIDDEN,

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from crl_ui.charts import LEARNED, TRUTH, Figure, Role, Spec, axis, line, plot
-from crl_ui.results import measured, published, rows
+from crl_ui.shipped import measured, published, rows
 
 SHORT = {"all": "all latents", "uniform correlated": "uniform", "sparse dense": "SCMs"}
 

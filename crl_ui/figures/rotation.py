@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from crl_core.arrays import Array
+from crl_core.data.arrays import Array
 from crl_core.experiments.rotation import Rotation, RotationConfig
-from crl_core.transfer.rotation import STARTS
+from crl_core.learners.graphs.rotation import STARTS
 from crl_ui.charts import (
     ANTICAUSAL,
     CAUSAL,

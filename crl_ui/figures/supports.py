@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from crl_core.arrays import Array
+from crl_core.data.arrays import Array
 from crl_core.experiments.supports import SEPARATE, Supports, SupportsConfig
 from crl_core.experiments.unmixing import Unmixing
 from crl_core.worlds.scm import SCM_TYPES, non_descendants

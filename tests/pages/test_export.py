@@ -5,7 +5,7 @@ import pytest
 
 from crl_ui.backend.service import shared_jobs
 from crl_ui.catalogue import PAGES
-from crl_ui.url import from_query
+from crl_ui.state.url import from_query
 
 
 @pytest.mark.parametrize("name", PAGES)

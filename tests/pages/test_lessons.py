@@ -1,7 +1,7 @@
 import pytest
 
-from crl_ui import content
-from crl_ui.url import to_query
+from crl_ui.state.url import to_query
+from crl_ui.teaching import content
 
 STEPS = [
     (name, number)

@@ -1,8 +1,8 @@
 import pytest
 
-from crl_ui import content
 from crl_ui.catalogue import PAGES
-from crl_ui.url import to_query
+from crl_ui.state.url import to_query
+from crl_ui.teaching import content
 
 PRESETS = [preset for page in PAGES for preset in content.presets(page)]
 

@@ -5,18 +5,18 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.reproduction import TABLES
-from crl_ui import reproduce, results
+from crl_core.experiments.paper_tables import TABLES
+from crl_ui import reproduce, shipped
 from crl_ui.catalogue import PAGES
 from crl_ui.site import ASSETS
-from crl_ui.url import from_query
+from crl_ui.state.url import from_query
 
 SHIPPED = (ASSETS / "results.csv").read_bytes()
 
 
 def test_the_shipped_file_has_every_cell_and_each_link_opens_its_settings():
     cells = [(table, cell) for table, cells in TABLES.items() for cell in cells()]
-    rows = results.measured().to_dict("records")
+    rows = shipped.measured().to_dict("records")
     assert [(row["table"], row["world"], row["setting"], row["measure"]) for row in rows] == [
         (table, cell.world, cell.setting, cell.measure) for table, cell in cells
     ]
@@ -40,18 +40,18 @@ def test_the_shipped_file_has_every_cell_and_each_link_opens_its_settings():
 )
 def test_a_shipped_cell_is_not_stale(table, index, rounding):
     """`rounding` is what another processor's arithmetic may change. If this fails, reproduce."""
-    cell, row = list(TABLES[table]())[index], results.rows(results.measured(), table).iloc[index]
+    cell, row = list(TABLES[table]())[index], shipped.rows(shipped.measured(), table).iloc[index]
     values = [crl.run(cell.with_seed(seed)).numbers()[cell.number] for seed in range(row["seeds"])]
     assert np.mean(values) == pytest.approx(row["mean"], abs=rounding)
 
 
 def test_the_shipped_default_of_the_images_page_is_not_stale():
-    """If this fails, run `python -m crl_ui.results`."""
-    shipped, fresh = results.default_images(), crl.run(crl.ImagesConfig())
+    """If this fails, run `python -m crl_ui.shipped`."""
+    stored, fresh = shipped.default_images(), crl.run(crl.ImagesConfig())
     for name, values in vars(fresh).items():
         rounding = 2 if values.dtype == np.uint8 else 0.05
         np.testing.assert_allclose(
-            getattr(shipped, name), values.astype(float), atol=rounding, err_msg=name
+            getattr(stored, name), values.astype(float), atol=rounding, err_msg=name
         )
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from crl_core import AdaptationConfig, IdentifyConfig
 from crl_ui.catalogue import PAGES
-from crl_ui.url import changed, from_query, literal, to_query
+from crl_ui.state.url import changed, from_query, literal, to_query
 
 
 @pytest.mark.parametrize("kind", [entry.config for entry in PAGES.values() if entry.config])

@@ -1,0 +1,1 @@
+"""What a learner receives, and the checks on it."""

@@ -1,0 +1,94 @@
+"""The cells of both papers' tables, each as a page's config and one of its result's numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from crl_core.experiments.adaptation import AdaptationConfig
+from crl_core.experiments.config import Config
+from crl_core.experiments.graph import GraphConfig
+from crl_core.experiments.identify import IdentifyConfig
+from crl_core.experiments.images import ImagesConfig
+from crl_core.experiments.rotation import RotationConfig
+from crl_core.worlds.graphs import SHAPES
+from crl_core.worlds.pairs import TARGETS
+
+PAPER_SCMS = ("uniform", "correlated", "mixture", "sparse", "dense")
+
+
+@dataclass(frozen=True)
+class Cell:
+    world: str
+    setting: str
+    measure: str
+    config: Config[Any]  # with seed 0
+    number: str
+
+    def with_seed(self, seed: int) -> Config[Any]:
+        return self.config.model_copy(update={"seed": seed})
+
+
+def _polynomial() -> Iterator[Cell]:
+    for scm, dim, degree in product(PAPER_SCMS, (6, 10), (2, 3)):
+        do = IdentifyConfig(scm=scm, latent_dim=dim, degree=degree, rows=10_000)
+        support, size = do.model_copy(update={"align": "support"}), f"d = {dim}, p = {degree}"
+        yield Cell(scm, size, "Affine R²", do, "r2")
+        yield Cell(scm, size, "MCC before alignment", do, "mcc_before")
+        yield Cell(scm, size, "MCC, independent supports", support, "mcc")
+        yield Cell(scm, size, "MCC, do-interventions", do, "mcc")
+
+
+def _images() -> Iterator[Cell]:
+    for mechanism, count, told in product(
+        ("uniform", "linear", "nonlinear"), (1, 3, 5, 7, 9), (True, False)
+    ):
+        config = ImagesConfig(mechanism=mechanism, do_values=count, told=told)
+        yield Cell(mechanism, str(count), "Do-values told" if told else "Not told", config, "mcc")
+
+
+def _adaptation() -> Iterator[Cell]:
+    for target in TARGETS:
+        config = AdaptationConfig(intervene=target, episodes=100, steps=500)
+        yield Cell(target, "N = 10", "Episodes won by A→B (%)", config, "causal_share")
+        if target != "none":
+            yield Cell(
+                target, "N = 10", "Examples to halve the gap, A→B", config, "examples_causal"
+            )
+            yield Cell(
+                target, "N = 10", "Examples to halve the gap, B→A", config, "examples_anticausal"
+            )
+
+
+def _belief() -> Iterator[Cell]:
+    for target, pair in product(TARGETS, ("categorical", "continuous")):
+        config = AdaptationConfig(view="belief", intervene=target, pair=pair, worlds=1)
+        yield Cell(target, "1,000 episodes", f"σ(γ), {pair}", config, "belief")
+
+
+def _graph() -> Iterator[Cell]:
+    methods = GraphConfig.settings()["method"].options
+    for shape, size, method, kind in product(SHAPES, (3, 5), methods, ("categorical", "gaussian")):
+        config = GraphConfig(graph=shape, variables=size, method=method, kind=kind)
+        yield Cell(shape, f"M = {size}", f"SHD, {methods[method]}, {kind}", config, "shd")
+
+
+def _rotation() -> Iterator[Cell]:
+    for angle in (30, 55, 120):
+        yield Cell(
+            "spline",
+            f"θ_D = {angle}°",
+            "Error (degrees)",
+            RotationConfig(decoder_angle=angle),
+            "angle_error",
+        )
+
+
+TABLES = {
+    "polynomial": _polynomial,
+    "images": _images,
+    "adaptation": _adaptation,
+    "belief": _belief,
+    "graph": _graph,
+    "rotation": _rotation,
+}

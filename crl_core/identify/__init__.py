@@ -1,1 +1,0 @@
-"""Learners after Ahuja et al. 2023. They see observations only."""

@@ -1,0 +1,65 @@
+"""Both factorisations of a categorical joint, adapting by SGD, for many episodes at once."""
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+
+
+def _both_ways(tables: Array) -> Array:
+    """`(episodes, a, b)` → `(direction, parent, child, episodes)`, where sums run fastest."""
+    return np.stack([tables.transpose(1, 2, 0), tables.transpose(2, 1, 0)], dtype=float)
+
+
+def _normalise(logits: Array) -> Array:
+    """Turn logits into log-probabilities in place, and return the probabilities."""
+    logits -= logits.max(axis=-2, keepdims=True)
+    probabilities = np.exp(logits)
+    total = probabilities.sum(axis=-2, keepdims=True)
+    logits -= np.log(total)
+    probabilities /= total
+    return np.asarray(probabilities)
+
+
+class TableModels:
+    """Direction 0 is P(A) P(B|A), and direction 1 is P(B) P(A|B). Parameters are logits."""
+
+    def __init__(self, joint: Array) -> None:
+        """Fit both to `(episodes, N, N)` probabilities or counts, by relative frequencies."""
+        joints = np.ascontiguousarray(np.maximum(_both_ways(joint), 1e-300))
+        self.log_marginal = np.log(joints.sum(axis=2))  # (direction, parent, episodes)
+        self.log_conditional = np.log(joints)  # (direction, parent, child, episodes)
+        self._refresh()
+
+    @staticmethod
+    def batch(weights: Array) -> Array:
+        """Lay out `(episodes, N, N)` counts or probabilities for the methods below."""
+        return np.ascontiguousarray(_both_ways(weights))
+
+    def log_likelihood(self, batch: Array) -> Array:
+        """`(direction, episodes)`."""
+        marginal = np.einsum("dpce,dpe->de", batch, self.log_marginal)
+        return np.asarray(marginal + np.einsum("dpce,dpce->de", batch, self.log_conditional))
+
+    def gradients(self, batch: Array) -> tuple[Array, Array]:
+        """Of the mean log-likelihood, for the marginals' logits and for the conditionals'."""
+        shares = batch / batch.sum(axis=(1, 2), keepdims=True)
+        parents = shares.sum(axis=2)
+        return parents - self.marginal, shares - parents[:, :, None] * self.conditional
+
+    def step(self, batch: Array, rate: float) -> None:
+        marginal, conditional = self.gradients(batch)
+        self.log_marginal += rate * marginal
+        self.log_conditional += rate * conditional
+        self._refresh()
+
+    def squared_distances(self, other: "TableModels") -> Array:
+        """`(direction, module, episodes)`: how far apart the centred logits are."""
+        marginal = self.log_marginal - other.log_marginal
+        conditional = self.log_conditional - other.log_conditional
+        categories = marginal.shape[1]
+        variances = [marginal.var(axis=1), conditional.var(axis=2).sum(axis=1)]
+        return np.asarray(categories * np.stack(variances, axis=1))
+
+    def _refresh(self) -> None:
+        self.marginal = _normalise(self.log_marginal)
+        self.conditional = _normalise(self.log_conditional)

@@ -1,0 +1,1 @@
+"""Arrows from adaptation, after Bengio et al. 2019."""

@@ -1,0 +1,1 @@
+"""Latents from observations, after Ahuja et al. 2023."""

@@ -1,0 +1,149 @@
+"""The training recipe of Ahuja et al. 2023: MLPs, Adam, and the paper's two alignment losses."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import nn
+
+from crl_core.data.arrays import Array, Rng
+from crl_core.learners.latents.autoencoder import Training, reconstruction_error
+from crl_core.learners.latents.do_alignment import FLAT, complete
+from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
+from crl_core.learners.latents.subspace import Subspace
+from crl_core.polynomials import monomial_count, monomials
+
+BATCH = 16
+PATIENCE = 10
+HAUSDORFF_WEIGHT = 10.0
+HAUSDORFF_STEPS = 1_000
+INPUT_SPREAD = 3.0  # at 1, Adam falls into local minima several times as often
+TOLERANCE = 0.01  # Adam with weight decay does not get near the exact fit
+
+
+class _Monomials(nn.Module):
+    def __init__(self, degree: int) -> None:
+        super().__init__()
+        self.degree = degree
+
+    def forward(self, codes: torch.Tensor) -> torch.Tensor:
+        return monomials(codes, self.degree)
+
+
+class MlpAutoencoder:
+    """Trains an epoch at a time, so that a caller can watch it, pause it or stop it."""
+
+    def __init__(self, x: Array, dim: int, degree: int, rng: Rng, *, mlp_decoder: bool) -> None:
+        self.subspace = Subspace.fit(x, least=dim, most=monomial_count(dim, degree) - 1)
+        self.dim, self.degree, self.mlp_decoder, self.rng = dim, degree, mlp_decoder, rng
+        self.validation, self.rows = np.split(rng.permutation(len(x)), [min(2_000, len(x) // 5)])
+        self.curves: list[list[float]] = []
+        self._start_afresh(x)
+        self.best = deepcopy(self.network)
+
+    @property
+    def epochs(self) -> int:
+        return sum(len(curve) - 1 for curve in self.curves)
+
+    @property
+    def finished(self) -> bool:
+        return self._out_of_patience and self._converged
+
+    def train_epoch(self, x: Array) -> None:
+        if self._out_of_patience:
+            self._start_afresh(x)
+        for batch in torch.split(tensor(self._inputs(x[self.rng.permutation(self.rows)])), BATCH):
+            loss = nn.functional.mse_loss(self.network(batch), batch, reduction="sum") / len(batch)
+            take_step(self.optimiser, loss)
+        self.curves[-1].append(self._validation_loss(x))
+        if self.curves[-1][-1] == self._lowest:
+            self.best.load_state_dict(self.network.state_dict())
+
+    def training(self, x: Array) -> Training:
+        error = reconstruction_error(self, x[self.validation], self.subspace.gain)
+        return Training(self.curves, error, self.subspace.noise_floor(self.dim), self._converged)
+
+    def encode(self, x: Array) -> Array:
+        return apply(self.best[0], self._inputs(x))
+
+    def decode(self, codes: Array) -> Array:
+        return self.subspace.restore(apply(self.best[1], codes) / INPUT_SPREAD)
+
+    def _start_afresh(self, x: Array) -> None:
+        axes, leaky = len(self.subspace.variances), nn.LeakyReLU(0.5)
+        encoder = mlp([axes, 100, 100, self.dim], leaky, self.rng)
+        if self.mlp_decoder:
+            decoder = mlp([self.dim, 100, 100, axes], leaky, self.rng)
+        else:
+            weights = mlp([monomial_count(self.dim, self.degree), axes], leaky, self.rng)
+            decoder = nn.Sequential(_Monomials(self.degree), weights)
+        self.network = nn.Sequential(encoder, decoder)
+        self.optimiser = torch.optim.Adam(
+            self.network.parameters(), lr=1e-3, weight_decay=5e-4, fused=True
+        )
+        self.curves.append([self._validation_loss(x)])
+
+    def _inputs(self, x: Array) -> Array:
+        return INPUT_SPREAD * self.subspace.whiten(x)
+
+    def _validation_loss(self, x: Array) -> float:
+        inputs = self._inputs(x[self.validation])
+        loss = ((apply(self.network, inputs) - inputs) ** 2).mean() / INPUT_SPREAD**2
+        return float(np.nan_to_num(loss, nan=1e9, posinf=1e9))
+
+    @property
+    def _lowest(self) -> float:
+        return min(min(curve) for curve in self.curves)
+
+    @property
+    def _converged(self) -> bool:
+        noise = float((self.subspace.noise / self.subspace.variances).mean())
+        return self._lowest <= 1.5 * noise + TOLERANCE
+
+    @property
+    def _out_of_patience(self) -> bool:
+        """An epoch counts as progress if it lowers the validation loss by 2%."""
+        # The paper's patience, in steps: few rows make for short epochs.
+        curve, patience = self.curves[-1], max(PATIENCE, PATIENCE * 8_000 // len(self.rows))
+        return len(curve) > patience and min(curve[-patience:]) > 0.98 * min(curve[:-patience])
+
+
+def regress_to_constants(
+    intervened: Sequence[Array], origin: Array, rng: Rng
+) -> tuple[Array, Array]:
+    """The paper's do-alignment: a linear map with no intercept sends each data set to a constant.
+
+    `origin` is where the encoder's own zero lies among these white codes. The regression fails if
+    a do-plane passes through it.
+    """
+    rows = np.empty((0, len(origin)))
+    pinned = np.zeros(len(origin), bool)
+    for index, codes in enumerate(intervened):
+        row = np.linalg.lstsq(codes - origin, np.full(len(codes), rng.uniform(0, 1)))[0]
+        row /= np.linalg.norm(row)
+        rows, pinned[index] = np.vstack([rows, row]), (codes @ row).std() < FLAT
+    return complete(rows)[: len(origin)], pinned
+
+
+def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
+    """The paper's support alignment: Γ and an inverse Γ′, with λ = 10 on Hausdorff distances."""
+    dim, batch = codes.shape[1], 128
+    forward, inverse = nn.Parameter(torch.eye(dim)), nn.Parameter(torch.eye(dim))
+    optimiser = torch.optim.Adam([forward, inverse], lr=0.02, fused=True)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, HAUSDORFF_STEPS)
+    pairs, points = torch.triu_indices(dim, dim, 1).T, tensor(codes)
+    for _ in range(HAUSDORFF_STEPS):
+        white = points[rng.integers(len(points), size=batch)]
+        # Unit rows, or Γ would shrink every distance to zero and leave Γ′ to undo it.
+        mixed = white @ nn.functional.normalize(forward, dim=1).T
+        joint = mixed[:, pairs].transpose(0, 1)
+        shuffled = torch.stack([joint[..., 0], joint[:, rng.permutation(batch), 1]], dim=-1)
+        with torch.no_grad():
+            gaps, nearest = torch.cdist(shuffled, joint).min(dim=2)
+        pair, farthest = torch.arange(len(pairs)), gaps.argmax(dim=1)
+        distances = (shuffled[pair, farthest] - joint[pair, nearest[pair, farthest]]).norm(dim=1)
+        error = ((mixed @ inverse.T - white) ** 2).sum(dim=1).mean()
+        take_step(optimiser, error + HAUSDORFF_WEIGHT * distances.sum())
+        schedule.step()
+    return np.asarray(nn.functional.normalize(forward, dim=1).detach(), dtype=float)

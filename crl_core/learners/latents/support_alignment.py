@@ -1,0 +1,106 @@
+"""Stage 2 from the shape of the support alone."""
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+import torch
+
+from crl_core.data.arrays import Array, Rng, subsample
+from crl_core.learners.latents.descent import Descent, descend
+from crl_core.learners.latents.do_alignment import complete
+from crl_core.learners.latents.subspace import whitener
+
+SHARPNESS = (1.0, 3.0, 10.0, 30.0)
+BARRIER = 1e-3  # keeps codes from collapsing onto each other
+
+
+def _reach(points: torch.Tensor, directions: torch.Tensor, sharpness: float) -> torch.Tensor:
+    """A soft maximum of the `(dim, rows)` points along each direction."""
+    heights = (sharpness * directions).to(points.dtype) @ points
+    top = heights.detach().amax(dim=1, keepdim=True)
+    # Without the floor, most terms are denormal numbers, which are many times slower.
+    total = torch.exp((heights - top).clamp(min=-30)).sum(dim=1)
+    return (top[:, 0].double() + total.double().log()) / sharpness
+
+
+def _points(codes: Array, most: int) -> torch.Tensor:
+    return torch.tensor(np.ascontiguousarray(subsample(codes, most).T), dtype=torch.float32)
+
+
+def _unit(rows: Array) -> Array:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
+
+def _settled(losses: list[float]) -> bool:
+    return len(losses) > 3 and losses[-4] - losses[-1] < 1e-4 * abs(losses[-1]) + 1e-8
+
+
+def _shrink_box(points: torch.Tensor, start: Array, sharpness: float) -> Descent:
+    def log_volume(rows: torch.Tensor) -> torch.Tensor:
+        unit = rows / rows.norm(dim=1, keepdim=True)
+        sides = _reach(points, torch.cat([unit, -unit]), sharpness).reshape(2, -1).sum(dim=0)
+        return sides.log().sum() - torch.slogdet(unit)[1]
+
+    return descend(log_volume, _unit(start), steps=60, done=_settled)
+
+
+def smallest_box(codes: Array, rng: Rng) -> list[Array]:
+    """The path to the unmixing of white `codes` with the smallest bounding box, answer last.
+
+    If the latents' supports are independent, that box is the support itself.
+    """
+    dim = codes.shape[1]
+    few, every = _points(codes, 5_000), _points(codes, 20_000)
+
+    def sharpen(path: list[Array], points: torch.Tensor, stages: tuple[float, ...]) -> Descent:
+        for sharpness in stages:
+            run = _shrink_box(points, path[-1], sharpness)
+            path = path + run.path[1:]
+        return Descent(path, run.losses)
+
+    starts = [np.eye(dim), *np.linalg.qr(rng.standard_normal((min(dim - 1, 5), dim, dim)))[0]]
+    best = _first_best([sharpen([start], few, SHARPNESS[:3]) for start in starts], tie=3e-3)
+    return [_unit(rows) for rows in sharpen(best.path, every, SHARPNESS[2:]).path]
+
+
+def _first_best(runs: list[Descent], tie: float) -> Descent:
+    """Several starts often end equally well, and rounding must not be what picks among them."""
+    lowest = min(run.losses[-1] for run in runs)
+    return next(run for run in runs if run.losses[-1] <= lowest + tie)
+
+
+def fill_corners(codes: Array, partners: int, rng: Rng) -> Array:
+    """An unmixing matrix whose code 0 has a support independent of the next `partners` codes'.
+
+    A pair's support reaches a corner of its bounding box when its reach along the diagonal is the
+    sum of its reaches along the two sides.
+    """
+    dim, whitening = codes.shape[1], whitener(codes)
+    codes = (codes - codes.mean(axis=0)) @ whitening
+    signs = torch.tensor(list(product([1.0, -1.0], repeat=2)), dtype=torch.float64)[
+        :, :, None, None
+    ]
+
+    def fit(points: torch.Tensor, rows: Array, stages: tuple[float, ...]) -> Descent:
+        def empty_corners(sharpness: float, rows: torch.Tensor) -> torch.Tensor:
+            unit = rows / rows.norm(dim=1, keepdim=True)
+            diagonals = (signs[:, 0] * unit[0] + signs[:, 1] * unit[1:]).reshape(-1, dim)
+            reach = _reach(points, torch.cat([unit, -unit, diagonals]), sharpness)
+            sides = reach[: 2 * len(unit)].reshape(2, -1)
+            corners = (sides[:, None, :1] + sides[None, :, 1:]).flatten()
+            # Each soft maximum overshoots by log(rows) / sharpness, and the sides hold two of them.
+            gaps = corners - reach[2 * len(unit) :] - np.log(points.shape[1]) / sharpness
+            return torch.mean(gaps**2) - BARRIER * torch.logdet(unit @ unit.T)
+
+        for sharpness in stages:
+            run = descend(partial(empty_corners, sharpness), _unit(rows), steps=40, done=_settled)
+            rows = run.path[-1]
+        return run
+
+    few, every = _points(codes, 4_000), _points(codes, 10_000)
+    box = smallest_box(codes, rng)[-1]
+    starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in range(dim)]
+    starts += list(rng.standard_normal((dim, partners + 1, dim)))
+    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)
+    return complete(_unit(fit(every, best.path[-1], SHARPNESS[2:]).path[-1] @ whitening))

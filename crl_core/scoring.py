@@ -1,0 +1,73 @@
+"""Scores that compare what was learned with the truth."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from crl_core.data.arrays import Array, standardise, table
+from crl_core.polynomials import Polynomial, factors
+
+MAX_COLUMNS = 5_000
+
+
+def correlations(z_hat: Array, z: Array) -> Array:
+    """`(codes, latents)` absolute Pearson correlations. A constant column correlates 0."""
+    return np.minimum(abs(standardise(z_hat)[0].T @ standardise(z)[0]) / len(z), 1.0)
+
+
+def matching(correlation: Array) -> Array:
+    """For each latent, the code that the best one-to-one matching gives it."""
+    return linear_sum_assignment(correlation.T, maximize=True)[1]
+
+
+def mcc(z_hat: ArrayLike, z: ArrayLike) -> float:
+    """100 × the mean absolute Pearson correlation under the best one-to-one matching.
+
+    The mean is over the columns of `z`: spare codes are ignored, and a latent that is left without
+    a code counts as 0.
+
+    >>> z = np.array([[0.0, 1.0], [1.0, 0.0], [2.0, 5.0]])
+    >>> round(mcc(-3 * z[:, ::-1] + 7, z), 6)
+    100.0
+    """
+    codes, latents = table(z_hat, "z_hat", min_rows=2), table(z, "z", min_rows=2)
+    if len(codes) != len(latents):
+        raise ValueError(f"z_hat has {len(codes)} rows but z has {len(latents)}")
+    for name, array in (("z_hat", codes), ("z", latents)):
+        if not 1 <= array.shape[1] <= MAX_COLUMNS:
+            raise ValueError(f"{name} must have 1 to {MAX_COLUMNS:,} columns, not {array.shape[1]}")
+    correlation = correlations(codes, latents)
+    pairs = linear_sum_assignment(correlation, maximize=True)
+    return float(100 * correlation[pairs].sum() / latents.shape[1])
+
+
+def affine_r2(z_hat: Array, z: Array) -> float:
+    """Mean R² of the latents on an affine map of the codes, fitted and scored on two halves."""
+    codes, latents, half = standardise(z_hat)[0], standardise(z)[0], len(z) // 2
+    predicted = Polynomial.fit(codes[:half], latents[:half], 1)(codes[half:])
+    unexplained = ((predicted - latents[half:]) ** 2).mean(axis=0) / latents[half:].var(axis=0)
+    return float(1 - unexplained.mean())
+
+
+def nonlinear_size(z_hat: Array, z: Array) -> float:
+    """Fit the codes as a cubic in the latents: the norm of its curved over its linear terms."""
+    weights = Polynomial.fit(z - z.mean(axis=0), standardise(z_hat)[0], 3).weights
+    degrees = (factors(z.shape[1], 3) > 0).sum(axis=1)
+    return float(np.linalg.norm(weights[degrees > 1]) / np.linalg.norm(weights[degrees == 1]))
+
+
+def mixing_shares(z_hat: Array, z: Array) -> Array:
+    """A in ẑ = Az + c on standardised latents, squared, with each row summing to 1."""
+    squares = Polynomial.fit(standardise(z)[0], z_hat, 1).weights[1:].T ** 2
+    return np.asarray(squares / squares.sum(axis=1, keepdims=True))
+
+
+def block_overlap(shares: Array, partners: int) -> float:
+    """The most that code 0 has in common with any of the next `partners` codes: 0 to 1."""
+    return float(np.minimum(shares[0], shares[1 : partners + 1]).sum(axis=1).max(initial=0.0))
+
+
+def shd(learned: Array, true: Array) -> int:
+    """Structural Hamming distance: the pairs of variables whose connection is wrong."""
+    wrong = learned != true
+    return int(np.triu(wrong | wrong.T).sum())

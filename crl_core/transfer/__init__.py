@@ -1,1 +1,0 @@
-"""Learners after Bengio et al. 2019. They see observations only."""

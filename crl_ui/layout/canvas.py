@@ -1,0 +1,98 @@
+"""What any page draws on: its heading, charts, readings and text, and their export."""
+
+from collections.abc import Mapping, Sequence
+from time import sleep
+from urllib.parse import urlencode
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from crl_ui import export
+from crl_ui.charts import Figure, Reading
+from crl_ui.layout import browser
+from crl_ui.layout.draw import draw_figure, draw_reading
+from crl_ui.state.navigation import presenting, toggle_presenting
+from crl_ui.teaching.prose import Prose
+
+
+class Canvas:
+    """Draws charts and text, and keeps what it drew for the export."""
+
+    def __init__(self) -> None:
+        self.prose = Prose()
+        self.figures: list[Figure] = []
+        self.numbers: dict[str, float] = {}
+        self._paused = False
+
+    def show(self, widths: Sequence[float] | None = None, /, **figures: Figure) -> None:
+        """Charts side by side, each under its key. On a phone they stack."""
+        columns = st.columns(widths or len(figures)) if len(figures) > 1 else [st.container()]
+        self.figures += figures.values()
+        places = dict(zip(figures, columns, strict=True))
+        for key in sorted(figures, key=lambda key: figures[key].is_3d):
+            if figures[key].is_3d:  # slow to set up, so it comes last
+                self._head_start()
+            with places[key]:
+                draw_figure(figures[key], key, large=presenting())
+
+    def reading(self, reading: Reading) -> None:
+        draw_reading(reading)
+
+    def metrics(self, *metrics: tuple[str, str, str]) -> None:
+        """Each is a label, a value and a line of help."""
+        with st.container(horizontal=True, gap="medium"):
+            for label, value, meaning in metrics:
+                st.metric(label, value, help=meaning, width="content")
+
+    def details(self) -> None:
+        """Marks the end of what presenter mode shows."""
+        if presenting():
+            st.stop()
+        self._head_start()
+
+    def _head_start(self) -> None:
+        """The browser draws all that has arrived in one go, so pause once after the main charts."""
+        if not self._paused:
+            self._paused = True
+            sleep(0.08)
+
+    def theory(self, text: str) -> DeltaGenerator:
+        """Folded away, with room for more."""
+        fold = st.expander("The theory")
+        with fold:
+            self.prose.say(text)
+        return fold
+
+    def heading(self, title: str, lead: str, query: Mapping[str, str], code: str) -> None:
+        """`query` is this result's link, and `code` the Python that reproduces it."""
+        with st.container(horizontal=True, vertical_alignment="center", key="heading"):
+            st.title(title, anchor=False, width="stretch")
+            if not presenting():
+                self._extra_menus()
+                self._export_menu(query, code)
+            label = "Exit presenter mode" if presenting() else "Present"
+            st.button(label, key="presenter", on_click=toggle_presenting)
+        if not presenting():
+            self.prose.say(lead)
+
+    def _extra_menus(self) -> None:
+        """For a subclass."""
+
+    def _export_menu(self, query: Mapping[str, str], code: str) -> None:
+        with st.popover("Share", key="share"):
+            st.caption("This link reproduces the result.")
+            st.code(
+                f"{st.context.url or ''}?{urlencode(query)}".rstrip("?"),
+                language=None,
+                wrap_lines=True,
+            )
+            st.download_button(
+                "Download the numbers (CSV)",
+                lambda: export.numbers_csv(self.numbers, self.figures),
+                "crl-lab.csv",
+                "text/csv",
+                on_click="ignore",
+                key="csv",
+            )
+            browser.mount("save_figures")
+            st.code(code, language="python")

@@ -1,0 +1,115 @@
+"""An experiment's page: a config from the URL, its controls, presets, lesson step and result."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
+
+from crl_core.experiments.config import Config, R
+from crl_ui import export
+from crl_ui.layout.canvas import Canvas
+from crl_ui.layout.waiting import fetch
+from crl_ui.state.controls import control, go_to, new_world_button
+from crl_ui.state.navigation import presenting, remember
+from crl_ui.state.url import LESSON, REVEAL, STEP, from_query, to_query
+from crl_ui.teaching import content, lessons
+from crl_ui.teaching.prose import report
+
+C = TypeVar("C", bound=Config[Any])
+
+
+class Page(Canvas, Generic[C]):
+    def __init__(
+        self,
+        kind: type[C],
+        *,
+        title: str,
+        lead: str,
+        controls: Sequence[str],
+        elsewhere: Sequence[str] = (),
+    ) -> None:
+        """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
+        super().__init__()
+        self.config, notes = from_query(kind, st.query_params.to_dict())
+        go_to(self.config)
+        remember(self.config)
+        # Always present, so that a note does not shift the elements below it.
+        with st.container(key="notes"):
+            for note in notes:
+                st.warning(note)
+            self._place = lessons.current_place()
+            self._presets = self._load_presets()
+        self.heading(title, lead, to_query(self.config), export.snippet(self.config))
+        card, self.body = st.container(key="main").columns([1, 3.5], gap="medium")
+        with card, st.container(border=True, key="controls", gap="xsmall"):
+            self._controls(controls, elsewhere)
+        self._example = self.body.container(key="example")
+        if "view" in kind.settings():
+            with self.body:
+                control(self.config, "view", as_tabs=True)
+
+    def result(self: "Page[Any]", config: Config[R]) -> R:
+        """The result for the page's config. Without one to show, the script ends here."""
+        place = self._place
+        if place:
+            with self._example:
+                place.ask(config, self.prose)
+            if not place.revealed:
+                st.stop()
+        result = fetch(config)
+        self.numbers = result.numbers()
+        with self._example:
+            if place and place.step.config == config:
+                lessons.explain(
+                    place.step, f"{place.name}.toml, step {place.number}", self.numbers, self.prose
+                )
+            elif place:
+                st.button(
+                    "Back to this step's settings",
+                    on_click=go_to,
+                    args=(place.step.config,),
+                    disabled=place.step.page != config.page,
+                )
+            elif preset := self._preset():
+                lessons.explain(preset, f"presets.toml, {preset.title}", self.numbers, self.prose)
+        return result
+
+    def _load_presets(self) -> dict[str, content.Example]:
+        try:
+            return {preset.title: preset for preset in content.presets(self.config.page)}
+        except content.ContentError as error:
+            report(error)
+            return {}
+
+    def _preset(self) -> content.Example | None:
+        return next(
+            (preset for preset in self._presets.values() if preset.config == self.config), None
+        )
+
+    def _extra_menus(self) -> None:
+        def choose() -> None:
+            if preset := self._presets.get(st.session_state["preset"]):
+                go_to(preset.config, **dict.fromkeys((LESSON, STEP, REVEAL)))
+
+        preset = self._preset()
+        st.session_state["preset"] = preset.title if preset else None
+        st.selectbox(
+            "Examples",
+            list(self._presets),
+            None,
+            key="preset",
+            on_change=choose,
+            placeholder="Examples, and where it breaks",
+            label_visibility="collapsed",
+            width=340,
+        )
+
+    def _controls(self, main: Sequence[str], elsewhere: Sequence[str]) -> None:
+        for name in main:
+            control(self.config, name)
+        new_world_button(self.config)
+        if not presenting():
+            with st.expander("More settings"):
+                for name in self.config.settings():
+                    if name not in {*main, *elsewhere, "view"}:
+                        control(self.config, name)

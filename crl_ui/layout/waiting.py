@@ -1,0 +1,92 @@
+"""Fetches a page's result, and shows progress, a Stop button or an error in the meantime."""
+
+from time import monotonic
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from crl_core.experiments.config import Config, Paused, R
+from crl_ui.backend.jobs import TICK, JobError
+from crl_ui.backend.service import shared_jobs
+from crl_ui.figures.training import loss_curves
+from crl_ui.layout.draw import draw_figure
+from crl_ui.state.controls import EDITED, go_to
+
+ASK_FIRST_SECONDS = 3
+
+
+def fetch(config: Config[R]) -> R:
+    """The result. If there is none to show, this says why and ends the script."""
+    slot = st.empty()
+    if reason := config.refusal():
+        slot.error(f"These settings cannot run. {reason}")
+        st.stop()
+    jobs, began = shared_jobs(), monotonic()
+    known = jobs.peek(config)
+    if (known is None or isinstance(known, Paused)) and _needs_a_click(config):
+        with slot.container():
+            st.info(
+                f"This run takes roughly {config.seconds():.0f} seconds, so it waits until you "
+                "are ready."
+            )
+            st.button("Run", key="run", type="primary", on_click=_approve)
+        st.stop()
+    try:
+        result = jobs.result(config, _Progress(config, slot, began))
+    except JobError as error:
+        _fail(slot, error)
+    slot.empty()
+    return result
+
+
+def _approve() -> None:
+    st.session_state.pop(EDITED, None)
+
+
+def _needs_a_click(config: Config[Any]) -> bool:
+    """A link always runs. Only a costly change made with the controls waits."""
+    return config.seconds() > ASK_FIRST_SECONDS and st.session_state.get(EDITED) == config.job()
+
+
+def _fail(slot: Any, error: JobError) -> NoReturn:
+    with slot.container():
+        st.error(str(error))
+        st.button("Try again", key="retry")
+    st.stop()
+
+
+class _Progress:
+    """Each update is also a point at which Streamlit can end a script that has been overtaken."""
+
+    def __init__(self, config: Config[Any], slot: Any, began: float) -> None:
+        self.config, self.slot, self.began = config, slot, began
+        self.parts: tuple[Any, Any, Any] | None = None
+        self.drawn: float | None = None
+
+    def __call__(self, paused: Paused[Any] | None) -> None:
+        elapsed = monotonic() - self.began
+        if paused is None and elapsed < TICK:
+            return
+        if self.parts is None:
+            area = self.slot.container()
+            self.parts = area.empty(), area.empty(), area.empty()
+        bar, button, chart = self.parts
+        if paused is None:
+            share = elapsed / (elapsed + max(self.config.seconds(), 1) / 2)
+            bar.progress(share, f"Computing: {elapsed:.0f} s")
+            return
+        bar.progress(min(paused.done, 1.0), f"{paused.doing}: {elapsed:.0f} s")
+        if paused.stop and paused.done != self.drawn:
+            if self.drawn is None:
+                button.button("Stop and show the result so far", key="stop", on_click=self._stop)
+            self.drawn = paused.done
+            with chart:
+                draw_figure(loss_curves(paused.curves, "Epoch"), f"live_loss_{paused.done}")
+
+    def _stop(self) -> None:
+        if shorter := shared_jobs().stop(self.config):
+            # The job carries defaults for the display settings; the visitor's own are kept.
+            before = self.config.job()
+            go_to(
+                self.config.model_copy(update={k: v for k, v in shorter if v != getattr(before, k)})
+            )

@@ -1,0 +1,1 @@
+"""The URL, and the controls and links that read and write it."""

@@ -1,0 +1,97 @@
+"""A control for each config field. The URL holds the state; controls show it and edit it."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from crl_core.experiments.config import Config
+from crl_ui.state.url import LESSON, PRESENTER, REVEAL, STEP, changed, to_query
+
+EDITED = "edited"  # the session's key for the last job that the controls asked for
+SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
+
+
+def go_to(config: Config[Any], **frame: str | None) -> None:
+    """Write a config to the URL, as one step in the browser's history. None drops a parameter."""
+    kept = {name: st.query_params.get(name) for name in (PRESENTER, LESSON, STEP, REVEAL)} | frame
+    query = to_query(config) | {name: value for name, value in kept.items() if value is not None}
+    if query != st.query_params.to_dict():
+        st.query_params.from_dict(query)
+
+
+def edit(config: Config[Any], edits: Mapping[str, Any]) -> None:
+    edited = changed(config, edits)
+    if edited.job() != config.job():
+        st.session_state[EDITED] = edited.job()
+    go_to(edited)
+
+
+def _key(config: Config[Any], name: str) -> str:
+    """A setting that follows another gets a new control whenever that one moves.
+
+    Otherwise a quick second change would bring the old value back, as if it had been chosen.
+    """
+    follows = type(config).model_fields[name].default_factory is not None
+    return f"{config.page}-{name}" + follows * f"-{config.default(name, dict(config))}"
+
+
+def _read_controls(config: Config[Any]) -> None:
+    """All of them, since the browser may send a second change before the first reaches its URL."""
+    shown = {name: st.session_state.get(_key(config, name)) for name in config.in_effect()}
+    edit(config, {name: value for name, value in shown.items() if value is not None})
+
+
+def control(config: Config[Any], name: str, *, as_tabs: bool = False) -> None:
+    setting, value, key = config.settings()[name], getattr(config, name), _key(config, name)
+    if not setting.applies(config):
+        return
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+    label, high = setting.label, setting.limit(dict(config))
+    shared: dict[str, Any] = {
+        "key": key,
+        "help": setting.help,
+        "on_change": _read_controls,
+        "args": (config,),
+    }
+    if options := list(setting.options):
+        shared["format_func"] = setting.options.get
+        if as_tabs:
+            st.segmented_control(
+                label,
+                options,
+                default=value,
+                required=True,
+                label_visibility="collapsed",
+                wrap=True,
+                **shared,
+            )
+        elif sum(len(text) + 3 for text in setting.options.values()) <= SEGMENTED_WIDTH:
+            st.segmented_control(
+                label, options, default=value, required=True, width="stretch", **shared
+            )
+        else:
+            st.selectbox(label, options, options.index(value), **shared)
+    elif isinstance(value, bool):
+        st.toggle(label, value, **shared)
+    elif isinstance(value, str):
+        st.text_input(label, value, max_chars=int(high), **shared)
+    else:
+        low, high, step = (type(value)(number) for number in (setting.low, high, setting.step))
+        widget: Any = st.number_input if name == "seed" else st.slider
+        widget(label, low, high, value, step, **shared)
+
+
+def new_world_button(config: Config[Any]) -> None:
+    def reseed() -> None:
+        edit(config, {"seed": (config.seed + 1 + secrets.randbelow(99_999)) % 100_000})
+
+    st.button(
+        "New world",
+        key="new_world",
+        help="Draws a new seed and keeps the other settings.",
+        on_click=reseed,
+        width="stretch",
+    )
