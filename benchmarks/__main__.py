@@ -12,6 +12,7 @@ SECTIONS = {
     "recipe": library.recipe,
     "transfer": library.transfer,
     "images": library.images,
+    "homework": library.homework,
     "scaling": scaling.scaling,
     "server": pages.server_side,
     "browser": pages.browser_side,

@@ -7,28 +7,26 @@ import numpy as np
 import crl_core as crl
 from benchmarks.report import fresh_seed, timed
 from crl_core.experiments.paper_tables import PAPER_SCMS
-from crl_core.experiments.polynomial_world import make_world
-from crl_core.worlds.graphs import SHAPES, Network, named_graph
-from crl_core.worlds.scm import Do
+from crl_core.worlds.graphs import SHAPES
 
 
-def runs(count, kind, **settings):
-    """A dictionary of arrays: each of the result's numbers, and "seconds", over `count` seeds."""
-    outcomes = [timed(crl.run, kind(seed=fresh_seed(), **settings)) for _ in range(count)]
-    rows = [result.numbers() | {"seconds": seconds} for result, seconds in outcomes]
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+def runs(count, kind, vary=None, **settings):
+    """A sweep over new seeds, with each run's seconds."""
+    seeds = [fresh_seed() for _ in range(count)]
+    table = crl.sweep(kind(**settings), vary, seeds=seeds, timed=True, progress=False)
+    assert table["error"].isna().all()
+    return table
 
 
 def learn(scm, dim, degree, rows=10_000, noise=0.0, **options):
     """The MCC and the seconds of `learn_latents` alone, on the paper's protocol."""
-    seed = fresh_seed()
-    world, rng = make_world(seed, scm, dim, degree, 200, noise=noise), np.random.default_rng(seed)
-    sets = [world.sample(rows // dim, rng, Do(target, 2.0))[1] for target in range(dim)]
-    x, (z, fresh) = world.sample(rows, rng)[1], world.sample(2_000, rng)
-    model, seconds = timed(
-        crl.learn_latents, x, sets, latent_dim=dim, degree=degree, seed=seed, **options
+    seed, sizes = fresh_seed(), {"latent_dim": dim, "degree": degree}
+    data, truth = crl.simulate(
+        crl.IdentifyConfig(seed=seed, scm=scm, rows=rows, noise=noise, **sizes)
     )
-    return crl.mcc(model.encode(fresh), z), seconds
+    model, seconds = timed(crl.learn_latents, data, seed=seed, **sizes, **options)
+    fresh, answer = truth.world.sample(2_000)
+    return crl.mcc(model.encode(fresh.baseline), answer.latents), seconds
 
 
 def latents(report):
@@ -93,17 +91,17 @@ def theory(report):
             max(world["seconds"][0] for world in worlds),
             3,
         )
+    vary = {"scm": PAPER_SCMS, "degree": (2, 3, 4)}
     sparse = [
         runs(
             5,
             crl.IdentifyConfig,
+            vary,
             decoder="sparse",
-            scm=scm,
             latent_dim=dim,
-            degree=degree,
             observation_dim=2 * dim + 2,
         )["r2"]
-        for scm, dim, degree in product(PAPER_SCMS, (2, 3, 4), (2, 3, 4))
+        for dim in (2, 3, 4)
     ]
     report.at_least("sparse polynomials, d ≤ 4, p ≤ 4: lowest R² of 225", np.min(sparse), 0.99)
 
@@ -123,14 +121,17 @@ def recipe(report):
 
 
 def graph_world(shape, nodes, categorical, episodes=200, rows=2_000):
-    rng = np.random.default_rng(fresh_seed())
-    order = rng.permutation(nodes)
-    truth = named_graph(shape, nodes, rng)[np.ix_(order, order)]
-    world = Network.draw(truth, rng, categorical=categorical)
-    model, seconds = timed(
-        crl.learn_graph, world.sample(rows, rng), world.episodes(episodes, 100, rng)
+    """Whether `learn_graph` is exact on shuffled columns, and its seconds."""
+    kind, seed = "categorical" if categorical else "gaussian", fresh_seed()
+    data, truth = crl.simulate(
+        crl.GraphConfig(
+            seed=seed, graph=shape, variables=nodes, kind=kind, episodes=episodes, rows=rows
+        )
     )
-    return (model.adjacency == truth).all(), seconds
+    order = np.random.default_rng(seed).permutation(nodes)
+    changed = np.stack([*truth.conditions.values()])[..., order]
+    model, seconds = timed(crl.learn_graph, data.baseline.to_numpy()[:, order], changed)
+    return (model.adjacency == truth.adjacency[np.ix_(order, order)]).all(), seconds
 
 
 def transfer(report):
@@ -187,3 +188,25 @@ def images(report):
         )
         longest = max(longest, *(each["seconds"].max() for each in found))
     report.at_most("images, 13,000 frames, rendering included: longest (s)", longest, 5)
+
+
+def homework(report):
+    crl.run(crl.IdentifyConfig())  # the first run pays for imports
+    for name, values in [
+        ("interventions", range(5)),
+        ("latent_dim", range(2, 7)),
+        ("noise", (0, 0.05, 0.1, 0.2, 0.3)),
+        ("scm", PAPER_SCMS),
+    ]:
+        seconds = timed(runs, 10, crl.IdentifyConfig, {name: values})[1]
+        report.at_most(
+            f"sweep at /identify's defaults, 5 values of {name} × 10 seeds (s)", seconds, 3
+        )
+    chain = "; ".join(
+        ["z0 = uniform(-1, 1)"]
+        + [f"z{k + 1} = tanh(z{k}) + 0.3*z{k // 2}^2 + laplace(0, 0.5)" for k in range(9)]
+    )
+    for how, degree in (("directly", None), ("through a quadratic", 2)):
+        sample = crl.World(chain, degree=degree, seed=fresh_seed()).sample
+        seconds = max(timed(sample, 100_000, seed=fresh_seed())[1] for _ in range(5))
+        report.at_most(f"World.sample, 10 variables × 100,000 rows, seen {how} (s)", seconds, 0.2)

@@ -5,31 +5,46 @@ import numpy as np
 import crl_core as crl
 from benchmarks.library import graph_world, learn
 from benchmarks.report import fresh_seed, timed
-from crl_core.learners.graphs.rotation import rotate
-from crl_core.worlds.pairs import SplinePair
-from crl_core.worlds.scenes import Scene, ball_scm, do_values
-from crl_core.worlds.scm import Do
+from crl_core.worlds.scenes import ball_world, do_values
+
+WORLD = "a = uniform(-1, 1); b = a^2 + normal(0, 0.3); c = tanh(a - b) + uniform(-0.2, 0.2)"
 
 
-def _rotation(times, rng):
-    world = SplinePair.draw(rng)
-    data = world.sample(int(4_000 * times), rng), world.episodes("cause", int(40 * times), 200, rng)
-    return timed(crl.learn_rotation, *(rotate(rows, 1.0) for rows in data))[1]
+def _rotation(times, _):
+    sizes = {"rows": int(4_000 * times), "episodes": int(40 * times)}
+    return timed(
+        crl.learn_rotation, crl.simulate(crl.RotationConfig(seed=fresh_seed(), **sizes))[0]
+    )[1]
 
 
 def _images(times, rng):
-    def frames(rows, intervention=None):
-        return Scene().render(ball_scm("uniform").sample(int(rows * times), rng, intervention))
+    world = ball_world("uniform")
+
+    def frames(rows, intervention=""):
+        return world.draw(int(rows * times), rng, intervention).observed
 
     sets = [
-        (latent, value, frames(750, Do(latent, value)))
-        for latent in range(4)
+        (latent, value, frames(750, f"{name} = {value}"))
+        for latent, name in enumerate(world.names)
         for value in do_values(3)
     ]
     return timed(crl.learn_image_latents, frames(3_000), sets)[1]
 
 
+def _sampled(times):
+    return timed(
+        crl.World(WORLD, degree=2).sample, int(25_000 * times), ["a = 0", "b = 1", "c = 2"]
+    )
+
+
+def _from_frame(times, _):
+    frame = _sampled(times)[0][0].to_frame().astype({"condition": str})
+    return timed(crl.Dataset.from_frame, frame, condition="condition", baseline="baseline")[1]
+
+
 CALLS = {
+    "World.sample, 50 columns": lambda times, _: _sampled(times)[1],
+    "Dataset.from_frame, 50 columns": _from_frame,
     "learn_latents (6, 2)": lambda times, _: learn("dense", 6, 2, int(10_000 * times))[1],
     "learn_latents (10, 3)": lambda times, _: learn("dense", 10, 3, int(10_000 * times))[1],
     "learn_latents (10, 2), supports": lambda times, _: learn(

@@ -30,7 +30,7 @@ async def visitor(server):
             while True:
                 message = ForwardMsg.FromString(await socket.recv())
                 element = message.delta.new_element
-                charts += element.HasField("plotly_chart")
+                charts += element.WhichOneof("type") in {"plotly_chart", "vega_lite_chart"}
                 if element.HasField("exception") or element.alert.format == Alert.ERROR:
                     errors.append(element.alert.body or "an exception")
                 if message.HasField("script_finished"):

@@ -72,6 +72,14 @@ class Polynomial:
     def __call__(self, z: Array) -> Array:
         return monomials(z, self.degree) @ self.weights
 
+    def in_chunks(self, z: Array, most: int) -> Array:
+        """The same values, with at most `most` monomials in memory at a time."""
+        x, rows = np.empty((len(z), self.weights.shape[1])), max(1, most // len(self.weights))
+        for start in range(0, len(z), rows):
+            part = slice(start, start + rows)
+            np.matmul(monomials(z[part], self.degree), self.weights, out=x[part])
+        return x
+
     def jacobian(self, z: Array) -> Array:
         """`(rows, dim, outputs)`."""
         return (monomials(z, self.degree - 1) @ self._slopes).reshape(len(z), self.dim, -1)

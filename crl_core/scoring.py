@@ -1,6 +1,7 @@
 """Scores that compare what was learned with the truth."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
@@ -8,11 +9,17 @@ from crl_core.data.arrays import Array, standardise, table
 from crl_core.polynomials import Polynomial, factors
 
 MAX_COLUMNS = 5_000
+RECOVERED = 0.99  # the correlation from which a latent counts as recovered
+AFFINE = 0.98  # the R² from which a code counts as an affine image
 
 
 def correlations(z_hat: Array, z: Array) -> Array:
     """`(codes, latents)` absolute Pearson correlations. A constant column correlates 0."""
-    return np.minimum(abs(standardise(z_hat)[0].T @ standardise(z)[0]) / len(z), 1.0)
+    return abs(_signed_correlations(z_hat, z))
+
+
+def _signed_correlations(z_hat: Array, z: Array) -> Array:
+    return np.asarray(standardise(z_hat)[0].T @ standardise(z)[0] / len(z)).clip(-1.0, 1.0)
 
 
 def matching(correlation: Array) -> Array:
@@ -30,22 +37,56 @@ def mcc(z_hat: ArrayLike, z: ArrayLike) -> float:
     >>> round(mcc(-3 * z[:, ::-1] + 7, z), 6)
     100.0
     """
+    codes, latents = _checked(z_hat, z)
+    correlation = correlations(codes, latents)
+    pairs = linear_sum_assignment(correlation, maximize=True)
+    return float(100 * correlation[pairs].sum() / latents.shape[1])
+
+
+def match(z_hat: ArrayLike, z: ArrayLike) -> pd.DataFrame:
+    """The matching behind MCC: a row per latent, with its code, |correlation| and sign.
+
+    Columns go by their names in a DataFrame, and by their positions otherwise.
+
+    >>> z = np.array([[0.0, 1.0], [1.0, 0.0], [2.0, 5.0]])
+    >>> match(-z[:, ::-1], z).round(6).to_dict("list")
+    {'latent': [0, 1], 'code': [1, 0], 'correlation': [1.0, 1.0], 'sign': [-1, -1]}
+    """
+    codes, latents = _checked(z_hat, z)
+    signed = _signed_correlations(codes, latents)
+    code, latent = linear_sum_assignment(abs(signed), maximize=True)
+    code_names, latent_names = (
+        given.columns if isinstance(given, pd.DataFrame) else pd.RangeIndex(array.shape[1])
+        for given, array in ((z_hat, codes), (z, latents))
+    )
+    its_code, correlation = np.full(latents.shape[1], None), np.zeros(latents.shape[1])
+    its_code[latent], correlation[latent] = code_names[code].tolist(), signed[code, latent]
+    return pd.DataFrame(
+        {
+            "latent": latent_names,
+            "code": pd.Series(its_code).convert_dtypes(),
+            "correlation": abs(correlation),
+            "sign": np.sign(correlation).astype(int),
+        }
+    )
+
+
+def _checked(z_hat: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
     codes, latents = table(z_hat, "z_hat", min_rows=2), table(z, "z", min_rows=2)
     if len(codes) != len(latents):
         raise ValueError(f"z_hat has {len(codes)} rows but z has {len(latents)}")
     for name, array in (("z_hat", codes), ("z", latents)):
         if not 1 <= array.shape[1] <= MAX_COLUMNS:
             raise ValueError(f"{name} must have 1 to {MAX_COLUMNS:,} columns, not {array.shape[1]}")
-    correlation = correlations(codes, latents)
-    pairs = linear_sum_assignment(correlation, maximize=True)
-    return float(100 * correlation[pairs].sum() / latents.shape[1])
+    return codes, latents
 
 
 def affine_r2(z_hat: Array, z: Array) -> float:
     """Mean R² of the latents on an affine map of the codes, fitted and scored on two halves."""
     codes, latents, half = standardise(z_hat)[0], standardise(z)[0], len(z) // 2
     predicted = Polynomial.fit(codes[:half], latents[:half], 1)(codes[half:])
-    unexplained = ((predicted - latents[half:]) ** 2).mean(axis=0) / latents[half:].var(axis=0)
+    spread = np.maximum(latents[half:].var(axis=0), 1e-300)  # a constant has nothing to explain
+    unexplained = ((predicted - latents[half:]) ** 2).mean(axis=0) / spread
     return float(1 - unexplained.mean())
 
 

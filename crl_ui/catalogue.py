@@ -1,10 +1,9 @@
 """The list of pages. Each is the script pages/<name>.py, at the URL /<name>."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import crl_core as crl
-from crl_core.experiments.config import Config
+from crl_core.configs.base import Config
 
 HOME = "home"
 
@@ -13,7 +12,7 @@ HOME = "home"
 class Entry:
     label: str
     question: str
-    config: type[Config[Any]] | None = None
+    config: type[Config] | None = None
 
 
 PAGES = {

@@ -1,19 +1,19 @@
 """Take it away: the link, the figures, the numbers and the code."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
-from crl_core.experiments.config import Config
-from crl_ui.charts import Figure, Spec
+from crl_core.configs.base import Config
+from crl_core.experiments.result import Tables, stacked
 
 
-def snippet(*configs: Config[Any]) -> str:
-    def runs(config: Config[Any]) -> str:
+def snippet(*configs: Config) -> str:
+    def runs(config: Config) -> str:
+        # A setting that follows another is left to do so, for those who go on to edit the code.
+        chosen = config.chosen()
         arguments = "".join(
-            f"    {name}={value!r},\n" for name, value in config.in_effect().items()
+            f"    {name}={value!r},\n"
+            for name, value in config.in_effect().items()
+            if name in chosen or not config.follows(name)
         )
         return (
             f"config = crl.{type(config).__name__}(\n{arguments})\nresult = "
@@ -23,26 +23,11 @@ def snippet(*configs: Config[Any]) -> str:
     return "\n".join(["import crl_core as crl\n", *map(runs, configs)])
 
 
-def numbers_csv(numbers: Mapping[str, float], figures: Sequence[Figure]) -> bytes:
-    """One tidy table: the headline figures, then every point of every chart."""
-    rows = [("Summary", name, None, None, value) for name, value in numbers.items()]
-    rows += [
-        (figure.title, trace.get("name", ""), *point)
-        for figure in figures
-        for trace in figure.data
-        for point in _points(trace)
-    ]
-    table = pd.DataFrame(rows, columns=["chart", "series", "x", "y", "value"], dtype=object)
+def tables_csv(tables: Tables) -> bytes:
+    """One table below another. Each row names its table, and fills that table's columns."""
+    # As objects, so that whole numbers stay whole beside the other tables' empty cells.
+    parts = {
+        name.replace("_", " ").capitalize(): each.astype(object) for name, each in tables.items()
+    }
+    table = stacked(parts, "table") if parts else pd.DataFrame(columns=["table"])
     return table.to_csv(index=False).encode("utf-8-sig")  # the mark makes Excel read it as UTF-8
-
-
-def _points(trace: Spec) -> Iterator[tuple[Any, Any, Any]]:
-    if "edges" in trace.get("meta", {}):
-        yield from ((parent, child, 1) for parent, child in trace["meta"]["edges"])
-    elif trace["type"] == "heatmap":
-        height, width = trace["z"].shape
-        columns, rows = trace.get("x", range(1, width + 1)), trace.get("y", range(1, height + 1))
-        yield from ((columns[j], rows[i], value) for (i, j), value in np.ndenumerate(trace["z"]))
-    elif "x" in trace:
-        points = zip(trace["x"], trace["y"], trace.get("z", [None] * len(trace["x"])), strict=True)
-        yield from (point for point in points if not np.isnan(point[1]))

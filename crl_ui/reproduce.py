@@ -4,23 +4,15 @@ import argparse
 import os
 import platform
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
-from time import perf_counter
-from typing import Any
 from urllib.parse import urlencode
 
-import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
-from crl_core import GraphConfig
-from crl_core.experiments.config import Config
 from crl_core.experiments.paper_tables import TABLES, Cell
-from crl_ui.backend.jobs import JobError, Jobs
-from crl_ui.backend.service import batch_jobs
+from crl_core.experiments.sweeps import plan, run_trials
+from crl_ui.backend.service import scheduler, worker_count
 from crl_ui.state.url import to_query
 
 COLUMNS = [
@@ -37,19 +29,18 @@ COLUMNS = [
     "hardware",
 ]
 
-Outcome = tuple[dict[str, float], float]  # a run's numbers, and its seconds
-
 
 def link(cell: Cell) -> str:
     return f"{cell.config.page}?{urlencode(to_query(cell.config))}"
 
 
-def measure(tables: list[str], seeds: int, jobs: Jobs, slots: int) -> pd.DataFrame:
+def measure(tables: list[str], seeds: int) -> pd.DataFrame:
     cells = [(table, cell) for table in tables for cell in TABLES[table]()]
-    configs = list(
-        dict.fromkeys(cell.with_seed(seed) for _, cell in cells for seed in range(seeds))
-    )
-    outcomes = dict(zip(configs, _run_all(configs, jobs, slots), strict=True))
+    configs = list(dict.fromkeys(cell.config for _, cell in cells))
+    trials = [trial for config in configs for trial in plan(config, seeds=seeds)]
+    runs = run_trials(trials, worker_count(), scheduler(), progress=True)
+    if len(reasons := runs["error"].dropna()):
+        raise ValueError(f"a run failed: {reasons.iloc[0]}")
     versions = " ".join(
         f"{name}={version(name)}" for name in ("crl-lab", "numpy", "scipy", "torch")
     )
@@ -59,37 +50,15 @@ def measure(tables: list[str], seeds: int, jobs: Jobs, slots: int) -> pd.DataFra
     ]
     rows = []
     for table, cell in cells:
-        runs = [outcomes[cell.with_seed(seed)] for seed in range(seeds)]
-        values = np.array([numbers[cell.number] for numbers, _ in runs])
+        own = runs.iloc[configs.index(cell.config) * seeds :][:seeds]
         summary = [
-            values.mean(),
-            values.std(ddof=1) / np.sqrt(seeds),
+            own[cell.number].mean(),
+            own[cell.number].sem(skipna=False),
             seeds,
-            np.mean([seconds for _, seconds in runs]),
+            own["seconds"].mean(),
         ]
         rows.append([table, cell.world, cell.setting, cell.measure, *summary, link(cell), *machine])
     return pd.DataFrame(rows, columns=COLUMNS).round({"mean": 5, "standard_error": 5, "seconds": 3})
-
-
-def _run_all(configs: list[Config[Any]], jobs: Jobs, slots: int) -> list[Outcome]:
-    interrupted = threading.Event()
-
-    def check(_: object) -> None:
-        if interrupted.is_set():
-            raise JobError("Interrupted.")
-
-    def timed(config: Config[Any]) -> Outcome:
-        began = perf_counter()
-        return jobs.result(config, check).numbers(), perf_counter() - began
-
-    with ThreadPoolExecutor(slots) as pool:
-        try:
-            # Starting a worker takes seconds, which no cell should be charged for.
-            list(pool.map(timed, [GraphConfig(seed=seed, episodes=1) for seed in range(slots)]))
-            return list(tqdm(pool.map(timed, configs), total=len(configs), unit="run"))
-        finally:
-            interrupted.set()
-            pool.shutdown(cancel_futures=True)
 
 
 def _other_tables(path: Path, tables: list[str]) -> pd.DataFrame:
@@ -135,8 +104,7 @@ def main(arguments: list[str]) -> None:
         # Both checks come first, so that a bad --out does not cost a whole run.
         _other_tables(out, tables)
         draft.touch()
-        with batch_jobs() as (jobs, slots):
-            fresh = measure(tables, options.seeds, jobs, slots)
+        fresh = measure(tables, options.seeds)
         merged = pd.concat([_other_tables(out, tables), fresh.astype(str)])
         order = {table: index for index, table in enumerate(TABLES)}
         merged.sort_values("table", key=lambda names: names.map(order), kind="stable").to_csv(
@@ -145,7 +113,7 @@ def main(arguments: list[str]) -> None:
         draft.replace(out)
     except KeyboardInterrupt:
         sys.exit(f"Interrupted. {options.out} is unchanged.")
-    except (JobError, OSError, ValueError) as error:
+    except (OSError, ValueError) as error:
         sys.exit(f"crl-lab reproduce: {error}")
     finally:
         draft.unlink(missing_ok=True)

@@ -1,12 +1,13 @@
 """Results that ship in assets/: ours, the published ones, and the default run of /images."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from crl_core import ImagesConfig, run
-from crl_core.experiments.images import ImageRun
+from crl_core import ImagesConfig, Result, run
+from crl_core.experiments.images import ImageRun, Watch
 from crl_ui.site import ASSETS
 
 DEFAULT_IMAGES = ASSETS / "default_images.npz"
@@ -29,9 +30,14 @@ def rows(figures: pd.DataFrame, table: str, world: str | None = None) -> pd.Data
 
 def default_images() -> ImageRun:
     """Trained ahead of time, so that not even a cold server's first visitor waits for it."""
+    experiment = Watch(ImagesConfig())
     with np.load(DEFAULT_IMAGES) as arrays:
-        return ImageRun(**arrays)
+        return ImageRun(**experiment.about(experiment.world), **arrays)
+
+
+def arrays_of(result: Result) -> dict[str, Any]:
+    return {name: value for name, value in vars(result).items() if isinstance(value, np.ndarray)}
 
 
 if __name__ == "__main__":
-    np.savez_compressed(DEFAULT_IMAGES, **vars(run(ImagesConfig())))
+    np.savez_compressed(DEFAULT_IMAGES, **arrays_of(run(ImagesConfig())))

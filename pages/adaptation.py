@@ -1,11 +1,12 @@
 import streamlit as st
 
 from crl_core import AdaptationConfig
-from crl_core.experiments.adaptation import Fit, Gradients
-from crl_core.experiments.belief import Belief
-from crl_core.experiments.race import Race
-from crl_ui.figures import adaptation as figures
-from crl_ui.figures import race
+from crl_core.experiments.adaptation.belief import Belief
+from crl_core.experiments.adaptation.fit import Fit
+from crl_core.experiments.adaptation.gradients import Gradients
+from crl_core.experiments.adaptation.race import Race
+from crl_core.plots import adaptation as figures
+from crl_core.plots import race
 from crl_ui.layout.page import Page
 
 page = Page(
@@ -17,13 +18,11 @@ page = Page(
     ),
     controls=("intervene", "pair", "categories", "batch_size"),
 )
-config = page.config
 
 with page.body:
-    result = page.result(config)
+    result = page.result()
     match result:
         case Race():
-            page.reading(race.reading(config, result))
             page.show(race=race.curves(result))
             st.caption(
                 "Lines are medians over episodes. Bands run from the 10th to the 90th percentile."
@@ -33,16 +32,13 @@ with page.body:
             st.caption(
                 "A→B owns the upper two tables, and B→A the lower two. Crosses mark the new truth."
             )
-            page.show(**race.workload(config, result))
-            page.prose.say(race.workload_reading(config, result))
+            page.show(**race.workload(result))
+            page.prose.say(result.workload)
         case Fit():
-            page.reading(figures.fit_reading(result))
             page.show([2, 1, 1], **figures.fit(result))
         case Gradients():
-            page.reading(figures.gradients_reading(result))
             page.show([7, 5], **figures.gradients(result))
         case Belief():
-            page.reading(figures.belief_reading(config, result))
             page.show(**figures.belief(result))
             st.caption(
                 "The line is the median over seeds. The band runs from the 10th to the 90th "

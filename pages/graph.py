@@ -1,6 +1,7 @@
 from crl_core import GraphConfig
-from crl_core.experiments.graph import LearnedGraph
-from crl_ui.figures import graph as figures
+from crl_core.experiments.discovery import Discovery
+from crl_core.experiments.graph import Estimator, LearnedGraph
+from crl_core.plots import graph as figures
 from crl_ui.layout.page import Page
 
 page = Page(
@@ -12,20 +13,21 @@ page = Page(
     ),
     controls=("variables", "graph", "edges", "kind", "method"),
 )
-config = page.config
 
 with page.body:
-    result = page.result(config)
+    result = page.result()
     if isinstance(result, LearnedGraph):
-        page.reading(figures.reading(config, result))
-        page.show([3, 3, 4], **figures.graphs(result))
+        history = figures.history(result)
+        page.show([3, 3, 4], **figures.graphs(result), beliefs=history["beliefs"])
         page.details()
-        page.show(shd=figures.distance(result))
-    else:
-        page.reading(figures.estimator_reading(result))
+        page.show(shd=history["shd"])
+    elif isinstance(result, Discovery):
+        page.show(**figures.graphs(result))
+    elif isinstance(result, Estimator):
         page.show(**figures.estimator(result))
-        page.details()
+    page.details()
 
+    page.equations(result)
     page.theory(
         r"""
 **Edge beliefs.** Each edge is present with probability $\sigma(\gamma_{ij})$. The regret of an

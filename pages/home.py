@@ -1,11 +1,12 @@
 import streamlit as st
 
 from crl_core import AdaptationConfig, IdentifyConfig
-from crl_core.experiments.identification import Identification
-from crl_core.experiments.race import Race
+from crl_core.experiments.adaptation.race import Race
+from crl_core.experiments.identify.result import Identification
+from crl_core.experiments.result import summary
+from crl_core.plots import identify, race
 from crl_ui.catalogue import HOME, PAGES
 from crl_ui.export import snippet
-from crl_ui.figures import identify, race
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.waiting import fetch
 from crl_ui.state.navigation import link
@@ -39,7 +40,7 @@ with geometry:
     st.subheader("Interventions reveal the latents", anchor=False)
     found = fetch(two_latents)
     assert isinstance(found, Identification)
-    story = identify.story(two_latents, found)
+    story = identify.story(found)
     page.show(
         mixed=story["autoencoder"].styled(height=290, showlegend=False).titled("Mixed"),
         unmixed=story["aligned"]
@@ -70,7 +71,9 @@ with speed:
         "Mechanisms](https://arxiv.org/abs/1901.10912), 2019"
     )
 
-page.numbers = found.numbers() | raced.numbers()
+page.tables = lambda: (
+    found.tables() | raced.tables() | {"summary": summary(found.numbers() | raced.numbers())}
+)
 page.details()
 st.subheader("Or pick a question", anchor=False)
 for name, entry in PAGES.items():

@@ -1,11 +1,11 @@
 import streamlit as st
 
 from crl_core import IdentifyConfig
-from crl_core.experiments.identification import Identification
-from crl_ui.charts import names
-from crl_ui.figures import identify as figures
-from crl_ui.figures.dag import true_graph
-from crl_ui.figures.training import loss_curves
+from crl_core.experiments.identify.approximation import Approximation
+from crl_core.experiments.identify.result import Identification
+from crl_core.experiments.recovery import Recovery
+from crl_core.plots import identify as figures
+from crl_core.plots.training import loss_curves
 from crl_ui.layout.page import Page
 
 page = Page(
@@ -20,10 +20,9 @@ page = Page(
 config = page.config
 
 with page.body:
-    result = page.result(config)
+    result = page.result()
     if isinstance(result, Identification):
-        page.reading(figures.reading(config, result))
-        page.show(**figures.story(config, result))
+        page.show(**figures.story(result))
         training = result.training
         page.metrics(
             (
@@ -49,46 +48,41 @@ with page.body:
             ),
             (
                 "Monomials q / columns n",
-                f"{config.monomials} / {config.observation_dim}",
+                f"{result.monomials} / {config.observation_dim}",
                 "The theorem needs n ≥ q. Refining each row's code reaches somewhat below that.",
             ),
         )
         page.details()
         if config.align == "do":
-            page.show(
-                by_count=figures.by_count(config, result), pinned=figures.pinned_by_count(result)
-            )
+            page.show(**figures.counts(result))
             recovered = ", ".join(str(alignment.recovered) for alignment in result.by_count)
             st.caption(
                 f"Latents recovered with 0 to {config.latent_dim} interventions: {recovered}."
             )
-        page.show(
-            before=figures.correlation("|Correlation| before alignment", result.before),
-            after=figures.correlation("|Correlation| after alignment", result.after),
-        )
+        page.show(**figures.matchings(result))
         st.caption(
             "Frames mark the best one-to-one matching. Its weakest pair goes from "
             f"{result.before.matched.min():.2f} to {result.after.matched.min():.2f}."
         )
-        page.show(
-            graph=true_graph(
-                result.adjacency,
-                names("z", config.latent_dim),
-                intervened=figures.intervened(config),
-            ),
-            training=loss_curves(training.curves, "Step" if config.method == "fast" else "Epoch"),
-        )
+        page.show(graph=figures.graph(result), training=loss_curves(training.curves, training.unit))
         st.caption(
             "Squares are intervened on. The learner never sees the graph. Training "
             f"{'converged' if training.converged else 'did not converge'} after "
             f"{len(training.curves)} {'start' if len(training.curves) == 1 else 'starts'}, judged "
             "by held-out reconstruction alone."
         )
-    else:
-        page.reading(figures.approximation_reading(config, result))
-        page.show(**figures.approximation(config, result))
+    elif isinstance(result, Recovery):
+        page.show(**figures.story(result))
+        page.details()
+        page.show(**figures.matchings(result), graph=figures.graph(result))
+        st.caption("Frames mark the best one-to-one matching. Squares are intervened on.")
+    elif isinstance(result, Approximation):
+        from crl_core.plots.sweeps import approximation  # only this view needs Altair
+
+        page.show(**approximation(result))
         page.details()
 
+    page.equations(result)
     page.theory(
         r"""
 **Affine identification.** The observations are a polynomial of the latents, $x = G\,\phi_p(z)$,

@@ -1,8 +1,9 @@
 import streamlit as st
 
 from crl_core import ImagesConfig
+from crl_core.experiments.images import ImageRun
+from crl_core.plots import images as figures
 from crl_ui import shipped
-from crl_ui.figures import images as figures
 from crl_ui.layout.page import Page
 from crl_ui.state.controls import control
 
@@ -21,26 +22,24 @@ page = Page(
 config = page.config
 
 with page.body:
-    result = page.result(config)
+    result = page.result()
+    assert isinstance(result, ImageRun)
     if config.view == "move":
-        page.reading(figures.moving_reading(config, result))
-        page.show(moving=figures.moving(config, result))
-    else:
-        page.reading(figures.reading(config, result))
-    if config.view == "codes":
+        page.show(moving=figures.moving(result))
+    elif config.view == "codes":
         page.show(**figures.codes(result))
         page.details()
         page.show(frames=figures.samples(result))
         st.caption("Dashed lines mark the do-values. Ball 1 is magenta and ball 2 is teal.")
     elif config.view == "data":
-        for key, figure in figures.data(config, result).items():
+        for key, figure in figures.data(result).items():
             page.show(**{key: figure})
     elif config.view == "count":
         ours, theirs = (
             shipped.rows(table, "images", config.mechanism)
             for table in (shipped.measured(), shipped.published())
         )
-        page.show(by_count=figures.by_count(config, result, ours, theirs))
+        page.show(by_count=figures.by_count(result, ours, theirs))
         page.prose.say(
             "**What differs:** our encoder is a blur, 25 principal components and a small MLP; "
             "the paper's is a ResNet-18. **What is the same:** the learner is told the "
@@ -48,6 +47,7 @@ with page.body:
         )
     page.details()
 
+    page.equations(result)
     theory = page.theory(
         r"""
 **Why one value fails.** With a general decoder the code $a(z)$ can be any smooth, invertible
@@ -65,4 +65,9 @@ lower $L$.
         for column, name in zip(st.columns(len(BOUND)), BOUND, strict=True):
             with column:
                 control(config, name)
-        page.prose.say(figures.bound(config))
+        page.prose.say(
+            f"For these values the bound asks for **{result.interventions_needed:,} do-values**. "
+            "That is an illustration, not a guarantee: it assumes random values that cover the "
+            "support and leave the other supports alone, and these scenes use a fixed grid on 0.25 "
+            "to 0.75."
+        )

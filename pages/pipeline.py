@@ -1,7 +1,8 @@
 import streamlit as st
 
 from crl_core import PipelineConfig
-from crl_ui.figures import pipeline as figures
+from crl_core.experiments.pipeline import Pipeline
+from crl_core.plots import pipeline as figures
 from crl_ui.layout.page import Page
 
 page = Page(
@@ -13,12 +14,11 @@ page = Page(
     ),
     controls=("align", "latent_dim", "degree", "graph"),
 )
-config = page.config
 
 with page.body:
-    result = page.result(config)
-    page.reading(figures.reading(config, result))
-    page.show([4, 5, 4, 4], **figures.stages(config, result))
+    result = page.result()
+    assert isinstance(result, Pipeline)
+    page.show([4, 5, 4, 4], **figures.stages(result))
     if result.race is not None:
         page.show(race=figures.race(result.race))
     page.details()
@@ -28,6 +28,7 @@ with page.body:
         "appears too."
     )
 
+    page.equations(result)
     page.theory(
         r"""
 **Each paper supplies what the other assumes.** The meta-transfer objective needs variables in which

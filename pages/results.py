@@ -1,18 +1,16 @@
 import streamlit as st
 
+from crl_core.experiments.result import Verdict
+from crl_ui import result_tables as figures
 from crl_ui import shipped
-from crl_ui.charts import Reading
-from crl_ui.figures import results as figures
 from crl_ui.layout.canvas import Canvas
+from crl_ui.layout.draw import draw_verdict
 
 SNIPPET = """import crl_core as crl
 
 # One cell. `crl-lab reproduce` reruns them all.
-runs = [
-    crl.run(crl.IdentifyConfig(scm="sparse", latent_dim=6, rows=10_000, seed=seed))
-    for seed in range(5)
-]
-print(sum(run.numbers()["mcc"] for run in runs) / 5)
+runs = crl.sweep(crl.IdentifyConfig(scm="sparse", latent_dim=6, rows=10_000), seeds=5)
+print(runs["mcc"].mean())
 """
 # table: heading, the names of its two row labels, and how our protocol differs
 SECTIONS = {
@@ -67,10 +65,7 @@ SECTIONS = {
 
 page = Canvas()
 ours = shipped.measured()
-page.numbers = {
-    " / ".join(row[["table", "world", "setting", "measure"]]): row["mean"]
-    for _, row in ours.iterrows()
-}
+page.tables = figures.export
 page.heading(
     "Our numbers beside the papers'",
     f"Ours were measured by `crl-lab reproduce` over {ours['seeds'].min()} seeds, on held-out "
@@ -80,14 +75,15 @@ page.heading(
     SNIPPET,
 )
 do = figures.polynomial_ranges().set_index("measure").loc["MCC, do-interventions"]
-page.reading(
-    Reading(
+draw_verdict(
+    Verdict(
         "neutral",
+        "measured",
         f"With do-interventions on polynomial decoders, **our lowest MCC is {do['our_low']:.1f}, "
         f"and the paper's is {do['low']:.1f}.** Independent supports fail on SCMs for both.",
     )
 )
-page.show(polynomial=figures.polynomial(), images=figures.images())
+page.show(**figures.charts())
 page.details()
 
 st.caption(

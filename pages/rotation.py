@@ -1,5 +1,6 @@
 from crl_core import RotationConfig
-from crl_ui.figures import rotation as figures
+from crl_core.experiments.rotation import Rotation
+from crl_core.plots import rotation as figures
 from crl_ui.layout.page import Page
 
 page = Page(
@@ -11,16 +12,16 @@ page = Page(
     ),
     controls=("decoder_angle", "encoder", "encoder_angle", "episodes"),
 )
-config = page.config
 
 with page.body:
-    result = page.result(config)
-    page.reading(figures.reading(config, result))
-    page.show(**figures.three_views(config, result))
-    page.show(landscape=figures.landscape(config, result))
+    result = page.result()
+    assert isinstance(result, Rotation)
+    page.show(**figures.three_views(result))
+    page.show(landscape=figures.landscape(result))
     page.details()
     page.show(**figures.descent(result))
 
+    page.equations(result)
     page.theory(
         r"""
 **The set-up.** The learner sees $(X, Y) = R(\theta_D)\,(A, B)$, and its encoder outputs

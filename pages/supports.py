@@ -1,7 +1,8 @@
 import streamlit as st
 
 from crl_core import SupportsConfig
-from crl_ui.figures import supports as figures
+from crl_core.experiments.supports.result import Supports
+from crl_core.plots import supports as figures
 from crl_ui.layout import browser
 from crl_ui.layout.page import Page
 
@@ -17,28 +18,26 @@ page = Page(
 config = page.config
 
 with page.body:
-    result = page.result(config)
+    result = page.result()
+    assert isinstance(result, Supports)
     if result.unmixing:
-        page.reading(figures.unmixing_reading(config, result.unmixing))
-        browser.mount("unmix", figures.unmixing_data(config, result.unmixing))
+        browser.mount("unmix", figures.unmixing_data(result.unmixing, config.pair))
         page.details()
         if config.latent_dim > 2:
             st.caption(
                 "You are handed the plane of the code that holds these two latents. The learner "
                 "in the other views has no such help."
             )
-        page.show(graph=figures.graph(config, result))
+        page.show(graph=figures.graph(result))
     elif config.view == "blocks":
-        page.reading(figures.identified_reading(config, result))
-        page.show(**figures.blocks(config, result), graph=figures.graph(config, result, 340))
+        page.show(**figures.blocks(result), graph=figures.graph(result, 340))
         if result.blocks:
             st.caption(
                 "The learner is told how many partners to look for: the number of the target's "
                 "non-descendants."
             )
     else:
-        page.reading(figures.shape_reading(config, result))
-        views = figures.three_views(config, result)
+        views = figures.three_views(result)
         page.show(**views)
         browser.mount("link_views", {"keys": list(views), "clouds": 2 if result.intervened else 1})
         page.details()
@@ -51,9 +50,10 @@ with page.body:
                 "distance from it to the cloud, attained at the cross."
             )
         with drawing:
-            page.show(graph=figures.graph(config, result))
+            page.show(graph=figures.graph(result))
     page.details()
 
+    page.equations(result, result.intervention)
     page.theory(
         r"""
 **Independent supports.** Two latents have independent supports if their joint support is the

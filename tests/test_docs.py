@@ -5,6 +5,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 import crl_core as crl
+from crl_core.experiments.base import refusal
+from crl_core.worlds import functions
 from crl_ui.catalogue import HOME, PAGES
 from crl_ui.site import ROOT
 from crl_ui.state.url import from_query
@@ -20,7 +22,22 @@ def blocks(text, language):
 def test_the_api_examples_run_and_their_assertions_hold():
     text = (ROOT / "docs/api.md").read_text("utf-8")
     exec("\n".join(blocks(text, "python")), {})
-    assert [name for name in crl.__all__ if name not in text] == []
+    assert [name for name in [*crl.__all__, *crl.LEARNERS] if name not in text] == []
+
+
+def test_the_page_on_worlds_runs_and_lists_every_function():
+    text = (ROOT / "docs/worlds.md").read_text("utf-8")
+    exec("\n".join(blocks(text, "python")), {})
+    assert [name for name in functions.NAMES if not re.search(rf"\b{name}\b", text)] == []
+    with pytest.raises(ValueError, match="nromal") as error:
+        crl.World("a = 1\nb = nromal(a, 1)")
+    assert blocks(text, "text") == [f"{error.value}\n"]
+
+
+def test_the_readmes_notebook_runs():
+    names = {}
+    exec(*blocks((ROOT / "README.md").read_text("utf-8"), "python"), names)
+    assert names["runs"]["error"].isna().all()
 
 
 @pytest.mark.parametrize("url", re.findall(r"\((http://127[^)]*)\)", TEACHING))
@@ -28,7 +45,7 @@ def test_a_teaching_link_is_valid_and_matches_its_lesson_step(url):
     page, query = urlsplit(url).path[1:] or HOME, dict(parse_qsl(urlsplit(url).query))
     if kind := PAGES[page].config:
         config, notes = from_query(kind, query)
-        assert (notes, config.refusal()) == ([], None)
+        assert (notes, refusal(config)) == ([], None)
         if "lesson" in query:
             assert config == content.lesson(query["lesson"]).step[int(query["step"]) - 1].config
 

@@ -1,6 +1,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import crl_core as crl
@@ -73,3 +74,13 @@ def test_shd_counts_each_pair_once():
         2,
         2,
     ]
+
+
+def test_match_is_the_matching_behind_mcc(rng):
+    z = pd.DataFrame(rng.standard_normal((300, 3)), columns=list("abc"))
+    codes = pd.DataFrame({"p": -z["c"], "q": z["a"] + 0.5 * z["b"]})
+    table = crl.match(codes, z)
+    assert table["code"].fillna("none").tolist() == ["q", "none", "p"]
+    assert table["sign"].tolist() == [1, 0, -1]
+    assert table["correlation"][0] == pytest.approx(z["a"].corr(codes["q"]))
+    assert 100 * table["correlation"].mean() == pytest.approx(crl.mcc(codes, z))

@@ -1,10 +1,13 @@
 """Checks on what callers pass in, so that every learner refuses bad input in the same words."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+
+from crl_core.data.spelling import listed
 
 Array = NDArray[Any]
 Rng = np.random.Generator
@@ -24,15 +27,28 @@ def numeric(values: ArrayLike, name: str, axes: tuple[str, ...]) -> Array:
             f"{name} must have shape {shape}, but its rows differ in length"
         ) from error
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold real numbers only, not text or missing values")
+        raise ValueError(
+            f"{name} must hold real numbers only, not text or missing values{_culprits(values)}"
+        )
     if array.ndim != len(axes):
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
     if array.size > MAX_VALUES:
         raise ValueError(f"{name} holds {array.size:,} values; the limit is {MAX_VALUES:,}")
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         place = np.argwhere(~np.isfinite(array))[0].tolist()
-        raise ValueError(f"{name} holds NaN or infinity, first at index {place}")
+        raise ValueError(f"{name} holds NaN or infinity, first at index {place}{_culprits(values)}")
     return array
+
+
+def _culprits(values: ArrayLike) -> str:
+    if not isinstance(values, pd.DataFrame):
+        return ""
+    bad = [
+        name
+        for name, column in values.items()
+        if column.dtype.kind not in "biuf" or column.isna().any() or np.isinf(column).any()
+    ]
+    return f"; see the columns {listed(bad)}"
 
 
 def table(values: ArrayLike, name: str, *, min_rows: int = 0, columns: int | None = None) -> Array:
@@ -49,6 +65,12 @@ def whole_number(value: object, name: str, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
     return int(value)
+
+
+def real_number(value: object, name: str, low: float, high: float) -> float:
+    if not (isinstance(value, Real) and low <= float(value) <= high):
+        raise ValueError(f"{name} must be from {low:,} to {high:,}, not {value!r}")
+    return float(value)
 
 
 def one_of(value: object, name: str, options: tuple[str, ...]) -> None:

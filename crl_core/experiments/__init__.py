@@ -1,1 +1,9 @@
-"""Frozen config in, plain result out: make a world, run a learner, score it."""
+"""Config in, result out: make a world, run a learner, score it.
+
+Importing an experiment's module lists it under its config.
+"""
+
+from crl_core.experiments import graph, images, pipeline, rotation  # noqa: F401
+from crl_core.experiments.adaptation import belief, fit, gradients, race  # noqa: F401
+from crl_core.experiments.identify import approximation  # noqa: F401
+from crl_core.experiments.supports import experiment  # noqa: F401

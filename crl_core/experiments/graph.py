@@ -1,44 +1,75 @@
 """Learn a whole graph from adaptation, and measure the slides' gradient estimator."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from string import ascii_uppercase
 
 import numpy as np
+import pandas as pd
 
+from crl_core.configs.graph import GraphConfig
 from crl_core.data.arrays import Array, Rng, random_stream
-from crl_core.experiments.config import Config, Setting
-from crl_core.learners.graphs.learn import candidate_edges, learn_graph
+from crl_core.data.dataset import Dataset
+from crl_core.experiments import streams
+from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.discovery import Discovery
+from crl_core.experiments.result import Result, Tables, Verdict, tidy
+from crl_core.learners.catalogue import Hints, labels
+from crl_core.learners.graphs.learn import GraphModel, candidate_edges, learn_graph
 from crl_core.learners.graphs.regret import exact_gradient, sampled_gradient
 from crl_core.scoring import shd
-from crl_core.worlds.graphs import SHAPES, Network, named_graph, parse_edges
+from crl_core.worlds.graphs import Network, named_graph, parse_edges
+from crl_core.worlds.world import Truth, World
 
 SAMPLE_COUNTS = 2 ** np.arange(11)
-REPEATS = 200
+REPEATS, ESTIMATOR_EPISODES = 200, 10
+TOO_LITTLE = "There is too little evidence to find and orient every edge. Add episodes or rows."
 
 
-@dataclass(frozen=True)
-class LearnedGraph:
-    truth: Array
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LearnedGraph(Discovery):
     episodes_seen: Array
     beliefs: Array  # (checkpoints, M, M)
     graphs: Array
 
     @property
     def distances(self) -> list[int]:
-        return [shd(graph, self.truth) for graph in self.graphs]
+        return [shd(graph, self.true_graph) for graph in self.graphs]
 
     def numbers(self) -> dict[str, float]:
-        final, distances = self.graphs[-1], self.distances
-        return {
-            "shd": distances[-1],
-            "exact": int(distances[-1] == 0),
-            "shd_before_episodes": distances[0],
-            "two_way_edges": int((final & final.T).sum()) // 2,
+        return super().numbers() | {"shd_before_episodes": shd(self.graphs[0], self.true_graph)}
+
+    def _tables(self) -> Tables:
+        names, seen = self.names, self.episodes_seen
+        beliefs = tidy(self.beliefs, "belief", episodes=seen, cause=names, effect=names)
+        return super()._tables() | {
+            "beliefs": beliefs[beliefs["cause"] != beliefs["effect"]].reset_index(drop=True),
+            "shd": tidy(self.distances, "shd", episodes=seen),
         }
 
+    @property
+    def verdict(self) -> Verdict:
+        numbers = self.numbers()
+        if numbers["exact"]:
+            wrong = np.flatnonzero(self.distances)
+            since = f"since episode {self.episodes_seen[wrong[-1] + 1]}" if len(wrong) else ""
+            return Verdict(
+                "good",
+                "exact",
+                f"**The learned graph is exact: SHD 0**, and has been {since or 'from the start'}.",
+            )
+        head = f"**The learned graph is wrong: SHD {numbers['shd']}.**"
+        if numbers["two_way_edges"]:
+            return Verdict(
+                "bad",
+                "two_way_edges",
+                f"{head} Edges run both ways for {numbers['two_way_edges']} of the pairs. A child "
+                "helps to predict its parent, and nothing in this method forbids a cycle.",
+            )
+        return Verdict("bad", "wrong", f"{head} {TOO_LITTLE}")
 
-@dataclass(frozen=True)
-class Estimator:
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Estimator(Result):
     """Root mean squares over edges and episodes, at γ = 0, for each of `SAMPLE_COUNTS`."""
 
     bias: Array
@@ -54,126 +85,104 @@ class Estimator:
             "variance_most": float(self.spread[-1] ** 2),
         }
 
+    def _tables(self) -> Tables:
+        columns = {"samples": SAMPLE_COUNTS, "bias": self.bias, "variance": self.spread**2}
+        return {"estimator": pd.DataFrame(columns)}
 
-def _learning(config: "GraphConfig") -> bool:
-    return config.view == "learn"
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(
+            "neutral",
+            "measured",
+            f"**The bias falls from {self.bias[0]:.3f} at K = 1 to {self.bias[-1]:.3f} at K = "
+            f"{SAMPLE_COUNTS[-1]:,}.** With one sample the likelihood cancels out, so the estimate "
+            "is pure noise around zero.",
+        )
 
 
-class GraphConfig(Config[LearnedGraph | Estimator]):
-    page = "graph"
-
-    view: Annotated[
-        str,
-        Setting(
-            "View",
-            "The graph, or the estimator that the slides' method uses.",
-            options={"learn": "Learn the graph", "estimator": "The K-sample estimator"},
-        ),
-    ] = "learn"
-    variables: Annotated[int, Setting("Variables", "They are named A, B, C and so on.", 3, 6)] = 5
-    graph: Annotated[
-        str,
-        Setting(
-            "True graph", "The learner never sees it.", options=SHAPES | {"custom": "My own edges"}
-        ),
-    ] = "random"
-    edges: Annotated[
-        str,
-        Setting(
-            "Edges",
-            "Write them like A>B, B>C, and press Enter.",
-            high=200,
-            applies=lambda config: config.graph == "custom",
-        ),
-    ] = "A>B, A>C, B>C"
-    kind: Annotated[
-        str,
-        Setting(
-            "Mechanisms",
-            "Tables over three categories, or linear with Gaussian noise.",
-            options={"categorical": "Categorical", "gaussian": "Gaussian"},
-        ),
-    ] = "categorical"
-    method: Annotated[
-        str,
-        Setting(
-            "Method",
-            "Search over DAGs, or give each edge a belief of its own, as the slides do.",
-            options={"dag": "DAGs only", "slides": "Free edges"},
-            applies=_learning,
-        ),
-    ] = "dag"
-    episodes: Annotated[
-        int,
-        Setting(
-            "Episodes",
-            "Each changes one variable, and the learner is not told which.",
-            1,
-            500,
-            applies=_learning,
-        ),
-    ] = 200
-    episode_rows: Annotated[
-        int, Setting("Rows per episode", "The examples that the modules adapt on.", 5, 300, 5)
-    ] = 100
-    rows: Annotated[
-        int,
-        Setting(
-            "Training rows", "Observational rows, seen before the first episode.", 100, 10_000, 100
-        ),
-    ] = 2_000
-    samples: Annotated[
-        int,
-        Setting(
-            "Samples K",
-            "Graphs drawn from the belief for each gradient.",
-            1,
-            200,
-            applies=lambda config: _learning(config) and config.method == "slides",
-        ),
-    ] = 20
-
-    def refusal(self) -> str | None:
+class _OnGraph(Experiment[GraphConfig]):
+    def conflict(self) -> str | None:
+        config = self.config
         try:
-            _truth(self)
+            self._true_graph()
         except ValueError as error:
             return f"In the edges, {error}."
-        return None
+        rows = config.rows + config.episodes * config.episode_rows
+        return streams.too_many_values(rows, config.variables)
+
+    def _true_graph(self) -> Array:
+        config = self.config
+        if config.graph == "custom":
+            return parse_edges(config.edges, config.variables)
+        return named_graph(config.graph, config.variables, random_stream(config.seed, 0))
+
+    def _simulate(self, count: int, rng: Rng) -> tuple[Dataset, Truth]:
+        config, names = self.config, ascii_uppercase[: self.config.variables]
+        categorical = config.kind == "categorical"
+        network = Network.draw(self._true_graph(), names, rng, categorical=categorical)
+        world = World(network.equations, order=names)
+        return world.bundle(
+            streams.draw(world, config.rows, random_stream(config.seed, 2)),
+            streams.episodes(world, count, config.episode_rows, rng, network.change),
+        )
+
+
+@serves(GraphConfig, "learn")
+class Search(_OnGraph):
+    tasks = ("graph",)
+
+    def __init__(self, config: GraphConfig) -> None:
+        super().__init__(config)
+        self.own = config.method
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        return self._simulate(self.config.episodes, random_stream(self.config.seed, 1))
+
+    def hints(self) -> Hints:
+        return {"samples": self.config.samples, "seed": self.config.seed}
+
+    def owning(self, name: str) -> GraphConfig | None:
+        return self.config.changed(method=name) if name in labels("graph") else None
 
     def seconds(self) -> float:
-        if not _learning(self):
-            return 0.004 * self.variables * 2.0 ** (self.variables - 1)
-        return 0.03 + self.episodes * (2e-4 + self.episode_rows * 2.0**self.variables * 3e-8)
+        config = self.config
+        return 0.03 + config.episodes * (2e-4 + config.episode_rows * 2.0**config.variables * 3e-8)
 
-    def start(self) -> LearnedGraph | Estimator:
-        truth, rng = _truth(self), random_stream(self.seed, 1)
-        world = Network.draw(truth, rng, categorical=self.kind == "categorical")
-        train = world.sample(self.rows, random_stream(self.seed, 2))
-        episodes = world.episodes(self.episodes if _learning(self) else 10, self.episode_rows, rng)
-        model = learn_graph(
-            train, episodes, method=self.method, samples=self.samples, seed=self.seed
+    def start(self) -> Result:
+        found = self.run_with(self.own)
+        if not isinstance(model := found.model, GraphModel):
+            return found
+        history = {name: getattr(model, name) for name in ("episodes_seen", "beliefs", "graphs")}
+        return LearnedGraph(**vars(found), **history)
+
+
+@serves(GraphConfig, "estimator")
+class Estimate(_OnGraph):
+    own = "slides"
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        return self._simulate(ESTIMATOR_EPISODES, random_stream(self.config.seed, 1))
+
+    def seconds(self) -> float:
+        return 0.004 * self.config.variables * 2.0 ** (self.config.variables - 1)
+
+    def start(self) -> Estimator:
+        rng, nodes = random_stream(self.config.seed, 1), self.config.variables
+        data, truth = self._simulate(ESTIMATOR_EPISODES, rng)
+        likelihoods, present = learn_graph(data).scores.episodes, candidate_edges(nodes)
+        gamma = np.zeros((REPEATS, ESTIMATOR_EPISODES, nodes, nodes - 1))
+        exact = exact_gradient(gamma[0], likelihoods, present)
+        bias, spread = [], []
+        for samples in SAMPLE_COUNTS.tolist():
+            estimates = sampled_gradient(gamma, likelihoods, present, samples=samples, rng=rng)
+            variance = estimates.var(axis=0, ddof=1).mean()
+            # The mean of the repeats is itself noisy, which would count as bias.
+            squared_bias = ((estimates.mean(axis=0) - exact) ** 2).mean() - variance / REPEATS
+            bias.append(np.sqrt(max(squared_bias, 0)))
+            spread.append(np.sqrt(variance))
+        return Estimator(
+            **self.about(truth.world),
+            bias=np.array(bias),
+            spread=np.array(spread),
+            exact_size=float(np.sqrt((exact**2).mean())),
         )
-        if _learning(self):
-            return LearnedGraph(truth, model.episodes_seen, model.beliefs, model.graphs)
-        return _measure_estimator(model.scores.episodes, rng)
-
-
-def _truth(config: GraphConfig) -> Array:
-    if config.graph == "custom":
-        return parse_edges(config.edges, config.variables)
-    return named_graph(config.graph, config.variables, random_stream(config.seed, 0))
-
-
-def _measure_estimator(log_likelihoods: Array, rng: Rng) -> Estimator:
-    count, nodes, _ = log_likelihoods.shape
-    present, gamma = candidate_edges(nodes), np.zeros((REPEATS, count, nodes, nodes - 1))
-    exact = exact_gradient(gamma[0], log_likelihoods, present)
-    bias, spread = [], []
-    for samples in SAMPLE_COUNTS.tolist():
-        estimates = sampled_gradient(gamma, log_likelihoods, present, samples=samples, rng=rng)
-        variance = estimates.var(axis=0, ddof=1).mean()
-        # The mean of the repeats is itself noisy, which would count as bias.
-        squared_bias = ((estimates.mean(axis=0) - exact) ** 2).mean() - variance / REPEATS
-        bias.append(np.sqrt(max(squared_bias, 0)))
-        spread.append(np.sqrt(variance))
-    return Estimator(np.array(bias), np.array(spread), float(np.sqrt((exact**2).mean())))

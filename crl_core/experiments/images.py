@@ -1,27 +1,38 @@
 """Recover the positions of two balls from pixels, given do-interventions at several values."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, log, log1p
-from typing import Annotated
 
 import numpy as np
+import pandas as pd
 
+from crl_core.configs.images import ImagesConfig
 from crl_core.data.arrays import Array, random_stream, standardise
-from crl_core.experiments.config import Config, Setting
+from crl_core.data.pictures import Pictures
+from crl_core.data.spelling import subscript
+from crl_core.experiments import streams
+from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.recovery import code_names
+from crl_core.experiments.result import Result, Tables, Verdict, tidy
+from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.images import ImageModel, learn_image_latents
 from crl_core.polynomials import Polynomial
 from crl_core.scoring import correlations, mcc
-from crl_core.worlds.scenes import COORDINATES, SUPPORT, Scene, ball_scm, do_values
-from crl_core.worlds.scm import Do
+from crl_core.worlds.scenes import COORDINATES, SUPPORT, ball_world, do_values
+from crl_core.worlds.world import Draw, Truth, World
 
 OBSERVED_FRAMES, FRAMES_PER_LATENT, TEST_FRAMES = 3_000, 2_250, 1_000
 SAMPLES = 8
 RESTING = (0.3, 0.55, 0.7, 0.3)  # a scene that every mechanism can make
 POSITIONS = np.linspace(0.15, 0.85, 15)
+STRAIGHT = 0.95  # the correlation from which a code counts as following its coordinate
+RESPONDS = 0.05  # a code responds if it travels this share of the way of the one that moves most
 
 
-@dataclass(frozen=True)
-class ImageRun:
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ImageRun(Result):
+    config: ImagesConfig
     do_values: Array
     latents: Array  # (rows, 4), held out
     codes: Array  # (rows, 4), standardised; column i was trained on latent i's data sets
@@ -31,18 +42,89 @@ class ImageRun:
     moving_frames: Array  # (latent, POSITIONS, H, W, 3): one coordinate moves, the rest stay
     moving_codes: Array  # (latent, POSITIONS, code), standardised
 
-    def responses(self, latent: int) -> Array:
-        """How far each code travels, in its standard deviations, as one coordinate moves."""
-        return np.asarray(np.ptp(self.moving_codes[latent], axis=0))
+    @property
+    def own_correlations(self) -> Array:
+        return np.diagonal(correlations(self.codes, self.latents))
+
+    @property
+    def travel(self) -> Array:
+        """`(latent, code)`: how far a code goes, in standard deviations, as a coordinate moves."""
+        return np.asarray(np.ptp(self.moving_codes, axis=1))
+
+    @property
+    def interventions_needed(self) -> int:
+        config = self.config
+        return interventions_needed(config.epsilon, config.delta, config.curvature, config.density)
 
     def numbers(self) -> dict[str, float]:
-        own = np.diagonal(correlations(self.codes, self.latents))
-        travel = np.array([self.responses(latent) for latent in range(len(own))])
         return {
             "mcc": mcc(self.codes, self.latents),
-            "weakest_correlation": float(own.min()),
-            "crosstalk": float(1 - np.trace(travel) / travel.sum()),
+            "weakest_correlation": float(self.own_correlations.min()),
+            "crosstalk": float(1 - np.trace(self.travel) / self.travel.sum()),
         }
+
+    def _tables(self) -> Tables:
+        names, codes = list(COORDINATES), code_names(len(COORDINATES))
+        columns = [f"latent_{name}" for name in names] + codes
+        return {
+            "points": pd.DataFrame(np.hstack([self.latents, self.codes]), columns=columns),
+            "moving": tidy(
+                self.moving_codes, "output", latent=names, position=POSITIONS, code=codes
+            ),
+        }
+
+    @property
+    def verdict(self) -> Verdict:
+        config, weakest = self.config, self.own_correlations.min()
+        if config.view == "move":
+            return self._on_moving
+        head = (
+            f"**MCC {self.numbers()['mcc']:.1f} with {config.do_values} "
+            f"{'do-value' if config.do_values == 1 else 'do-values'} per latent.**"
+        )
+        if config.do_values == 1:
+            return Verdict(
+                "bad",
+                "one_value",
+                f"{head} Pixels are no polynomial of the positions, so being constant at one value "
+                "says nothing about the code anywhere else.",
+            )
+        if weakest >= STRAIGHT:
+            spacing = "" if config.told else " The learner had to estimate their order and spacing."
+            return Verdict(
+                "good",
+                "recovered",
+                f"{head} Each code is held constant at the do-values, and smoothness fills in "
+                f"between them.{spacing}",
+            )
+        why = (
+            "With little smoothing the code can bend freely between the do-values."
+            if config.smoothing < 3
+            else "There are too few do-values to hold the code straight between them."
+        )
+        return Verdict(
+            "bad", "bent", f"{head} The weakest code correlates only {weakest:.2f}. {why}"
+        )
+
+    @property
+    def _on_moving(self) -> Verdict:
+        travel = self.travel[self.config.moved_latent]
+        responding = np.flatnonzero(travel >= RESPONDS * travel.max()).tolist()
+        head = (
+            f"**Moving {COORDINATES[self.config.moved]} moves {len(responding)} of 4 codes: "
+            f"{', '.join(subscript('ẑ', code) for code in responding)}.** The runner-up travels "
+            f"{np.sort(travel)[-2] / travel.max():.0%} as far as the leader."
+        )
+        if self.own_correlations.min() < STRAIGHT:
+            return Verdict(
+                "bad",
+                "bent",
+                f"{head} The do-values are too few, or the encoder too rough, to keep the codes "
+                "straight and apart.",
+            )
+        if responding == [self.config.moved_latent]:
+            return Verdict("good", "one_code_moves", head)
+        return Verdict("neutral", "several_codes_move", head)
 
 
 def interventions_needed(epsilon: float, delta: float, curvature: float, density: float) -> int:
@@ -60,110 +142,40 @@ def interventions_needed(epsilon: float, delta: float, curvature: float, density
     return max(1, ceil(log(delta * radius / width) / log1p(-density * radius)))
 
 
-def _bound_setting(label: str, meaning: str, low: float, high: float, step: float) -> Setting:
-    return Setting(label, meaning, low, high, step, display=True)
+@serves(ImagesConfig)
+class Watch(Experiment[ImagesConfig]):
+    own, tasks = "images", ("images", "latents")
 
+    def simulate(self) -> tuple[Pictures, Truth]:
+        config, world = self.config, self.world
+        rng, rows = random_stream(config.seed, 1), FRAMES_PER_LATENT // config.do_values
+        baseline, pins = streams.draw(world, OBSERVED_FRAMES, rng), {}
+        conditions: dict[str, Draw] = {}
+        for latent, coordinate in enumerate(world.names):
+            for value in do_values(config.do_values).tolist():
+                name = f"intervention {len(conditions) + 1}"
+                conditions[name] = streams.draw(world, rows, rng, f"{coordinate} = {value}")
+                pins[name] = (latent, value if config.told else None)
+        data, truth = world.bundle(baseline, conditions)
+        assert isinstance(data, Pictures)
+        data.pins.update(pins)
+        return data, truth
 
-class ImagesConfig(Config[ImageRun]):
-    page = "images"
+    def held_out(self, world: World) -> Draw:
+        return streams.draw(world, TEST_FRAMES, random_stream(self.config.seed, 2))
 
-    view: Annotated[
-        str,
-        Setting(
-            "View",
-            "Four looks at one trained model.",
-            options={
-                "codes": "The learned codes",
-                "move": "Move a ball",
-                "data": "What the learner sees",
-                "count": "How many do-values?",
-            },
-            display=True,
-        ),
-    ] = "codes"
-    do_values: Annotated[
-        int,
-        Setting("Do-values per latent", "At how many positions each coordinate is pinned.", 1, 9),
-    ] = 3
-    mechanism: Annotated[
-        str,
-        Setting(
-            "Mechanism",
-            "In the two SCMs, ball 1 decides which corner ball 2 is in.",
-            options={
-                "uniform": "Independent uniform",
-                "linear": "Linear SCM",
-                "nonlinear": "Nonlinear SCM",
-            },
-        ),
-    ] = "uniform"
-    told: Annotated[
-        bool,
-        Setting(
-            "Tell the do-values", "When off, the learner knows only which images share a value."
-        ),
-    ] = True
-    smoothing: Annotated[
-        float,
-        Setting(
-            "Encoder smoothing",
-            "Its blur, in sixteenths of the frame. More of it makes the code less curved.",
-            0,
-            6,
-            0.5,
-        ),
-    ] = 4.0
-    moved: Annotated[
-        str,
-        Setting(
-            "Coordinate",
-            "The one to move, or to show the interventions on.",
-            options=dict(zip(("x1", "y1", "x2", "y2"), COORDINATES, strict=True)),
-            applies=lambda config: config.view in {"move", "data"},
-            display=True,
-        ),
-    ] = "x1"
-    epsilon: Annotated[
-        float,
-        _bound_setting(
-            "Tolerance ε", "How much a code may still depend on the other latents.", 0.01, 1, 0.01
-        ),
-    ] = 0.1
-    delta: Annotated[
-        float,
-        _bound_setting(
-            "Failure probability δ", "The chance that the do-values fall badly.", 0.01, 0.5, 0.01
-        ),
-    ] = 0.05
-    curvature: Annotated[
-        float,
-        _bound_setting(
-            "Curvature bound L",
-            "The largest second derivative of the code in the latents.",
-            0.1,
-            20,
-            0.1,
-        ),
-    ] = 1.0
-    density: Annotated[
-        float,
-        _bound_setting(
-            "Density floor ρ",
-            "The lowest density with which do-values are drawn. Evenly drawn ones give 1.25.",
-            0.05,
-            1.25,
-            0.05,
-        ),
-    ] = 1.25
+    def hints(self) -> Hints:
+        config = self.config
+        sizes = {"latent_dim": len(COORDINATES), "degree": 1}
+        return sizes | {"smoothing": config.smoothing, "seed": config.seed}
 
     def seconds(self) -> float:
         return 1.5
 
     def start(self) -> ImageRun:
-        scene, scm, values = Scene(), ball_scm(self.mechanism), do_values(self.do_values)
-        model, means = _train(self, scene, values)
-        latents = scm.sample(TEST_FRAMES, random_stream(self.seed, 2))
-        frames = scene.render(latents)
+        model, means = self._train()
+        world = self.world
+        latents, frames, _ = self.held_out(world)
         codes, mean, gain = standardise(model.encode(frames))
         signs = np.where(np.einsum("ij,ij->j", codes, latents) < 0, -1, 1)
 
@@ -172,38 +184,28 @@ class ImagesConfig(Config[ImageRun]):
         decoder = Polynomial.fit(features[SAMPLES:], pixels[SAMPLES:], 1)
         rebuilt = decoder(features[:SAMPLES]).clip(0, 255).astype(np.uint8)
 
-        sweeps = np.where(np.eye(4, dtype=bool)[:, None], POSITIONS[:, None], RESTING)
-        moving = scene.render(sweeps.reshape(-1, 4))
-        shape = frames.shape[1:]
+        paths = np.where(np.eye(4, dtype=bool)[:, None], POSITIONS[:, None], RESTING)
+        moving, shape = world.observe(paths.reshape(-1, 4)), frames.shape[1:]
         return ImageRun(
-            values,
-            latents,
-            codes * signs,
-            frames[:SAMPLES].copy(),
-            rebuilt.reshape(-1, *shape),
-            means,
-            moving.reshape(4, -1, *shape),
-            ((model.encode(moving) - mean) * gain * signs).reshape(sweeps.shape),
+            **self.about(world),
+            model=model,
+            do_values=do_values(self.config.do_values),
+            latents=latents,
+            codes=codes * signs,
+            frames=frames[:SAMPLES].copy(),
+            reconstructions=rebuilt.reshape(-1, *shape),
+            means=means.reshape(4, -1, *shape),
+            moving_frames=moving.reshape(4, -1, *shape),
+            moving_codes=((model.encode(moving) - mean) * gain * signs).reshape(paths.shape),
         )
 
+    @cached_property
+    def world(self) -> World:
+        return ball_world(self.config.mechanism)
 
-def _train(config: ImagesConfig, scene: Scene, values: Array) -> tuple[ImageModel, Array]:
-    """The model and the mean image of each data set. The training frames are freed on return."""
-    scm, rng = ball_scm(config.mechanism), random_stream(config.seed, 1)
-    observed = scene.render(scm.sample(OBSERVED_FRAMES, rng))
-    sets = [
-        (
-            latent,
-            value if config.told else None,
-            scene.render(scm.sample(FRAMES_PER_LATENT // len(values), rng, Do(latent, value))),
-        )
-        for latent in range(4)
-        for value in values
-    ]
-    means = (
-        np.array([frames.mean(axis=0, dtype=np.float32) for *_, frames in sets])
-        .round()
-        .astype(np.uint8)
-    )
-    model = learn_image_latents(observed, sets, smoothing=config.smoothing, seed=config.seed)
-    return model, means.reshape(4, len(values), *means.shape[1:])
+    def _train(self) -> tuple[ImageModel, Array]:
+        """The model and each condition's mean image. The training frames are freed on return."""
+        data, _ = self.simulate()
+        means = [data.frames(x).mean(axis=0, dtype=np.float32) for x in data.conditions.values()]
+        model = learn_image_latents(data, smoothing=self.config.smoothing, seed=self.config.seed)
+        return model, np.round(means).astype(np.uint8)

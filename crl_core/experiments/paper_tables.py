@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
-from crl_core.experiments.adaptation import AdaptationConfig
-from crl_core.experiments.config import Config
-from crl_core.experiments.graph import GraphConfig
-from crl_core.experiments.identify import IdentifyConfig
-from crl_core.experiments.images import ImagesConfig
-from crl_core.experiments.rotation import RotationConfig
+from crl_core.configs.adaptation import AdaptationConfig
+from crl_core.configs.base import Config
+from crl_core.configs.graph import GraphConfig
+from crl_core.configs.identify import IdentifyConfig
+from crl_core.configs.images import ImagesConfig
+from crl_core.configs.rotation import RotationConfig
 from crl_core.worlds.graphs import SHAPES
 from crl_core.worlds.pairs import TARGETS
 
@@ -22,11 +21,8 @@ class Cell:
     world: str
     setting: str
     measure: str
-    config: Config[Any]  # with seed 0
+    config: Config  # with seed 0
     number: str
-
-    def with_seed(self, seed: int) -> Config[Any]:
-        return self.config.model_copy(update={"seed": seed})
 
 
 def _polynomial() -> Iterator[Cell]:

@@ -1,140 +1,192 @@
 """Both papers in a row: latents from do-interventions, then a graph over them from adaptation."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
+import pandas as pd
 
+from crl_core.configs.pipeline import PipelineConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.experiments.config import Config, Setting
-from crl_core.experiments.identification import Alignment, Sample
-from crl_core.experiments.polynomial_world import (
-    DECODER,
-    GRAPH,
-    INTERVENED,
-    SHOWN,
-    TEST,
-    TRAIN,
-    Degree,
-    latent_dim_setting,
-)
-from crl_core.learners.graphs.learn import learn_graph
-from crl_core.learners.graphs.modules import gaussian_scores
-from crl_core.learners.latents.learn import learn_latents
+from crl_core.data.columns import Columns
+from crl_core.data.dataset import Dataset, unpack
+from crl_core.experiments import streams
+from crl_core.experiments.any_model import padded
+from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.calling import Learner, fit
+from crl_core.experiments.discovery import Discovery
+from crl_core.experiments.graph import TOO_LITTLE
+from crl_core.experiments.identify.experiment import too_many_monomials
+from crl_core.experiments.recovery import Alignment, Sample
+from crl_core.experiments.result import Tables, Verdict, tidy
+from crl_core.learners.catalogue import LEARNERS, Hints
+from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.gaussian import gaussian_scores
+from crl_core.learners.latents.learn import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
-from crl_core.scoring import shd
-from crl_core.worlds import decoders
-from crl_core.worlds.graphs import SHAPES, Network, named_graph
-from crl_core.worlds.scm import Do
+from crl_core.worlds.graphs import Network, named_graph
+from crl_core.worlds.scm import latent_names
+from crl_core.worlds.world import Draw, Truth, World
+
+DO_VALUE, TEST_ROWS = 2, 1_000
 
 
-@dataclass(frozen=True)
-class Pipeline:
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Pipeline(Discovery):
+    """The learned graph is over the codes, each in the place of the latent that it matches."""
+
+    config: PipelineConfig
+    own: bool  # whether both stages are the page's own
     observations: Array  # two of the columns, for a few held-out rows
     converged: bool
     alignment: Alignment
-    truth: Array
-    learned: Array  # over the codes, each in the place of the latent that it is matched with
     race: Array | None  # with two latents, (examples, direction): regret per example so far
 
     def numbers(self) -> dict[str, float]:
-        distance = shd(self.learned, self.truth)
-        numbers = {"mcc": self.alignment.mcc, "shd": distance, "exact": int(distance == 0)}
+        graph = super().numbers()
+        numbers = {"shd": graph["shd"], "mcc": self.alignment.mcc, "exact": graph["exact"]}
         if self.race is not None:
             numbers["regret_causal"], numbers["regret_anticausal"] = self.race[-1].tolist()
         return numbers
 
+    def _tables(self) -> Tables:
+        points = pd.DataFrame(self.observations, columns=["x1", "x2"])
+        tables = super()._tables() | self.alignment.tables(self.names) | {"points": points}
+        if self.race is not None:
+            examples = range(1, len(self.race) + 1)
+            tables["race"] = tidy(self.race, "regret", examples=examples, model=("z1→z2", "z2→z1"))
+        return tables
 
-class PipelineConfig(Config[Pipeline]):
-    page = "pipeline"
+    @property
+    def verdict(self) -> Verdict:
+        numbers = self.numbers()
+        score = f"MCC {numbers['mcc']:.1f}, SHD {numbers['shd']}"
+        if not self.own:
+            graph, every = super().verdict, self.alignment.recovered == len(self.names)
+            text = f"{self.alignment.headline} MCC is {numbers['mcc']:.1f}. {graph.text}"
+            return (
+                Verdict(graph.tone, graph.finding, text) if every else Verdict("bad", "mixed", text)
+            )
+        if not self.converged:
+            text = f"**The autoencoder has not converged ({score}).**"
+            return Verdict("bad", "not_converged", f"{text} Try a new world or a lower degree.")
+        if not self.config.align and numbers["exact"]:
+            return Verdict(
+                "bad",
+                "mixed",
+                f"**The graph has the right shape, but its nodes are unaligned codes ({score}).** "
+                "With mixed codes, a match is luck.",
+            )
+        if not self.config.align:
+            return Verdict(
+                "bad",
+                "mixed",
+                f"**The graph is wrong ({score}).** Each code mixes the latents, so one change "
+                "disturbs them all, and no sparse graph explains it.",
+            )
+        if numbers["exact"]:
+            text = f"**The graph is exact ({score})**, learned from the observations alone."
+            return Verdict("good", "exact", text)
+        return Verdict("bad", "wrong", f"**The graph is wrong ({score}).** {TOO_LITTLE}")
 
-    align: Annotated[
-        bool,
-        Setting(
-            "Align the code", "When off, the graph is learned on the autoencoder's mixed code."
-        ),
-    ] = True
-    latent_dim: Annotated[int, latent_dim_setting(6)] = 4
-    degree: Degree = 2
-    graph: Annotated[
-        str,
-        Setting("True graph", "Over the latents, with linear-Gaussian mechanisms.", options=SHAPES),
-    ] = "random"
-    episodes: Annotated[
-        int,
-        Setting("Episodes", "Each changes one latent, and the learner is not told which.", 1, 200),
-    ] = 60
-    episode_rows: Annotated[
-        int, Setting("Rows per episode", "The examples that the modules adapt on.", 5, 200, 5)
-    ] = 50
-    rows: Annotated[
-        int,
-        Setting(
-            "Training rows",
-            "Observational rows. The do-interventions share as many again.",
-            1_000,
-            10_000,
-            500,
-        ),
-    ] = 3_000
+
+@serves(PipelineConfig)
+class Join(Experiment[PipelineConfig]):
+    own, tasks = "fast", ("latents", "graph")
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        """The do-interventions come first, one for each latent, and then the episodes."""
+        config, dim, seed = self.config, self.config.latent_dim, self.config.seed
+        names, rng = latent_names(dim), random_stream(seed, streams.GRAPH)
+        network = Network.draw(named_graph(config.graph, dim, rng), names, rng, categorical=False)
+        shape = {"degree": config.degree, "observation_dim": self._terms + 20}
+        world = World(network.equations, order=names, seed=seed, **shape)  # type: ignore[arg-type]
+        rng = random_stream(seed, streams.INTERVENED)
+        pinned = {
+            f"intervention {k}": streams.draw(
+                world, config.rows // dim, rng, f"{name} = {DO_VALUE}"
+            )
+            for k, name in enumerate(names, 1)
+        }
+        rng = random_stream(seed, streams.SHOWN)
+        episodes = streams.episodes(
+            world, config.episodes, config.episode_rows, rng, network.change
+        )
+        baseline = streams.draw(world, config.rows, random_stream(seed, streams.TRAIN))
+        return world.bundle(baseline, pinned | episodes)
+
+    def held_out(self, world: World) -> Draw:
+        return streams.draw(world, TEST_ROWS, random_stream(self.config.seed, streams.TEST))
+
+    def hints(self) -> Hints:
+        config = self.config
+        sizes = {"latent_dim": config.latent_dim, "degree": config.degree}
+        return sizes | {"align": "do" if config.align else "none", "seed": config.seed}
+
+    def conflict(self) -> str | None:
+        return too_many_monomials(
+            self.config.latent_dim, self.config.degree, MAX_MONOMIALS
+        ) or streams.too_many_values(self._rows, self._terms + 20)
 
     def seconds(self) -> float:
-        terms, rows = (
-            monomial_count(self.latent_dim, self.degree),
-            2 * self.rows + self.episodes * self.episode_rows,
-        )
-        return 0.06 + 5e-5 * terms**2 + 5e-8 * rows * terms
+        return 0.06 + 5e-5 * self._terms**2 + 5e-8 * self._rows * self._terms
 
     def start(self) -> Pipeline:
-        dim, seed, rng = self.latent_dim, self.seed, random_stream(self.seed, GRAPH)
-        truth = named_graph(self.graph, dim, rng)
-        world = Network.draw(truth, rng, categorical=False)
-        decoder = decoders.polynomial(
-            dim, self.degree, monomial_count(dim, self.degree) + 20, random_stream(seed, DECODER)
-        )
+        return self.run_with(self.own)
 
-        x, rng = (
-            decoder(world.sample(self.rows, random_stream(seed, TRAIN))),
-            random_stream(seed, INTERVENED),
-        )
-        sets = [
-            decoder(world.sample(self.rows // dim, rng, Do(target, 2.0))) for target in range(dim)
-        ]
-        model = learn_latents(
-            x,
-            sets,
-            latent_dim=dim,
-            degree=self.degree,
-            align="do" if self.align else "none",
-            seed=seed,
-        )
-        changed = world.episodes(self.episodes, self.episode_rows, random_stream(seed, SHOWN))
+    def run_with(self, learner: Learner) -> Pipeline:
+        """A listed learner takes over its own stage. A function gives `.encode`, and may also give
+        `.adjacency` over its codes.
+        """
+        dim, (data, truth) = self.config.latent_dim, self.simulate()
+        names = [*truth.conditions]
+        finds_graph = isinstance(learner, str) and LEARNERS[learner].task == "graph"
+        first, second = (self.own, learner) if finds_graph else (learner, "dag")
+        seen = data.only(names[:dim]) if isinstance(first, str) else data
+        encoder = fit(first, seen, self.hints(), ("latents",))
+
+        changed = np.vstack([*unpack(data.only(names[dim:])).conditions.values()])
+        train, episodes = (encoder.encode(x, most=dim) for x in (data.baseline, changed))
+        codes = train.shape[1]
         train, episodes = (
-            model.encode(x),
-            model.encode(decoder(changed.reshape(-1, dim))).reshape(changed.shape),
+            padded(train, dim),
+            padded(episodes, dim).reshape(len(names) - dim, -1, dim),
         )
-        learned = learn_graph(train, episodes).adjacency
+        if encoder.has("adjacency"):
+            learned = np.pad(encoder.adjacency(codes), (0, dim - codes))
+        else:
+            learned = fit(second, Dataset(train, episodes), self.hints(), ("graph",)).adjacency(dim)
 
         # Only now is the truth used: to say which code stands for which latent.
-        z = world.sample(1_000, random_stream(seed, TEST))
-        observations = decoder(z)
-        alignment = Alignment.scored(
-            Sample(z, model.encode(observations)), np.eye(dim), model.pinned
-        )
+        test = self.held_out(truth.world)
+        coded = padded(encoder.encode(test.observed, most=dim), dim)
+        alignment = Alignment.scored(Sample(test.latents, coded))
         order = alignment.matches
-        race = _race(train[:, order], episodes[..., order]) if dim == 2 else None
         return Pipeline(
-            observations[:400, :2].copy(),
-            model.converged,
-            alignment,
-            truth,
-            learned[np.ix_(order, order)],
-            race,
+            **self.about(truth.world),
+            model=encoder.model,
+            own=learner in (self.own, "dag"),
+            names=truth.names,
+            true_graph=truth.adjacency,
+            learned_graph=learned[np.ix_(order, order)],
+            observations=test.observed[:400, :2].copy(),
+            converged=first != self.own or encoder.model.converged,
+            alignment=alignment,
+            race=_race(train[:, order], episodes[..., order]) if dim == 2 else None,
         )
+
+    @property
+    def _terms(self) -> int:
+        return monomial_count(self.config.latent_dim, self.config.degree)
+
+    @property
+    def _rows(self) -> int:
+        return 2 * self.config.rows + self.config.episodes * self.config.episode_rows
 
 
 def _race(train: Array, episodes: Array) -> Array:
-    seen = range(1, episodes.shape[1] + 1)
-    return np.array(
-        [-gaussian_scores(train, episodes[:, :count]).pair.mean(axis=0) / count for count in seen]
-    )
+    def regret(count: int) -> Array:
+        first_rows = episodes[:, :count].reshape(-1, 2)
+        data = Episodes(Columns(2), train, first_rows, np.full(len(episodes), count))
+        return np.asarray(-gaussian_scores(data).pair.mean(axis=0) / count)
+
+    return np.array([regret(count) for count in range(1, episodes.shape[1] + 1)])

@@ -1,104 +1,171 @@
 """Learn the variables as well as the direction: undo a rotation by minimising regret."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 
-from crl_core.data.arrays import Array, random_stream
-from crl_core.experiments.belief import clearest
-from crl_core.experiments.config import Config, Setting
-from crl_core.learners.graphs.rotation import Landscape, Paths, cause_first, learn_rotation, rotate
-from crl_core.worlds.pairs import SplinePair
+from crl_core.configs.rotation import RotationConfig
+from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.data.dataset import Dataset
+from crl_core.experiments import streams
+from crl_core.experiments.adaptation.belief import before_and_after_table, clearest
+from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.result import Result, Tables, Verdict, tidy
+from crl_core.learners.catalogue import Hints
+from crl_core.learners.graphs.rotation import (
+    MAX_ROWS,
+    STARTS,
+    Landscape,
+    Paths,
+    cause_first,
+    learn_rotation,
+    rotate,
+)
+from crl_core.scoring import mcc
+from crl_core.worlds import decoders
+from crl_core.worlds.pairs import spline_change, spline_pair
+from crl_core.worlds.world import Draw, Truth, World
 
 SHOWN_ROWS = 350
+CLOSE = 5  # degrees
+DEGREES = np.arange(181)
 
 
-@dataclass(frozen=True)
-class Rotation:
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Rotation(Result):
+    """Angles are in radians, unless they are called degrees."""
+
+    config: RotationConfig
     causal: tuple[Array, Array]  # fresh rows of (A, B), before and after one change
-    decoder_angle: float  # in radians, like every angle here
-    episode_rows: int
     landscape: Landscape
     path: Paths  # a single one
 
     def seen_through(self, angle: float) -> list[Array]:
         """The rows, after the decoder and an encoder at `angle`."""
-        return [rotate(rows, self.decoder_angle + angle) for rows in self.causal]
+        return [rotate(rows, np.radians(self.config.decoder_angle) + angle) for rows in self.causal]
 
-    def error(self, angle: float) -> float:
-        """Degrees between an encoder's first output and the cause, up to sign."""
-        return float(abs((np.degrees(angle + self.decoder_angle) + 90) % 180 - 90))
+    @property
+    def regrets(self) -> Array:
+        """`(direction, DEGREES)`, in nats per row."""
+        per_episode = -self.landscape(np.radians(DEGREES)).mean(axis=1).T
+        return np.asarray(per_episode / self.config.episode_rows)
 
     def numbers(self) -> dict[str, float]:
+        """`angle_error` is the degrees between the output taken for the cause and the cause."""
+        angle = cause_first(self.path, 0)
+        turned = np.degrees(angle) + self.config.decoder_angle
         return {
-            "angle_error": self.error(cause_first(self.path, 0)),
+            "angle_error": float(abs((turned + 90) % 180 - 90)),
+            "mcc": mcc(self.seen_through(angle)[0], self.causal[0]),
             "encoder_angle": float(np.degrees(self.path.angles[-1, 0]) % 180),
             "belief": float(self.path.beliefs[-1, 0]),
         }
 
+    def _tables(self) -> Tables:
+        descent = {
+            "step": range(len(self.path.angles)),
+            "degrees": np.degrees(self.path.angles[:, 0]),
+            "belief": self.path.beliefs[:, 0],
+            "regret": self.path.regrets[:, 0] / self.config.episode_rows,
+        }
+        points = before_and_after_table(self.causal)
+        points[["X", "Y"]] = np.vstack(self.seen_through(0))
+        points[["U", "V"]] = np.vstack(self.seen_through(self.shown_angle))
+        return {
+            "landscape": tidy(self.regrets, "regret", model=("U→V", "V→U"), degrees=DEGREES),
+            "descent": pd.DataFrame(descent),
+            "points": points,
+        }
 
-class RotationConfig(Config[Rotation]):
-    page = "rotation"
+    @property
+    def shown_angle(self) -> float:
+        """The user's own, or where the descent ends."""
+        return float(self.path.angles[0 if self.config.encoder == "hand" else -1, 0])
 
-    decoder_angle: Annotated[
-        int,
-        Setting(
-            "Hidden rotation θ_D", "In degrees. The learner sees only the rotated pair.", 0, 180
-        ),
-    ] = 55
-    encoder: Annotated[
-        str,
-        Setting(
-            "Encoder",
-            "Learn from many starts and keep the least regret, or set the start yourself.",
-            options={"learned": "Learned", "hand": "By hand"},
-            display=True,
-        ),
-    ] = "learned"
-    encoder_angle: Annotated[
-        int,
-        Setting(
-            "Encoder angle θ_E",
-            "In degrees. Gradient descent starts here.",
-            0,
-            180,
-            applies=lambda config: config.encoder == "hand",
-            display=True,
-        ),
-    ] = 0
-    episodes: Annotated[int, Setting("Episodes", "Each shifts the mean of the cause.", 1, 200)] = 40
-    episode_rows: Annotated[
-        int, Setting("Rows per episode", "The examples that the modules adapt on.", 10, 500, 10)
-    ] = 200
-    rows: Annotated[
-        int,
-        Setting(
-            "Training rows", "Observational rows, seen before the first episode.", 500, 10_000, 500
-        ),
-    ] = 4_000
+    @property
+    def verdict(self) -> Verdict:
+        numbers, by_hand = self.numbers(), self.config.encoder == "hand"
+        error, cause = numbers["angle_error"], "U" if numbers["belief"] >= 0.5 else "V"
+        origin = f"The best of {STARTS} descents"
+        if by_hand:
+            origin = f"From your {self.config.encoder_angle}°, descent"
+        ends = f"{origin} ends at {numbers['encoder_angle']:.0f}° and takes {cause} for the cause"
+        if error <= CLOSE:
+            return Verdict(
+                "good",
+                "recovered",
+                f"**{ends}, {error:.1f}° from the truth**, up to sign. Orange points come after a "
+                "change to A.",
+            )
+        why = "There is too little data for the regret to be lowest at the truth."
+        if by_hand:
+            why = "It is stuck away from the lowest regret; try another start."
+        return Verdict("bad", "wrong_angle", f"**{ends}, which is {error:.0f}° off.** {why}")
+
+
+@serves(RotationConfig)
+class Unrotate(Experiment[RotationConfig]):
+    own, tasks = "rotation", ("rotation", "latents")
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        config = self.config
+        return self.world.bundle(
+            self.world.draw(config.rows, random_stream(config.seed, 1)),
+            self._episodes(config.episodes, config.episode_rows, random_stream(config.seed, 2)),
+        )
+
+    def held_out(self, world: World) -> Draw:
+        return self._shown[0]
+
+    def hints(self) -> Hints:
+        # Its changes leave a spread, so there is nothing for a do-alignment to pin.
+        return {"latent_dim": 2, "degree": 1, "align": "none", "seed": self.config.seed}
+
+    def conflict(self) -> str | None:
+        if self._rows > MAX_ROWS:
+            return f"There are {self._rows:,} rows in all, and the limit is {MAX_ROWS:,}."
+        return None
 
     def seconds(self) -> float:
-        return 0.05 + (self.rows + self.episodes * self.episode_rows) * 8e-6
+        return 0.05 + self._rows * 8e-6
 
     def start(self) -> Rotation:
-        world, angle = SplinePair.draw(random_stream(self.seed, 0)), np.radians(self.decoder_angle)
-        train = world.sample(self.rows, random_stream(self.seed, 1))
-        episodes = world.episodes(
-            "cause", self.episodes, self.episode_rows, random_stream(self.seed, 2)
-        )
-        model = learn_rotation(rotate(train, angle), rotate(episodes, angle), seed=self.seed)
-        rng = random_stream(self.seed, 3)
-        shown = (
-            world.sample(SHOWN_ROWS, rng),
-            clearest(world.episodes("cause", 5, SHOWN_ROWS // 2, rng)),
-        )
+        model = learn_rotation(self.simulate()[0], seed=self.config.seed)
+        before, episodes = self._shown
         # Every path has a twin a quarter turn on. Show the one that ends with the cause first.
         first, last = model.paths.angles[[0, -1], model.best]
-        path = model.landscape.descend(np.array([first + model.angle - last]))
-        return Rotation(shown, angle, self.episode_rows, model.landscape, path)
+        return Rotation(
+            **self.about(self.world),
+            model=model,
+            causal=(before.latents, clearest([rows.latents for rows in episodes.values()])),
+            landscape=model.landscape,
+            path=model.landscape.descend(np.array([first + model.angle - last])),
+        )
 
-    def present(self, result: Rotation) -> Rotation:
-        if self.encoder == "learned":
+    def present(self, result: Result) -> Result:
+        result = super().present(result)
+        if not isinstance(result, Rotation) or self.config.encoder == "learned":
             return result
-        return replace(result, path=result.landscape.descend(np.radians([self.encoder_angle])))
+        path = result.landscape.descend(np.radians([self.config.encoder_angle]))
+        model = result.model and replace(result.model, paths=path)
+        return replace(result, path=path, model=model)
+
+    @cached_property
+    def world(self) -> World:
+        decoder = decoders.rotation(np.radians(self.config.decoder_angle))
+        return World(spline_pair(random_stream(self.config.seed, 0)), decoder=decoder)
+
+    @property
+    def _rows(self) -> int:
+        return self.config.rows + self.config.episodes * self.config.episode_rows
+
+    @cached_property
+    def _shown(self) -> tuple[Draw, dict[str, Draw]]:
+        rng = random_stream(self.config.seed, 3)
+        return self.world.draw(SHOWN_ROWS, rng), self._episodes(5, SHOWN_ROWS // 2, rng)
+
+    def _episodes(self, count: int, rows: int, rng: Rng) -> dict[str, Draw]:
+        change = partial(spline_change, "cause")
+        return streams.episodes(self.world, count, rows, rng, change, World.draw)

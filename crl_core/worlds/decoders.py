@@ -1,6 +1,8 @@
 """The true maps from latents to observations."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -38,4 +40,39 @@ def rippled(dim: int, degree: int, outputs: int, rng: Rng) -> Decoder:
     frequency = rng.standard_normal((dim, waves)) * 1.5 / np.sqrt(dim)
     phase = rng.uniform(0, 2 * np.pi, waves)
     height = rng.standard_normal((waves, outputs))
-    return lambda z: base(z) + np.sin(z @ frequency + phase) @ height
+    return partial(_ripple, base, frequency, phase, height)
+
+
+def _ripple(base: Polynomial, frequency: Array, phase: Array, height: Array, z: Array) -> Array:
+    return np.asarray(base(z) + np.sin(z @ frequency + phase) @ height)
+
+
+def rotation(angle: float) -> Polynomial:
+    """Counter-clockwise, in radians."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return Polynomial(2, 1, np.array([[0, 0], [cos, sin], [-sin, cos]]))
+
+
+@dataclass(frozen=True)
+class DecoderType:
+    label: str
+    powers: Callable[[int], int] | None = None  # if sparse, how many latents have a pure power
+    polynomial: bool = True
+
+    def build(self, dim: int, degree: int, outputs: int, rng: Rng) -> Decoder:
+        if self.powers:
+            return sparse(dim, degree, outputs, rng, self.powers(dim))
+        return (polynomial if self.polynomial else rippled)(dim, degree, outputs, rng)
+
+    def monomials(self, dim: int, degree: int) -> int:
+        if self.powers:
+            return int(sparse_terms(dim, degree, self.powers(dim)).sum())
+        return monomial_count(dim, degree)
+
+
+DECODER_TYPES = {
+    "polynomial": DecoderType("Polynomial"),
+    "sparse": DecoderType("Sparse polynomial", lambda dim: dim),
+    "one_power": DecoderType("Sparse, one pure power", lambda _: 1),
+    "ripple": DecoderType("Polynomial plus a ripple", polynomial=False),
+}

@@ -1,14 +1,19 @@
 """Variables on a known graph, and episodes that each change one of them."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import compress
 from string import ascii_uppercase
 
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.scm import SCM, Do, linear_gaussian, random_dag
+from crl_core.worlds.equations import Equation, normal_equation
+from crl_core.worlds.parser import parse
+from crl_core.worlds.scm import linear_gaussian, random_dag
+from crl_core.worlds.tables import table_equation
 
 CATEGORIES = 3
 SHAPES = {shape: shape.capitalize() for shape in ("chain", "fork", "collider", "full", "random")}
@@ -41,11 +46,11 @@ def parse_edges(text: str, nodes: int) -> Array:
         for left, arrow, right in zip(chain[::2], chain[1::2], chain[2::2], strict=False):
             parent, child = (left, right) if arrow == ">" else (right, left)
             adjacency[names.index(parent), names.index(child)] = True
-    causal_order(adjacency)
+    sorted_nodes(adjacency)
     return adjacency
 
 
-def causal_order(adjacency: Array) -> list[int]:
+def sorted_nodes(adjacency: Array) -> list[int]:
     parents = {child: np.flatnonzero(column).tolist() for child, column in enumerate(adjacency.T)}
     try:
         return list(TopologicalSorter(parents).static_order())
@@ -58,54 +63,34 @@ def _table(parents: int, rng: Rng) -> Array:
     return rng.dirichlet(np.full(CATEGORIES, 0.7), CATEGORIES**parents)
 
 
-def _categorical(adjacency: Array, tables: list[Array]) -> SCM:
-    def mechanism(node: int, z: Array, rng: Rng) -> Array:
-        parents = z[:, adjacency[:, node]]
-        row = (parents @ CATEGORIES ** np.arange(parents.shape[1])).astype(int)
-        thresholds = tables[node].cumsum(axis=1)[row, :-1]
-        return np.asarray((rng.random((len(z), 1)) > thresholds).sum(axis=1))
-
-    return SCM(adjacency, mechanism)
-
-
 @dataclass(frozen=True)
 class Network:
-    """An SCM whose variables may be listed in any order."""
+    """Random mechanisms on a given graph, and random changes to them."""
 
-    scm: SCM
-    positions: Array  # where each variable stands in the SCM's causal order
+    equations: list[Equation]  # parents first
     categorical: bool
 
     @classmethod
-    def draw(cls, adjacency: Array, rng: Rng, *, categorical: bool) -> "Network":
-        order = causal_order(adjacency)
-        ordered = adjacency[np.ix_(order, order)]
-        if categorical:
-            scm = _categorical(ordered, [_table(parents, rng) for parents in ordered.sum(axis=0)])
-        else:
-            scm = linear_gaussian(ordered, rng)
-        return cls(scm, np.argsort(order), categorical)
+    def draw(
+        cls, adjacency: Array, names: Sequence[str], rng: Rng, *, categorical: bool
+    ) -> "Network":
+        order = sorted_nodes(adjacency)
+        ordered, names = adjacency[np.ix_(order, order)], [names[node] for node in order]
+        if not categorical:
+            formulas = zip(names, linear_gaussian(ordered, names, rng), strict=True)
+            return cls(list(parse("\n".join(map(" = ".join, formulas)))), categorical)
+        families = [tuple(compress(names, column)) for column in ordered.T]
+        equations = [
+            table_equation(name, parents, _table(len(parents), rng))
+            for name, parents in zip(names, families, strict=True)
+        ]
+        return cls(equations, categorical)
 
-    def sample(self, rows: int, rng: Rng, do: Do | None = None) -> Array:
-        placed = do and Do(int(self.positions[do.target]), do.value)
-        values = self.scm.sample(rows, rng, placed)[:, self.positions]
-        return values.astype(int) if self.categorical else values
-
-    def episodes(self, count: int, rows: int, rng: Rng) -> Array:
-        return np.stack([self._changed(rng).sample(rows, rng) for _ in range(count)])
-
-    def _changed(self, rng: Rng) -> "Network":
+    def change(self, rng: Rng) -> list[Equation]:
         """A categorical variable gets a new table; a Gaussian one is cut from its parents."""
-        adjacency = self.scm.adjacency
-        target = int(rng.integers(len(adjacency)))
+        old = self.equations[rng.integers(len(self.equations))]
         mean, spread = rng.uniform(-2, 2), rng.uniform(0.5, 1.5)
-        tables = [_table(adjacency[:, target].sum(), rng)] * len(adjacency)
-
-        def mechanism(node: int, z: Array, rng: Rng) -> Array:
-            if node != target:
-                return self.scm.mechanism(node, z, rng)
-            if self.categorical:
-                return _categorical(adjacency, tables).mechanism(node, z, rng)
-            return rng.normal(mean, spread, len(z))
-
-        return replace(self, scm=SCM(adjacency, mechanism))
+        table = _table(len(old.parents), rng)
+        if self.categorical:
+            return [table_equation(old.name, old.parents, table)]
+        return [normal_equation(old.name, mean, spread)]

@@ -1,12 +1,16 @@
 """Two variables with A → B, before and after a change."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 
 from crl_core.data.arrays import Array, Rng
+from crl_core.worlds.equations import Equation, Values, normal_equation
+from crl_core.worlds.tables import table_equation
 
 TARGETS = ("cause", "effect", "mechanism", "none")
 
@@ -30,6 +34,16 @@ class CategoricalPair:
     def repeated(self, times: int) -> Self:
         return type(self)(self.cause.repeat(times, axis=0), self.mechanism.repeat(times, axis=0))
 
+    def equations(self) -> list[Equation]:
+        """Of the first world."""
+        cause, mechanism = self.cause[:1].copy(), self.mechanism[0].copy()
+        return [table_equation("A", (), cause), table_equation("B", ("A",), mechanism)]
+
+    def change_to(self, other: Self) -> list[Equation]:
+        """The intervention that turns the first world into `other`'s first."""
+        differs = other.cause is not self.cause, other.mechanism is not self.mechanism
+        return list(compress(other.equations(), differs))
+
     def changed(self, target: str, rng: Rng) -> Self:
         episodes, categories = self.cause.shape
         fresh = self.draw(categories, episodes, rng)
@@ -46,27 +60,23 @@ def count_pairs(joint: Array, examples: int, rng: Rng) -> Array:
     return rng.multinomial(examples, joint.reshape(len(joint), -1)).reshape(joint.shape)
 
 
-@dataclass(frozen=True)
-class SplinePair:
+def spline_pair(rng: Rng) -> list[Equation]:
     """A ~ N(0, 2²) and B = f(A) + N(0, 1), where f is a random spline through 8 knots."""
+    return [normal_equation("A", 0, 2), _spline_effect(rng)]
 
-    spline: BSpline
 
-    @classmethod
-    def draw(cls, rng: Rng) -> Self:
-        return cls(make_interp_spline(np.linspace(-8, 8, 8), rng.uniform(-8, 8, 8), k=2))
+def spline_change(target: str, rng: Rng) -> list[Equation]:
+    shift = rng.uniform(-4, 4)
+    if target == "mechanism":
+        return [_spline_effect(rng)]
+    changes = {"cause": "A", "effect": "B"}
+    return [normal_equation(changes[target], shift, 2)] if target in changes else []
 
-    def sample(self, rows: int, rng: Rng, mean: float = 0.0) -> Array:
-        cause = rng.normal(mean, 2, rows)
-        return np.column_stack([cause, self.spline(cause) + rng.standard_normal(rows)])
 
-    def episode(self, target: str, rows: int, rng: Rng) -> Array:
-        shift = rng.uniform(-4, 4)
-        world = self.draw(rng) if target == "mechanism" else self
-        pair = world.sample(rows, rng, shift if target == "cause" else 0.0)
-        if target == "effect":
-            pair[:, 1] = rng.normal(shift, 2, rows)
-        return pair
+def _spline_effect(rng: Rng) -> Equation:
+    spline = make_interp_spline(np.linspace(-8, 8, 8), rng.uniform(-8, 8, 8), k=2)
+    return Equation("B", "B = spline(A) + normal(0, 1)", ("A",), partial(_on_spline, spline))
 
-    def episodes(self, target: str, count: int, rows: int, rng: Rng) -> Array:
-        return np.stack([self.episode(target, rows, rng) for _ in range(count)])
+
+def _on_spline(spline: BSpline, values: Values, rows: int, rng: Rng) -> Array:
+    return np.asarray(spline(values["A"]) + rng.standard_normal(rows))

@@ -4,29 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.scm import SCM
+from crl_core.data.arrays import Array
+from crl_core.worlds.world import World
 
 SIZE = 64
 RADIUS = 0.08
 SUPPORT = (0.1, 0.9)
-COORDINATES = ("x₁", "y₁", "x₂", "y₂")
+COORDINATES = {"x1": "x₁", "y1": "y₁", "x2": "x₂", "y2": "y₂"}
 Colour = tuple[int, int, int]
 
+_FREE = "uniform({}, {})".format(*SUPPORT)
+_CORNER = "x2 = uniform(0.1, 0.5) + 0.4*({0} < 1)\ny2 = uniform(0.1, 0.5) + 0.4*({0} >= 1)"
+# The second ball's equations. In the two SCMs, the first decides which of two corners it is in.
+MECHANISMS = {
+    "uniform": ("Independent uniform", f"x2 = {_FREE}\ny2 = {_FREE}"),
+    "linear": ("Linear SCM", _CORNER.format("x1 + y1")),
+    "nonlinear": ("Nonlinear SCM", _CORNER.format("1.25*(x1^2 + y1^2)")),
+}
 
-def ball_scm(mechanism: str) -> SCM:
-    """In the two SCMs, the first ball decides which of two corners the second is in."""
-    adjacency = np.zeros((4, 4), bool)
-    adjacency[:2, 2:] = mechanism != "uniform"
 
-    def draw(node: int, z: Array, rng: Rng) -> Array:
-        if node < 2 or mechanism == "uniform":
-            return rng.uniform(*SUPPORT, len(z))
-        reach = z[:, 0] + z[:, 1] if mechanism == "linear" else 1.25 * (z[:, :2] ** 2).sum(axis=1)
-        upper = (reach >= 1) == (node == 3)
-        return np.asarray(rng.uniform(0.1, 0.5, len(z)) + 0.4 * upper)
-
-    return SCM(adjacency, draw)
+def ball_world(mechanism: str) -> World:
+    return World(f"x1 = {_FREE}\ny1 = {_FREE}\n{MECHANISMS[mechanism][1]}", decoder=Scene().render)
 
 
 def do_values(count: int) -> Array:

@@ -1,55 +1,18 @@
-"""Structural causal models of the latents. To add one, list its builder in `SCM_TYPES`."""
+"""The pages' models of the latents, as equations. To add one, list its builder in `SCM_TYPES`."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
 
-Mechanism = Callable[[int, Array, Rng], Array]
+DIGITS = 3  # random weights are rounded, so that the printed equations are the exact ones
 
 
-@dataclass(frozen=True)
-class Do:
-    """Pins a latent to one value."""
-
-    target: int
-    value: float
-
-
-@dataclass(frozen=True)
-class Redraw:
-    """Draws a latent evenly over its range in a share of the rows: all of them if it is perfect.
-
-    Below 1 the latent still depends on its parents, but its range no longer does.
-    """
-
-    target: int
-    strength: float = 1.0
-
-
-Intervention = Do | Redraw
-
-
-@dataclass(frozen=True)
-class SCM:
-    adjacency: Array  # [i, j] means i → j; parents come before their children
-    mechanism: Mechanism  # (node, latents so far, rng) → that node's column
-    reach: float | Array = 3.0  # each latent lives in ± this; for Gaussians, most of it does
-
-    def sample(self, rows: int, rng: Rng, intervention: Intervention | None = None) -> Array:
-        """`(rows, latents)`. Equal generators give equal noise, with or without an intervention."""
-        z = np.zeros((rows, len(self.adjacency)))
-        chance, fresh = rng.random(rows), rng.uniform(-1, 1, rows)
-        for node, reach in enumerate(np.broadcast_to(self.reach, len(self.adjacency))):
-            z[:, node] = self.mechanism(node, z, rng)
-            match intervention:
-                case Do(target, value) if target == node:
-                    z[:, node] = value
-                case Redraw(target, strength) if target == node:
-                    z[:, node] = np.where(chance < strength, reach * fresh, z[:, node])
-        return z
+def latent_names(count: int) -> list[str]:
+    return [f"z{index + 1}" for index in range(count)]
 
 
 def non_descendants(adjacency: Array, node: int) -> list[int]:
@@ -62,90 +25,91 @@ def random_dag(nodes: int, edges_per_node: float, rng: Rng) -> Array:
     return np.triu(rng.random((nodes, nodes)) < chance, 1)
 
 
-def linear_gaussian(adjacency: Array, rng: Rng) -> SCM:
-    weights = (
-        adjacency * rng.uniform(0.25, 1, adjacency.shape) * rng.choice([-1, 1], adjacency.shape)
-    )
-    noise = np.where(adjacency.any(axis=0), 0.4, 1.0)
+def linear_gaussian(adjacency: Array, names: Sequence[str], rng: Rng) -> list[str]:
+    """The right-hand sides, with weights ±U(0.25, 1)."""
+    weights = rng.uniform(0.25, 1, adjacency.shape) * rng.choice([-1, 1], adjacency.shape)
 
-    def mechanism(node: int, z: Array, rng: Rng) -> Array:
-        return np.asarray(z @ weights[:, node] + noise[node] * rng.standard_normal(len(z)))
+    def formula(child: int) -> str:
+        parents = np.flatnonzero(adjacency[:, child]).tolist()
+        terms = [f"{weights[parent, child]:.{DIGITS}f}*{names[parent]}" for parent in parents]
+        return " + ".join([*terms, f"normal(0, {0.4 if terms else 1})"]).replace("+ -", "- ")
 
-    return SCM(adjacency, mechanism)
-
-
-def _uniform(dim: int, _: Rng) -> SCM:
-    return SCM(np.zeros((dim, dim), bool), lambda _, z, rng: rng.uniform(-5, 5, len(z)), 5.0)
+    return [formula(child) for child in range(len(names))]
 
 
-def _correlated(dim: int, _: Rng) -> SCM:
-    leads = np.arange(dim) % 2 == 0
-
-    def mechanism(node: int, z: Array, rng: Rng) -> Array:
-        if leads[node]:
-            return rng.uniform(-5, 5, len(z))
-        agrees = (rng.random(len(z)) < 0.9) == (z[:, node - 1] > 0)
-        return np.where(agrees, 1, -1) * rng.uniform(0, 3, len(z))
-
-    return SCM(np.eye(dim, k=1, dtype=bool) & leads[:, None], mechanism, np.where(leads, 5.0, 3.0))
+def _uniform(z: list[str], _: Rng) -> list[str]:
+    return ["uniform(-5, 5)"] * len(z)
 
 
-def _mixture(dim: int, _: Rng) -> SCM:
-    def mechanism(_: int, z: Array, rng: Rng) -> Array:
-        wide = np.arange(len(z)) % 2
-        return rng.normal(wide, 1 + wide)
-
-    return SCM(np.zeros((dim, dim), bool), mechanism)
+def _correlated(z: list[str], _: Rng) -> list[str]:
+    follower = "where(bernoulli(0.9) == ({} > 0), 1, -1) * uniform(0, 3)"
+    return [follower.format(z[i - 1]) if i % 2 else "uniform(-5, 5)" for i in range(len(z))]
 
 
-def _curved(dim: int, rng: Rng) -> SCM:
+def _mixture(z: list[str], _: Rng) -> list[str]:
+    return ["normal(_wide, 1 + _wide)"] * len(z)
+
+
+def _linear(edges_per_node: float) -> Callable[[list[str], Rng], list[str]]:
+    return lambda z, rng: linear_gaussian(random_dag(len(z), edges_per_node, rng), z, rng)
+
+
+def _curved(z: list[str], rng: Rng) -> list[str]:
     """A random tree. A child's ceiling is highest when its parent is in mid-range."""
-    parents = [int(rng.integers(max(node, 1))) for node in range(dim)]
-
-    def mechanism(node: int, z: Array, rng: Rng) -> Array:
-        height = 0.25 + 0.75 * np.cos(np.pi * z[:, parents[node]] / 6) ** 2 if node else 1.0
-        return 6 * rng.random(len(z)) * height - 3
-
-    return SCM(np.triu(np.arange(dim)[:, None] == parents, 1), mechanism)
+    parents = [z[rng.integers(max(index, 1))] for index in range(len(z))]
+    child = "uniform(-3, 4.5*cos(pi*{}/6)^2 - 1.5)"
+    return ["uniform(-3, 3)", *map(child.format, parents[1:])]
 
 
-def _additive(dim: int, _: Rng) -> SCM:
-    def mechanism(node: int, z: Array, rng: Rng) -> Array:
-        return (z[:, node - 1] if node else 0.0) + rng.uniform(-2, 2, len(z))
-
-    return SCM(np.eye(dim, k=1, dtype=bool), mechanism, 2.0 * np.arange(1, dim + 1))
+def _additive(z: list[str], _: Rng) -> list[str]:
+    return ["uniform(-2, 2)", *(f"{parent} + uniform(-2, 2)" for parent in z[:-1])]
 
 
 @dataclass(frozen=True)
 class ScmType:
     label: str
-    build: Callable[[int, Rng], SCM]
+    formulas: Callable[[list[str], Rng], list[str]]  # the latents' names → their right-hand sides
+    reach: Callable[[int], float] | None = None  # latent i lives in ± this; None if unbounded
     support_flaw: str = ""  # why its supports are not bounded and independent, if they are not
-    bounded: bool = True
+    hidden: str = ""  # the equations of hidden variables
+
+    def equations(self, dim: int, rng: Rng, scale: float = 1.0) -> str:
+        """`scale` stretches every latent."""
+        names = latent_names(dim)
+        formulas = self.formulas(names, rng)
+        if scale != 1:
+            shrunk = (re.sub(r"\bz\d+", rf"(\g<0>/{scale})", formula) for formula in formulas)
+            formulas = [f"{scale}*({formula})" for formula in shrunk]
+        lines = [f"{name} = {formula}" for name, formula in zip(names, formulas, strict=True)]
+        return "\n".join([self.hidden, *lines]).strip()
+
+    def redraw(self, target: int, strength: float = 1.0) -> str:
+        """Draws a latent evenly over its range in a share of the rows: all, if it is perfect.
+
+        Below 1 the latent still depends on its parents, but its range no longer does.
+        """
+        assert self.reach is not None
+        name, even = f"z{target + 1}", f"uniform(-{self.reach(target)}, {self.reach(target)})"
+        if strength == 1:
+            return f"{name} = {even}"
+        return f"{name} = where(bernoulli({strength}), {even}, {name})"
 
 
 _UNBOUNDED = "Gaussian latents have no bounded support, so there is no box to find"
 
 SCM_TYPES = {
-    "uniform": ScmType("Independent uniform", _uniform),
-    "correlated": ScmType("Correlated uniform", _correlated),
-    "mixture": ScmType("Gaussian mixture", _mixture, _UNBOUNDED, bounded=False),
-    "sparse": ScmType(
-        "Sparse linear SCM",
-        lambda dim, rng: linear_gaussian(random_dag(dim, 0.5, rng), rng),
-        _UNBOUNDED,
-        bounded=False,
+    "uniform": ScmType("Independent uniform", _uniform, lambda _: 5),
+    "correlated": ScmType("Correlated uniform", _correlated, lambda i: 3 if i % 2 else 5),
+    "mixture": ScmType("Gaussian mixture", _mixture, None, _UNBOUNDED, "_wide = bernoulli(0.5)"),
+    "sparse": ScmType("Sparse linear SCM", _linear(0.5), None, _UNBOUNDED),
+    "dense": ScmType("Dense linear SCM", _linear(1.0), None, _UNBOUNDED),
+    "curved": ScmType(
+        "Curved supports", _curved, lambda _: 3, "a child's range depends on its parent"
     ),
-    "dense": ScmType(
-        "Dense linear SCM",
-        lambda dim, rng: linear_gaussian(random_dag(dim, 1.0, rng), rng),
-        _UNBOUNDED,
-        bounded=False,
-    ),
-    "curved": ScmType("Curved supports", _curved, "a child's range depends on its parent"),
     "additive": ScmType(
         "Additive bounded noise",
         _additive,
+        lambda i: 2 * (i + 1),
         "the support is a sheared box, whose sides belong to the noises and not to the latents",
     ),
 }

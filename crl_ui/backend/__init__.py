@@ -1,1 +1,1 @@
-"""Runs jobs and keeps their results. It knows nothing of Streamlit, so commands use it too."""
+"""Runs jobs and keeps their results. It knows nothing of Streamlit."""

@@ -5,15 +5,19 @@ import pickle
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, cast
 
 from cachetools import LRUCache
 
-from crl_core.experiments.config import Config, Paused, R
-from crl_ui.backend.workers import Lane
+from crl_core.configs.base import Config
+from crl_core.experiments.base import Paused, advance, experiment_for, refusal
+from crl_core.experiments.result import Result
+from crl_core.experiments.workers import Lane
 
 QUICK_SECONDS = 0.4  # longer jobs take the slow lane, where they cannot hold up the short ones
+SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about 5
 TICK = 0.3
 
 log = logging.getLogger(__name__)
@@ -44,26 +48,26 @@ class Jobs:
     ) -> None:
         self._quick, self._slow = quick, slow
         self._room = {quick: most_quick, slow: most_slow}
-        self._cache: LRUCache[Config[Any], tuple[Any, int]] = LRUCache(
+        self._cache: LRUCache[Config, tuple[Any, int]] = LRUCache(
             cache_bytes, lambda entry: entry[1]
         )
-        self._kept: dict[Config[Any], Any] = {}
-        self._slices: dict[Config[Any], _Slice] = {}
+        self._kept: dict[Config, Any] = {}
+        self._slices: dict[Config, _Slice] = {}
         self._lock = threading.Lock()
         self.started = 0  # how many jobs have been computed, or begun
 
     def result(
-        self, config: Config[R], waiting: Callable[[Paused[R] | None], None] = lambda _: None
-    ) -> R:
+        self, config: Config, waiting: Callable[[Paused | None], None] = lambda _: None
+    ) -> Result:
         """Block until the result is there. `waiting` is called meanwhile; it may raise to leave."""
-        if reason := config.refusal():
+        if reason := refusal(config):
             raise JobError(reason)
         job, state = config.job(), None
         while True:
             with self._lock:
                 state = self._state(job) or state
                 if state is not None and not isinstance(state, Paused):
-                    return config.present(state)
+                    break
                 current = self._slices.get(job) or self._submit(job, state)
                 current.watchers += 1
             try:
@@ -77,23 +81,26 @@ class Jobs:
                     current.watchers -= 1
                     if not current.watchers and current.future.cancel():
                         del self._slices[job]
+        # This may compute, so it waits until the lock is free for other visitors.
+        return experiment_for(config).present(state)
 
-    def peek(self, config: Config[R]) -> R | Paused[R] | None:
+    def peek(self, config: Config) -> Result | Paused | None:
         """What is known of a job, without starting it."""
         with self._lock:
-            return cast("R | Paused[R] | None", self._state(config.job()))
+            return cast("Result | Paused | None", self._state(config.job()))
 
-    def stop(self, config: Config[R]) -> Config[R] | None:
+    def stop(self, config: Config) -> Config | None:
         """The shorter job that ends where this one has got to. It will not start from scratch."""
         paused = self.peek(config)
         if not isinstance(paused, Paused) or paused.stop is None:
             return None
         shorter, state = paused.stop
+        job, entry = shorter.job(), (state, len(pickle.dumps(state)))
         with self._lock:
-            self._cache.setdefault(shorter.job(), (state, len(pickle.dumps(state))))
+            self._cache.setdefault(job, entry)
         return shorter
 
-    def keep(self, config: Config[R], result: R) -> None:
+    def keep(self, config: Config, result: Result) -> None:
         """Hold a result for good."""
         with self._lock:
             self._kept[config.job()] = result
@@ -102,11 +109,11 @@ class Jobs:
         self._quick.close()
         self._slow.close()
 
-    def _state(self, job: Config[Any]) -> Any:
+    def _state(self, job: Config) -> Any:
         return self._kept.get(job) or self._cache.get(job, (None, 0))[0]
 
-    def _submit(self, job: Config[Any], paused: Paused[Any] | None) -> _Slice:
-        lane = self._quick if job.seconds() <= QUICK_SECONDS else self._slow
+    def _submit(self, job: Config, paused: Paused | None) -> _Slice:
+        lane = self._quick if experiment_for(job).seconds() <= QUICK_SECONDS else self._slow
         if paused is None:
             if sum(other.lane is lane for other in self._slices.values()) >= self._room[lane]:
                 raise JobError(
@@ -117,9 +124,9 @@ class Jobs:
         self._slices[job] = _Slice(lane.queue.submit(self._run, lane, job, paused), lane)
         return self._slices[job]
 
-    def _run(self, lane: Lane, job: Config[Any], paused: Paused[Any] | None) -> Any:
+    def _run(self, lane: Lane, job: Config, paused: Paused | None) -> Any:
         try:
-            pickled = lane.run(job, paused)
+            pickled = lane.run(partial(_run_slice, job, paused), SLICE_TIMEOUT)
             state = pickle.loads(pickled)
             with self._lock:
                 if len(pickled) <= self._cache.maxsize:
@@ -133,6 +140,13 @@ class Jobs:
             with self._lock:
                 del self._slices[job]
         return state
+
+
+def _run_slice(job: Config, paused: Paused | None) -> bytes:
+    """The new state travels as one pickle, whose length is its size in the cache."""
+    state = advance(job, paused)
+    # No page uses the trained model, which is often the largest part.
+    return pickle.dumps(replace(state, model=None) if isinstance(state, Result) else state)
 
 
 def _explain(error: Exception) -> str:

@@ -1,42 +1,42 @@
-"""What any page draws on: its heading, charts, readings and text, and their export."""
+"""What any page draws on: its heading, charts and text, and their export."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from time import sleep
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from crl_core.experiments.result import Tables
+from crl_core.plots.charts import Figure
 from crl_ui import export
-from crl_ui.charts import Figure, Reading
 from crl_ui.layout import browser
-from crl_ui.layout.draw import draw_figure, draw_reading
+from crl_ui.layout.draw import draw_figure
 from crl_ui.state.navigation import presenting, toggle_presenting
 from crl_ui.teaching.prose import Prose
 
+if TYPE_CHECKING:
+    from crl_core.plots.grammar import Chart
+
 
 class Canvas:
-    """Draws charts and text, and keeps what it drew for the export."""
+    """Draws charts and text, and exports the tables behind them."""
 
     def __init__(self) -> None:
         self.prose = Prose()
-        self.figures: list[Figure] = []
-        self.numbers: dict[str, float] = {}
+        self.tables: Callable[[], Tables] = dict  # built only when the CSV is asked for
         self._paused = False
 
-    def show(self, widths: Sequence[float] | None = None, /, **figures: Figure) -> None:
+    def show(self, widths: Sequence[float] | None = None, /, **figures: "Figure | Chart") -> None:
         """Charts side by side, each under its key. On a phone they stack."""
         columns = st.columns(widths or len(figures)) if len(figures) > 1 else [st.container()]
-        self.figures += figures.values()
         places = dict(zip(figures, columns, strict=True))
         for key in sorted(figures, key=lambda key: figures[key].is_3d):
             if figures[key].is_3d:  # slow to set up, so it comes last
                 self._head_start()
             with places[key]:
                 draw_figure(figures[key], key, large=presenting())
-
-    def reading(self, reading: Reading) -> None:
-        draw_reading(reading)
 
     def metrics(self, *metrics: tuple[str, str, str]) -> None:
         """Each is a label, a value and a line of help."""
@@ -88,7 +88,7 @@ class Canvas:
             )
             st.download_button(
                 "Download the numbers (CSV)",
-                lambda: export.numbers_csv(self.numbers, self.figures),
+                lambda: export.tables_csv(self.tables()),
                 "crl-lab.csv",
                 "text/csv",
                 on_click="ignore",

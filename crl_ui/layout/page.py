@@ -1,13 +1,15 @@
 """An experiment's page: a config from the URL, its controls, presets, lesson step and result."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import streamlit as st
 
-from crl_core.experiments.config import Config, R
+from crl_core.configs.base import Config
+from crl_core.experiments.result import Result
 from crl_ui import export
 from crl_ui.layout.canvas import Canvas
+from crl_ui.layout.draw import draw_verdict
 from crl_ui.layout.waiting import fetch
 from crl_ui.state.controls import control, go_to, new_world_button
 from crl_ui.state.navigation import presenting, remember
@@ -15,7 +17,7 @@ from crl_ui.state.url import LESSON, REVEAL, STEP, from_query, to_query
 from crl_ui.teaching import content, lessons
 from crl_ui.teaching.prose import report
 
-C = TypeVar("C", bound=Config[Any])
+C = TypeVar("C", bound=Config)
 
 
 class Page(Canvas, Generic[C]):
@@ -48,20 +50,23 @@ class Page(Canvas, Generic[C]):
             with self.body:
                 control(self.config, "view", as_tabs=True)
 
-    def result(self: "Page[Any]", config: Config[R]) -> R:
-        """The result for the page's config. Without one to show, the script ends here."""
-        place = self._place
+    def result(self) -> Result:
+        """The result, with its verdict drawn. Without one to show, the script ends here."""
+        config, place = self.config, self._place
         if place:
             with self._example:
                 place.ask(config, self.prose)
             if not place.revealed:
                 st.stop()
         result = fetch(config)
-        self.numbers = result.numbers()
+        self.tables = result.tables
         with self._example:
             if place and place.step.config == config:
                 lessons.explain(
-                    place.step, f"{place.name}.toml, step {place.number}", self.numbers, self.prose
+                    place.step,
+                    f"{place.name}.toml, step {place.number}",
+                    result.numbers(),
+                    self.prose,
                 )
             elif place:
                 st.button(
@@ -71,8 +76,16 @@ class Page(Canvas, Generic[C]):
                     disabled=place.step.page != config.page,
                 )
             elif preset := self._preset():
-                lessons.explain(preset, f"presets.toml, {preset.title}", self.numbers, self.prose)
+                lessons.explain(
+                    preset, f"presets.toml, {preset.title}", result.numbers(), self.prose
+                )
+        draw_verdict(result.verdict)
         return result
+
+    def equations(self, result: Result, intervention: str = "") -> None:
+        with st.expander("This world's equations"):
+            change = f"\n\n# the intervention\n{intervention}" if intervention else ""
+            st.code(result.equations + change, language="python", wrap_lines=True)
 
     def _load_presets(self) -> dict[str, content.Example]:
         try:

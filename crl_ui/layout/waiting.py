@@ -5,29 +5,31 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
-from crl_core.experiments.config import Config, Paused, R
+from crl_core.configs.base import Config
+from crl_core.experiments.base import Paused, experiment_for, refusal
+from crl_core.experiments.result import Result
+from crl_core.plots.training import loss_curves
 from crl_ui.backend.jobs import TICK, JobError
 from crl_ui.backend.service import shared_jobs
-from crl_ui.figures.training import loss_curves
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.controls import EDITED, go_to
 
 ASK_FIRST_SECONDS = 3
 
 
-def fetch(config: Config[R]) -> R:
+def fetch(config: Config) -> Result:
     """The result. If there is none to show, this says why and ends the script."""
     slot = st.empty()
-    if reason := config.refusal():
+    if reason := refusal(config):
         slot.error(f"These settings cannot run. {reason}")
         st.stop()
     jobs, began = shared_jobs(), monotonic()
     known = jobs.peek(config)
     if (known is None or isinstance(known, Paused)) and _needs_a_click(config):
         with slot.container():
+            seconds = experiment_for(config).seconds()
             st.info(
-                f"This run takes roughly {config.seconds():.0f} seconds, so it waits until you "
-                "are ready."
+                f"This run takes roughly {seconds:.0f} seconds, so it waits until you are ready."
             )
             st.button("Run", key="run", type="primary", on_click=_approve)
         st.stop()
@@ -43,9 +45,12 @@ def _approve() -> None:
     st.session_state.pop(EDITED, None)
 
 
-def _needs_a_click(config: Config[Any]) -> bool:
+def _needs_a_click(config: Config) -> bool:
     """A link always runs. Only a costly change made with the controls waits."""
-    return config.seconds() > ASK_FIRST_SECONDS and st.session_state.get(EDITED) == config.job()
+    return (
+        experiment_for(config).seconds() > ASK_FIRST_SECONDS
+        and st.session_state.get(EDITED) == config.job()
+    )
 
 
 def _fail(slot: Any, error: JobError) -> NoReturn:
@@ -58,12 +63,12 @@ def _fail(slot: Any, error: JobError) -> NoReturn:
 class _Progress:
     """Each update is also a point at which Streamlit can end a script that has been overtaken."""
 
-    def __init__(self, config: Config[Any], slot: Any, began: float) -> None:
+    def __init__(self, config: Config, slot: Any, began: float) -> None:
         self.config, self.slot, self.began = config, slot, began
         self.parts: tuple[Any, Any, Any] | None = None
         self.drawn: float | None = None
 
-    def __call__(self, paused: Paused[Any] | None) -> None:
+    def __call__(self, paused: Paused | None) -> None:
         elapsed = monotonic() - self.began
         if paused is None and elapsed < TICK:
             return
@@ -72,7 +77,7 @@ class _Progress:
             self.parts = area.empty(), area.empty(), area.empty()
         bar, button, chart = self.parts
         if paused is None:
-            share = elapsed / (elapsed + max(self.config.seconds(), 1) / 2)
+            share = elapsed / (elapsed + max(experiment_for(self.config).seconds(), 1) / 2)
             bar.progress(share, f"Computing: {elapsed:.0f} s")
             return
         bar.progress(min(paused.done, 1.0), f"{paused.doing}: {elapsed:.0f} s")

@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from crl_core.experiments.config import Config
+from crl_core.configs.base import Config
 from crl_ui.state.url import LESSON, PRESENTER, REVEAL, STEP, changed, to_query
 
 EDITED = "edited"  # the session's key for the last job that the controls asked for
 SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
 
 
-def go_to(config: Config[Any], **frame: str | None) -> None:
+def go_to(config: Config, **frame: str | None) -> None:
     """Write a config to the URL, as one step in the browser's history. None drops a parameter."""
     kept = {name: st.query_params.get(name) for name in (PRESENTER, LESSON, STEP, REVEAL)} | frame
     query = to_query(config) | {name: value for name, value in kept.items() if value is not None}
@@ -21,29 +21,29 @@ def go_to(config: Config[Any], **frame: str | None) -> None:
         st.query_params.from_dict(query)
 
 
-def edit(config: Config[Any], edits: Mapping[str, Any]) -> None:
+def edit(config: Config, edits: Mapping[str, Any]) -> None:
     edited = changed(config, edits)
     if edited.job() != config.job():
         st.session_state[EDITED] = edited.job()
     go_to(edited)
 
 
-def _key(config: Config[Any], name: str) -> str:
+def _key(config: Config, name: str) -> str:
     """A setting that follows another gets a new control whenever that one moves.
 
     Otherwise a quick second change would bring the old value back, as if it had been chosen.
     """
-    follows = type(config).model_fields[name].default_factory is not None
+    follows = config.follows(name)
     return f"{config.page}-{name}" + follows * f"-{config.default(name, dict(config))}"
 
 
-def _read_controls(config: Config[Any]) -> None:
+def _read_controls(config: Config) -> None:
     """All of them, since the browser may send a second change before the first reaches its URL."""
     shown = {name: st.session_state.get(_key(config, name)) for name in config.in_effect()}
     edit(config, {name: value for name, value in shown.items() if value is not None})
 
 
-def control(config: Config[Any], name: str, *, as_tabs: bool = False) -> None:
+def control(config: Config, name: str, *, as_tabs: bool = False) -> None:
     setting, value, key = config.settings()[name], getattr(config, name), _key(config, name)
     if not setting.applies(config):
         return
@@ -84,7 +84,7 @@ def control(config: Config[Any], name: str, *, as_tabs: bool = False) -> None:
         widget(label, low, high, value, step, **shared)
 
 
-def new_world_button(config: Config[Any]) -> None:
+def new_world_button(config: Config) -> None:
     def reseed() -> None:
         edit(config, {"seed": (config.seed + 1 + secrets.randbelow(99_999)) % 100_000})
 

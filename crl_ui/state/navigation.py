@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from crl_core.experiments.config import Config
+from crl_core.configs.base import Config
 from crl_ui.catalogue import HOME, PAGES
 from crl_ui.site import ASSETS
 from crl_ui.state.url import PRESENTER, SWITCH, to_query
@@ -21,7 +21,7 @@ def toggle_presenting() -> None:
         st.query_params[PRESENTER] = "1"
 
 
-def remember(config: Config[Any]) -> None:
+def remember(config: Config) -> None:
     st.session_state[f"last.{config.page}"] = to_query(config)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from crl_core.experiments.config import Config, Setting, Values
+from crl_core.configs.base import Config, Setting, Values
 
-C = TypeVar("C", bound=Config[Any])
+C = TypeVar("C", bound=Config)
 
 # Parameters that belong to the page around the result.
 PRESENTER, LESSON, STEP, REVEAL = "presenter", "lesson", "step", "reveal"
@@ -16,7 +16,7 @@ SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
 )
 
 
-def to_query(config: Config[Any]) -> dict[str, str]:
+def to_query(config: Config) -> dict[str, str]:
     """Every field, defaults too, so that a link outlives a change of defaults."""
     return {name: _written(value) for name, value in config}
 

@@ -10,7 +10,8 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from crl_core.experiments.config import Config
+from crl_core.configs.base import Config
+from crl_core.experiments.base import refusal
 from crl_ui.catalogue import PAGES
 from crl_ui.site import ASSETS
 
@@ -43,7 +44,7 @@ class Example(BaseModel):
     claims: list[str] = Field(default_factory=list)
 
     @property
-    def config(self) -> Config[Any]:
+    def config(self) -> Config:
         if self.page not in PAGES or (kind := PAGES[self.page].config) is None:
             pages = ", ".join(name for name, entry in PAGES.items() if entry.config)
             raise ValueError(f"page must be one of {pages}")
@@ -70,7 +71,7 @@ class Example(BaseModel):
 
     @model_validator(mode="after")
     def _runnable(self) -> Self:
-        if reason := self.config.refusal():
+        if reason := refusal(self.config):
             raise ValueError(reason)
         for claim in self.claims:
             if not CLAIM.fullmatch(claim):

@@ -1,11 +1,10 @@
 """A lesson's step, shown above the page that it sets up."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import streamlit as st
 
-from crl_core.experiments.config import Config
+from crl_core.configs.base import Config
 from crl_ui.state.controls import go_to
 from crl_ui.state.navigation import link
 from crl_ui.state.url import LESSON, REVEAL, STEP, literal, to_query
@@ -32,7 +31,7 @@ class Place:
     def revealed(self) -> bool:
         return REVEAL in st.query_params
 
-    def ask(self, config: Config[Any], prose: Prose) -> None:
+    def ask(self, config: Config, prose: Prose) -> None:
         total = len(self.lesson.step)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             with st.container():

@@ -19,7 +19,7 @@ def test_a_deep_link_as_a_cold_servers_first_request(tab):
 
 @pytest.mark.parametrize("path", PATHS)
 def test_the_main_chart_is_on_the_first_screen(open_page, path):
-    box = open_page(path).locator(".js-plotly-plot").first.bounding_box()
+    box = open_page(path).locator(CHART).first.bounding_box()
     assert box["y"] + box["height"] <= 768
 
 

@@ -1,10 +1,13 @@
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import crl_core as crl
+from crl_core.plots.palette import LEARNED
 from crl_ui.catalogue import PAGES
 
 
@@ -49,28 +52,42 @@ def test_figures_and_numbers_download(open_page):
     assert download("Save Adapting after the change as PNG").read_bytes().startswith(b"\x89PNG")
     table = pd.read_csv(download("Download the numbers"))
     race = crl.run(crl.AdaptationConfig(seed=3))
-    assert dict(table.query("chart == 'Summary'")[["series", "value"]].to_numpy()) == pytest.approx(
+    assert dict(table.query("table == 'Summary'")[["name", "value"]].to_numpy()) == pytest.approx(
         race.numbers()
     )
-    curve = table.query("chart == 'Adapting after the change' and series == 'A→B (causal)'")
-    assert curve["y"].astype(float).tolist() == pytest.approx(
+    curve = table.query("table == 'Curves' and model == 'causal'")
+    assert curve["log_likelihood"].tolist() == pytest.approx(
         pd.DataFrame(race.causal).median().tolist()
     )
 
 
 @pytest.mark.parametrize("name", [name for name, entry in PAGES.items() if entry.config])
-def test_the_theory_renders_and_the_csv_holds_every_chart(open_page, name):
+def test_the_theory_renders_and_the_csv_holds_every_table(open_page, name):
     tab = open_page(name)
     tab.get_by_text("The theory").click()
     expect(tab.locator(".katex").first).to_be_visible()
     tab.get_by_role("button", name="Share").click()
     with tab.expect_download() as started:
         tab.get_by_role("button", name="Download the numbers").click()
-    pictures = name == "images"  # its strip of frames holds no numbers
-    assert (
-        pd.read_csv(started.value.path())["chart"].nunique()
-        == 1 + tab.locator(".js-plotly-plot").count() - pictures
-    )
+    saved, tables = pd.read_csv(started.value.path()), crl.run(PAGES[name].config()).tables()
+    assert saved["table"].value_counts().to_dict() == {
+        name.replace("_", " ").capitalize(): len(rows) for name, rows in tables.items() if len(rows)
+    }
+
+
+@pytest.mark.parametrize(("scheme", "paper"), [("light", 255), ("dark", 14)])
+def test_an_altair_chart_downloads_as_it_looks(open_page, tab, scheme, paper):
+    tab.emulate_media(color_scheme=scheme)
+    open_page("results").get_by_role("button", name="Share").click()
+    files = {}
+    for kind in ("SVG", "PNG"):
+        with tab.expect_download() as started:
+            tab.get_by_role("button", name=f"Save Images, by mechanism as {kind}").click()
+        files[kind] = started.value.path()
+    assert all(name in files["SVG"].read_text() for name in ("Nonlinear SCM", "published"))
+    pixels = np.asarray(Image.open(files["PNG"]).convert("RGBA"))
+    assert tuple(pixels[-1, -1, [0, 3]]) == (paper, 255)
+    assert (pixels[..., :3] == tuple(bytes.fromhex(LEARNED.colour[1:]))).all(axis=2).any()
 
 
 def test_a_result_cell_opens_its_live_page(open_page):

@@ -30,7 +30,9 @@ class Visit:
     def charts(self):
         """By title. Pages skip plotly's validation, so it happens here."""
         specs = [json.loads(chart.proto.spec) for chart in self.app.get("plotly_chart")]
-        return {spec["layout"]["title"]["text"]: go.Figure(spec) for spec in specs}
+        tidy = [json.loads(chart.proto.spec) for chart in self.app.get("vega_lite_chart")]
+        figures = {spec["layout"]["title"]["text"]: go.Figure(spec) for spec in specs}
+        return figures | {spec["title"]["text"]: spec for spec in tidy}
 
     def metric(self, label):
         return next(float(metric.value) for metric in self.app.metric if metric.label == label)

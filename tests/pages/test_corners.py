@@ -5,8 +5,10 @@ import random
 import re
 
 import numpy as np
+import plotly.graph_objects as go
 import pytest
 
+from crl_core.experiments.base import experiment_for, refusal
 from crl_ui.backend.service import shared_jobs
 from crl_ui.catalogue import PAGES
 from crl_ui.state.url import to_query
@@ -21,7 +23,7 @@ SUCCESS = {
         if config.view == "shape"
         else found["recovered"] >= 1 or found["overlap"] <= 0.03
     ),
-    "identify": lambda _, found: found["mcc"] >= 99 and found["converged"],
+    "identify": lambda _, found: found["mcc"] >= 99 and found.get("converged", True),
     "images": lambda _, found: found["mcc"] >= 95,
     "adaptation": lambda _, found: found.get("causal_share", 0) > 50 or found["belief"] >= 0.9,
     "graph": lambda _, found: found["shd"] == 0,
@@ -51,13 +53,15 @@ def draw(kind, rng, corner):
 def test_every_allowed_setting_works(visit, name, index):
     rng = random.Random(index)
     drawn = (draw(PAGES[name].config, rng, corner=index % 2 == 0) for _ in range(10_000))
-    config = next(c for c in drawn if not c.refusal() and c.seconds() <= MOST_SECONDS)
+    config = next(
+        c for c in drawn if not refusal(c) and experiment_for(c).seconds() <= MOST_SECONDS
+    )
     page = visit(name, **to_query(config))
     assert [error.value for error in page.app.error] == [], config
     assert not re.search(r"\b(nan|inf|None)\b", page.text), config
     assert page.charts
     for chart in page.charts.values():
-        assert chart.data
+        assert chart.data if isinstance(chart, go.Figure) else chart["layer"]
     found = shared_jobs().result(config).numbers()
     assert np.isfinite(list(found.values())).all(), config
     if page.app.success:

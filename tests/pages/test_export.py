@@ -11,7 +11,7 @@ from crl_ui.state.url import from_query
 @pytest.mark.parametrize("name", PAGES)
 def test_the_snippet_runs_and_the_link_reproduces_it(visit, name, capsys):
     kind = PAGES[name].config
-    link, snippet = (
+    link, snippet, *_ = (
         block.value for block in visit(name, **({"seed": 42} if kind else {})).app.code
     )
     exec(snippet, {})

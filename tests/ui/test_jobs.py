@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 from crl_core import AdaptationConfig, IdentifyConfig, run
-from crl_core.experiments.config import Config, Paused
+from crl_core.configs.base import Config
+from crl_core.experiments.base import Experiment, Paused, serves
+from crl_core.experiments.workers import Lane, local_worker
 from crl_ui.backend.jobs import JobError, Jobs
-from crl_ui.backend.workers import Lane, local_worker
 
 
 class Left(Exception):
@@ -24,7 +25,7 @@ def leave(_):
 @pytest.fixture
 def stand():
     """Jobs on threads. Seeds from 100 are slow and wait for `gate`; 13 fails; 7 has 3 slices."""
-    stand = SimpleNamespace(gate=threading.Event(), ran=[])
+    stand = SimpleNamespace(gate=threading.Event(), presenting=threading.Event(), ran=[])
     Toy.stand = stand
     lanes = (Lane(1, partial(ThreadPoolExecutor, 1)) for _ in range(2))
     stand.jobs = Jobs(*lanes, cache_bytes=5_000, most_slow=2)
@@ -39,16 +40,39 @@ def toy_slices(left):
 
 
 class Toy(Config):
+    pass
+
+
+@serves(Toy)
+class Play(Experiment):
+    simulate = None
+
     def seconds(self):
-        return 5 if self.seed >= 100 else 0
+        return 5 if self.config.seed >= 100 else 0
 
     def start(self):
-        Toy.stand.ran.append(self.seed)
-        if self.seed >= 100:
+        seed = self.config.seed
+        Toy.stand.ran.append(seed)
+        if seed >= 100:
             assert Toy.stand.gate.wait(30)
-        if self.seed == 13:
+        if seed == 13:
             raise RuntimeError("secret path")
-        return toy_slices(2) if self.seed == 7 else bytes([self.seed]) * 1_000
+        return toy_slices(2) if seed == 7 else bytes([seed]) * 1_000
+
+    def present(self, result):
+        if self.config.seed == 50:
+            Toy.stand.presenting.set()
+            assert Toy.stand.gate.wait(30)
+        return result
+
+
+def test_a_slow_presentation_holds_up_nobody_else(stand):
+    with ThreadPoolExecutor(2) as pool:
+        slow = pool.submit(stand.jobs.result, Toy(seed=50))
+        assert stand.presenting.wait(30)
+        assert pool.submit(stand.jobs.result, Toy(seed=1)).result(20)[0] == 1
+        assert not slow.done()
+        stand.gate.set()
 
 
 def test_a_whole_class_asking_at_once_computes_once(stand):
@@ -124,6 +148,8 @@ def test_a_failure_is_plain_and_is_not_cached(stand):
 def test_a_job_past_the_limits_never_starts(stand):
     with pytest.raises(JobError, match="1,001 monomials"):
         stand.jobs.result(IdentifyConfig(latent_dim=10, degree=4))
+    with pytest.raises(JobError, match=r"noise must be from 0 to 0\.3"):
+        stand.jobs.result(IdentifyConfig(noise=0.5))
     assert stand.jobs.started == 0
 
 

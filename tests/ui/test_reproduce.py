@@ -41,14 +41,14 @@ def test_the_shipped_file_has_every_cell_and_each_link_opens_its_settings():
 def test_a_shipped_cell_is_not_stale(table, index, rounding):
     """`rounding` is what another processor's arithmetic may change. If this fails, reproduce."""
     cell, row = list(TABLES[table]())[index], shipped.rows(shipped.measured(), table).iloc[index]
-    values = [crl.run(cell.with_seed(seed)).numbers()[cell.number] for seed in range(row["seeds"])]
+    values = crl.sweep(cell.config, seeds=row["seeds"])[cell.number]
     assert np.mean(values) == pytest.approx(row["mean"], abs=rounding)
 
 
 def test_the_shipped_default_of_the_images_page_is_not_stale():
     """If this fails, run `python -m crl_ui.shipped`."""
     stored, fresh = shipped.default_images(), crl.run(crl.ImagesConfig())
-    for name, values in vars(fresh).items():
+    for name, values in shipped.arrays_of(fresh).items():
         rounding = 2 if values.dtype == np.uint8 else 0.05
         np.testing.assert_allclose(
             getattr(stored, name), values.astype(float), atol=rounding, err_msg=name

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from crl_core.worlds.scm import SCM_TYPES, Do, Redraw, non_descendants
+import crl_core as crl
+from crl_core.worlds.scm import SCM_TYPES, non_descendants
 
 
-def sample(kind, dim=4, intervention=None, rows=40_000):
-    scm = SCM_TYPES[kind].build(dim, np.random.default_rng(1))
-    return scm, scm.sample(rows, np.random.default_rng(2), intervention)
+def sample(kind, dim=4, intervention="", rows=40_000):
+    scm = crl.World(SCM_TYPES[kind].equations(dim, np.random.default_rng(1)))
+    return scm, scm.draw(rows, np.random.default_rng(2), intervention).latents
 
 
 def test_moments_match_the_protocol():
@@ -19,14 +20,14 @@ def test_moments_match_the_protocol():
 
 @pytest.mark.parametrize(("kind", "edges"), [("sparse", 0.5), ("dense", 1.0)])
 def test_expected_edges_per_node(rng, kind, edges):
-    counts = [SCM_TYPES[kind].build(10, rng).adjacency.sum() for _ in range(500)]
+    counts = [crl.World(SCM_TYPES[kind].equations(10, rng)).adjacency.sum() for _ in range(500)]
     assert np.mean(counts) / 10 == pytest.approx(edges, rel=0.06)
 
 
 @pytest.mark.parametrize("kind", SCM_TYPES)
 def test_an_intervention_changes_exactly_the_target_and_its_descendants(kind):
     scm, before = sample(kind, 5, rows=200)
-    after = sample(kind, 5, Do(2, 1.5), rows=200)[1]
+    after = sample(kind, 5, "z3 = 1.5", rows=200)[1]
     assert (after[:, 2] == 1.5).all()
     assert np.flatnonzero((before == after).all(axis=0)).tolist() == non_descendants(
         scm.adjacency, 2
@@ -34,7 +35,19 @@ def test_an_intervention_changes_exactly_the_target_and_its_descendants(kind):
 
 
 def test_an_imperfect_intervention_frees_the_range_but_not_the_distribution():
-    z = sample("curved", 2, Redraw(1, 0.4))[1]
+    z = sample("curved", 2, SCM_TYPES["curved"].redraw(1, 0.4))[1]
     edge, middle = z[z[:, 0] < -2.5, 1], z[abs(z[:, 0]) < 0.5, 1]
     assert edge.max() > 2.95
     assert edge.mean() < middle.mean() - 1
+
+
+@pytest.mark.parametrize("kind", SCM_TYPES)
+def test_the_printed_equations_are_the_world_and_a_stretch_only_stretches(kind):
+    config = crl.IdentifyConfig(scm=kind, support_size=2.5, rows=500)
+    stretched, plain = (crl.simulate(each)[1] for each in (config, config.changed(support_size=1)))
+    np.testing.assert_allclose(stretched.latents, 2.5 * plain.latents, atol=1e-9)
+    retyped = crl.World(str(stretched.world))
+    np.testing.assert_array_equal(retyped.adjacency, plain.adjacency)
+    np.testing.assert_array_equal(
+        retyped.sample(50)[1].latents, stretched.world.sample(50)[1].latents
+    )

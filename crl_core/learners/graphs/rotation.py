@@ -7,8 +7,11 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 from scipy.special import expit
 
-from crl_core.data.arrays import Array, random_stream, standardise, table
-from crl_core.learners.graphs.modules import checked, regression_scores
+from crl_core.data.arrays import Array, random_stream, standardise
+from crl_core.data.columns import Columns
+from crl_core.data.dataset import Conditions, Dataset
+from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.gaussian import regression_scores
 from crl_core.learners.graphs.regret import PAIR, RMSprop, exact_gradient, posterior, regret
 from crl_core.threads import one_thread
 
@@ -18,7 +21,6 @@ STEPS = 120
 STARTS = 12
 MAX_ROWS = 5_000_000
 MAX_EPISODES = 20_000
-CHUNK_ROWS = 8_192
 
 
 def rotate(points: Array, angle: float) -> Array:
@@ -64,10 +66,14 @@ class Landscape:
         return Paths(*np.array(history).transpose(1, 0, 2))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class RotationModel:
+    columns: Columns
     landscape: Landscape
     paths: Paths
+
+    def __repr__(self) -> str:
+        return f"<RotationModel: turns by {np.degrees(self.angle):.1f}°, and puts the cause first>"
 
     @property
     def best(self) -> int:
@@ -80,7 +86,7 @@ class RotationModel:
 
     def encode(self, x: ArrayLike) -> Array:
         """Rotate `(rows, 2)` observations. Column 0 is the cause, up to sign and offset."""
-        return rotate(table(x, "x", columns=2), self.angle)
+        return rotate(self.columns.read(x, "x"), self.angle)
 
 
 def cause_first(paths: Paths, start: int) -> float:
@@ -89,47 +95,41 @@ def cause_first(paths: Paths, start: int) -> float:
 
 
 @one_thread()
-def learn_rotation(train: ArrayLike, episodes: ArrayLike, *, seed: int = 0) -> RotationModel:
+def learn_rotation(
+    train: Dataset | ArrayLike, episodes: Conditions = (), *, seed: int = 0
+) -> RotationModel:
     """Learn the encoder R(θ_E) and the causal direction together, by minimising regret.
 
     Args:
-        train: `(rows, 2)` observational data, both columns in one unit.
-        episodes: `(E, T, 2)`; each episode follows a change to the cause.
+        train: `(rows, 2)` observational data, both columns in one unit; or a Dataset.
+        episodes: `(E, T, 2)`, or a list of tables; each follows a change to the cause.
         seed: shifts the evenly spaced starting angles.
     """
     offset = random_stream(seed).random()
-    train, episodes = checked(train, episodes)
-    if train.shape[1] != 2:
-        raise ValueError(f"train must have 2 columns, not {train.shape[1]}")
-    if len(episodes) > MAX_EPISODES:
-        raise ValueError(f"{len(episodes):,} episodes; the limit is {MAX_EPISODES:,}")
-    if (rows := len(train) + episodes.size // 2) > MAX_ROWS:
+    data = Episodes.read(train, episodes)
+    if data.columns.count != 2:
+        raise ValueError(f"train must have 2 columns, not {data.columns.count}")
+    if len(data.lengths) > MAX_EPISODES:
+        raise ValueError(f"{len(data.lengths):,} episodes; the limit is {MAX_EPISODES:,}")
+    if (rows := len(data.train) + len(data.rows)) > MAX_ROWS:
         raise ValueError(f"{rows:,} rows in all; the limit is {MAX_ROWS:,}")
-    _, mean, gain = standardise(train)
+    _, mean, gain = standardise(data.train)
     unit = gain[gain > 0].min() if gain.any() else 1.0
-    train, episodes = (train - mean) * unit, (episodes - mean) * unit
-    landscape = Landscape(np.array([_log_likelihoods(train, episodes, angle) for angle in ANGLES]))
+    data = data.transformed(lambda rows: (rows - mean) * unit)
+    landscape = Landscape(np.array([_log_likelihoods(data, angle) for angle in ANGLES]))
     starts = (np.arange(STARTS) + offset) * np.pi / 2 / STARTS
-    return RotationModel(landscape, landscape.descend(starts))
+    return RotationModel(data.columns, landscape, landscape.descend(starts))
 
 
-def _log_likelihoods(train: Array, episodes: Array, angle: float) -> Array:
+def _log_likelihoods(data: Episodes, angle: float) -> Array:
     """Output 0 is a Gaussian; output 1 is a radial-basis regression on it."""
-    turned = rotate(train, angle)
-    spread = np.maximum(turned.std(axis=0), 1e-6)
-    length = episodes.shape[1]
-    trained = sum(_grams(part[None] / spread)[0] for part in _chunks(turned, CHUNK_ROWS))
-    parts = _chunks(episodes, max(1, CHUNK_ROWS // length))
-    grams = np.concatenate([_grams(rotate(part, angle) / spread) for part in parts])
+    spread = np.maximum(rotate(data.train, angle).std(axis=0), 1e-6)
+    trained, grams = data.totals(lambda rows: _grams(rotate(rows, angle) / spread))
     marginal, conditional = (
-        regression_scores(np.asarray(trained)[used], len(train), grams[used], length, nodes=2)[1:]
+        regression_scores(trained[used], len(data.train), grams[used], data.lengths, nodes=2)[1:]
         for used in ((..., slice(2), slice(2)), ...)
     )
-    return np.asarray(marginal + conditional - length * np.log(spread).sum())
-
-
-def _chunks(array: Array, size: int) -> list[Array]:
-    return [array[start : start + size] for start in range(0, len(array), size)]
+    return np.asarray(marginal + conditional - data.lengths * np.log(spread).sum())
 
 
 def _grams(pairs: Array) -> Array:

@@ -1,6 +1,6 @@
 """Stage 1: with a polynomial decoder, an autoencoder's code is an affine image of the latents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -22,10 +22,11 @@ class Autoencoder(Protocol):
 class Training:
     """How training went, judged from the observations alone."""
 
-    curves: list[list[float]]  # the loss at each step, for each start
+    curves: list[list[float]] = field(repr=False)  # the loss at each step, for each start
     error: float  # the unexplained share of the variance, on rows kept out of the fit
     noise_floor: float  # the share that noise alone would leave
     converged: bool
+    unit: str = "Step"  # what one entry of a curve is
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,11 @@ from scipy.linalg import eigh
 from torch import nn
 
 from crl_core.data.arrays import Array, Rng, random_stream, standardise, subsample, whole_number
+from crl_core.data.dataset import Dataset
+from crl_core.data.pictures import Pictures, as_frames
+from crl_core.data.spelling import listed
 from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
+from crl_core.learners.latents.model import PREVIEW_ROWS
 from crl_core.threads import one_thread
 
 CELLS = 16
@@ -26,7 +30,7 @@ ImageIntervention = tuple[int, float | None, ArrayLike]
 
 
 def _frames(images: ArrayLike, name: str, shape: tuple[int, ...] | None, min_rows: int) -> Array:
-    frames = np.asarray(images)
+    frames = np.asarray(images) if shape is None else as_frames(images, shape, name)
     if frames.ndim != 4 or frames.shape[3] != 3:
         raise ValueError(f"{name} must have shape (rows, H, W, 3), not {frames.shape}")
     if frames.dtype != np.uint8:
@@ -65,7 +69,7 @@ def low_pass(frames: Array, smoothing: float) -> Array:
     return cells
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ImageModel:
     frame_shape: tuple[int, ...]
     smoothing: float
@@ -73,6 +77,11 @@ class ImageModel:
     axes: Array  # (cells, CODES): principal directions, all divided by the largest spread
     heads: nn.Module
     latents: list[int]  # the latent index that each column of `encode` belongs to
+    preview: dict[str, Array]  # a few of the codes of each data set that it learned from
+
+    def __repr__(self) -> str:
+        height, width, _ = self.frame_shape
+        return f"<ImageModel: {height} × {width} pixels → {len(self.latents)} codes>"
 
     @one_thread()
     def features(self, images: ArrayLike) -> Array:
@@ -88,8 +97,8 @@ class ImageModel:
 
 @one_thread()
 def learn_image_latents(
-    images: ArrayLike,
-    interventions: Sequence[ImageIntervention],
+    images: Pictures | ArrayLike,
+    interventions: Sequence[ImageIntervention] = (),
     *,
     smoothing: float = 4.0,
     seed: int = 0,
@@ -97,7 +106,7 @@ def learn_image_latents(
     """Recover latents from images, given several do-interventions on each.
 
     Args:
-        images: uint8 `(rows, H, W, 3)` observational frames.
+        images: uint8 `(rows, H, W, 3)` observational frames, or a data set of pictures.
         interventions: `(latent_index, value, images)` for each data set. With `value=None` the
             learner knows only that those images share one value, and estimates it.
         smoothing: the encoder's blur, in sixteenths of the frame.
@@ -106,6 +115,8 @@ def learn_image_latents(
     rng = random_stream(seed)
     if not 0 <= smoothing <= CELLS:
         raise ValueError(f"smoothing must be from 0 to {CELLS}, not {smoothing!r}")
+    if isinstance(images, Dataset):
+        images, interventions = _unpacked(images, interventions)
     images = _frames(images, "images", None, MIN_IMAGES)
     groups = _grouped(interventions, images.shape[1:])
     cells = {
@@ -125,7 +136,23 @@ def learn_image_latents(
             standardise(np.repeat(values, [len(part) for part in codes])[:, None])[0][:, 0]
         )
     heads = _train_heads(inputs, targets, rng)
-    return ImageModel(images.shape[1:], smoothing, mean, axes, heads, list(groups))
+    seen = {"baseline": (observed[:PREVIEW_ROWS] - mean) @ axes} | {
+        f"latent {latent} pinned": subsample(codes, PREVIEW_ROWS)
+        for latent, codes in zip(groups, inputs, strict=True)
+    }
+    preview = {name: apply(heads, codes) for name, codes in seen.items()}
+    return ImageModel(images.shape[1:], smoothing, mean, axes, heads, list(groups), preview)
+
+
+def _unpacked(
+    data: Dataset, extra: Sequence[ImageIntervention]
+) -> tuple[Array, list[ImageIntervention]]:
+    if not isinstance(data, Pictures) or extra:
+        raise ValueError("Give frames and their interventions, or a data set of pictures alone")
+    if unknown := [name for name in data.conditions if name not in data.pins]:
+        raise ValueError(f"Set .pins[name] = (latent_index, value) for {listed(unknown)}")
+    sets = data.conditions.items()
+    return data.frames(data.baseline), [(*data.pins[name], data.frames(x)) for name, x in sets]
 
 
 def _grouped(

@@ -7,13 +7,14 @@ import numpy as np
 import torch
 from torch import nn
 
-from crl_core.data.arrays import Array, Rng
-from crl_core.learners.latents.autoencoder import Training, reconstruction_error
+from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.learners.latents.autoencoder import Autoencoder, Training, reconstruction_error
 from crl_core.learners.latents.do_alignment import FLAT, complete
 from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
 from crl_core.learners.latents.subspace import Subspace
 from crl_core.polynomials import monomial_count, monomials
 
+STREAM = 7
 BATCH = 16
 PATIENCE = 10
 HAUSDORFF_WEIGHT = 10.0
@@ -34,7 +35,8 @@ class _Monomials(nn.Module):
 class MlpAutoencoder:
     """Trains an epoch at a time, so that a caller can watch it, pause it or stop it."""
 
-    def __init__(self, x: Array, dim: int, degree: int, rng: Rng, *, mlp_decoder: bool) -> None:
+    def __init__(self, x: Array, dim: int, degree: int, seed: int, *, mlp_decoder: bool) -> None:
+        rng = random_stream(seed, STREAM)
         self.subspace = Subspace.fit(x, least=dim, most=monomial_count(dim, degree) - 1)
         self.dim, self.degree, self.mlp_decoder, self.rng = dim, degree, mlp_decoder, rng
         self.validation, self.rows = np.split(rng.permutation(len(x)), [min(2_000, len(x) // 5)])
@@ -60,9 +62,10 @@ class MlpAutoencoder:
         if self.curves[-1][-1] == self._lowest:
             self.best.load_state_dict(self.network.state_dict())
 
-    def training(self, x: Array) -> Training:
+    def trained(self, x: Array) -> tuple[Autoencoder, Training]:
         error = reconstruction_error(self, x[self.validation], self.subspace.gain)
-        return Training(self.curves, error, self.subspace.noise_floor(self.dim), self._converged)
+        floor = self.subspace.noise_floor(self.dim)
+        return self, Training(self.curves, error, floor, self._converged, "Epoch")
 
     def encode(self, x: Array) -> Array:
         return apply(self.best[0], self._inputs(x))
@@ -117,6 +120,11 @@ def regress_to_constants(
     `origin` is where the encoder's own zero lies among these white codes. The regression fails if
     a do-plane passes through it.
     """
+    if len(intervened) > len(origin):
+        raise ValueError(
+            f"The paper's recipe takes at most one intervention per latent: {len(origin)}, not "
+            f"{len(intervened)}"
+        )
     rows = np.empty((0, len(origin)))
     pinned = np.zeros(len(origin), bool)
     for index, codes in enumerate(intervened):

@@ -4,17 +4,22 @@ import numpy as np
 import pytest
 
 import crl_core as crl
+from crl_core.experiments import streams
 from crl_core.learners.graphs.dags import best_dags, edge_beliefs
 from crl_core.learners.graphs.modules import parent_sets
-from crl_core.worlds.graphs import SHAPES, Network, causal_order, named_graph, parse_edges
+from crl_core.worlds.graphs import SHAPES, Network, named_graph, parse_edges, sorted_nodes
 
 
 def planted(shape="random", nodes=4, categorical=False, seed=0):
     rng = np.random.default_rng(seed)
     order = rng.permutation(nodes)
     truth = named_graph(shape, nodes, rng)[np.ix_(order, order)]
-    world = Network.draw(truth, rng, categorical=categorical)
-    return truth, world.sample(2_000, rng), world.episodes(200, 100, rng)
+    names = "ABCDEFGHIJ"[:nodes]
+    network = Network.draw(truth, names, rng, categorical=categorical)
+    world = crl.World(network.equations, order=names)
+    train = streams.draw(world, 2_000, rng).observed
+    changed = streams.episodes(world, 200, 100, rng, network.change).values()
+    return truth, train, np.stack([rows.observed for rows in changed])
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -51,7 +56,7 @@ def test_ties_still_give_a_dag():
     scores = parent_sets(4).sum(axis=2).astype(float)
     (graph,) = best_dags(scores[None])
     assert graph.sum() == 6
-    assert len(causal_order(graph)) == 4
+    assert len(sorted_nodes(graph)) == 4
 
 
 @pytest.mark.parametrize("categorical", [True, False])

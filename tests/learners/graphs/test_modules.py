@@ -6,13 +6,10 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_t
 
-from crl_core.learners.graphs.modules import (
-    PSEUDOCOUNT,
-    RIDGE,
-    categorical_scores,
-    gaussian_scores,
-    parent_sets,
-)
+from crl_core.learners.graphs.categorical import PSEUDOCOUNT, categorical_scores
+from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.gaussian import RIDGE, gaussian_scores
+from crl_core.learners.graphs.modules import parent_sets
 
 
 def predict_in_turn(known, rows, node, parents, categories):
@@ -42,15 +39,18 @@ def student_t(known, rows, node, parents, _):
 
 
 @pytest.mark.parametrize("categorical", [True, False])
-def test_scores_are_online_likelihoods(rng, categorical):
+def test_scores_are_online_likelihoods(rng, monkeypatch, categorical):
     sizes = (2, 3, 9)
     if categorical:
         train, episodes = rng.integers(sizes, size=(60, 3)), rng.integers(sizes, size=(2, 8, 3))
-        scores, oracle = categorical_scores(train, episodes), predict_in_turn
+        score, oracle = categorical_scores, predict_in_turn
     else:
         train, episodes = rng.standard_normal((30, 3)), 1 + rng.standard_normal((2, 8, 3))
         train = (train - train.mean(axis=0)) / train.std(axis=0)
-        scores, oracle = gaussian_scores(train, episodes), student_t
+        score, oracle = gaussian_scores, student_t
+    # Unequal lengths, and pieces shorter than an episode.
+    monkeypatch.setattr("crl_core.learners.graphs.episodes.CHUNK_ROWS", 5)
+    scores = score(Episodes.read(train, [episodes[0, :3], episodes[1], episodes[0]]))
     for node, index in np.ndindex(3, 4):
         module = (node, parent_sets(3)[node, index], sizes[node])
         unchanged, fresh = (oracle(known, episodes[1], *module) for known in (train, train[:0]))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.worlds.scenes import RADIUS, SIZE, Scene, ball_scm
+from crl_core.worlds.scenes import RADIUS, SIZE, Scene, ball_world
 
 
 def other_scene(z, colours, background):
@@ -75,6 +75,6 @@ def test_a_ball_has_its_area_and_its_centre(rng):
 
 
 def test_the_first_ball_decides_the_corner_of_the_second(rng):
-    z = ball_scm("nonlinear").sample(500, rng)
+    z = ball_world("nonlinear").draw(500, rng).latents
     far = 1.25 * (z[:, 0] ** 2 + z[:, 1] ** 2) >= 1
     np.testing.assert_array_equal(z[:, 2:] > 0.5, np.column_stack([~far, far]))

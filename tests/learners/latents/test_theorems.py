@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import directed_hausdorff
 
 import crl_core as crl
-from crl_core.experiments.config import advance
+from crl_core.experiments.base import advance
 from crl_core.learners.latents.geometry import support_gap
 from crl_core.learners.latents.recipe import minimise_hausdorff, regress_to_constants
 from crl_core.learners.latents.subspace import whitener

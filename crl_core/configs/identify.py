@@ -1,0 +1,158 @@
+"""The settings of /identify."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from crl_core.configs import shared
+from crl_core.configs.base import Config, Setting, Values
+from crl_core.learners.catalogue import labels
+from crl_core.learners.latents.learn import MAX_COLUMNS, MAX_EPOCHS
+from crl_core.learners.latents.methods import METHODS
+from crl_core.worlds.decoders import DECODER_TYPES
+
+
+def _one_run(config: "IdentifyConfig") -> bool:
+    return config.view == "recover"
+
+
+def _two_stages(config: "IdentifyConfig") -> bool:
+    return _one_run(config) and config.method in METHODS
+
+
+def _with_do(config: "IdentifyConfig") -> bool:
+    return _one_run(config) and (config.align == "do" or not _two_stages(config))
+
+
+def _in_epochs(values: Values) -> bool:
+    return values["method"] in METHODS and METHODS[values["method"]].in_epochs
+
+
+class IdentifyConfig(Config):
+    page = "identify"
+
+    view: Annotated[
+        str,
+        Setting(
+            "View",
+            "One run, or many with a decoder that does not quite fit.",
+            options={
+                "recover": "Recover the latents",
+                "approximation": "When the decoder is wrong",
+            },
+        ),
+    ] = "recover"
+    latent_dim: Annotated[int, shared.latents_setting(10)] = 4
+    degree: shared.Degree = 2
+    scm: Annotated[str, shared.scm_setting()] = "curved"
+    align: Annotated[
+        str,
+        Setting(
+            "Align by",
+            "What untangles the code after the autoencoder.",
+            options={"do": "Interventions", "support": "Supports"},
+            applies=_two_stages,
+        ),
+    ] = "do"
+    interventions: Annotated[
+        int,
+        Setting(
+            "Interventions",
+            "How many latents get a do-intervention, from the first on.",
+            0,
+            shared.latent_count,
+            applies=_with_do,
+            display=_two_stages,  # one autoencoder serves every count
+        ),
+    ] = Field(default_factory=shared.latent_count)
+    first: Annotated[int, shared.shown_latent("Horizontal", display=True, applies=_one_run)] = 1
+    second: Annotated[int, shared.shown_latent("Vertical", display=True, applies=_one_run)] = 2
+    method: Annotated[
+        str,
+        Setting(
+            "Training method",
+            "Ours, the paper's MLP encoder trained with Adam, or a baseline.",
+            options=labels("latents"),
+            applies=_one_run,
+        ),
+    ] = "fast"
+    epochs: Annotated[
+        int,
+        Setting(
+            "Most epochs",
+            "Training ends earlier once it has converged.",
+            1,
+            200,
+            limits=(1, MAX_EPOCHS),
+            applies=lambda config: _one_run(config) and _in_epochs(dict(config)),
+        ),
+    ] = 200
+    rows: Annotated[
+        int,
+        shared.rows_setting(
+            500,
+            20_000,
+            label="Rows",
+            meaning="Observational rows. The interventions share as many again.",
+        ),
+    ] = Field(default_factory=lambda values: 10_000 if _in_epochs(values) else 2_000)
+    observation_dim: Annotated[
+        int,
+        Setting(
+            "Observation dimension",
+            "The number of observed columns, n.",
+            2,
+            300,
+            limits=(2, MAX_COLUMNS),
+        ),
+    ] = 200
+    noise: Annotated[
+        float,
+        Setting(
+            "Observation noise",
+            "Its spread, as a share of each column's.",
+            0,
+            0.3,
+            0.01,
+            limits=(0, 1_000),
+        ),
+    ] = 0.0
+    do_value: Annotated[
+        float, shared.do_value_setting("Where each intervention pins its latent.", _with_do)
+    ] = 2.0
+    decoder: Annotated[
+        str,
+        Setting(
+            "True decoder",
+            "The map from latents to observations.",
+            options={name: kind.label for name, kind in DECODER_TYPES.items()},
+        ),
+    ] = "polynomial"
+    learned_degree: Annotated[
+        int,
+        shared.degree_setting(
+            "Learned degree", "The degree that the learner assumes.", _two_stages
+        ),
+    ] = Field(default_factory=lambda values: values["degree"])
+    support_size: Annotated[
+        float,
+        Setting(
+            "Support size",
+            "Stretches the latents, and the do-value with them.",
+            0.25,
+            4,
+            0.25,
+            limits=(1 / shared.FAR, shared.FAR),
+            applies=_one_run,
+        ),
+    ] = 1.0
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        """The two latents on show."""
+        return shared.distinct_pair(self.first, self.second)
+
+    @property
+    def intervened(self) -> range:
+        """The latents that get a do-intervention."""
+        return range(self.interventions if _with_do(self) else 0)

@@ -1,0 +1,47 @@
+"""The settings of /rotation."""
+
+from typing import Annotated
+
+from crl_core.configs import shared
+from crl_core.configs.base import Config, Setting
+
+
+class RotationConfig(Config):
+    page = "rotation"
+
+    decoder_angle: Annotated[
+        int,
+        Setting(
+            "Hidden rotation θ_D",
+            "In degrees. The learner sees only the rotated pair.",
+            0,
+            180,
+            limits=(-360, 360),
+        ),
+    ] = 55
+    encoder: Annotated[
+        str,
+        Setting(
+            "Encoder",
+            "Learn from many starts and keep the least regret, or set the start yourself.",
+            options={"learned": "Learned", "hand": "By hand"},
+            display=True,
+        ),
+    ] = "learned"
+    encoder_angle: Annotated[
+        int,
+        Setting(
+            "Encoder angle θ_E",
+            "In degrees. Gradient descent starts here.",
+            0,
+            180,
+            limits=(-360, 360),
+            applies=lambda config: config.encoder == "hand",
+            display=True,
+        ),
+    ] = 0
+    episodes: Annotated[int, shared.episodes_setting("Each shifts the mean of the cause.", 200)] = (
+        40
+    )
+    episode_rows: Annotated[int, shared.episode_rows_setting(10, 500)] = 200
+    rows: Annotated[int, shared.rows_setting(500)] = 4_000

@@ -1,0 +1,168 @@
+"""The one thing that a learner receives."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from typing import Any, NamedTuple, Self, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from crl_core.data.arrays import Array, table
+from crl_core.data.columns import Columns, is_named, refuse_twins, select
+from crl_core.data.conditions import split
+from crl_core.data.spelling import listed
+
+Conditions = Mapping[str, ArrayLike] | Iterable[ArrayLike]
+
+
+class Dataset:
+    """Named columns, baseline rows, and named conditions of any length.
+
+    Args:
+        baseline: `(rows, columns)`, observed with no intervention.
+        conditions: the rows under each intervention, by name or as a list.
+        names: for the columns of arrays; x1, x2… by default. DataFrames are matched by name.
+        baseline_name: what `to_frame` calls the baseline.
+    """
+
+    def __init__(
+        self,
+        baseline: ArrayLike,
+        conditions: Conditions = (),
+        *,
+        names: "Sequence[str] | pd.Index[Any] | None" = None,
+        baseline_name: str = "baseline",
+    ) -> None:
+        if names is None and isinstance(baseline, pd.DataFrame):
+            names = baseline.columns
+        elif names is None:
+            names = [f"x{index + 1}" for index in range(np.shape(baseline)[-1])]
+        columns = names if isinstance(names, pd.Index) else pd.Index(names)
+        refuse_twins(columns, "The data set")
+        self.baseline = _frame(_fitted(baseline, columns, "baseline"), columns)
+        self.baseline_name = baseline_name
+        self._columns = columns
+        self._parts = {
+            name: _fitted(rows, columns, f"condition {name!r}")
+            for name, rows in _by_name(conditions).items()
+        }
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        *,
+        condition: str | Sequence[str],
+        baseline: object,
+        columns: Sequence[str] | None = None,
+    ) -> Self:
+        """Split one long table.
+
+        Args:
+            condition: the column that names each row's condition, or a list of columns whose
+                combinations are the conditions.
+            baseline: the baseline's value in that column, or a tuple for a list.
+            columns: the variables. By default, all the other columns.
+        """
+        name, parts = split(frame, condition, baseline, columns)
+        return cls(parts.pop(name), parts, baseline_name=name)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.baseline.columns)
+
+    @property
+    def conditions(self) -> dict[str, pd.DataFrame]:
+        # On first use, since a thousand short episodes take longer to label than to learn from.
+        for name, rows in self._parts.items():
+            self._parts[name] = _frame(rows, self._columns)
+        return cast("dict[str, pd.DataFrame]", self._parts)
+
+    def to_frame(self, condition: str = "condition") -> pd.DataFrame:
+        """One long table, with each row's condition in its first column."""
+        if condition in self.baseline.columns:
+            raise ValueError(f"A variable is called {condition!r}; pass another name as condition=")
+        if self.baseline_name in self.conditions:
+            raise ValueError(f"A condition is called {self.baseline_name!r}, as the baseline is")
+        parts = {self.baseline_name: self.baseline} | self.conditions
+        part = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts.values()])
+        labels = pd.DataFrame({condition: pd.Categorical.from_codes(part, pd.Index(list(parts)))})
+        return pd.concat([labels, pd.concat(parts.values(), ignore_index=True)], axis=1)
+
+    def only(self, conditions: Iterable[str]) -> Self:
+        """The same baseline, with just these conditions."""
+        wanted = [conditions] if isinstance(conditions, str) else list(conditions)
+        if missing := [name for name in wanted if name not in self._parts]:
+            raise ValueError(f"No condition {listed(missing)}; there are {listed(self._parts)}")
+        fewer = copy(self)
+        fewer._parts = {name: self._parts[name] for name in wanted}
+        return fewer
+
+    def __repr__(self) -> str:
+        rows, count = self.baseline.shape
+        named = f" ({listed(self._parts, 3)})" if self._parts else ""
+        return (
+            f"<{type(self).__name__}: {count:,} columns ({listed(self.names, 4)}), "
+            f"{rows:,} baseline rows, {len(self._parts):,} conditions{named}>"
+        )
+
+
+def _fitted(rows: ArrayLike, columns: "pd.Index[Any]", what: str) -> Array | pd.DataFrame:
+    if isinstance(rows, pd.DataFrame) and is_named(rows):
+        return select(rows, columns, what)
+    array = np.asarray(rows)
+    if array.ndim != 2 or array.shape[1] != len(columns):
+        raise ValueError(f"{what} must have shape (rows, {len(columns)}), not {array.shape}")
+    return array
+
+
+def _frame(rows: Array | pd.DataFrame, columns: "pd.Index[Any]") -> pd.DataFrame:
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    return pd.DataFrame(rows, columns=columns, copy=False)
+
+
+class Inputs(NamedTuple):
+    """A learner's data as checked arrays, with their columns in one order."""
+
+    columns: Columns
+    baseline: Array
+    conditions: dict[str, Array]
+
+
+def unpack(
+    baseline: Dataset | ArrayLike,
+    conditions: Conditions = (),
+    *,
+    words: tuple[str, str] = ("x", "interventions"),
+    least: tuple[int, int] = (2, 0),
+) -> Inputs:
+    """Read a learner's first two arguments: their names are `words`, their fewest rows `least`."""
+    parts: Mapping[str, ArrayLike] = _by_name(conditions)
+    first = words[0]
+    keys = parts if isinstance(conditions, Mapping) else range(len(parts))
+    places = [f"{words[1]}[{key!r}]" for key in keys]
+    if isinstance(baseline, Dataset):
+        if parts:
+            raise ValueError(f"A Dataset holds its own conditions, so leave out {words[1]}")
+        parts, first = dict(baseline._parts), "The baseline"
+        baseline = baseline.baseline
+        places = [f"Condition {name!r}" for name in parts]
+    x = table(baseline, first, min_rows=least[0])
+    # A bare array has no names, so the first condition that has them gives the order.
+    named = next(filter(is_named, [baseline, *parts.values()]), baseline)
+    columns = Columns.of(named if np.shape(named)[1] == x.shape[1] else baseline, x)
+    arrays = {
+        name: columns.read(rows, place, min_rows=least[1])
+        for (name, rows), place in zip(parts.items(), places, strict=True)
+    }
+    return Inputs(columns, x, arrays)
+
+
+def _by_name(conditions: Conditions) -> Mapping[str, ArrayLike]:
+    if isinstance(conditions, Mapping):
+        return conditions
+    if isinstance(conditions, pd.DataFrame):
+        raise ValueError("Give a list with one table for each condition, and not a single table")
+    return {f"condition {index + 1}": rows for index, rows in enumerate(conditions)}

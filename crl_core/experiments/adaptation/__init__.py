@@ -1,0 +1,1 @@
+"""The experiments of /adaptation: two variables, and two ways to factorise them."""

@@ -1,0 +1,152 @@
+"""Learns σ(γ), the belief in A → B, from the regret of many short episodes."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from crl_core.configs.adaptation import AdaptationConfig
+from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.data.dataset import Dataset
+from crl_core.experiments.adaptation.pair import OnPair, too_many_cells, with_episodes
+from crl_core.experiments.base import serves
+from crl_core.experiments.result import Result, Tables, Verdict, percentiles, stacked
+from crl_core.learners.factorisations import TableModels
+from crl_core.learners.graphs.categorical import binned_scores
+from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.regret import PAIR, learn_beliefs
+from crl_core.worlds.equations import Equation
+from crl_core.worlds.pairs import CategoricalPair, count_pairs, spline_change, spline_pair
+from crl_core.worlds.world import Truth, World
+
+# The authors' settings.
+STEPS, BATCH, RATE, BELIEF_RATE = 2, 10, 0.1, 0.01
+CONTINUOUS_ROWS = 200
+MAX_CELLS = 10**7  # episodes × categories²
+PAGE_CELLS = 3 * 10**7  # in all the seeds together
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Belief(Result):
+    config: AdaptationConfig
+    beliefs: Array  # (episodes + 1, worlds)
+    example: tuple[Array, Array] | None  # a continuous pair's rows before and after one change
+
+    def numbers(self) -> dict[str, float]:
+        final = self.beliefs[-1]
+        return {
+            "belief": float(np.median(final)),
+            "lowest_belief": float(final.min()),
+            "highest_belief": float(final.max()),
+        }
+
+    def _tables(self) -> Tables:
+        tables = {
+            "belief": percentiles(self.beliefs.T, "belief", episodes=range(len(self.beliefs)))
+        }
+        return tables | ({"points": before_and_after_table(self.example)} if self.example else {})
+
+    @property
+    def verdict(self) -> Verdict:
+        config, (belief, lowest, highest) = self.config, self.numbers().values()
+        spread = f" (median of {config.worlds} seeds, from {lowest:.3f} to {highest:.3f})"
+        final = f"**σ(γ) ends at {belief:.3f}{spread if config.worlds > 1 else ''}.**"
+        if config.intervene == "none":
+            return Verdict(
+                "neutral",
+                "no_change",
+                f"{final} With no change there is no evidence for either direction, and the belief "
+                "only drifts.",
+            )
+        if belief >= 0.9:
+            return Verdict(
+                "good", "causal", f"{final} The learner settles on A→B, the true direction."
+            )
+        if belief < 0.3:
+            text = f"{final} The learner leans to B→A, the wrong direction."
+            if config.intervene != "cause":
+                text += " The method assumes that changes fall on the cause."
+            return Verdict("bad", "anticausal", text)
+        return Verdict("neutral", "undecided", f"{final} The learner has not made up its mind.")
+
+
+def before_and_after_table(rows: tuple[Array, Array]) -> pd.DataFrame:
+    before, after = (pd.DataFrame(part, columns=["A", "B"]) for part in rows)
+    return stacked({"before": before, "after": after}, "condition")
+
+
+def clearest(episodes: list[Array]) -> Array:
+    """An episode to draw: of the first five, the one whose mean has moved most."""
+    means = np.mean(episodes, axis=1)
+    return np.array(episodes[np.linalg.norm(means - means.mean(axis=0), axis=1)[:5].argmax()])
+
+
+@serves(AdaptationConfig, "belief")
+class Believing(OnPair):
+    @property
+    def _continuous(self) -> bool:
+        return self.config.pair == "continuous"
+
+    def simulate(self, index: int = 0) -> tuple[Dataset, Truth]:
+        """One of the worlds."""
+        config, rng = self.config, random_stream(self.config.seed, index)
+        if self._continuous:
+            world, change = World(spline_pair(rng)), partial(spline_change, config.intervene)
+            return with_episodes(world, config.belief_episodes, CONTINUOUS_ROWS, rng, change)
+        pair = CategoricalPair.draw(config.categories, 1, rng)
+
+        def new_table(rng: Rng) -> list[Equation]:
+            return pair.change_to(pair.changed(config.intervene, rng))
+
+        world = World(pair.equations())
+        return with_episodes(world, config.belief_episodes, STEPS * BATCH, rng, new_table)
+
+    def conflict(self) -> str | None:
+        return self._too_many(self.config.belief_episodes, "", MAX_CELLS)
+
+    def overload(self) -> str | None:
+        return self._too_many(
+            self.config.belief_episodes * self.config.worlds, "seeds × ", PAGE_CELLS
+        )
+
+    def _too_many(self, tables: int, factor: str, limit: int) -> str | None:
+        if self._continuous:
+            return None
+        return too_many_cells(tables, self.config.categories, factor, limit)
+
+    def seconds(self) -> float:
+        cells = 600 if self._continuous else 20 + self.config.categories**2
+        return self.config.belief_episodes * self.config.worlds * cells * 1e-7
+
+    def start(self) -> Belief:
+        """Modules reset after each episode, so no likelihood depends on γ, and all come first."""
+        worlds, example = range(self.config.worlds), None
+        if self._continuous:
+            first, truth = self.simulate()
+            world, example = (
+                truth.world,
+                (truth.latents[:400], clearest([*truth.conditions.values()])),
+            )
+            sets = chain([first], (self.simulate(index)[0] for index in worlds[1:]))
+            likelihoods = [binned_scores(Episodes.read(data)).pair for data in sets]
+        else:
+            rng = random_stream(self.config.seed, 0)
+            world = World(CategoricalPair.draw(self.config.categories, 1, rng).equations())
+            likelihoods = [self._online_tables(index) for index in worlds]
+        beliefs = learn_beliefs(np.stack(likelihoods, axis=1), PAIR, BELIEF_RATE)[..., 0]
+        return Belief(**self.about(world), beliefs=beliefs, example=example)
+
+    def _online_tables(self, index: int) -> Array:
+        """`(episodes, direction)`: what each model earns while it takes its few SGD steps."""
+        config, rng = self.config, random_stream(self.config.seed, index)
+        pair = CategoricalPair.draw(config.categories, 1, rng).repeated(config.belief_episodes)
+        models, after = TableModels(pair.joint), pair.changed(config.intervene, rng).joint
+        total = np.zeros((2, config.belief_episodes))
+        for step in range(STEPS):
+            batch = models.batch(count_pairs(after, BATCH, rng))
+            total += models.log_likelihood(batch)
+            if step < STEPS - 1:
+                models.step(batch, RATE)
+        return total.T

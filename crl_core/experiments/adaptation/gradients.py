@@ -1,0 +1,75 @@
+"""Why the race goes as it does: a module that is right and unchanged has no gradient."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crl_core.configs.adaptation import AdaptationConfig
+from crl_core.data.arrays import Array, random_stream
+from crl_core.experiments.adaptation.fit import SAMPLE_SIZES
+from crl_core.experiments.adaptation.pair import MODULES, OnPair, before_and_after
+from crl_core.experiments.base import serves
+from crl_core.experiments.result import Result, Tables, Verdict, tidy
+from crl_core.learners.factorisations import TableModels
+from crl_core.worlds.pairs import TARGETS, CategoricalPair, count_pairs
+from crl_core.worlds.world import World
+
+WORLDS = 20
+ZERO = 1e-12
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Gradients(Result):
+    """The length of each module's gradient just after the change, as a mean over worlds."""
+
+    config: AdaptationConfig
+    exact: Array  # (TARGETS, MODULES)
+    sampled: Array  # (MODULES, sizes), for the chosen target
+
+    def numbers(self) -> dict[str, float]:
+        names = ("gradient_a", "gradient_b_given_a", "gradient_b", "gradient_a_given_b")
+        lengths = self.exact[TARGETS.index(self.config.intervene)].tolist()
+        return dict(zip(names, lengths, strict=True))
+
+    def _tables(self) -> Tables:
+        return {
+            "exact": tidy(self.exact, "gradient", intervene=TARGETS, module=MODULES),
+            "sampled": tidy(self.sampled, "gradient", module=MODULES, examples=SAMPLE_SIZES),
+        }
+
+    @property
+    def verdict(self) -> Verdict:
+        lengths = dict(zip(MODULES, self.numbers().values(), strict=True))
+        still = [module for module, length in lengths.items() if length < ZERO]
+        moving = [f"{module} ({lengths[module]:.2f})" for module in MODULES if module not in still]
+        rest = f" It is not zero for {', '.join(moving)}." if moving else ""
+        return Verdict(
+            "neutral",
+            "zero_gradient",
+            f"**The expected gradient is zero for {', '.join(still)}**: a module that is right and "
+            "unchanged has nothing to learn, and its sampled gradient is noise that averages "
+            f"away.{rest}",
+        )
+
+
+@serves(AdaptationConfig, "gradients")
+class Differentiating(OnPair):
+    def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
+        return before_and_after(self.config, self.config.intervene, WORLDS)
+
+    def seconds(self) -> float:
+        return 0.1
+
+    def start(self) -> Gradients:
+        before, after = self.pairs()
+        models, rng = TableModels(before.joint), random_stream(self.config.seed, 2)
+
+        def lengths(weights: Array) -> Array:
+            marginal, conditional = models.gradients(models.batch(weights))
+            squares = [(marginal**2).sum(axis=1), (conditional**2).sum(axis=(1, 2))]
+            return np.asarray(np.sqrt(np.stack(squares, axis=1)).mean(axis=2).ravel())
+
+        sampled = [lengths(count_pairs(after.joint, size, rng)) for size in SAMPLE_SIZES]
+        exact = [lengths(before_and_after(self.config, each, WORLDS)[1].joint) for each in TARGETS]
+        about = self.about(World(before.equations()))
+        return Gradients(**about, exact=np.array(exact), sampled=np.array(sampled).T)

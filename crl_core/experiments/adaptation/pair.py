@@ -1,0 +1,59 @@
+"""What the four views share: a pair with A → B, before and after a change."""
+
+from collections.abc import Callable
+
+from crl_core.configs.adaptation import AdaptationConfig
+from crl_core.data.arrays import Rng, random_stream
+from crl_core.data.dataset import Dataset
+from crl_core.experiments import streams
+from crl_core.experiments.base import Experiment
+from crl_core.worlds.mechanisms import Equations
+from crl_core.worlds.pairs import CategoricalPair
+from crl_core.worlds.world import Truth, World
+
+MODULES = ("P(A)", "P(B|A)", "P(B)", "P(A|B)")
+DIRECTIONS = ("causal", "anticausal")
+TRAINING_ROWS = 10_000
+
+
+def before_and_after(
+    config: AdaptationConfig, target: str, worlds: int
+) -> tuple[CategoricalPair, CategoricalPair]:
+    before = CategoricalPair.draw(config.categories, worlds, random_stream(config.seed, 0))
+    return before, before.changed(target, random_stream(config.seed, 1))
+
+
+def with_episodes(
+    world: World, count: int, rows: int, rng: Rng, change: Callable[[Rng], Equations]
+) -> tuple[Dataset, Truth]:
+    baseline = world.draw(TRAINING_ROWS, rng)
+    return world.bundle(baseline, streams.episodes(world, count, rows, rng, change, World.draw))
+
+
+class OnPair(Experiment[AdaptationConfig]):
+    """Its own models start at the true tables and learn from counts, in many worlds at once.
+
+    Any other learner gets rows from the first of those worlds, and is asked for the arrow.
+    """
+
+    own, tasks = "tables", ("graph",)
+
+    def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
+        return before_and_after(self.config, self.config.intervene, 1)
+
+    def rows_after(self) -> int:
+        return TRAINING_ROWS
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        before, after = self.pairs()
+        change, rng = before.change_to(after), random_stream(self.config.seed, 3)
+        return with_episodes(World(before.equations()), 1, self.rows_after(), rng, lambda _: change)
+
+
+def too_many_cells(tables: int, categories: int, factor: str, limit: int) -> str | None:
+    if (cells := tables * categories**2) > limit:
+        return (
+            f"Episodes × {factor}categories² comes to {cells:,}, and the limit is {limit:,}. Lower "
+            "one of them."
+        )
+    return None

@@ -1,0 +1,238 @@
+"""The race between P(A) P(B|A) and P(B) P(A|B) after a change."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from crl_core.configs.adaptation import AdaptationConfig
+from crl_core.data.arrays import Array, random_stream
+from crl_core.experiments.adaptation.pair import (
+    DIRECTIONS,
+    OnPair,
+    before_and_after,
+    too_many_cells,
+)
+from crl_core.experiments.base import runnable, serves
+from crl_core.experiments.result import Result, Tables, Verdict, percentiles, stacked, tidy
+from crl_core.learners.factorisations import TableModels
+from crl_core.worlds.pairs import CategoricalPair, count_pairs
+from crl_core.worlds.world import World
+
+MAX_UPDATES = 10**10  # episodes × steps × categories²
+MAX_CURVE_POINTS = 5 * 10**7  # episodes × steps
+MAX_TABLE_CELLS = 10**7  # episodes × categories²
+PAGE_UPDATES = 10**8
+MAX_SIMULATED_ROWS = 10**6
+SNAPSHOTS = 24
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Race(Result):
+    config: AdaptationConfig
+    causal: Array  # (episodes, steps): expected log-likelihood before each update
+    anticausal: Array
+    optimum: Array  # (episodes,)
+    distances: Array  # (direction, module, episodes): squared, from the old logits to the new
+    snapshot_steps: list[int]
+    # Episode 0, as (snapshots + 1, direction, 1 + N, N): the marginal above the conditional.
+    snapshots: Array  # the last entry is the new truth
+
+    @property
+    def examples(self) -> Array:
+        return np.arange(self.causal.shape[1]) * self.config.batch_size
+
+    @property
+    def parameters_to_relearn(self) -> tuple[int, int]:
+        """For the causal model, and for the anticausal one."""
+        marginal, target = self.config.categories - 1, self.config.intervene
+        conditional = self.config.categories * marginal
+        causal = {"cause": marginal, "none": 0}.get(target, conditional)
+        return causal, 0 if target == "none" else marginal + conditional
+
+    def numbers(self) -> dict[str, float]:
+        """`examples_*` is when each model has closed `gap_closed` of its gap to the optimum."""
+        gaps = np.median(self.optimum[:, None] - np.stack([self.causal, self.anticausal]), axis=1)
+        lead = (self.causal - self.anticausal).sum(axis=1)
+        wins = np.where(abs(lead) < 1e-9, 0.5, lead > 0)
+        distance = np.median(self.distances.sum(axis=1), axis=1)
+        numbers = {
+            "causal_share": 100 * float(wins.mean()),
+            "starting_gap": float(gaps[0, 0]),
+            "distance_causal": float(distance[0]),
+            "distance_anticausal": float(distance[1]),
+        }
+        goal = max(gaps[0, 0] / 2, gaps.min(axis=1).max())
+        if gaps[0, 0] > 1e-9 and goal < 0.99 * gaps[0, 0]:
+            reached = self.examples[(gaps <= goal).argmax(axis=1)]
+            numbers["gap_closed"] = 100 * float(1 - goal / gaps[0, 0])
+            numbers["examples_causal"], numbers["examples_anticausal"] = map(int, reached)
+        return numbers
+
+    def _tables(self) -> Tables:
+        curves = {
+            name: percentiles(values, "log_likelihood", examples=self.examples)
+            for name, values in zip(DIRECTIONS, (self.causal, self.anticausal), strict=True)
+        }
+        values = range(1, self.config.categories + 1)
+        first_episode = tidy(
+            self.snapshots[:-1],
+            "probability",
+            examples=self.examples[self.snapshot_steps],
+            model=DIRECTIONS,
+            given=[0, *values],
+            outcome=values,
+        )
+        given = first_episode["given"].astype("Int64")  # empty for a marginal
+        workload = {
+            "model": DIRECTIONS,
+            "parameters": self.parameters_to_relearn,
+            "squared_distance": np.median(self.distances.sum(axis=1), axis=1),
+        }
+        return {
+            "curves": stacked(curves, "model").assign(optimum=np.median(self.optimum)),
+            "workload": pd.DataFrame(workload),
+            "first_episode": first_episode.assign(given=given.mask(given == 0)),
+        }
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        config, numbers = self.config, self.numbers()
+        share = numbers["causal_share"]
+        lower = f"A→B has the lower regret in {share:.0f}% of {config.episodes} episodes."
+        if config.intervene == "none":
+            return Verdict(
+                "neutral",
+                "no_change",
+                "**Nothing changed, so there is nothing to win.** Both models start at the optimum "
+                f"and only jitter around it. {lower}",
+            )
+        if "gap_closed" not in numbers:
+            return Verdict(
+                "bad",
+                "no_finish",
+                "**The race has no finish:** at least one model never gains on the optimum. Add "
+                f"steps, raise the batch size or change the rate. {lower}",
+            )
+        causal, anticausal = numbers["examples_causal"], numbers["examples_anticausal"]
+        closing = (
+            f"To close {numbers['gap_closed']:.0f}% of the gap, A→B needs {causal:,} examples and "
+            f"B→A {anticausal:,}."
+        )
+        if share >= 65 and causal < anticausal:
+            return Verdict(
+                "good",
+                "causal_wins",
+                f"**A→B is ahead by {anticausal - causal:,} examples**, and wins {share:.0f}% of "
+                f"{config.episodes} episodes. {closing}",
+            )
+        if share <= 35 and anticausal < causal:
+            why = (
+                "The argument for A→B assumes a change to the cause alone."
+                if config.intervene != "cause"
+                else "At these settings the noise of SGD outweighs A→B's head start."
+            )
+            return Verdict(
+                "bad",
+                "anticausal_wins",
+                f"**B→A, the wrong direction, is ahead by {causal - anticausal:,} examples**, and "
+                f"wins {100 - share:.0f}% of {config.episodes} episodes. {closing} {why}",
+            )
+        return Verdict("neutral", "no_winner", f"**No clear winner.** {lower} {closing}")
+
+    @property
+    def workload(self) -> str:
+        """How much each model has to relearn, in a sentence or two."""
+        (causal, anticausal), numbers = self.parameters_to_relearn, self.numbers()
+        if self.config.intervene == "none":
+            return "Neither model has anything to relearn."
+        counts = f"A→B must relearn {causal:,} parameters and B→A {anticausal:,}"
+        if self.config.intervene == "cause":
+            counts += ": N − 1 against N² − 1"
+        elif numbers["causal_share"] < 50:
+            counts += ", yet A→B loses most episodes, so counting does not explain this race"
+        return (
+            f"{counts}. The squared distances to their new logits are "
+            f"{numbers['distance_causal']:,.0f} and {numbers['distance_anticausal']:,.0f}."
+        )
+
+
+@serves(AdaptationConfig, "race")
+class Racing(OnPair):
+    def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
+        return before_and_after(self.config, self.config.intervene, self.config.episodes)
+
+    def rows_after(self) -> int:
+        return min(max(self.config.steps * self.config.batch_size, 2), MAX_SIMULATED_ROWS)
+
+    def conflict(self) -> str | None:
+        config, points = self.config, self.config.episodes * self.config.steps
+        if points > MAX_CURVE_POINTS:
+            return f"Episodes × steps comes to {points:,}, and the limit is {MAX_CURVE_POINTS:,}."
+        return too_many_cells(
+            config.episodes, config.categories, "", MAX_TABLE_CELLS
+        ) or too_many_cells(points, config.categories, "steps × ", MAX_UPDATES)
+
+    def overload(self) -> str | None:
+        points = self.config.episodes * self.config.steps
+        return too_many_cells(points, self.config.categories, "steps × ", PAGE_UPDATES)
+
+    def seconds(self) -> float:
+        return self.config.steps * (1e-4 + self.config.episodes * self.config.categories**2 * 5e-8)
+
+    def start(self) -> Race:
+        config, (before, changed) = self.config, self.pairs()
+        after, rng = changed.joint, random_stream(config.seed, 2)
+        models, ideal = TableModels(before.joint), TableModels(after)
+        truth, distances = models.batch(after), models.squared_distances(ideal)
+        shown = np.unique(np.geomspace(1, config.steps, SNAPSHOTS).round().astype(int) - 1).tolist()
+        curves, snapshots = np.empty((2, config.episodes, config.steps)), []
+        for step in range(config.steps):
+            curves[:, :, step] = models.log_likelihood(truth)
+            if step in shown:
+                snapshots.append(_first_episode(models))
+            batch = models.batch(count_pairs(after, config.batch_size, rng))
+            models.step(batch, config.learning_rate)
+        return Race(
+            **self.about(World(before.equations())),
+            causal=curves[0],
+            anticausal=curves[1],
+            optimum=ideal.log_likelihood(truth)[0],
+            distances=distances,
+            snapshot_steps=shown,
+            snapshots=np.array([*snapshots, _first_episode(ideal)]),
+        )
+
+
+def _first_episode(models: TableModels) -> Array:
+    return np.concatenate([models.marginal[:, None, :, 0], models.conditional[..., 0]], axis=1)
+
+
+def adaptation_curves(
+    *,
+    categories: int = 10,
+    intervene: str = "cause",
+    episodes: int = 100,
+    steps: int = 500,
+    batch_size: int = 100,
+    learning_rate: float = 1.0,
+    seed: int = 0,
+) -> Race:
+    """Start both models at the true joint, change the world, and let them adapt by SGD.
+
+    `intervene` is `"cause"` (a new P(A)), `"effect"` (B redrawn, independent of A), `"mechanism"`
+    (a new P(B|A)) or `"none"`. Each episode has its own world. Both models see the same batches.
+    """
+    config = AdaptationConfig(
+        categories=categories,
+        intervene=intervene,
+        episodes=episodes,
+        steps=steps,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        seed=seed,
+    )
+    race = runnable(config).start()
+    assert isinstance(race, Race)
+    return race

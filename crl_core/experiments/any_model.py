@@ -1,0 +1,106 @@
+"""Turns any learner's model into a result: scored if there is a truth, and described if not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crl_core.data.arrays import Array, standardise
+from crl_core.experiments.calling import Fitted
+from crl_core.experiments.discovery import Discovery
+from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Recovery, Sample, code_names
+from crl_core.experiments.result import Result, Tables, Verdict, arrows, stacked
+from crl_core.scoring import affine_r2
+from crl_core.worlds.world import Draw, Truth, World
+
+SHOWN_CONDITIONS = 50
+_NO_TRUTH = "With no truth to compare, nothing here says that they are right."
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Codes(Result):
+    """Codes with no truth to score them against."""
+
+    codes: dict[str, Array]  # by condition, the baseline first
+
+    def numbers(self) -> dict[str, float]:
+        return {"codes": next(iter(self.codes.values())).shape[1]}
+
+    @property
+    def verdict(self) -> Verdict:
+        found = f"**Codes found: {self.numbers()['codes']}.**"
+        return Verdict("neutral", "unscored", f"{found} {_NO_TRUTH}")
+
+    def _tables(self) -> Tables:
+        columns = code_names(int(self.numbers()["codes"]))
+        parts = {name: pd.DataFrame(rows, columns=columns) for name, rows in self.codes.items()}
+        return {"codes": stacked(parts, "condition")}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Arrows(Result):
+    """A graph with no truth to score it against."""
+
+    names: list[str]
+    learned_graph: Array
+
+    def numbers(self) -> dict[str, float]:
+        return {"arrows": int(self.learned_graph.sum())}
+
+    @property
+    def verdict(self) -> Verdict:
+        found = f"**Arrows found: {self.numbers()['arrows']}.**"
+        return Verdict("neutral", "unscored", f"{found} {_NO_TRUTH}")
+
+    def _tables(self) -> Tables:
+        return {"arrows": arrows(self.learned_graph, self.names)}
+
+
+def described(fitted: Fitted, **about: Any) -> Result:
+    """`about` holds the fields that every result has."""
+    data, about = fitted.data, about | {"model": fitted.model}
+    if fitted.task == "graph":
+        graph = fitted.adjacency(len(data.names), data.names)
+        return Arrows(names=data.names, learned_graph=graph, **about)
+    parts = {data.baseline_name: data.baseline} | data.conditions
+    return Codes(codes={name: fitted.encode(x) for name, x in parts.items() if len(x)}, **about)
+
+
+def scored(fitted: Fitted, truth: Truth, held_out: Callable[[World], Draw], **about: Any) -> Result:
+    about |= {"model": fitted.model, "names": truth.names, "true_graph": truth.adjacency}
+    dim = len(truth.names)
+    if fitted.task == "graph":
+        return Discovery(learned_graph=fitted.adjacency(dim, truth.names), **about)
+    rows = held_out(truth.world)
+    codes, mean, gain = standardise(fitted.encode(rows.observed, most=dim))
+    test = Sample(rows.latents, padded(codes, dim))
+
+    def encode(x: pd.DataFrame) -> Array:
+        return padded((fitted.encode(x) - mean) * gain, dim)
+
+    shown = partial(islice, fitted.data.conditions, SHOWN_CONDITIONS)
+    return Recovery(
+        test=test,
+        intervened={
+            name: Sample(
+                truth.conditions[name][:SHOWN_ROWS],
+                encode(fitted.data.conditions[name][:SHOWN_ROWS]),
+            )
+            for name in shown()
+        },
+        targets=truth.targets[[list(truth.conditions).index(name) for name in shown()]],
+        r2=affine_r2(test.codes, test.latents),
+        after=Alignment.scored(test),
+        codes=codes.shape[1],
+        note=fitted.note,
+        **about,
+    )
+
+
+def padded(codes: Array, dim: int) -> Array:
+    """A latent that has no code gets a constant one, which correlates 0."""
+    return np.pad(codes, [(0, 0), (0, dim - codes.shape[1])])

@@ -1,0 +1,104 @@
+"""How affine the code stays when the learned decoder does not quite fit: a sweep, in slices."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from crl_core.configs.identify import IdentifyConfig
+from crl_core.data.dataset import Dataset
+from crl_core.experiments.base import Experiment, Paused, serves
+from crl_core.experiments.identify.experiment import Identify
+from crl_core.experiments.recovery import Recovery
+from crl_core.experiments.result import Result, Tables, Verdict
+from crl_core.experiments.sweeps import Row, plan
+from crl_core.learners.latents.learn import learn_latents
+from crl_core.scoring import nonlinear_size
+from crl_core.worlds.world import Truth
+
+PAGE_LATENTS = 4
+DEGREES = [1, 2, 3, 4]
+SIZES = [0.25, 0.5, 1.0, 2.0, 4.0]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Approximation(Result):
+    config: IdentifyConfig
+    runs: pd.DataFrame  # learned_degree, support_size, r2, nonlinear
+
+    def numbers(self) -> dict[str, float]:
+        by_degree = self.runs.groupby("learned_degree")
+        ends = {"smallest": by_degree.first(), "largest": by_degree.last()}
+        return {
+            f"{name}_degree_{degree}_{end}": float(runs[name][degree])
+            for name in ("r2", "nonlinear")
+            for degree in DEGREES
+            for end, runs in ends.items()
+        }
+
+    @property
+    def verdict(self) -> Verdict:
+        matching = self.runs["learned_degree"] == self.config.degree
+        (_, first), *_, (_, last) = self.runs[matching].iterrows()
+        others = self.runs["r2"][~matching]
+        return Verdict(
+            "neutral",
+            "measured",
+            f"With the matching degree {self.config.degree}, **R² goes from {first['r2']:.3f} to "
+            f"{last['r2']:.3f}** as the support grows, and the nonlinear terms from "
+            f"{first['nonlinear']:.1e} to {last['nonlinear']:.1e}. With the other degrees, R² lies "
+            f"between {others.min():z.2f} and {others.max():.2f}.",
+        )
+
+    def _tables(self) -> Tables:
+        return {"runs": self.runs.copy()}
+
+
+@serves(IdentifyConfig, "approximation")
+class Approximate(Experiment[IdentifyConfig]):
+    own = "fast"
+
+    @property
+    def _one_run(self) -> IdentifyConfig:
+        return self.config.job().changed(view="recover", interventions=0)
+
+    @property
+    def _costliest(self) -> Identify:
+        return Identify(self._one_run.changed(learned_degree=DEGREES[-1]))
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        """At the usual support size."""
+        return Identify(self._one_run).simulate()
+
+    def conflict(self) -> str | None:
+        if self.config.degree > DEGREES[-1]:
+            return f"This view tries degrees up to {DEGREES[-1]}. Lower the degree."
+        return self._costliest.conflict()
+
+    def overload(self) -> str | None:
+        if self.config.latent_dim > PAGE_LATENTS:
+            return (
+                f"This view trains {len(DEGREES) * len(SIZES)} models, so its limit is "
+                f"{PAGE_LATENTS} latents. Lower the number of latents."
+            )
+        return self._costliest.overload()
+
+    def seconds(self) -> float:
+        return 2.5 + self.config.rows * self.config.observation_dim * 1e-6
+
+    def start(self) -> Result | Paused:
+        return self._next([])
+
+    def _next(self, done: list[Row]) -> Result | Paused:
+        stage_one = partial(learn_latents, align="none", seed=self.config.seed)
+        vary = {"learned_degree": DEGREES, "support_size": SIZES}
+        trials = plan(self._one_run, vary, learners=stage_one)  # type: ignore[arg-type]
+        found = (trial := trials[len(done)]).result()
+        assert isinstance(found, Recovery)
+        nonlinear = nonlinear_size(found.test.codes, found.test.latents)
+        done = [*done, trial.settings | {"r2": found.r2, "nonlinear": nonlinear}]
+        if len(done) < len(trials):
+            doing = f"Model {len(done) + 1} of {len(trials)}"
+            return Paused(doing, len(done) / len(trials), partial(self._next, done))
+        runs = pd.DataFrame(done).drop(columns="seed")
+        return Approximation(**self.about(Identify(self._one_run).world), runs=runs)

@@ -1,0 +1,192 @@
+"""Recover the latents behind a polynomial decoder, with interventions or from their supports."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+
+from crl_core.configs.identify import IdentifyConfig
+from crl_core.data.arrays import random_stream
+from crl_core.data.dataset import Dataset
+from crl_core.experiments import streams
+from crl_core.experiments.base import Experiment, Paused, serves
+from crl_core.experiments.identify.result import Identification
+from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Sample
+from crl_core.experiments.result import Result
+from crl_core.learners.catalogue import Hints, labels
+from crl_core.learners.latents import learn
+from crl_core.learners.latents.autoencoder import rows_needed
+from crl_core.learners.latents.geometry import largest_gap
+from crl_core.learners.latents.methods import METHODS, Trainer
+from crl_core.polynomials import monomial_count
+from crl_core.scoring import affine_r2
+from crl_core.worlds.decoders import DECODER_TYPES
+from crl_core.worlds.scm import SCM_TYPES
+from crl_core.worlds.world import MAX_MONOMIALS, Draw, Truth, World
+
+PAGE_MONOMIALS = 286
+TEST_ROWS = 1_500
+SLICE_ROWS = 30_000  # about half a second of the paper's recipe
+
+
+def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
+    if (terms := monomial_count(dim, degree)) > limit:
+        return (
+            f"{dim} latents at degree {degree} need {terms:,} monomials, and the limit is "
+            f"{limit:,}. Lower the degree or the number of latents."
+        )
+    return None
+
+
+@serves(IdentifyConfig, "recover")
+class Identify(Experiment[IdentifyConfig]):
+    tasks = ("latents",)
+
+    def __init__(self, config: IdentifyConfig) -> None:
+        super().__init__(config)
+        self.own = config.method
+        # None for a learner that has no two stages to show, such as PCA.
+        self.method = METHODS.get(config.method)
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        config, conditions = self.config, {}
+        for target in config.intervened:
+            conditions[f"intervention {target + 1}"] = streams.draw(
+                self.world,
+                config.rows // config.latent_dim,
+                random_stream(config.seed, streams.INTERVENED, target),
+                f"z{target + 1} = {config.do_value * config.support_size}",
+            )
+        return self.world.bundle(self._baseline, conditions)
+
+    def held_out(self, world: World) -> Draw:
+        return streams.draw(world, TEST_ROWS, random_stream(self.config.seed, streams.TEST, 0))
+
+    def hints(self) -> Hints:
+        config = self.config
+        sizes = {"latent_dim": config.latent_dim, "degree": config.learned_degree}
+        return sizes | {"align": config.align, "seed": config.seed}
+
+    def owning(self, name: str) -> IdentifyConfig | None:
+        # Not `changed`: the rows would follow the method, and learners must share their data.
+        return (
+            self.config.model_copy(update={"method": name}) if name in labels("latents") else None
+        )
+
+    def conflict(self) -> str | None:
+        config, dim = self.config, self.config.latent_dim
+        if config.observation_dim < dim:
+            return (
+                f"{config.observation_dim} observed columns cannot hold {dim} latents. Raise the "
+                "observation dimension."
+            )
+        return streams.too_many_values(
+            2 * config.rows, config.observation_dim
+        ) or too_many_monomials(dim, config.degree, MAX_MONOMIALS)
+
+    def overload(self) -> str | None:
+        config, dim = self.config, self.config.latent_dim
+        degree = max(config.degree, config.learned_degree)
+        if reason := too_many_monomials(dim, degree, PAGE_MONOMIALS):
+            return reason
+        if self.method and config.rows < (needed := rows_needed(dim, config.learned_degree)):
+            return f"This decoder needs at least {needed} rows. Raise the number of rows."
+        return None
+
+    def seconds(self) -> float:
+        config, data = self.config, self.config.rows * self.config.observation_dim * 5e-8
+        if not self.method:
+            return 0.1 + data
+        terms = monomial_count(config.latent_dim, config.learned_degree)
+        fit = 0.02 + 3e-5 * terms**2
+        exact = config.decoder == "polynomial" and config.learned_degree == config.degree
+        if not exact or config.noise or config.observation_dim < terms - 1:
+            fit = 1.3 * fit + 0.01 * min(terms, 50)
+        if self.method.in_epochs:
+            fit = 3 + min(config.epochs, 60) * config.rows * 2e-5
+        return fit + data + (config.align == "support") * 0.04 * config.latent_dim
+
+    def start(self) -> Result | Paused:
+        return _train(self.config, None) if self.method else self.run_with(self.own)
+
+    def present(self, result: Result) -> Result:
+        result = super().present(result)
+        if isinstance(result, Identification) and self.config.align == "do":
+            return result.with_interventions(self.config.interventions)
+        return result
+
+    @cached_property
+    def world(self) -> World:
+        config, dim, seed = self.config, self.config.latent_dim, self.config.seed
+        graph, mixing = random_stream(seed, streams.GRAPH), random_stream(seed, streams.DECODER)
+        return World(
+            SCM_TYPES[config.scm].equations(dim, graph, config.support_size),
+            decoder=DECODER_TYPES[config.decoder].build(
+                dim, config.degree, config.observation_dim, mixing
+            ),
+            noise=config.noise,
+            seed=seed,
+        )
+
+    @cached_property
+    def _baseline(self) -> Draw:
+        rng = random_stream(self.config.seed, streams.TRAIN)
+        return streams.draw(self.world, self.config.rows, rng)
+
+    def train(self, trainer: Trainer | None) -> Result | Paused:
+        """One slice of stage 1. When that is over, stage 2 and the scores."""
+        config, x = self.config, self._baseline.observed
+        assert self.method
+        if trainer is None:
+            learn.checked(x, (), config.latent_dim, config.learned_degree)
+            trainer = self.method.start(x, config.latent_dim, config.learned_degree, config.seed)
+        pause = min(trainer.epochs + max(1, SLICE_ROWS // config.rows), config.epochs)
+        learn.train(trainer, x, until=pause)
+        if trainer.finished or trainer.epochs >= config.epochs:
+            return self._scored(trainer)
+
+        def paused(config: IdentifyConfig) -> Paused:
+            doing = f"Epoch {trainer.epochs} of at most {config.epochs}"
+            resume = partial(_train, config, trainer)
+            return Paused(doing, trainer.epochs / config.epochs, resume, trainer.curves)
+
+        stopped = config.model_copy(update={"epochs": trainer.epochs})
+        return replace(paused(config), stop=(stopped, paused(stopped)))
+
+    def _scored(self, trainer: Trainer) -> Identification:
+        config, (data, truth) = self.config, self.simulate()
+        assert self.method
+        inputs = learn.checked(data, (), config.latent_dim, config.learned_degree)
+        model = learn.aligned(trainer, self.method, inputs, config.align, config.seed)
+        rows = self.held_out(self.world)
+        test = Sample(rows.latents, model.white(rows.observed))
+        after = Alignment.scored(test, model.unmixing, model.pinned)
+        sets = [model.seen[name] for name in inputs.conditions]
+        by_count = [Alignment.scored(test)] + [
+            Alignment.scored(test, *self.method.pin(sets[:count], model, trainer.rng))
+            for count in range(1, len(sets))
+        ]
+        by_support = config.align == "support"
+        return Identification(
+            **self.about(self.world),
+            model=model,
+            names=truth.names,
+            true_graph=truth.adjacency,
+            test=test,
+            intervened={
+                name: Sample(
+                    truth.conditions[name][:SHOWN_ROWS].copy(), model.white(x[:SHOWN_ROWS])
+                )
+                for name, x in inputs.conditions.items()
+            },
+            targets=truth.targets,
+            r2=affine_r2(test.codes, test.latents),
+            after=after,
+            codes=config.latent_dim,
+            training=model.training,
+            by_count=by_count if by_support else [*by_count, after],
+            support_gap=largest_gap(model.encode(inputs.baseline)) if by_support else None,
+        )
+
+
+def _train(config: IdentifyConfig, trainer: Trainer | None) -> Result | Paused:
+    """A pause keeps this function and not the experiment, which holds all the rows."""
+    return Identify(config).train(trainer)

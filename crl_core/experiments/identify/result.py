@@ -1,0 +1,174 @@
+"""What the two stages found on /identify, and the verdict on it."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from crl_core.configs.identify import IdentifyConfig
+from crl_core.experiments.recovery import Alignment, Recovery
+from crl_core.experiments.result import Tables, Verdict, stacked, tidy
+from crl_core.learners.latents.autoencoder import Training
+from crl_core.learners.latents.methods import METHODS, Method
+from crl_core.scoring import AFFINE
+from crl_core.worlds.decoders import DECODER_TYPES
+from crl_core.worlds.scm import SCM_TYPES
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Identification(Recovery):
+    config: IdentifyConfig
+    training: Training
+    by_count: list[Alignment]  # with 0, 1, … d do-interventions
+    support_gap: float | None  # of the aligned codes' worst pair, if aligned by support
+
+    @property
+    def before(self) -> Alignment:
+        return self.by_count[0]
+
+    @property
+    def monomials(self) -> int:
+        """How many the true decoder has."""
+        return DECODER_TYPES[self.config.decoder].monomials(self.codes, self.config.degree)
+
+    def with_interventions(self, count: int) -> Self:
+        """The same autoencoder, aligned by the first `count` interventions alone."""
+        after, model = self.by_count[count], self.model
+        if model is not None:
+            seen = dict(islice(model.seen.items(), 1 + count))
+            model = replace(model, unmixing=after.unmixing, pinned=after.pinned, seen=seen)
+        shown = dict(islice(self.intervened.items(), count))
+        return replace(
+            self, after=after, model=model, intervened=shown, targets=self.targets[:count]
+        )
+
+    def numbers(self) -> dict[str, float]:
+        return (
+            super().numbers()
+            | {
+                "mcc_before": self.before.mcc,
+                "pinned": int(self.after.pinned.sum()),
+                "reconstruction_error": self.training.error,
+                "converged": int(self.training.converged),
+            }
+            | ({} if self.support_gap is None else {"support_gap": self.support_gap})
+        )
+
+    def _tables(self) -> Tables:
+        losses = {
+            str(start + 1): tidy(curve, "loss", **{self.training.unit.lower(): range(len(curve))})
+            for start, curve in enumerate(self.training.curves)
+        }
+        tables = super()._tables() | {
+            "correlations_before": self.before.tables(self.names)["correlations"],
+            "training": stacked(losses, "start").astype({"start": int}),
+        }
+        if self.config.align == "do":
+            counts = range(len(self.by_count))
+            matched = [alignment.matched for alignment in self.by_count]
+            pinned = [alignment.pinned[alignment.matches] for alignment in self.by_count]
+            tables["mcc_by_count"] = pd.DataFrame(
+                {"interventions": counts, "mcc": [alignment.mcc for alignment in self.by_count]}
+            )
+            tables["matching_by_count"] = tidy(
+                matched, "correlation", interventions=counts, latent=self.names
+            ).assign(pinned=np.ravel(pinned))
+        return tables
+
+    @property
+    def verdict(self) -> Verdict:
+        head, flaw = self.after.headline, self._stage_one_flaw
+        if not self.training.converged:
+            error = f"it leaves {self.training.error:.2%} of the held-out variance unexplained"
+            if self._method.in_epochs:
+                flaw = f"More epochs may help. {flaw}"
+            if self.config.observation_dim == self.codes:
+                error = "with as many codes as columns, reconstruction proves nothing"
+            text = f"{head} **Training has not converged:** {error}. {flaw}"
+            return Verdict("bad", "not_converged", text)
+        if self.after.recovered < self.codes and self.r2 < AFFINE:
+            bent = f"The code is not an affine image of the latents (R² = {self.r2:z.2f})."
+            return Verdict("bad", "not_affine", f"{head} {bent} {flaw}")
+        return self._on_supports if self.config.align == "support" else self._on_interventions
+
+    @property
+    def _method(self) -> Method:
+        return METHODS[self.config.method]
+
+    @property
+    def _stage_one_flaw(self) -> str:
+        """The assumption of affine identification that these settings break, if any."""
+        config = self.config
+        if not DECODER_TYPES[config.decoder].polynomial:
+            return "The true decoder is not a polynomial, so the code is only roughly affine."
+        if config.learned_degree < config.degree:
+            return "The learned degree is below the true one, so no decoder of that degree fits."
+        if config.observation_dim < self.monomials - 1:
+            return (
+                f"There are only n = {config.observation_dim} observed columns for q = "
+                f"{self.monomials} monomials, so the decoder lacks full rank."
+            )
+        if not self._method.polynomial_decoder:
+            return "An MLP decoder can undo a bent code, so nothing forces the code to be affine."
+        if config.learned_degree > config.degree:
+            return "The learned degree is above the true one, so the decoder can undo a bent code."
+        if config.decoder == "one_power" and config.degree > 1:
+            return (
+                "Only one latent has a pure power in the decoder, so a code such as z₂ + z₁² "
+                "reconstructs just as well."
+            )
+        if config.noise:
+            return "The theorem assumes no observation noise, and here the noise blurs the code."
+        if not self.training.converged:
+            return "It was stopped early, or is in a local minimum."
+        if self._method.in_epochs:
+            return "Adam ends near the exact fit that the theorem assumes, not at it."
+        return ""
+
+    @property
+    def _on_interventions(self) -> Verdict:
+        after, dim, head = self.after, self.codes, self.after.headline
+        count, flaw = self.config.interventions, self._stage_one_flaw
+        if after.recovered == dim == count:
+            return Verdict(
+                "good",
+                "recovered",
+                f"{head} Each do-intervention flattens the cloud along one direction, and that "
+                "direction is a latent.",
+            )
+        if after.recovered < count:
+            regresses = self._method.in_epochs and self._method.polynomial_decoder
+            if regresses and self.r2 > 0.995 and not self.config.noise:
+                flaw = (
+                    "Regression to a constant breaks down when a do-plane passes near the code's "
+                    "origin."
+                )
+            pins = f"The interventions pinned {after.pinned.sum()} codes, but not cleanly."
+            return Verdict("bad", "badly_pinned", f"{head} {pins} {flaw}")
+        free = after.recovered - count
+        luck = f" {free} came out without one, which the theorem does not promise." if free else ""
+        rest = " The other codes are still mixtures." if after.recovered < dim else ""
+        pins = f"An intervention pins {count} of them." if count else "No intervention pins any."
+        return Verdict("neutral", "partly_pinned", f"{head} {pins}{luck}{rest}")
+
+    @property
+    def _on_supports(self) -> Verdict:
+        head, every = self.after.headline, self.after.recovered == self.codes
+        gap = f"The largest support gap between two codes is {self.support_gap:.2f}."
+        if broken := SCM_TYPES[self.config.scm].support_flaw:
+            needs = f"The method needs bounded, independent supports, but here {broken}."
+            luck = " That it worked is luck." if every else ""
+            return Verdict("bad", "unsuited_supports", f"{head} {needs}{luck} {gap}")
+        if every:
+            return Verdict(
+                "good",
+                "recovered",
+                f"{head} The supports are independent, so the smallest box around the codes has "
+                f"the latents as its sides. {gap}",
+            )
+        flaw = self._stage_one_flaw or "More rows would fill its corners."
+        return Verdict(
+            "bad", "wrong_box", f"{head} The search did not find the true box. {flaw} {gap}"
+        )

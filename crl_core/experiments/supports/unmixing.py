@@ -1,0 +1,77 @@
+"""What turning two axes by hand can show, tabulated so that a browser only looks it up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import ConvexHull
+
+from crl_core.data.arrays import Array, Rng, standardise
+from crl_core.experiments.recovery import Sample
+from crl_core.learners.latents.do_alignment import align_do
+from crl_core.learners.latents.subspace import whitener
+from crl_core.learners.latents.support_alignment import smallest_box
+
+DEGREES = np.arange(180)
+DIRECTIONS = np.column_stack([np.cos(np.radians(DEGREES)), np.sin(np.radians(DEGREES))])
+
+
+@dataclass(frozen=True)
+class Unmixing:
+    """A plane of the affine code. The tables have one entry per degree of an axis's angle."""
+
+    points: Array  # (rows, 2): observational
+    intervened: Array  # (rows, 2); empty with no intervention
+    correlations: Array  # (angles, 2): with the pair's two latents
+    spreads: Array | None  # under a do-intervention, as a share of the observational spread
+    widths: Array  # of the cloud whose box is to be filled
+    area: float  # of that cloud's convex hull
+    path: Array  # (steps, 2): the algorithm's angles, in degrees
+
+    @property
+    def weakest_when_solved(self) -> float:
+        """The lower of the two correlations where the algorithm ends, under the better matching."""
+        ends = self.correlations[np.round(self.path[-1]).astype(int) % 180]
+        return float(max(min(ends[0, 0], ends[1, 1]), min(ends[0, 1], ends[1, 0])))
+
+    def table(self, names: list[str]) -> pd.DataFrame:
+        table = pd.DataFrame(self.correlations, columns=[f"correlation_{name}" for name in names])
+        table.insert(0, "degrees", DEGREES)
+        spreads = {} if self.spreads is None else {"spread": self.spreads}
+        return table.assign(width=self.widths, **spreads)
+
+
+def tabulate(
+    plane: Array,
+    test: Sample,
+    intervened: Sample | None,
+    pair: tuple[int, int],
+    *,
+    pinned: bool,
+    rng: Rng,
+) -> Unmixing:
+    """`plane` is `(dim, 2)`: two directions of the white code that span it."""
+    basis = np.linalg.qr(plane)[0]
+    # Start as the autoencoder would: with axes that mean nothing.
+    start = np.radians(rng.uniform(25, 65))
+    basis = basis @ np.array([[np.cos(start), -np.sin(start)], [np.sin(start), np.cos(start)]])
+    points = test.codes @ basis
+    moved = np.empty((0, 2)) if intervened is None else intervened.codes @ basis
+    covariance = np.cov(points.T, bias=True)
+    spread = np.sqrt(np.einsum("ai,ij,aj->a", DIRECTIONS, covariance, DIRECTIONS))
+    shared = points.T @ standardise(test.latents[:, pair])[0] / len(points)
+    correlations = abs(DIRECTIONS @ shared) / spread[:, None]
+
+    cloud = points if pinned or intervened is None else moved
+    hull = ConvexHull(cloud, qhull_options="QJ")
+    widths = np.ptp(cloud[hull.vertices] @ DIRECTIONS.T, axis=0)
+    if pinned:
+        spreads = (moved[:200] @ DIRECTIONS.T).std(axis=0) / spread
+        steps = np.array([np.eye(2), align_do([moved], 2)[0]])
+    else:
+        whitening, spreads = whitener(cloud), None
+        steps = np.array(smallest_box((cloud - cloud.mean(axis=0)) @ whitening, rng)) @ whitening
+    angles = np.unwrap(np.degrees(np.arctan2(steps[..., 1], steps[..., 0])), period=180, axis=0)
+    return Unmixing(
+        points[:600], moved[:600], correlations, spreads, widths, float(hull.volume), angles
+    )

@@ -1,0 +1,138 @@
+"""Where jobs run: in local worker processes, or on a Dask cluster."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from functools import partial
+from importlib.util import find_spec
+from queue import SimpleQueue
+from time import sleep
+from typing import Any, TypeVar
+
+import loky
+
+from crl_core.data.arrays import whole_number
+
+MAX_WORKERS = 256
+
+Connect = Callable[[], Executor]
+T = TypeVar("T")
+
+
+class Lane:
+    """A queue in front of a fixed number of workers.
+
+    The queue is a thread pool's, where a waiting job can still be cancelled. Each worker is an
+    executor of its own, so that a crash costs only the job that it was running.
+    """
+
+    def __init__(self, slots: int, connect: Connect) -> None:
+        self._connect = connect
+        self.queue = ThreadPoolExecutor(slots, thread_name_prefix="crl-lane")
+        self._idle: SimpleQueue[Executor | None] = SimpleQueue()
+        self._busy: set[Executor] = set()
+        for _ in range(slots):
+            self._idle.put(None)
+
+    def run(self, job: Callable[[], T], timeout: float | None = None) -> T:
+        """Call this from `queue`."""
+        worker = self._idle.get()
+        try:
+            worker, future = self._submit(worker, job)
+            self._busy.add(worker)
+            try:
+                return future.result(timeout)
+            finally:
+                self._busy.discard(worker)
+        except (BrokenExecutor, TimeoutError):
+            _discard(worker)
+            worker = None
+            raise
+        finally:
+            self._idle.put(worker)
+
+    def _submit(self, worker: Executor | None, job: Callable[[], T]) -> tuple[Executor, Future[T]]:
+        if worker is not None:
+            try:
+                return worker, worker.submit(job)
+            except BrokenExecutor:  # it died while idle, which is not this job's failure
+                _discard(worker)
+        worker = self._connect()
+        return worker, worker.submit(job)
+
+    def close(self, *, wait: bool = True) -> None:
+        """Drop what is waiting. What is running is finished first only with `wait`."""
+        self.queue.shutdown(wait=False, cancel_futures=True)
+        for worker in [] if wait else list(self._busy):
+            _discard(worker)
+        self.queue.shutdown()
+        while not self._idle.empty():
+            _discard(self._idle.get())
+
+
+def connector(scheduler: str | None, *, background: bool = False) -> Connect:
+    if not scheduler:
+        return partial(local_worker, background=background)
+    if not find_spec("distributed"):
+        raise ValueError("A scheduler is set, but the dask extra of crl-lab is not installed")
+    return partial(dask_worker, scheduler)
+
+
+def batch_lane(workers: int | None, scheduler: str | None) -> Lane:
+    """For a caller that has every worker to itself. On Dask it takes all of them by default."""
+    connect = connector(scheduler)
+    if scheduler:
+        threads = sum(_dask_client(scheduler).nthreads().values())
+        if not threads:
+            raise ValueError(f"The Dask scheduler at {scheduler} has no workers")
+        workers = min(threads, MAX_WORKERS) if workers is None else workers
+    return Lane(whole_number(workers, "workers", 1, MAX_WORKERS), connect)
+
+
+def _discard(worker: Executor | None) -> None:
+    if isinstance(worker, loky.ProcessPoolExecutor):
+        worker.shutdown(kill_workers=True)
+    elif worker is not None:
+        worker.shutdown(wait=False)
+
+
+def local_worker(*, background: bool) -> Executor:
+    """loky, because the standard pool would run the current page's script again in each worker."""
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    worker: Executor = loky.ProcessPoolExecutor(
+        1, initializer=_prepare, initargs=(background,), env=threads
+    )
+    return worker
+
+
+def _prepare(background: bool) -> None:
+    server = os.getppid()
+
+    def leave_with_server() -> None:
+        while os.getppid() == server:
+            sleep(1)
+        os._exit(0)
+
+    threading.Thread(target=leave_with_server, daemon=True).start()
+    if background and hasattr(os, "nice"):
+        os.nice(19)
+
+
+_dask_lock = threading.Lock()
+_dask_clients: dict[str, Any] = {}
+
+
+def _dask_client(scheduler: str) -> Any:
+    from distributed import Client
+
+    with _dask_lock:
+        if scheduler not in _dask_clients or _dask_clients[scheduler].status == "closed":
+            _dask_clients[scheduler] = Client(scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+    return _dask_clients[scheduler]
+
+
+def dask_worker(scheduler: str) -> Executor:
+    """Dask picks the machine, and reruns a job elsewhere if its worker dies."""
+    worker: Executor = _dask_client(scheduler).get_executor(pure=False)
+    return worker

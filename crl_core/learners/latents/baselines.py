@@ -1,0 +1,80 @@
+"""What observation alone can do: scikit-learn's PCA and FastICA, on the baseline rows."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from crl_core.data.arrays import Array, random_stream, standardise, subsample, whole_number
+from crl_core.data.columns import Columns
+from crl_core.data.dataset import Dataset, unpack
+from crl_core.learners.latents.model import PREVIEW_ROWS
+from crl_core.threads import one_thread
+
+
+@dataclass(frozen=True, repr=False)
+class LinearModel:
+    columns: Columns
+    mean: Array
+    weights: Array  # (columns, codes)
+    converged: bool
+    preview: dict[str, Array]  # a few of the baseline's codes
+
+    @one_thread()
+    def encode(self, x: ArrayLike) -> Array:
+        return np.asarray((self.columns.read(x, "x") - self.mean) @ self.weights)
+
+    def __repr__(self) -> str:
+        columns, codes = self.weights.shape
+        state = "" if self.converged else ", not converged"
+        return f"<LinearModel: {columns:,} columns → {codes} codes{state}>"
+
+
+def _principal(x: Dataset | ArrayLike, dim: int, state: int) -> tuple[LinearModel, Array]:
+    """The model, and the white codes of its rows."""
+    # scikit-learn takes longer to import than any of our learners takes to run.
+    from sklearn.decomposition import PCA
+
+    columns, rows, _ = unpack(x.baseline if isinstance(x, Dataset) else x)
+    scores, mean, gain = standardise(rows)
+    dim = whole_number(dim, "latent_dim", 1, min(columns.count, len(rows) - 1))
+    rank = 0
+    if gain.any():
+        pca = PCA(dim, random_state=state).fit(scores)
+        rank = int((pca.explained_variance_ratio_ > 1e-13).sum())
+    if rank < dim:
+        raise ValueError(f"x varies in only {rank} directions, fewer than latent_dim = {dim}")
+    axes = pca.components_.T / np.sqrt(pca.explained_variance_)
+    codes = scores @ axes
+    preview = {"baseline": subsample(codes, PREVIEW_ROWS)}
+    return LinearModel(columns, mean, gain[:, None] * axes, True, preview), codes
+
+
+def _state(seed: int) -> int:
+    return int(random_stream(seed).integers(2**32))
+
+
+@one_thread()
+def learn_pca(x: Dataset | ArrayLike, *, latent_dim: int, seed: int = 0) -> LinearModel:
+    """The principal components of the standardised columns."""
+    return _principal(x, latent_dim, _state(seed))[0]
+
+
+@one_thread()
+def learn_ica(x: Dataset | ArrayLike, *, latent_dim: int, seed: int = 0) -> LinearModel:
+    """The principal components, turned to be as independent as they can."""
+    from sklearn.decomposition import FastICA
+    from sklearn.exceptions import ConvergenceWarning
+
+    model, codes = _principal(x, latent_dim, _state(seed))
+    ica = FastICA(whiten=False, random_state=_state(seed))
+    # Gaussian latents leave it nothing to converge to. The model says so, in place of a warning.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        turn = ica.fit(codes).components_.T
+    return replace(
+        model,
+        weights=model.weights @ turn,
+        converged=ica.n_iter_ < ica.max_iter,
+        preview={name: rows @ turn for name, rows in model.preview.items()},
+    )

@@ -1,0 +1,96 @@
+"""Where the linear encoder starts. Each start is `(axes, dim)`, with one column per code.
+
+The whitened data span the polynomials of z up to degree p. The encoder must find the few directions
+in that span that are *linear* in z, and descent gets there only from close by.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crl_core.data.arrays import Array, Rng
+from crl_core.polynomials import Polynomial, monomial_count, monomials
+
+
+def row_weights(white: Array) -> Array:
+    """Stop far-out rows from ruling a fit. An exact fit is exact under any weights."""
+    return np.asarray(1 / np.sqrt(1 + (white**2).mean(axis=1, keepdims=True)))
+
+
+def _axes(columns: Array) -> Array:
+    """The principal directions of `columns`, from the least spread to the most."""
+    return np.linalg.eigh(columns.T @ columns)[1]
+
+
+@dataclass(frozen=True)
+class Starts:
+    white: Array  # (rows, axes)
+    dim: int
+    degree: int
+    rng: Rng
+
+    def random(self) -> Array:
+        return self._orthonormal(self.white.shape[1], self.dim)
+
+    def informed(self) -> Array:
+        """High powers have their variance in far-out rows, so linear forms keep most of theirs
+        when those rows are weighted down.
+        """
+        return self.sharpened(_axes(self.white * row_weights(self.white))[:, -self.dim :])
+
+    def sharpened(self, guess: Array) -> Array:
+        """A linear form times a polynomial of degree p − 1 has degree p, so it stays in the span.
+
+        So the partners of a guess at the linear forms are a guess at those polynomials, and their
+        partners are a better guess at the linear forms.
+        """
+        lower_terms = monomial_count(self.dim, self.degree - 1) - 1
+        count = min(lower_terms, self.white.shape[1] - self.dim)
+        if count < 1:
+            return guess
+        for _ in range(2):
+            lower = self._partners(guess, count)
+            # A few random mixtures stand in for all of them, at a fraction of the cost.
+            mixtures = lower @ self._orthonormal(count, min(count, 2 * self.dim))
+            guess = self._partners(mixtures, self.dim)
+        return guess
+
+    def repaired(self, encoder: Array) -> Array:
+        """A local minimum often has one bad code, such as z³ for z. Turn it towards what the
+        decoder misses.
+        """
+        codes = self.white @ encoder
+        errors = self.white - Polynomial.fit(codes, self.white, self.degree)(codes)
+        missed = _axes(errors)[:, -1]
+        # The bad code's spread changes with the missed part, so it is the first or last axis here.
+        basis = np.linalg.qr(encoder)[0]
+        basis = basis @ _axes(self.white @ basis * (errors @ missed)[:, None])
+        code = self.rng.choice([0, -1, int(self.rng.integers(self.dim))])
+        angle = self.rng.uniform(0, np.pi)
+        basis[:, code] = np.cos(angle) * basis[:, code] + np.sin(angle) * missed
+        return np.asarray(basis)
+
+    def _partners(self, forms: Array, count: int) -> Array:
+        """The `count` directions v with the least Σ_f ‖f·v‖² − ‖P(f·v)‖², over the given forms f.
+
+        P projects onto the span of the data, so that sum is what the products have outside it.
+        """
+        weighted, span = self._weighted_span
+        values = self.white.astype(np.float32) @ forms.astype(np.float32)
+        sized = weighted * np.linalg.norm(values, axis=1, keepdims=True)
+        outside = sized.T @ sized
+        for value in values.T:
+            inside = span.T @ (weighted * value[:, None])
+            outside -= inside.T @ inside
+        return np.linalg.eigh(outside.astype(float))[1][:, :count]
+
+    @cached_property
+    def _weighted_span(self) -> tuple[Array, Array]:
+        """The weighted data, and an orthonormal basis of them and the constant."""
+        weight = row_weights(self.white)
+        span = np.linalg.qr(monomials(self.white, 1) * weight)[0]
+        return (self.white * weight).astype(np.float32), span.astype(np.float32)
+
+    def _orthonormal(self, rows: int, columns: int) -> Array:
+        return np.linalg.qr(self.rng.standard_normal((rows, columns)))[0]

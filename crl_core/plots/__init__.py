@@ -1,0 +1,1 @@
+"""Results, models, worlds and tables as charts. plotly and Altair load only when one is drawn."""

@@ -1,0 +1,109 @@
+"""Turns our specs into plotly figures: one for a page, or several in a row for a notebook."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+
+import plotly.graph_objects as go
+
+from crl_core.plots.charts import Figure, Spec, plain
+
+GAP = 0.07  # between panels, as a share of the width
+
+
+def for_page(figure: Figure, size: int = 14) -> go.Figure:
+    spec = {"data": figure.data, "layout": _layout(figure, size), "frames": figure.frames}
+    # Validation would triple the cost of a chart, so the tests do it instead.
+    return go.Figure(spec, _validate=False)
+
+
+def for_notebook(figures: Sequence[Figure], caption: str = "") -> go.Figure:
+    figure = figures[0] if len(figures) == 1 else _side_by_side(figures)
+    layout = _layout(figure, 14)
+    layout["template"] = "plotly_white"
+    if caption:
+        lines = [plain(line, 200) for line in wrap(caption, 105)]
+        layout["title"] |= {"subtitle": {"text": "<br>".join(lines), "font": {"size": 14}}}
+        layout["title"]["text"] = layout["title"]["text"] or " "
+    above = 20 * len(lines) + 12 if caption else 0
+    layout["margin"]["t"] += above + 12
+    layout["title"]["pad"]["t"] = 18
+    layout["height"] = max(layout["height"], 340) + above
+    return go.Figure({"data": figure.data, "layout": layout, "frames": figure.frames})
+
+
+def _side_by_side(figures: Sequence[Figure]) -> Figure:
+    if busy := [each.title for each in figures if each.frames or "xaxis2" in each.layout]:
+        raise ValueError(f"“{busy[0]}” plays, so plot it on its own")
+    width = (1 - GAP * (len(figures) - 1)) / len(figures)
+    height = max(figure.layout["height"] for figure in figures)
+    layout: Spec = {"height": height, "annotations": [], "shapes": []}
+    traces: list[Spec] = []
+    for index, figure in enumerate(figures):
+        left, n = index * (width + GAP), str(index + 1) if index else ""
+        domain = [left, min(left + width, 1)]
+        if figure.is_3d:
+            layout["scene"], place = figure.layout["scene"] | {"domain": {"x": domain}}, {}
+        else:
+            x, y, place = (
+                figure.layout["xaxis"],
+                figure.layout["yaxis"],
+                {"xaxis": f"x{n}", "yaxis": f"y{n}"},
+            )
+            layout[f"xaxis{n}"] = x | {"domain": domain, "anchor": f"y{n}"}
+            layout[f"yaxis{n}"] = y | dict.fromkeys(
+                {"anchor", *y.keys() & {"scaleanchor"}}, f"x{n}"
+            )
+        shapes = figure.layout.get("shapes", [])
+        layout["shapes"] += [shape | {"xref": f"x{n}", "yref": f"y{n}"} for shape in shapes]
+        layout["annotations"].append(
+            {"text": f"<b>{figure.title}</b>", "showarrow": False, "xref": "paper", "yref": "paper"}
+            | {"x": left, "xanchor": "left", "y": 1, "yanchor": "bottom"}
+        )
+        for trace in figure.data:
+            is_new = all(other.get("name") != trace.get("name") for other in traces)
+            shown = (
+                is_new and trace.get("showlegend", False) and figure.layout.get("showlegend", True)
+            )
+            traces.append(trace | place | {"showlegend": shown, "legendgroup": trace.get("name")})
+    return Figure("", " ".join(figure.alt for figure in figures), traces, layout)
+
+
+def _layout(figure: Figure, size: int) -> Spec:
+    font = {"size": size}
+    has_clouds = any(trace.get("mode") == "markers" for trace in figure.data)
+    layout: Spec = {
+        "template": {"layout": {"font": font}},
+        "font": font,
+        "title": {
+            "text": figure.title,
+            "font": {"size": size + 2},
+            "x": 0,
+            "xref": "container",
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"t": 6, "l": 2},
+        },
+        "margin": {"l": 8, "r": 12, "t": 2.2 * size + 4, "b": 8},
+        "showlegend": any(trace.get("showlegend", trace["type"] == "bar") for trace in figure.data),
+        # At the bottom, where it can wrap on a narrow screen without running into the title.
+        "legend": {
+            "orientation": "h",
+            "x": 0.5,
+            "xanchor": "center",
+            "xref": "container",
+            "y": 0,
+            "yanchor": "bottom",
+            "yref": "container",
+            "font": font,
+            "itemsizing": "constant" if has_clouds else "trace",
+            "bgcolor": "rgba(0,0,0,0)",
+        },
+    }
+    for name, value in figure.layout.items():
+        is_axis = name.startswith(("xaxis", "yaxis"))
+        layout[name] = (
+            value | {"tickfont": font, "title": value.get("title", {}) | {"font": font}}
+            if is_axis
+            else value
+        )
+    return layout

@@ -1,0 +1,140 @@
+"""Charts of codes against their latents: for /identify, and for any learner."""
+
+import numpy as np
+
+from crl_core.configs.identify import IdentifyConfig
+from crl_core.data.arrays import Array
+from crl_core.data.spelling import subscript
+from crl_core.experiments.identify.result import Identification
+from crl_core.experiments.recovery import Alignment, Recovery
+from crl_core.plots.charts import (
+    Figure,
+    axis,
+    cloud,
+    line,
+    matrix,
+    names,
+    plain,
+    plot,
+)
+from crl_core.plots.dag import true_graph
+from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, Role
+from crl_core.worlds.scm import latent_names
+
+POINTS = 400
+
+
+def latent_labels(result: Recovery) -> list[str]:
+    """z1 as z₁, and any other name as it is."""
+    numbered = result.names == latent_names(len(result.names))
+    return names("z", len(result.names)) if numbered else result.names
+
+
+def story(result: Recovery) -> dict[str, Figure]:
+    """The same points as latents, and as the code: before alignment too, if it has that stage."""
+    dim, latents = len(result.names), latent_labels(result)
+    pair = result.config.pair if isinstance(result.config, IdentifyConfig) else (0, min(1, dim - 1))
+    samples, labels = [result.test], ["observed"]
+    for latent in dict.fromkeys(pair):
+        for (name, sample), hit in zip(result.intervened.items(), result.targets, strict=True):
+            pinned = hit.sum() == 1 and not np.ptp(sample.latents[:, latent])
+            label = f"do({latents[latent]})" if pinned else plain(name)
+            if hit[latent] and label not in labels:
+                samples, labels = [*samples, sample], [*labels, label]
+                break
+    roles = [OBSERVATIONAL, INTERVENTIONAL, Role(INTERVENTIONAL.colour, symbol="cross")]
+
+    def panel(title: str, points: list[Array], x: str, y: str) -> Figure:
+        traces = [
+            cloud(part[:POINTS], label, role)
+            for part, label, role in zip(points, labels, roles, strict=False)
+        ]
+        alt = f"{title}: {y} against {x}, for {', '.join(labels)}"
+        return plot(title, alt, traces, axis(x), axis(y), 365)
+
+    def coded(title: str, alignment: Alignment) -> Figure:
+        axes = alignment.view(result.test, pair)
+        x, y = (
+            f"Code {subscript('ẑ', alignment.matches[latent])} (standardised)" for latent in pair
+        )
+        return panel(title, [sample.codes @ axes for sample in samples], x, y)
+
+    x, y = (f"Latent {latents[latent]}" for latent in pair)
+    points = [sample.latents[:, pair] for sample in samples]
+    figures = {"true_latents": panel("1. True latents", points, x, y)}
+    if not isinstance(result, Identification):
+        return figures | {"aligned": coded("2. Learned code", result.after)}
+    return figures | {
+        "autoencoder": coded("2. After the autoencoder", result.before),
+        "aligned": coded("3. After alignment", result.after),
+    }
+
+
+def matchings(result: Recovery) -> dict[str, Figure]:
+    latents = latent_labels(result)
+    if not isinstance(result, Identification):
+        return {"after": _correlation("|Correlation|", result.after, latents)}
+    return {
+        "before": _correlation("|Correlation| before alignment", result.before, latents),
+        "after": _correlation("|Correlation| after alignment", result.after, latents),
+    }
+
+
+def graph(result: Recovery) -> Figure:
+    targets = np.flatnonzero(result.targets.any(axis=0)).tolist()
+    return true_graph(result.true_graph, latent_labels(result), intervened=targets)
+
+
+def _correlation(title: str, alignment: Alignment, latents: list[str]) -> Figure:
+    dim = len(alignment.matches)
+    matched = np.arange(dim)[:, None] == alignment.matches
+    return matrix(
+        title,
+        alignment.correlation,
+        names("ẑ", dim),
+        latents,
+        "True latent",
+        "Code",
+        marked=matched,
+    )
+
+
+def counts(result: Identification) -> dict[str, Figure]:
+    return {"by_count": _by_count(result), "pinned": _pinned_by_count(result)}
+
+
+def _by_count(result: Identification) -> Figure:
+    scores = [alignment.mcc for alignment in result.by_count]
+    now = line(
+        [result.config.interventions], [result.after.mcc], "this run", INTERVENTIONAL, markers=True
+    )
+    now["marker"]["size"] = 16
+    traces = [
+        line(range(len(scores)), scores, "MCC", LEARNED, markers=True),
+        now | {"mode": "markers"},
+    ]
+    alt = f"MCC goes from {scores[0]:.0f} with no interventions to {scores[-1]:.0f} with all"
+    return plot(
+        "MCC by number of interventions",
+        alt,
+        traces,
+        axis("Interventions", dtick=1),
+        axis("MCC (0 to 100)"),
+        270,
+    )
+
+
+def _pinned_by_count(result: Identification) -> Figure:
+    matched = np.array([alignment.matched for alignment in result.by_count]).T
+    pinned = np.array([alignment.pinned[alignment.matches] for alignment in result.by_count]).T
+    dim = len(matched)
+    counts = [str(count) for count in range(dim + 1)]
+    return matrix(
+        "|Correlation| with its code; framed if pinned",
+        matched,
+        names("z", dim),
+        counts,
+        "Interventions",
+        "Latent",
+        marked=pinned,
+    )

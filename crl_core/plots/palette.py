@@ -1,0 +1,46 @@
+"""The colours of every chart, in plotly and in Altair."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Role:
+    """A colour has one meaning on every page, and a dash and a marker back it up."""
+
+    colour: str
+    dash: str = "solid"
+    symbol: str = "circle"
+
+    def faded(self, opacity: float) -> str:
+        red, green, blue = bytes.fromhex(self.colour[1:])
+        return f"rgba({red},{green},{blue},{opacity})"
+
+
+# Mid-tones, mostly from Okabe and Ito's palette, that read on light and dark alike.
+OBSERVATIONAL = Role("#3b8fd4")
+INTERVENTIONAL = Role("#e69100", symbol="diamond")
+CAUSAL = Role("#009e73")
+ANTICAUSAL = Role("#d0609f", "dash", "square")
+TRUTH = Role("#868c96", "dot", "x")
+LEARNED = Role("#7c6ce0")
+WRONG = Role("#e0452b", "dash", "x")
+DIRECTIONS = (("A→B (causal)", CAUSAL), ("B→A (anticausal)", ANTICAUSAL))
+# For things that have no role but must be told apart: learners, settings and conditions.
+SERIES = (
+    LEARNED,
+    Role("#b58900", "dash", "square"),
+    Role("#1fa3b5", "dot", "triangle-up"),
+    Role("#b0634a", "dashdot", "triangle-down"),
+    Role("#6f9a2e", "longdash", "cross"),
+    Role("#868c96", "longdashdot", "diamond"),
+)
+
+
+def conditions(count: int) -> tuple[Role, ...]:
+    """The baseline's role, then as many of the others' as can be told apart."""
+    return (
+        OBSERVATIONAL,
+        INTERVENTIONAL,
+        *SERIES[4:1:-1],
+        Role(SERIES[5].colour, symbol="square"),
+    )[:count]

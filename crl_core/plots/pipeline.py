@@ -1,0 +1,57 @@
+"""Charts for /pipeline."""
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+from crl_core.experiments.pipeline import Pipeline
+from crl_core.plots.charts import Figure, axis, cloud, line, matrix, names, plot
+from crl_core.plots.dag import learned_graph, true_graph
+from crl_core.plots.palette import ANTICAUSAL, CAUSAL, OBSERVATIONAL
+
+
+def stages(result: Pipeline) -> dict[str, Figure]:
+    dim, alignment = len(result.names), result.alignment
+    latents, codes, height = names("z", dim), names("ẑ", dim), 240 if dim == 2 else 380
+    points = [cloud(result.observations, "", OBSERVATIONAL, size=4)]
+    correlation = alignment.correlation[alignment.matches]
+    return {
+        "observations": plot(
+            "1. Observations",
+            "Two of the observed columns",
+            points,
+            axis("Column x₁"),
+            axis("Column x₂"),
+            height,
+        ),
+        "codes": matrix(
+            "2. Codes: |correlation|",
+            correlation,
+            codes,
+            latents,
+            "True latent",
+            "Code",
+            marked=np.eye(dim),
+            height=height,
+        ),
+        "learned_graph": learned_graph(
+            result.learned_graph, result.true_graph, codes, height
+        ).titled("3. Learned graph"),
+        "true_graph": true_graph(result.true_graph, latents, height=height - 30),
+    }
+
+
+def race(regrets: Array) -> Figure:
+    examples = np.arange(1, len(regrets) + 1)
+    traces = [
+        line(examples, regrets[:, 0], "ẑ₁→ẑ₂ (A→B)", CAUSAL),
+        line(examples, regrets[:, 1], "ẑ₂→ẑ₁ (B→A)", ANTICAUSAL),
+    ]
+    alt = "Regret per example of both directions, on the learned codes"
+    return plot(
+        "The race on the learned codes; lower is better",
+        alt,
+        traces,
+        axis("Examples seen in an episode"),
+        axis("Regret per example (nats)"),
+        280,
+    )

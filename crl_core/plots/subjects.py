@@ -1,0 +1,165 @@
+"""Which charts each kind of thing has. For a result they are its page's."""
+
+from collections.abc import Mapping
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from crl_core.data.pictures import Pictures
+from crl_core.experiments.adaptation.belief import Belief
+from crl_core.experiments.adaptation.fit import Fit
+from crl_core.experiments.adaptation.gradients import Gradients
+from crl_core.experiments.adaptation.race import Race
+from crl_core.experiments.any_model import Arrows, Codes
+from crl_core.experiments.discovery import Discovery
+from crl_core.experiments.graph import Estimator, LearnedGraph
+from crl_core.experiments.identify.approximation import Approximation
+from crl_core.experiments.identify.result import Identification
+from crl_core.experiments.images import ImageRun
+from crl_core.experiments.pipeline import Pipeline
+from crl_core.experiments.recovery import Recovery
+from crl_core.experiments.rotation import Rotation
+from crl_core.experiments.supports.result import Supports
+from crl_core.learners.graphs.learn import GraphModel
+from crl_core.learners.graphs.rotation import RotationModel
+from crl_core.learners.latents.baselines import LinearModel
+from crl_core.learners.latents.images import ImageModel
+from crl_core.learners.latents.model import LatentModel
+from crl_core.plots import (
+    adaptation,
+    dag,
+    graph,
+    identify,
+    images,
+    pipeline,
+    race,
+    rotation,
+    supports,
+    sweeps,
+    training,
+)
+from crl_core.worlds.world import Truth, World
+
+Charts = tuple[Mapping[str, Any], Mapping[str, Any]]  # by name: the main ones, and the others
+
+
+@singledispatch
+def charts(thing: object) -> Charts:
+    raise ValueError(
+        f"There is no chart for a {type(thing).__name__}. Give a result, a sweep, a world, a data "
+        "set or one of our models. For your own learner, plot crl.run(data, learner)."
+    )
+
+
+@charts.register
+def _recovery(result: Recovery) -> Charts:
+    more = identify.matchings(result) | {"graph": identify.graph(result)}
+    if isinstance(result, Identification):
+        more["training"] = training.loss_curves(result.training.curves, result.training.unit)
+        if result.config.align == "do":
+            more |= identify.counts(result)
+    return identify.story(result), more
+
+
+@charts.register
+def _approximation(result: Approximation) -> Charts:
+    return sweeps.approximation(result), {}
+
+
+@charts.register
+def _supports(result: Supports) -> Charts:
+    views, found = supports.three_views(result), supports.blocks(result)
+    main, more = (found, views) if result.config.view == "blocks" else (views, found)
+    return main, more | {"graph": supports.graph(result)}
+
+
+@charts.register
+def _images(result: ImageRun) -> Charts:
+    codes = images.codes(result)
+    every = (
+        codes
+        | images.data(result)
+        | {"moving": images.moving(result), "frames": images.samples(result)}
+    )
+    main = {"move": "moving", "data": "means"}.get(result.config.view)
+    return {main: every[main]} if main else codes, every
+
+
+@charts.register
+def _race(result: Race) -> Charts:
+    return {"race": race.curves(result)}, {"tables": race.tables(result)} | race.workload(result)
+
+
+@charts.register
+def _fit(result: Fit) -> Charts:
+    return adaptation.fit(result), {}
+
+
+@charts.register
+def _gradients(result: Gradients) -> Charts:
+    return adaptation.gradients(result), {}
+
+
+@charts.register
+def _belief(result: Belief) -> Charts:
+    return adaptation.belief(result), {}
+
+
+@charts.register
+def _discovery(result: Discovery) -> Charts:
+    return graph.graphs(result), graph.history(result) if isinstance(result, LearnedGraph) else {}
+
+
+@charts.register
+def _estimator(result: Estimator) -> Charts:
+    return graph.estimator(result), {}
+
+
+@charts.register
+def _rotation(result: Rotation) -> Charts:
+    more = rotation.three_views(result) | rotation.descent(result)
+    return {"landscape": rotation.landscape(result)}, more
+
+
+@charts.register
+def _pipeline(result: Pipeline) -> Charts:
+    return pipeline.stages(result), {} if result.race is None else {
+        "race": pipeline.race(result.race)
+    }
+
+
+@charts.register
+def _codes(result: Codes) -> Charts:
+    return {"codes": training.codes_by_condition(result.codes)}, {}
+
+
+@charts.register
+def _encoder(model: LatentModel | LinearModel | ImageModel) -> Charts:
+    more = {}
+    if isinstance(model, LatentModel):
+        more["training"] = training.loss_curves(model.training.curves, model.training.unit)
+    return {"codes": training.codes_by_condition(model.preview)}, more
+
+
+@charts.register
+def _arrows(found: Arrows | GraphModel) -> Charts:
+    adjacency = found.learned_graph if isinstance(found, Arrows) else found.adjacency
+    return {"learned_graph": dag.found_graph(adjacency, found.names)}, {}
+
+
+@charts.register
+def _rotation_model(model: RotationModel) -> Charts:
+    return {"landscape": rotation.regret_by_angle(model)}, {}
+
+
+@charts.register
+def _world(world: World | Truth) -> Charts:
+    hit = np.flatnonzero(world.targets.any(axis=0)).tolist() if isinstance(world, Truth) else []
+    return {"graph": dag.true_graph(world.adjacency, world.names, intervened=hit)}, {}
+
+
+@charts.register
+def _pictures(data: Pictures) -> Charts:
+    frames = data.frames(data.baseline[:8])
+    return {"frames": images.strip("The first baseline frames", frames[None])}, {}

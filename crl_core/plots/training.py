@@ -1,0 +1,42 @@
+"""What a model can show without the truth: its loss curves, and its codes by condition."""
+
+import numpy as np
+
+from crl_core.data.arrays import Array, subsample
+from crl_core.plots.charts import Figure, axis, cloud, line, log_axis, plain, plot
+from crl_core.plots.palette import LEARNED, TRUTH, conditions
+
+
+def loss_curves(curves: list[list[float]], unit: str, height: int = 270) -> Figure:
+    """One curve per start, end to end. The one that got lowest is the one that was kept."""
+    kept = int(np.argmin([min(curve) for curve in curves]))
+    ends = np.cumsum([len(curve) for curve in curves])
+    steps = [np.arange(end - len(curve), end) for curve, end in zip(curves, ends, strict=True)]
+    losses = [np.maximum(curve, 1e-16) for curve in curves]
+    traces = [line(steps[kept], losses[kept], "kept", LEARNED, markers=len(curves[kept]) < 4)]
+    if others := [index for index in range(len(curves)) if index != kept]:
+        x, y = (
+            np.concatenate([np.r_[part[index], np.nan] for index in others])
+            for part in (steps, losses)
+        )
+        traces.append(line(x, y, "other starts", TRUTH, width=1.5))
+    alt = f"The loss at each {unit.lower()}, ending at {curves[kept][-1]:.1e}"
+    figure = plot("Training", alt, traces, axis(unit), log_axis("Loss (share of variance)"), height)
+    return figure.styled(showlegend=bool(others))
+
+
+def codes_by_condition(codes: dict[str, Array]) -> Figure:
+    """The first two codes. The baseline comes first."""
+    roles = conditions(len(codes))
+    traces = [
+        cloud(_two_columns(subsample(rows, 300), index), plain(name), role)
+        for index, ((name, rows), role) in enumerate(zip(codes.items(), roles, strict=False))
+    ]
+    alone = next(iter(codes.values())).shape[1] == 1
+    y = axis("Condition", showticklabels=False) if alone else axis("Code ẑ₂")
+    title = "Codes by condition" + f" (the first {len(roles)})" * (len(roles) < len(codes))
+    return plot(title, title, traces, axis("Code ẑ₁"), y, 400)
+
+
+def _two_columns(rows: Array, place: int) -> Array:
+    return np.column_stack([rows, np.full(len(rows), place)])[:, :2]

@@ -1,0 +1,125 @@
+"""Everything that an equation may call. An impossible argument gives NaN, which a world reports."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from crl_core.data.arrays import Array, Rng
+
+Value = Array | np.float64
+Function = Callable[..., Any]
+
+
+def _if(possible: Any, values: Any) -> Array:
+    return np.asarray(values if np.all(possible) else np.where(possible, values, np.nan))
+
+
+def uniform(rng: Rng, rows: int, low: Value, high: Value) -> Array:
+    return _if(low <= high, low + (high - low) * rng.random(rows))
+
+
+def normal(rng: Rng, rows: int, mean: Value, sd: Value) -> Array:
+    return _if(sd >= 0, mean + sd * rng.standard_normal(rows))
+
+
+def laplace(rng: Rng, rows: int, mean: Value, scale: Value) -> Array:
+    return _if(scale >= 0, mean + scale * rng.laplace(size=rows))
+
+
+def student_t(rng: Rng, rows: int, df: Value, mean: Value, scale: Value) -> Array:
+    possible = (df > 0) & (scale >= 0)
+    return _if(possible, mean + scale * rng.standard_t(np.where(df > 0, df, 1), rows))
+
+
+def bernoulli(rng: Rng, rows: int, p: Value) -> Array:
+    return _if((p >= 0) & (p <= 1), (rng.random(rows) < p).astype(float))
+
+
+def choice(rng: Rng, rows: int, *values_then_weights: Value) -> Array:
+    count = len(values_then_weights) // 2
+    values, weights = values_then_weights[:count], values_then_weights[count:]
+    left, chosen = rng.random(rows) * sum(weights), np.full(rows, np.nan)
+    for value, weight in zip(values, weights, strict=True):
+        chosen = np.where((left >= 0) & (left < weight), value, chosen)
+        left = left - weight
+    return _if(reduce(np.minimum, weights) >= 0, chosen)
+
+
+def logical(test: Function, *values: Value) -> Array:
+    """1 or 0. A test must not turn NaN into a plain “no”, or the mistake would go unseen."""
+    undefined = reduce(np.logical_or, map(np.isnan, values))
+    return np.where(undefined, np.nan, test(*values))
+
+
+def compare(tests: tuple[Function, ...], *values: Value) -> Array:
+    """A chain such as 0 < a <= 1."""
+    steps = zip(tests, values, values[1:], strict=False)
+    return np.asarray(reduce(np.multiply, (logical(*step) for step in steps)))
+
+
+def where(condition: Value, yes: Value, no: Value) -> Array:
+    return _if(~np.isnan(condition), np.where(condition != 0, yes, no))
+
+
+def fold(function: Function, *values: Value) -> Array:
+    return np.asarray(reduce(function, values))
+
+
+REQUIRED = None
+Parameters = dict[str, float | None]  # each parameter's default
+
+NOISES: dict[str, tuple[Function, Parameters]] = {
+    "uniform": (uniform, {"low": REQUIRED, "high": REQUIRED}),
+    "normal": (normal, {"mean": 0, "sd": 1}),
+    "laplace": (laplace, {"mean": 0, "scale": 1}),
+    "student_t": (student_t, {"df": REQUIRED, "mean": 0, "scale": 1}),
+    "bernoulli": (bernoulli, {"p": 0.5}),
+}
+_OF_ONE: dict[str, Function] = {
+    name: getattr(np, name)
+    for name in "abs sqrt exp log log10 log2 log1p sin cos tan arctan sinh cosh tanh".split()  # noqa: SIM905
+} | {
+    "sign": np.sign,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "round": np.rint,
+    "sigmoid": expit,
+    "relu": partial(np.maximum, 0.0),
+    "softplus": partial(np.logaddexp, 0.0),
+}
+FUNCTIONS: dict[str, tuple[Function, Parameters]] = {
+    **{name: (function, {"x": REQUIRED}) for name, function in _OF_ONE.items()},
+    "where": (where, dict.fromkeys(("condition", "yes", "no"), REQUIRED)),
+    "clip": (np.clip, dict.fromkeys(("x", "low", "high"), REQUIRED)),
+}
+FOLDS: dict[str, Function] = {"min": partial(fold, np.minimum), "max": partial(fold, np.maximum)}
+NAMES = [*NOISES, "choice", *FUNCTIONS, *FOLDS]
+
+# What textbooks and other libraries call them.
+OTHER_NAMES = {
+    **dict.fromkeys(("n", "gauss", "gaussian", "rnorm", "randn"), "normal"),
+    **dict.fromkeys(("u", "runif", "rand", "random"), "uniform"),
+    **dict.fromkeys(("t", "student", "standard_t"), "student_t"),
+    **dict.fromkeys(("logistic", "expit"), "sigmoid"),
+    "categorical": "choice",
+    "ifelse": "where",
+    "ln": "log",
+}
+
+# What each of them needs, to explain a value that is not finite.
+NEEDS: dict[Function, str] = {
+    uniform: "uniform needs low ≤ high",
+    normal: "normal needs sd ≥ 0",
+    laplace: "laplace needs scale ≥ 0",
+    student_t: "student_t needs df > 0 and scale ≥ 0",
+    bernoulli: "bernoulli needs 0 ≤ p ≤ 1",
+    choice: "choice needs weights ≥ 0, and not all 0",
+    np.sqrt: "sqrt needs a value ≥ 0",
+    np.log1p: "log1p needs a value > −1",
+    np.power: "a power overflowed, or took a root of a negative value",
+    **dict.fromkeys((np.log, np.log10, np.log2), "a logarithm needs a value > 0"),
+    **dict.fromkeys((np.divide, np.mod), "a divisor must not be 0"),
+}

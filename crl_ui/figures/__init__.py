@@ -1,1 +1,0 @@
-"""Turns results into charts and one-line readings, one module per page."""

@@ -1,0 +1,104 @@
+"""The shipped figures, arranged for /results."""
+
+from functools import cache
+
+import pandas as pd
+
+from crl_core.experiments.result import Tables, stacked
+from crl_core.plots import papers
+from crl_core.plots.grammar import Chart
+from crl_ui.shipped import measured, published, rows
+
+SHORT = {"all": "all latents", "uniform correlated": "uniform", "sparse dense": "SCMs"}
+
+
+def polynomial_ranges() -> pd.DataFrame:
+    """Each published range, with the range of our cells over the same kinds of latent."""
+    ours, ranges = rows(measured(), "polynomial"), rows(published(), "polynomial")
+
+    def same_cells(world: str, measure: str) -> "pd.Series[float]":
+        kinds = ours["world"].isin(world.split()) | (world == "all")
+        return ours["mean"][kinds & (ours["measure"] == measure)]
+
+    means = [same_cells(*key) for key in zip(ranges["world"], ranges["measure"], strict=True)]
+    return ranges.assign(
+        our_low=[cells.min() for cells in means], our_high=[cells.max() for cells in means]
+    )
+
+
+def _by_source(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    ours, theirs = (table.drop(columns="source", errors="ignore") for table in (ours, theirs))
+    return stacked(dict(zip(papers.SOURCES, (ours, theirs), strict=True)), "source")
+
+
+@cache
+def charts() -> dict[str, Chart]:
+    theirs = polynomial_ranges().query("measure != 'Affine R²'")
+    measure = theirs["measure"].str.removeprefix("MCC").str.strip(", ")
+    theirs = theirs.assign(label=measure + " | (" + theirs["world"].map(SHORT) + ")")
+    ours = theirs.assign(low=theirs["our_low"], high=theirs["our_high"])
+    told = rows(_by_source(measured(), published()), "images").query("measure == 'Do-values told'")
+    return {
+        "polynomial": papers.polynomial(
+            _by_source(ours, theirs)[["label", "source", "low", "high"]]
+        ),
+        "images": papers.images(told),
+    }
+
+
+def export() -> Tables:
+    named = {"table": "experiment"}  # the export has a column called table of its own
+    return {
+        "measured": measured().rename(columns=named),
+        "published": published().rename(columns=named),
+    }
+
+
+def _cell(mean: float, error: float, measure: str) -> str:
+    digits = (
+        3
+        if measure.startswith(("Affine", "σ"))
+        else 0
+        if measure.startswith("Examples")
+        else 2
+        if measure.startswith("Error")
+        else 1
+    )
+    return f"{mean:,.{digits}f} ± {error:,.{digits}f}"
+
+
+def _markdown(table: pd.DataFrame) -> str:
+    lines = [list(table.columns), ["---"] * table.shape[1], *table.fillna("").to_numpy().tolist()]
+    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)
+
+
+def table(name: str, world: str, setting: str) -> str:
+    """One of our tables, each cell a link to its page, with any published cells beside it."""
+    ours, theirs = rows(measured(), name), rows(published(), name).dropna(subset="mean")
+    cells: dict[tuple[str, str], dict[str, str]] = {}
+    for row in [*ours.to_dict("records"), *theirs.to_dict("records")]:
+        text = _cell(row["mean"], row["standard_error"], row["measure"])
+        entry = cells.setdefault(
+            (row["world"], row["setting"]), {world: row["world"], setting: row["setting"]}
+        )
+        if "link" in row:
+            entry[row["measure"]] = f"[{text}]({row['link']})"
+        else:
+            entry["Published (told)"] = f"{row['mean']} ± {row['standard_error']}"
+    return _markdown(pd.DataFrame(cells.values()))
+
+
+def ranges_table() -> str:
+    def span(low: float, high: float) -> str:
+        return f"{low:.2f} to {high:.2f}" if high <= 1 else f"{low:.1f} to {high:.1f}"
+
+    summary = [
+        {
+            "Measure": row["measure"],
+            "Latents": SHORT[row["world"]],
+            "Measured here": span(row["our_low"], row["our_high"]),
+            "Published": span(row["low"], row["high"]),
+        }
+        for row in polynomial_ranges().to_dict("records")
+    ]
+    return _markdown(pd.DataFrame(summary))
