@@ -8,7 +8,7 @@ import pandas as pd
 
 from crl_core.data.arrays import Array
 from crl_core.experiments.result import Result, Tables, Verdict, arrows, stacked, tidy
-from crl_core.scoring import AFFINE, RECOVERED, correlations, matching, mcc
+from crl_core.scoring import AFFINE, RECOVERED, correlations, matching
 
 SHOWN_ROWS = 80  # of each condition
 
@@ -28,7 +28,6 @@ class Alignment:
     unmixing: Array  # one row per code
     pinned: Array  # per code
     correlation: Array  # (codes, latents)
-    mcc: float
 
     @classmethod
     def scored(
@@ -36,8 +35,7 @@ class Alignment:
     ) -> "Alignment":
         unmixing = np.eye(test.codes.shape[1]) if unmixing is None else unmixing
         pinned = np.zeros(len(unmixing), bool) if pinned is None else pinned
-        codes = test.codes @ unmixing.T
-        return cls(unmixing, pinned, correlations(codes, test.latents), mcc(codes, test.latents))
+        return cls(unmixing, pinned, correlations(test.codes @ unmixing.T, test.latents))
 
     @cached_property
     def matches(self) -> Array:
@@ -48,6 +46,10 @@ class Alignment:
     def matched(self) -> Array:
         """For each latent, the correlation with its code."""
         return np.asarray(self.correlation[self.matches, np.arange(len(self.matches))])
+
+    @property
+    def mcc(self) -> float:
+        return float(100 * self.matched.mean())
 
     @property
     def recovered(self) -> int:

@@ -141,7 +141,9 @@ class World:
         latents, targets = self._latents(rows, rng, intervention, apart)
         observed = self.observe(latents)
         if self.noise:
-            observed = observed + self._noise_spread * rng.standard_normal(observed.shape)
+            noise = rng.standard_normal(observed.shape)
+            noise *= self._noise_spread
+            observed = np.add(noise, observed, out=noise)
         return Draw(latents, observed, targets)
 
     def _latents(
