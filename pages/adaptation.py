@@ -46,6 +46,7 @@ with page.body:
             )
     page.details()
 
+    page.equations(result)
     page.theory(
         r"""
 **No difference without a change.** Fitted by relative frequencies, both factorisations give

@@ -1,5 +1,8 @@
 // A pair of buttons for each chart on the page. The browser makes the files, so the server does no work.
 const PNG_SCALE = 3;
+const MARGIN = 24;
+
+const set = (element, values) => Object.entries(values).forEach((entry) => element.setAttribute(...entry));
 
 function plotlyChart(chart) {
   const { width, height } = chart._fullLayout;
@@ -12,12 +15,15 @@ function plotlyChart(chart) {
 function altairChart(chart) {
   const drawn = () => chart.querySelector("svg.marks");
   async function image(format) {
-    const { width, height } = drawn().getBoundingClientRect();
+    // The file lacks the page's font, and needs a margin for a wider one.
+    const box = drawn().getBoundingClientRect();
+    const [width, height] = [box.width + 2 * MARGIN, box.height + 2 * MARGIN].map(Math.floor);
     const copy = drawn().cloneNode(true);
+    set(copy, { width, height, viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`, style: "" });
     // On the page's own background, since the text has the theme's colour.
     const paper = document.createElementNS(copy.namespaceURI, "rect");
     const fill = getComputedStyle(document.querySelector(".stApp")).backgroundColor;
-    for (const [name, value] of Object.entries({ width: "100%", height: "100%", fill })) paper.setAttribute(name, value);
+    set(paper, { x: -MARGIN, y: -MARGIN, width, height, fill });
     copy.prepend(paper);
     const svg = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(copy))}`;
     if (format === "svg") return svg;

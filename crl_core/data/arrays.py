@@ -18,6 +18,11 @@ MAX_VALUES = 250_000_000
 def numeric(values: ArrayLike, name: str, axes: tuple[str, ...]) -> Array:
     """Return `values` as a finite real array with one dimension per name in `axes`."""
     shape = f"({', '.join(axes)})"
+    if hasattr(values, "conditions") and not isinstance(values, pd.DataFrame):
+        raise ValueError(
+            f"{name} must be rows, such as data.baseline or truth.latents, and not a whole "
+            f"{type(values).__name__}"
+        )
     try:
         array = np.asarray(values)
         if array.dtype == object:
@@ -62,6 +67,8 @@ def table(values: ArrayLike, name: str, *, min_rows: int = 0, columns: int | Non
 
 
 def whole_number(value: object, name: str, low: int, high: int) -> int:
+    if isinstance(value, float) and value.is_integer():  # as in 1e4
+        value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
     return int(value)

@@ -65,13 +65,9 @@ def split(
 
 def _is_leftover(column: "pd.Series[float]") -> bool:
     """What pandas reads from a column with no header: a saved row index, or nothing."""
-    if not re.fullmatch(r"Unnamed: \d+", str(column.name)):
+    if not re.fullmatch(r"Unnamed: [\d.]+", str(column.name)):
         return False
-    values = column.dropna()
-    return values.empty or (
-        values.dtype.kind in "iuf"
-        and bool((values % 1 == 0).all() and values.diff().mode().eq(1).any())
-    )
+    return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
 
 
 def _text(value: object) -> str:

@@ -37,6 +37,8 @@ class Dataset:
         if names is None and isinstance(baseline, pd.DataFrame):
             names = baseline.columns
         elif names is None:
+            if np.ndim(baseline) != 2:
+                raise ValueError(f"baseline must be (rows, columns), not {np.shape(baseline)}")
             names = [f"x{index + 1}" for index in range(np.shape(baseline)[-1])]
         columns = names if isinstance(names, pd.Index) else pd.Index(names)
         refuse_twins(columns, "The data set")
@@ -89,6 +91,13 @@ class Dataset:
         part = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts.values()])
         labels = pd.DataFrame({condition: pd.Categorical.from_codes(part, pd.Index(list(parts)))})
         return pd.concat([labels, pd.concat(parts.values(), ignore_index=True)], axis=1)
+
+    def copy(self) -> Self:
+        """Edits to the copy leave this one as it is."""
+        other = copy(self)
+        other.baseline = self.baseline.copy(deep=False)
+        other._parts = {name: rows.copy(deep=False) for name, rows in self.conditions.items()}
+        return other
 
     def only(self, conditions: Iterable[str]) -> Self:
         """The same baseline, with just these conditions."""

@@ -1,7 +1,7 @@
 """Turns any learner's model into a result: scored if there is a truth, and described if not."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -14,7 +14,7 @@ from crl_core.experiments.calling import Fitted
 from crl_core.experiments.discovery import Discovery
 from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Recovery, Sample, code_names
 from crl_core.experiments.result import Result, Tables, Verdict, arrows, stacked
-from crl_core.scoring import affine_r2
+from crl_core.scoring import RECOVERED, affine_r2
 from crl_core.worlds.world import Draw, Truth, World
 
 SHOWN_CONDITIONS = 50
@@ -70,7 +70,13 @@ def described(fitted: Fitted, **about: Any) -> Result:
     return Codes(codes={name: fitted.encode(x) for name, x in parts.items() if len(x)}, **about)
 
 
-def scored(fitted: Fitted, truth: Truth, held_out: Callable[[World], Draw], **about: Any) -> Result:
+def scored(
+    fitted: Fitted,
+    truth: Truth,
+    held_out: Callable[[World], Draw],
+    bar: float = RECOVERED,
+    **about: Any,
+) -> Result:
     about |= {"model": fitted.model, "names": truth.names, "true_graph": truth.adjacency}
     dim = len(truth.names)
     if fitted.task == "graph":
@@ -94,7 +100,7 @@ def scored(fitted: Fitted, truth: Truth, held_out: Callable[[World], Draw], **ab
         },
         targets=truth.targets[[list(truth.conditions).index(name) for name in shown()]],
         r2=affine_r2(test.codes, test.latents),
-        after=Alignment.scored(test),
+        after=replace(Alignment.scored(test), bar=bar),
         codes=codes.shape[1],
         note=fitted.note,
         **about,

@@ -8,9 +8,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 from crl_core.configs.base import Config
 from crl_core.data.dataset import Dataset
 from crl_core.experiments.any_model import scored
-from crl_core.experiments.calling import Learner, fit
+from crl_core.experiments.calling import NO_OTHER, Learner, fit
 from crl_core.experiments.result import Result
 from crl_core.learners.catalogue import Hints, Task
+from crl_core.scoring import RECOVERED
 from crl_core.threads import one_thread
 from crl_core.worlds.world import Draw, Truth, World
 
@@ -34,6 +35,7 @@ class Experiment(ABC, Generic[C]):
 
     own: str = ""  # the listed learner that it runs unless told otherwise
     tasks: ClassVar[tuple[Task, ...]] = ()  # what other learners it can score
+    recovered_from: ClassVar[float] = RECOVERED
 
     def __init__(self, config: C) -> None:
         self.config = config
@@ -76,10 +78,10 @@ class Experiment(ABC, Generic[C]):
     def run_with(self, learner: Learner) -> Result:
         """Run any other learner on the same data."""
         if not self.tasks:
-            raise ValueError("This view studies its own learner, and takes no other")
+            raise ValueError(NO_OTHER)
         data, truth = self.simulate()
         fitted = fit(learner, data, self.hints(), self.tasks)
-        return scored(fitted, truth, self.held_out, **self.about(truth.world))
+        return scored(fitted, truth, self.held_out, self.recovered_from, **self.about(truth.world))
 
     def about(self, world: World) -> dict[str, Any]:
         """The fields that every result has."""
@@ -115,7 +117,10 @@ def experiment_for(config: Config) -> Experiment[Any]:
         for view in (getattr(config, "view", None), None):
             if (kind, view) in _EXPERIMENTS:
                 return _EXPERIMENTS[kind, view](config)
-    raise ValueError(f"Give a config, such as crl.IdentifyConfig(), and not {str(config)[:60]}")
+    raise ValueError(
+        f"Give a config, such as crl.IdentifyConfig(), and not a {type(config).__name__}. For your "
+        "own data, it is crl.run(data, learner, truth=truth) with a Dataset."
+    )
 
 
 def runnable(config: Config) -> Experiment[Any]:

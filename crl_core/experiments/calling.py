@@ -18,6 +18,7 @@ from crl_core.data.spelling import listed
 from crl_core.learners.catalogue import LEARNERS, Hints, Listed, Task, name_of
 
 Learner = str | Callable[..., Any]
+NO_OTHER = "This view studies its own learner, and takes no other"
 
 
 class LearnerError(ValueError):
@@ -33,7 +34,12 @@ def resolved(learner: Learner) -> Learner:
             f"learner must be one of {listed(LEARNERS, 20)}, or a function from a Dataset to a "
             f"model, and not {str(learner)[:60]}"
         )
-    return next((name for name, known in LEARNERS.items() if known is learner), learner)
+    ours = (
+        name
+        for name, known in LEARNERS.items()
+        if learner is known or learner is getattr(known.learn, "func", known.learn)
+    )
+    return next(ours, learner)
 
 
 def label(learner: Learner) -> str:
@@ -95,7 +101,7 @@ class Fitted:
         if names and isinstance(returned, pd.DataFrame):
             if set(returned.index) == set(returned.columns) == set(names):
                 returned = returned.loc[names, names]
-            elif not isinstance(returned.columns, pd.RangeIndex):
+            elif not all(isinstance(axis, pd.RangeIndex) for axis in returned.axes):
                 raise LearnerError(f"{who} must name its rows and columns {listed(names)}.")
         graph = _numbers(returned, who)
         if graph.shape != (size, size):
@@ -130,20 +136,23 @@ def fit(learner: Learner, data: Dataset, hints: Hints, tasks: tuple[Task, ...]) 
         return Fitted(known.told(hints)(data), who, known.task, data, note)
     told = _required(learner, hints, who)
     with _blamed(who[0].upper() + who[1:]):
-        model = learner(data, **told)
+        model = learner(data.copy(), **told)
     parts: dict[Task, str] = {task: "adjacency" if task == "graph" else "encode" for task in tasks}
     for task, part in parts.items():
         if (fitted := Fitted(model, who, task, data)).has(part):
             return fitted
     wanted = " or ".join(dict.fromkeys(f".{part}" for part in parts.values()))
+    filler = "model.transform" if hasattr(model, "transform") else "..."
     raise LearnerError(
         f"T{who[1:]} returned {'None' if model is None else 'a ' + type(model).__name__}, which "
         f"has no {wanted}. Return an object that has, such as "
-        f"types.SimpleNamespace({next(iter(parts.values()))}=...)."
+        f"types.SimpleNamespace({next(iter(parts.values()))}={filler})."
     )
 
 
 def check_task(name: str, tasks: tuple[Task, ...]) -> Listed:
+    if not tasks:
+        raise ValueError(NO_OTHER)
     if LEARNERS[name].task not in tasks:
         suited = [other for other, known in LEARNERS.items() if known.task in tasks]
         raise ValueError(
@@ -153,13 +162,15 @@ def check_task(name: str, tasks: tuple[Task, ...]) -> Listed:
 
 
 def _required(function: Callable[..., Any], hints: Hints, who: str) -> Hints:
-    """A student's function is told only what it asks for: its parameters with no default."""
+    """A student's function is told `seed`, and its parameters that have no default."""
     try:
         _, *others = signature(function).parameters.values()
     except ValueError:  # it takes nothing or hides its parameters, and the call will tell
         return {}
     plain = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
     names = [each.name for each in others if each.default is each.empty and each.kind in plain]
+    if not isinstance(function, partial) or "seed" not in function.keywords:
+        names += [each.name for each in others if each.name == "seed"]
     if unknown := [name for name in names if name not in hints]:
         raise LearnerError(
             f"T{who[1:]} needs {listed(unknown)}. It gets a Dataset, and can ask for "

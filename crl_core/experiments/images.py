@@ -145,6 +145,7 @@ def interventions_needed(epsilon: float, delta: float, curvature: float, density
 @serves(ImagesConfig)
 class Watch(Experiment[ImagesConfig]):
     own, tasks = "images", ("images", "latents")
+    recovered_from = STRAIGHT
 
     def simulate(self) -> tuple[Pictures, Truth]:
         config, world = self.config, self.world

@@ -1,6 +1,6 @@
 """Codes scored against the true latents, on held-out rows. The same code scores every learner."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,7 @@ class Alignment:
     unmixing: Array  # one row per code
     pinned: Array  # per code
     correlation: Array  # (codes, latents)
+    bar: float = field(default=RECOVERED, kw_only=True)  # the correlation that counts as recovered
 
     @classmethod
     def scored(
@@ -53,12 +54,12 @@ class Alignment:
 
     @property
     def recovered(self) -> int:
-        return int((self.matched >= RECOVERED).sum())
+        return int((self.matched >= self.bar).sum())
 
     @property
     def headline(self) -> str:
         count = f"{self.recovered} of {len(self.matches)}"
-        return f"**{count} latents recovered** (correlation ≥ {RECOVERED})."
+        return f"**{count} latents recovered** (correlation ≥ {self.bar})."
 
     def view(self, test: Sample, pair: tuple[int, int]) -> Array:
         """`(dim, 2)`: maps white codes to those matched with a pair of latents, signs agreeing."""

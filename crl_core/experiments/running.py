@@ -17,7 +17,7 @@ from crl_core.learners.catalogue import LEARNERS, Task
 from crl_core.threads import one_thread
 from crl_core.worlds.world import Draw, Truth, World
 
-HELD_OUT_ROWS = 1_500
+HELD_OUT_ROWS, COMPARED_ROWS = 1_500, 20
 
 
 def simulate(config: Config) -> tuple[Dataset, Truth]:
@@ -64,10 +64,10 @@ def _run_on(
 ) -> Result:
     if learner is None:
         raise ValueError(f"Name a learner for these data: {listed(LEARNERS, 20)}, or a function")
-    hints: dict[str, Any] = {"seed": 0}
+    hints: dict[str, Any] = {"seed": options.pop("seed", 0)}
     tasks: tuple[Task, ...] = ("latents", "images", "rotation", "graph")
     if truth is not None:
-        _check_belongs(truth, data)
+        data = _as_sampled(data, truth)
         hints["latent_dim"] = len(truth.names)
         if truth.world.degree or truth.world.decoder is None:
             hints["degree"] = truth.world.degree or 1
@@ -93,16 +93,24 @@ def _held_out(world: World) -> Draw:
     return world.draw(HELD_OUT_ROWS, random_stream(world.seed, TEST))
 
 
-def _check_belongs(truth: Truth, data: Dataset) -> None:
+def _as_sampled(data: Dataset, truth: Truth) -> Dataset:
+    """The data with their columns in the world's order, if they are rows that it sampled."""
     if not isinstance(truth, Truth):
         raise ValueError("truth must be the second value of world.sample or crl.simulate")
-    lengths = {name: len(rows) for name, rows in truth.conditions.items()}
-    same_rows = len(data.baseline) == len(truth.latents) and all(
-        len(rows) == lengths.get(name) for name, rows in data.conditions.items()
-    )
-    same, _ = truth.world.sample(2)
-    if not same_rows or data.names != same.names:
-        raise ValueError("truth belongs to other data: their rows, columns or conditions differ")
+    names = truth.world.sample(2)[0].names
+    if data.names != names:
+        data = Dataset(
+            data.baseline, data.conditions, names=names, baseline_name=data.baseline_name
+        )
+    for name, rows in [(None, data.baseline), *data.conditions.items()]:
+        latents = truth.latents if name is None else truth.conditions.get(name)
+        if latents is None or not truth.world.explains(latents, rows[:COMPARED_ROWS]):
+            what = "the baseline" if name is None else f"condition {name!r}"
+            raise ValueError(
+                f"truth belongs to other data: {what} does not start with the rows that were "
+                "sampled with it. Do any scaling or shuffling inside your learner."
+            )
+    return data
 
 
 def _check_options(name: str, hints: dict[str, Any], options: dict[str, Any]) -> None:

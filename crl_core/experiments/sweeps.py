@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass
+from inspect import signature
 from itertools import islice, product
 from math import prod
 from numbers import Integral
@@ -19,6 +20,7 @@ from tqdm import tqdm
 from crl_core.configs.base import Config
 from crl_core.data.arrays import whole_number
 from crl_core.data.dataset import Dataset
+from crl_core.data.spelling import listed
 from crl_core.experiments import workers as machines
 from crl_core.experiments.base import experiment_for
 from crl_core.experiments.calling import Learner, check_task, label, resolved
@@ -47,7 +49,7 @@ class Trial:
         if isinstance(self.base, Config):
             return run(self.base.changed(**self.settings), self.learner)
         data, truth = self.base(**self.settings)
-        return run(data, self.learner, truth=truth)
+        return run(data, self.learner, truth=truth, seed=self.settings["seed"])
 
     def row(self) -> Row:
         began = perf_counter()
@@ -136,6 +138,11 @@ def plan(
     grid = [dict(zip(values, point, strict=True)) for point in product(*values.values())]
     if isinstance(config, Config):
         _check_settings(config, grid[:: len(values["seed"])], [*named.values()])
+    else:
+        try:
+            signature(config).bind(**grid[0])
+        except TypeError as error:
+            raise ValueError(f"The function must take {listed(grid[0])}: {error}") from None
     return [
         Trial(config, point, _own_label(config, point) if name is None else name, learner)
         for point in grid
@@ -214,6 +221,8 @@ def _check_settings(config: Config, grid: list[Row], learners: list[Learner | No
     """A setting that applies to none of the runs would draw a flat line that means nothing."""
     for name in grid[0]:
         config.require(name)
+    if "method" in grid[0] and any(learners):
+        raise ValueError("method has no effect beside learners=; list the methods as learners")
     choices = {tuple(_options_in(config, point).items()) for point in grid}
     runs = [
         (isinstance(learner, str) and experiment_for(each).owning(learner)) or each

@@ -61,7 +61,9 @@ def story(result: Recovery) -> dict[str, Figure]:
 
     x, y = (f"Latent {latents[latent]}" for latent in pair)
     points = [sample.latents[:, pair] for sample in samples]
-    figures = {"true_latents": panel("1. True latents", points, x, y)}
+    drawn, given = len(samples) - 1, len(result.intervened)
+    some = f", in {drawn} of {given} conditions" if result.config is None and drawn < given else ""
+    figures = {"true_latents": panel(f"1. True latents{some}", points, x, y)}
     if not isinstance(result, Identification):
         return figures | {"aligned": coded("2. Learned code", result.after)}
     return figures | {

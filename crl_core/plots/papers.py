@@ -41,7 +41,9 @@ def images(cells: pd.DataFrame) -> Chart:
     # Colour says whose figure it is, so dash and marker say which mechanism.
     colour = channels("source", SOURCES, (LEARNED, TRUTH), None)["color"]
     style = channels("mechanism", list(names.values()), SERIES[: len(names)], None)
-    base = alt.Chart(cells[["source", "mechanism", "values", "mean"]]).encode(
+    # On a field of its own, or its lack of a legend would take the markers' legend with it.
+    dashes = channels("world", list(names), SERIES[: len(names)], None)
+    base = alt.Chart(cells[["source", "world", "mechanism", "values", "mean"]]).encode(
         x=alt.X(
             "values:O",
             title="Do-values per latent",
@@ -55,7 +57,7 @@ def images(cells: pd.DataFrame) -> Chart:
         ),
         tooltip=["source", "mechanism", "values", alt.Tooltip("mean", format=".1f")],
     )
-    lines = base.mark_line(strokeWidth=2).encode(strokeDash=style["strokeDash"])
+    lines = base.mark_line(strokeWidth=2).encode(strokeDash=dashes["strokeDash"])
     shapes = alt.Legend(title=None, columns=1, symbolFillColor=TRUTH.colour, symbolSize=130)
     points = base.mark_point(filled=True, size=90, opacity=1).encode(style["shape"].legend(shapes))
     return Chart(

@@ -1,7 +1,7 @@
 """Charts of many runs."""
 
-from collections.abc import Sequence
-from itertools import cycle
+from collections.abc import Iterator, Sequence
+from itertools import count
 from math import ceil, floor, log10
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from crl_core.data.spelling import listed, suggestion
 from crl_core.experiments.identify.approximation import DEGREES, Approximation
 from crl_core.plots.grammar import Chart, channels
-from crl_core.plots.palette import SERIES
+from crl_core.plots.palette import SERIES, Role
 
 MAX_POINTS = 5_000
 TITLES = {"mcc": "MCC (0 to 100)", "shd": "SHD (wrong pairs)", "r2": "Affine R²"}
@@ -26,12 +26,17 @@ def sweep_chart(table: pd.DataFrame, number: str | None = None) -> Chart:
     if not numbers:
         reasons: Any = table["error"].dropna() if "error" in table else []
         raise ValueError(f"No run has a number to plot. {next(iter(reasons), '')}".rstrip())
-    if (number := number or numbers[0]) not in numbers:
+    shared = table.groupby("learner")[numbers].count().all()
+    if (
+        number := number or next((name for name in numbers if shared[name]), numbers[0])
+    ) not in numbers:
         hint = suggestion(number, numbers, f"It has {listed(numbers, 20)}.")
         raise ValueError(f"The sweep has no number {number!r}. {hint}")
 
     # The first setting runs along x. Learners, or else the second setting, get a line each.
-    x, *others = varied or ["learner"]
+    x, *others = [name for name in varied if not table[name].equals(table["learner"])] or [
+        "learner"
+    ]
     by_setting = (
         others and table["learner"].nunique() == 1 and table[others[0]].nunique() <= len(SERIES)
     )
@@ -39,15 +44,16 @@ def sweep_chart(table: pd.DataFrame, number: str | None = None) -> Chart:
     runs = pd.DataFrame({"x": table[x], "series": table[series].astype(str), "y": table[number]})
     settings = table[others].to_dict("records") or [{}] * len(table)
     runs["panel"] = [", ".join(f"{k} = {v}" for k, v in each.items()) for each in settings]
-    groups = runs.dropna(subset="y").groupby(["panel", "series", "x"], sort=False)["y"]
+    groups = runs.groupby(["panel", "series", "x"], sort=False)["y"]
     points = groups.agg(y="mean", low="min", high="max", seeds="count").reset_index()
+    points = points.dropna(subset="y")
     if len(points) > MAX_POINTS:
         raise ValueError(f"That is {len(points):,} points; filter the table to {MAX_POINTS:,}")
 
     title = TITLES.get(number, number)
-    drawing: Any = curves(points, x, title, series).properties(
-        width=280 if others else 520, height=300
-    )
+    drawing: Any = curves(
+        points, x, title, series, list(runs["series"].unique()), **_wide_enough(points)
+    ).properties(width=280 if others else 520, height=300)
     if others:
         facet = alt.Facet("panel:N", title=None, sort=list(points["panel"].unique()))
         drawing = drawing.facet(facet, columns=3)
@@ -59,20 +65,39 @@ def sweep_chart(table: pd.DataFrame, number: str | None = None) -> Chart:
     return Chart(heading, f"{heading}, for each {series}", drawing, note)
 
 
+def _wide_enough(points: pd.DataFrame) -> dict[str, Any]:
+    """An axis that hugs nearly equal values would draw their rounding as a trend."""
+    low, high = float(points["low"].min()), float(points["high"].max())
+    least = 0.02 * max(abs(low), abs(high)) or 1.0
+    if high - low >= least:
+        return {}
+    return {"domain": [low, low + least] if low == 0 else [high - least, high]}
+
+
+def _roles() -> Iterator[Role]:
+    """When the colours run out, they come round again with other dashes and markers."""
+    for turn in count():
+        for place, role in enumerate(SERIES):
+            other = SERIES[(place + turn) % len(SERIES)]
+            yield Role(role.colour, other.dash, other.symbol)
+
+
 def curves(
-    points: pd.DataFrame, x: str, y: str, series: str, lead: str = "", **y_scale: Any
+    points: pd.DataFrame, x: str, y: str, series: str, order: Sequence[str], **y_scale: Any
 ) -> alt.LayerChart:
     """`points` has the columns x, y and series, and low and high if there is a range.
 
-    The series `lead` gets the first colour and the solid line.
+    Series take their colours in the given `order`.
     """
-    labels: Sequence[str] = list(points["series"].unique())
-    roles = dict(zip(sorted(labels, key=lambda label: label != lead), cycle(SERIES)))
+    labels = list(dict.fromkeys([*points["series"], *order]))
+    roles = dict(zip(order, _roles(), strict=False))
     style = channels("series", labels, [roles[label] for label in labels], series)
     up = alt.Y("y:Q", title=y, scale=alt.Scale(zero=False, **y_scale))
     if y_scale.get("type") == "log":
         decades = range(floor(log10(points["y"].min())), ceil(log10(points["y"].max())) + 1)
-        up = up.axis(values=[10.0**power for power in decades], format=".0e")
+        up = up.axis(
+            values=[10.0**power for power in decades[:: 1 + len(decades) // 7]], format=".0e"
+        )
     tips = [alt.Tooltip(name, title=text) for name, text in (("series:N", series), ("x:N", x))]
     base = alt.Chart(points).encode(color=style["color"])
     values = sorted(points["x"].unique().tolist(), key=str)
@@ -80,7 +105,7 @@ def curves(
         wide = len(values) > 2 and 0 < 16 * min(values) <= max(values)
         ticks: dict[str, Any] = {"values": values} if len(values) <= 12 else {}
         scale = alt.Scale(type="log" if wide else "linear", zero=False, nice=False, padding=12)
-        base = base.encode(alt.X("x:Q", title=x, scale=scale, axis=alt.Axis(format=",~g", **ticks)))
+        base = base.encode(alt.X("x:Q", title=x, scale=scale, axis=alt.Axis(format=",~r", **ticks)))
     else:
         base = base.encode(alt.X("x:N", title=x, sort=None, axis=alt.Axis(labelAngle=0)))
         if x != series:
@@ -100,6 +125,9 @@ def curves(
 
 def approximation(result: Approximation) -> dict[str, Chart]:
     labels = {each: f"{each}" + " (true)" * (each == result.config.degree) for each in DEGREES}
+    order = [
+        labels[each] for each in sorted(DEGREES, key=lambda each: each != result.config.degree)
+    ]
     runs = result.tables()["runs"]
     runs = runs.assign(x=runs["support_size"], series=runs["learned_degree"].map(labels))
 
@@ -110,7 +138,7 @@ def approximation(result: Approximation) -> dict[str, Chart]:
             "Support size (× the usual)",
             y,
             "Learned degree",
-            labels[result.config.degree],
+            order,
             **scale,
         )
         alt_text = f"{title}, by support size and learned degree"
@@ -122,7 +150,7 @@ def approximation(result: Approximation) -> dict[str, Chart]:
         ),
         "approximation_terms": chart(
             "Size of the code's nonlinear terms",
-            runs["nonlinear"].clip(lower=1e-6),
+            runs["nonlinear"].clip(lower=1e-16),
             "Nonlinear ÷ linear coefficients",
             type="log",
         ),

@@ -117,6 +117,8 @@ def _tree(formula: str) -> ast.expr:
     except (SyntaxError, RecursionError, MemoryError):
         if touching := re.search(r"(?<!\w)([0-9.]+)\s*((?![eE][-+0-9])[^\W\d]\w*)", formula):
             hint = f" Write products with *, as in {touching[1]}*{touching[2][:40]}."
+        elif re.search(rf",\s*{_NAME}\s*=(?!=)", formula):
+            hint = " Separate equations with ; or a new line."
         else:
             hint = " Is an operator or a value missing? Compare with ==."
         raise _Unreadable(f"This is not a formula.{hint}") from None
@@ -200,12 +202,15 @@ def _call(
     if not (known := functions.NOISES.get(name) or functions.FUNCTIONS.get(name)):
         every = f"The functions are {', '.join(functions.NAMES)}. Write products with *."
         hint = suggestion(functions.OTHER_NAMES.get(name, name), functions.NAMES, every)
+        if name in {"spline", "p"}:
+            hint = "A page's tables and splines cannot be typed; use crl.simulate(config)[1].world."
         raise _Unreadable(f"There is no function {typed[:40]!r}. {hint}")
     function, parameters = known
     given = dict(zip(parameters, arguments, strict=False)) | named
     required = {key for key, default in parameters.items() if default is functions.REQUIRED}
     if len(given) < len(arguments) + len(named) or not required <= set(given) <= set(parameters):
-        comma = " Write 0.5, not 0,5." if len(arguments) > len(parameters) else ""
+        numbers = all(isinstance(argument, ast.Constant) for argument in arguments[-2:])
+        comma = " Write 0.5, not 0,5." if numbers and len(arguments) > len(parameters) else ""
         raise _Unreadable(f"It is written {name}({', '.join(parameters)}).{comma}")
     operands = [given.get(key) or ast.Constant(default) for key, default in parameters.items()]
     return Call(function, len(operands), name in functions.NOISES), operands

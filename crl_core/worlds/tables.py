@@ -17,10 +17,7 @@ class _Lookup:
         categories, row = self.table.shape[1], np.zeros(rows, int)
         for place, parent in enumerate(self.parents):
             label = values[parent].astype(int)
-            if (
-                values[parent].dtype.kind == "f"
-                and not np.isin(values[parent], range(categories)).all()
-            ):
+            if (label != values[parent]).any() or not 0 <= label.min() <= label.max() < categories:
                 raise ValueError(f"{parent} must be a whole number from 0 to {categories - 1}")
             row += label * categories**place
         thresholds = self.table.cumsum(axis=1)[row, :-1]

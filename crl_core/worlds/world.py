@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import MAX_VALUES, Array, Rng, random_stream, real_number, whole_number
 from crl_core.data.conditions import MAX_CONDITIONS
@@ -19,6 +20,7 @@ from crl_core.worlds.mechanisms import Equations, Mechanisms
 
 MAX_MONOMIALS = 10_000
 MAX_COLUMNS = 2_048
+MAX_CATEGORIES = 10
 CHUNK_VALUES = 2**21  # monomials are made for a few rows at a time
 DECODER_STREAM, NOISE_STREAM, SAMPLE_STREAM = 1, 2, 8
 
@@ -56,6 +58,15 @@ class Truth:
         )
 
 
+def _are_categories(draws: list[Draw]) -> bool:
+    """Whether every column holds a few whole numbers. Integers tell the graph learners so."""
+    if any((each.observed[:100] % 1).any() for each in draws):
+        return False
+    rows = np.concatenate([each.observed for each in draws])
+    few = all(len(np.unique(column)) <= MAX_CATEGORIES for column in rows.T)
+    return bool(few and not (rows % 1).any() and abs(rows).max() < 2**31)
+
+
 class World:
     """One equation per variable, and optionally a decoder that hides the variables.
 
@@ -89,7 +100,7 @@ class World:
         if sorted(self.names) != sorted(visible):
             raise ValueError(f"order must list each of {listed(visible)} once")
         self.noise, self.seed = real_number(noise, "noise", 0, 1_000), seed
-        self.degree, self.decoder = degree, decoder
+        self.decoder = decoder
         rng = random_stream(seed, DECODER_STREAM)
         if degree is not None:
             if decoder is not None:
@@ -102,6 +113,11 @@ class World:
                 )
             columns = whole_number(observation_dim, "observation_dim", 1, MAX_COLUMNS)
             self.decoder = decoders.polynomial(len(visible), degree, columns, rng)
+
+    @property
+    def degree(self) -> int | None:
+        """Of its decoder, if that is a polynomial."""
+        return self.decoder.degree if isinstance(self.decoder, Polynomial) else None
 
     @property
     def equations(self) -> str:
@@ -132,6 +148,11 @@ class World:
             self.draw(rows, random_stream(seed, SAMPLE_STREAM, index), intervention)
             for index, intervention in enumerate([(), *named.values()])
         )
+        if self.decoder is None and _are_categories([baseline, *conditions]):
+            baseline, *conditions = (
+                each._replace(observed=each.observed.astype(int))
+                for each in (baseline, *conditions)
+            )
         return self.bundle(baseline, dict(zip(named, conditions, strict=True)))
 
     def draw(
@@ -170,6 +191,15 @@ class World:
             )
         return observed
 
+    def explains(self, latents: Array, observed: ArrayLike) -> bool:
+        """Whether most of these observations are of the first of these rows, up to the noise."""
+        rows = np.asarray(observed, dtype=float)
+        if not 0 < len(rows) <= len(latents):
+            return False
+        expected = self.observe(latents[: len(rows)]).reshape(len(rows), -1)
+        slack = 4 * np.ravel(self._noise_spread) if self.noise else 0
+        return bool((abs(rows - expected) <= slack + 1e-3 * abs(expected) + 1e-9).mean() > 0.8)
+
     def bundle(self, baseline: Draw, conditions: Mapping[str, Draw]) -> tuple[Dataset, Truth]:
         """Part draws into what a learner may see, and what it may not."""
         seen = {name: draw.observed for name, draw in conditions.items()}
@@ -197,7 +227,8 @@ class World:
     def _seen_as(self) -> str:
         how = "directly" if self.decoder is None else "through a decoder"
         if isinstance(self.decoder, Polynomial):
-            how = f"through {self._width:,} polynomials of degree {self.decoder.degree}"
+            how = f"through {self._width:,} polynomials of degree {self.degree}"
+            how = f"through a linear map to {self._width:,} columns" if self.degree == 1 else how
         return f"observed {how}" + (f", with noise of {100 * self.noise:g}%" if self.noise else "")
 
     @cached_property

@@ -75,8 +75,8 @@ def test_the_theory_renders_and_the_csv_holds_every_table(open_page, name):
     }
 
 
-@pytest.mark.parametrize(("scheme", "paper"), [("light", 255), ("dark", 14)])
-def test_an_altair_chart_downloads_as_it_looks(open_page, tab, scheme, paper):
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_an_altair_chart_downloads_as_it_looks(open_page, tab, scheme):
     tab.emulate_media(color_scheme=scheme)
     open_page("results").get_by_role("button", name="Share").click()
     files = {}
@@ -84,9 +84,12 @@ def test_an_altair_chart_downloads_as_it_looks(open_page, tab, scheme, paper):
         with tab.expect_download() as started:
             tab.get_by_role("button", name=f"Save Images, by mechanism as {kind}").click()
         files[kind] = started.value.path()
-    assert all(name in files["SVG"].read_text() for name in ("Nonlinear SCM", "published"))
+    assert all(
+        f">{name}</text>" in files["SVG"].read_text() for name in ("Nonlinear SCM", "published")
+    )
     pixels = np.asarray(Image.open(files["PNG"]).convert("RGBA"))
-    assert tuple(pixels[-1, -1, [0, 3]]) == (paper, 255)
+    paper = tab.locator(".stApp").evaluate("app => getComputedStyle(app).backgroundColor")
+    assert "rgb({}, {}, {}) {}".format(*pixels[-1, -1]) == f"{paper} 255"
     assert (pixels[..., :3] == tuple(bytes.fromhex(LEARNED.colour[1:]))).all(axis=2).any()
 
 

@@ -38,7 +38,7 @@ def test_combinations_of_flags_are_conditions():
 
 def test_a_table_as_people_save_it_gives_the_clean_data(table):
     table.loc[[1, 3], "group"] = [" CTRL", "drug "]
-    saved = pd.read_csv(io.StringIO(table.to_csv() + ",,,\n"))
+    saved = pd.read_csv(io.StringIO(table.set_axis([7, 3, 9, 0, 2, 5]).to_csv() + ",,,\n"))
     data = split(saved, baseline="Ctrl")
     assert (data.names, data.baseline_name, list(data.conditions)) == (
         ["u", "v"],

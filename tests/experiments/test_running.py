@@ -128,6 +128,11 @@ def careless(data):
         (SMALL, "dag", "does not suit"),
         (crl.GraphConfig(), lambda _: SimpleNamespace(adjacency=np.eye(2)), r"not \(5, 5\)"),
         (crl.GraphConfig(), lambda _: SimpleNamespace(adjacency=np.full((5, 5), 0.3)), "threshold"),
+        (
+            crl.GraphConfig(),
+            lambda _: SimpleNamespace(adjacency=pd.DataFrame(np.eye(5, k=1), list("EDCBA"))),
+            "must name",
+        ),
         (crl.GraphConfig(view="estimator"), crl.learn_graph, "takes no other"),
     ],
 )
@@ -159,3 +164,39 @@ def test_a_result_is_small_when_pickled_and_gives_its_rows_back():
     stored = pickle.dumps(result)
     assert len(stored) < result.data.baseline.to_numpy().nbytes / 20
     assert pickle.loads(stored).data.baseline.equals(result.data.baseline)
+
+
+def test_simulated_data_run_like_their_config_in_any_column_order():
+    data, truth = crl.simulate(crl.IdentifyConfig())
+    turned = crl.Dataset(data.baseline.iloc[:500, ::-1], data.conditions)
+    assert crl.run(turned, "fast", truth=truth).numbers()["mcc"] > 99.9
+
+
+def test_a_stale_truth_is_refused():
+    (data, _), (_, other) = (crl.simulate(SMALL.changed(seed=seed, noise=0.1)) for seed in (0, 1))
+    with pytest.raises(ValueError, match="other data"):
+        crl.run(data, "fast", truth=other)
+
+
+def test_our_own_function_is_the_listed_learner_and_shares_its_verdict():
+    config = SMALL.changed(align="support", scm="uniform")
+    assert crl.run(config, crl.learn_latents).numbers() == crl.run(config).numbers()
+    wrapped = crl.run(crl.ImagesConfig(), lambda data: crl.learn_image_latents(data))
+    assert wrapped.verdict.finding == "recovered"
+
+
+def test_a_learner_cannot_spoil_the_callers_data():
+    def vandal(data):
+        data.baseline.iloc[0, 0] = data.conditions["intervention 1"].iloc[0, 0] = 99
+        data.conditions.clear()
+        return SimpleNamespace(encode=lambda x: x[["x1"]])
+
+    data, truth = crl.simulate(SMALL)
+    crl.run(data, vandal, truth=truth)
+    assert data.to_frame().equals(crl.simulate(SMALL)[0].to_frame())
+
+
+def test_a_typed_world_of_categories_is_learned_as_one():
+    world = crl.World("a = choice(0, 1, 2); b = where(bernoulli(0.9), a == 1, bernoulli(0.5))")
+    data, truth = world.sample(3_000, ["a = choice([0, 1, 2], [1, 8, 1])"] * 3)
+    assert crl.run(data, "dag", truth=truth).numbers()["exact"]

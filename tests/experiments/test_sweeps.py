@@ -91,3 +91,16 @@ def test_a_number_never_overwrites_the_setting_of_the_same_name():
 def test_a_mistake_in_the_plan_is_raised_before_any_run(options, cause):
     with pytest.raises(ValueError, match=cause):
         crl.sweep(SMALL, **options)
+
+
+def test_a_learner_gets_each_runs_seed():
+    seen = []
+
+    def learner(data, seed=None):
+        seen.append(seed)
+        return SimpleNamespace(encode=lambda x: x)
+
+    crl.sweep(
+        lambda seed: crl.World("a = normal()").sample(9, seed=seed), seeds=3, learners=learner
+    )
+    assert seen == [0, 1, 2]

@@ -93,3 +93,13 @@ def test_chart_libraries_and_scikit_learn_load_only_when_asked():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"plotly", "altair", "sklearn", "streamlit"} & set(loaded.stdout.split())
+
+
+def test_a_sweeps_chart_compares_all_learners_and_draws_no_trend_from_rounding():
+    runs = pd.DataFrame(
+        {"k": [1, 2] * 2, "seed": 0, "learner": list("aabb"), "own": [1, 2, None, None]}
+    )
+    spec = valid(crl.plot(runs.assign(mcc=100 - 1e-13 * runs["k"])))
+    up = spec["layer"][-1]["encoding"]["y"]
+    assert up["title"].startswith("MCC")
+    assert np.ptp(up["scale"]["domain"]) > 1

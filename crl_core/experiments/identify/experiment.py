@@ -87,7 +87,11 @@ class Identify(Experiment[IdentifyConfig]):
         degree = max(config.degree, config.learned_degree)
         if reason := too_many_monomials(dim, degree, PAGE_MONOMIALS):
             return reason
-        if self.method and config.rows < (needed := rows_needed(dim, config.learned_degree)):
+        return self._too_few_rows() if self.method else None
+
+    def _too_few_rows(self) -> str | None:
+        needed = rows_needed(self.config.latent_dim, self.config.learned_degree)
+        if self.config.rows < needed:
             return f"This decoder needs at least {needed} rows. Raise the number of rows."
         return None
 
@@ -105,7 +109,11 @@ class Identify(Experiment[IdentifyConfig]):
         return fit + data + (config.align == "support") * 0.04 * config.latent_dim
 
     def start(self) -> Result | Paused:
-        return _train(self.config, None) if self.method else self.run_with(self.own)
+        if not self.method:
+            return self.run_with(self.own)
+        if reason := self._too_few_rows():
+            raise ValueError(reason)
+        return self.train(None)
 
     def present(self, result: Result) -> Result:
         result = super().present(result)
