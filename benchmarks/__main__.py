@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks import library, pages, scaling
+from benchmarks import claims, library, pages, scaling
 from benchmarks.report import Report
 
 SECTIONS = {
@@ -12,6 +12,10 @@ SECTIONS = {
     "recipe": library.recipe,
     "transfer": library.transfer,
     "images": library.images,
+    "promise": claims.promise,
+    "sizes": claims.sizes,
+    "perfect": claims.perfect,
+    "curved": claims.curved,
     "homework": library.homework,
     "scaling": scaling.scaling,
     "server": pages.server_side,

@@ -50,6 +50,25 @@ def monomials(z: Points, degree: int) -> Points:
     return product.T
 
 
+@cache
+def _derivatives(dim: int, degree: int) -> tuple[Array, Array]:
+    """∂ / ∂zᵢ takes monomial `raised[m, i]` to `powers[m, i]` × monomial m of the degree below."""
+    place = {term: index for index, term in enumerate(map(tuple, factors(dim, degree).tolist()))}
+    lower = list(combinations_with_replacement(range(dim + 1), degree - 1))
+    latents = range(1, dim + 1)
+    raised = [[place[tuple(sorted((*term, i)))] for i in latents] for term in lower]
+    return np.array(raised), np.array([[term.count(i) + 1.0 for i in latents] for term in lower])
+
+
+def through_monomials(z: Array, degree: int, by_monomial: Array) -> Array:
+    """The chain rule: from a gradient in φ(z), `(rows, monomials)`, to the one in z."""
+    raised, powers = _derivatives(z.shape[1], degree)
+    lower, by_monomial = monomials(z, degree - 1).T, by_monomial.T
+    return np.array(
+        [powers[:, i] @ (lower * by_monomial[raised[:, i]]) for i in range(z.shape[1])]
+    ).T
+
+
 def least_squares(features: Array, targets: Array) -> Array:
     """Regression weights. A faint ridge keeps them finite when features are collinear."""
     gram = features.T @ features
@@ -87,13 +106,5 @@ class Polynomial:
     @cached_property
     def _slopes(self) -> Array:
         """The weights of every partial derivative, on the basis one degree lower."""
-        lower = combinations_with_replacement(range(self.dim + 1), self.degree - 1)
-        position = {term: index for index, term in enumerate(lower)}
-        slopes = np.zeros((len(position), self.dim, self.weights.shape[1]), self.weights.dtype)
-        for term, weights in zip(
-            factors(self.dim, self.degree).tolist(), self.weights, strict=True
-        ):
-            for slot, latent in enumerate(term):
-                if latent:
-                    slopes[position[(*term[:slot], *term[slot + 1 :])], latent - 1] += weights
-        return slopes.reshape(len(position), -1)
+        raised, powers = _derivatives(self.dim, self.degree)
+        return np.asarray(self.weights[raised] * powers[..., None]).reshape(len(raised), -1)

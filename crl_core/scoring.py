@@ -73,11 +73,17 @@ def match(z_hat: ArrayLike, z: ArrayLike) -> pd.DataFrame:
 
 def _checked(z_hat: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
     codes, latents = table(z_hat, "z_hat", min_rows=2), table(z, "z", min_rows=2)
-    if len(codes) != len(latents):
-        raise ValueError(f"z_hat has {len(codes)} rows but z has {len(latents)}")
     for name, array in (("z_hat", codes), ("z", latents)):
+        # On so few rows, some column would match by chance alone.
+        if array.shape[1] > len(array):
+            raise ValueError(
+                f"{name} has shape {array.shape}, with more columns than rows. Is it transposed? "
+                "Rows are samples."
+            )
         if not 1 <= array.shape[1] <= MAX_COLUMNS:
             raise ValueError(f"{name} must have 1 to {MAX_COLUMNS:,} columns, not {array.shape[1]}")
+    if len(codes) != len(latents):
+        raise ValueError(f"z_hat has {len(codes)} rows but z has {len(latents)}")
     return codes, latents
 
 

@@ -6,6 +6,7 @@ and their size would change the rounding, and so the result, from one machine to
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
@@ -14,46 +15,57 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 
-class _Limit:
-    """BLAS limits are shared by the process: the first caller sets them, the last lifts them."""
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SharedLimit:
+    """A limit on the whole process: the first caller sets it, and the last lifts it.
+
+    Only the thread that set it can lift it, and those two callers may differ. So a third thread
+    does both for them.
+    """
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.callers = 0
         self.torch_threads = 1
-        self.lift = ExitStack()
+        self._limit = ExitStack()
+
+    def join(self) -> None:
+        if not self.callers:
+            self.torch_threads, self._keeper = torch.get_num_threads(), ThreadPoolExecutor(1)
+            self._keeper.submit(lambda: self._limit.enter_context(_blas().limit(limits=1))).result()
+        self.callers += 1
+
+    def leave(self) -> None:
+        self.callers -= 1
+        if not self.callers:
+            self._keeper.submit(self._limit.close)
+            self._keeper.shutdown()
 
 
-_limit = _Limit()
+_shared = _SharedLimit()
 _nested = threading.local()
-
-
-@cache
-def _pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Also switches autograd on, since a notebook may call a learner under `torch.no_grad()`."""
-    if getattr(_nested, "inside", False):
-        yield
-        return
-    with _limit.lock:
-        own_threads = torch.get_num_threads()
-        if not _limit.callers:
-            _limit.torch_threads = own_threads
-            _limit.lift.enter_context(_pools().limit(limits=1, user_api="blas"))
-        _limit.callers += 1
-        torch.set_num_threads(1)
-    _nested.inside = True
-    try:
-        with torch.enable_grad():
+    """Also switches autograd on, since a notebook may have switched it off."""
+    with torch.inference_mode(False), torch.enable_grad():
+        if getattr(_nested, "inside", False):
             yield
-    finally:
-        _nested.inside = False
-        with _limit.lock:
-            torch.set_num_threads(_limit.torch_threads)
-            _limit.callers -= 1
-            if not _limit.callers:
-                _limit.lift.close()
+            return
+        with _shared.lock:
+            _shared.join()
+            torch.set_num_threads(1)
+        _nested.inside = True
+        try:
+            with _blas().limit(limits=1):  # some builds keep a limit for each thread
+                yield
+        finally:
+            _nested.inside = False
+            with _shared.lock:
+                torch.set_num_threads(_shared.torch_threads)
+                _shared.leave()

@@ -1,5 +1,6 @@
 """Results that ship in assets/: ours, the published ones, and the default run of /images."""
 
+import json
 from functools import cache
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from crl_core import ImagesConfig, Result, run
 from crl_core.experiments.images import ImageRun, Watch
+from crl_core.learners.checks import Check
 from crl_ui.site import ASSETS
 
 DEFAULT_IMAGES = ASSETS / "default_images.npz"
@@ -31,8 +33,10 @@ def rows(figures: pd.DataFrame, table: str, world: str | None = None) -> pd.Data
 def default_images() -> ImageRun:
     """Trained ahead of time, so that not even a cold server's first visitor waits for it."""
     experiment = Watch(ImagesConfig())
-    with np.load(DEFAULT_IMAGES) as arrays:
-        return ImageRun(**experiment.about(experiment.world), **arrays)
+    with np.load(DEFAULT_IMAGES) as stored:
+        arrays = dict(stored)
+    checks = [Check(*fields) for fields in json.loads(arrays.pop("checks").item())]
+    return ImageRun(**experiment.about(experiment.world), **arrays, checks=checks)
 
 
 def arrays_of(result: Result) -> dict[str, Any]:
@@ -40,4 +44,6 @@ def arrays_of(result: Result) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    np.savez_compressed(DEFAULT_IMAGES, **arrays_of(run(ImagesConfig())))
+    fresh = run(ImagesConfig())
+    assert isinstance(fresh, ImageRun)
+    np.savez_compressed(DEFAULT_IMAGES, checks=json.dumps(fresh.checks), **arrays_of(fresh))

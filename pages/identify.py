@@ -15,7 +15,7 @@ page = Page(
         "An autoencoder finds the latents of an SCM only up to an affine mix, and each "
         "do-intervention unmixes one of them; MCC scores the result."
     ),
-    controls=("latent_dim", "degree", "scm", "align", "interventions"),
+    controls=("latent_dim", "degree", "scm", "align", "interventions", "soft"),
 )
 config = page.config
 
@@ -53,7 +53,8 @@ with page.body:
             ),
         )
         page.details()
-        if config.align == "do":
+        page.checks(result)
+        if config.align != "support":
             page.show(**figures.counts(result))
             recovered = ", ".join(str(alignment.recovered) for alignment in result.by_count)
             st.caption(
@@ -92,6 +93,10 @@ raise the degree of the reconstruction.
 
 **Do-interventions.** Under $\mathrm{do}(z_i = z^*)$ the data lie in a hyperplane. The only code
 that is constant on it is $\hat z_k = e\,z_i + b$. The learner needs neither $i$ nor $z^*$.
+
+**Perfect interventions.** Real ones leave a spread. In a linear SCM each still moves the code along
+one direction only, which gives the noises. Within its own condition a latent is cut off from its
+parents, and that tells the latent from its noise. A soft intervention cuts nothing.
 
 **Independent supports.** If every pair of latents fills a rectangle, however dependent they are,
 the only codes that also fill rectangles are the latents, reordered and rescaled.

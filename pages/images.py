@@ -47,6 +47,7 @@ with page.body:
         )
     page.details()
 
+    page.checks(result)
     page.equations(result)
     theory = page.theory(
         r"""

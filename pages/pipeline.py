@@ -9,10 +9,10 @@ page = Page(
     PipelineConfig,
     title="From raw observations to a causal graph",
     lead=(
-        "First do-interventions recover the latents, scored by MCC. Then the regret over new "
-        "episodes finds the arrows between them, scored by SHD."
+        "First interventions recover the latents, scored by MCC. Then the regret after "
+        "changes finds the arrows between them, scored by SHD."
     ),
-    controls=("align", "latent_dim", "degree", "graph"),
+    controls=("align", "interventions", "latent_dim", "degree", "graph"),
 )
 
 with page.body:
@@ -28,6 +28,7 @@ with page.body:
         "appears too."
     )
 
+    page.checks(result)
     page.equations(result)
     page.theory(
         r"""
@@ -36,5 +37,9 @@ a change is sparse. Interventional identification provides them, and says nothin
 
 **Why alignment matters.** If $\hat z = Az + c$ with a dense $A$, a change to one mechanism of $z$
 changes every conditional of $\hat z$. Shifts and scales of single latents do no harm.
+
+**One set of conditions.** A perfect intervention changes one mechanism and leaves a spread. The
+axes in which every change is that sparse are the latents, and the same changes then orient the
+arrows.
 """
     )

@@ -21,6 +21,7 @@ with page.body:
     page.details()
     page.show(**figures.descent(result))
 
+    page.checks(result)
     page.equations(result)
     page.theory(
         r"""

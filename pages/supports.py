@@ -53,7 +53,8 @@ with page.body:
             page.show(graph=figures.graph(result))
     page.details()
 
-    page.equations(result, result.intervention)
+    page.checks(result)
+    page.equations(result)
     page.theory(
         r"""
 **Independent supports.** Two latents have independent supports if their joint support is the

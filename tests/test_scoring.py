@@ -84,3 +84,17 @@ def test_match_is_the_matching_behind_mcc(rng):
     assert table["sign"].tolist() == [1, 0, -1]
     assert table["correlation"][0] == pytest.approx(z["a"].corr(codes["q"]))
     assert 100 * table["correlation"].mean() == pytest.approx(crl.mcc(codes, z))
+
+
+@pytest.mark.parametrize("score", [crl.mcc, crl.match])
+def test_transposed_arrays_are_refused(rng, score):
+    wide = rng.standard_normal((3, 500))
+    for pair in ((wide, wide), (wide, wide.T), (wide.T, wide)):
+        with pytest.raises(ValueError, match="transposed"):
+            score(*pair)
+
+
+def test_masked_cells_are_never_read_as_data(rng):
+    z = rng.standard_normal((50, 2))
+    with pytest.raises(ValueError, match="masked"):
+        crl.mcc(np.ma.masked_greater(z, 1), z)

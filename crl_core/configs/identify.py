@@ -20,8 +20,8 @@ def _two_stages(config: "IdentifyConfig") -> bool:
     return _one_run(config) and config.method in METHODS
 
 
-def _with_do(config: "IdentifyConfig") -> bool:
-    return _one_run(config) and (config.align == "do" or not _two_stages(config))
+def _with_interventions(config: "IdentifyConfig") -> bool:
+    return _one_run(config) and (config.align != "support" or not _two_stages(config))
 
 
 def _in_epochs(values: Values) -> bool:
@@ -49,8 +49,14 @@ class IdentifyConfig(Config):
         str,
         Setting(
             "Align by",
-            "What untangles the code after the autoencoder.",
-            options={"do": "Interventions", "support": "Supports"},
+            "What untangles the code after the autoencoder: do-interventions, the shape of the "
+            "support, "
+            "or interventions that leave a spread.",
+            options={
+                "do": "Interventions",
+                "support": "Supports",
+                "perfect": "Perfect interventions",
+            },
             applies=_two_stages,
         ),
     ] = "do"
@@ -58,10 +64,10 @@ class IdentifyConfig(Config):
         int,
         Setting(
             "Interventions",
-            "How many latents get a do-intervention, from the first on.",
+            "How many latents get an intervention, from the first on.",
             0,
             shared.latent_count,
-            applies=_with_do,
+            applies=_with_interventions,
             display=_two_stages,  # one autoencoder serves every count
         ),
     ] = Field(default_factory=shared.latent_count)
@@ -93,7 +99,8 @@ class IdentifyConfig(Config):
             500,
             20_000,
             label="Rows",
-            meaning="Observational rows. The interventions share as many again.",
+            meaning="Observational rows. Do-interventions share as many again, and "
+            "others get as many each.",
         ),
     ] = Field(default_factory=lambda values: 10_000 if _in_epochs(values) else 2_000)
     observation_dim: Annotated[
@@ -118,7 +125,11 @@ class IdentifyConfig(Config):
         ),
     ] = 0.0
     do_value: Annotated[
-        float, shared.do_value_setting("Where each intervention pins its latent.", _with_do)
+        float,
+        shared.do_value_setting(
+            "Where each intervention pins or centres its latent, or how far a soft one shifts it.",
+            _with_interventions,
+        ),
     ] = 2.0
     decoder: Annotated[
         str,
@@ -131,7 +142,7 @@ class IdentifyConfig(Config):
     learned_degree: Annotated[
         int,
         shared.degree_setting(
-            "Learned degree", "The degree that the learner assumes.", _two_stages
+            "Learned degree", "The highest degree that the learner may use.", _two_stages
         ),
     ] = Field(default_factory=lambda values: values["degree"])
     support_size: Annotated[
@@ -146,6 +157,14 @@ class IdentifyConfig(Config):
             applies=_one_run,
         ),
     ] = 1.0
+    soft: Annotated[
+        bool,
+        Setting(
+            "Make them soft",
+            "A soft intervention shifts its target, and leaves it tied to its parents.",
+            applies=lambda config: _two_stages(config) and config.align == "perfect",
+        ),
+    ] = False
 
     @property
     def pair(self) -> tuple[int, int]:
@@ -154,5 +173,5 @@ class IdentifyConfig(Config):
 
     @property
     def intervened(self) -> range:
-        """The latents that get a do-intervention."""
-        return range(self.interventions if _with_do(self) else 0)
+        """The latents that get an intervention."""
+        return range(self.interventions if _with_interventions(self) else 0)

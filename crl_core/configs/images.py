@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from crl_core.configs.base import Config, Setting
-from crl_core.learners.latents.images import CELLS
+from crl_core.learners.latents.frames import CELLS
 from crl_core.worlds.scenes import COORDINATES, MECHANISMS
 
 

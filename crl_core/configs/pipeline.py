@@ -1,11 +1,16 @@
 """The settings of /pipeline."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from crl_core.configs import shared
 from crl_core.configs.base import Config, Setting
 from crl_core.learners.graphs.learn import MAX_VARIABLES
 from crl_core.worlds.graphs import SHAPES
+
+
+def _with_do(config: "PipelineConfig") -> bool:
+    return config.interventions == "do"
 
 
 class PipelineConfig(Config):
@@ -23,14 +28,29 @@ class PipelineConfig(Config):
         str,
         Setting("True graph", "Over the latents, with linear-Gaussian mechanisms.", options=SHAPES),
     ] = "random"
+    interventions: Annotated[
+        str,
+        Setting(
+            "Interventions",
+            "Do-interventions find the latents, and further episodes the graph. Perfect ones leave "
+            "a spread, so one set of them gives both.",
+            options={"do": "Do", "perfect": "Perfect"},
+        ),
+    ] = "do"
     episodes: Annotated[
         int,
-        shared.episodes_setting("Each changes one latent, and the learner is not told which.", 200),
+        shared.episodes_setting(
+            "Each changes one latent, and the learner is not told which.", 200, _with_do
+        ),
     ] = 60
-    episode_rows: Annotated[int, shared.episode_rows_setting(5, 200)] = 50
+    episode_rows: Annotated[int, replace(shared.episode_rows_setting(5, 200), applies=_with_do)] = (
+        50
+    )
     rows: Annotated[
         int,
         shared.rows_setting(
-            1_000, meaning="Observational rows. The do-interventions share as many again."
+            1_000,
+            meaning="Observational rows. Do-interventions share as many again, and "
+            "perfect ones get as many each.",
         ),
     ] = 3_000

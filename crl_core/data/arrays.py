@@ -15,8 +15,11 @@ Rng = np.random.Generator
 MAX_VALUES = 250_000_000
 
 
-def numeric(values: ArrayLike, name: str, axes: tuple[str, ...]) -> Array:
-    """Return `values` as a finite real array with one dimension per name in `axes`."""
+def numeric(values: ArrayLike, name: str, axes: tuple[str, ...], *, checked: bool = True) -> Array:
+    """Return `values` with a dimension per name in `axes`; finite and real, if `checked`."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        place = np.argwhere(np.ma.getmaskarray(values))[0].tolist()
+        raise ValueError(f"{name} has masked cells, first at index {place}")
     shape = f"({', '.join(axes)})"
     if hasattr(values, "conditions") and not isinstance(values, pd.DataFrame):
         raise ValueError(
@@ -25,13 +28,13 @@ def numeric(values: ArrayLike, name: str, axes: tuple[str, ...]) -> Array:
         )
     try:
         array = np.asarray(values)
-        if array.dtype == object:
+        if array.dtype == object and (checked or array.ndim != len(axes)):
             array = np.array(array.tolist())
     except ValueError as error:
         raise ValueError(
             f"{name} must have shape {shape}, but its rows differ in length"
         ) from error
-    if array.dtype.kind not in "biuf":
+    if array.dtype.kind not in ("biuf" if checked else "biufOUST"):
         raise ValueError(
             f"{name} must hold real numbers only, not text or missing values{_culprits(values)}"
         )
@@ -39,7 +42,7 @@ def numeric(values: ArrayLike, name: str, axes: tuple[str, ...]) -> Array:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
     if array.size > MAX_VALUES:
         raise ValueError(f"{name} holds {array.size:,} values; the limit is {MAX_VALUES:,}")
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
+    if checked and array.dtype.kind == "f" and not np.isfinite(array).all():
         place = np.argwhere(~np.isfinite(array))[0].tolist()
         raise ValueError(f"{name} holds NaN or infinity, first at index {place}{_culprits(values)}")
     return array
@@ -58,7 +61,10 @@ def _culprits(values: ArrayLike) -> str:
 
 def table(values: ArrayLike, name: str, *, min_rows: int = 0, columns: int | None = None) -> Array:
     """Return `values` as a finite `(rows, columns)` array."""
-    array = numeric(values, name, ("rows", "columns"))
+    return sized(numeric(values, name, ("rows", "columns")), name, min_rows, columns)
+
+
+def sized(array: Array, name: str, min_rows: int, columns: int | None) -> Array:
     if len(array) < min_rows:
         raise ValueError(f"{name} has too few rows: {len(array)}, where {min_rows} are needed")
     if columns is not None and array.shape[1] != columns:

@@ -59,10 +59,13 @@ class Columns:
 
     def read(self, values: ArrayLike, what: str, *, min_rows: int = 0) -> Array:
         """`values` as a finite array with these columns."""
+        return table(self.ordered(values, what), what, min_rows=min_rows, columns=self.count)
+
+    def ordered(self, values: ArrayLike, what: str) -> ArrayLike:
         if isinstance(values, pd.DataFrame) and self._decided_by_name(values):
             assert self.names is not None
-            values = select(values, self.names, what)
-        return table(values, what, min_rows=min_rows, columns=self.count)
+            return select(values, self.names, what)
+        return values
 
     def _decided_by_name(self, frame: pd.DataFrame) -> bool:
         if self.names is None:

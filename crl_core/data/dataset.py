@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from crl_core.data.arrays import Array, table
+from crl_core.data.arrays import Array, sized, table
 from crl_core.data.columns import Columns, is_named, refuse_twins, select
 from crl_core.data.conditions import split
+from crl_core.data.gaps import complete_rows, with_gaps
 from crl_core.data.spelling import listed
 
 Conditions = Mapping[str, ArrayLike] | Iterable[ArrayLike]
@@ -120,7 +121,11 @@ class Dataset:
 def _fitted(rows: ArrayLike, columns: "pd.Index[Any]", what: str) -> Array | pd.DataFrame:
     if isinstance(rows, pd.DataFrame) and is_named(rows):
         return select(rows, columns, what)
-    array = np.asarray(rows)
+    array = (
+        np.ma.filled(rows.astype(float), np.nan)
+        if isinstance(rows, np.ma.MaskedArray)
+        else np.asarray(rows)
+    )
     if array.ndim != 2 or array.shape[1] != len(columns):
         raise ValueError(f"{what} must have shape (rows, {len(columns)}), not {array.shape}")
     return array
@@ -138,6 +143,7 @@ class Inputs(NamedTuple):
     columns: Columns
     baseline: Array
     conditions: dict[str, Array]
+    incomplete: int  # how many rows were set aside for a missing cell
 
 
 def unpack(
@@ -146,8 +152,12 @@ def unpack(
     *,
     words: tuple[str, str] = ("x", "interventions"),
     least: tuple[int, int] = (2, 0),
+    gaps: bool = False,
 ) -> Inputs:
-    """Read a learner's first two arguments: their names are `words`, their fewest rows `least`."""
+    """Read a learner's first two arguments: their names are `words`, their fewest rows `least`.
+
+    With `gaps`, rows with a missing cell are set aside, and otherwise they are refused.
+    """
     parts: Mapping[str, ArrayLike] = _by_name(conditions)
     first = words[0]
     keys = parts if isinstance(conditions, Mapping) else range(len(parts))
@@ -158,15 +168,25 @@ def unpack(
         parts, first = dict(baseline._parts), "The baseline"
         baseline = baseline.baseline
         places = [f"Condition {name!r}" for name in parts]
-    x = table(baseline, first, min_rows=least[0])
+    x = with_gaps(baseline, first) if gaps else table(baseline, first)
     # A bare array has no names, so the first condition that has them gives the order.
     named = next(filter(is_named, [baseline, *parts.values()]), baseline)
     columns = Columns.of(named if np.shape(named)[1] == x.shape[1] else baseline, x)
+    dropped = []
+
+    def read(rows: ArrayLike, place: str, fewest: int) -> Array:
+        if not gaps:
+            return columns.read(rows, place, min_rows=fewest)
+        every = sized(with_gaps(columns.ordered(rows, place), place), place, fewest, columns.count)
+        kept = complete_rows(every, place, columns.labels, fewest)
+        dropped.append(len(every) - len(kept))
+        return kept
+
+    x = read(x, first, least[0])
     arrays = {
-        name: columns.read(rows, place, min_rows=least[1])
-        for (name, rows), place in zip(parts.items(), places, strict=True)
+        name: read(parts[name], place, least[1]) for name, place in zip(parts, places, strict=True)
     }
-    return Inputs(columns, x, arrays)
+    return Inputs(columns, x, arrays, sum(dropped))
 
 
 def _by_name(conditions: Conditions) -> Mapping[str, ArrayLike]:

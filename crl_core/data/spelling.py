@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
 
 def listed(names: Iterable[object], most: int = 6) -> str:
     """
@@ -30,4 +32,4 @@ def subscript(letter: str, index: int) -> str:
     >>> subscript("z", 9)
     'z₁₀'
     """
-    return letter + str(index + 1).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
+    return letter + str(index + 1).translate(LOWERED)

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array, standardise
+from crl_core.data.gaps import with_gaps
 from crl_core.experiments.calling import Fitted
 from crl_core.experiments.discovery import Discovery
-from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Recovery, Sample, code_names
-from crl_core.experiments.result import Result, Tables, Verdict, arrows, stacked
+from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Recovery, Sample
+from crl_core.experiments.result import Result, Tables, Verdict, arrows, code_names, stacked
+from crl_core.learners.checks import Check, as_table
 from crl_core.scoring import RECOVERED, affine_r2
 from crl_core.worlds.world import Draw, Truth, World
 
@@ -33,12 +35,28 @@ class Codes(Result):
     @property
     def verdict(self) -> Verdict:
         found = f"**Codes found: {self.numbers()['codes']}.**"
+        if checks := self._checks:
+            claimed = int(self.model.identified.sum())
+            failed = [check for check in checks if not check.held]
+            text = f"**The data bear out {claimed} of {self.numbers()['codes']} codes.**"
+            # In a code span, since a condition's name is the user's own text.
+            text += "".join(
+                f" `{check.check.replace('`', '')}`: {check.evidence}" for check in failed[:1]
+            )
+            if claimed == self.numbers()["codes"]:
+                return Verdict("good", "identified", text)
+            return Verdict("neutral" if claimed else "bad", "not_identified", text)
         return Verdict("neutral", "unscored", f"{found} {_NO_TRUTH}")
 
     def _tables(self) -> Tables:
         columns = code_names(int(self.numbers()["codes"]))
         parts = {name: pd.DataFrame(rows, columns=columns) for name, rows in self.codes.items()}
-        return {"codes": stacked(parts, "condition")}
+        checks = {"checks": as_table(self._checks)} if self._checks else {}
+        return {"codes": stacked(parts, "condition")} | checks
+
+    @property
+    def _checks(self) -> list[Check]:
+        return getattr(self.model, "check_list", [])
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -67,7 +85,20 @@ def described(fitted: Fitted, **about: Any) -> Result:
         graph = fitted.adjacency(len(data.names), data.names)
         return Arrows(names=data.names, learned_graph=graph, **about)
     parts = {data.baseline_name: data.baseline} | data.conditions
-    return Codes(codes={name: fitted.encode(x) for name, x in parts.items() if len(x)}, **about)
+    return Codes(codes={name: _encoded(fitted, x) for name, x in parts.items() if len(x)}, **about)
+
+
+def _encoded(fitted: Fitted, x: pd.DataFrame) -> Array:
+    """A row with a missing cell keeps its place, and has no code."""
+    try:
+        rows = with_gaps(x, "x")
+    except ValueError:  # text, which may be just what this learner reads
+        return fitted.encode(x)
+    complete = np.isfinite(rows).all(axis=1)
+    known = fitted.encode(rows[complete])
+    codes = np.full((len(x), known.shape[1]), np.nan)
+    codes[complete] = known
+    return codes
 
 
 def scored(
@@ -86,7 +117,7 @@ def scored(
     test = Sample(rows.latents, padded(codes, dim))
 
     def encode(x: pd.DataFrame) -> Array:
-        return padded((fitted.encode(x) - mean) * gain, dim)
+        return padded((_encoded(fitted, x) - mean) * gain, dim)
 
     shown = partial(islice, fitted.data.conditions, SHOWN_CONDITIONS)
     return Recovery(
@@ -100,7 +131,7 @@ def scored(
         },
         targets=truth.targets[[list(truth.conditions).index(name) for name in shown()]],
         r2=affine_r2(test.codes, test.latents),
-        after=replace(Alignment.scored(test), bar=bar),
+        after=replace(Alignment.as_given(test, fitted.model), bar=bar),
         codes=codes.shape[1],
         note=fitted.note,
         **about,

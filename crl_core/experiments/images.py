@@ -13,9 +13,9 @@ from crl_core.data.pictures import Pictures
 from crl_core.data.spelling import subscript
 from crl_core.experiments import streams
 from crl_core.experiments.base import Experiment, serves
-from crl_core.experiments.recovery import code_names
-from crl_core.experiments.result import Result, Tables, Verdict, tidy
+from crl_core.experiments.result import Claims, Result, Tables, Verdict, code_names, tidy
 from crl_core.learners.catalogue import Hints
+from crl_core.learners.checks import Check
 from crl_core.learners.latents.images import ImageModel, learn_image_latents
 from crl_core.polynomials import Polynomial
 from crl_core.scoring import correlations, mcc
@@ -41,6 +41,12 @@ class ImageRun(Result):
     means: Array  # (latent, value, H, W, 3)
     moving_frames: Array  # (latent, POSITIONS, H, W, 3): one coordinate moves, the rest stay
     moving_codes: Array  # (latent, POSITIONS, code), standardised
+    checks: list[Check]  # one for each code
+
+    @property
+    def claims(self) -> Claims:
+        held = np.array([check.held for check in self.checks])
+        return Claims(self.checks, held, list(COORDINATES), self.own_correlations)
 
     @property
     def own_correlations(self) -> Array:
@@ -190,6 +196,7 @@ class Watch(Experiment[ImagesConfig]):
         return ImageRun(
             **self.about(world),
             model=model,
+            checks=model.check_list,
             do_values=do_values(self.config.do_values),
             latents=latents,
             codes=codes * signs,

@@ -17,17 +17,18 @@ from crl_core.experiments.discovery import Discovery
 from crl_core.experiments.graph import TOO_LITTLE
 from crl_core.experiments.identify.experiment import too_many_monomials
 from crl_core.experiments.recovery import Alignment, Sample
-from crl_core.experiments.result import Tables, Verdict, tidy
+from crl_core.experiments.result import Claims, Tables, Verdict, tidy
 from crl_core.learners.catalogue import LEARNERS, Hints
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.gaussian import gaussian_scores
-from crl_core.learners.latents.learn import MAX_MONOMIALS
+from crl_core.learners.latents.sizes import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
 from crl_core.worlds.graphs import Network, named_graph
 from crl_core.worlds.scm import latent_names
 from crl_core.worlds.world import Draw, Truth, World
 
-DO_VALUE, TEST_ROWS = 2, 1_000
+DO, PERFECT = "2", "normal(2, 0.5)"
+TEST_ROWS, RACE_ROWS = 1_000, 200
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -55,6 +56,10 @@ class Pipeline(Discovery):
             examples = range(1, len(self.race) + 1)
             tables["race"] = tidy(self.race, "regret", examples=examples, model=("z1→z2", "z2→z1"))
         return tables
+
+    @property
+    def claims(self) -> Claims | None:
+        return self.alignment.claims(self.names)
 
     @property
     def verdict(self) -> Verdict:
@@ -86,7 +91,8 @@ class Pipeline(Discovery):
         if numbers["exact"]:
             text = f"**The graph is exact ({score})**, learned from the observations alone."
             return Verdict("good", "exact", text)
-        return Verdict("bad", "wrong", f"**The graph is wrong ({score}).** {TOO_LITTLE}")
+        why = "Add rows." if self.config.interventions == "perfect" else TOO_LITTLE
+        return Verdict("bad", "wrong", f"**The graph is wrong ({score}).** {why}")
 
 
 @serves(PipelineConfig)
@@ -94,25 +100,23 @@ class Join(Experiment[PipelineConfig]):
     own, tasks = "fast", ("latents", "graph")
 
     def simulate(self) -> tuple[Dataset, Truth]:
-        """The do-interventions come first, one for each latent, and then the episodes."""
+        """The interventions come first, one for each latent, and then any episodes."""
         config, dim, seed = self.config, self.config.latent_dim, self.config.seed
         names, rng = latent_names(dim), random_stream(seed, streams.GRAPH)
         network = Network.draw(named_graph(config.graph, dim, rng), names, rng, categorical=False)
         shape = {"degree": config.degree, "observation_dim": self._terms + 20}
         world = World(network.equations, order=names, seed=seed, **shape)  # type: ignore[arg-type]
         rng = random_stream(seed, streams.INTERVENED)
-        pinned = {
-            f"intervention {k}": streams.draw(
-                world, config.rows // dim, rng, f"{name} = {DO_VALUE}"
-            )
+        rows, change = (config.rows, PERFECT) if self._once else (config.rows // dim, DO)
+        conditions = {
+            f"intervention {k}": streams.draw(world, rows, rng, f"{name} = {change}")
             for k, name in enumerate(names, 1)
         }
-        rng = random_stream(seed, streams.SHOWN)
-        episodes = streams.episodes(
-            world, config.episodes, config.episode_rows, rng, network.change
-        )
+        if not self._once:
+            rng, sizes = random_stream(seed, streams.SHOWN), (config.episodes, config.episode_rows)
+            conditions |= streams.episodes(world, *sizes, rng, network.change)
         baseline = streams.draw(world, config.rows, random_stream(seed, streams.TRAIN))
-        return world.bundle(baseline, pinned | episodes)
+        return world.bundle(baseline, conditions)
 
     def held_out(self, world: World) -> Draw:
         return streams.draw(world, TEST_ROWS, random_stream(self.config.seed, streams.TEST))
@@ -120,7 +124,10 @@ class Join(Experiment[PipelineConfig]):
     def hints(self) -> Hints:
         config = self.config
         sizes = {"latent_dim": config.latent_dim, "degree": config.degree}
-        return sizes | {"align": "do" if config.align else "none", "seed": config.seed}
+        return sizes | {
+            "align": config.interventions if config.align else "none",
+            "seed": config.seed,
+        }
 
     def conflict(self) -> str | None:
         return too_many_monomials(
@@ -128,7 +135,7 @@ class Join(Experiment[PipelineConfig]):
         ) or streams.too_many_values(self._rows, self._terms + 20)
 
     def seconds(self) -> float:
-        return 0.06 + 5e-5 * self._terms**2 + 5e-8 * self._rows * self._terms
+        return 0.06 + 0.05 * self._once + 5e-5 * self._terms**2 + 5e-8 * self._rows * self._terms
 
     def start(self) -> Pipeline:
         return self.run_with(self.own)
@@ -139,17 +146,18 @@ class Join(Experiment[PipelineConfig]):
         """
         dim, (data, truth) = self.config.latent_dim, self.simulate()
         names = [*truth.conditions]
+        changes = names if self._once else names[dim:]
         finds_graph = isinstance(learner, str) and LEARNERS[learner].task == "graph"
         first, second = (self.own, learner) if finds_graph else (learner, "dag")
         seen = data.only(names[:dim]) if isinstance(first, str) else data
         encoder = fit(first, seen, self.hints(), ("latents",))
 
-        changed = np.vstack([*unpack(data.only(names[dim:])).conditions.values()])
+        changed = np.vstack([*unpack(data.only(changes)).conditions.values()])
         train, episodes = (encoder.encode(x, most=dim) for x in (data.baseline, changed))
         codes = train.shape[1]
         train, episodes = (
             padded(train, dim),
-            padded(episodes, dim).reshape(len(names) - dim, -1, dim),
+            padded(episodes, dim).reshape(len(changes), -1, dim),
         )
         if encoder.has("adjacency"):
             learned = np.pad(encoder.adjacency(codes), (0, dim - codes))
@@ -159,11 +167,12 @@ class Join(Experiment[PipelineConfig]):
         # Only now is the truth used: to say which code stands for which latent.
         test = self.held_out(truth.world)
         coded = padded(encoder.encode(test.observed, most=dim), dim)
-        alignment = Alignment.scored(Sample(test.latents, coded))
+        alignment = Alignment.as_given(Sample(test.latents, coded), encoder.model)
         order = alignment.matches
         return Pipeline(
             **self.about(truth.world),
             model=encoder.model,
+            interventions=[f"{name} = {PERFECT if self._once else DO}" for name in truth.names],
             own=learner in (self.own, "dag"),
             names=truth.names,
             true_graph=truth.adjacency,
@@ -171,8 +180,13 @@ class Join(Experiment[PipelineConfig]):
             observations=test.observed[:400, :2].copy(),
             converged=first != self.own or encoder.model.converged,
             alignment=alignment,
-            race=_race(train[:, order], episodes[..., order]) if dim == 2 else None,
+            race=_race(train[:, order], episodes[:, :RACE_ROWS, order]) if dim == 2 else None,
         )
+
+    @property
+    def _once(self) -> bool:
+        """Whether one set of conditions serves both stages."""
+        return self.config.interventions == "perfect"
 
     @property
     def _terms(self) -> int:
@@ -180,6 +194,8 @@ class Join(Experiment[PipelineConfig]):
 
     @property
     def _rows(self) -> int:
+        if self._once:
+            return self.config.rows * (1 + self.config.latent_dim)
         return 2 * self.config.rows + self.config.episodes * self.config.episode_rows
 
 

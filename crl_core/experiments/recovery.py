@@ -1,20 +1,29 @@
 """Codes scored against the true latents, on held-out rows. The same code scores every learner."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.result import Result, Tables, Verdict, arrows, stacked, tidy
+from crl_core.experiments.result import (
+    Claims,
+    Result,
+    Tables,
+    Verdict,
+    arrows,
+    code_names,
+    stacked,
+    tidy,
+)
+from crl_core.learners.checks import Check
+from crl_core.learners.latents.axes import Axes, first
+from crl_core.learners.latents.model import LatentModel
 from crl_core.scoring import AFFINE, RECOVERED, correlations, matching
 
 SHOWN_ROWS = 80  # of each condition
-
-
-def code_names(count: int) -> list[str]:
-    return [f"code{index + 1}" for index in range(count)]
 
 
 @dataclass(frozen=True)
@@ -26,17 +35,28 @@ class Sample:
 @dataclass(frozen=True)
 class Alignment:
     unmixing: Array  # one row per code
-    pinned: Array  # per code
     correlation: Array  # (codes, latents)
-    bar: float = field(default=RECOVERED, kw_only=True)  # the correlation that counts as recovered
+    # What the learner says of itself, without the truth. Not every learner says anything.
+    pinned: Array
+    identified: Array
+    checks: list[Check]
+    axes: Axes | None = None
+    bar: float = RECOVERED  # the correlation that counts as recovered
 
     @classmethod
-    def scored(
-        cls, test: Sample, unmixing: Array | None = None, pinned: Array | None = None
-    ) -> "Alignment":
-        unmixing = np.eye(test.codes.shape[1]) if unmixing is None else unmixing
-        pinned = np.zeros(len(unmixing), bool) if pinned is None else pinned
-        return cls(unmixing, pinned, correlations(test.codes @ unmixing.T, test.latents))
+    def of(cls, test: Sample, model: LatentModel) -> "Alignment":
+        """`test` holds the model's white codes."""
+        correlation = correlations(test.codes @ model.unmixing.T, test.latents)
+        claims = model.pinned, model.identified, model.check_list, model.axes
+        return cls(model.unmixing, correlation, *claims)
+
+    @classmethod
+    def as_given(cls, test: Sample, model: Any) -> "Alignment":
+        """`test` holds any model's final codes."""
+        dim, checks = test.codes.shape[1], getattr(model, "check_list", [])
+        nothing = np.zeros(dim, bool)
+        identified = first(list(model.identified), dim) if checks else nothing
+        return cls(np.eye(dim), correlations(test.codes, test.latents), nothing, identified, checks)
 
     @cached_property
     def matches(self) -> Array:
@@ -67,6 +87,15 @@ class Alignment:
         latents = test.latents[:, pair] - test.latents[:, pair].mean(axis=0)
         return np.asarray(axes * np.where((test.codes @ axes * latents).sum(axis=0) < 0, -1, 1))
 
+    def claims(self, names: list[str]) -> Claims | None:
+        latents = np.argsort(self.matches)
+        own = self.correlation[np.arange(len(latents)), latents]
+        return (
+            Claims(self.checks, self.identified, [names[k] for k in latents], own)
+            if self.checks
+            else None
+        )
+
     def tables(self, names: list[str]) -> Tables:
         codes = code_names(len(self.unmixing))
         pairs = {
@@ -93,7 +122,14 @@ class Recovery(Result):
     note: str = ""  # about the learner
 
     def numbers(self) -> dict[str, float]:
-        return {"mcc": self.after.mcc, "r2": self.r2, "recovered": self.after.recovered}
+        numbers = {"mcc": self.after.mcc, "r2": self.r2, "recovered": self.after.recovered}
+        return numbers | (
+            {"identified": int(self.after.identified.sum())} if self.after.checks else {}
+        )
+
+    @property
+    def claims(self) -> Claims | None:
+        return self.after.claims(self.names)
 
     @property
     def verdict(self) -> Verdict:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
+from crl_core.learners.checks import PROMISED, Check, as_table
 from crl_core.worlds.world import Truth
 
 Tables = dict[str, pd.DataFrame]
@@ -34,11 +35,56 @@ class Verdict:
         return self.text
 
 
+@dataclass(frozen=True)
+class Claims:
+    """What a researcher could have known, beside what only the truth shows."""
+
+    checks: list[Check]
+    identified: Array  # per code
+    latents: list[str]  # the one that each code is matched with
+    correlations: Array
+
+    @property
+    def wrong(self) -> int:
+        return int((self.identified & (self.correlations < PROMISED)).sum())
+
+    def table(self) -> pd.DataFrame:
+        columns = {
+            "identified": self.identified,
+            "latent": self.latents,
+            "correlation": self.correlations,
+        }
+        return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
+
+    @property
+    def sentence(self) -> str:
+        claimed, count = int(self.identified.sum()), len(self.identified)
+        text = f"From the observations alone, the learner claims **{claimed} of {count} codes**."
+        if self.wrong:
+            return (
+                f"{text} The truth shows that **{self.wrong} of those "
+                f"{'is' if self.wrong == 1 else 'are'} wrong**, and no check saw it."
+            )
+        text += " The truth bears that out." if claimed else ""
+        if unclaimed := int((~self.identified & (self.correlations >= PROMISED)).sum()):
+            text += (
+                f" Of those it does not claim, {unclaimed} {'is' if unclaimed == 1 else 'are'} "
+                "right, but the "
+                "checks could not tell."
+            )
+        return text
+
+
+def code_names(count: int) -> list[str]:
+    return [f"code{index + 1}" for index in range(count)]
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result(ABC):
     config: Config | None  # None for a run on the user's own data
     source: Source  # a simulation's rows are drawn again when asked for, which keeps a result small
     equations: str = ""  # the world's, if there is one
+    interventions: list[str] = field(default_factory=list)  # their equations, if they are few
     model: Any = field(default=None)
 
     @abstractmethod
@@ -54,7 +100,15 @@ class Result(ABC):
 
     def tables(self) -> Tables:
         """Tidy tables by name, with one row per observation: the numbers, then what is drawn."""
-        return {"summary": summary(self.numbers())} | self._tables()
+        tables = {"summary": summary(self.numbers())} | self._tables()
+        if claims := self.claims:
+            tables |= {"checks": as_table(claims.checks), "claims": claims.table()}
+        return tables
+
+    @property
+    def claims(self) -> "Claims | None":
+        """What the learner said of its own codes, if it said anything."""
+        return None
 
     @property
     def data(self) -> Dataset:

@@ -12,8 +12,9 @@ from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
 from crl_core.experiments.adaptation.belief import before_and_after_table, clearest
 from crl_core.experiments.base import Experiment, serves
-from crl_core.experiments.result import Result, Tables, Verdict, tidy
+from crl_core.experiments.result import Claims, Result, Tables, Verdict, tidy
 from crl_core.learners.catalogue import Hints
+from crl_core.learners.checks import Check
 from crl_core.learners.graphs.rotation import (
     MAX_ROWS,
     STARTS,
@@ -23,13 +24,14 @@ from crl_core.learners.graphs.rotation import (
     learn_rotation,
     rotate,
 )
-from crl_core.scoring import mcc
+from crl_core.scoring import correlations, mcc
 from crl_core.worlds import decoders
 from crl_core.worlds.pairs import spline_change, spline_pair
 from crl_core.worlds.world import Draw, Truth, World
 
 SHOWN_ROWS = 350
 CLOSE = 5  # degrees
+BY_HAND = Check("The angle was searched for", False, "It descends from one start, set by hand.")
 DEGREES = np.arange(181)
 
 
@@ -41,6 +43,18 @@ class Rotation(Result):
     causal: tuple[Array, Array]  # fresh rows of (A, B), before and after one change
     landscape: Landscape
     path: Paths  # a single one
+    checks: list[Check]  # of the learner's own descent
+
+    @property
+    def claims(self) -> Claims | None:
+        if self.config.encoder == "hand":
+            return None
+        own = np.diagonal(
+            correlations(self.seen_through(cause_first(self.path, 0))[0], self.causal[0])
+        )
+        return Claims(
+            self.checks, np.full(2, all(check.held for check in self.checks)), ["A", "B"], own
+        )
 
     def seen_through(self, angle: float) -> list[Array]:
         """The rows, after the decoder and an encoder at `angle`."""
@@ -139,6 +153,7 @@ class Unrotate(Experiment[RotationConfig]):
         return Rotation(
             **self.about(self.world),
             model=model,
+            checks=model.check_list,
             causal=(before.latents, clearest([rows.latents for rows in episodes.values()])),
             landscape=model.landscape,
             path=model.landscape.descend(np.array([first + model.angle - last])),
@@ -149,7 +164,7 @@ class Unrotate(Experiment[RotationConfig]):
         if not isinstance(result, Rotation) or self.config.encoder == "learned":
             return result
         path = result.landscape.descend(np.radians([self.config.encoder_angle]))
-        model = result.model and replace(result.model, paths=path)
+        model = result.model and replace(result.model, paths=path, check_list=[BY_HAND])
         return replace(result, path=path, model=model)
 
     @cached_property

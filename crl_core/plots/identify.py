@@ -37,8 +37,9 @@ def story(result: Recovery) -> dict[str, Figure]:
     samples, labels = [result.test], ["observed"]
     for latent in dict.fromkeys(pair):
         for (name, sample), hit in zip(result.intervened.items(), result.targets, strict=True):
-            pinned = hit.sum() == 1 and not np.ptp(sample.latents[:, latent])
-            label = f"do({latents[latent]})" if pinned else plain(name)
+            label = plain(name) if result.config is None else f"on {latents[latent]}"
+            if hit.sum() == 1 and not np.ptp(sample.latents[:, latent]):
+                label = f"do({latents[latent]})"
             if hit[latent] and label not in labels:
                 samples, labels = [*samples, sample], [*labels, label]
                 break
@@ -128,15 +129,15 @@ def _by_count(result: Identification) -> Figure:
 
 def _pinned_by_count(result: Identification) -> Figure:
     matched = np.array([alignment.matched for alignment in result.by_count]).T
-    pinned = np.array([alignment.pinned[alignment.matches] for alignment in result.by_count]).T
+    claimed = np.array([each.identified[each.matches] for each in result.by_count]).T
     dim = len(matched)
     counts = [str(count) for count in range(dim + 1)]
     return matrix(
-        "|Correlation| with its code; framed if pinned",
+        "|Correlation| with its code; framed if claimed",
         matched,
         names("z", dim),
         counts,
         "Interventions",
         "Latent",
-        marked=pinned,
+        marked=claimed,
     )

@@ -57,7 +57,7 @@ def _recovery(result: Recovery) -> Charts:
     more = identify.matchings(result) | {"graph": identify.graph(result)}
     if isinstance(result, Identification):
         more["training"] = training.loss_curves(result.training.curves, result.training.unit)
-        if result.config.align == "do":
+        if result.config.align != "support":
             more |= identify.counts(result)
     return identify.story(result), more
 

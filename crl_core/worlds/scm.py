@@ -72,6 +72,7 @@ class ScmType:
     reach: Callable[[int], float] | None = None  # latent i lives in ± this; None if unbounded
     support_flaw: str = ""  # why its supports are not bounded and independent, if they are not
     hidden: str = ""  # the equations of hidden variables
+    linear: bool = True  # whether each latent is a weighted sum of others and a noise of its own
 
     def equations(self, dim: int, rng: Rng, scale: float = 1.0) -> str:
         """`scale` stretches every latent."""
@@ -95,16 +96,25 @@ class ScmType:
         return f"{name} = where(bernoulli({strength}), {even}, {name})"
 
 
+UNPROMISED = "The smallest box is the latents' own all the same, which no theorem promises."
 _UNBOUNDED = "Gaussian latents have no bounded support, so there is no box to find"
 
 SCM_TYPES = {
     "uniform": ScmType("Independent uniform", _uniform, lambda _: 5),
-    "correlated": ScmType("Correlated uniform", _correlated, lambda i: 3 if i % 2 else 5),
-    "mixture": ScmType("Gaussian mixture", _mixture, None, _UNBOUNDED, "_wide = bernoulli(0.5)"),
+    "correlated": ScmType(
+        "Correlated uniform", _correlated, lambda i: 3 if i % 2 else 5, linear=False
+    ),
+    "mixture": ScmType(
+        "Gaussian mixture", _mixture, None, _UNBOUNDED, "_wide = bernoulli(0.5)", linear=False
+    ),
     "sparse": ScmType("Sparse linear SCM", _linear(0.5), None, _UNBOUNDED),
     "dense": ScmType("Dense linear SCM", _linear(1.0), None, _UNBOUNDED),
     "curved": ScmType(
-        "Curved supports", _curved, lambda _: 3, "a child's range depends on its parent"
+        "Curved supports",
+        _curved,
+        lambda _: 3,
+        "a child's range depends on its parent",
+        linear=False,
     ),
     "additive": ScmType(
         "Additive bounded noise",

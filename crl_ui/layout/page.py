@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 import streamlit as st
 
 from crl_core.configs.base import Config
+from crl_core.data.spelling import subscript
 from crl_core.experiments.result import Result
 from crl_ui import export
 from crl_ui.layout.canvas import Canvas
@@ -82,10 +83,39 @@ class Page(Canvas, Generic[C]):
         draw_verdict(result.verdict)
         return result
 
-    def equations(self, result: Result, intervention: str = "") -> None:
+    def checks(self, result: Result) -> None:
+        """The learner's own checks, beside the truth that it never saw."""
+        if not (claims := result.claims):
+            return
+        with st.container(border=True, key="checks"):
+            st.subheader("What a researcher could have known", anchor=False)
+            st.markdown(claims.sentence)
+            left, right = st.columns([3, 2], gap="medium")
+            marks = {True: ":green[**✓**]", False: ":red[**✗**]"}
+            left.markdown(
+                "  \n".join(
+                    f"{marks[held]} **{name}.** {text}" for name, held, text in claims.checks
+                )
+            )
+            rows = [
+                f"| {subscript('ẑ', code)} | {'yes' if claimed else 'no'} | {value:.3f} with "
+                f"{latent} |"
+                for code, (claimed, latent, value) in enumerate(
+                    zip(claims.identified, claims.latents, claims.correlations, strict=True)
+                )
+            ]
+            right.markdown(
+                "\n".join(["| Code | Claimed | True correlation |", "|---|---|---|", *rows])
+            )
+
+    def equations(self, result: Result) -> None:
         with st.expander("This world's equations"):
-            change = f"\n\n# the intervention\n{intervention}" if intervention else ""
-            st.code(result.equations + change, language="python", wrap_lines=True)
+            changes = (
+                ["\n# one intervention per line", *result.interventions]
+                if result.interventions
+                else []
+            )
+            st.code("\n".join([result.equations, *changes]), language="python", wrap_lines=True)
 
     def _load_presets(self) -> dict[str, content.Example]:
         try:

@@ -119,5 +119,4 @@ def test_unnamed_columns_go_by_position(plant):
 def test_an_edit_to_a_condition_reaches_the_learner():
     data, _ = crl.simulate(crl.IdentifyConfig(**PAIR))
     data.conditions["intervention 2"].loc[0, "x3"] = np.inf
-    with pytest.raises(ValueError, match=r"'intervention 2'.*'x3'"):
-        crl.learn_latents(data, latent_dim=2, degree=1)
+    assert "1 with a missing cell" in crl.learn_latents(data).checks["evidence"][0]

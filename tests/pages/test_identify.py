@@ -59,3 +59,10 @@ def test_says_when_training_has_not_converged(visit):
     page = visit("identify", degree=3, learned_degree=2)
     assert "has not converged" in page.app.warning[0].value
     assert not page.app.success
+
+
+def test_the_checks_stand_beside_the_truth_and_can_be_fooled(visit):
+    sound, soft = (visit("identify", scm="dense", align="perfect", soft=flag) for flag in (0, 1))
+    assert "claims **4 of 4 codes**. The truth bears that out" in sound.text
+    assert "no check saw it" in soft.text
+    assert "0 of 4 codes" in visit("identify", scm="dense", align="support").text

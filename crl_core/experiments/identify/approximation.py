@@ -13,6 +13,7 @@ from crl_core.experiments.recovery import Recovery
 from crl_core.experiments.result import Result, Tables, Verdict
 from crl_core.experiments.sweeps import Row, plan
 from crl_core.learners.latents.learn import learn_latents
+from crl_core.learners.latents.model import LatentModel
 from crl_core.scoring import nonlinear_size
 from crl_core.worlds.world import Truth
 
@@ -54,6 +55,10 @@ class Approximation(Result):
         return {"runs": self.runs.copy()}
 
 
+def _stage_one(data: Dataset, latent_dim: int, degree: int, seed: int) -> LatentModel:
+    return learn_latents(data, latent_dim=latent_dim, degree=degree, align="none", seed=seed)
+
+
 @serves(IdentifyConfig, "approximation")
 class Approximate(Experiment[IdentifyConfig]):
     own = "fast"
@@ -90,9 +95,8 @@ class Approximate(Experiment[IdentifyConfig]):
         return self._next([])
 
     def _next(self, done: list[Row]) -> Result | Paused:
-        stage_one = partial(learn_latents, align="none", seed=self.config.seed)
         vary = {"learned_degree": DEGREES, "support_size": SIZES}
-        trials = plan(self._one_run, vary, learners=stage_one)  # type: ignore[arg-type]
+        trials = plan(self._one_run, vary, learners=_stage_one)  # type: ignore[arg-type]
         found = (trial := trials[len(done)]).result()
         assert isinstance(found, Recovery)
         nonlinear = nonlinear_size(found.test.codes, found.test.latents)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Any
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import random_stream
@@ -16,6 +17,8 @@ from crl_core.learners.latents import learn
 from crl_core.learners.latents.autoencoder import rows_needed
 from crl_core.learners.latents.geometry import largest_gap
 from crl_core.learners.latents.methods import METHODS, Trainer
+from crl_core.learners.latents.stage_one import Cleaned, unaligned
+from crl_core.learners.latents.stage_two import ROWS, aligned
 from crl_core.polynomials import monomial_count
 from crl_core.scoring import affine_r2
 from crl_core.worlds.decoders import DECODER_TYPES
@@ -24,6 +27,7 @@ from crl_core.worlds.world import MAX_MONOMIALS, Draw, Truth, World
 
 PAGE_MONOMIALS = 286
 TEST_ROWS = 1_500
+SPREAD = 0.5  # that a perfect intervention leaves
 SLICE_ROWS = 30_000  # about half a second of the paper's recipe
 
 
@@ -51,11 +55,29 @@ class Identify(Experiment[IdentifyConfig]):
         for target in config.intervened:
             conditions[f"intervention {target + 1}"] = streams.draw(
                 self.world,
-                config.rows // config.latent_dim,
+                config.rows if self._spreads else config.rows // config.latent_dim,
                 random_stream(config.seed, streams.INTERVENED, target),
-                f"z{target + 1} = {config.do_value * config.support_size}",
+                self._intervention(f"z{target + 1}"),
             )
         return self.world.bundle(self._baseline, conditions)
+
+    @property
+    def _spreads(self) -> bool:
+        return self.config.align == "perfect" and self.method is not None
+
+    def _intervention(self, name: str) -> str:
+        value, size = self.config.do_value * self.config.support_size, self.config.support_size
+        if not self._spreads:
+            return f"{name} = {value}"
+        return (
+            f"{name} = {name} + {value}"
+            if self.config.soft
+            else f"{name} = normal({value}, {SPREAD * size})"
+        )
+
+    def about(self, world: World) -> dict[str, Any]:
+        lines = [self._intervention(name) for name in world.names[: len(self.config.intervened)]]
+        return super().about(world) | {"interventions": lines}
 
     def held_out(self, world: World) -> Draw:
         return streams.draw(world, TEST_ROWS, random_stream(self.config.seed, streams.TEST, 0))
@@ -78,9 +100,9 @@ class Identify(Experiment[IdentifyConfig]):
                 f"{config.observation_dim} observed columns cannot hold {dim} latents. Raise the "
                 "observation dimension."
             )
-        return streams.too_many_values(
-            2 * config.rows, config.observation_dim
-        ) or too_many_monomials(dim, config.degree, MAX_MONOMIALS)
+        return streams.too_many_values(self._rows, config.observation_dim) or too_many_monomials(
+            dim, config.degree, MAX_MONOMIALS
+        )
 
     def overload(self) -> str | None:
         config, dim = self.config, self.config.latent_dim
@@ -89,6 +111,10 @@ class Identify(Experiment[IdentifyConfig]):
             return reason
         return self._too_few_rows() if self.method else None
 
+    @property
+    def _rows(self) -> int:
+        return self.config.rows * (1 + (self.config.latent_dim if self._spreads else 1))
+
     def _too_few_rows(self) -> str | None:
         needed = rows_needed(self.config.latent_dim, self.config.learned_degree)
         if self.config.rows < needed:
@@ -96,7 +122,7 @@ class Identify(Experiment[IdentifyConfig]):
         return None
 
     def seconds(self) -> float:
-        config, data = self.config, self.config.rows * self.config.observation_dim * 5e-8
+        config, data = self.config, self._rows * self.config.observation_dim * 2.5e-8
         if not self.method:
             return 0.1 + data
         terms = monomial_count(config.latent_dim, config.learned_degree)
@@ -106,7 +132,9 @@ class Identify(Experiment[IdentifyConfig]):
             fit = 1.3 * fit + 0.01 * min(terms, 50)
         if self.method.in_epochs:
             fit = 3 + min(config.epochs, 60) * config.rows * 2e-5
-        return fit + data + (config.align == "support") * 0.04 * config.latent_dim
+        return (
+            fit + data + {"support": 0.04, "perfect": 0.03}.get(config.align, 0) * config.latent_dim
+        )
 
     def start(self) -> Result | Paused:
         if not self.method:
@@ -117,7 +145,7 @@ class Identify(Experiment[IdentifyConfig]):
 
     def present(self, result: Result) -> Result:
         result = super().present(result)
-        if isinstance(result, Identification) and self.config.align == "do":
+        if isinstance(result, Identification) and self.config.align != "support":
             return result.with_interventions(self.config.interventions)
         return result
 
@@ -139,17 +167,20 @@ class Identify(Experiment[IdentifyConfig]):
         rng = random_stream(self.config.seed, streams.TRAIN)
         return streams.draw(self.world, self.config.rows, rng)
 
-    def train(self, trainer: Trainer | None) -> Result | Paused:
+    def train(self, progress: Trainer | None) -> Result | Paused:
         """One slice of stage 1. When that is over, stage 2 and the scores."""
-        config, x = self.config, self._baseline.observed
+        config, sizes = self.config, (self.config.latent_dim, self.config.learned_degree)
         assert self.method
-        if trainer is None:
-            learn.checked(x, (), config.latent_dim, config.learned_degree)
-            trainer = self.method.start(x, config.latent_dim, config.learned_degree, config.seed)
+        if progress is None:
+            x = learn.checked(self._baseline.observed, (), *sizes).baseline
+            cleaned = Cleaned.of(x, *sizes)
+            trainer = self.method.start(cleaned.x, cleaned.spectrum, *sizes, config.seed)
+        else:
+            trainer, cleaned = progress, Cleaned.of(self._baseline.observed, *sizes)
         pause = min(trainer.epochs + max(1, SLICE_ROWS // config.rows), config.epochs)
-        learn.train(trainer, x, until=pause)
+        learn.train(trainer, cleaned.x, until=pause)
         if trainer.finished or trainer.epochs >= config.epochs:
-            return self._scored(trainer)
+            return self._scored(trainer, cleaned)
 
         def paused(config: IdentifyConfig) -> Paused:
             doing = f"Epoch {trainer.epochs} of at most {config.epochs}"
@@ -159,20 +190,19 @@ class Identify(Experiment[IdentifyConfig]):
         stopped = config.model_copy(update={"epochs": trainer.epochs})
         return replace(paused(config), stop=(stopped, paused(stopped)))
 
-    def _scored(self, trainer: Trainer) -> Identification:
+    def _scored(self, trainer: Trainer, cleaned: Cleaned) -> Identification:
         config, (data, truth) = self.config, self.simulate()
         assert self.method
         inputs = learn.checked(data, (), config.latent_dim, config.learned_degree)
-        model = learn.aligned(trainer, self.method, inputs, config.align, config.seed)
-        rows = self.held_out(self.world)
-        test = Sample(rows.latents, model.white(rows.observed))
-        after = Alignment.scored(test, model.unmixing, model.pinned)
-        sets = [model.seen[name] for name in inputs.conditions]
-        by_count = [Alignment.scored(test)] + [
-            Alignment.scored(test, *self.method.pin(sets[:count], model, trainer.rng))
-            for count in range(1, len(sets))
+        start = unaligned(trainer, cleaned, inputs, config.seed, ROWS[config.align])
+        rows, by_support = self.held_out(self.world), config.align == "support"
+        test = Sample(rows.latents, start.white(rows.observed))
+        models = [
+            aligned(start, self.method, config.align, trainer.rng, count=count)
+            for count in range(len(inputs.conditions) + 1)
         ]
-        by_support = config.align == "support"
+        by_count = [Alignment.of(test, each) for each in ([start] * by_support + models)]
+        model = models[-1]
         return Identification(
             **self.about(self.world),
             model=model,
@@ -187,11 +217,13 @@ class Identify(Experiment[IdentifyConfig]):
             },
             targets=truth.targets,
             r2=affine_r2(test.codes, test.latents),
-            after=after,
+            after=by_count[-1],
             codes=config.latent_dim,
             training=model.training,
-            by_count=by_count if by_support else [*by_count, after],
-            support_gap=largest_gap(model.encode(inputs.baseline)) if by_support else None,
+            by_count=by_count,
+            support_gap=largest_gap(model.seen[0].codes @ model.axes.unmixing.T)
+            if by_support
+            else None,
         )
 
 

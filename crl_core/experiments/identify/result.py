@@ -14,7 +14,7 @@ from crl_core.learners.latents.autoencoder import Training
 from crl_core.learners.latents.methods import METHODS, Method
 from crl_core.scoring import AFFINE
 from crl_core.worlds.decoders import DECODER_TYPES
-from crl_core.worlds.scm import SCM_TYPES
+from crl_core.worlds.scm import SCM_TYPES, UNPROMISED
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -37,11 +37,15 @@ class Identification(Recovery):
         """The same autoencoder, aligned by the first `count` interventions alone."""
         after, model = self.by_count[count], self.model
         if model is not None:
-            seen = dict(islice(model.seen.items(), 1 + count))
-            model = replace(model, unmixing=after.unmixing, pinned=after.pinned, seen=seen)
+            model = replace(model, seen=model.seen[: 1 + count], axes=after.axes)
         shown = dict(islice(self.intervened.items(), count))
         return replace(
-            self, after=after, model=model, intervened=shown, targets=self.targets[:count]
+            self,
+            interventions=self.interventions[:count],
+            after=after,
+            model=model,
+            intervened=shown,
+            targets=self.targets[:count],
         )
 
     def numbers(self) -> dict[str, float]:
@@ -65,7 +69,7 @@ class Identification(Recovery):
             "correlations_before": self.before.tables(self.names)["correlations"],
             "training": stacked(losses, "start").astype({"start": int}),
         }
-        if self.config.align == "do":
+        if self.config.align != "support":
             counts = range(len(self.by_count))
             matched = [alignment.matched for alignment in self.by_count]
             pinned = [alignment.pinned[alignment.matches] for alignment in self.by_count]
@@ -91,6 +95,8 @@ class Identification(Recovery):
         if self.after.recovered < self.codes and self.r2 < AFFINE:
             bent = f"The code is not an affine image of the latents (R² = {self.r2:z.2f})."
             return Verdict("bad", "not_affine", f"{head} {bent} {flaw}")
+        if self.config.align == "perfect":
+            return self._on_spreads
         return self._on_supports if self.config.align == "support" else self._on_interventions
 
     @property
@@ -112,7 +118,9 @@ class Identification(Recovery):
             )
         if not self._method.polynomial_decoder:
             return "An MLP decoder can undo a bent code, so nothing forces the code to be affine."
-        if config.learned_degree > config.degree:
+        if self.training.dim < self.codes:
+            return f"The observations show only {self.training.dim} of the latents."
+        if self.training.degree > config.degree:
             return "The learned degree is above the true one, so the decoder can undo a bent code."
         if config.decoder == "one_power" and config.degree > 1:
             return (
@@ -154,13 +162,55 @@ class Identification(Recovery):
         return Verdict("neutral", "partly_pinned", f"{head} {pins}{luck}{rest}")
 
     @property
+    def _on_spreads(self) -> Verdict:
+        after, head, count = self.after, self.after.headline, self.config.interventions
+        missed = np.flatnonzero(after.matched[:count] < after.bar)
+        if not len(missed):
+            how = (
+                "Each intervention leaves a spread, but in these axes it changes just one "
+                "mechanism."
+            )
+            if count == self.codes:
+                return Verdict("good", "recovered", f"{head} {how}")
+            rest = (
+                f"{self.codes - count} of the latents have no intervention, so nothing is "
+                "promised for them."
+            )
+            return Verdict("neutral", "partly_pinned", f"{head} {how if count else ''} {rest}")
+        if (
+            self.config.soft
+            and self.true_graph[:, missed].sum(axis=0).all()
+            and after.identified[:count].all()
+        ):
+            return Verdict(
+                "bad",
+                "noises_found",
+                f"{head} A soft intervention leaves a latent tied to its parents, so the method "
+                "returns its noise. The data look just like a world of independent latents, and "
+                "every check passes.",
+            )
+        failed = sum(not check.held for check in after.checks)
+        own = f"{failed} of the learner's own {len(after.checks)} checks, shown below, fail."
+        if not SCM_TYPES[self.config.scm].linear:
+            needs = "The method needs a linear SCM, and this is none; try the dense one."
+            return Verdict("bad", "not_linear", f"{head} {needs} {own}")
+        if failed:
+            return Verdict("bad", "check_failed", f"{head} {own}")
+        weakest = np.floor(1_000 * after.matched[:count].min()) / 1_000
+        return Verdict(
+            "bad", "inexact", f"{head} The weakest target correlates {weakest:.3f} with its code."
+        )
+
+    @property
     def _on_supports(self) -> Verdict:
         head, every = self.after.headline, self.after.recovered == self.codes
         gap = f"The largest support gap between two codes is {self.support_gap:.2f}."
         if broken := SCM_TYPES[self.config.scm].support_flaw:
             needs = f"The method needs bounded, independent supports, but here {broken}."
-            luck = " That it worked is luck." if every else ""
-            return Verdict("bad", "unsuited_supports", f"{head} {needs}{luck} {gap}")
+            luck = f" {UNPROMISED}" if every else ""
+            return Verdict(
+                "neutral" if every else "bad", "unsuited_supports", f"{head} {needs}{luck} {gap}"
+            )
         if every:
             return Verdict(
                 "good",

@@ -15,7 +15,8 @@ from crl_core.experiments.supports.result import Blocks, Cloud, Supports
 from crl_core.experiments.supports.unmixing import Unmixing, tabulate
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.geometry import support_gap
-from crl_core.learners.latents.learn import MAX_MONOMIALS, learn_latents
+from crl_core.learners.latents.learn import learn_latents
+from crl_core.learners.latents.sizes import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
 from crl_core.scoring import block_overlap, mixing_shares
 from crl_core.worlds.scm import SCM_TYPES, non_descendants
@@ -65,7 +66,7 @@ class Explore(Experiment[SupportsConfig]):
         fresh = [self.held_out(self.world), *([self._draw(streams.SHOWN)] if changed else [])]
         samples = [Sample(rows.latents, model.white(rows.observed)) for rows in fresh]
         test = samples[0]
-        alignment = Alignment.scored(test, model.unmixing, model.pinned)
+        alignment = Alignment.of(test, model)
         axes, shown = alignment.view(test, pair), slice(SHOWN_ROWS)
         projection = _open_projection(fresh[0].observed[shown], test.codes[shown] @ axes)
         clouds = [
@@ -82,7 +83,7 @@ class Explore(Experiment[SupportsConfig]):
             model=model,
             names=self.world.names,
             true_graph=self.world.adjacency,
-            intervention=self._change,
+            interventions=[self._change] if changed else [],
             converged=model.converged,
             observed=clouds[0],
             intervened=clouds[1] if changed else None,

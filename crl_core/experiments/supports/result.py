@@ -8,12 +8,21 @@ import pandas as pd
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.arrays import Array
 from crl_core.data.spelling import subscript
-from crl_core.experiments.recovery import Alignment, code_names
-from crl_core.experiments.result import Result, Tables, Verdict, arrows, stacked, tidy
+from crl_core.experiments.recovery import Alignment
+from crl_core.experiments.result import (
+    Claims,
+    Result,
+    Tables,
+    Verdict,
+    arrows,
+    code_names,
+    stacked,
+    tidy,
+)
 from crl_core.experiments.supports.unmixing import Unmixing
 from crl_core.learners.latents.geometry import SupportGap
 from crl_core.scoring import RECOVERED
-from crl_core.worlds.scm import SCM_TYPES, non_descendants
+from crl_core.worlds.scm import SCM_TYPES, UNPROMISED, non_descendants
 
 SEPARATE = 0.03  # the overlap up to which two blocks count as separate
 CLOSED = 0.12  # finite samples leave a gap of up to about this even in a full box
@@ -48,7 +57,6 @@ class Supports(Result):
     config: SupportsConfig
     names: list[str]
     true_graph: Array
-    intervention: str  # its equation
     converged: bool
     observed: Cloud
     intervened: Cloud | None
@@ -89,6 +97,10 @@ class Supports(Result):
         if self.unmixing:
             tables["unmixing"] = self.unmixing.table([self.names[latent] for latent in pair])
         return tables
+
+    @property
+    def claims(self) -> Claims | None:
+        return self.alignment.claims(self.names)
 
     @property
     def verdict(self) -> Verdict:
@@ -180,9 +192,9 @@ class Supports(Result):
             f"{self.alignment.mcc:.1f})."
         )
         if flaw := SCM_TYPES[self.config.scm].support_flaw:
-            luck = " That it worked is luck." if recovered == dim else ""
+            luck = f" {UNPROMISED}" if recovered == dim else ""
             needs = f"The method needs independent supports, but here {flaw}.{luck}"
-            return Verdict("bad", "unsuited_supports", f"{head} {needs}")
+            return Verdict("neutral" if luck else "bad", "unsuited_supports", f"{head} {needs}")
         if recovered < dim:
             return Verdict(
                 "bad", "wrong_box", f"{head} Too few rows reach the corners of the true box."

@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 
 from crl_core.data.arrays import Array, Rng, standardise
 from crl_core.experiments.recovery import Sample
-from crl_core.learners.latents.do_alignment import align_do
+from crl_core.learners.latents.axes import complete, signed
 from crl_core.learners.latents.subspace import whitener
 from crl_core.learners.latents.support_alignment import smallest_box
 
@@ -67,7 +67,9 @@ def tabulate(
     widths = np.ptp(cloud[hull.vertices] @ DIRECTIONS.T, axis=0)
     if pinned:
         spreads = (moved[:200] @ DIRECTIONS.T).std(axis=0) / spread
-        steps = np.array([np.eye(2), align_do([moved], 2)[0]])
+        steps = np.array(
+            [np.eye(2), complete(signed(np.linalg.eigh(np.cov(moved.T))[1][:, 0])[None])]
+        )
     else:
         whitening, spreads = whitener(cloud), None
         steps = np.array(smallest_box((cloud - cloud.mean(axis=0)) @ whitening, rng)) @ whitening

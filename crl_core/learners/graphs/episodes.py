@@ -26,7 +26,7 @@ class Episodes:
     @classmethod
     def read(cls, train: Dataset | ArrayLike, episodes: Conditions = ()) -> Self:
         stacked = isinstance(episodes, np.ndarray) and episodes.dtype != object
-        columns, first, parts = unpack(
+        columns, first, parts, _ = unpack(
             train,
             () if stacked else episodes,
             words=("train", "episodes"),

@@ -30,10 +30,16 @@ def _evidence(gram: Array, rows: Array | int) -> Array:
 
 def regression_scores(trained: Array, rows: int, grams: Array, lengths: Array, nodes: int) -> Array:
     """One module, from Gram matrices of [features, target]: training, then each episode."""
+    training, unchanged, fresh = fates(trained, rows, grams, lengths)
+    return np.hstack([training, either(unchanged, fresh, nodes)])
+
+
+def fates(trained: Array, rows: int, grams: Array, lengths: Array) -> tuple[Array, Array, Array]:
+    """Its log-likelihood in training, and in each episode if it is unchanged or starts afresh."""
     untrained, training = _evidence(0 * trained, 0), _evidence(trained, rows)
     unchanged = _evidence(trained + grams, rows + lengths) - training
     fresh = _evidence(grams, lengths) - untrained
-    return np.hstack([training - untrained, either(unchanged, fresh, nodes)])
+    return training - untrained, unchanged, fresh
 
 
 def gaussian_scores(data: Episodes) -> Scores:

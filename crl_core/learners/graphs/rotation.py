@@ -1,8 +1,9 @@
 """Learns the rotation that turns two mixed columns back into a cause and its effect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 from scipy.special import expit
@@ -10,14 +11,17 @@ from scipy.special import expit
 from crl_core.data.arrays import Array, random_stream, standardise
 from crl_core.data.columns import Columns
 from crl_core.data.dataset import Conditions, Dataset
+from crl_core.learners.checks import DOUBT, Check, advised, as_table
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.gaussian import regression_scores
+from crl_core.learners.graphs.gaussian import fates
+from crl_core.learners.graphs.modules import either
 from crl_core.learners.graphs.regret import PAIR, RMSprop, exact_gradient, posterior, regret
 from crl_core.threads import one_thread
 
 ANGLES = np.radians(np.arange(0, 180, 2))
 CENTRES = np.linspace(-5, 5, 21, dtype=np.float32)
 STEPS = 120
+CLEAR = 3.0  # nats: odds of 20 to 1
 STARTS = 12
 MAX_ROWS = 5_000_000
 MAX_EPISODES = 20_000
@@ -71,9 +75,20 @@ class RotationModel:
     columns: Columns
     landscape: Landscape
     paths: Paths
+    check_list: list[Check]
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        return as_table(self.check_list)
+
+    @property
+    def identified(self) -> Array:
+        """For each output, whether the episodes bear out that it is the cause or the effect."""
+        return np.full(2, all(check.held for check in self.check_list))
 
     def __repr__(self) -> str:
-        return f"<RotationModel: turns by {np.degrees(self.angle):.1f}°, and puts the cause first>"
+        claim = "identified" if self.identified.all() else "not identified; see .checks"
+        return f"<RotationModel: turns by {np.degrees(self.angle):.1f}°, {claim}>"
 
     @property
     def best(self) -> int:
@@ -102,7 +117,7 @@ def learn_rotation(
 
     Args:
         train: `(rows, 2)` observational data, both columns in one unit; or a Dataset.
-        episodes: `(E, T, 2)`, or a list of tables; each follows a change to the cause.
+        episodes: `(E, T, 2)`, or a list of tables; each follows a change to one of the two.
         seed: shifts the evenly spaced starting angles.
     """
     offset = random_stream(seed).random()
@@ -118,18 +133,66 @@ def learn_rotation(
     data = data.transformed(lambda rows: (rows - mean) * unit)
     landscape = Landscape(np.array([_log_likelihoods(data, angle) for angle in ANGLES]))
     starts = (np.arange(STARTS) + offset) * np.pi / 2 / STARTS
-    return RotationModel(data.columns, landscape, landscape.descend(starts))
+    model = RotationModel(data.columns, landscape, landscape.descend(starts), [])
+    return replace(model, check_list=_checks(data, model))
+
+
+def _modules(data: Episodes, angle: float) -> tuple[Array, Array]:
+    """`(module, episodes)` log-likelihoods if each is unchanged, and if it has changed.
+
+    Output 0 is a Gaussian, and output 1 a radial-basis regression on it. A change may refit that
+    regression, or cut output 1 off from output 0, as an intervention on the effect does.
+    """
+    spread = np.maximum(rotate(data.train, angle).std(axis=0), 1e-6)
+    trained, grams = data.totals(lambda rows: _grams(rotate(rows, angle) / spread))
+    alone = np.array([0, -1])
+    marginal, conditional, cut = (
+        fates(trained[used], len(data.train), grams[used], data.lengths)
+        for used in ((..., slice(2), slice(2)), ..., (..., alone[:, None], alone))
+    )
+    units = data.lengths * np.log(spread)[:, None]
+    changed = [marginal[2], np.logaddexp(conditional[2], cut[2]) - np.log(2)]
+    return np.array([marginal[1], conditional[1]]) - units, np.array(changed) - units
 
 
 def _log_likelihoods(data: Episodes, angle: float) -> Array:
-    """Output 0 is a Gaussian; output 1 is a radial-basis regression on it."""
-    spread = np.maximum(rotate(data.train, angle).std(axis=0), 1e-6)
-    trained, grams = data.totals(lambda rows: _grams(rotate(rows, angle) / spread))
-    marginal, conditional = (
-        regression_scores(trained[used], len(data.train), grams[used], data.lengths, nodes=2)[1:]
-        for used in ((..., slice(2), slice(2)), ...)
+    return np.asarray(either(*_modules(data, angle), nodes=2).sum(axis=0))
+
+
+def _checks(data: Episodes, model: RotationModel) -> list[Check]:
+    unchanged, changed = _modules(data, model.angle)
+    moved, count = changed > unchanged + CLEAR, len(data.lengths)
+    first, second, both = (int(each.sum()) for each in (*moved, moved[0] & moved[1]))
+    where = (
+        f"The first output changed in {first} of {count} episodes, and the second, given it, in "
+        f"{second}."
     )
-    return np.asarray(marginal + conditional - data.lengths * np.log(spread).sum())
+    sparse = f"Both changed in {both} of {count} episodes."
+    # Every angle that the episodes do not rule out must give nearly the same outputs.
+    angles = np.radians(np.arange(0, 180, 0.25))
+    totals = model.landscape(angles)[:, :, 0].sum(axis=1)
+    rivals = angles[totals > totals.max() - 2 * CLEAR]
+    axes = np.array([rotate(np.eye(2), angle) for angle in (model.angle, *rivals)])
+    shared = np.einsum("aik,ij,bjk->abk", axes, np.cov(data.train.T), axes)
+    spreads = np.einsum("aak->ak", shared) + 1e-300
+    doubt = float((1 - shared[0] ** 2 / spreads / spreads[0]).max())
+    widest = np.degrees(abs((rivals - model.angle + np.pi / 2) % np.pi - np.pi / 2).max())
+    clear = f"Angles up to {widest:.1f}° away explain the episodes about as well."
+    return [
+        advised(
+            "Something changes",
+            max(first, second) > 0,
+            where,
+            "With no change, the angle reflects fit alone.",
+        ),
+        advised(
+            "One module changes at a time",
+            both <= 0.2 * max(first, second),
+            sparse,
+            "No rotation makes the changes sparse; the mixing may be no rotation.",
+        ),
+        advised("The angle is clear", doubt <= DOUBT, clear, "Add episodes or rows."),
+    ]
 
 
 def _grams(pairs: Array) -> Array:

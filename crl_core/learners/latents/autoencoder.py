@@ -9,11 +9,14 @@ from crl_core.data.arrays import Array, Rng
 from crl_core.learners.latents.descent import Descent
 from crl_core.learners.latents.linear_encoder import EXACT, encoder_starts
 from crl_core.learners.latents.refine import Polisher, refine
+from crl_core.learners.latents.spectrum import Spectrum
 from crl_core.learners.latents.subspace import Subspace
 from crl_core.polynomials import Polynomial, monomial_count
 
 
 class Autoencoder(Protocol):
+    @property
+    def subspace(self) -> Subspace: ...
     def encode(self, x: Array) -> Array: ...
     def decode(self, codes: Array) -> Array: ...
 
@@ -22,10 +25,13 @@ class Autoencoder(Protocol):
 class Training:
     """How training went, judged from the observations alone."""
 
+    dim: int
+    degree: int
     curves: list[list[float]] = field(repr=False)  # the loss at each step, for each start
     error: float  # the unexplained share of the variance, on rows kept out of the fit
     noise_floor: float  # the share that noise alone would leave
     converged: bool
+    slack: str = ""  # why a bent code could reconstruct as well, if one could
     unit: str = "Step"  # what one entry of a curve is
 
 
@@ -38,7 +44,9 @@ class PolynomialAutoencoder:
     polisher: Polisher | None
 
     def encode(self, x: Array) -> Array:
-        white = self.subspace.whiten(x)
+        return self.encode_white(self.subspace.whiten(x))
+
+    def encode_white(self, white: Array) -> Array:
         codes = self.guess(white)
         return self.polisher(codes, white * self.emphasis) if self.polisher else codes
 
@@ -50,51 +58,101 @@ def rows_needed(dim: int, degree: int) -> int:
     return 3 * monomial_count(dim, degree) + 20
 
 
-def reconstruction_error(model: Autoencoder, x: Array, gain: Array) -> float:
-    """The unexplained share of the variance. `gain` is 1 / each column's spread."""
-    errors = (model.decode(model.encode(x)) - x) * gain
-    return float((errors**2).mean(axis=0).sum() / np.count_nonzero(gain))
+def unexplained(rebuilt: Array, x: Array, gain: Array) -> float:
+    """The share of the variance. `gain` scales the columns to a mean variance of 1."""
+    return float((((rebuilt - x) * gain) ** 2).mean(axis=0).sum() / np.count_nonzero(gain))
 
 
-def fit_autoencoder(
-    x: Array, dim: int, degree: int, rng: Rng
-) -> tuple[PolynomialAutoencoder, Training]:
-    terms = monomial_count(dim, degree)
-    subspace = Subspace.fit(x, least=dim, most=terms - 1)
-    held_out, rest = np.split(rng.permutation(len(x)), [min(500, len(x) // 5)])
-    white = subspace.whiten(x[rest[: max(600, 10 * terms)]])
-    floor = subspace.noise_floor(dim)
-    # A decoder fitted on few rows carries some of their noise into the held-out ones.
-    allowed = floor * (1.15 + 2 * terms / len(white)) + _tolerance(subspace, dim, terms)
-
-    def finish(run: Descent) -> tuple[float, PolynomialAutoencoder]:
-        model = _with_decoder(subspace, white, run, degree)
-        return reconstruction_error(model, x[held_out], subspace.gain), model
-
-    runs: list[Descent] = []
-    finished: list[tuple[float, PolynomialAutoencoder]] = []
-    lowest = np.inf
-    for run in encoder_starts(white, dim, degree, rng):
-        runs.append(run)
-        # Under noise the linear loss cannot tell a good start, so each clear gain is finished.
-        if run.losses[-1] <= EXACT or (floor > 1e-10 and run.losses[-1] < 0.98 * lowest):
-            lowest = run.losses[-1]
-            finished.append(finish(run))
-            if finished[-1][0] <= allowed:
-                break
-    if not finished:
-        finished.append(finish(min(runs, key=lambda run: run.losses[-1])))
-    error, model = min(finished, key=lambda pair: pair[0])
-    return model, Training([run.losses for run in runs], error, floor, error <= allowed)
+@dataclass(frozen=True)
+class Scored:
+    autoencoder: PolynomialAutoencoder
+    error: float
+    converged: bool
+    codes: Array  # of the held-out rows
 
 
-def _tolerance(subspace: Subspace, dim: int, terms: int) -> float:
-    """The share of the variance that may stay unexplained, beyond the noise."""
-    columns = np.count_nonzero(subspace.gain)
-    if columns >= terms - 1:
-        return 5e-4
-    # With few columns a wrong code can come close, and with only `dim` any code is exact.
-    return 2e-5 if columns > dim else -1.0
+class Fit:
+    """The search for an autoencoder of one size, which can be given a few starts at a time."""
+
+    def __init__(self, x: Array, spectrum: Spectrum, dim: int, degree: int, rng: Rng) -> None:
+        self.dim, self.degree, self.terms = dim, degree, monomial_count(dim, degree)
+        self.subspace = Subspace.of(spectrum, least=dim, most=self.terms - 1)
+        held_out, rest = np.split(rng.permutation(len(x)), [min(500, len(x) // 5)])
+        self._held_out, self._x, self._rest = x[held_out], x, rest
+        self.white = self.white_rows(max(600, 10 * self.terms))
+        self._floor = self.subspace.noise_floor(dim)
+        self._starts = encoder_starts(self.white, dim, degree, rng)
+        self._runs: list[Descent] = []
+        self._scored: list[Scored] = []
+        self._lowest = np.inf
+
+    def white_rows(self, count: int) -> Array:
+        return self.subspace.whiten(self._x[self._rest[:count]])
+
+    def search(self, starts: int | None = None) -> bool:
+        """Try this many more starts, or all. Returns whether one has converged."""
+        tried = 0
+        while not self.converged and tried != starts and (run := next(self._starts, None)):
+            self._runs.append(run)
+            tried += 1
+            # Under noise the linear loss cannot tell a good start, so each clear gain is finished.
+            loss, noisy = run.losses[-1], self._floor > 1e-10
+            if loss <= EXACT or (noisy and loss < 0.98 * self._lowest):
+                self._finish(run)
+        if starts is None and not self.converged:
+            best = min(self._runs, key=lambda run: run.losses[-1])
+            if not self._scored or best.losses[-1] < self._lowest:
+                self._finish(best)
+        return self.converged
+
+    @property
+    def converged(self) -> bool:
+        return any(each.converged for each in self._scored)
+
+    @property
+    def work(self) -> int:
+        """In starts × monomials × axes, which is the same on every machine."""
+        return len(self._runs) * self.terms * int(self.white.shape[1])
+
+    @property
+    def promise(self) -> float:
+        """The lowest loss so far. It is a share of the variance, so sizes can be compared by it."""
+        return min(run.losses[-1] for run in self._runs)
+
+    @property
+    def best(self) -> Scored:
+        return min(self._scored, key=lambda each: (not each.converged, each.error))
+
+    def result(self, slack: str = "") -> tuple[PolynomialAutoencoder, Training]:
+        best, curves = self.best, [run.losses for run in self._runs]
+        training = Training(
+            self.dim, self.degree, curves, best.error, self._floor, best.converged, slack
+        )
+        return best.autoencoder, training
+
+    def _finish(self, run: Descent) -> None:
+        self._lowest, subspace = min(self._lowest, run.losses[-1]), self.subspace
+        model = _with_decoder(subspace, self.white, run, self.degree)
+        white = subspace.whiten(self._held_out)
+        codes = model.encode_white(white)
+        rebuilt = model.decoder(codes) / model.emphasis
+        error = unexplained(subspace.restore(rebuilt), self._held_out, subspace.gain)
+        # A decoder fitted on few rows carries some of their noise into the held-out ones.
+        margin = 1.15 + 2 * self.terms / len(self.white)
+        # The latents often lie along the weakest axes, which count for nothing in `error`.
+        along_axes = ((rebuilt - white) ** 2).mean()
+        allowed = 2 * margin * (subspace.noise / subspace.variances).mean() + 2e-3
+        converged = error <= self._floor * margin + self._tolerance and along_axes <= allowed
+        self._scored.append(Scored(model, error, bool(converged), codes))
+
+    @property
+    def _tolerance(self) -> float:
+        """The share of the variance that may stay unexplained, beyond the noise."""
+        columns = np.count_nonzero(self.subspace.gain)
+        if columns >= self.terms - 1:
+            return 5e-4
+        # With few columns a wrong code can come close, and with only `dim` any code is exact.
+        return 2e-5 if columns > self.dim else -1.0
 
 
 def _with_decoder(

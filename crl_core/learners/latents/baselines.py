@@ -36,7 +36,7 @@ def _principal(x: Dataset | ArrayLike, dim: int, state: int) -> tuple[LinearMode
     # scikit-learn takes longer to import than any of our learners takes to run.
     from sklearn.decomposition import PCA
 
-    columns, rows, _ = unpack(x.baseline if isinstance(x, Dataset) else x)
+    columns, rows, *_ = unpack(x.baseline if isinstance(x, Dataset) else x, gaps=True)
     scores, mean, gain = standardise(rows)
     dim = whole_number(dim, "latent_dim", 1, min(columns.count, len(rows) - 1))
     rank = 0

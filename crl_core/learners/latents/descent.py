@@ -1,4 +1,4 @@
-"""L-BFGS on a torch loss."""
+"""L-BFGS, on a torch loss or on one with a gradient of its own."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,8 +16,20 @@ class Descent:
     losses: list[float]  # one for each entry of the path
 
 
+Objective = Callable[[Array], tuple[float, Array]]  # parameters → the loss and its gradient
+
+
+def by_autograd(loss: Callable[[torch.Tensor], torch.Tensor]) -> Objective:
+    def objective(values: Array) -> tuple[float, Array]:
+        parameters = torch.tensor(values, requires_grad=True)
+        value = loss(parameters)
+        return value.item(), torch.autograd.grad(value, parameters)[0].numpy()
+
+    return objective
+
+
 def descend(
-    loss: Callable[[torch.Tensor], torch.Tensor],
+    objective: Objective,
     start: Array,
     *,
     steps: int,
@@ -29,12 +41,10 @@ def descend(
     losses: list[float] = []
 
     def value_and_gradient(flat: Array) -> tuple[float, Array]:
-        parameters = torch.tensor(flat.reshape(start.shape), requires_grad=True)
-        value = loss(parameters)
-        (gradient,) = torch.autograd.grad(value, parameters)
+        value, gradient = objective(flat.reshape(start.shape))
         if not losses:
-            losses.append(value.item())
-        return value.item(), gradient.numpy().ravel()
+            losses.append(value)
+        return value, gradient.ravel()
 
     def record(intermediate_result: OptimizeResult) -> None:
         path.append(intermediate_result.x.reshape(start.shape).copy())

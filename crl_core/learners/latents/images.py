@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Real
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
@@ -12,81 +14,55 @@ from torch import nn
 
 from crl_core.data.arrays import Array, Rng, random_stream, standardise, subsample, whole_number
 from crl_core.data.dataset import Dataset
-from crl_core.data.pictures import Pictures, as_frames
-from crl_core.data.spelling import listed
+from crl_core.data.pictures import Pictures
+from crl_core.data.spelling import listed, subscript
+from crl_core.learners.checks import Check, as_table
+from crl_core.learners.latents.frames import CELLS, low_pass, read_frames, same_kind
+from crl_core.learners.latents.image_checks import check_code
 from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
 from crl_core.learners.latents.model import PREVIEW_ROWS
 from crl_core.threads import one_thread
 
-CELLS = 16
 CODES = 25
 STEPS = 1_000
-MAX_SIDE = 1_024
 MAX_LATENTS = 25
 MAX_FRAMES = 500_000  # under all the interventions together
 MIN_IMAGES = 50
+CHECK_ROWS = 1_000
 
 ImageIntervention = tuple[int, float | None, ArrayLike]
-
-
-def _frames(images: ArrayLike, name: str, shape: tuple[int, ...] | None, min_rows: int) -> Array:
-    frames = np.asarray(images) if shape is None else as_frames(images, shape, name)
-    if frames.ndim != 4 or frames.shape[3] != 3:
-        raise ValueError(f"{name} must have shape (rows, H, W, 3), not {frames.shape}")
-    if frames.dtype != np.uint8:
-        nan = " and holds NaN" if frames.dtype.kind == "f" and np.isnan(frames).any() else ""
-        raise ValueError(f"{name} must be uint8, from 0 to 255, but is {frames.dtype}{nan}")
-    if shape is not None and frames.shape[1:] != shape:
-        raise ValueError(f"{name} has frames of shape {frames.shape[1:]}, not {shape}")
-    if not 4 <= min(frames.shape[1:3]) <= max(frames.shape[1:3]) <= MAX_SIDE:
-        raise ValueError(f"{name} has shape {frames.shape}; sides must be 4 to {MAX_SIDE:,} pixels")
-    if len(frames) < min_rows:
-        raise ValueError(f"{name} has too few rows: {len(frames)}, where {min_rows} are needed")
-    return frames
-
-
-def _blur(pixels: int, smoothing: float) -> Array:
-    """`(CELLS, pixels)`: average pooling, then a Gaussian of `smoothing` cells."""
-    cell = np.arange(CELLS)
-    edges = np.arange(pixels + 1) * CELLS / pixels
-    pool = np.diff(np.clip(edges, cell[:, None], cell[:, None] + 1), axis=1)
-    gaussian = np.exp(-(((cell[:, None] - cell) / max(smoothing, 1e-3)) ** 2) / 2)
-    return np.asarray(gaussian / gaussian.sum(axis=1).max() @ pool, dtype=np.float32)
-
-
-def low_pass(frames: Array, smoothing: float) -> Array:
-    """`(rows, CELLS × CELLS × 3)`, in chunks, so that the frames never exist as floats at once."""
-    rows, height, width, _ = frames.shape
-    down = _blur(height, smoothing)
-    across = np.kron(_blur(width, smoothing), np.eye(3, dtype=np.float32)).T
-    cells = np.empty((rows, CELLS * CELLS * 3), np.float32)
-    chunk = max(1, 2**17 // (height * width))
-    for start in range(0, rows, chunk):
-        part = frames[start : start + chunk].reshape(-1, height, width * 3).astype(np.float32)
-        cells[start : start + chunk] = ((down @ part).reshape(-1, width * 3) @ across).reshape(
-            len(part), -1
-        )
-    return cells
 
 
 @dataclass(frozen=True, repr=False)
 class ImageModel:
     frame_shape: tuple[int, ...]
+    kind: str  # of the frames' dtype
     smoothing: float
     mean: Array
     axes: Array  # (cells, CODES): principal directions, all divided by the largest spread
     heads: nn.Module
     latents: list[int]  # the latent index that each column of `encode` belongs to
     preview: dict[str, Array]  # a few of the codes of each data set that it learned from
+    check_list: list[Check]  # one for each code
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        return as_table(self.check_list)
+
+    @property
+    def identified(self) -> Array:
+        """For each code, whether the frames bear out that it follows its latent."""
+        return np.array([check.held for check in self.check_list])
 
     def __repr__(self) -> str:
         height, width, _ = self.frame_shape
-        return f"<ImageModel: {height} × {width} pixels → {len(self.latents)} codes>"
+        codes = f"{len(self.latents)} codes, {self.identified.sum()} identified"
+        return f"<ImageModel: {height} × {width} pixels → {codes}>"
 
     @one_thread()
     def features(self, images: ArrayLike) -> Array:
         """The stage 1 code, `(rows, 25)`."""
-        frames = _frames(images, "images", self.frame_shape, 0)
+        frames = same_kind(read_frames(images, "images", self.frame_shape, 0), self.kind, "images")
         return np.asarray((low_pass(frames, self.smoothing) - self.mean) @ self.axes)
 
     @one_thread()
@@ -106,7 +82,7 @@ def learn_image_latents(
     """Recover latents from images, given several do-interventions on each.
 
     Args:
-        images: uint8 `(rows, H, W, 3)` observational frames, or a data set of pictures.
+        images: grey, RGB or RGBA observational frames, or a data set of pictures.
         interventions: `(latent_index, value, images)` for each data set. With `value=None` the
             learner knows only that those images share one value, and estimates it.
         smoothing: the encoder's blur, in sixteenths of the frame.
@@ -117,31 +93,50 @@ def learn_image_latents(
         raise ValueError(f"smoothing must be from 0 to {CELLS}, not {smoothing!r}")
     if isinstance(images, Dataset):
         images, interventions = _unpacked(images, interventions)
-    images = _frames(images, "images", None, MIN_IMAGES)
-    groups = _grouped(interventions, images.shape[1:])
+    images = read_frames(images, "images", None, MIN_IMAGES)
+    groups, kind = _grouped(interventions, images.shape[1:]), images.dtype.kind
     cells = {
-        latent: [low_pass(frames, smoothing) for _, frames in sets]
+        latent: [
+            low_pass(same_kind(frames, kind, f"latent {latent}"), smoothing) for _, frames in sets
+        ]
         for latent, sets in groups.items()
     }
     observed = low_pass(subsample(images, 5_000), smoothing)
     mean, axes = _principal_axes([observed, *(part for parts in cells.values() for part in parts)])
 
-    inputs, targets = [], []
+    inputs, targets, by_value = [], [], []
     for latent, sets in groups.items():
         codes = [(part - mean) @ axes for part in cells[latent]]
         given = [value for value, _ in sets]
         values = _estimate_values(codes) if None in given else np.array(given, dtype=float)
         inputs.append(np.concatenate(codes))
+        by_value.append(
+            [np.concatenate([*compress(codes, values == value)]) for value in np.unique(values)]
+        )
         targets.append(
             standardise(np.repeat(values, [len(part) for part in codes])[:, None])[0][:, 0]
         )
     heads = _train_heads(inputs, targets, rng)
-    seen = {"baseline": (observed[:PREVIEW_ROWS] - mean) @ axes} | {
-        f"latent {latent} pinned": subsample(codes, PREVIEW_ROWS)
-        for latent, codes in zip(groups, inputs, strict=True)
+    usual = (observed[:CHECK_ROWS] - mean) @ axes
+
+    def with_code(features: Array, code: int) -> tuple[Array, Array]:
+        return features, apply(heads, features)[:, code]
+
+    checks = [
+        check_code(
+            subscript("ẑ", code),
+            with_code(usual, code),
+            [with_code(subsample(features, CHECK_ROWS), code) for features in by_value[code]],
+            told=sets[0][0] is not None,
+        )
+        for code, sets in enumerate(groups.values())
+    ]
+    seen = {"baseline": usual} | {
+        f"latent {k} pinned": x for k, x in zip(groups, inputs, strict=True)
     }
-    preview = {name: apply(heads, codes) for name, codes in seen.items()}
-    return ImageModel(images.shape[1:], smoothing, mean, axes, heads, list(groups), preview)
+    preview = {name: apply(heads, subsample(x, PREVIEW_ROWS)) for name, x in seen.items()}
+    shape = images.shape[1:]
+    return ImageModel(shape, kind, smoothing, mean, axes, heads, list(groups), preview, checks)
 
 
 def _unpacked(
@@ -171,7 +166,7 @@ def _grouped(
         sets = groups.setdefault(whole_number(latent, f"the latent index of {name}", 0, 10**6), [])
         if sets and (sets[0][0] is None) != (value is None):
             raise ValueError(f"latent {latent} has both known values and None; give all or none")
-        sets.append((value, _frames(frames, f"the images of {name}", shape, 2)))
+        sets.append((value, read_frames(frames, f"the images of {name}", shape, 2)))
     if not 1 <= len(groups) <= MAX_LATENTS:
         raise ValueError(f"interventions must cover 1 to {MAX_LATENTS} latents, not {len(groups)}")
     if (total := sum(len(frames) for sets in groups.values() for _, frames in sets)) > MAX_FRAMES:
@@ -187,7 +182,7 @@ def _principal_axes(parts: list[Array]) -> tuple[Array, Array]:
         centred = part - mean.astype(np.float32)
         scatter += centred.T @ centred
     variances, axes = eigh(scatter / rows, subset_by_index=(len(mean) - CODES, len(mean) - 1))
-    if variances[-1] < 1e-6:
+    if variances[-1] <= 1e-12 * (mean**2).sum():
         raise ValueError("the images are all the same")
     # Left unwhitened: the weak axes are the wiggly ones, and should stay quiet.
     return mean.astype(np.float32), (axes[:, ::-1] / np.sqrt(variances[-1])).astype(np.float32)

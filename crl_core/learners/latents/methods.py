@@ -1,15 +1,15 @@
 """The ways to run the two stages: ours, and the paper's with either decoder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.learners.latents import recipe
-from crl_core.learners.latents.autoencoder import Autoencoder, Training, fit_autoencoder
-from crl_core.learners.latents.do_alignment import align_do
-from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.autoencoder import Autoencoder, Training
+from crl_core.learners.latents.sizes import fit_smallest
+from crl_core.learners.latents.spectrum import Spectrum
 from crl_core.learners.latents.support_alignment import smallest_box
 
 
@@ -30,13 +30,15 @@ class Trainer(Protocol):
 class _AtOnce:
     """Our stage 1, which is over in a single epoch."""
 
-    def __init__(self, _: Array, dim: int, degree: int, seed: int) -> None:
-        self.dim, self.degree, self.rng = dim, degree, random_stream(seed)
+    def __init__(
+        self, _: Array, spectrum: Spectrum, dim: int | None, degree: int | None, seed: int
+    ) -> None:
+        self.spectrum, self.sizes, self.rng = spectrum, (dim, degree), random_stream(seed)
         self.curves: list[list[float]] = []
         self.epochs, self.finished = 0, False
 
     def train_epoch(self, x: Array) -> None:
-        self._fit = fit_autoencoder(x, self.dim, self.degree, self.rng)
+        self._fit = fit_smallest(x, self.spectrum, *self.sizes, self.rng)
         self.curves, self.epochs, self.finished = self._fit[1].curves, 1, True
 
     def trained(self, _: Array) -> tuple[Autoencoder, Training]:
@@ -46,20 +48,10 @@ class _AtOnce:
 @dataclass(frozen=True)
 class Method:
     label: str
-    start: Callable[[Array, int, int, int], Trainer]  # (x, latent_dim, degree, seed)
-    # White codes under each do-intervention → the unmixing, and which codes are pinned.
-    pin: Callable[[Sequence[Array], LatentModel, Rng], tuple[Array, Array]]
+    start: Callable[[Array, Spectrum, int | None, int | None, int], Trainer]  # …, dim, degree, seed
     box: Callable[[Array, Rng], Array]  # white codes → the unmixing with independent supports
-    in_epochs: bool = False  # whether it trains by Adam, and so only nears the exact fit
+    in_epochs: bool = False  # whether it is the paper's: trained by Adam, and aligned by regression
     polynomial_decoder: bool = True
-
-
-def _flattest(sets: Sequence[Array], model: LatentModel, _: Rng) -> tuple[Array, Array]:
-    return align_do(sets, len(model.centre))
-
-
-def _constant(sets: Sequence[Array], model: LatentModel, rng: Rng) -> tuple[Array, Array]:
-    return recipe.regress_to_constants(sets, -model.centre @ model.whitening, rng)
 
 
 def _smallest(codes: Array, rng: Rng) -> Array:
@@ -68,11 +60,11 @@ def _smallest(codes: Array, rng: Rng) -> Array:
 
 def _recipe(label: str, *, mlp_decoder: bool) -> Method:
     start = partial(recipe.MlpAutoencoder, mlp_decoder=mlp_decoder)
-    return Method(label, start, _constant, recipe.minimise_hausdorff, True, not mlp_decoder)
+    return Method(label, start, recipe.minimise_hausdorff, True, not mlp_decoder)
 
 
 METHODS = {
-    "fast": Method("Fast", _AtOnce, _flattest, _smallest),
+    "fast": Method("Fast", _AtOnce, _smallest),
     "paper": _recipe("Paper, polynomial decoder", mlp_decoder=False),
     "paper_mlp": _recipe("Paper, MLP decoder", mlp_decoder=True),
 }

@@ -1,16 +1,17 @@
 """What the two stages leave: an autoencoder, and a linear map that unmixes its code."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.linalg import polar
 
-from crl_core.data.arrays import Array, random_stream, standardise, subsample, table
+from crl_core.data.arrays import Array, subsample, table
 from crl_core.data.columns import Columns
+from crl_core.learners.checks import Check, as_table
 from crl_core.learners.latents.autoencoder import Autoencoder, Training
-from crl_core.learners.latents.subspace import whitener
+from crl_core.learners.latents.axes import Axes
+from crl_core.learners.latents.changes import Rows
 from crl_core.threads import one_thread
 
 PREVIEW_ROWS = 300
@@ -21,29 +22,21 @@ class LatentModel:
     autoencoder: Autoencoder
     training: Training
     columns: Columns
+    width: int  # how many codes were asked for; those past `latent_dim` are spare
     centre: Array  # of the autoencoder's own code
     whitening: Array
-    unmixing: Array  # one row per code, applied to the white code
-    pinned: Array  # for each code, whether a do-intervention holds it constant
-    seen: dict[
-        str, Array
-    ]  # white codes of the baseline, and of the conditions that it was aligned by
+    seen: list[Rows]  # the baseline, then each condition
+    first_checks: list[Check]  # on the rows and on stage 1
+    axes: Axes
 
-    @classmethod
-    def unaligned(
-        cls, autoencoder: Autoencoder, training: Training, columns: Columns, x: Array, seed: int
-    ) -> Self:
-        x = subsample(x, 2_000)
-        codes = autoencoder.encode(x)
-        dim, centre, whitening = codes.shape[1], codes.mean(axis=0), whitener(codes)
-        # Reconstruction leaves the code's axes open, and rounding would pick other ones on another
-        # machine. Turn them towards random mixtures of the columns, which depend on the seed alone.
-        mixtures = standardise(x)[0] @ random_stream(seed, 0).standard_normal((x.shape[1], dim))
-        whitening = whitening @ polar(((codes - centre) @ whitening).T @ mixtures)[0]
-        unmixing, pinned, seen = np.eye(dim), np.zeros(dim, bool), (codes - centre) @ whitening
-        return cls(
-            autoencoder, training, columns, centre, whitening, unmixing, pinned, {"baseline": seen}
-        )
+    @property
+    def latent_dim(self) -> int:
+        """How many latents the data show."""
+        return self.training.dim
+
+    @property
+    def degree(self) -> int:
+        return self.training.degree
 
     @property
     def converged(self) -> bool:
@@ -51,32 +44,72 @@ class LatentModel:
         return self.training.converged
 
     @property
+    def identified(self) -> Array:
+        """For each code, whether the data bear out that it is one latent."""
+        return self._padded(self.axes.identified & (self.converged and not self.training.slack))
+
+    @property
+    def pinned(self) -> Array:
+        """For each code, whether do-interventions single it out and hold it constant."""
+        return self._padded(self.axes.pinned)
+
+    @property
+    def spare(self) -> Array:
+        """For each code, whether the data have no latent for it. It is then always 0."""
+        return np.arange(self.width) >= self.latent_dim
+
+    @property
+    def blocks(self) -> list[list[int]]:
+        """Groups of codes that together are as many latents, but are still mixed."""
+        return self.axes.blocks
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        return as_table(self.check_list)
+
+    @property
+    def check_list(self) -> list[Check]:
+        return self.first_checks + self.axes.checks
+
+    @property
+    def unmixing(self) -> Array:
+        """One row per code, applied to the white code."""
+        unmixing = np.eye(self.width)
+        unmixing[: self.latent_dim, : self.latent_dim] = self.axes.unmixing
+        return unmixing
+
+    @property
     def preview(self) -> dict[str, Array]:
         """A few of the codes of each data set that it learned from."""
-        return {
-            name: subsample(white, PREVIEW_ROWS) @ self.unmixing.T
-            for name, white in self.seen.items()
-        }
+        unmixing = self.axes.unmixing
+        return {rows.name: subsample(rows.codes, PREVIEW_ROWS) @ unmixing.T for rows in self.seen}
 
     @one_thread()
     def white(self, x: ArrayLike) -> Array:
         """The code before alignment: uncorrelated, with mean 0 and variance 1."""
         codes = self.autoencoder.encode(self.columns.read(x, "x"))
-        return np.asarray((codes - self.centre) @ self.whitening)
+        return self._padded((codes - self.centre) @ self.whitening)
 
     @one_thread()
     def encode(self, x: ArrayLike) -> Array:
-        """`(rows, n)` observations → `(rows, latent_dim)` codes of mean 0 and variance 1."""
+        """`(rows, n)` observations → `(rows, codes)` of mean 0 and variance 1."""
         return np.asarray(self.white(x) @ self.unmixing.T)
 
     @one_thread()
     def decode(self, z: ArrayLike) -> Array:
-        """`(rows, latent_dim)` codes → `(rows, n)` observations."""
-        mixing = np.linalg.pinv(self.whitening @ self.unmixing.T)
-        return self.autoencoder.decode(table(z, "z", columns=len(mixing)) @ mixing + self.centre)
+        """`(rows, codes)` → `(rows, n)` observations."""
+        mixing = np.linalg.pinv(self.whitening @ self.axes.unmixing.T)
+        codes = table(z, "z", columns=self.width)[:, : self.latent_dim]
+        return self.autoencoder.decode(codes @ mixing + self.centre)
+
+    def _padded(self, values: Array) -> Array:
+        spare = np.zeros((*values.shape[:-1], self.width - self.latent_dim), values.dtype)
+        return np.concatenate([values, spare], axis=-1)
 
     def __repr__(self) -> str:
+        failed = sum(not check.held for check in self.check_list)
         return (
-            f"<LatentModel: {self.columns.count:,} columns → {len(self.pinned)} codes, "
-            f"{self.pinned.sum()} pinned, {'converged' if self.converged else 'not converged'}>"
+            f"<LatentModel: {self.columns.count:,} columns → {self.latent_dim} latents at degree "
+            f"{self.degree}, {self.identified.sum()} identified; {failed} of "
+            f"{len(self.check_list)} .checks failed>"
         )

@@ -8,9 +8,11 @@ import torch
 from torch import nn
 
 from crl_core.data.arrays import Array, Rng, random_stream
-from crl_core.learners.latents.autoencoder import Autoencoder, Training, reconstruction_error
-from crl_core.learners.latents.do_alignment import FLAT, complete
+from crl_core.learners.latents.autoencoder import Autoencoder, Training, unexplained
+from crl_core.learners.latents.axes import complete
+from crl_core.learners.latents.changes import FLAT
 from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
+from crl_core.learners.latents.spectrum import Spectrum
 from crl_core.learners.latents.subspace import Subspace
 from crl_core.polynomials import monomial_count, monomials
 
@@ -35,9 +37,21 @@ class _Monomials(nn.Module):
 class MlpAutoencoder:
     """Trains an epoch at a time, so that a caller can watch it, pause it or stop it."""
 
-    def __init__(self, x: Array, dim: int, degree: int, seed: int, *, mlp_decoder: bool) -> None:
+    def __init__(
+        self,
+        x: Array,
+        spectrum: Spectrum,
+        dim: int | None,
+        degree: int | None,
+        seed: int,
+        *,
+        mlp_decoder: bool,
+    ) -> None:
+        if dim is None or degree is None:
+            raise ValueError("The paper's recipe needs latent_dim and degree")
         rng = random_stream(seed, STREAM)
-        self.subspace = Subspace.fit(x, least=dim, most=monomial_count(dim, degree) - 1)
+        self.subspace = Subspace.of(spectrum, least=dim, most=monomial_count(dim, degree) - 1)
+        self._full_rank = spectrum.rank >= monomial_count(dim, degree) - 1
         self.dim, self.degree, self.mlp_decoder, self.rng = dim, degree, mlp_decoder, rng
         self.validation, self.rows = np.split(rng.permutation(len(x)), [min(2_000, len(x) // 5)])
         self.curves: list[list[float]] = []
@@ -63,9 +77,14 @@ class MlpAutoencoder:
             self.best.load_state_dict(self.network.state_dict())
 
     def trained(self, x: Array) -> tuple[Autoencoder, Training]:
-        error = reconstruction_error(self, x[self.validation], self.subspace.gain)
-        floor = self.subspace.noise_floor(self.dim)
-        return self, Training(self.curves, error, floor, self._converged, "Epoch")
+        rows, slack = x[self.validation], ""
+        error = unexplained(self.decode(self.encode(rows)), rows, self.subspace.gain)
+        if self.mlp_decoder:
+            slack = "An MLP decoder can undo any bend in the code."
+        elif not self._full_rank:
+            slack = "The data vary in fewer directions than the decoder has monomials."
+        fit = self.curves, error, self.subspace.noise_floor(self.dim), self._converged
+        return self, Training(self.dim, self.degree, *fit, slack, "Epoch")
 
     def encode(self, x: Array) -> Array:
         return apply(self.best[0], self._inputs(x))

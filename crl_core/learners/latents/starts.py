@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import torch
 
 from crl_core.data.arrays import Array, Rng
+from crl_core.learners.latents.descent import by_autograd, descend
 from crl_core.polynomials import Polynomial, monomial_count, monomials
 
 
@@ -55,6 +57,36 @@ class Starts:
             mixtures = lower @ self._orthonormal(count, min(count, 2 * self.dim))
             guess = self._partners(mixtures, self.dim)
         return guess
+
+    def by_powers(self) -> Array:
+        """A sparse decoder has few products, but the top power of each latent is in the span.
+
+        That finds the latents one at a time, where a whole encoder must get all right at once.
+        """
+        weight = torch.from_numpy(row_weights(self.white))
+        white, span = (
+            torch.from_numpy(self.white),
+            torch.from_numpy(self._weighted_span[1]).double(),
+        )
+
+        def outside(forms: torch.Tensor) -> torch.Tensor:
+            """For each form, the share of its power's own part that the span lacks."""
+            values = white @ (forms / forms.norm(dim=0))
+            powers = values**self.degree
+            own = powers - powers.mean(dim=0) - values * (powers * values).mean(dim=0)
+            whole = ((own * weight) ** 2).sum(dim=0)
+            inside = ((span.T @ (own * weight)) ** 2).sum(dim=0)
+            return torch.div(whole - inside, whole)
+
+        tries = self.rng.standard_normal((self.white.shape[1], 6 * self.dim))
+        forms = descend(by_autograd(lambda each: outside(each).sum()), tries, steps=25).path[-1]
+        chosen = np.empty((len(forms), 0))
+        for form in (forms / np.linalg.norm(forms, axis=0)).T[
+            outside(torch.from_numpy(forms)).argsort()
+        ]:
+            if chosen.shape[1] < self.dim and np.linalg.norm(form @ chosen) < 0.9:
+                chosen = np.linalg.qr(np.column_stack([chosen, form]))[0]
+        return np.linalg.qr(np.column_stack([chosen, self.random()]))[0][:, : self.dim]
 
     def repaired(self, encoder: Array) -> Array:
         """A local minimum often has one bad code, such as z³ for z. Turn it towards what the

@@ -4,38 +4,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crl_core.data.arrays import Array, standardise
+from crl_core.data.arrays import Array
+from crl_core.learners.latents.spectrum import Spectrum
 
 
 @dataclass(frozen=True)
 class Subspace:
-    """Principal directions of the standardised columns."""
+    """Principal directions of the scaled columns."""
 
     mean: Array
-    gain: Array  # 1 / each column's spread; 0 for a constant column
+    gain: Array  # scales each column; 0 for a constant one
     axes: Array  # (columns, kept)
     variances: Array  # along each kept axis
     noise: float  # the variance of the noise along any axis; 0 if no axis is left to show it
 
     @classmethod
-    def fit(cls, x: Array, least: int, most: int) -> "Subspace":
-        scores, mean, gain = standardise(x)
-        variances, axes = np.linalg.eigh(scores.T @ scores / len(x))
-        varying = min(int(np.count_nonzero(gain)), len(x) - 1)
-        variances, axes = np.maximum(variances[::-1][:varying], 0), axes[:, ::-1]
-        # Rounding, of the input or of the covariance, is not a direction of the data.
-        precision = np.finfo(x.dtype).eps if x.dtype.kind == "f" else 0.0
-        rounding = precision**2 * (1 + (mean * gain) ** 2).max(initial=0.0)
-        rank = int(np.count_nonzero(variances > max(1e-14 * varying, rounding)))
+    def of(cls, spectrum: Spectrum, least: int, most: int) -> "Subspace":
+        variances, rank, varying = spectrum.variances, spectrum.directions, len(spectrum.variances)
         if rank < least:
             raise ValueError(f"x varies in only {rank} directions, fewer than latent_dim = {least}")
         kept = min(most, rank)
         # Noise is flat, so the median guards against counting dropped signal as noise.
         rest = variances[kept:]
         noise = float(min(rest.mean(), 2 * np.median(rest))) if len(rest) else 0.0
-        noise_edge = noise * (1 + np.sqrt(varying / len(x))) ** 2  # Marchenko and Pastur
+        noise_edge = noise * (1 + np.sqrt(varying / spectrum.rows)) ** 2  # Marchenko and Pastur
         kept = max(least, int(np.count_nonzero(variances[:kept] > noise_edge)))
-        return cls(mean, gain, axes[:, :kept], variances[:kept], noise)
+        return cls(spectrum.mean, spectrum.gain, spectrum.axes[:, :kept], variances[:kept], noise)
 
     def noise_floor(self, dim: int) -> float:
         """The share of the variance that noise leaves unexplained by the best `dim` codes."""

@@ -5,13 +5,16 @@ from itertools import product
 
 import numpy as np
 import torch
+from scipy.optimize import linear_sum_assignment
 
 from crl_core.data.arrays import Array, Rng, subsample
-from crl_core.learners.latents.descent import Descent, descend
-from crl_core.learners.latents.do_alignment import complete
+from crl_core.learners.latents import hull
+from crl_core.learners.latents.axes import complete
+from crl_core.learners.latents.descent import Descent, by_autograd, descend
 from crl_core.learners.latents.subspace import whitener
 
 SHARPNESS = (1.0, 3.0, 10.0, 30.0)
+SAME_BOX = 0.01  # in log-volume
 BARRIER = 1e-3  # keeps codes from collapsing onto each other
 
 
@@ -42,7 +45,7 @@ def _shrink_box(points: torch.Tensor, start: Array, sharpness: float) -> Descent
         sides = _reach(points, torch.cat([unit, -unit]), sharpness).reshape(2, -1).sum(dim=0)
         return sides.log().sum() - torch.slogdet(unit)[1]
 
-    return descend(log_volume, _unit(start), steps=60, done=_settled)
+    return descend(by_autograd(log_volume), _unit(start), steps=60, done=_settled)
 
 
 def smallest_box(codes: Array, rng: Rng) -> list[Array]:
@@ -50,6 +53,20 @@ def smallest_box(codes: Array, rng: Rng) -> list[Array]:
 
     If the latents' supports are independent, that box is the support itself.
     """
+    path, dim = _descend_to_box(codes, rng), codes.shape[1]
+    if not 2 <= dim <= hull.MAX_DIM:
+        return path
+    faces = _unit(hull.best_faces(subsample(codes, 20_000 if dim < 5 else 4_000)))
+    polished = _unit(_shrink_box(_points(codes, 20_000), faces, 3 * SHARPNESS[-1]).path[-1])
+    best = min(faces, polished, key=partial(hull.log_volume, codes))
+    # Within the tie it is the same box, whose sides the soft maximum places more steadily.
+    if hull.log_volume(codes, best) > hull.log_volume(codes, path[-1]) - SAME_BOX:
+        return path
+    return [path[0], best[linear_sum_assignment(abs(path[0] @ best.T), maximize=True)[1]]]
+
+
+def _descend_to_box(codes: Array, rng: Rng) -> list[Array]:
+    """On soft maxima that sharpen in stages. They lean towards where the rows are dense."""
     dim = codes.shape[1]
     few, every = _points(codes, 5_000), _points(codes, 20_000)
 
@@ -94,12 +111,14 @@ def fill_corners(codes: Array, partners: int, rng: Rng) -> Array:
             return torch.mean(gaps**2) - BARRIER * torch.logdet(unit @ unit.T)
 
         for sharpness in stages:
-            run = descend(partial(empty_corners, sharpness), _unit(rows), steps=40, done=_settled)
+            run = descend(
+                by_autograd(partial(empty_corners, sharpness)), _unit(rows), steps=40, done=_settled
+            )
             rows = run.path[-1]
         return run
 
     few, every = _points(codes, 4_000), _points(codes, 10_000)
-    box = smallest_box(codes, rng)[-1]
+    box = _descend_to_box(codes, rng)[-1]
     starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in range(dim)]
     starts += list(rng.standard_normal((dim, partners + 1, dim)))
     best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)

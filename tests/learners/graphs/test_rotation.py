@@ -48,3 +48,33 @@ def test_a_constant_column_gives_a_finite_encoder():
 def test_three_columns_are_refused():
     with pytest.raises(ValueError, match="must have 2 columns"):
         crl.learn_rotation(np.zeros((50, 3)), np.zeros((5, 9, 3)))
+
+
+def changed(seed, change):
+    rng = np.random.default_rng(seed)
+    turn = np.linalg.qr(rng.standard_normal((2, 2)))[0]
+    world = crl.World(
+        "a = normal(0, 2); b = 4*sin(a/1.5) + 0.5*a + normal()", decoder=lambda z: z @ turn
+    )
+    shifts = rng.uniform(-4, 4, (30, 2))
+    sets = [world.draw(200, rng, change.format(*shift)).observed for shift in shifts]
+    model = crl.learn_rotation(world.draw(3_000, rng).observed, sets)
+    return model, abs(model.encode(turn)[0, 0])
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("change", ["a = normal({}, 2)", "b = normal({}, 2)", "b = b + {}"])
+def test_the_cause_is_found_whichever_of_the_two_changes(seed, change):
+    model, along_cause = changed(seed, change)
+    assert along_cause > np.cos(np.radians(3))
+    assert model.identified.all()
+
+
+@pytest.mark.parametrize(
+    ("change", "failed"),
+    [("", "Something changes"), ("a = normal({}, 2); b = b + {}", "One module")],
+)
+def test_no_change_or_two_at_once_claims_nothing(change, failed):
+    model, _ = changed(0, change)
+    assert not model.identified.any()
+    assert model.checks.query("not held")["check"].str.startswith(failed).any()

@@ -48,8 +48,9 @@ GREY = np.zeros((60, 8, 8, 3), np.uint8)
 @pytest.mark.parametrize(
     ("images", "sets", "cause"),
     [
-        (GREY / 1, [(0, 1, GREY)], "must be uint8"),
-        (GREY[..., 0], [(0, 1, GREY)], r"\(rows, H, W, 3\)"),
+        (GREY / 1, [(0, 1, GREY)], "use one scale"),
+        (GREY * np.nan, [(0, 1, GREY)], "NaN"),
+        (GREY.transpose(0, 3, 1, 2), [(0, 1, GREY)], "channels last"),
         (GREY[:5], [(0, 1, GREY)], "too few rows"),
         (GREY, [], "must cover 1 to"),
         (GREY, [(0, GREY)], "latent_index, value, images"),
@@ -78,3 +79,43 @@ def test_the_first_ball_decides_the_corner_of_the_second(rng):
     z = ball_world("nonlinear").draw(500, rng).latents
     far = 1.25 * (z[:, 0] ** 2 + z[:, 1] ** 2) >= 1
     np.testing.assert_array_equal(z[:, 2:] > 0.5, np.column_stack([~far, far]))
+
+
+def balls(rng, scene, values, convert=lambda frames: frames):
+    world = crl.World(ball_world("uniform").equations, decoder=scene.render)
+    sets = [
+        (latent, value, convert(world.draw(200, rng, f"{name} = {value}").observed))
+        for latent, name in enumerate(world.names)
+        for value in values
+    ]
+    model = crl.learn_image_latents(convert(world.draw(1_000, rng).observed), sets)
+    z, fresh, _ = world.draw(500, rng)
+    return model, abs(np.corrcoef(model.encode(convert(fresh)).T, z.T)[:4, 4:].diagonal())
+
+
+FIVE = np.linspace(0.25, 0.75, 5)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [lambda x: x / 255, lambda x: np.concatenate([x, np.full_like(x[..., :1], 255)], axis=3)],
+    ids=["float", "RGBA"],
+)
+def test_other_kinds_of_frame_are_learned_and_claimed(rng, convert):
+    model, own = balls(rng, Scene(), FIVE, convert)
+    assert own.min() > 0.99
+    assert model.identified.all()
+
+
+@pytest.mark.parametrize(
+    ("scene", "values", "convert"),
+    [
+        (Scene(((255,) * 3, (128,) * 3), (0, 0, 0)), FIVE, lambda x: x[..., 0]),
+        (Scene(), np.linspace(0.47, 0.53, 5), lambda x: x),
+    ],
+    ids=["white and grey discs, as grey frames", "do-values close together"],
+)
+def test_codes_that_stray_are_not_claimed(rng, scene, values, convert):
+    model, own = balls(rng, scene, values, convert)
+    assert own.min() < 0.98
+    assert not model.identified.any()

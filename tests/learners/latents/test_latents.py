@@ -95,7 +95,8 @@ def test_reports_that_it_has_not_converged(plant, world, learner):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda x: {"x": np.where(x == x[3, 1], np.nan, x)}, r"NaN.*\[3, 1\]"),
+        (lambda x: {"x": np.where(np.arange(40) == 7, np.nan, x)}, "missing in the columns '7'"),
+        (lambda x: {"x": pd.DataFrame(x).assign(lab="north")}, "column 'lab' holds text"),
         (lambda x: {"x": x[:10]}, "too few rows"),
         (lambda x: {"x": x[0]}, "shape"),
         (lambda x: {"x": 0 * x}, "varies in only 0"),

@@ -78,6 +78,26 @@ def test_sparse_polynomials(dim, degree):
     )
 
 
+@pytest.mark.parametrize("seed", [1205, 1303])
+def test_a_cubic_code_does_not_trap_a_sparse_cubic(seed):
+    """In these two worlds, sixty starts of the whole encoder all end in a local minimum."""
+    sparse = {"degree": 3, "decoder": "sparse", "observation_dim": 10, "scm": "uniform"}
+    assert numbers(**sparse, seed=seed)["r2"] >= 0.999
+
+
+@pytest.mark.parametrize("dim", [2, 3, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_box_around_curved_supports_is_no_larger_than_the_latents_own(dim, seed):
+    data, truth = crl.simulate(crl.SupportsConfig(latent_dim=dim, intervention="none", seed=seed))
+    model = crl.learn_latents(data, align="support")
+
+    def volume(points):
+        return np.ptp(points, axis=0).prod() / np.sqrt(np.linalg.det(np.cov(points.T)))
+
+    assert volume(model.encode(data.baseline)) <= 1.01 * volume(truth.latents)
+    assert not model.identified.any()
+
+
 def test_heavy_tails_do_not_trap_a_sparse_quartic():
     sparse = {"degree": 4, "decoder": "sparse", "observation_dim": 10, "scm": "dense"}
     assert min(numbers(**sparse, seed=seed)["r2"] for seed in range(15)) >= 0.999

@@ -1,0 +1,223 @@
+"""Random worlds of the kind that users bring, sound or with one assumption broken.
+
+They are written with NumPy alone, so that they share no code with the learners. A test runs a
+slice of them too.
+"""
+
+from dataclasses import dataclass, field
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+import crl_core as crl
+
+NOISES = {
+    "normal": lambda rng, rows: rng.standard_normal(rows),
+    "uniform": lambda rng, rows: rng.uniform(-1.7, 1.7, rows),
+    "laplace": lambda rng, rows: rng.laplace(0, 0.7, rows),
+}
+LINKS = {
+    "linear": lambda z: z,
+    "tanh": lambda z: 1.5 * np.tanh(1.5 * z),
+    "wave": lambda z: 1.5 * np.cos(1.5 * z),
+}
+
+
+@dataclass
+class Trial:
+    """A random SCM behind a random polynomial. `changes` has a dict per condition, from a target to
+    a function of its natural value.
+    """
+
+    rng: np.random.Generator
+    align: str
+    dim: int
+    degree: int
+    columns: int = 0  # by default, from just enough to many
+    noise: float = 0.0
+    rows: int = 2_000
+    each: int = 500
+    link: str = "linear"
+    shape: str = "normal"
+    edges: float = 0.5
+    changes: list = field(default_factory=list)
+    told: dict = field(default_factory=dict)
+    warp = spoil = staticmethod(lambda x: x)  # on all the observations, and on the learner's rows
+
+    def __post_init__(self):
+        rng, dim = self.rng, self.dim
+        self.terms = [
+            list(term)
+            for power in range(1, self.degree + 1)
+            for term in combinations_with_replacement(range(dim), power)
+        ]
+        self.columns = self.columns or len(self.terms) + int(rng.choice([1, 5, 20, 50, 100]))
+        self.weights = rng.standard_normal((len(self.terms), self.columns))
+        self.units = 10.0 ** rng.uniform(-2, 2, self.columns)
+        arrows = np.triu(rng.random((dim, dim)) < min(self.edges, 2.5 / dim), 1)
+        self.slopes = arrows * rng.uniform(0.3, 0.9, (dim, dim)) * rng.choice([-1, 1], (dim, dim))
+        self.spreads = np.where(arrows.any(axis=0), rng.uniform(0.4, 0.9, dim), 1)
+        self.blur = self.noise * self._polynomial(self.latents(1_000)).std(axis=0)
+
+    def latents(self, rows, change=None):
+        z = np.zeros((rows, self.dim))
+        for node in range(self.dim):
+            own = self.spreads[node] * NOISES[self.shape](self.rng, rows)
+            z[:, node] = LINKS[self.link](z) @ self.slopes[:, node] + own
+            if change and node in change:
+                z[:, node] = change[node](z[:, node])
+        return z
+
+    def _polynomial(self, z):
+        return np.column_stack([z[:, term].prod(axis=1) for term in self.terms]) @ self.weights
+
+    def observe(self, z):
+        x = self.warp(self._polynomial(z)) + self.blur * self.rng.standard_normal(
+            (len(z), self.columns)
+        )
+        return (x + 3) * self.units
+
+    def do(self, spread=0.0):
+        value = self.rng.uniform(-2, 2)
+        return lambda z: value + spread * self.rng.standard_normal(len(z))
+
+    def redraw(self):
+        mean = self.rng.choice([-1, 1]) * self.rng.uniform(1, 2)
+        spread = self.rng.uniform(0.4, 1.5)
+        return lambda z: self.rng.normal(mean, spread, len(z))
+
+    def data(self):
+        sets = [self.observe(self.latents(self.each, change)) for change in self.changes]
+        sets = [self.spoil(sets[index]) for index in self.rng.permutation(len(sets))]
+        return self.spoil(self.observe(self.latents(self.rows))), sets
+
+    def learn(self):
+        return crl.learn_latents(*self.data(), align=self.align, **self.told)
+
+    def own_correlations(self, model):
+        """For each code, its correlation with a latent of its own, on fresh rows."""
+        z = self.latents(2_000)
+        codes = model.encode(self.observe(z))
+        claimed = np.flatnonzero(model.identified)
+        own = np.zeros(len(claimed))
+        if len(claimed):
+            pairs = crl.match(codes[:, claimed], z).dropna()
+            own[pairs["code"].to_numpy(int)] = pairs["correlation"]
+        return own, crl.mcc(codes, z)
+
+
+def sound(rng, align=None, **settings):
+    align = align or rng.choice(["do", "do", "perfect", "support"])
+    degree = int(rng.choice([1, 2, 2, 2, 3]))
+    drawn = {
+        "dim": int(rng.integers(2, 7 if degree < 3 else 5)),
+        "degree": degree,
+        "shape": rng.choice(list(NOISES)),
+        "link": rng.choice(list(LINKS)) if align == "do" else "linear",
+        "each": 2_000 if align == "perfect" else int(rng.choice([100, 300, 1_000])),
+    }
+    if align == "support":
+        drawn |= {"shape": "uniform", "edges": 0.0, "rows": 5_000}
+    trial = Trial(rng, align, **(drawn | settings))
+    if align != "support":
+        make = trial.do if align == "do" else trial.redraw
+        trial.changes = [{node: make()} for node in range(trial.dim)]
+    if rng.random() < 0.6:
+        trial.told = {"latent_dim": trial.dim, "degree": trial.degree}
+    return trial
+
+
+def _sound_and_ordinary(rng):
+    """What real data add without breaking the theory, so every latent should still be found."""
+    kind = rng.choice(["plain", "noise", "repeats", "idle", "too high", "gaps", "overlaps"])
+    trial = sound(rng, "do" if kind in {"repeats", "overlaps"} else None)
+    if kind == "noise":
+        sizes = {"dim": trial.dim, "degree": trial.degree, "columns": len(trial.terms) * 3 + 20}
+        trial = sound(rng, trial.align, noise=rng.uniform(0.005, 0.03), **sizes)
+    elif kind == "repeats":
+        trial.changes += [{node: trial.do()} for node in range(trial.dim)]
+    elif kind == "idle":
+        trial.changes.append({})
+    elif kind == "too high":
+        trial.told = {"latent_dim": trial.dim + int(rng.integers(3)), "degree": trial.degree + 1}
+        trial.told["latent_dim"] = min(trial.told["latent_dim"], trial.columns)
+    elif kind == "gaps":
+        filler = rng.choice([np.nan, -999_999])
+        trial.spoil = lambda x: np.where(rng.random(x.shape) < 0.02 / trial.columns, filler, x)
+    elif kind == "overlaps" and trial.dim > 2:
+        pairs = [(node, (node + 1) % trial.dim) for node in range(trial.dim)]
+        trial.changes = [{node: trial.do() for node in pair} for pair in pairs]
+    return str(kind), trial
+
+
+def _broken(rng):
+    def changed(align, changes, **settings):
+        trial = sound(rng, align, **settings)
+        trial.changes = changes(trial)
+        return trial
+
+    def each(make):
+        return lambda trial: [{node: make(trial)} for node in range(trial.dim)]
+
+    def some(trial):
+        return trial.changes[int(rng.integers(1, trial.dim)) :]
+
+    def in_pairs(make):
+        return lambda trial: [
+            {node: make(trial) for node in rng.choice(trial.dim, 2, replace=False)}
+            for _ in range(2)
+        ]
+
+    def now_and_then(trial):
+        redraw = trial.redraw()
+        return lambda z: np.where(rng.random(len(z)) < 0.5, redraw(z), z)
+
+    def told(trial, dim, degree):
+        trial.told = {"latent_dim": trial.dim + dim, "degree": trial.degree + degree}
+        return trial
+
+    def warped(trial):
+        size = rng.uniform(2, 6)
+        trial.warp = lambda x: size * np.tanh(x / size)
+        return trial
+
+    kinds = {
+        "do leaves a spread": lambda: changed("do", each(lambda t: t.do(rng.uniform(0.1, 1)))),
+        "do on a few": lambda: changed("do", some),
+        "do on pairs": lambda: changed("do", in_pairs(Trial.do)),
+        "do in some rows": lambda: changed("do", each(now_and_then)),
+        "tiny conditions": lambda: changed("do", each(lambda t: t.do(rng.choice([0, 1]))), each=10),
+        "heavy noise": lambda: sound(rng, noise=rng.uniform(0.1, 0.6)),
+        "few columns": lambda: sound(rng, dim=4, degree=2, columns=int(rng.integers(5, 12))),
+        "degree too low": lambda: told(sound(rng, dim=3, degree=int(rng.integers(2, 4))), 0, -1),
+        "too few latents": lambda: told(sound(rng), -1, 0),
+        "no polynomial": lambda: warped(sound(rng)),
+        "perfect, curved": lambda: sound(rng, "perfect", link=rng.choice(["tanh", "wave"])),
+        "perfect on a few": lambda: changed("perfect", some),
+        "perfect on pairs": lambda: changed("perfect", in_pairs(Trial.redraw)),
+        "perfect in some rows": lambda: changed("perfect", each(now_and_then)),
+        "perfect, few rows": lambda: sound(rng, "perfect", each=int(rng.choice([20, 50, 100]))),
+        "unbounded supports": lambda: sound(
+            rng, "support", shape=rng.choice(["normal", "laplace"])
+        ),
+        "dependent supports": lambda: sound(rng, "support", link="wave", edges=0.7),
+    }
+    kind = rng.choice(list(kinds))
+    return str(kind), kinds[kind]()
+
+
+def judge(seed):
+    """One row about one world. Odd seeds break an assumption."""
+    rng = np.random.default_rng(seed)
+    kind, trial = (_broken if seed % 2 else _sound_and_ordinary)(rng)
+    own, mcc = trial.own_correlations(trial.learn())
+    return {
+        "seed": seed,
+        "broken": bool(seed % 2),
+        "kind": kind,
+        "align": str(trial.align),
+        "latents": trial.dim,
+        "claimed": len(own),
+        "right": int((own >= 0.98).sum()),
+        "mcc": mcc,
+    }

@@ -1,0 +1,49 @@
+"""Missing cells, however they are marked."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from crl_core.data.arrays import Array, numeric
+from crl_core.data.spelling import listed
+
+MARKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", "-", "--", ".", "<na>"}
+
+
+def with_gaps(values: ArrayLike, name: str) -> Array:
+    """A `(rows, columns)` array in which every missing cell is NaN or infinite."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(float), np.nan)
+    array = numeric(values, name, ("rows", "columns"), checked=False)
+    if array.dtype.kind in "biuf":
+        return array
+    frame = values if isinstance(values, pd.DataFrame) else pd.DataFrame(array)
+    return np.column_stack([_numbers(column, name) for _, column in frame.items()])
+
+
+def _numbers(column: "pd.Series[float]", name: str) -> Array:
+    if column.dtype.kind not in "biuf":
+        text = column.astype(str).str.strip()
+        gaps = column.isna() | text.str.lower().isin(MARKS)
+        column = pd.to_numeric(text.mask(gaps), errors="coerce")
+        if len(words := text[column.isna() & ~gaps]):
+            raise ValueError(
+                f"{name} must hold real numbers, but its column {column.name!r} holds text such as "
+                f"{words.iloc[0][:40]!r}"
+            )
+    return column.to_numpy(float, na_value=np.nan)
+
+
+def complete_rows(array: Array, name: str, labels: list[str], least: int) -> Array:
+    """The rows with no missing cell."""
+    if array.dtype.kind != "f" or (known := np.isfinite(array)).all():
+        return array
+    kept = array[known.all(axis=1)]
+    if len(kept) < least:
+        gaps = (~known).sum(axis=0)
+        worst = [labels[column] for column in np.argsort(-gaps, kind="stable") if gaps[column]]
+        raise ValueError(
+            f"{name} has only {len(kept):,} complete rows of {len(array):,}, and {least} are "
+            f"needed. Most cells are missing in the columns {listed(worst)}; drop or fill those."
+        )
+    return np.asarray(kept)

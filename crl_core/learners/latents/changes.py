@@ -1,0 +1,90 @@
+"""What each condition did to the code, judged against the baseline, where the code is white."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtri, ndtri
+
+from crl_core.data.arrays import Array
+from crl_core.learners.checks import counted
+
+FLAT = 0.3  # a direction is flat if a condition leaves less than this share of its spread
+ROUNDING = 1e-5  # the variance up to which an exact do can show in an inexact code
+CHANCE = 1e-4  # how often sampling alone may pass for a change
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The white codes of one data set."""
+
+    name: str
+    codes: Array
+    noise: Array  # (dim, dim): the part of their covariance that is observation noise
+
+    @cached_property
+    def covariance(self) -> Array:
+        return np.atleast_2d(np.cov(self.codes.T))
+
+    @cached_property
+    def moments(self) -> tuple[Array, Array]:
+        """The mean products of [1, code], and the variance of a single row's."""
+        padded = np.column_stack([np.ones(len(self.codes)), self.codes])
+        means = padded.T @ padded / len(padded)
+        return means, (padded**2).T @ padded**2 / len(padded) - means**2
+
+    @cached_property
+    def spreads(self) -> tuple[Array, Array]:
+        """Variances from the least up, and their directions as columns."""
+        variances, directions = np.linalg.eigh(self.covariance)
+        return np.maximum(variances, 0), directions
+
+    @cached_property
+    def flat(self) -> Array:
+        """`(dim, k)`: the directions that the condition holds still.
+
+        They end at the first clear step up that noise does not explain. A child that barely varies
+        once its parent is pinned lies past that step, and is not taken for a second target.
+        """
+        (variances, directions), (rows, dim) = self.spreads, self.codes.shape
+        # Few rows look flat by chance: this is about as low as sampling alone takes a variance.
+        chance = chdtri(rows - dim, 1 - CHANCE) / (rows - 1) * (1 - np.sqrt(dim / rows))
+        noise = np.einsum("ik,ij,jk->k", directions, self.noise, directions) + ROUNDING
+        low = int(np.count_nonzero(variances < min(FLAT**2, chance / 2)))
+        for count in range(1, min(low + 1, dim)):
+            if variances[count] > max(8 * variances[count - 1], 4 * noise[count]):
+                return directions[:, :count]
+        return directions[:, :low]
+
+    @property
+    def level(self) -> float:
+        """The most variance that is left in a flat direction."""
+        return float(self.spreads[0][self.flat.shape[1] - 1])
+
+    def differs_from(self, baseline: "Rows") -> bool:
+        """Whether any mean, variance or covariance has moved by more than sampling explains."""
+        (own, own_spread), (usual, usual_spread) = self.moments, baseline.moments
+        error = np.maximum(own_spread, usual_spread) / len(self.codes)
+        error += usual_spread / len(baseline.codes)
+        return bool(((own - usual) ** 2 > ndtri(CHANCE / own.size) ** 2 * error + 1e-12).any())
+
+    def mechanisms(self, baseline: "Rows") -> int:
+        """A new linear mechanism widens one direction of [1, code] and narrows one, at most."""
+        (rows, dim), usual = (
+            self.codes.shape,
+            np.linalg.cholesky(np.linalg.inv(baseline.moments[0])),
+        )
+        ratios = np.linalg.eigvalsh(usual.T @ self.moments[0] @ usual)
+        slack = (1 + (np.sqrt(dim) + 3) * np.sqrt(1 / rows + 1 / len(baseline.codes))) ** 2
+        return int(max((ratios > slack).sum(), (ratios < 1 / slack).sum(), 1))
+
+    def effect(self, baseline: "Rows") -> str:
+        """What happened, as a sentence."""
+        if count := self.flat.shape[1]:
+            left = f"{np.sqrt(self.level):.1%}"
+            return f"It flattened {counted(count, 'direction')}, to {left} of the usual spread."
+        if not self.differs_from(baseline):
+            return f"It changed nothing that its {len(self.codes):,} rows can show."
+        if self.mechanisms(baseline) == 1:
+            return "It changed one direction without flattening it."
+        return "It changed several directions without flattening any."

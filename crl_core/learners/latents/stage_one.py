@@ -1,0 +1,130 @@
+"""From checked rows to a white code for every data set, with the checks on the way there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import polar
+
+from crl_core.data.arrays import Array, random_stream, standardise, subsample
+from crl_core.data.dataset import Inputs
+from crl_core.learners.checks import Check, counted
+from crl_core.learners.latents.autoencoder import Autoencoder, Training
+from crl_core.learners.latents.axes import Axes
+from crl_core.learners.latents.changes import Rows
+from crl_core.learners.latents.methods import Trainer
+from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.spectrum import Spectrum
+from crl_core.learners.latents.subspace import whitener
+from crl_core.learners.latents.wild import tamed, tamed_like
+from crl_core.polynomials import monomial_count
+
+NOISE_ROWS = 400, 80  # on how many of the baseline's and a condition's rows noise is measured
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """The baseline without its wild rows, and the sizes that the user gave."""
+
+    x: Array
+    spectrum: Spectrum
+    dim: int | None
+    degree: int | None
+
+    @classmethod
+    def of(cls, x: Array, dim: int | None, degree: int | None) -> "Cleaned":
+        x, spectrum = tamed(x, monomial_count(dim, degree) - 1 if dim and degree else None)
+        if not spectrum.directions:
+            raise ValueError("x varies in only 0 directions: every column is constant")
+        return cls(x, spectrum, dim, degree)
+
+
+def unaligned(
+    trainer: Trainer, cleaned: Cleaned, inputs: Inputs, seed: int, most: tuple[int, int]
+) -> LatentModel:
+    """`most` is how many rows stage 2 can use, of the baseline and of a condition."""
+    autoencoder, training = trainer.trained(cleaned.x)
+    x, dim = subsample(cleaned.x, most[0]), training.dim
+    codes = autoencoder.encode(x)
+    centre, whitening = codes.mean(axis=0), whitener(codes)
+    # Reconstruction leaves the code's axes open, and rounding would pick other ones on another
+    # machine. Turn them towards random mixtures of the columns, which depend on the seed alone.
+    mixtures = standardise(x[:2_000])[0] @ random_stream(seed, 0).standard_normal((x.shape[1], dim))
+    whitening = whitening @ polar(((codes[:2_000] - centre) @ whitening).T @ mixtures)[0]
+
+    def seen(name: str, rows: Array, codes: Array, measured: int) -> Rows:
+        moves = _moved_by_noise(autoencoder, rows, codes, measured) @ whitening
+        return Rows(name, (codes - centre) @ whitening, moves.T @ moves / len(moves))
+
+    sets, wild = [seen("baseline", x, codes, NOISE_ROWS[0])], len(inputs.baseline) - len(cleaned.x)
+    for name, given in inputs.conditions.items():
+        rows = tamed_like(given, cleaned.spectrum)
+        wild += len(given) - len(rows)
+        if len(rows) < dim + 2:
+            raise ValueError(
+                f"Condition {name!r} has too few rows: {len(rows)}, where {dim + 2} are needed"
+            )
+        rows = subsample(rows, most[1])
+        sets.append(seen(name, rows, autoencoder.encode(rows), NOISE_ROWS[1]))
+    checks = [*_row_checks(inputs, wild), *_fit_checks(training, cleaned)]
+    width, axes = cleaned.dim or dim, Axes.unclaimed(np.eye(dim), [])
+    return LatentModel(
+        autoencoder, training, inputs.columns, width, centre, whitening, sets, checks, axes
+    )
+
+
+def _moved_by_noise(autoencoder: Autoencoder, x: Array, codes: Array, count: int) -> Array:
+    """How far codes move when noise like the data's own is added once more."""
+    subspace = autoencoder.subspace
+    if subspace.noise < 1e-10:
+        return np.zeros((1, codes.shape[1]))
+    rows = np.linspace(0, len(x) - 1, count).astype(int)
+    noise = random_stream(0).standard_normal((count, len(subspace.variances)))
+    shaken = subspace.restore(noise * np.sqrt(subspace.noise / subspace.variances)) - subspace.mean
+    return np.asarray(autoencoder.encode(x[rows] + shaken) - codes[rows])
+
+
+def _row_checks(inputs: Inputs, wild: int) -> list[Check]:
+    if not (aside := inputs.incomplete + wild):
+        return []
+    total = inputs.incomplete + len(inputs.baseline) + sum(map(len, inputs.conditions.values()))
+    kinds = [(inputs.incomplete, "a missing cell"), (wild, "a wild value")]
+    reasons = " and ".join(f"{count:,} with {kind}" for count, kind in kinds if count)
+    text = f"Set aside {aside:,} of {total:,} rows: {reasons}. The rest were used."
+    return [Check("Every row is usable", False, text)]
+
+
+def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
+    sizes = f"{counted(training.dim, 'latent')} at degree {training.degree}"
+    left = f"{training.error:.2%} of the held-out variance"
+    noise = f"noise explains {training.noise_floor:.2%}"
+    terms, columns = monomial_count(training.dim, training.degree), len(cleaned.spectrum.variances)
+    if not training.converged:
+        text = f"The fit with {sizes} leaves {left}, where {noise}."
+        if cleaned.dim is None or cleaned.degree is None:
+            text = f"No polynomial that was tried fits. The nearest has {sizes}, and leaves {left}."
+        elif training.unit == "Epoch":
+            text += " More epochs may help."
+        elif columns < terms:
+            text += (
+                f" With {columns} columns for {terms} monomials, none is left to show the noise."
+            )
+        elif cleaned.spectrum.rank >= terms:
+            text += (
+                f" The data vary in {cleaned.spectrum.rank} directions, and those sizes give only "
+                f"{terms - 1}. Leave out latent_dim and degree to search for others."
+            )
+        return [Check("A polynomial fits", False, f"{text} No code is claimed.")]
+    checks = [Check("A polynomial fits", True, f"The fit with {sizes} leaves {left}, and {noise}.")]
+    if (cleaned.degree or 0) > training.degree:
+        checks[0] = checks[0]._replace(
+            evidence=f"{checks[0].evidence} Degree {cleaned.degree} is not needed."
+        )
+    if spare := (cleaned.dim or training.dim) - training.dim:
+        text = f"The data show only {training.dim}, so the last {counted(spare, 'code')} "
+        text += "is spare, and always 0." if spare == 1 else "are spare, and always 0."
+        checks.append(Check(f"There are {cleaned.dim} latents", False, text))
+    if training.slack:
+        checks.append(
+            Check("The code cannot be bent", False, f"{training.slack} No code is claimed.")
+        )
+    return checks

@@ -1,0 +1,94 @@
+"""From a white code to its axes, for each alignment, with what the data bear out about them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crl_core.data.arrays import Rng
+from crl_core.learners.checks import Check
+from crl_core.learners.latents.axes import Axes
+from crl_core.learners.latents.boxes import box_checks
+from crl_core.learners.latents.changes import Rows
+from crl_core.learners.latents.do_alignment import align_do
+from crl_core.learners.latents.methods import Method
+from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.perfect_alignment import align_perfect
+from crl_core.learners.latents.recipe import regress_to_constants
+from crl_core.learners.latents.support_alignment import fill_corners
+
+# How many rows each alignment can use: of the baseline, and of a condition.
+ROWS = {
+    "do": (2_000, 2_000),
+    "perfect": (20_000, 20_000),
+    "support": (20_000, 2_000),
+    "block": (2_000, 20_000),
+    "none": (2_000, 2_000),
+}
+SAME = 0.997  # the correlation from which the paper's code is the direction that the data bear out
+
+
+def aligned(
+    model: LatentModel,
+    method: Method,
+    align: str,
+    rng: Rng,
+    partners: int = 1,
+    count: int | None = None,
+) -> LatentModel:
+    """By the first `count` conditions, or by all."""
+    baseline, *conditions = seen = model.seen[: None if count is None else 1 + count]
+    if align in {"do", "perfect"}:
+        axes = (align_do if align == "do" else align_perfect)(baseline, conditions)
+        if align == "do" and method.in_epochs:
+            axes = _by_regression(model, conditions, axes, rng)
+        if not conditions:
+            text = "There are none, so the codes are an affine mix of the latents."
+            axes = replace(axes, checks=[Check("There are interventions", False, text)])
+    elif align == "block":
+        axes = _blocks(baseline, conditions[0], min(partners, model.latent_dim - 1), rng)
+    else:
+        axes = Axes.unclaimed(np.eye(model.latent_dim), [])
+        if align == "support":
+            unmixing = method.box(baseline.codes, rng)
+            identified, checks = box_checks(baseline, baseline, unmixing)
+            axes = Axes(unmixing, axes.pinned, identified, checks)
+        axes = replace(axes, checks=axes.checks + [_unused(each, baseline) for each in conditions])
+    return replace(model, seen=seen, axes=axes)
+
+
+def _unused(condition: Rows, baseline: Rows) -> Check:
+    changed = bool(condition.flat.size) or condition.differs_from(baseline)
+    use = "do" if condition.flat.size else "perfect"
+    advice = f' This alignment does not use it; try align="{use}".' if changed else ""
+    return Check(f"Condition {condition.name!r}", changed, condition.effect(baseline) + advice)
+
+
+def _by_regression(model: LatentModel, conditions: Sequence[Rows], flat: Axes, rng: Rng) -> Axes:
+    """The paper's axes. One is claimed only where it is a flat direction that would be."""
+    origin = -model.centre @ model.whitening
+    unmixing, pinned = regress_to_constants([each.codes for each in conditions], origin, rng)
+    agrees = np.diagonal(abs(unmixing @ flat.unmixing.T)) >= SAME
+    checks = list(flat.checks)
+    if missed := int((flat.pinned & ~agrees).sum()):
+        text = (
+            f'Regression to a constant misses {missed} of them; method="fast" takes them directly.'
+        )
+        checks.append(Check("The codes are the flat directions", False, text))
+    return Axes(unmixing, pinned, flat.identified & agrees, checks)
+
+
+def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
+    """Code 0 is one latent only if all the other codes are its partners."""
+    dim = baseline.codes.shape[1]
+    changed = condition.differs_from(baseline)
+    told = Check(f"Condition {condition.name!r}", changed, condition.effect(baseline))
+    if not partners or condition.flat.size:
+        advice = ' Try align="do".' if condition.flat.size else ""
+        return Axes.unclaimed(np.eye(dim), [Check(told.check, False, told.evidence + advice)])
+    unmixing = fill_corners(condition.codes, partners, rng)
+    pairs = [(0, partner) for partner in range(1, partners + 1)]
+    passed, checks = box_checks(condition, baseline, unmixing, pairs)
+    alone = partners == dim - 1 and passed[0]
+    identified = alone & passed & ((np.arange(dim) == 0) | (dim == 2))
+    return Axes(unmixing, np.zeros(dim, bool), identified, [told, *checks])
