@@ -1,11 +1,12 @@
-"""Puts charts and verdicts on the page."""
+"""Puts charts, verdicts and checks on the page."""
 
 from copy import deepcopy
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from crl_core.experiments.result import Verdict
+from crl_core.data.spelling import LOWERED, subscript
+from crl_core.experiments.result import Claims, Verdict
 from crl_core.plots.charts import Figure
 from crl_core.plots.figures import for_page
 
@@ -15,6 +16,23 @@ if TYPE_CHECKING:  # most pages never need Altair, which is slow to import
 
 def draw_verdict(verdict: Verdict) -> None:
     {"good": st.success, "neutral": st.info, "bad": st.warning}[verdict.tone](verdict.text)
+
+
+def draw_claims(claims: Claims) -> None:
+    marks = {True: ":green[**✓**]", False: ":red[**✗**]"}
+    checks = [f"{marks[held]} **{name}.** {text}" for name, held, text in claims.checks]
+    rows = ["| Code | Claimed | True correlation |", "|---|---|---|"]
+    for code, latent in enumerate(claims.latents):
+        match = f"{claims.correlations[code]:.3f} with {latent.translate(LOWERED)}"
+        rows.append(
+            f"| {subscript('ẑ', code)} | {'yes' if claims.identified[code] else 'no'} | {match} |"
+        )
+    with st.container(border=True, key="checks"):
+        st.subheader("What a researcher could have known", anchor=False)
+        st.markdown(claims.sentence)
+        left, right = st.columns([3, 2], gap="medium")
+        left.markdown("  \n".join(checks))
+        right.markdown("\n".join(rows))
 
 
 def draw_figure(figure: "Figure | Chart", key: str, *, large: bool = False) -> None:

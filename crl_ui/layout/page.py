@@ -6,11 +6,10 @@ from typing import Generic, TypeVar
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_core.data.spelling import subscript
 from crl_core.experiments.result import Result
 from crl_ui import export
 from crl_ui.layout.canvas import Canvas
-from crl_ui.layout.draw import draw_verdict
+from crl_ui.layout.draw import draw_claims, draw_verdict
 from crl_ui.layout.waiting import fetch
 from crl_ui.state.controls import control, go_to, new_world_button
 from crl_ui.state.navigation import presenting, remember
@@ -85,28 +84,8 @@ class Page(Canvas, Generic[C]):
 
     def checks(self, result: Result) -> None:
         """The learner's own checks, beside the truth that it never saw."""
-        if not (claims := result.claims):
-            return
-        with st.container(border=True, key="checks"):
-            st.subheader("What a researcher could have known", anchor=False)
-            st.markdown(claims.sentence)
-            left, right = st.columns([3, 2], gap="medium")
-            marks = {True: ":green[**✓**]", False: ":red[**✗**]"}
-            left.markdown(
-                "  \n".join(
-                    f"{marks[held]} **{name}.** {text}" for name, held, text in claims.checks
-                )
-            )
-            rows = [
-                f"| {subscript('ẑ', code)} | {'yes' if claimed else 'no'} | {value:.3f} with "
-                f"{latent} |"
-                for code, (claimed, latent, value) in enumerate(
-                    zip(claims.identified, claims.latents, claims.correlations, strict=True)
-                )
-            ]
-            right.markdown(
-                "\n".join(["| Code | Claimed | True correlation |", "|---|---|---|", *rows])
-            )
+        if claims := result.claims:
+            draw_claims(claims)
 
     def equations(self, result: Result) -> None:
         with st.expander("This world's equations"):
