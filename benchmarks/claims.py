@@ -31,16 +31,7 @@ def sizes_trial(seed, most=286):
     x, _ = trials.Trial(rng, "none", dim, degree, noise=noise, **settings).data()
     model, seconds = timed(crl.learn_latents, x)
     right = (model.latent_dim, model.degree) == (dim, degree)
-    return {
-        "terms": terms,
-        "right": right,
-        "seconds": seconds,
-        "noise": noise,
-        "true": (dim, degree),
-        "found": (model.latent_dim, model.degree),
-        "n": x.shape[1],
-        "converged": model.converged,
-    }
+    return {"terms": terms, "right": right, "seconds": seconds}
 
 
 def sizes(report):

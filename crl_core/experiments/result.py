@@ -43,6 +43,7 @@ class Claims:
     identified: Array  # per code
     latents: list[str]  # the one that each code is matched with
     correlations: Array
+    codes: list[str] | None = None  # if its page has other names for them
 
     @property
     def wrong(self) -> int:
@@ -67,11 +68,7 @@ class Claims:
             )
         text += " The truth bears that out." if claimed else ""
         if unclaimed := int((~self.identified & (self.correlations >= PROMISED)).sum()):
-            text += (
-                f" Of those it does not claim, {unclaimed} {'is' if unclaimed == 1 else 'are'} "
-                "right, but the "
-                "checks could not tell."
-            )
+            text += f" {unclaimed} more would have kept the promise of a correlation of {PROMISED}."
         return text
 
 

@@ -53,7 +53,11 @@ class Rotation(Result):
             correlations(self.seen_through(cause_first(self.path, 0))[0], self.causal[0])
         )
         return Claims(
-            self.checks, np.full(2, all(check.held for check in self.checks)), ["A", "B"], own
+            self.checks,
+            np.full(2, all(check.held for check in self.checks)),
+            ["A", "B"],
+            own,
+            ["U", "V"],
         )
 
     def seen_through(self, angle: float) -> list[Array]:

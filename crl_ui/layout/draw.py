@@ -1,6 +1,7 @@
 """Puts charts, verdicts and checks on the page."""
 
 from copy import deepcopy
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -19,14 +20,16 @@ def draw_verdict(verdict: Verdict) -> None:
 
 
 def draw_claims(claims: Claims) -> None:
-    marks = {True: ":green[**✓**]", False: ":red[**✗**]"}
-    checks = [f"{marks[held]} **{name}.** {text}" for name, held, text in claims.checks]
+    marks = {True: ":green[**✓**]", False: ":red[**✗ Failed:**]"}
+    checks = [
+        f"{marks[held]} **{'; '.join(each.check for each in alike)}.** {text}"
+        for (held, text), alike in groupby(claims.checks, lambda check: check[1:])
+    ]
     rows = ["| Code | Claimed | True correlation |", "|---|---|---|"]
     for code, latent in enumerate(claims.latents):
+        name = claims.codes[code] if claims.codes else subscript("ẑ", code)
         match = f"{claims.correlations[code]:.3f} with {latent.translate(LOWERED)}"
-        rows.append(
-            f"| {subscript('ẑ', code)} | {'yes' if claims.identified[code] else 'no'} | {match} |"
-        )
+        rows.append(f"| {name} | {'yes' if claims.identified[code] else 'no'} | {match} |")
     with st.container(border=True, key="checks"):
         st.subheader("What a researcher could have known", anchor=False)
         st.markdown(claims.sentence)

@@ -192,7 +192,7 @@ class Identification(Recovery):
         failed = sum(not check.held for check in after.checks)
         own = f"{failed} of the learner's own {len(after.checks)} checks, shown below, fail."
         if not SCM_TYPES[self.config.scm].linear:
-            needs = "The method needs a linear SCM, and this is none; try the dense one."
+            needs = "The method assumes linear mechanisms; set SCM type to a linear one."
             return Verdict("bad", "not_linear", f"{head} {needs} {own}")
         if failed:
             return Verdict("bad", "check_failed", f"{head} {own}")

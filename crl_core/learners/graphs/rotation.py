@@ -20,6 +20,7 @@ from crl_core.threads import one_thread
 
 ANGLES = np.radians(np.arange(0, 180, 2))
 CENTRES = np.linspace(-5, 5, 21, dtype=np.float32)
+MARGINAL, CUT, LINE, CURVE = [0, 1], [0, -1], [0, 1, -1], list(range(len(CENTRES) + 3))
 STEPS = 120
 CLEAR = 3.0  # nats: odds of 20 to 1
 STARTS = 12
@@ -137,22 +138,31 @@ def learn_rotation(
     return replace(model, check_list=_checks(data, model))
 
 
+def _regressions(
+    data: Episodes, angle: float, *parts: list[int]
+) -> list[tuple[Array, Array, Array]]:
+    """`fates` for regressions among [1, output 0, its bumps, output 1], in the data's own unit."""
+    spread = np.maximum(rotate(data.train, angle).std(axis=0), 1e-6)
+    trained, grams = data.totals(lambda rows: _grams(rotate(rows, angle) / spread))
+
+    def one(part: list[int]) -> tuple[Array, Array, Array]:
+        before, after = (gram[..., part, :][..., part] for gram in (trained, grams))
+        training, unchanged, fresh = fates(before, len(data.train), after, data.lengths)
+        unit = data.lengths * np.log(spread[int(part != MARGINAL)])
+        return training, unchanged - unit, fresh - unit
+
+    return [*map(one, parts)]
+
+
 def _modules(data: Episodes, angle: float) -> tuple[Array, Array]:
     """`(module, episodes)` log-likelihoods if each is unchanged, and if it has changed.
 
     Output 0 is a Gaussian, and output 1 a radial-basis regression on it. A change may refit that
     regression, or cut output 1 off from output 0, as an intervention on the effect does.
     """
-    spread = np.maximum(rotate(data.train, angle).std(axis=0), 1e-6)
-    trained, grams = data.totals(lambda rows: _grams(rotate(rows, angle) / spread))
-    alone = np.array([0, -1])
-    marginal, conditional, cut = (
-        fates(trained[used], len(data.train), grams[used], data.lengths)
-        for used in ((..., slice(2), slice(2)), ..., (..., alone[:, None], alone))
-    )
-    units = data.lengths * np.log(spread)[:, None]
+    marginal, conditional, cut = _regressions(data, angle, MARGINAL, CURVE, CUT)
     changed = [marginal[2], np.logaddexp(conditional[2], cut[2]) - np.log(2)]
-    return np.array([marginal[1], conditional[1]]) - units, np.array(changed) - units
+    return np.array([marginal[1], conditional[1]]), np.array(changed)
 
 
 def _log_likelihoods(data: Episodes, angle: float) -> Array:
@@ -178,6 +188,9 @@ def _checks(data: Episodes, model: RotationModel) -> list[Check]:
     doubt = float((1 - shared[0] ** 2 / spreads / spreads[0]).max())
     widest = np.degrees(abs((rivals - model.angle + np.pi / 2) % np.pi - np.pi / 2).max())
     clear = f"Angles up to {widest:.1f}° away explain the episodes about as well."
+    curved, straight = _regressions(data, model.angle, CURVE, LINE)
+    curve = float(curved[0] - straight[0])
+    linear = "With a line, a change to the cause looks just like a change to the effect's noise."
     return [
         advised(
             "Something changes",
@@ -190,6 +203,12 @@ def _checks(data: Episodes, model: RotationModel) -> list[Check]:
             both <= 0.2 * max(first, second),
             sparse,
             "No rotation makes the changes sparse; the mixing may be no rotation.",
+        ),
+        advised(
+            "The mechanism is curved",
+            curve > CLEAR,
+            f"A curve beats a line by {curve:,.0f} nats.",
+            linear,
         ),
         advised("The angle is clear", doubt <= DOUBT, clear, "Add episodes or rows."),
     ]

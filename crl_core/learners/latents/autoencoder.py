@@ -33,6 +33,7 @@ class Training:
     converged: bool
     slack: str = ""  # why a bent code could reconstruct as well, if one could
     unit: str = "Step"  # what one entry of a curve is
+    ignored: tuple[int, ...] = ()  # columns that share nothing with the others
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,8 @@ class Rows:
             left = f"{np.sqrt(self.level):.1%}"
             return f"It flattened {counted(count, 'direction')}, to {left} of the usual spread."
         if not self.differs_from(baseline):
-            return f"It changed nothing that its {len(self.codes):,} rows can show."
+            few = " They are too few to tell." * (len(self.codes) < 30)
+            return f"It changed nothing that its {len(self.codes):,} rows can show.{few}"
         if self.mechanisms(baseline) == 1:
             return "It changed one direction without flattening it."
         return "It changed several directions without flattening any."

@@ -52,21 +52,27 @@ def check_code(
         [rows.sum(axis=0) * level for rows, level in zip(features, levels, strict=True)]
     )
 
-    def fitted(kept: Array) -> Array:
+    def fitted(kept: Array, ridge: float) -> Array:
         gram = grams[kept].sum(axis=0)
-        return np.linalg.solve(gram + 1e-6 * gram[0, 0] * np.eye(len(gram)), sums[kept].sum(axis=0))
+        return np.linalg.solve(
+            gram + ridge * gram[0, 0] * np.eye(len(gram)), sums[kept].sum(axis=0)
+        )
 
     index = np.arange(len(sets))
     inner = np.unique(np.linspace(1, len(sets) - 2, 3).round().astype(int))
-    missed = np.mean([((features[k] @ fitted(index != k) - levels[k]) ** 2).mean() for k in inner])
-    apart = (_quadratic(baseline[0]) @ fitted(index) - baseline[1]).var()
-    doubt = wobble + (missed + apart) / variance
+
+    def error(ridge: float) -> float:
+        misses = [features[k] @ fitted(index != k, ridge) - levels[k] for k in inner]
+        apart = _quadratic(baseline[0]) @ fitted(index, ridge) - baseline[1]
+        return float(np.mean([(miss**2).mean() for miss in misses]) + apart.var())
+
+    doubt = wobble + min(map(error, (1e-6, 1e-4, 1e-2))) / variance
     text = (
         f"At a do-value that is left out, and between them, the error is {min(doubt, 1):.1%} of "
         "its variance"
     )
     if doubt > DOUBT:
-        advice = "Add do-values or smoothing, or make the objects look different."
+        advice = "Add do-values or smoothing; objects that look alike are confused."
         return Check(name, False, f"{text}, and {DOUBT:.1%} is allowed. {advice}")
     if not told:
         return Check(

@@ -19,6 +19,7 @@ from crl_core.learners.latents.changes import Rows
 from crl_core.learners.latents.descent import by_autograd, descend
 
 RIDGE = 1e-6  # a do leaves no spread at all, whose logarithm must stay finite
+REPEAT = 12  # in −2 log-likelihood, and less than it takes to settle between two answers
 STEP = 0.1  # the descent's first step has length 1, which could make the noises collinear
 
 
@@ -78,6 +79,8 @@ def choose_effects(changes: Sequence[Change]) -> tuple[Array, Array]:
             overlap = (options[index] @ options[np.arange(len(changes)), chosen].T) ** 2
             skew = np.delete(np.minimum(overlap, 1 - overlap), index, axis=1)
             costs = own[index] + skew @ np.delete(1 / (1 / strengths + 1 / strengths[index]), index)
+            # Other things being equal, a second condition has a second target.
+            costs += REPEAT * np.delete(overlap > 0.5, index, axis=1).any(axis=1)
             chosen[index], margins[index] = costs.argmin(), np.ptp(costs)
         if (before == chosen).all():
             break

@@ -27,6 +27,7 @@ _NO_MECHANISM = (
     "No single linear mechanism explains the change. It may have several targets, or effects that "
     "are curved."
 )
+_DISAGREE = "Another condition moves the code the same way, but gives another latent."
 _NOT_CUT = "It still depends on its causes there, so the intervention is not perfect."
 # These tests miss some faults, so a pass means little among conditions that fail.
 _OUTNUMBERED = "Half of the conditions or more fit no single mechanism, so this may fit by chance."
@@ -126,7 +127,11 @@ def _latents(baseline: Rows, changes: list[Change]) -> dict[Change, tuple[Array,
                 f"About {min(error, 1):.1%} of its variance may be noise or sampling error, and "
                 f"{DOUBT:.1%} is allowed. More rows or a stronger intervention would help."
             )
-        found |= dict.fromkeys(group, (latent, doubt))
+        own = [_cut_free(change, noises, targets.index(group)).latent for change in group]
+        if min(abs(each @ latent) for each in own) < 0.95:
+            found |= {change: (each, _DISAGREE) for change, each in zip(group, own, strict=True)}
+        else:
+            found |= dict.fromkeys(group, (latent, doubt))
     return found
 
 

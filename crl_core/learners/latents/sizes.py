@@ -4,7 +4,7 @@ Room to spare is no harmless guess: with a spare code or a spare degree, the dec
 in the code. So given sizes are upper bounds, and a fit counts only if it leaves no such slack.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import eigh
@@ -33,6 +33,7 @@ class _Search:
 
     spectrum: Spectrum
     given: Size | None
+    told_linear: bool
     only_size: bool
     best: Fit | None = None
     slack: str = ""
@@ -46,7 +47,7 @@ class _Search:
 
     def settles(self, fit: Fit) -> bool:
         """Take a converged fit. If its codes are thin, fewer latents are still worth trying."""
-        slack = _slack(fit, self.spectrum)
+        slack = _slack(fit, self.spectrum, self.told_linear)
         # A few leftover directions may be signal that the columns cut short, unless they are faint.
         short = len(self.spectrum.variances) < fit.terms + 4 and fit.subspace.noise > FAINT
         if (fit.dim, fit.degree) != self.given and (short or (slack and fit.degree == 1)):
@@ -59,8 +60,19 @@ class _Search:
 def fit_smallest(
     x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
 ) -> tuple[PolynomialAutoencoder, Training]:
+    """A column with a direction to itself is left out, if all else fits without it."""
+    if len(loners := spectrum.loners):
+        autoencoder, training = _fit_smallest(x, spectrum.without(loners), dim, degree, rng)
+        if training.converged and not training.slack and dim in {None, training.dim}:
+            return autoencoder, replace(training, ignored=tuple(loners.tolist()))
+    return _fit_smallest(x, spectrum, dim, degree, rng)
+
+
+def _fit_smallest(
+    x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
+) -> tuple[PolynomialAutoencoder, Training]:
     sizes, given = _candidates(spectrum, dim, degree), (dim, degree) if dim and degree else None
-    search = _Search(spectrum, given, only_size=len(sizes) == 1)
+    search = _Search(spectrum, given, told_linear=degree == 1, only_size=len(sizes) == 1)
     fits: list[Fit] = []
     for size in filter(search.could_improve, sizes):
         if size != given and len(fits) > 2 and sum(fit.work for fit in fits) > BUDGET:
@@ -117,13 +129,14 @@ def _candidates(spectrum: Spectrum, dim: int | None, degree: int | None) -> list
     return [(dim, degree), *others] if few_columns else [*others, (dim, degree)]
 
 
-def _slack(fit: Fit, spectrum: Spectrum) -> str:
+def _slack(fit: Fit, spectrum: Spectrum, told_linear: bool) -> str:
     """Why this fit need not be affine in the latents, or nothing."""
     if fit.degree > 1 and spectrum.rank >= fit.terms - 1:
         return ""  # full rank is the theorem's own condition
-    thickness, noise = _thickness(fit)
-    if thickness < 3 * noise + 1e-5:
-        return "The codes lie on a curved surface, so at least one is a function of the others."
+    thickness, noise = _thickness(fit, 3 if fit.degree > 2 and fit.dim <= 6 else 2)
+    # A linear fit keeps whatever noise it was not shown, which thickens a surface a little.
+    if thickness < 3 * noise + (0.01 if fit.degree == 1 and not told_linear else 1e-5):
+        return "The codes lie on a curved surface or on a few points, so other codes fit as well."
     if fit.degree > 1 and _least_top_degree(fit) < 1e-3:
         return (
             f"One direction of the code has no term of degree {fit.degree} in the decoder, so it "
@@ -132,13 +145,13 @@ def _slack(fit: Fit, spectrum: Spectrum) -> str:
     return ""
 
 
-def _thickness(fit: Fit) -> tuple[float, float]:
-    """The codes' mean squared distance from the nearest quadric, and what noise alone would give.
+def _thickness(fit: Fit, degree: int = 2) -> tuple[float, float]:
+    """The codes' mean squared distance from a surface g = 0, and what noise alone would give.
 
-    To first order that distance is g / |∇g|, so the nearest quadric g solves an eigenproblem.
+    To first order that distance is g / |∇g|, so the nearest polynomial g solves an eigenproblem.
     """
     model = fit.best.autoencoder
-    terms = monomial_count(fit.dim, 2)
+    terms = monomial_count(fit.dim, degree)
     white = fit.white_rows(max(600, 6 * terms))
     if fit.dim > MOST_LINEAR or 1.5 * terms > len(white):
         return np.inf, 0.0
@@ -147,14 +160,14 @@ def _thickness(fit: Fit) -> tuple[float, float]:
     blur = np.sqrt(fit.subspace.noise / fit.subspace.variances)
     shaken = model.encode_white(white + blur * random_stream(0).standard_normal(white.shape))
     codes, moves = (codes - centre) @ whitening, (shaken - codes) @ whitening
-    features = monomials(codes, 2)[:, 1:]
-    slopes = Polynomial(fit.dim, 2, np.eye(features.shape[1] + 1)[:, 1:]).jacobian(codes)
+    features = monomials(codes, degree)[:, 1:]
+    slopes = Polynomial(fit.dim, degree, np.eye(features.shape[1] + 1)[:, 1:]).jacobian(codes)
     stacked = slopes.reshape(-1, features.shape[1])
     steepness = stacked.T @ stacked / len(codes) + 1e-9 * np.eye(features.shape[1])
-    values, quadrics = eigh(np.atleast_2d(np.cov(features.T)), steepness, subset_by_index=(0, 0))
-    chance = (1 - np.sqrt(terms / len(codes))) ** 2  # few rows lie near some quadric anyway
+    values, surfaces = eigh(np.atleast_2d(np.cov(features.T)), steepness, subset_by_index=(0, 0))
+    chance = (1 - np.sqrt(terms / len(codes))) ** 2  # few rows lie near some surface anyway
     return float(values[0] / chance), float(
-        (((slopes @ quadrics[:, 0]) * moves).sum(axis=1) ** 2).mean()
+        (((slopes @ surfaces[:, 0]) * moves).sum(axis=1) ** 2).mean()
     )
 
 

@@ -47,15 +47,28 @@ class Spectrum:
         """How many directions stand above the noise."""
         variances, rank = self.variances[: self.directions], self.directions
         spare = len(self.variances) - rank
-        if rank and (
-            spare <= 0.1 * rank or not spare
-        ):  # a few exact copies are no sign of no noise
-            flat = self._flat_from(variances)
-            rank = flat if not spare or (flat and rank - flat >= 10) else rank
+        flat = self._flat_from(variances) if rank else 0
+        rank = self._shelf(variances, flat, spare) if spare else flat
         # Numbers saved with few digits have noise that is tiny, but not flat.
         floored = np.maximum(self.variances, self.rounding)
         drops = floored[:-1] / floored[1:] * (floored[1:] < 1e-5)
         return min(rank, int(drops.argmax()) + 1) if drops.max(initial=0) > 1e3 else rank
+
+    @staticmethod
+    def _shelf(variances: Array, flat: int, zeros: int) -> int:
+        """Where the noise starts, if there is any, given that some directions do not vary.
+
+        Copied columns and totals leave a few exact zeros in noisy data, below a flat shelf.
+        """
+        # Each also doubles the noise along one direction, which belongs to the shelf.
+        lowest = max(flat - zeros, 0)
+        while flat > lowest and variances[flat - 1] < 3 * variances[flat]:
+            flat -= 1
+        shelf = variances[flat:]
+        if not flat or len(shelf) < 4 * zeros or shelf[0] >= 0.1:
+            return len(variances)
+        level = variances[flat - 1] > 3 * shelf[0] and shelf[-1] > 0.7 * np.median(shelf)
+        return flat if level or len(shelf) >= 10 + 4 * zeros else len(variances)
 
     def _flat_from(self, variances: Array) -> int:
         """Where the rest first looks like noise, whose spread Marchenko and Pastur give."""
@@ -96,6 +109,19 @@ class Spectrum:
     def leverage(self) -> Array:
         """For each column, how much of it lies in the signal. At 1 it has a direction to itself."""
         return np.asarray((self.axes[:, : self.rank] ** 2).sum(axis=1))
+
+    @property
+    def loners(self) -> Array:
+        """A few columns that share nothing with the rest, such as an ID."""
+        alone, columns = np.flatnonzero(self.leverage > 0.99), len(self.variances)
+        return alone if len(alone) <= columns / 5 and columns >= self.rank + 3 else alone[:0]
+
+    def without(self, columns: Array) -> Self:
+        kept = ~np.isin(np.arange(len(self.gain)), columns)
+        covariance = self.axes * self.variances @ self.axes.T * np.outer(kept, kept)
+        scale = np.sqrt(np.count_nonzero(self.gain * kept) / np.trace(covariance))
+        gain = self.gain * kept * scale
+        return self._of(covariance * scale**2, self.mean, gain, self.rounding, self.rows).balanced()
 
     def strays(self, x: Array) -> Array:
         """The rows that lie much further off the signal's span than most of the others do."""

@@ -7,6 +7,7 @@ from scipy.linalg import polar
 
 from crl_core.data.arrays import Array, random_stream, standardise, subsample
 from crl_core.data.dataset import Inputs
+from crl_core.data.spelling import listed
 from crl_core.learners.checks import Check, counted
 from crl_core.learners.latents.autoencoder import Autoencoder, Training
 from crl_core.learners.latents.axes import Axes
@@ -66,6 +67,10 @@ def unaligned(
         rows = subsample(rows, most[1])
         sets.append(seen(name, rows, autoencoder.encode(rows), NOISE_ROWS[1]))
     checks = [*_row_checks(inputs, wild), *_fit_checks(training, cleaned)]
+    if training.ignored:
+        names = listed(inputs.columns.labels[column] for column in training.ignored)
+        text = f"Left out {names}, which the other columns tell nothing about."
+        checks.insert(0, Check("Every column is usable", False, text))
     width, axes = cleaned.dim or dim, Axes.unclaimed(np.eye(dim), [])
     return LatentModel(
         autoencoder, training, inputs.columns, width, centre, whitening, sets, checks, axes

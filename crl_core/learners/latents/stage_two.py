@@ -89,6 +89,8 @@ def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
     unmixing = fill_corners(condition.codes, partners, rng)
     pairs = [(0, partner) for partner in range(1, partners + 1)]
     passed, checks = box_checks(condition, baseline, unmixing, pairs)
+    text = f"It has {partners} of the {dim - 1} partners that would leave it alone in its block."
+    checks.append(Check("ẑ₁ is a single latent", partners == dim - 1, text))
     alone = partners == dim - 1 and passed[0]
     identified = alone & passed & ((np.arange(dim) == 0) | (dim == 2))
     return Axes(unmixing, np.zeros(dim, bool), identified, [told, *checks])

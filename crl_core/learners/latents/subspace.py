@@ -25,7 +25,9 @@ class Subspace:
             raise ValueError(f"x varies in only {rank} directions, fewer than latent_dim = {least}")
         kept = min(most, rank)
         # Noise is flat, so the median guards against counting dropped signal as noise.
-        rest = variances[kept:]
+        rest = variances[
+            kept : rank if spectrum.rank < rank else None
+        ]  # copies have none of their own
         noise = float(min(rest.mean(), 2 * np.median(rest))) if len(rest) else 0.0
         noise_edge = noise * (1 + np.sqrt(varying / spectrum.rows)) ** 2  # Marchenko and Pastur
         kept = max(least, int(np.count_nonzero(variances[:kept] > noise_edge)))

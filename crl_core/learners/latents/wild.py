@@ -39,7 +39,8 @@ def wild_rows(x: Array) -> Array:
         scaled = (rows - mean) * gain
         distance = np.einsum("ij,ij->i", scaled @ np.linalg.inv(covariance), scaled)
         core = distance <= np.quantile(distance, 0.75)
-    return np.asarray(wild | Spectrum.fit(rows[core]).balanced().strays(x))
+    strays = Spectrum.fit(rows[core]).balanced().strays(x) & ~wild
+    return np.asarray(wild | (strays & (strays.mean() <= MOST)))
 
 
 def tamed(x: Array, expected_rank: int | None) -> tuple[Array, Spectrum]:

@@ -78,3 +78,9 @@ def test_no_change_or_two_at_once_claims_nothing(change, failed):
     model, _ = changed(0, change)
     assert not model.identified.any()
     assert model.checks.query("not held")["check"].str.startswith(failed).any()
+
+
+def test_a_linear_mechanism_has_two_readings_and_is_not_claimed():
+    world = crl.World("a = normal(); b = a + normal(0, 0.5)")
+    data, _ = world.sample(1_000, [f"b = b + {shift}" for shift in range(-3, 4)])
+    assert not crl.learn_rotation(data).identified.any()

@@ -6,6 +6,8 @@ import pytest
 
 import crl_core as crl
 from benchmarks import trials
+from crl_core.learners.latents.spectrum import Spectrum
+from crl_core.polynomials import monomial_count
 
 
 def world(seed=0, align="do", **settings):
@@ -161,6 +163,14 @@ def test_rows_with_gaps_keep_their_place_in_a_result():
     assert np.flatnonzero(result.tables()["codes"]["code1"].isna()).tolist() == [5]
 
 
+@pytest.mark.parametrize(("dim", "degree"), [(3, 2), (4, 2), (10, 2), (4, 3), (9, 1)])
+def test_weak_directions_of_exact_data_are_not_taken_for_noise(dim, degree):
+    directions = monomial_count(dim, degree) - 1
+    for spare in range(1, directions // 3):
+        x, _ = world(spare, dim=dim, degree=degree, columns=directions + spare, noise=0).data()
+        assert Spectrum.fit(x).rank == directions
+
+
 @pytest.mark.parametrize("dim", [1, 2, 5, 10])
 def test_perfect_interventions_give_the_latents(dim):
     trial = world(dim, "perfect", dim=dim, columns=80)
@@ -219,3 +229,36 @@ def test_supports_are_claimed_only_if_bounded_and_full(settings, failed):
     model = claims(world(align="support", **settings))
     assert model.checks.query("not held")["check"].tolist() == failed
     assert model.identified.tolist() == [not failed] * 3
+
+
+EXTRAS = {
+    "a copy": lambda x, rng: x[:, 0],
+    "a total": lambda x, rng: x.sum(axis=1),
+    "an unrelated one": lambda x, rng: rng.standard_normal(len(x)),
+    "an ID": lambda x, rng: np.arange(len(x)),
+}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_one_more_column_in_a_narrow_noisy_table_does_no_harm(rng, extra, seed):
+    trial = world(seed, noise=0.01, columns=17)
+    observe = trial.observe
+    trial.observe = lambda z: np.column_stack([x := observe(z), EXTRAS[extra](x, rng)])
+    assert claims(trial).identified.tolist() == [True] * 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_latents_on_a_few_points_are_right_or_unclaimed(seed):
+    coins = "a = choice(-1, 1); b = 0.7*a + choice(-0.6, 0.6); c = 0.5*b + choice(-0.8, 0.8)"
+    few = crl.World(coins, degree=2, observation_dim=17, noise=0.01, seed=seed)
+    data, truth = few.sample(1_000, ["a = 1.5", "b = 1.5", "c = 1.5"])
+    model = crl.learn_latents(data)
+    assert crl.run(data, lambda _: model, truth=truth).claims.wrong == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_two_targets_are_not_taken_for_one_when_only_spreads_change(seed):
+    trial = world(seed, "perfect", edges=1.0)
+    trial.changes = [{node: lambda z: trial.rng.normal(0, 0.5, len(z))} for node in range(3)]
+    assert trial.own_correlations(claims(trial))[1] > 99
