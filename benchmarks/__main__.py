@@ -2,8 +2,9 @@
 
 import argparse
 import sys
+from pathlib import Path
 
-from benchmarks import claims, library, pages, scaling
+from benchmarks import claims, graphs, library, pages, scaling
 from benchmarks.report import Report
 
 SECTIONS = {
@@ -16,6 +17,11 @@ SECTIONS = {
     "sizes": claims.sizes,
     "perfect": claims.perfect,
     "curved": claims.curved,
+    "graphs": graphs.fresh_worlds,
+    "arrows": graphs.arrows,
+    "files": lambda report: graphs.files(report, arguments.data),
+    "peer": graphs.peer,
+    "limits": graphs.limits,
     "homework": library.homework,
     "scaling": scaling.scaling,
     "server": pages.server_side,
@@ -24,8 +30,9 @@ SECTIONS = {
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", choices=[[], *SECTIONS], metavar="section")
-report = Report()
-for name in parser.parse_args().sections or SECTIONS:
+parser.add_argument("--data", type=Path, help="the folder of the outside data sets, for “files”")
+arguments, report = parser.parse_args(), Report()
+for name in arguments.sections or SECTIONS:
     print(f"\n{name}")
     SECTIONS[name](report)
 sys.exit(report.missed)

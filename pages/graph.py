@@ -1,6 +1,7 @@
 from crl_core import GraphConfig
 from crl_core.experiments.discovery import Discovery
-from crl_core.experiments.graph import Estimator, LearnedGraph
+from crl_core.experiments.graph.experiment import Estimator
+from crl_core.experiments.graph.result import LearnedGraph
 from crl_core.plots import graph as figures
 from crl_ui.layout.page import Page
 
@@ -8,10 +9,10 @@ page = Page(
     GraphConfig,
     title="Many small changes reveal a whole graph",
     lead=(
-        "Each episode changes one unknown variable. The true DAG has the least regret, because "
-        "only one of its modules must adapt; SHD counts the mistakes."
+        "Each episode changes a mechanism or a few. The true DAG has the least regret, because "
+        "the fewest of its modules must adapt; SHD counts the mistakes."
     ),
-    controls=("variables", "graph", "edges", "kind", "method"),
+    controls=("variables", "graph", "edges", "kind", "hidden", "changes", "method"),
 )
 
 with page.body:
@@ -27,6 +28,7 @@ with page.body:
         page.show(**figures.estimator(result))
     page.details()
 
+    page.checks(result)
     page.equations(result)
     page.theory(
         r"""
@@ -40,7 +42,13 @@ $g_{ij} = \sum_k \big(\sigma(\gamma_{ij}) - B^{(k)}_{ij}\big) L^{(k)}_{B_i}
 which is biased, but less and less so as $K$ grows.
 
 **Why DAGs only.** Each node picks its parents alone, and its children predict it too. So free
-edges end up running both ways. The default searches the same scores over all DAGs, exactly, and
-its beliefs are the posterior of each edge.
+edges end up running both ways. The default searches over DAGs. A module keeps one set of parameters
+wherever it is unchanged, and pays for new ones wherever it changed. An edge's belief is the share
+of the posterior held by the DAGs that have it, each counted once.
+
+**Confirmed arrows.** Take an episode in which $A$ moved. If $P(B \mid A)$ stayed while $P(B)$
+moved, the effect followed its cause, and $A \to B$ is confirmed. If $P(B)$ stayed instead, the
+arrow is refuted: it points the other way, or the two share a hidden cause. Otherwise it is
+undecided.
 """
     )

@@ -62,4 +62,5 @@ def test_the_answers_to_the_exercises():
     assert recovered(latent_dim=6, scm="uniform", observation_dim=28) == 6
     assert recovered(scm="uniform", interventions=3) == 4 > recovered(scm="dense", interventions=3)
     assert crl.run(crl.SupportsConfig(intervention="imperfect", strength=0.01)).gap.distance > 0.12
-    assert crl.run(crl.GraphConfig(graph="collider", variables=3, method="slides")).graphs[-1, 0, 1]
+    collider = crl.GraphConfig(graph="collider", variables=3, method="slides")
+    assert crl.run(collider).learned_graph[0, 1]

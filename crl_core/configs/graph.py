@@ -5,8 +5,8 @@ from typing import Annotated
 from crl_core.configs import shared
 from crl_core.configs.base import Config, Setting
 from crl_core.learners.catalogue import labels
-from crl_core.learners.graphs.learn import MAX_SAMPLES, MAX_VARIABLES
-from crl_core.worlds.graphs import SHAPES
+from crl_core.learners.graphs.slides import MAX_SAMPLES
+from crl_core.worlds.graphs import KINDS, SHAPES
 
 
 def _learning(config: "GraphConfig") -> bool:
@@ -26,7 +26,7 @@ class GraphConfig(Config):
     ] = "learn"
     variables: Annotated[
         int,
-        Setting("Variables", "They are named A, B, C and so on.", 3, 6, limits=(2, MAX_VARIABLES)),
+        Setting("Variables", "They are named A, B, C and so on.", 3, 15, limits=(2, 26)),
     ] = 5
     graph: Annotated[
         str,
@@ -48,10 +48,25 @@ class GraphConfig(Config):
         str,
         Setting(
             "Mechanisms",
-            "Tables over three categories, or linear with Gaussian noise.",
-            options={"categorical": "Categorical", "gaussian": "Gaussian"},
+            "Tables over three categories; or lines or curves, with Gaussian noise.",
+            options=KINDS,
         ),
     ] = "categorical"
+    hidden: Annotated[
+        bool,
+        Setting(
+            "Hidden cause", "One more variable causes two of them, and is left out of the data."
+        ),
+    ] = False
+    changes: Annotated[
+        int,
+        Setting(
+            "Variables changed per episode",
+            "The method counts on few mechanisms changing at a time.",
+            1,
+            lambda values: values["variables"],
+        ),
+    ] = 1
     method: Annotated[
         str,
         Setting(
@@ -64,7 +79,7 @@ class GraphConfig(Config):
     episodes: Annotated[
         int,
         shared.episodes_setting(
-            "Each changes one variable, and the learner is not told which.", 500, _learning
+            "The learner is not told which variables each one changes.", 500, _learning
         ),
     ] = 200
     episode_rows: Annotated[int, shared.episode_rows_setting(5, 300)] = 100

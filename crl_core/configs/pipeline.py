@@ -5,7 +5,6 @@ from typing import Annotated
 
 from crl_core.configs import shared
 from crl_core.configs.base import Config, Setting
-from crl_core.learners.graphs.learn import MAX_VARIABLES
 from crl_core.worlds.graphs import SHAPES
 
 
@@ -22,7 +21,7 @@ class PipelineConfig(Config):
             "Align the code", "When off, the graph is learned on the autoencoder's mixed code."
         ),
     ] = True
-    latent_dim: Annotated[int, shared.latents_setting(6, MAX_VARIABLES)] = 4
+    latent_dim: Annotated[int, shared.latents_setting(6, 10)] = 4
     degree: shared.Degree = 2
     graph: Annotated[
         str,

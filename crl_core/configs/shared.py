@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from crl_core.configs.base import Setting, Values
 from crl_core.data.conditions import MAX_CONDITIONS
-from crl_core.learners.graphs.episodes import MIN_EPISODE_ROWS, MIN_TRAINING_ROWS
+from crl_core.learners.graphs.reading import MIN_EPISODE_ROWS, MIN_TRAINING_ROWS
 from crl_core.learners.latents.sizes import MAX_DEGREE, MAX_LATENTS
 from crl_core.worlds.scm import SCM_TYPES
 

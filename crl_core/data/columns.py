@@ -1,6 +1,7 @@
 """Matches the columns of a table to those that a data set or a model already has."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Self
 
 import pandas as pd
@@ -49,13 +50,26 @@ class Columns:
     names: "pd.Index[Any] | None" = None
 
     @classmethod
-    def of(cls, values: ArrayLike, array: Array) -> Self:
+    def of(cls, values: ArrayLike, array: Array | pd.DataFrame) -> Self:
         names = values.columns if isinstance(values, pd.DataFrame) else None
         return cls(array.shape[1], names)
 
     @property
     def labels(self) -> list[str]:
         return list(map(str, range(self.count) if self.names is None else self.names))
+
+    def place(self, name: object, what: str) -> int:
+        """Of the column with this name. A number that is no column's name counts from 0."""
+        if str(name) in (labels := self.labels):
+            return labels.index(str(name))
+        if (
+            isinstance(name, Integral)
+            and not isinstance(name, bool)
+            and 0 <= int(name) < self.count
+        ):
+            return int(name)
+        hint = suggestion(name, labels, f"The columns are {listed(labels)}.")
+        raise ValueError(f"{what} names no column {name!r}. {hint}")
 
     def read(self, values: ArrayLike, what: str, *, min_rows: int = 0) -> Array:
         """`values` as a finite array with these columns."""

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
+from crl_core.data.cells import spelling
 from crl_core.data.columns import refuse_twins, require
 from crl_core.data.spelling import listed, suggestion
 
@@ -70,17 +70,10 @@ def _is_leftover(column: "pd.Series[float]") -> bool:
     return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
 
 
-def _text(value: object) -> str:
-    """1, 1.0 and True are one flag, and spaces around a name are no part of it."""
-    if isinstance(value, Real | np.bool_) and float(value).is_integer():
-        return str(int(float(value)))
-    return " ".join(str(value).split())
-
-
 def _labels(column: "pd.Series[str]") -> tuple[Array, list[str]]:
     """Each row's label as an index into a list. Spellings that differ in case are one label."""
     codes, values = pd.factorize(column)
-    texts = pd.Series([_text(value) for value in values], dtype=str)
+    texts = pd.Series([spelling(value) for value in values], dtype=str)
     if len(blank := column.index[(codes < 0) | np.isin(codes, np.flatnonzero(texts == ""))]):
         raise ValueError(
             f"Column {column.name!r} is empty in {len(blank):,} rows, first in row {blank[0]}. "
@@ -95,6 +88,6 @@ def _labels(column: "pd.Series[str]") -> tuple[Array, list[str]]:
 
 
 def _spelled_as(value: object, labels: list[str]) -> str:
-    text = _text(value)
+    text = spelling(value)
     alike = (label for label in labels if label.casefold() == text.casefold())
     return text if text in labels else next(alike, text)

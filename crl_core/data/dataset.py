@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from crl_core.data.arrays import Array, sized, table
+from crl_core.data.arrays import Array, numeric, sized
 from crl_core.data.columns import Columns, is_named, refuse_twins, select
 from crl_core.data.conditions import split
 from crl_core.data.gaps import complete_rows, with_gaps
@@ -146,47 +146,56 @@ class Inputs(NamedTuple):
     incomplete: int  # how many rows were set aside for a missing cell
 
 
+def parts_of(
+    baseline: Dataset | ArrayLike, conditions: Conditions, words: tuple[str, str]
+) -> tuple[Columns, list[str], dict[str, ArrayLike]]:
+    """A learner's first two arguments, which are called `words`.
+
+    Returns their columns, the conditions' names, and the baseline's and then each condition's
+    rows, under the words that an error should use for them.
+    """
+    parts: Mapping[str, ArrayLike] = _by_name(conditions)
+    keys = parts if isinstance(conditions, Mapping) else range(len(parts))
+    places = [words[0], *(f"{words[1]}[{key!r}]" for key in keys)]
+    if isinstance(baseline, Dataset):
+        if parts:
+            raise ValueError(f"A Dataset holds its own conditions, so leave out {words[1]}")
+        parts, baseline = baseline._parts, baseline.baseline
+        places = ["The baseline", *(f"Condition {name!r}" for name in parts)]
+    if not isinstance(baseline, pd.DataFrame | np.ma.MaskedArray) or baseline.ndim != 2:
+        baseline = numeric(baseline, places[0], ("rows", "columns"), checked=False)
+    # A bare array has no names, so the first condition that has them gives the order.
+    named = next(filter(is_named, [baseline, *parts.values()]), baseline)
+    columns = Columns.of(named if np.shape(named)[1] == baseline.shape[1] else baseline, baseline)
+    return columns, list(parts), dict(zip(places, [baseline, *parts.values()], strict=True))
+
+
 def unpack(
     baseline: Dataset | ArrayLike,
     conditions: Conditions = (),
     *,
-    words: tuple[str, str] = ("x", "interventions"),
     least: tuple[int, int] = (2, 0),
     gaps: bool = False,
 ) -> Inputs:
-    """Read a learner's first two arguments: their names are `words`, their fewest rows `least`.
+    """Read the baseline and the conditions as numbers. Their fewest rows are `least`.
 
     With `gaps`, rows with a missing cell are set aside, and otherwise they are refused.
     """
-    parts: Mapping[str, ArrayLike] = _by_name(conditions)
-    first = words[0]
-    keys = parts if isinstance(conditions, Mapping) else range(len(parts))
-    places = [f"{words[1]}[{key!r}]" for key in keys]
-    if isinstance(baseline, Dataset):
-        if parts:
-            raise ValueError(f"A Dataset holds its own conditions, so leave out {words[1]}")
-        parts, first = dict(baseline._parts), "The baseline"
-        baseline = baseline.baseline
-        places = [f"Condition {name!r}" for name in parts]
-    x = with_gaps(baseline, first) if gaps else table(baseline, first)
-    # A bare array has no names, so the first condition that has them gives the order.
-    named = next(filter(is_named, [baseline, *parts.values()]), baseline)
-    columns = Columns.of(named if np.shape(named)[1] == x.shape[1] else baseline, x)
+    columns, names, parts = parts_of(baseline, conditions, ("x", "interventions"))
     dropped = []
 
-    def read(rows: ArrayLike, place: str, fewest: int) -> Array:
+    def read(place: str, fewest: int) -> Array:
         if not gaps:
-            return columns.read(rows, place, min_rows=fewest)
-        every = sized(with_gaps(columns.ordered(rows, place), place), place, fewest, columns.count)
-        kept = complete_rows(every, place, columns.labels, fewest)
+            return columns.read(parts[place], place, min_rows=fewest)
+        every = with_gaps(columns.ordered(parts[place], place), place)
+        kept = complete_rows(
+            sized(every, place, fewest, columns.count), place, columns.labels, fewest
+        )
         dropped.append(len(every) - len(kept))
         return kept
 
-    x = read(x, first, least[0])
-    arrays = {
-        name: read(parts[name], place, least[1]) for name, place in zip(parts, places, strict=True)
-    }
-    return Inputs(columns, x, arrays, sum(dropped))
+    x, *arrays = (read(place, least[index > 0]) for index, place in enumerate(parts))
+    return Inputs(columns, x, dict(zip(names, arrays, strict=True)), sum(dropped))
 
 
 def _by_name(conditions: Conditions) -> Mapping[str, ArrayLike]:

@@ -27,10 +27,7 @@ def _numbers(column: "pd.Series[float]", name: str) -> Array:
         gaps = column.isna() | text.str.lower().isin(MARKS)
         column = pd.to_numeric(text.mask(gaps), errors="coerce")
         if len(words := text[column.isna() & ~gaps]):
-            raise ValueError(
-                f"{name} must hold real numbers, but its column {column.name!r} holds text such as "
-                f"{words.iloc[0][:40]!r}"
-            )
+            raise text_among_numbers(name, column.name, words.iloc[0])
     return column.to_numpy(float, na_value=np.nan)
 
 
@@ -40,10 +37,21 @@ def complete_rows(array: Array, name: str, labels: list[str], least: int) -> Arr
         return array
     kept = array[known.all(axis=1)]
     if len(kept) < least:
-        gaps = (~known).sum(axis=0)
-        worst = [labels[column] for column in np.argsort(-gaps, kind="stable") if gaps[column]]
-        raise ValueError(
-            f"{name} has only {len(kept):,} complete rows of {len(array):,}, and {least} are "
-            f"needed. Most cells are missing in the columns {listed(worst)}; drop or fill those."
-        )
+        raise too_few_complete(known, name, labels, least)
     return np.asarray(kept)
+
+
+def too_few_complete(known: Array, name: str, labels: list[str], least: int) -> ValueError:
+    gaps = (~known).sum(axis=0)
+    worst = [labels[column] for column in np.argsort(-gaps, kind="stable") if gaps[column]]
+    return ValueError(
+        f"{name} has only {known.all(axis=1).sum():,} complete rows of {len(known):,}, and {least} "
+        f"are needed. Most cells are missing in the columns {listed(worst)}; drop or fill those."
+    )
+
+
+def text_among_numbers(name: str, column: object, example: str) -> ValueError:
+    return ValueError(
+        f"{name} must hold real numbers, but its column {column!r} holds text such as "
+        f"{example[:40]!r}"
+    )

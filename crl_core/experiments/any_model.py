@@ -12,10 +12,11 @@ import pandas as pd
 from crl_core.data.arrays import Array, standardise
 from crl_core.data.gaps import with_gaps
 from crl_core.experiments.calling import Fitted
-from crl_core.experiments.discovery import Discovery
+from crl_core.experiments.discovery import Discovery, statuses_of
 from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Recovery, Sample
 from crl_core.experiments.result import Result, Tables, Verdict, arrows, code_names, stacked
-from crl_core.learners.checks import Check, as_table
+from crl_core.learners.checks import Check, as_table, counted
+from crl_core.learners.graphs.model import GraphModel
 from crl_core.scoring import RECOVERED, affine_r2
 from crl_core.worlds.world import Draw, Truth, World
 
@@ -37,12 +38,8 @@ class Codes(Result):
         found = f"**Codes found: {self.numbers()['codes']}.**"
         if checks := self._checks:
             claimed = int(self.model.identified.sum())
-            failed = [check for check in checks if not check.held]
             text = f"**The data bear out {claimed} of {self.numbers()['codes']} codes.**"
-            # In a code span, since a condition's name is the user's own text.
-            text += "".join(
-                f" `{check.check.replace('`', '')}`: {check.evidence}" for check in failed[:1]
-            )
+            text += _first_failure(checks)
             if claimed == self.numbers()["codes"]:
                 return Verdict("good", "identified", text)
             return Verdict("neutral" if claimed else "bad", "not_identified", text)
@@ -67,15 +64,41 @@ class Arrows(Result):
     learned_graph: Array
 
     def numbers(self) -> dict[str, float]:
-        return {"arrows": int(self.learned_graph.sum())}
+        numbers = {"arrows": int(self.learned_graph.sum())}
+        if statuses := statuses_of(self.model):
+            numbers |= {
+                "confirmed": statuses.confirmed.sum(),
+                "hidden_causes": statuses.hidden.sum(),
+            }
+        return {name: int(count) for name, count in numbers.items()}
 
     @property
     def verdict(self) -> Verdict:
-        found = f"**Arrows found: {self.numbers()['arrows']}.**"
-        return Verdict("neutral", "unscored", f"{found} {_NO_TRUTH}")
+        numbers = self.numbers()
+        if "confirmed" not in numbers:
+            return Verdict(
+                "neutral", "unscored", f"**Arrows found: {numbers['arrows']}.** {_NO_TRUTH}"
+            )
+        text = (
+            f"**The changes confirm {numbers['confirmed']} of "
+            f"{counted(int(numbers['arrows']), 'arrow')}.**"
+        )
+        if failed := _first_failure(self.model.check_list):
+            return Verdict("neutral", "not_confirmed", text + failed)
+        return Verdict("good", "confirmed", text)
 
     def _tables(self) -> Tables:
-        return {"arrows": arrows(self.learned_graph, self.names)}
+        tables, model = {"arrows": arrows(self.learned_graph, self.names)}, self.model
+        if isinstance(model, GraphModel):
+            tables |= {"edges": model.edges(), "changes": model.changes(), "checks": model.checks}
+        return tables
+
+
+def _first_failure(checks: list[Check]) -> str:
+    """In code spans, since the names of conditions and columns are the user's own text."""
+    failed = (check for check in checks if not check.held)
+    spans = (" `{}`".format(f"Failed: {name}. {text}".replace("`", "")) for name, _, text in failed)
+    return next(spans, "")
 
 
 def described(fitted: Fitted, **about: Any) -> Result:
@@ -111,6 +134,8 @@ def scored(
     about |= {"model": fitted.model, "names": truth.names, "true_graph": truth.adjacency}
     dim = len(truth.names)
     if fitted.task == "graph":
+        about |= {"confounded": truth.world.confounded, "statuses": statuses_of(fitted.model)}
+        about["found"] = fitted.model if isinstance(fitted.model, GraphModel) else None
         return Discovery(learned_graph=fitted.adjacency(dim, truth.names), **about)
     rows = held_out(truth.world)
     codes, mean, gain = standardise(fitted.encode(rows.observed, most=dim))

@@ -13,7 +13,7 @@ from crl_core.data.pictures import Pictures
 from crl_core.data.spelling import subscript
 from crl_core.experiments import streams
 from crl_core.experiments.base import Experiment, serves
-from crl_core.experiments.result import Claims, Result, Tables, Verdict, code_names, tidy
+from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict, code_names, tidy
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
 from crl_core.learners.latents.images import ImageModel, learn_image_latents
@@ -44,9 +44,9 @@ class ImageRun(Result):
     checks: list[Check]  # one for each code
 
     @property
-    def claims(self) -> Claims:
+    def claims(self) -> CodeClaims:
         held = np.array([check.held for check in self.checks])
-        return Claims(self.checks, held, list(COORDINATES), self.own_correlations)
+        return CodeClaims(self.checks, held, list(COORDINATES), self.own_correlations)
 
     @property
     def own_correlations(self) -> Array:

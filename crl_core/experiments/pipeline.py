@@ -7,20 +7,18 @@ import pandas as pd
 
 from crl_core.configs.pipeline import PipelineConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.data.columns import Columns
 from crl_core.data.dataset import Dataset, unpack
 from crl_core.experiments import streams
 from crl_core.experiments.any_model import padded
 from crl_core.experiments.base import Experiment, serves
 from crl_core.experiments.calling import Learner, fit
-from crl_core.experiments.discovery import Discovery
-from crl_core.experiments.graph import TOO_LITTLE
+from crl_core.experiments.discovery import Discovery, Statuses, statuses_of
 from crl_core.experiments.identify.experiment import too_many_monomials
 from crl_core.experiments.recovery import Alignment, Sample
-from crl_core.experiments.result import Claims, Tables, Verdict, tidy
+from crl_core.experiments.result import CodeClaims, Tables, Verdict, tidy
 from crl_core.learners.catalogue import LEARNERS, Hints
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.gaussian import gaussian_scores
+from crl_core.learners.graphs.online.gaussian import gaussian_scores
 from crl_core.learners.latents.sizes import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
 from crl_core.worlds.graphs import Network, named_graph
@@ -58,7 +56,7 @@ class Pipeline(Discovery):
         return tables
 
     @property
-    def claims(self) -> Claims | None:
+    def claims(self) -> CodeClaims | None:
         return self.alignment.claims(self.names)
 
     @property
@@ -89,10 +87,10 @@ class Pipeline(Discovery):
                 "disturbs them all, and no sparse graph explains it.",
             )
         if numbers["exact"]:
-            text = f"**The graph is exact ({score})**, learned from the observations alone."
+            text = f"**The graph is exact ({score})**, learned without ever seeing a latent."
             return Verdict("good", "exact", text)
-        why = "Add rows." if self.config.interventions == "perfect" else TOO_LITTLE
-        return Verdict("bad", "wrong", f"**The graph is wrong ({score}).** {why}")
+        counts = ", ".join(f"{each.sum()} {kind}" for kind, each in self.mistakes.items())
+        return Verdict("bad", "wrong", f"**The graph is wrong ({score}).** Edges: {counts}.")
 
 
 @serves(PipelineConfig)
@@ -103,7 +101,7 @@ class Join(Experiment[PipelineConfig]):
         """The interventions come first, one for each latent, and then any episodes."""
         config, dim, seed = self.config, self.config.latent_dim, self.config.seed
         names, rng = latent_names(dim), random_stream(seed, streams.GRAPH)
-        network = Network.draw(named_graph(config.graph, dim, rng), names, rng, categorical=False)
+        network = Network.draw(named_graph(config.graph, dim, rng), names, rng, "gaussian")
         shape = {"degree": config.degree, "observation_dim": self._terms + 20}
         world = World(network.equations, order=names, seed=seed, **shape)  # type: ignore[arg-type]
         rng = random_stream(seed, streams.INTERVENED)
@@ -160,9 +158,10 @@ class Join(Experiment[PipelineConfig]):
             padded(episodes, dim).reshape(len(changes), -1, dim),
         )
         if encoder.has("adjacency"):
-            learned = np.pad(encoder.adjacency(codes), (0, dim - codes))
+            learned, statuses = np.pad(encoder.adjacency(codes), (0, dim - codes)), None
         else:
-            learned = fit(second, Dataset(train, episodes), self.hints(), ("graph",)).adjacency(dim)
+            graph = fit(second, Dataset(train, episodes), self.hints(), ("graph",))
+            learned, statuses = graph.adjacency(dim), statuses_of(graph.model)
 
         # Only now is the truth used: to say which code stands for which latent.
         test = self.held_out(truth.world)
@@ -177,6 +176,8 @@ class Join(Experiment[PipelineConfig]):
             names=truth.names,
             true_graph=truth.adjacency,
             learned_graph=learned[np.ix_(order, order)],
+            confounded=truth.world.confounded,
+            statuses=statuses and Statuses(*(each[np.ix_(order, order)] for each in statuses)),
             observations=test.observed[:400, :2].copy(),
             converged=first != self.own or encoder.model.converged,
             alignment=alignment,
@@ -201,8 +202,8 @@ class Join(Experiment[PipelineConfig]):
 
 def _race(train: Array, episodes: Array) -> Array:
     def regret(count: int) -> Array:
-        first_rows = episodes[:, :count].reshape(-1, 2)
-        data = Episodes(Columns(2), train, first_rows, np.full(len(episodes), count))
+        rows = np.vstack([train, episodes[:, :count].reshape(-1, 2)])
+        data = Episodes(rows.T, np.r_[len(train), [count] * len(episodes)], [0, 0])
         return np.asarray(-gaussian_scores(data).pair.mean(axis=0) / count)
 
     return np.array([regret(count) for count in range(1, episodes.shape[1] + 1)])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from crl_core.data.arrays import Array
 from crl_core.experiments.result import (
-    Claims,
+    CodeClaims,
     Result,
     Tables,
     Verdict,
@@ -87,11 +87,11 @@ class Alignment:
         latents = test.latents[:, pair] - test.latents[:, pair].mean(axis=0)
         return np.asarray(axes * np.where((test.codes @ axes * latents).sum(axis=0) < 0, -1, 1))
 
-    def claims(self, names: list[str]) -> Claims | None:
+    def claims(self, names: list[str]) -> CodeClaims | None:
         latents = np.argsort(self.matches)
         own = self.correlation[np.arange(len(latents)), latents]
         return (
-            Claims(self.checks, self.identified, [names[k] for k in latents], own)
+            CodeClaims(self.checks, self.identified, [names[k] for k in latents], own)
             if self.checks
             else None
         )
@@ -128,7 +128,7 @@ class Recovery(Result):
         )
 
     @property
-    def claims(self) -> Claims | None:
+    def claims(self) -> CodeClaims | None:
         return self.after.claims(self.names)
 
     @property

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
+from crl_core.data.spelling import LOWERED, subscript
 from crl_core.learners.checks import PROMISED, Check, as_table
 from crl_core.worlds.world import Truth
 
@@ -35,9 +36,24 @@ class Verdict:
         return self.text
 
 
-@dataclass(frozen=True)
-class Claims:
+class Claims(Protocol):
     """What a researcher could have known, beside what only the truth shows."""
+
+    @property
+    def checks(self) -> list[Check]: ...
+
+    @property
+    def sentence(self) -> str: ...
+
+    def table(self) -> pd.DataFrame: ...
+
+    def shown(self) -> pd.DataFrame:
+        """The table in words, for a page."""
+
+
+@dataclass(frozen=True)
+class CodeClaims:
+    """`Claims` about latents."""
 
     checks: list[Check]
     identified: Array  # per code
@@ -56,6 +72,15 @@ class Claims:
             "correlation": self.correlations,
         }
         return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
+
+    def shown(self) -> pd.DataFrame:
+        pairs = zip(self.correlations, self.latents, strict=True)
+        columns = {
+            "Code": self.codes or [subscript("ẑ", code) for code in range(len(self.latents))],
+            "Claimed": np.where(self.identified, "yes", "no"),
+            "True correlation": [f"{r:.3f} with {name.translate(LOWERED)}" for r, name in pairs],
+        }
+        return pd.DataFrame(columns)
 
     @property
     def sentence(self) -> str:
@@ -104,7 +129,7 @@ class Result(ABC):
 
     @property
     def claims(self) -> "Claims | None":
-        """What the learner said of its own codes, if it said anything."""
+        """What the learner said of its own answer, if it said anything."""
         return None
 
     @property

@@ -12,11 +12,10 @@ from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
 from crl_core.experiments.adaptation.belief import before_and_after_table, clearest
 from crl_core.experiments.base import Experiment, serves
-from crl_core.experiments.result import Claims, Result, Tables, Verdict, tidy
+from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict, tidy
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
 from crl_core.learners.graphs.rotation import (
-    MAX_ROWS,
     STARTS,
     Landscape,
     Paths,
@@ -46,13 +45,13 @@ class Rotation(Result):
     checks: list[Check]  # of the learner's own descent
 
     @property
-    def claims(self) -> Claims | None:
+    def claims(self) -> CodeClaims | None:
         if self.config.encoder == "hand":
             return None
         own = np.diagonal(
             correlations(self.seen_through(cause_first(self.path, 0))[0], self.causal[0])
         )
-        return Claims(
+        return CodeClaims(
             self.checks,
             np.full(2, all(check.held for check in self.checks)),
             ["A", "B"],
@@ -142,9 +141,7 @@ class Unrotate(Experiment[RotationConfig]):
         return {"latent_dim": 2, "degree": 1, "align": "none", "seed": self.config.seed}
 
     def conflict(self) -> str | None:
-        if self._rows > MAX_ROWS:
-            return f"There are {self._rows:,} rows in all, and the limit is {MAX_ROWS:,}."
-        return None
+        return streams.too_many_values(self._rows, 2)
 
     def seconds(self) -> float:
         return 0.05 + self._rows * 8e-6
@@ -168,7 +165,7 @@ class Unrotate(Experiment[RotationConfig]):
         if not isinstance(result, Rotation) or self.config.encoder == "learned":
             return result
         path = result.landscape.descend(np.radians([self.config.encoder_angle]))
-        model = result.model and replace(result.model, paths=path, check_list=[BY_HAND])
+        model = result.model and replace(result.model, paths=path, assumptions=[BY_HAND])
         return replace(result, path=path, model=model)
 
     @cached_property

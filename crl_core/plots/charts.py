@@ -201,7 +201,9 @@ def matrix(
         }
         for row, column in ([] if marked is None else np.argwhere(marked).tolist())
     ]
-    bare = {"showgrid": False, "type": "category"}
+    bare: Spec = {"showgrid": False, "type": "category"}
+    if 10 < len(columns) <= 20:  # plotly would label only every other one
+        bare |= {"dtick": 1, "tickfont": {"size": 12}}
     alt = f"{title}: a heatmap of {y} against {x}"
     return plot(
         title,

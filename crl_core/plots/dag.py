@@ -1,83 +1,150 @@
-"""Draws a graph with its nodes on a circle."""
+"""Draws a graph: on a circle if it is small, and otherwise from left to right."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.plots.charts import HIDDEN, Figure, Spec, floats, line, plain, plot
+from crl_core.experiments.discovery import Statuses
+from crl_core.learners.graphs.model import CONFIRMED, HIDDEN, UNDECIDED
+from crl_core.plots import charts
+from crl_core.plots.charts import Figure, Spec, cloud, floats, line, plain, plot
 from crl_core.plots.palette import CAUSAL, INTERVENTIONAL, LEARNED, TRUTH, WRONG, Role
+from crl_core.plots.places import in_columns, on_circle, path
+
+CIRCLE = 15  # the most nodes on one
+GAP = np.full((1, 2), np.nan)
+PLAIN = Role(TRUTH.colour)
 
 
-def _zoom(nodes: int) -> float:
-    """The circle grows with its nodes, so that they do not touch."""
-    return max(1, nodes / 10)
+class Drawing:
+    """Nodes placed to suit the graph `shape`. Any other arrows can be drawn between them."""
 
+    def __init__(self, labels: Sequence[str], shape: Array) -> None:
+        self.labels, self.round = labels, len(labels) <= CIRCLE
+        self.places = on_circle(shape) if self.round else in_columns(shape)
+        self.scale = 1 if len(labels) <= 8 else 0.8
 
-def _places(nodes: int) -> Array:
-    angles = np.pi - 2 * np.pi * np.arange(nodes) / nodes - (nodes > 2) * np.pi / 2
-    return np.column_stack([_zoom(nodes) * np.cos(angles), _zoom(nodes) * np.sin(angles)])
+    def arrows(
+        self, edges: Array, name: str, role: Role, *, thin: bool = False, among: Array | None = None
+    ) -> list[Spec]:
+        """Their lines and their heads. One whose reverse is `among` the drawn ones bends away."""
+        drawn = edges if among is None else among
+        paths = [path(self.places, i, j, 0.12 * drawn[j, i]) for i, j in np.argwhere(edges)]
+        heads = _joined([self._head(each) for each in paths])
+        marker = {
+            "symbol": "arrow",
+            "angleref": "previous",
+            "color": role.colour,
+            "size": [0, self.scale * (15 if thin else 18), 0] * max(1, len(paths)),
+            "opacity": 1,
+            "line": {"width": 0},
+        }
+        tips = cloud(heads, "", role) | {"marker": marker, "hoverinfo": "skip"}
+        return [self._lines(paths, name, role, 1.8 if thin else 3), tips]
 
-
-def arrows(edges: Array, name: str, role: Role) -> Spec:
-    """One trace for all the edges. Those that run both ways are moved apart."""
-    places = _places(len(edges))
-    points = []
-    for parent, child in np.argwhere(edges):
-        along = places[child] - places[parent]
-        along /= np.linalg.norm(along)
-        across = np.array([along[1], -along[0]])
-        tail, tip = places[parent] + 0.25 * along, places[child] - 0.25 * along
-        barbs = [tip - 0.13 * along + 0.06 * side * across for side in (-1, 1)]
-        gap = np.full(2, np.nan)
-        points += [
-            point + 0.055 * across for point in (tail, tip, gap, barbs[0], tip, barbs[1], gap)
+    def links(self, pairs: Array, name: str, role: Role) -> list[Spec]:
+        """A hidden cause has no direction: an arc, with a hollow node on it."""
+        paths = [path(self.places, i, j, 0.3) for i, j in np.argwhere(np.triu(pairs | pairs.T))]
+        marker = {"symbol": "circle-open", "size": 13 * self.scale, "line": {"width": 2.5}}
+        middles = _joined([each[40:41] for each in paths])
+        ring = cloud(middles, name if paths else "", role)
+        return [
+            self._lines(paths, "", replace(role, dash="dot"), 2),
+            ring | {"marker": marker | {"color": role.colour}, "hoverinfo": "skip"},
         ]
-    x, y = np.array(points or [[np.nan, np.nan]]).T
-    return line(
-        x,
-        y,
-        name if edges.any() else "",
-        role,
-        width=2.5,
-        hoverinfo="skip",
-    )
+
+    def crosses(self, edges: Array, among: Array) -> Spec:
+        spots = [path(self.places, i, j, 0.12 * among[j, i])[26:27] for i, j in np.argwhere(edges)]
+        name, size = "wrong" if spots else "", 13 * self.scale
+        return cloud(_joined(spots), name, WRONG, size=size, opacity=1) | {"hoverinfo": "skip"}
+
+    def found(
+        self, edges: Array, statuses: Statuses | None, role: Role, among: Array
+    ) -> list[Spec]:
+        """In red they need no entry in the legend, since the crosses have one."""
+        named = role is not WRONG
+        solid = replace(role, dash="solid")
+        if statuses is None:
+            return self.arrows(edges, "right" * (role is CAUSAL), solid, among=among)
+        sure, unsure = edges & statuses.confirmed, edges & ~statuses.confirmed
+        return [
+            *self.arrows(sure, CONFIRMED * named, solid, among=among),
+            *self.arrows(
+                unsure, UNDECIDED * named, replace(role, dash="6px,4px"), thin=True, among=among
+            ),
+        ]
+
+    def judged(self, learned: Array, true: Array, statuses: Statuses | None) -> list[Spec]:
+        """The same traces whatever the graph, so that they can be the frames of a player."""
+        hidden = [] if statuses is None else self.links(statuses.hidden, HIDDEN, LEARNED)
+        return [
+            *self.arrows(true & ~learned & ~learned.T, "missed", TRUTH, thin=True),
+            *self.found(learned & true, statuses, CAUSAL, learned),
+            *self.found(learned & ~true, statuses, WRONG, learned),
+            self.crosses(learned & ~true, learned),
+            *hidden,
+        ]
+
+    def figure(
+        self,
+        title: str,
+        traces: list[Spec],
+        alt: str,
+        *,
+        intervened: Sequence[int] = (),
+        height: int = 270,
+    ) -> Figure:
+        x, y = self.places.T
+        longest = max(map(len, self.labels))
+        if not self.round:
+            height = int(np.clip(42 * np.ptp(y) + 120, 420, 1_200))
+        roles = [INTERVENTIONAL if node in intervened else TRUTH for node in range(len(x))]
+        marker = {
+            "size": min(34, height / len(x), height / 7) if self.round else 24,
+            "color": [role.solid for role in roles],
+            "symbol": ["square" if role is INTERVENTIONAL else "circle" for role in roles],
+            "line": {"color": [role.colour for role in roles], "width": 2},
+        }
+        outwards = np.where((y < -0.1) & self.round, "bottom center", "top center").tolist()
+        inside = longest <= 3
+        nodes = {
+            "type": "scatter",
+            "mode": "markers+text",
+            "x": floats(x),
+            "y": floats(y),
+            "text": [plain(label, 16) for label in self.labels],
+            "textposition": "middle center" if inside else outwards,
+            "textfont": ({"color": "#fff"} if inside else {})
+            | ({} if self.round else {"size": 12}),
+            "marker": marker if inside else marker | {"size": 14},
+            "hovertext": [plain(label, 200) for label in self.labels],
+            "hoverinfo": "text",
+            "showlegend": False,
+            "cliponaxis": False,
+        }
+        edge = 0.12 * np.ptp(x) + 0.05 if self.round else 0.8
+        across = charts.HIDDEN | {"range": [x.min() - edge, x.max() + edge]}
+        up: Spec = charts.HIDDEN | {"range": [min(y.min(), -0.5) - edge, max(y.max(), 0.5) + edge]}
+        up |= {"scaleanchor": "x"} if self.round else {"range": [y.min() - 0.6, y.max() + 0.8]}
+        return plot(title, alt, [*traces, nodes], across, up, height)
+
+    def _head(self, points: Array) -> Array:
+        """Two points that aim it. It stops short of the node, where others have their tails."""
+        short = 0.36 * np.ptp(self.places[:, 0]) / 2 if self.round else 0.7
+        far = np.linalg.norm(points - points[-1], axis=1) >= short
+        tip = max(int(0.62 * len(points)), far.sum() - 1)
+        return points[tip - 3 : tip + 1 : 3]
+
+    def _lines(self, paths: list[Array], name: str, role: Role, width: float) -> Spec:
+        x, y = _joined([each[::8] for each in paths]).T
+        return line(x, y, name if paths else "", role, width=width * self.scale, hoverinfo="skip")
 
 
-def dag(
-    title: str,
-    labels: Sequence[str],
-    traces: list[Spec],
-    alt: str,
-    *,
-    intervened: Sequence[int] = (),
-    height: int = 270,
-) -> Figure:
-    x, y = _places(len(labels)).T
-    height = min(int(height * _zoom(len(labels))), 900)
-    roles = [INTERVENTIONAL if node in intervened else TRUTH for node in range(len(labels))]
-    marker = {
-        "size": min(36, height / 7 / _zoom(len(labels))),
-        "color": [role.faded(0.25) for role in roles],
-        "symbol": ["square" if role is INTERVENTIONAL else "circle" for role in roles],
-        "line": {"color": [role.colour for role in roles], "width": 2},
-    }
-    outwards = np.where(y < -0.1, "bottom center", "top center")  # for names too long to fit inside
-    nodes = {
-        "type": "scatter",
-        "mode": "markers+text",
-        "x": floats(x),
-        "y": floats(y),
-        "text": [plain(label, 16) for label in labels],
-        "textposition": "middle center" if max(map(len, labels)) <= 3 else outwards.tolist(),
-        "marker": marker,
-        "showlegend": False,
-        "hoverinfo": "skip",
-        "cliponaxis": False,
-    }
-    across = HIDDEN | {"range": [x.min() - 0.3, x.max() + 0.3]}
-    up = HIDDEN | {"range": [min(y.min(), -0.5) - 0.3, max(y.max(), 0.5) + 0.3], "scaleanchor": "x"}
-    return plot(title, alt, [*traces, nodes], across, up, height)
+def _joined(paths: list[Array]) -> Array:
+    """One trace's points, with a gap after each path."""
+    return np.vstack([part for each in paths for part in (each, GAP)] or [GAP])
 
 
 def describe(adjacency: Array, labels: Sequence[str]) -> str:
@@ -85,27 +152,40 @@ def describe(adjacency: Array, labels: Sequence[str]) -> str:
 
 
 def true_graph(
-    adjacency: Array, labels: Sequence[str], *, intervened: Sequence[int] = (), height: int = 270
+    adjacency: Array,
+    labels: Sequence[str],
+    *,
+    confounded: Array | None = None,
+    intervened: Sequence[int] = (),
+    height: int = 270,
 ) -> Figure:
-    edges = arrows(adjacency, "", Role(TRUTH.colour))
+    drawing = Drawing(labels, adjacency)
+    traces = drawing.arrows(adjacency, "", PLAIN)
     alt = f"The true graph: {describe(adjacency, labels)}"
-    return dag("True graph", labels, [edges], alt, intervened=intervened, height=height)
+    if confounded is not None and confounded.any():
+        traces += drawing.links(confounded, "hidden cause", PLAIN)
+        alt += f". A hidden cause joins {describe(np.triu(confounded), labels).replace('→', 'and')}"
+    return drawing.figure("True graph", traces, alt, intervened=intervened, height=height)
 
 
-def found_graph(adjacency: Array, labels: Sequence[str], height: int = 270) -> Figure:
+def found_graph(adjacency: Array, labels: Sequence[str], statuses: Statuses | None) -> Figure:
     """With no truth to judge it by."""
+    drawing = Drawing(labels, adjacency)
+    traces = drawing.found(adjacency, statuses, LEARNED, adjacency)
+    traces += drawing.links(statuses.hidden, HIDDEN, PLAIN) if statuses else []
+    alt, height = _learned(adjacency, labels, statuses), 300 + 14 * len(labels)
+    return drawing.figure("Learned graph", traces, alt, height=height)
+
+
+def learned_graph(
+    learned: Array, true: Array, labels: Sequence[str], statuses: Statuses | None, height: int = 270
+) -> Figure:
+    drawing, alt = Drawing(labels, true), _learned(learned, labels, statuses)
+    return drawing.figure(
+        "Learned graph", drawing.judged(learned, true, statuses), alt, height=height
+    )
+
+
+def _learned(adjacency: Array, labels: Sequence[str], statuses: Statuses | None) -> str:
     alt = f"The learned graph: {describe(adjacency, labels)}"
-    return dag("Learned graph", labels, [arrows(adjacency, "", LEARNED)], alt, height=height)
-
-
-def judged(learned: Array, true: Array) -> list[Spec]:
-    return [
-        arrows(learned & true, "right", CAUSAL),
-        arrows(learned & ~true, "wrong", WRONG),
-        arrows(true & ~learned & ~learned.T, "missed", TRUTH),
-    ]
-
-
-def learned_graph(learned: Array, true: Array, labels: Sequence[str], height: int = 270) -> Figure:
-    alt = f"The learned graph: {describe(learned, labels)}"
-    return dag("Learned graph", labels, judged(learned, true), alt, height=height)
+    return f"{alt}. Confirmed: {describe(statuses.confirmed, labels)}" if statuses else alt

@@ -102,7 +102,7 @@ def _layout(figure: Figure, size: int) -> Spec:
     for name, value in figure.layout.items():
         is_axis = name.startswith(("xaxis", "yaxis"))
         layout[name] = (
-            value | {"tickfont": font, "title": value.get("title", {}) | {"font": font}}
+            {"tickfont": font} | value | {"title": value.get("title", {}) | {"font": font}}
             if is_axis
             else value
         )

@@ -1,28 +1,31 @@
 """Charts for /graph."""
 
 from crl_core.experiments.discovery import Discovery
-from crl_core.experiments.graph import SAMPLE_COUNTS, Estimator, LearnedGraph
-from crl_core.plots.charts import Figure, axis, floats, line, matrix, plot
+from crl_core.experiments.graph.experiment import SAMPLE_COUNTS, Estimator
+from crl_core.experiments.graph.result import LearnedGraph
+from crl_core.learners.graphs.model import GraphModel
+from crl_core.plots.charts import Figure, axis, floats, line, matrix, plain, plot
 from crl_core.plots.dag import learned_graph, true_graph
-from crl_core.plots.palette import LEARNED, TRUTH
+from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH
 from crl_core.plots.player import animated
 
 HEIGHT = 370
+SHOWN_CONDITIONS = 60
 
 
 def graphs(result: Discovery) -> dict[str, Figure]:
     true, names = result.true_graph, result.names
     return {
-        "true_graph": true_graph(true, names, height=HEIGHT - 60),
-        "learned_graph": learned_graph(result.learned_graph, true, names, HEIGHT - 30),
+        "true_graph": true_graph(true, names, confounded=result.confounded, height=HEIGHT - 30),
+        "learned_graph": learned_graph(result.learned_graph, true, names, result.statuses, HEIGHT),
     }
 
 
 def history(result: LearnedGraph) -> dict[str, Figure]:
-    labels = result.names
+    labels, steps = result.names, result.found.history
     beliefs = matrix(
         "Edge beliefs; true edges framed",
-        result.beliefs[-1],
+        result.found.beliefs,
         labels,
         labels,
         "To",
@@ -30,17 +33,30 @@ def history(result: LearnedGraph) -> dict[str, Figure]:
         marked=result.true_graph,
         height=HEIGHT,
     )
-    frames = {
-        str(seen): [{"z": floats(table)}]
-        for seen, table in zip(result.episodes_seen, result.beliefs, strict=True)
-    }
-    return {"beliefs": animated(beliefs, "Episodes: ", frames, start=-1), "shd": _distance(result)}
+    frames = {str(seen): [{"z": floats(found.beliefs)}] for seen, found in steps.items()}
+    player = animated(beliefs, "Episodes: ", frames, start=-1, pace=500)
+    return {"beliefs": player, "shd": _distance(result)}
+
+
+def targets(model: GraphModel) -> dict[str, Figure]:
+    changed = model.structure.changed[:SHOWN_CONDITIONS]
+    # The spaces keep apart any labels that are alike once shortened.
+    rows, columns = (
+        [plain(name) + "\u200b" * place for place, name in enumerate(names)]
+        for names in (model.conditions[: len(changed)], model.names)
+    )
+    first = f", in the first {len(rows)}" * (len(rows) < len(model.conditions))
+    title, height = f"The chance that each mechanism changed{first}", 140 + 22 * len(rows)
+    chart = matrix(
+        title, changed, rows, columns, "Variable", "Condition", role=INTERVENTIONAL, height=height
+    )
+    return {"targets": chart}
 
 
 def _distance(result: LearnedGraph) -> Figure:
-    distances = result.distances
-    trace = line(result.episodes_seen, distances, "", LEARNED, markers=True) | {
-        "x": [str(seen) for seen in result.episodes_seen]
+    episodes, distances = [*result.distances], [*result.distances.values()]
+    trace = line(episodes, distances, "", LEARNED, markers=True) | {
+        "x": [str(seen) for seen in episodes]
     }
     y = axis(
         "SHD (wrong pairs)", range=[-0.3, max(*distances, 2) + 0.5], dtick=1 + max(distances) // 6

@@ -11,6 +11,11 @@ class Role:
     dash: str = "solid"
     symbol: str = "circle"
 
+    @property
+    def solid(self) -> str:
+        """Dark enough to carry white text."""
+        return "#" + bytes(round(0.7 * part) for part in bytes.fromhex(self.colour[1:])).hex()
+
     def faded(self, opacity: float) -> str:
         red, green, blue = bytes.fromhex(self.colour[1:])
         return f"rgba({red},{green},{blue},{opacity})"

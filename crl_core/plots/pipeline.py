@@ -34,7 +34,7 @@ def stages(result: Pipeline) -> dict[str, Figure]:
             height=height,
         ),
         "learned_graph": learned_graph(
-            result.learned_graph, result.true_graph, codes, height
+            result.learned_graph, result.true_graph, codes, result.statuses, height
         ).titled("3. Learned graph"),
         "true_graph": true_graph(result.true_graph, latents, height=height - 30),
     }

@@ -12,8 +12,9 @@ from crl_core.experiments.adaptation.fit import Fit
 from crl_core.experiments.adaptation.gradients import Gradients
 from crl_core.experiments.adaptation.race import Race
 from crl_core.experiments.any_model import Arrows, Codes
-from crl_core.experiments.discovery import Discovery
-from crl_core.experiments.graph import Estimator, LearnedGraph
+from crl_core.experiments.discovery import Discovery, statuses_of
+from crl_core.experiments.graph.experiment import Estimator
+from crl_core.experiments.graph.result import LearnedGraph
 from crl_core.experiments.identify.approximation import Approximation
 from crl_core.experiments.identify.result import Identification
 from crl_core.experiments.images import ImageRun
@@ -21,7 +22,7 @@ from crl_core.experiments.pipeline import Pipeline
 from crl_core.experiments.recovery import Recovery
 from crl_core.experiments.rotation import Rotation
 from crl_core.experiments.supports.result import Supports
-from crl_core.learners.graphs.learn import GraphModel
+from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.rotation import RotationModel
 from crl_core.learners.latents.baselines import LinearModel
 from crl_core.learners.latents.images import ImageModel
@@ -144,8 +145,13 @@ def _encoder(model: LatentModel | LinearModel | ImageModel) -> Charts:
 
 @charts.register
 def _arrows(found: Arrows | GraphModel) -> Charts:
-    adjacency = found.learned_graph if isinstance(found, Arrows) else found.adjacency
-    return {"learned_graph": dag.found_graph(adjacency, found.names)}, {}
+    adjacency, model = (
+        (found.learned_graph, found.model)
+        if isinstance(found, Arrows)
+        else (found.adjacency, found)
+    )
+    more = graph.targets(model) if isinstance(model, GraphModel) else {}
+    return {"learned_graph": dag.found_graph(adjacency, found.names, statuses_of(model))}, more
 
 
 @charts.register
@@ -156,7 +162,10 @@ def _rotation_model(model: RotationModel) -> Charts:
 @charts.register
 def _world(world: World | Truth) -> Charts:
     hit = np.flatnonzero(world.targets.any(axis=0)).tolist() if isinstance(world, Truth) else []
-    return {"graph": dag.true_graph(world.adjacency, world.names, intervened=hit)}, {}
+    confounded = (world.world if isinstance(world, Truth) else world).confounded
+    return {
+        "graph": dag.true_graph(world.adjacency, world.names, confounded=confounded, intervened=hit)
+    }, {}
 
 
 @charts.register

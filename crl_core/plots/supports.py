@@ -9,7 +9,7 @@ from crl_core.data.spelling import subscript
 from crl_core.experiments.supports.result import Supports
 from crl_core.experiments.supports.unmixing import Unmixing
 from crl_core.plots.charts import Figure, Spec, axis, cloud, line, matrix, names, plot
-from crl_core.plots.dag import arrows, dag, describe
+from crl_core.plots.dag import PLAIN, Drawing, describe
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, WRONG, Role
 
 HEIGHT = 370
@@ -88,16 +88,17 @@ def graph(result: Supports, height: int = 200) -> Figure:
     targets = [] if config.intervention == "none" else [config.target - 1]
     incoming = result.true_graph & np.isin(np.arange(config.latent_dim), targets)
     fate = "weakened" if config.intervention == "imperfect" and config.strength < 1 else "cut"
-    traces = [
-        arrows(result.true_graph & ~incoming, "", Role(TRUTH.colour)),
-        arrows(incoming, fate, Role(INTERVENTIONAL.colour, "dot")),
-    ]
     labels = names("z", config.latent_dim)
+    drawing = Drawing(labels, result.true_graph)
+    traces = [
+        *drawing.arrows(result.true_graph & ~incoming, "", PLAIN),
+        *drawing.arrows(incoming, fate, Role(INTERVENTIONAL.colour, "dot")),
+    ]
     alt = (
         f"The true graph: {describe(result.true_graph, labels)}. {fate.capitalize()}: "
         f"{describe(incoming, labels)}"
     )
-    return dag("True graph", labels, traces, alt, intervened=targets, height=height)
+    return drawing.figure("True graph", traces, alt, intervened=targets, height=height)
 
 
 def blocks(result: Supports) -> dict[str, Figure]:

@@ -1,4 +1,4 @@
-"""Variables on a known graph, and episodes that each change one of them."""
+"""Variables on a known graph, and episodes that each change some of them."""
 
 import re
 from collections.abc import Sequence
@@ -10,12 +10,14 @@ from string import ascii_uppercase
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.equations import Equation, normal_equation
+from crl_core.worlds.equations import Equation, is_hidden, normal_equation
 from crl_core.worlds.parser import parse
 from crl_core.worlds.scm import linear_gaussian, random_dag
 from crl_core.worlds.tables import table_equation
 
 CATEGORIES = 3
+MAX_TABLE_PARENTS = 9
+KINDS = {"categorical": "Categorical", "gaussian": "Gaussian", "curved": "Curved"}
 SHAPES = {shape: shape.capitalize() for shape in ("chain", "fork", "collider", "full", "random")}
 
 
@@ -56,11 +58,30 @@ def sorted_nodes(adjacency: Array) -> list[int]:
         return list(TopologicalSorter(parents).static_order())
     except CycleError as error:
         cycle = " → ".join(ascii_uppercase[node] for node in error.args[1])
-        raise ValueError(f"the edges form the cycle {cycle}; remove one of them") from None
+        raise ValueError(f"they form the cycle {cycle}; remove one of them") from None
+
+
+def with_hidden_cause(adjacency: Array, rng: Rng) -> Array:
+    """One more node, last, which causes two of the others: two with no edge, if there are any."""
+    apart = np.triu(~(adjacency | adjacency.T), 1)
+    pair = rng.choice(np.argwhere(apart if apart.any() else adjacency))
+    larger = np.pad(adjacency, (0, 1))
+    larger[-1, pair] = True
+    return larger
 
 
 def _table(parents: int, rng: Rng) -> Array:
     return rng.dirichlet(np.full(CATEGORIES, 0.7), CATEGORIES**parents)
+
+
+def _bent(formula: str, roots: set[str], rng: Rng) -> str:
+    """Puts each parent through a curve. Only a root is squared: squares of squares explode."""
+
+    def curve(term: re.Match[str]) -> str:
+        fold = "{}^2" if term[1] in roots else "2*abs({})"
+        return "*" + str(rng.choice(["2*tanh(2*{})", "2*sin({})", fold])).format(term[1])
+
+    return re.sub(r"\*(\w+)", curve, formula)
 
 
 @dataclass(frozen=True)
@@ -68,29 +89,37 @@ class Network:
     """Random mechanisms on a given graph, and random changes to them."""
 
     equations: list[Equation]  # parents first
-    categorical: bool
+    kind: str  # one of KINDS
 
     @classmethod
-    def draw(
-        cls, adjacency: Array, names: Sequence[str], rng: Rng, *, categorical: bool
-    ) -> "Network":
+    def draw(cls, adjacency: Array, names: Sequence[str], rng: Rng, kind: str) -> "Network":
         order = sorted_nodes(adjacency)
         ordered, names = adjacency[np.ix_(order, order)], [names[node] for node in order]
-        if not categorical:
-            formulas = zip(names, linear_gaussian(ordered, names, rng), strict=True)
-            return cls(list(parse("\n".join(map(" = ".join, formulas)))), categorical)
+        if kind != "categorical":
+            formulas = linear_gaussian(ordered, names, rng)
+            if kind == "curved":
+                roots = {name for name, own in zip(names, ordered.T, strict=True) if not own.any()}
+                formulas = [_bent(formula, roots, rng) for formula in formulas]
+            lines = map(" = ".join, zip(names, formulas, strict=True))
+            return cls(list(parse("\n".join(lines))), kind)
         families = [tuple(compress(names, column)) for column in ordered.T]
         equations = [
             table_equation(name, parents, _table(len(parents), rng))
             for name, parents in zip(names, families, strict=True)
         ]
-        return cls(equations, categorical)
+        return cls(equations, kind)
 
-    def change(self, rng: Rng) -> list[Equation]:
-        """A categorical variable gets a new table; a Gaussian one is cut from its parents."""
-        old = self.equations[rng.integers(len(self.equations))]
-        mean, spread = rng.uniform(-2, 2), rng.uniform(0.5, 1.5)
-        table = _table(len(old.parents), rng)
-        if self.categorical:
-            return [table_equation(old.name, old.parents, table)]
-        return [normal_equation(old.name, mean, spread)]
+    def change(self, rng: Rng, count: int = 1) -> list[Equation]:
+        """A categorical variable gets a new table; any other is cut from its parents."""
+        left, changes = [each for each in self.equations if not is_hidden(each.name)], []
+        for _ in range(count):
+            old = left.pop(rng.integers(len(left)))
+            mean, spread = rng.uniform(-2, 2), rng.uniform(0.5, 1.5)
+            # Drawn for every kind, since the rows of a stored link depend on that.
+            table = _table(len(old.parents) * (len(old.parents) <= MAX_TABLE_PARENTS), rng)
+            changes.append(
+                table_equation(old.name, old.parents, table)
+                if self.kind == "categorical"
+                else normal_equation(old.name, mean, spread)
+            )
+        return changes

@@ -40,6 +40,16 @@ class Mechanisms:
             found[name] = set().union(*parts)
         return found
 
+    def hidden_causes(self) -> dict[str, set[str]]:
+        """The noisy hidden variables that reach each one through hidden variables alone."""
+        found: dict[str, set[str]] = {}
+        for name in self._order:
+            found[name] = set().union(
+                *(found[part] for part in self._parents[name] if is_hidden(part))
+            )
+            found[name] |= {name} if is_hidden(name) and self.equations[name].noisy else set()
+        return found
+
     def replacements(self, intervention: Equations) -> dict[str, Equation]:
         changes = read(intervention, "Intervention, line")
         used = {parent for change in changes.values() for parent in change.parents}

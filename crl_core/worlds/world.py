@@ -59,7 +59,7 @@ class Truth:
 
 
 def _are_categories(draws: list[Draw]) -> bool:
-    """Whether every column holds a few whole numbers. Integers tell the graph learners so."""
+    """Whether every column holds a few whole numbers."""
     if any((each.observed[:100] % 1).any() for each in draws):
         return False
     rows = np.concatenate([each.observed for each in draws])
@@ -128,6 +128,14 @@ class World:
         """`[i, j]` means i → j: j's equation uses i, directly or through hidden variables."""
         causes = self._mechanisms.causes()
         return np.array([[i in causes[j] for j in self.names] for i in self.names])
+
+    @cached_property
+    def confounded(self) -> Array:
+        """`[i, j]` means that i and j share a hidden cause."""
+        causes = self._mechanisms.hidden_causes()
+        return np.array(
+            [[i != j and bool(causes[i] & causes[j]) for j in self.names] for i in self.names]
+        )
 
     def sample(
         self,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from crl_core.data.spelling import LOWERED, subscript
 from crl_core.experiments.result import Claims, Verdict
 from crl_core.plots.charts import Figure
 from crl_core.plots.figures import for_page
@@ -25,17 +24,16 @@ def draw_claims(claims: Claims) -> None:
         f"{marks[held]} **{'; '.join(each.check for each in alike)}.** {text}"
         for (held, text), alike in groupby(claims.checks, lambda check: check[1:])
     ]
-    rows = ["| Code | Claimed | True correlation |", "|---|---|---|"]
-    for code, latent in enumerate(claims.latents):
-        name = claims.codes[code] if claims.codes else subscript("ẑ", code)
-        match = f"{claims.correlations[code]:.3f} with {latent.translate(LOWERED)}"
-        rows.append(f"| {name} | {'yes' if claims.identified[code] else 'no'} | {match} |")
+    table = claims.shown()
+    cells = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
+    rows = [f"| {' | '.join(row)} |" for row in cells]
     with st.container(border=True, key="checks"):
         st.subheader("What a researcher could have known", anchor=False)
         st.markdown(claims.sentence)
         left, right = st.columns([3, 2], gap="medium")
         left.markdown("  \n".join(checks))
-        right.markdown("\n".join(rows))
+        if len(table):
+            right.markdown("\n".join(rows))
 
 
 def draw_figure(figure: "Figure | Chart", key: str, *, large: bool = False) -> None:

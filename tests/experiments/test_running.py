@@ -90,7 +90,9 @@ def test_own_data_with_and_without_a_truth():
     assert crl.run(data, "dag", truth=truth).verdict.finding == "exact"
     unscored = crl.run(data, "dag")
     assert unscored.tables()["arrows"].to_numpy().tolist() == [["a", "b"], ["b", "c"]]
-    assert (unscored.truth, unscored.verdict.tone) == (None, "neutral")
+    assert (unscored.truth, unscored.verdict.finding) == (None, "confirmed")
+    assert crl.run(data.only("c = normal(3, 1)"), "dag").verdict.finding == "not_confirmed"
+    assert crl.run(data, "slides").verdict.finding == "unscored"
     assert len(crl.run(data, "pca", latent_dim=2).tables()["codes"]) == 2_000
     with pytest.raises(ValueError, match="other data"):
         crl.run(world.sample(99)[0], "dag", truth=truth)

@@ -14,8 +14,8 @@ from crl_core.experiments.adaptation.pair import OnPair, too_many_cells, with_ep
 from crl_core.experiments.base import serves
 from crl_core.experiments.result import Result, Tables, Verdict, percentiles, stacked
 from crl_core.learners.factorisations import TableModels
-from crl_core.learners.graphs.categorical import binned_scores
-from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.online.categorical import binned_scores
+from crl_core.learners.graphs.reading import read
 from crl_core.learners.graphs.regret import PAIR, learn_beliefs
 from crl_core.worlds.equations import Equation
 from crl_core.worlds.pairs import CategoricalPair, count_pairs, spline_change, spline_pair
@@ -130,7 +130,9 @@ class Believing(OnPair):
                 (truth.latents[:400], clearest([*truth.conditions.values()])),
             )
             sets = chain([first], (self.simulate(index)[0] for index in worlds[1:]))
-            likelihoods = [binned_scores(Episodes.read(data)).pair for data in sets]
+            likelihoods = [
+                binned_scores(read(data, kinds="measurement").episodes).pair for data in sets
+            ]
         else:
             rng = random_stream(self.config.seed, 0)
             world = World(CategoricalPair.draw(self.config.categories, 1, rng).equations())

@@ -10,7 +10,7 @@ from crl_core.data.arrays import Array
 from crl_core.data.spelling import subscript
 from crl_core.experiments.recovery import Alignment
 from crl_core.experiments.result import (
-    Claims,
+    CodeClaims,
     Result,
     Tables,
     Verdict,
@@ -99,7 +99,7 @@ class Supports(Result):
         return tables
 
     @property
-    def claims(self) -> Claims | None:
+    def claims(self) -> CodeClaims | None:
         return self.alignment.claims(self.names)
 
     @property

@@ -1,77 +1,86 @@
-"""Training rows, and episodes of any lengths, as the modules read them."""
+"""A baseline and its conditions as the modules read them, with sums over each one's rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from crl_core.data.arrays import Array, numeric
-from crl_core.data.columns import Columns
-from crl_core.data.dataset import Conditions, Dataset, unpack
+from crl_core.data.arrays import Array
 
-MIN_TRAINING_ROWS, MIN_EPISODE_ROWS = 20, 2
 CHUNK_ROWS = 8_192
 
 
 @dataclass(frozen=True)
 class Episodes:
-    columns: Columns
-    train: Array  # (rows, M)
-    rows: Array  # (rows, M): one episode after another
-    lengths: Array
+    values: Array  # (M, rows): the baseline's rows, then each condition's
+    lengths: Array  # (1 + conditions,)
+    levels: list[int]  # how many categories each variable has, numbered from 0; 0 if it is measured
 
-    @classmethod
-    def read(cls, train: Dataset | ArrayLike, episodes: Conditions = ()) -> Self:
-        stacked = isinstance(episodes, np.ndarray) and episodes.dtype != object
-        columns, first, parts, _ = unpack(
-            train,
-            () if stacked else episodes,
-            words=("train", "episodes"),
-            least=(MIN_TRAINING_ROWS, MIN_EPISODE_ROWS),
-        )
-        if stacked:
-            return cls._of_stack(columns, first, np.asarray(episodes))
-        if not parts:
-            raise ValueError("There are no episodes: give at least one condition after a change")
-        lengths = np.array([len(rows) for rows in parts.values()])
-        return cls(columns, first, np.concatenate(list(parts.values())), lengths)
+    @property
+    def train(self) -> Array:
+        """`(rows, M)`."""
+        return self.values[:, : self.lengths[0]].T
 
-    @classmethod
-    def _of_stack(cls, columns: Columns, train: Array, stack: Array) -> Self:
-        count, length, width = numeric(stack, "episodes", ("episodes", "rows", "columns")).shape
-        if width != columns.count:
-            raise ValueError(f"episodes has {width} columns but train has {columns.count}")
-        if count < 1 or length < MIN_EPISODE_ROWS:
-            raise ValueError(
-                f"episodes has shape {stack.shape}: too few rows. The least is one episode of 2"
-            )
-        return cls(columns, train, stack.reshape(-1, width), np.full(count, length))
+    @cached_property
+    def sizes(self) -> Array:
+        """Each condition's rows, as a share of the baseline's."""
+        return np.asarray(self.lengths[1:] / self.lengths[0])
 
-    def transformed(self, change: Callable[[Array], Array]) -> Self:
-        return replace(self, train=change(self.train), rows=change(self.rows))
+    @cached_property
+    def part(self) -> Array:
+        """Each row's place in `lengths`."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
-    def totals(self, summed: Callable[[Array], Array]) -> tuple[Array, Array]:
-        """A sum over rows, such as a Gram matrix: for the training rows, and for each episode.
+    def sums(self, values: Array) -> Array:
+        """`(…, rows)` → `(…, 1 + conditions)`."""
+        totals, filled = np.zeros((*values.shape[:-1], len(self.lengths))), self.lengths > 0
+        totals[..., filled] = np.add.reduceat(values, self._starts[filled], axis=-1, dtype=float)
+        return totals
 
-        `summed` maps `(groups, rows, M)` to one entry per group. It sees a few rows at a time.
-        """
-        pieces = range(0, len(self.train), CHUNK_ROWS)
-        trained = np.sum([summed(self.train[None, at : at + CHUNK_ROWS])[0] for at in pieces], 0)
-        each = np.zeros((len(self.lengths), *trained.shape))
-        for episodes, stack in self._stacks:
-            each[episodes] += summed(stack)
-        return trained, each
+    def products(self, left: Array, right: Array) -> Array:
+        """`(a, rows)` and `(b, rows)` → `(1 + conditions, a, b)`."""
+        if min(len(left), len(right)) == 1:
+            return self.sums(np.multiply(left[:, None], right, dtype=float)).transpose(2, 0, 1)
+        totals = np.zeros((len(self.lengths), len(left), len(right)))
+        for parts, rows in self._stacks:
+            a, b = (side.take(rows, axis=1).astype(float).swapaxes(0, 1) for side in (left, right))
+            totals[parts] += a @ b.mT
+        return totals
+
+    def totals(self, summed: Callable[[Array], Array]) -> Array:
+        """Any sum over rows. `summed` maps `(groups, rows, M)` to an entry for each group."""
+        totals = np.zeros((len(self.lengths), *summed(self.train[None, :1]).shape[1:]))
+        for parts, rows in self._stacks:
+            totals[parts] += summed(self.values.T[rows])
+        return totals
+
+    def counts(self, nodes: list[int]) -> Array:
+        """`(1 + conditions, the first node's categories, combinations of the others')`."""
+        cell, cells = self.part.astype(np.int32), len(self.lengths)
+        for node in nodes:
+            cell *= self.levels[node]
+            cell += self.codes[node]
+            cells *= self.levels[node]
+        counts = np.bincount(cell, minlength=cells)
+        return counts.reshape(len(self.lengths), self.levels[nodes[0]], -1)
+
+    @cached_property
+    def codes(self) -> dict[int, Array]:
+        kept = np.flatnonzero(self.levels).tolist()
+        return {node: self.values[node].astype(np.int32) for node in kept}
+
+    @cached_property
+    def _starts(self) -> Array:
+        return np.asarray(self.lengths.cumsum() - self.lengths)
 
     @cached_property
     def _stacks(self) -> list[tuple[Array, Array]]:
-        """Episodes of one length side by side, and long ones in pieces."""
-        starts, stacks = self.lengths.cumsum() - self.lengths, []
-        for length in np.unique(self.lengths):
+        """Parts of one length side by side, and long ones in pieces: which, and their rows."""
+        stacks = []
+        for length in np.unique(self.lengths[self.lengths > 0]):
             alike, most = np.flatnonzero(self.lengths == length), max(1, CHUNK_ROWS // length)
-            for episodes in np.split(alike, range(most, len(alike), most)):
+            for parts in np.split(alike, range(most, len(alike), most)):
                 for rows in np.split(np.arange(length), range(CHUNK_ROWS, length, CHUNK_ROWS)):
-                    stacks.append((episodes, self.rows[starts[episodes, None] + rows]))
+                    stacks.append((parts, self._starts[parts, None] + rows))
         return stacks

@@ -13,8 +13,9 @@ from crl_core.data.columns import Columns
 from crl_core.data.dataset import Conditions, Dataset
 from crl_core.learners.checks import DOUBT, Check, advised, as_table
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.gaussian import fates
-from crl_core.learners.graphs.modules import either
+from crl_core.learners.graphs.online.gaussian import fates
+from crl_core.learners.graphs.online.scores import either
+from crl_core.learners.graphs.reading import read
 from crl_core.learners.graphs.regret import PAIR, RMSprop, exact_gradient, posterior, regret
 from crl_core.threads import one_thread
 
@@ -24,8 +25,7 @@ MARGINAL, CUT, LINE, CURVE = [0, 1], [0, -1], [0, 1, -1], list(range(len(CENTRES
 STEPS = 120
 CLEAR = 3.0  # nats: odds of 20 to 1
 STARTS = 12
-MAX_ROWS = 5_000_000
-MAX_EPISODES = 20_000
+ROWS = 100_000  # past this, the longest episodes are sampled
 
 
 def rotate(points: Array, angle: float) -> Array:
@@ -76,7 +76,12 @@ class RotationModel:
     columns: Columns
     landscape: Landscape
     paths: Paths
-    check_list: list[Check]
+    row_checks: list[Check]
+    assumptions: list[Check]
+
+    @property
+    def check_list(self) -> list[Check]:
+        return self.row_checks + self.assumptions
 
     @property
     def checks(self) -> pd.DataFrame:
@@ -85,7 +90,7 @@ class RotationModel:
     @property
     def identified(self) -> Array:
         """For each output, whether the episodes bear out that it is the cause or the effect."""
-        return np.full(2, all(check.held for check in self.check_list))
+        return np.full(2, all(check.held for check in self.assumptions))
 
     def __repr__(self) -> str:
         claim = "identified" if self.identified.all() else "not identified; see .checks"
@@ -122,20 +127,16 @@ def learn_rotation(
         seed: shifts the evenly spaced starting angles.
     """
     offset = random_stream(seed).random()
-    data = Episodes.read(train, episodes)
-    if data.columns.count != 2:
-        raise ValueError(f"train must have 2 columns, not {data.columns.count}")
-    if len(data.lengths) > MAX_EPISODES:
-        raise ValueError(f"{len(data.lengths):,} episodes; the limit is {MAX_EPISODES:,}")
-    if (rows := len(data.train) + len(data.rows)) > MAX_ROWS:
-        raise ValueError(f"{rows:,} rows in all; the limit is {MAX_ROWS:,}")
-    _, mean, gain = standardise(data.train)
+    reading = read(train, episodes, "measurement", most_rows=ROWS)
+    if reading.columns.count != 2:
+        raise ValueError(f"train must have 2 columns, not {reading.columns.count}")
+    _, mean, gain = standardise(reading.episodes.train)
     unit = gain[gain > 0].min() if gain.any() else 1.0
-    data = data.transformed(lambda rows: (rows - mean) * unit)
+    data = replace(reading.episodes, values=(reading.episodes.values - mean[:, None]) * unit)
     landscape = Landscape(np.array([_log_likelihoods(data, angle) for angle in ANGLES]))
     starts = (np.arange(STARTS) + offset) * np.pi / 2 / STARTS
-    model = RotationModel(data.columns, landscape, landscape.descend(starts), [])
-    return replace(model, check_list=_checks(data, model))
+    model = RotationModel(reading.columns, landscape, landscape.descend(starts), reading.checks, [])
+    return replace(model, assumptions=_checks(data, model))
 
 
 def _regressions(
@@ -143,12 +144,11 @@ def _regressions(
 ) -> list[tuple[Array, Array, Array]]:
     """`fates` for regressions among [1, output 0, its bumps, output 1], in the data's own unit."""
     spread = np.maximum(rotate(data.train, angle).std(axis=0), 1e-6)
-    trained, grams = data.totals(lambda rows: _grams(rotate(rows, angle) / spread))
+    grams = data.totals(lambda rows: _grams(rotate(rows, angle) / spread))
 
     def one(part: list[int]) -> tuple[Array, Array, Array]:
-        before, after = (gram[..., part, :][..., part] for gram in (trained, grams))
-        training, unchanged, fresh = fates(before, len(data.train), after, data.lengths)
-        unit = data.lengths * np.log(spread[int(part != MARGINAL)])
+        training, unchanged, fresh = fates(grams[:, part][..., part])
+        unit = data.lengths[1:] * np.log(spread[int(part != MARGINAL)])
         return training, unchanged - unit, fresh - unit
 
     return [*map(one, parts)]
@@ -171,7 +171,7 @@ def _log_likelihoods(data: Episodes, angle: float) -> Array:
 
 def _checks(data: Episodes, model: RotationModel) -> list[Check]:
     unchanged, changed = _modules(data, model.angle)
-    moved, count = changed > unchanged + CLEAR, len(data.lengths)
+    moved, count = changed > unchanged + CLEAR, len(data.lengths) - 1
     first, second, both = (int(each.sum()) for each in (*moved, moved[0] & moved[1]))
     where = (
         f"The first output changed in {first} of {count} episodes, and the second, given it, in "

@@ -8,7 +8,7 @@ from scipy.linalg import polar
 from crl_core.data.arrays import Array, random_stream, standardise, subsample
 from crl_core.data.dataset import Inputs
 from crl_core.data.spelling import listed
-from crl_core.learners.checks import Check, counted
+from crl_core.learners.checks import Check, counted, rows_set_aside
 from crl_core.learners.latents.autoencoder import Autoencoder, Training
 from crl_core.learners.latents.axes import Axes
 from crl_core.learners.latents.changes import Rows
@@ -89,13 +89,8 @@ def _moved_by_noise(autoencoder: Autoencoder, x: Array, codes: Array, count: int
 
 
 def _row_checks(inputs: Inputs, wild: int) -> list[Check]:
-    if not (aside := inputs.incomplete + wild):
-        return []
     total = inputs.incomplete + len(inputs.baseline) + sum(map(len, inputs.conditions.values()))
-    kinds = [(inputs.incomplete, "a missing cell"), (wild, "a wild value")]
-    reasons = " and ".join(f"{count:,} with {kind}" for count, kind in kinds if count)
-    text = f"Set aside {aside:,} of {total:,} rows: {reasons}. The rest were used."
-    return [Check("Every row is usable", False, text)]
+    return rows_set_aside(total, inputs.incomplete, wild)
 
 
 def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:

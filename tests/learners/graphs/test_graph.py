@@ -1,13 +1,9 @@
-from itertools import permutations, product
-
 import numpy as np
 import pytest
 
 import crl_core as crl
 from crl_core.experiments import streams
-from crl_core.learners.graphs.dags import best_dags, edge_beliefs
-from crl_core.learners.graphs.modules import parent_sets
-from crl_core.worlds.graphs import SHAPES, Network, named_graph, parse_edges, sorted_nodes
+from crl_core.worlds.graphs import SHAPES, Network, named_graph, parse_edges
 
 
 def planted(shape="random", nodes=4, categorical=False, seed=0):
@@ -15,7 +11,7 @@ def planted(shape="random", nodes=4, categorical=False, seed=0):
     order = rng.permutation(nodes)
     truth = named_graph(shape, nodes, rng)[np.ix_(order, order)]
     names = "ABCDEFGHIJ"[:nodes]
-    network = Network.draw(truth, names, rng, categorical=categorical)
+    network = Network.draw(truth, names, rng, "categorical" if categorical else "gaussian")
     world = crl.World(network.equations, order=names)
     train = streams.draw(world, 2_000, rng).observed
     changed = streams.episodes(world, 200, 100, rng, network.change).values()
@@ -30,33 +26,6 @@ def test_recovers_the_planted_graph(shape, nodes, categorical):
     adjacency = crl.learn_graph(train, episodes).adjacency
     assert adjacency.dtype == bool
     np.testing.assert_array_equal(adjacency, truth)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_dynamic_programmes_match_brute_force(seed):
-    scores, sets = 2 * np.random.default_rng(seed).standard_normal((4, 8)), parent_sets(4)
-    graphs, totals = [], []
-    for order in permutations(range(4)):
-        allowed = [
-            [s for s in range(8) if not sets[node, s, order[order.index(node) :]].any()]
-            for node in range(4)
-        ]
-        for choice in product(*allowed):
-            graphs.append(sets[range(4), choice].T)
-            totals.append(scores[range(4), choice].sum())
-    np.testing.assert_array_equal(best_dags(scores[None])[0], graphs[np.argmax(totals)])
-    np.testing.assert_allclose(
-        edge_beliefs(scores[None])[0],
-        np.average(graphs, axis=0, weights=np.exp(totals)),
-        atol=1e-12,
-    )
-
-
-def test_ties_still_give_a_dag():
-    scores = parent_sets(4).sum(axis=2).astype(float)
-    (graph,) = best_dags(scores[None])
-    assert graph.sum() == 6
-    assert len(sorted_nodes(graph)) == 4
 
 
 @pytest.mark.parametrize("categorical", [True, False])
@@ -80,14 +49,15 @@ def test_the_slides_method_joins_neighbours_both_ways():
 @pytest.mark.parametrize(
     ("train", "episodes", "cause"),
     [
-        (np.zeros((50, 3)), np.zeros((5, 9, 2)), "2 columns but train has 3"),
+        (np.zeros((50, 3)), np.zeros((5, 9, 2)), "must have 3 columns, not 2"),
         (np.zeros((50, 3)), np.zeros((9, 3)), "episodes must have shape"),
         (np.zeros((5, 3)), np.zeros((5, 9, 3)), "too few rows"),
-        (np.zeros((50, 3)), np.zeros((0, 9, 3)), "too few rows"),
-        (np.zeros((50, 3)), np.full((5, 9, 3), np.nan), "NaN"),
-        (np.zeros((50, 3), int), np.zeros((5, 9, 3)), "both as integers"),
-        (np.zeros((50, 11)), np.zeros((5, 9, 11)), "needs 2 to 10"),
-        (np.arange(600).reshape(300, 2), np.zeros((5, 9, 2), int), "pass the data as floats"),
+        (np.zeros((50, 3)), np.zeros((0, 9, 3)), "no episodes"),
+        (np.zeros((50, 3)), np.full((5, 9, 3), np.nan), "only 0 complete rows"),
+        (np.zeros((50, 201)), np.zeros((5, 9, 201)), "needs 2 to 200"),
+        (np.zeros((50, 100)), np.zeros((501, 2, 100)), "the limit is 500"),
+        (np.zeros((50, 2)), np.zeros((20_001, 2, 2)), "the limit is 20,000"),
+        (np.char.add("id", np.arange(600).astype(str)).reshape(300, 2), [[["a", "b"]]], "an ID"),
     ],
 )
 def test_bad_input_names_its_cause(train, episodes, cause):

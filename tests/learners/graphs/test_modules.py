@@ -1,60 +1,128 @@
-"""Each module's score against predicting one row at a time, or against a closed form."""
+"""Each module against a slow version, a closed form or another library."""
 
-from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
-from scipy.stats import multivariate_t
+from scipy import integrate, stats
+from scipy.special import logsumexp
+from sklearn.linear_model import LogisticRegression
 
-from crl_core.learners.graphs.categorical import PSEUDOCOUNT, categorical_scores
-from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.gaussian import RIDGE, gaussian_scores
-from crl_core.learners.graphs.modules import parent_sets
-
-
-def predict_in_turn(known, rows, node, parents, categories):
-    cells, totals, log_likelihood = Counter(), Counter(), 0.0
-    for index, row in enumerate([*known, *rows]):
-        given = tuple(row[parents])
-        if index >= len(known):
-            log_likelihood += np.log(
-                (cells[given, row[node]] + PSEUDOCOUNT) / (totals[given] + categories * PSEUDOCOUNT)
-            )
-        cells[given, row[node]] += 1
-        totals[given] += 1
-    return log_likelihood
+from benchmarks.networks import sample
+from crl_core.learners.graphs.modules import logistic, regression, table
+from crl_core.learners.graphs.modules.base import settle
+from crl_core.learners.graphs.modules.features import CONSTANT, Features, Product
+from crl_core.learners.graphs.modules.noise import noise_of
+from crl_core.learners.graphs.reading import read
 
 
-def student_t(known, rows, node, parents, _):
-    def joint(data):
-        features = np.column_stack([np.ones(len(data)), data[:, parents]])
-        shape = RIDGE * np.eye(len(data)) + features @ features.T
-        return (
-            multivariate_t(np.zeros(len(data)), shape, df=1).logpdf(data[:, node])
-            if len(data)
-            else 0
-        )
+def test_grams_are_sums_over_each_conditions_rows(rng, monkeypatch):
+    monkeypatch.setattr("crl_core.learners.graphs.episodes.CHUNK_ROWS", 16)
+    parts = [np.c_[rng.random(n), rng.integers(4, size=n)] for n in (60, 7, 1, 7, 40, 3)]
+    parts[2][:] = np.nan  # a condition with no row left
+    data = read(parts[0], parts[1:]).episodes
+    features = Features(data)
+    terms = [CONSTANT, features.curve[0], features.main[1], Product(0, 1, 3), features.main[0]]
+    x = features.rows(terms).astype(float)
+    expected = [x[:, data.part == k] @ x[:, data.part == k].T for k in range(6)]
+    np.testing.assert_allclose(features.grams(terms), expected, atol=1e-9)
 
-    return joint(np.vstack([known, rows])) - joint(known)
+
+def test_a_curve_spans_any_cubic(rng):
+    x = rng.lognormal(size=(500, 2)) - 1
+    features = Features(read(x[:400], [x[400:]]).episodes)
+    basis = features.rows([CONSTANT, features.main[0], features.curve[0]]).T.astype(float)
+    cubic = features.data.values[0] ** 3
+    assert (basis @ np.linalg.lstsq(basis, cubic)[0] - cubic).std() < 1e-5 * cubic.std()
 
 
-@pytest.mark.parametrize("categorical", [True, False])
-def test_scores_are_online_likelihoods(rng, monkeypatch, categorical):
-    sizes = (2, 3, 9)
-    if categorical:
-        train, episodes = rng.integers(sizes, size=(60, 3)), rng.integers(sizes, size=(2, 8, 3))
-        score, oracle = categorical_scores, predict_in_turn
-    else:
-        train, episodes = rng.standard_normal((30, 3)), 1 + rng.standard_normal((2, 8, 3))
-        train = (train - train.mean(axis=0)) / train.std(axis=0)
-        score, oracle = gaussian_scores, student_t
-    # Unequal lengths, and pieces shorter than an episode.
-    monkeypatch.setattr("crl_core.learners.graphs.episodes.CHUNK_ROWS", 5)
-    scores = score(Episodes.read(train, [episodes[0, :3], episodes[1], episodes[0]]))
-    for node, index in np.ndindex(3, 4):
-        module = (node, parent_sets(3)[node, index], sizes[node])
-        unchanged, fresh = (oracle(known, episodes[1], *module) for known in (train, train[:0]))
-        assert scores.training[node, index] == pytest.approx(oracle(train[:0], train, *module))
-        assert scores.episodes[1, node, index] == pytest.approx(
-            np.log(2 / 3 * np.exp(unchanged) + np.exp(fresh) / 3)
-        )
+def test_a_new_normal_is_a_density_and_matches_integration(rng):
+    def density(second, first):
+        mean, squares = (first + second) / 2, (first - second) ** 2 / 2
+        return np.exp(regression._new_normal(np.array(2.0), mean, squares, 0.5))
+
+    # In the mean m and the half difference d, two rows have dx dy = 2 dm dd.
+    total = integrate.dblquad(
+        lambda m, d: 2 * density(m + d, m - d), -np.inf, np.inf, -np.inf, np.inf, epsabs=1e-3
+    )
+    assert total[0] == pytest.approx(1, abs=1e-3)
+    y = rng.normal(1, 2, 6)
+    squares, prior = (
+        6 * y.var(),
+        stats.invgamma(regression.FREEDOM / 2, scale=0.25 * regression.FREEDOM),
+    )
+    contrasts = integrate.quad(
+        lambda v: prior.pdf(v) * (2 * np.pi * v) ** -2.5 * np.exp(-squares / (2 * v)),
+        0,
+        np.inf,
+        epsabs=0,
+    )[0]
+    expected = np.log(contrasts * stats.cauchy.pdf(y.mean(), 0, regression.MEAN) / np.sqrt(6))
+    assert regression._new_normal(np.array(6.0), y.mean(), squares, 0.5) == pytest.approx(expected)
+
+
+def test_a_regression_is_least_squares_on_the_pooled_rows():
+    world = sample(0, 3, edges=1, rows=500, length=50)
+    features = Features(read(world.train, world.episodes).episodes)
+    fit = regression.Regression(features, 2, features.main[:2], []).fit(np.array([[1.0, 0, 1]]))
+    *x, y = features.rows([CONSTANT, *features.main]).astype(float)
+    x, part = np.transpose(x), features.data.part
+    residuals = y - x @ np.linalg.lstsq(x[part != 2], y[part != 2])[0]
+    logs = stats.norm.logpdf(residuals, 0, residuals[part != 2].std())
+    np.testing.assert_allclose(fit.unchanged[0], np.bincount(part, logs)[1:], rtol=1e-3)
+    assert fit.baseline[0] == pytest.approx(logs[part == 0].sum() - 2 * np.log(600), abs=0.1)
+
+
+def test_a_logistic_module_agrees_with_scikit_learn(rng, monkeypatch):
+    monkeypatch.setattr(logistic, "TOLERANCE", 1e-6)
+    x = rng.standard_normal((900, 2))
+    y = (x @ rng.standard_normal((2, 3)) + rng.gumbel(size=(900, 3))).argmax(axis=1)
+    rows = np.c_[x, y]
+    data = read(rows[:600], [rows[600:700], rows[700:]]).episodes
+    features = Features(data)
+    module = logistic.Logistic(features, 2, features.main[:2], [], {}, table.Shares(data, 2))
+    fit = module.fit(np.array([[0.0, 0.5]]))
+    x = features.rows([CONSTANT, *features.main[:2]]).T.astype(float)
+    theirs = LogisticRegression(C=logistic.SLOPE**2, fit_intercept=False, tol=1e-9)
+    theirs.fit(x, y, np.array([1, 0, 0.5])[data.part])
+    logs = theirs.predict_log_proba(x)[np.arange(900), y]
+    np.testing.assert_allclose(fit.unchanged[0], np.bincount(data.part, logs)[1:], atol=0.02)
+
+
+def test_a_tables_evidence_is_the_dirichlet_multinomial(rng):
+    known, new = rng.integers(5, size=(3, 4)), rng.integers(400, size=(2, 3, 4))
+    for counts in (new, new % 3):  # computed, and looked up
+        rows = [
+            stats.dirichlet_multinomial.logpmf(cell, 0.7 + before, cell.sum())
+            - stats.multinomial.logpmf(cell, cell.sum(), [1 / 3] * 3)
+            - cell.sum() * np.log(3)
+            for cell, before in zip(counts[1].T, known.T, strict=True)
+        ]
+        assert table._after(known, counts, 0.7)[1] == pytest.approx(sum(rows))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_settling_comes_close_to_the_sum_over_every_set_of_changes(seed):
+    world = sample(seed, 3, "tables", edges=1, rows=1_000, length=40, conditions=6)
+    data = read(world.train, world.episodes).episodes
+    module, prior = table.Table(data, 0, [1], table.Shares(data, 0)), np.full(6, -np.log(2))
+    kept = np.array(list(product([1.0, 0.0], repeat=6)))
+    fit = module.fit(kept)
+    each = fit.baseline + np.where(kept, fit.unchanged, fit.changed).sum(axis=1)
+    sometimes = logsumexp(each + np.log(np.where(kept, 2 / 3, 1 / 3)).sum(axis=1))
+    score = settle(module, np.ones((1, 6)), prior, data.sizes).score[0]
+    assert score == pytest.approx(np.logaddexp(sometimes, each[0]) - np.log(2), abs=0.5)
+
+
+@pytest.mark.parametrize("noise", [stats.norm(), stats.uniform(), stats.expon(), stats.laplace()])
+def test_the_shape_of_noise_is_its_negentropy(rng, noise):
+    exact = stats.norm(0, noise.std()).entropy() - noise.entropy()
+    found = noise_of(noise.rvs(4_000, random_state=rng) - noise.mean(), np.zeros((0, 4_000)))
+    assert found.shape == pytest.approx(exact, abs=0.05 * (exact > 1e-9) + 1e-9)
+
+
+def test_a_width_that_follows_a_parent_is_measured(rng):
+    x = rng.standard_normal((1, 4_000))
+    found = noise_of(np.exp(0.4 * x[0]) * rng.standard_normal(4_000), x)
+    assert found.unevenness == pytest.approx(0.4**2, abs=0.03)
+    assert found.shape == 0

@@ -6,7 +6,6 @@ import torch
 from scipy.special import expit
 
 import crl_core as crl
-from crl_core.learners.graphs.learn import candidate_edges
 from crl_core.learners.graphs.regret import (
     PAIR,
     exact_gradient,
@@ -14,6 +13,7 @@ from crl_core.learners.graphs.regret import (
     regret,
     sampled_gradient,
 )
+from crl_core.learners.graphs.slides import candidate_edges
 from crl_core.worlds.pairs import TARGETS
 
 

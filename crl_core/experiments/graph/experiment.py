@@ -1,6 +1,7 @@
-"""Learn a whole graph from adaptation, and measure the slides' gradient estimator."""
+"""The two views of /graph."""
 
 from dataclasses import dataclass
+from functools import partial
 from string import ascii_uppercase
 
 import numpy as np
@@ -11,61 +12,27 @@ from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
 from crl_core.experiments.base import Experiment, serves
-from crl_core.experiments.discovery import Discovery
-from crl_core.experiments.result import Result, Tables, Verdict, tidy
+from crl_core.experiments.graph.result import LearnedGraph
+from crl_core.experiments.result import Result, Tables, Verdict
 from crl_core.learners.catalogue import Hints, labels
-from crl_core.learners.graphs.learn import GraphModel, candidate_edges, learn_graph
+from crl_core.learners.graphs import slides
+from crl_core.learners.graphs.model import GraphModel
+from crl_core.learners.graphs.reading import read
 from crl_core.learners.graphs.regret import exact_gradient, sampled_gradient
-from crl_core.scoring import shd
-from crl_core.worlds.graphs import Network, named_graph, parse_edges
+from crl_core.learners.graphs.structure import EXACT_NODES
+from crl_core.worlds.graphs import (
+    MAX_TABLE_PARENTS,
+    Network,
+    named_graph,
+    parse_edges,
+    with_hidden_cause,
+)
 from crl_core.worlds.world import Truth, World
 
 SAMPLE_COUNTS = 2 ** np.arange(11)
+KIND_COSTS = {"categorical": 1.0, "gaussian": 2.2, "curved": 3.5}
+PAGE_SECONDS = 12
 REPEATS, ESTIMATOR_EPISODES = 200, 10
-TOO_LITTLE = "There is too little evidence to find and orient every edge. Add episodes or rows."
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class LearnedGraph(Discovery):
-    episodes_seen: Array
-    beliefs: Array  # (checkpoints, M, M)
-    graphs: Array
-
-    @property
-    def distances(self) -> list[int]:
-        return [shd(graph, self.true_graph) for graph in self.graphs]
-
-    def numbers(self) -> dict[str, float]:
-        return super().numbers() | {"shd_before_episodes": shd(self.graphs[0], self.true_graph)}
-
-    def _tables(self) -> Tables:
-        names, seen = self.names, self.episodes_seen
-        beliefs = tidy(self.beliefs, "belief", episodes=seen, cause=names, effect=names)
-        return super()._tables() | {
-            "beliefs": beliefs[beliefs["cause"] != beliefs["effect"]].reset_index(drop=True),
-            "shd": tidy(self.distances, "shd", episodes=seen),
-        }
-
-    @property
-    def verdict(self) -> Verdict:
-        numbers = self.numbers()
-        if numbers["exact"]:
-            wrong = np.flatnonzero(self.distances)
-            since = f"since episode {self.episodes_seen[wrong[-1] + 1]}" if len(wrong) else ""
-            return Verdict(
-                "good",
-                "exact",
-                f"**The learned graph is exact: SHD 0**, and has been {since or 'from the start'}.",
-            )
-        head = f"**The learned graph is wrong: SHD {numbers['shd']}.**"
-        if numbers["two_way_edges"]:
-            return Verdict(
-                "bad",
-                "two_way_edges",
-                f"{head} Edges run both ways for {numbers['two_way_edges']} of the pairs. A child "
-                "helps to predict its parent, and nothing in this method forbids a cycle.",
-            )
-        return Verdict("bad", "wrong", f"{head} {TOO_LITTLE}")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -104,11 +71,31 @@ class _OnGraph(Experiment[GraphConfig]):
     def conflict(self) -> str | None:
         config = self.config
         try:
-            self._true_graph()
+            parents = self._true_graph().sum(axis=0).max() + config.hidden
         except ValueError as error:
-            return f"In the edges, {error}."
+            return f"Check “Edges”: {error}."
+        if config.kind == "categorical" and parents > MAX_TABLE_PARENTS:
+            return (
+                f"A variable has up to {parents} parents, and a table takes {MAX_TABLE_PARENTS}. "
+                "Choose "
+                "fewer variables, another graph, or other mechanisms."
+            )
+        if self.own == "slides" and config.variables > slides.MAX_VARIABLES:
+            return (
+                "The slides' method tries every set of parents, so it takes "
+                f"{slides.MAX_VARIABLES} variables at most."
+            )
         rows = config.rows + config.episodes * config.episode_rows
         return streams.too_many_values(rows, config.variables)
+
+    def overload(self) -> str | None:
+        if not self.conflict() and (seconds := self.seconds()) > PAGE_SECONDS:
+            return (
+                f"They would take roughly {seconds:.0f} seconds, and a shared server allows "
+                f"{PAGE_SECONDS}. Choose fewer variables, or run it in Python with the code under "
+                "“Share”."
+            )
+        return None
 
     def _true_graph(self) -> Array:
         config = self.config
@@ -118,12 +105,20 @@ class _OnGraph(Experiment[GraphConfig]):
 
     def _simulate(self, count: int, rng: Rng) -> tuple[Dataset, Truth]:
         config, names = self.config, ascii_uppercase[: self.config.variables]
-        categorical = config.kind == "categorical"
-        network = Network.draw(self._true_graph(), names, rng, categorical=categorical)
-        world = World(network.equations, order=names)
+        graph, every = self._true_graph(), [*names]
+        if config.hidden:
+            graph, every = (
+                with_hidden_cause(graph, random_stream(config.seed, 3)),
+                [*names, "_hidden"],
+            )
+        network = Network.draw(graph, every, rng, config.kind)
+        world, change = (
+            World(network.equations, order=names),
+            partial(network.change, count=config.changes),
+        )
         return world.bundle(
             streams.draw(world, config.rows, random_stream(config.seed, 2)),
-            streams.episodes(world, count, config.episode_rows, rng, network.change),
+            streams.episodes(world, count, config.episode_rows, rng, change),
         )
 
 
@@ -139,21 +134,25 @@ class Search(_OnGraph):
         return self._simulate(self.config.episodes, random_stream(self.config.seed, 1))
 
     def hints(self) -> Hints:
-        return {"samples": self.config.samples, "seed": self.config.seed}
+        return {"samples": self.config.samples, "seed": self.config.seed, "history": True}
 
     def owning(self, name: str) -> GraphConfig | None:
         return self.config.changed(method=name) if name in labels("graph") else None
 
     def seconds(self) -> float:
-        config = self.config
-        return 0.03 + config.episodes * (2e-4 + config.episode_rows * 2.0**config.variables * 3e-8)
+        config, parents = self.config, self._true_graph().sum(axis=0)
+        nodes, rows = config.variables, config.rows + config.episodes * config.episode_rows
+        each = (0.6 + rows / 55_000) * KIND_COSTS[config.kind]
+        if self.own == "slides":
+            return 0.03 + each * (0.2 + 2.0**nodes / 1_000)
+        if nodes <= EXACT_NODES:
+            return each * nodes * 2.0**nodes / 800
+        crowding = (parents.mean() / 1.3) ** 2.5 + (parents.max() / 6) ** 3
+        return float(0.08 * nodes * each * max(1, 0.8 + crowding / KIND_COSTS[config.kind]))
 
     def start(self) -> Result:
         found = self.run_with(self.own)
-        if not isinstance(model := found.model, GraphModel):
-            return found
-        history = {name: getattr(model, name) for name in ("episodes_seen", "beliefs", "graphs")}
-        return LearnedGraph(**vars(found), **history)
+        return LearnedGraph(**vars(found)) if isinstance(found.model, GraphModel) else found
 
 
 @serves(GraphConfig, "estimator")
@@ -169,7 +168,10 @@ class Estimate(_OnGraph):
     def start(self) -> Estimator:
         rng, nodes = random_stream(self.config.seed, 1), self.config.variables
         data, truth = self._simulate(ESTIMATOR_EPISODES, rng)
-        likelihoods, present = learn_graph(data).scores.episodes, candidate_edges(nodes)
+        likelihoods, present = (
+            slides.likelihoods(read(data).episodes),
+            slides.candidate_edges(nodes),
+        )
         gamma = np.zeros((REPEATS, ESTIMATOR_EPISODES, nodes, nodes - 1))
         exact = exact_gradient(gamma[0], likelihoods, present)
         bias, spread = [], []

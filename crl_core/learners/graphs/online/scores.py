@@ -1,11 +1,10 @@
-"""What all modules P(variable | parents) share. They adapt by Bayesian updating.
+"""What these modules share. They adapt by Bayesian updating.
 
 In each episode a module is either unchanged, and goes on from its training, or has changed, and
 starts afresh. One that always had to start afresh would pay for every parameter in every episode.
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -16,25 +15,12 @@ from crl_core.data.arrays import Array
 class Scores:
     """Log-likelihoods of every node under each parent set, in the order of `parent_sets`."""
 
-    training: Array  # (nodes, sets)
     episodes: Array  # (episodes, nodes, sets)
 
     @property
     def pair(self) -> Array:
         """For two nodes, `(episodes, 2)`: the model 0 → 1, then the model 1 → 0."""
         return np.asarray(self.episodes[:, :, 0] + self.episodes[:, ::-1, 1])
-
-
-@cache
-def parent_sets(nodes: int) -> Array:
-    """`(nodes, sets, nodes)` booleans: every set of parents that each node could have."""
-    bits = np.arange(2 ** (nodes - 1))[:, None] >> np.arange(nodes - 1) & 1
-    return np.stack([np.insert(bits, node, 0, axis=1) for node in range(nodes)]).astype(bool)
-
-
-def parent_masks(nodes: int) -> Array:
-    """`(nodes, sets)`: the same sets as numbers, in which bit i says whether node i is a member."""
-    return np.asarray(parent_sets(nodes) @ 2 ** np.arange(nodes))
 
 
 def either(unchanged: Array, fresh: Array, nodes: int) -> Array:

@@ -1,0 +1,200 @@
+"""`learn_graph` on fresh worlds, on outside data, beside GnIES, and just under its limits."""
+
+import re
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from resource import RUSAGE_SELF, getrusage
+
+import numpy as np
+import pandas as pd
+
+import crl_core as crl
+from benchmarks.networks import MISFITS, SOUND, sample
+from benchmarks.report import fresh_seed, timed
+from crl_core.scoring import shd
+from crl_core.threads import one_thread
+
+
+def judged(world):
+    model, seconds = timed(crl.learn_graph, world.train, world.episodes)
+    true, hidden = world.adjacency, model.structure.hidden
+    return {
+        "shd": shd(model.adjacency, true),
+        "seconds": seconds,
+        "edges": true.sum(),
+        "confirmed": model.confirmed.sum(),
+        "right": (model.confirmed & true).sum(),
+        "suspected": hidden.sum(),
+        "exposed": (hidden & world.confounded).sum(),
+    }
+
+
+def _measured(*arguments, **options):
+    found = judged(sample(fresh_seed(), *arguments, **options))
+    return found | {"megabytes": getrusage(RUSAGE_SELF).ru_maxrss / 1_000}
+
+
+def alone(function, *arguments, **options):
+    """In a process of its own, whose peak memory is then this run's."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments, **options).result()
+
+
+def fresh_worlds(report):
+    for kind in ("linear", "curved"):
+        runs = pd.DataFrame(judged(sample(fresh_seed(), 20, kind)) for _ in range(20))
+        report.at_most(f"20 {kind} measurements, 20 worlds: mean SHD", runs["shd"].mean(), 1)
+        report.note("  median (s)", runs["seconds"].median())
+        report.at_most("  longest (s)", runs["seconds"].max(), 3)
+    for kind in ("linear", "curved"):
+        runs = pd.DataFrame(alone(_measured, 100, kind) for _ in range(2))
+        share = 100 * runs["shd"] / runs["edges"]
+        report.at_most(f"100 {kind} measurements, worse of 2: SHD (% of edges)", share.max(), 5)
+        report.at_most("  longest (s)", runs["seconds"].max(), 30)
+        report.at_most("  peak memory (MB)", runs["megabytes"].max(), 1_000)
+    others = {
+        "20 of mixed kinds": (20, "mixed", {}),
+        "30 random tables, 50,000 rows": (30, "tables", {"rows": 50_000, "length": 512}),
+        "25 neural tables, 3.7 edges each": (
+            25,
+            "networks",
+            {"edges": 3.7, "rows": 5_000, "categories": 10},
+        ),
+    }
+    for name, (nodes, kind, options) in others.items():
+        runs = pd.DataFrame(judged(sample(fresh_seed(), nodes, kind, **options)) for _ in range(4))
+        report.note(f"{name}, 4 worlds: mean SHD", runs["shd"].mean())
+        report.note("  mean edges", runs["edges"].mean())
+        report.note("  longest (s)", runs["seconds"].max())
+    data = (crl.simulate(crl.GraphConfig(seed=fresh_seed())) for _ in range(40))
+    runs = [(*timed(crl.learn_graph, rows), truth) for rows, truth in data]
+    exact = [(model.adjacency == truth.adjacency).all() for model, _, truth in runs]
+    report.at_least("/graph's default, 40 worlds: exact (%)", 100 * np.mean(exact), 95)
+    report.at_most("  longest (s)", max(seconds for _, seconds, _ in runs), 0.1)
+
+
+def _trial(flaw):
+    rng = np.random.default_rng(fresh_seed())
+    nodes = int(rng.integers(4, 13))
+    options = {
+        "none": {},
+        "hidden causes": {"hidden": int(rng.integers(1, 3))},
+        "few conditions": {"conditions": int(rng.integers(1, 4))},
+        "misfitting mechanisms": {"kind": rng.choice(MISFITS)},
+    }[flaw]
+    settings = {"kind": rng.choice(SOUND), "edges": rng.uniform(0.8, 1.5)} | options
+    return judged(sample(fresh_seed(), nodes, **settings)) | {"flaw": flaw}
+
+
+def arrows(report):
+    flaws = ["none", "hidden causes", "none", "few conditions", "none", "misfitting mechanisms"]
+    runs = pd.DataFrame(map(_trial, np.resize(flaws, 500)))
+    total, by_flaw = runs.sum(numeric_only=True), runs.groupby("flaw").sum()
+    report.note("confirmed arrows in 500 worlds, half of them flawed", total["confirmed"])
+    report.at_least("  that are right (%)", 100 * total["right"] / total["confirmed"], 97)
+    for flaw, each in by_flaw.iterrows():
+        report.note(f"    flaw: {flaw} (%)", 100 * each["right"] / each["confirmed"])
+    sound = by_flaw.loc["none"]
+    report.at_least(
+        "true arrows confirmed, with no flaw (%)", 100 * sound["right"] / sound["edges"], 85
+    )
+    report.note("likely hidden causes", total["suspected"])
+    report.note("  that are there (%)", 100 * total["exposed"] / total["suspected"])
+
+
+def files(report, folder):
+    if folder is None:
+        return print("skipped: pass --data")
+    for name, (most, longest) in {"child": (1, 3), "alarm": (2, 8), "dense": (10, 20)}.items():
+        file = np.load(folder / f"{name}.npz")
+        model, seconds = timed(crl.learn_graph, file["train"], file["episodes"])
+        report.at_most(f"{name}: SHD", shd(model.adjacency, file["adjacency"] > 0), most)
+        report.at_most("  seconds", seconds, longest)
+        report.note("  confirmed", model.confirmed.sum())
+    cells = pd.read_csv(folder / "sachs.tsv", sep="\t")
+    flags = list(cells.columns[11:])
+    data = crl.Dataset.from_frame(cells, condition=flags, baseline=[f == "cd3_cd28" for f in flags])
+    pairs = re.findall(r"(\w+) --> (\w+)", (folder / "sachs_reference.txt").read_text())
+    reference = np.array([[(i, j) in pairs for j in data.names] for i in data.names])
+    model, seconds = timed(crl.learn_graph, data)
+    report.at_most("Sachs: SHD, where the empty graph has 20", shd(model.adjacency, reference), 19)
+    report.at_most("  seconds", seconds, 3)
+    report.note("  arrows", model.adjacency.sum())
+    report.note(
+        "  that join a pair of the reference", (model.adjacency & (reference | reference.T)).sum()
+    )
+    report.note("  confirmed", model.confirmed.sum())
+    return report.note("  mechanisms changed per condition", model.targets.sum(axis=1).mean())
+
+
+def _from_sempler():
+    """Their own kind of data: a linear Gaussian SCM, with one noise variance changed at a time."""
+    import sempler.generators
+
+    seed = fresh_seed()
+    weights = sempler.generators.dag_avg_deg(20, 3, 0.5, 1, random_state=seed)
+    scm = sempler.LGANM(weights, (0, 0), (1, 2), random_state=seed)
+    variances = np.random.default_rng(seed).uniform(5, 10, 20)
+    changed = [
+        scm.sample(
+            200, noise_interventions={node: (0, variance)}, random_state=(seed + node + 1) % 2**32
+        )
+        for node, variance in enumerate(variances)
+    ]
+    return scm.sample(2_000, random_state=seed), changed, weights != 0
+
+
+def peer(report):
+    try:
+        import gnies
+    except ImportError:
+        return print('skipped: pip install -e ".[peers]"')
+    ours = {
+        kind: [sample(fresh_seed(), 20, kind) for _ in range(2)] for kind in ("linear", "curved")
+    }
+    worlds = {
+        f"our {k} data": [(w.train, w.episodes, w.adjacency) for w in v] for k, v in ours.items()
+    }
+    for name, some in ({"sempler's data": [_from_sempler() for _ in range(3)]} | worlds).items():
+        rows = []
+        for train, episodes, true in some:
+            model, seconds = timed(crl.learn_graph, train, episodes)
+            with one_thread():
+                (_, found, _), theirs = timed(gnies.fit, [train, *episodes], approach="rank")
+            # An edge that GnIES leaves undirected counts as right.
+            found = (found > 0) & ~((found.T > 0) & true.T)
+            rows.append([shd(model.adjacency, true), shd(found, true), seconds, theirs])
+        labels = ("our SHD", "GnIES's SHD", "our seconds", "GnIES's seconds")
+        for label, mean in zip(labels, np.mean(rows, axis=0), strict=True):
+            report.note(f"{name}, 20 variables, mean of {len(some)}: {label}", mean)
+    return None
+
+
+def _long(learner):
+    rng = np.random.default_rng(fresh_seed())
+    episodes = rng.standard_normal((1_000, 120_000, 2))
+    episodes[..., 0] += rng.normal(0, 2, (1_000, 1))
+    episodes[..., 1] += episodes[..., 0]
+    train = rng.standard_normal((2_000, 2)).cumsum(axis=1)
+    before = getrusage(RUSAGE_SELF).ru_maxrss
+    seconds = timed(learner, train, episodes)[1]
+    return seconds, (getrusage(RUSAGE_SELF).ru_maxrss - before) / 1_000
+
+
+def limits(report):
+    for learner in (crl.learn_graph, crl.learn_rotation):
+        seconds, megabytes = alone(_long, learner)
+        report.note(f"{learner.__name__}, 1,000 episodes of 120,000 rows (s)", seconds)
+        report.note("  memory beyond the input's (MB)", megabytes)
+    sizes = {
+        "200 measurements, 125 conditions": (200, "linear", {"conditions": 125}),
+        "200 tables, 125 conditions": (200, "tables", {"conditions": 125}),
+        "100 measurements, 500 conditions": (100, "linear", {"conditions": 500}),
+        "15 measurements, 20,000 conditions": (15, "linear", {"conditions": 20_000, "length": 15}),
+        "20 columns of 100 categories": (20, "networks", {"categories": 100, "rows": 20_000}),
+    }
+    for name, (nodes, kind, options) in sizes.items():
+        found = alone(_measured, nodes, kind, **options)
+        report.note(f"{name} (s)", found["seconds"])
+        report.note("  peak memory (MB)", found["megabytes"])
+        report.note("  SHD (% of edges)", 100 * found["shd"] / found["edges"])

@@ -1,0 +1,45 @@
+"""Reads one column that may hold numbers or labels, however it is stored."""
+
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from crl_core.data.arrays import Array
+from crl_core.data.gaps import MARKS, text_among_numbers
+
+LABELS = {"none", "-", "--"}  # among words, these are answers and not gaps
+MANY = 10  # with more different numbers than this, a word among them is a mistake
+
+
+class Cells(NamedTuple):
+    values: Array  # floats, with NaN or infinity in a gap; labels are numbered
+    labelled: bool
+
+
+def cells_of(column: "pd.Series[Any]", name: str, declared: bool, kind: str | None) -> Cells:
+    """`declared` marks a pandas categorical. `kind` is what the user says that it holds."""
+    labelled = declared and kind != "measurement"
+    if column.dtype.kind in "biuf":
+        return Cells(column.to_numpy(float, na_value=np.nan), labelled)
+    codes, found = pd.factorize(np.asarray(column, object))
+    if labelled:
+        return Cells(np.where(codes < 0, np.nan, codes), True)
+    texts = pd.Series([spelling(value).casefold() for value in found], dtype=str)
+    gaps = texts.isin(MARKS)
+    numbers = pd.to_numeric(texts.mask(gaps), errors="coerce")
+    words = found[np.asarray(numbers.isna() & ~gaps)]
+    if not len(words):
+        return Cells(np.r_[numbers, np.nan][codes], False)
+    if kind == "measurement" or (kind is None and numbers.count() > max(MANY, len(words))):
+        raise text_among_numbers("The table", name, str(words[0]))
+    merged = pd.factorize(texts.mask(gaps & ~texts.isin(LABELS)), sort=True)[0]
+    return Cells(np.r_[np.where(merged < 0, np.nan, merged), np.nan][codes], True)
+
+
+def spelling(value: object) -> str:
+    """1, 1.0 and True are one flag, and spaces around a name are no part of it."""
+    if isinstance(value, Real | np.bool_) and float(value).is_integer():
+        return str(int(float(value)))
+    return " ".join(str(value).split())

@@ -1,0 +1,1 @@
+"""Learn a whole graph from adaptation, and measure the slides' gradient estimator."""

@@ -1,0 +1,109 @@
+"""What the data say about the assumptions behind a learned graph."""
+
+from collections.abc import Iterator
+from itertools import compress
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+from crl_core.data.spelling import listed
+from crl_core.learners.checks import Check, advised, counted
+from crl_core.learners.graphs.reading import Reading
+from crl_core.learners.graphs.structure import Structure
+
+
+def checked(reading: Reading, found: Structure, told: Array, *, tested: bool) -> list[Check]:
+    """`tested` is whether the method put its arrows to the test."""
+    checks = [*reading.checks, *_columns(reading), *_changes(reading, found, told)]
+    return [*checks, *(_arrows if tested else _free_edges)(reading.columns.labels, found)]
+
+
+def _columns(reading: Reading) -> Iterator[Check]:
+    names, levels = reading.columns.labels, np.array(reading.episodes.levels)
+    kinds = {"categories": levels > 1, "measurements": levels == 0}
+    parts = (f"{listed(compress(names, at))} as {kind}" for kind, at in kinds.items() if at.any())
+    if text := ", and ".join(parts):
+        yield Check("Each column has a kind", True, f"Read {text}.")
+    if (levels == 1).any():
+        text = (
+            f"One value fills {listed(compress(names, levels == 1))}, so no arrow can show there."
+        )
+        yield Check("Every column varies", False, text)
+
+
+def _changes(reading: Reading, found: Structure, told: Array) -> Iterator[Check]:
+    names, conditions, targets = reading.columns.labels, reading.conditions, found.changed > 0.5
+    if (empty := reading.episodes.lengths[1:] == 0).any():
+        text = f"No row is left of {listed(compress(conditions, empty))}."
+        yield Check("Every condition has rows", False, text)
+    counts = targets.sum(axis=1)
+    yield advised(
+        "Something changes",
+        counts.any(),
+        f"A mechanism changed in {(counts > 0).sum():,} of {counted(len(counts), 'condition')}.",
+        "Any direction then rests on fit alone.",
+    )
+    if counts.any():
+        usual = counts[counts > 0].mean()
+        yield advised(
+            "Few mechanisms change at a time",
+            round(usual) <= len(names) / 2,
+            f"Those conditions changed {usual:.1f} of the {len(names)} mechanisms on average.",
+            "An arrow can be confirmed only where its effect's mechanism stays as it was.",
+        )
+    if (untold := np.argwhere((told < 0) & found.surprising).tolist()) or told.any():
+        places = listed(f"{names[node]} in {conditions[place]}" for place, node in untold)
+        yield advised(
+            "Only the given targets changed",
+            not untold,
+            f"These also changed: {places}." if untold else "No other mechanism clearly changed.",
+            "Add them to the targets, or leave the targets out.",
+        )
+
+
+def _arrows(names: list[str], found: Structure) -> Iterator[Check]:
+    def pairs(marked: Array, link: str) -> str:
+        return listed(f"{names[i]} {link} {names[j]}" for i, j in np.argwhere(marked))
+
+    yield advised(
+        "No hidden cause shows",
+        not found.hidden.any(),
+        f"These go together, yet one moved without the other: {pairs(found.hidden, 'and')}."
+        if found.hidden.any()
+        else "No pair was seen to go together while one moved without the other.",
+        "They probably share a cause that is not in the table.",
+    )
+    if (noiseless := found.noiseless & found.adjacency.any(axis=0)).any():
+        text = f"Other columns give {listed(compress(names, noiseless))} exactly, so any of them"
+        yield Check(
+            "Every column has noise",
+            False,
+            f"{text} could be the effect. Leave out totals and copies.",
+        )
+    if found.shaken.any():
+        yield Check(
+            "Each mechanism outlasts a change to its causes",
+            False,
+            "Whenever the cause changed, so did the effect's mechanism: "
+            f"{pairs(found.shaken, '→')}. "
+            "Both may be targets, they may share a hidden cause, or the module may fit badly. No "
+            "arrow into such an effect is confirmed.",
+        )
+    if arrows := int(found.adjacency.sum()):
+        undecided = found.adjacency & ~found.confirmed
+        yield advised(
+            "The changes confirm every arrow",
+            not undecided.any(),
+            f"They confirm {found.confirmed.sum()} of {counted(arrows, 'arrow')}.",
+            f"To test {pairs(undecided, '→')}, change each cause alone, strongly or for more rows.",
+        )
+
+
+def _free_edges(_: list[str], found: Structure) -> Iterator[Check]:
+    both = int((found.adjacency & found.adjacency.T).sum()) // 2
+    yield advised(
+        "No edge runs both ways",
+        not both,
+        f"Edges run both ways for {counted(both, 'pair')}.",
+        "A child helps to predict its parent, and this method neither forbids that nor tests it.",
+    )

@@ -1,0 +1,137 @@
+"""Scores any variable under any parents, with the kind of module that explains it best."""
+
+from functools import cache, lru_cache, partial
+from math import prod
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.modules.base import Module, Settled, settle
+from crl_core.learners.graphs.modules.features import Features
+from crl_core.learners.graphs.modules.logistic import Logistic, Memory
+from crl_core.learners.graphs.modules.regression import Regression, products
+from crl_core.learners.graphs.modules.screen import Screen, Worth
+from crl_core.learners.graphs.modules.table import ROWS_PER_CELL, Shares, Table
+from crl_core.learners.graphs.sets import members
+
+KEPT_VALUES = 2_000_000
+TOLD = 1e4  # the log odds that stand for a target that the user gave
+WELL_FILLED = 25  # rows per cell, from which a table needs no simpler rival
+WORTH_A_FIT = 2.0  # nats
+MANY = 3  # conditions per variable
+SLOW = 5  # a logistic fit takes as long as this many others
+CURVED = 10.0  # nats, from which a curve is tried
+OUTCLASSED = 0.02  # nats per baseline row, from which a simpler regression is dropped
+NEEDED = 30.0  # nats, from which dropping a parent is not tried
+MAX_COUNTS = 4_000_000  # conditions × cells of one table
+
+
+class Families:
+    """A family is a child and a set of parents, as a number whose bit i stands for variable i.
+
+    Args:
+        seen: for each case, how many of the conditions it may use.
+        told: `(conditions, variables)`: 1 if known to change, −1 if known not to, and else 0.
+    """
+
+    def __init__(self, data: Episodes, seen: Array, told: Array) -> None:
+        self.data, self.nodes = data, len(data.levels)
+        self.seen = (np.arange(len(told)) < seen[:, None]).astype(float)
+        self.prior = np.where(told, TOLD * told, -np.log(self.nodes - 1)).T
+        self.edge_cost = max(3.0, 1.5 * np.log(self.nodes))  # the log odds against any one edge
+        self.features = Features(data)
+        self.screen = Screen(self.features)
+        self.effort = 0  # in quick fits
+        self._shares = {node: Shares(data, node) for node in data.codes}
+        self._last: list[Memory] = [{} for _ in data.levels]
+        self.settled, self.scores = (
+            lru_cache(KEPT_VALUES // self.seen.size + 100)(self._settled),
+            cache(self._scores),
+        )
+
+    def rows_per_cell(self, child: int, parents: int) -> float:
+        """Of this family's table; 0 if it has a measurement, or too many cells."""
+        cells = prod(self.data.levels[node] for node in members(parents | 1 << child))
+        rows = self.data.values.shape[1]
+        most = min(rows / ROWS_PER_CELL, MAX_COUNTS / len(self.data.lengths))
+        return rows / cells if cells and (cells <= most or not parents) else 0
+
+    def doubtful(self, child: int, parents: int) -> list[int]:
+        """The parents that might be better dropped, the weakest first."""
+        worth, main = self.screen.worth(child, parents).whole, self.features.main
+        quick = self.rows_per_cell(child, parents) >= WELL_FILLED
+        return [
+            node
+            for node in sorted(worth, key=worth.__getitem__)
+            if quick or worth[node] < NEEDED + 2 * len(main[child]) * len(main[node])
+        ]
+
+    def _scores(self, child: int, parents: int) -> list[float]:
+        """For each case, the log of prior × evidence."""
+        score = self.settled(child, parents).score - self.edge_cost * parents.bit_count()
+        return list(score.tolist())
+
+    def _settled(self, child: int, parents: int) -> Settled:
+        fit = self._category if self.data.levels[child] else self._measurement
+        return _best(fit(child, parents))
+
+    def _category(self, child: int, parents: int) -> list[Settled]:
+        rivals, shares, main = [], self._shares[child], self.features.main
+        if room := self.rows_per_cell(child, parents):
+            rivals.append(self._fitted(child, Table(self.data, child, members(parents), shares)))
+            if room >= WELL_FILLED or not parents:
+                return rivals
+        worth = self.screen.worth(child, parents)
+        if worth.whole[weakest := min(worth.whole, key=worth.whole.__getitem__)] < WORTH_A_FIT:
+            # A logistic fit is slow, and would find only that this parent is not worth its cost.
+            fewer = self.settled(child, parents ^ 1 << weakest)
+            return [
+                *rivals,
+                fewer._replace(score=fewer.score - len(main[child]) * len(main[weakest])),
+            ]
+        lines, groups = self._terms(parents)
+        for others in self._shapes(groups, worth):
+            self.effort += SLOW
+            module = Logistic(self.features, child, lines, others, self._last[child], shares)
+            rivals.append(self._fitted(child, module))
+        return rivals
+
+    def _measurement(self, child: int, parents: int) -> list[Settled]:
+        lines, groups = self._terms(parents)
+        regression = partial(Regression, self.features, child, lines)
+        straight, worth = regression(groups), self.screen.worth(child, parents)
+        fitted = cache(partial(self._fitted, child))
+        shapes = self._shapes(groups, worth)
+        if len(shapes) > 1 and len(self.data.sizes) > MANY * self.nodes:
+            # Many changes of its own look like a curve to the screen, so look again without them.
+            kept = 1 - fitted(straight).changed[-1]
+            shapes = self._shapes(groups, self.screen.pooled_worth(child, parents, kept))
+        modules = [straight, *map(regression, shapes[1:])]
+        if pairs := products(self.features, members(parents), modules[-1].residuals):
+            modules += [regression([*others, *pairs]) for others in shapes]
+        least = min(module.variance for module in modules)
+        slack = 2 * (OUTCLASSED + 2 * NEEDED / self.data.lengths[0])
+        return [fitted(each) for each in modules if np.log(each.variance / least) < slack]
+
+    def _terms(self, parents: int) -> tuple[list[range], list[range]]:
+        """The measured parents' lines, and the other parents' indicators."""
+        nodes, levels, main = members(parents), self.data.levels, self.features.main
+        return [main[k] for k in nodes if not levels[k]], [main[k] for k in nodes if levels[k]]
+
+    def _shapes(self, groups: list[range], worth: Worth) -> list[list[range]]:
+        """The terms beside the lines: without curves, and with any that seem to be there."""
+        curves = [self.features.curve[node] for node, gain in worth.curve.items() if gain > CURVED]
+        return [groups, groups + curves] if curves else [groups]
+
+    def _fitted(self, child: int, module: Module) -> Settled:
+        self.effort += 1
+        return settle(module, self.seen, self.prior[child], self.data.sizes)
+
+
+def _best(rivals: list[Settled]) -> Settled:
+    """In each case, the one with the highest score."""
+    if len(rivals) == 1:
+        return rivals[0]
+    best = np.argmax([rival.score for rival in rivals], axis=0), np.arange(len(rivals[0].score))
+    return Settled(*(np.array(field)[best] for field in zip(*rivals, strict=True)))

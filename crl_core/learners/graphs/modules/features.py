@@ -1,0 +1,133 @@
+"""Turns each variable into features: a line and a curve, or indicators of its categories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate, combinations_with_replacement, pairwise
+
+import numpy as np
+from cachetools import LRUCache
+from scipy.interpolate import BSpline
+
+from crl_core.data.arrays import Array, subsample
+from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.modules.noise import noise_of
+
+KNOTS = np.array([0.015, 0.08, 0.22, 0.41, 0.59, 0.78, 0.92, 0.985])  # quantiles
+CURVE_WIDTH = len(KNOTS) + 2
+SAMPLE = 4_000  # baseline rows that show the shape of the noise
+SPIKE = 0.05  # the share of rows at one value
+MAX_FEATURES = 3_000
+CACHE_BYTES = 2 * 10**8
+
+
+@dataclass(frozen=True)
+class Product:
+    """Each feature of one variable times each of another's."""
+
+    first: int
+    second: int
+    width: int
+
+    def __len__(self) -> int:
+        return self.width
+
+
+Term = range | Product  # a range says which of the features it holds
+CONSTANT = range(1)
+
+
+class Features:
+    """`values` is `(features, rows)`: a constant, then each variable's main term and its curve."""
+
+    def __init__(self, data: Episodes) -> None:
+        self.data = data
+        widths = [levels - 1 if levels else 1 + CURVE_WIDTH for levels in data.levels]
+        if sum(widths) > MAX_FEATURES:
+            raise ValueError(
+                f"The columns have about {sum(widths):,} categories in all, where a measurement "
+                "counts as "
+                f"{1 + CURVE_WIDTH}; the limit is {MAX_FEATURES:,}. Leave some out, or merge rare "
+                "categories."
+            )
+        values = np.ones((1 + sum(widths), data.values.shape[1]), np.float32)
+        self.main: list[range] = []
+        self.curve: list[range] = []
+        end = 1
+        for column, levels in zip(data.values, data.levels, strict=True):
+            main = _indicators(column) if levels else _line(column, data.lengths[0])
+            curve = main[:0] if levels else _curve(main[0])
+            for terms, part in ((self.main, main), (self.curve, curve)):
+                terms.append(range(end, end := end + len(part)))
+                values[terms[-1].start : end] = part
+        self.values = values[:end]
+        self._sample = subsample(self.values[:, : data.lengths[0]].T, SAMPLE).T.copy()
+        self.spike = cache(self._spike)
+        self._blocks: LRUCache[tuple[Term, Term], Array] = LRUCache(
+            CACHE_BYTES, lambda block: min(block.nbytes, CACHE_BYTES)
+        )
+
+    def rows(self, terms: Sequence[Term]) -> Array:
+        return np.concatenate([self._of(self.values, term) for term in terms])
+
+    def sample(self, terms: Sequence[Term]) -> Array:
+        """Like `rows`, for some of the baseline alone."""
+        return np.concatenate([self._of(self._sample, term) for term in terms])
+
+    def grams(self, terms: Sequence[Term]) -> Array:
+        """`(1 + conditions, features, features)`: Σ xxᵀ over each one's rows, baseline first."""
+        edges = [0, *accumulate(map(len, terms))]
+        grams = np.empty((len(self.data.lengths), edges[-1], edges[-1]))
+        placed = zip(terms, pairwise(edges), strict=True)
+        for (left, (a, b)), (right, (c, d)) in combinations_with_replacement(placed, 2):
+            if (block := self._blocks.get((left, right))) is None:
+                block = self.data.products(*(self._of(self.values, term) for term in (left, right)))
+                self._blocks[left, right], self._blocks[right, left] = block, block.mT
+            grams[:, a:b, c:d], grams[:, c:d, a:b] = block, block.mT
+        return grams
+
+    def _of(self, values: Array, term: Term) -> Array:
+        if isinstance(term, range):
+            return values[term.start : term.stop]
+        first, second = (self._of(values, self.main[node]) for node in (term.first, term.second))
+        return np.asarray((first[:, None] * second).reshape(len(term), -1))
+
+    def _spike(self, node: int) -> float:
+        """If many of its rows share one value, what that shape gains over a Gaussian."""
+        values = self.sample([self.main[node]])
+        spiked = np.unique(values, return_counts=True)[1].max() > SPIKE * values.size
+        return noise_of(values[0], values[:0]).shape if spiked else 0.0
+
+
+def _line(column: Array, baseline_rows: int) -> Array:
+    """In units of the baseline's spread, if it has one."""
+    shrunk = (column - column[0]) / np.ptp(column)  # keeps the squares finite at any scale
+    baseline = shrunk[:baseline_rows]
+    spread = baseline.std() if baseline.std() > 1e-9 else shrunk.std()
+    return np.asarray((shrunk - baseline.mean())[None] / spread)
+
+
+def _indicators(column: Array) -> Array:
+    """One fewer than the categories, uncorrelated and of variance 1."""
+    codes = column.astype(int)
+    shares = np.bincount(codes) / len(codes)
+    variances, axes = np.linalg.eigh(np.diag(shares) - np.outer(shares, shares))
+    axes = axes[:, 1:] / np.sqrt(variances[1:])
+    return np.asarray((axes - shares @ axes).T.astype(np.float32).take(codes, axis=1))
+
+
+def _curve(x: Array) -> Array:
+    """Cubic splines less their line, uncorrelated and of variance 1."""
+    grid = np.sort(x)[np.linspace(0, len(x) - 1, 1_000).astype(int)]
+    distinct = np.unique(grid)  # or a do-intervention would draw the knots to its one value
+    inner = np.setdiff1d(distinct[(KNOTS * len(distinct)).astype(int)], grid[[0, -1]])
+    knots = np.r_[[grid[0]] * 4, inner, [grid[-1]] * 4]
+    splines = BSpline.design_matrix(grid, knots, 3).toarray()
+    # A constant and a line are splines too, so all of this can be done to the coefficients.
+    line = np.column_stack(
+        [np.ones(len(inner) + 4), np.convolve(knots[1:-1], [1 / 3] * 3, "valid")]
+    )
+    bent = np.eye(len(line)) - line @ np.linalg.lstsq(splines @ line, splines)[0]
+    _, sizes, axes = np.linalg.svd(splines @ bent / np.sqrt(len(grid)), full_matrices=False)
+    kept = sizes > 1e-3
+    return np.asarray(BSpline(knots, bent @ axes[kept].T / sizes[kept], 3)(x).T)

@@ -1,0 +1,180 @@
+"""The module of a measurement: a sum of lines, curves and group effects, plus Gaussian noise.
+
+It sees each condition only through the Gram matrix of [1, lines, other features, child].
+A change cuts the child from its parents, gives it a new mean and spread, or gives it new slopes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import gammaln
+
+from crl_core.data.arrays import Array
+from crl_core.learners.graphs.modules.base import Fit, any_of
+from crl_core.learners.graphs.modules.features import CONSTANT, Features, Product, Term
+from crl_core.learners.graphs.modules.noise import noise_of
+
+# Priors, in units of the child's spread in the baseline.
+SLOPE, BEND, MEAN = 3.0, 0.3, 2.0
+FREEDOM = 2  # a new variance is this many rows' worth like the old one
+PINNED = 1e-8  # the variance that a do-intervention leaves
+INTERACTS = 6.0  # nats
+MAX_PRODUCT = 50  # features
+UNLIKE = 0.5  # nats per row
+MISS = 0.05  # how far a fitted curve may be from the true one, in units of the noise
+LUCK = 8.0  # nats
+FLOOR = 1e-9  # noise of this variance is added to the child, so that rounding is never a change
+JITTER = 1e-12
+
+
+class Regression:
+    def __init__(
+        self, features: Features, child: int, lines: Sequence[Term], others: Sequence[Term]
+    ):
+        terms = [CONSTANT, *lines, *others, features.main[child]]
+        self.grams = features.grams(terms)
+        self.rows, self.lines = self.grams[:, 0, 0], 1 + len(lines)
+        self.grams[:, -1, -1] += FLOOR * self.rows
+        # A line pays ½ log n, which is the same in both directions. The others pay their evidence.
+        self.precision = np.full(self.grams.shape[1], BEND**-2)
+        self.precision[: self.lines], self.precision[-1] = SLOPE**-2, 0
+        self.variance, jitter = 1.0, JITTER * self.grams.sum(axis=0).diagonal()
+        for _ in range(3):  # the priors weigh less against the rows as the noise turns out smaller
+            last, self.ridge = self.variance, np.diag(self.variance * self.precision + jitter)
+            start = _residual(self.grams[:1] + self.ridge)[0]
+            self.variance = max(start @ self.grams[0] @ start / self.rows[0], FLOOR)
+            if self.variance > last / 30:
+                break
+        self.ridge = np.diag(self.variance * self.precision + jitter)
+        self.miss = MISS * any(term not in features.main for term in others)
+        self.afresh = self._afresh()
+        self.residuals = start.astype(np.float32) @ features.sample(terms)
+        self.noise = noise_of(self.residuals, _widths(features, lines, others))
+        self.credit = self._credit(features.spike(child), len(self.residuals), len(terms) - 2)
+
+    def _credit(self, spike: float, rows: int, terms: int) -> float:
+        """What the noise's shape and unevenness add to each row's log-likelihood."""
+        gain = self.noise.shape + self.noise.unevenness
+        # Any parent blurs a spike, such as that of many zeros. That may cost half of what it gains.
+        gain = max(gain, spike + np.log(self.variance) / 4)
+        # And any parent may sharpen the shape by chance, or mend a little of a curve's miss.
+        return float(gain - terms * (LUCK * np.sqrt(gain) / rows + self.miss**2 / 4))
+
+    def first_odds(self) -> Array:
+        """Exact, so a parent that moves beyond its usual range is not taken for a change."""
+        alone = self.grams[:1] + self.ridge
+        both = _evidence(np.concatenate([alone, alone + self.grams[1:]]))
+        return np.asarray(self._changed(_residual(alone))[0][0] - (both[1:] - both[0]))
+
+    def fit(self, weights: Array) -> Fit:
+        pooled = self.grams[0] + np.tensordot(weights, self.grams[1:], 1)
+        residual, rows = _residual(pooled + self.ridge), pooled[:, 0, 0]
+        changed, squares, scatter = self._changed(residual)
+        variance = (squares[:, 0] + (weights * squares[:, 1:]).sum(axis=1)) / rows
+        fits = (
+            -(self.rows * np.log(2 * np.pi * variance)[:, None] + squares / variance[:, None]) / 2
+        )
+        cost = (self.lines + 1) / 2 * np.log(rows)
+        if len(self.ridge) > self.lines + 1:
+            rest, factor = slice(self.lines, -1), np.linalg.cholesky(pooled + self.ridge)
+            known = factor.diagonal(0, 1, 2)[:, rest] ** 2 / (self.variance * self.precision[rest])
+            cost += (np.log(known) + residual[:, rest] ** 2 * self.precision[rest]).sum(axis=1) / 2
+        unchanged = fits[:, 1:] + self._excuse(
+            squares[:, 1:] / variance[:, None], scatter / variance[:, None]
+        )
+        # The further a condition has changed, the less the baseline says of its noise's shape.
+        credit = self.credit * (self.rows[1:] - (changed - fits[:, 1:]) / UNLIKE).clip(
+            0, self.rows[1:]
+        )
+        baseline = fits[:, 0] - cost + self.credit * self.rows[0]
+        return Fit(baseline, unchanged + credit, changed + credit)
+
+    def _excuse(self, squares: Array, scatter: Array) -> Array | float:
+        """What a condition loses to a mean and a spread that wander no more than is usual here.
+
+        A statistic that varies w times as much as the model says loses 1/w as much, and ½ log w.
+        """
+        rows = np.maximum(self.rows[1:], 1)
+        excuse, wobble = 0.0, self.noise.wobble + 4 * self.noise.unevenness * rows
+        if wobble.max() > 1:
+            ratio = np.maximum(scatter / np.maximum(rows - 1, 1), 0.02)
+            lost = (rows - 1) * (ratio - 1 - np.log(ratio))
+            excuse = lost * (1 - 1 / wobble) - (rows > 1) * np.log(wobble)
+        if self.miss:
+            wobble = 1 + self.miss**2 * rows
+            excuse += (squares - scatter) * (1 - 1 / wobble) - np.log(wobble)
+        return excuse / 2
+
+    def _changed(self, residual: Array) -> tuple[Array, Array, Array]:
+        """Likelihoods if it changed; the squared residuals' sums, baseline too; their scatter."""
+        outer = (residual[:, :, None] * residual[:, None]).reshape(len(residual), -1)
+        squares = np.maximum(outer @ self.grams.reshape(len(self.grams), -1).T, 0)
+        rows = self.rows[1:]
+        mean = residual @ self.grams[1:, 0].T / np.maximum(rows, 1)
+        scatter = squares[:, 1:] - rows * mean**2
+        return (
+            any_of(_new_normal(rows, mean, scatter, self.variance), self.afresh),
+            squares,
+            scatter,
+        )
+
+    def _afresh(self) -> Array:
+        """The changes that owe nothing to θ: a cut, with or without a spread, and new slopes."""
+        used, rows = [*range(self.lines), -1], self.rows[1:]
+        grams = self.grams[1:, used][:, :, used]
+        means = grams[:, 0, 1:] / np.maximum(rows, 1)[:, None]
+        scatter = grams[:, 1:, 1:] - grams[:, 1:, :1] * means[:, None]
+        mean, squares = means[:, -1], scatter[:, -1, -1]
+        ridge = self.variance + JITTER * scatter.diagonal(0, 1, 2)
+        factor = np.linalg.cholesky(scatter + ridge[:, None] * np.eye(self.lines))
+        logs = np.log(factor.diagonal(0, 1, 2)[:, :-1] ** 2 / self.variance).sum(axis=1) / 2
+        left = factor[:, -1, -1] ** 2 - self.variance
+        scales = np.array([[1.0], [PINNED], [self.variance]])
+        cut, pinned, refitted = _new_normal(rows, mean, np.array([squares, squares, left]), scales)
+        return any_of(cut, pinned, refitted - logs)
+
+
+def products(features: Features, nodes: list[int], residuals: Array) -> list[Term]:
+    """The pairs of parents whose product clearly explains some of the baseline's residuals."""
+    if len(nodes) < 2:
+        return []
+    terms = [features.main[node] for node in nodes]
+    x, starts = features.sample(terms), np.cumsum([0, *map(len, terms[:-1])])
+    scaled = x * residuals
+    # Each row's own square stands for its variance, which holds under uneven noise too.
+    gains = (scaled @ x.T) ** 2 / (2 * scaled**2 @ (x**2).T + 1e-30) - 1
+    gains = np.add.reduceat(np.add.reduceat(gains, starts, axis=0), starts, axis=1)
+    pairs = np.argwhere(np.triu(gains > INTERACTS, 1)).tolist()
+    found = (Product(nodes[i], nodes[j], len(terms[i]) * len(terms[j])) for i, j in pairs)
+    return [term for term in found if len(term) <= MAX_PRODUCT]
+
+
+def _widths(features: Features, lines: Sequence[Term], others: Sequence[Term]) -> Array:
+    """What the noise's width may follow: each line, its distance from 0, and each group."""
+    x = features.sample([CONSTANT, *lines, *(term for term in others if term in features.main)])[1:]
+    return np.concatenate([x, abs(x[: len(lines)])])
+
+
+def _residual(grams: Array) -> Array:
+    """The weights v for which v · [features, child] is the least-squares residual."""
+    slopes = np.linalg.solve(grams[:, :-1, :-1], grams[:, :-1, -1:])[..., 0]
+    return np.column_stack([-slopes, np.ones(len(grams))])
+
+
+def _evidence(grams: Array) -> Array:
+    """log Γ(n/2) − n/2 log(π × sum of squared residuals) − ½ log det(features' Gram)."""
+    logs, rows = np.log(np.linalg.cholesky(grams).diagonal(0, 1, 2)), grams[:, 0, 0]
+    fit = gammaln(rows / 2) - rows * (logs[:, -1] + np.log(np.pi) / 2)
+    return np.asarray(fit - logs[:, :-1].sum(axis=1))
+
+
+def _new_normal(rows: Array, mean: Array, squares: Array, variance: Array | float) -> Array:
+    """The likelihood of rows from an unknown normal, given their mean and their scatter about it.
+
+    The mean has a Cauchy prior, and the variance an inverse χ² one around `variance`.
+    """
+    spare, scale = np.maximum(rows - 1, 0), FREEDOM * variance
+    counting = gammaln((FREEDOM + spare) / 2) - gammaln(FREEDOM / 2) - spare / 2 * np.log(np.pi)
+    counting -= np.log(np.pi * MEAN) + np.log(spare + 1) / 2
+    spread = FREEDOM * np.log(scale) - (FREEDOM + spare) * np.log(scale + np.maximum(squares, 0))
+    return np.asarray((rows > 0) * (counting + spread / 2 - np.log1p((mean / MEAN) ** 2)))

@@ -1,0 +1,84 @@
+"""The module of a category whose parents are categories: a probability table.
+
+With a Dirichlet prior of α in each of K cells, counts n have the log-likelihood
+
+    Σ_cells rise(α, n_cell) − rise(Kα, Σ n),   rise(α, n) = log Γ(α + n) − log Γ(α).
+
+A change cuts the child from its parents, tilts all the rows alike, or draws a new table.
+"""
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from crl_core.data.arrays import Array
+from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.modules.base import Fit, any_of
+
+FRESH = 0.7  # α for a table that starts afresh
+TOTAL, LEAST = 4.0, 0.2  # a pooled table spreads this total over its cells, but has at least this
+ROWS_PER_CELL = 2
+
+
+class Shares:
+    """The changes that look at the child's own counts alone, and so serve all of its modules."""
+
+    def __init__(self, data: Episodes, child: int) -> None:
+        counts = data.counts([child])[1:]
+        self.cut = _after(0 * counts[0], counts, FRESH)  # each condition has shares of its own
+        self._observed = counts[..., 0].T.astype(float)
+        self._best = self.cut + xlogy(data.lengths[1:], data.lengths[1:])
+
+    def tilt(self, expected: Array) -> Array:
+        """What they gain over the `(cases, categories, conditions)` counts that θ expects."""
+        logs = np.log(expected + 1e-300)
+        return np.asarray(self._best - np.einsum("akc,kc->ac", logs, self._observed))
+
+
+class Table:
+    def __init__(self, data: Episodes, child: int, parents: list[int], shares: Shares) -> None:
+        self.counts = data.counts([child, *parents])  # (1 + conditions, categories, parent cells)
+        self.given = np.einsum("ckp->pc", self.counts[1:]).astype(float)
+        self.alpha = max(TOTAL / self.counts[0].size, LEAST)
+        self.shares = shares
+        self.afresh = any_of(shares.cut, _after(0 * self.counts[0], self.counts[1:], FRESH))
+        self._cells = self.counts.reshape(len(self.counts), -1).astype(float)
+
+    def first_odds(self) -> Array:
+        return np.asarray(self.afresh - _after(self.counts[0], self.counts[1:], self.alpha))
+
+    def fit(self, weights: Array) -> Fit:
+        cases, cells = len(weights), self._cells
+        pooled = (cells[0] + weights @ cells[1:]).reshape(cases, *self.counts.shape[1:])
+        table = pooled + self.alpha
+        table /= table.sum(axis=1, keepdims=True)
+        logs = np.log(table).reshape(cases, -1)
+        unchanged = logs @ cells[1:].T
+        # P(family) / P(parents) gives A → B and B → A the same score, until something changes.
+        evidence = _joint(pooled.reshape(cases, -1)) - _joint(pooled.sum(axis=1))
+        if table.shape[2] > 1:  # but it flatters a table that is mostly empty
+            evidence -= 1e9 * (pooled.sum(axis=(1, 2)) < ROWS_PER_CELL * logs.shape[1])
+        tilted = unchanged + self.shares.tilt(table @ self.given)
+        baseline = evidence - (weights * unchanged).sum(axis=1)
+        return Fit(baseline, unchanged, any_of(self.afresh, tilted))
+
+
+def _after(known: Array, new: Array, alpha: float) -> Array:
+    """The likelihood of each condition's `new` counts, given those that are `known`."""
+
+    def rise(prior: float, start: Array, steps: Array) -> Array:
+        ends = (start + steps).reshape(len(steps), -1)
+        if (most := ends.max()) < ends.size:  # it is quicker to look them up
+            after = gammaln(prior + np.arange(most + 1)).take(ends)
+        else:
+            after = gammaln(prior + ends)
+        return np.asarray(after @ np.ones(start.size) - gammaln(prior + start).sum())
+
+    rows = rise(alpha * len(known), known.sum(axis=0), np.einsum("ckp->cp", new))
+    return np.asarray(rise(alpha, known, new) - rows)
+
+
+def _joint(counts: Array) -> Array:
+    cells = counts.shape[1]
+    alpha = max(TOTAL / cells, LEAST)
+    each = gammaln(alpha + counts).sum(axis=1) - cells * gammaln(alpha)
+    return np.asarray(each - gammaln(alpha * cells + counts.sum(axis=1)) + gammaln(alpha * cells))

@@ -1,0 +1,47 @@
+"""Sets of nodes as numbers, in which bit i says whether node i is a member."""
+
+from functools import cache
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+
+
+def members(nodes: int) -> list[int]:
+    """
+    >>> members(0b1010)
+    [1, 3]
+    """
+    found = []
+    while nodes:
+        found.append((nodes & -nodes).bit_length() - 1)
+        nodes &= nodes - 1
+    return found
+
+
+def as_sets(adjacency: Array) -> list[int]:
+    """Each node's parents."""
+    return [sum(1 << node for node in np.flatnonzero(column).tolist()) for column in adjacency.T]
+
+
+def ancestors(parents: list[int], nodes: int) -> int:
+    """`nodes`, and all that lead to them."""
+    found, new = 0, nodes
+    while new:
+        found |= new
+        for node in members(new):
+            new |= parents[node]
+        new &= ~found
+    return found
+
+
+@cache
+def parent_sets(nodes: int) -> Array:
+    """`(nodes, sets, nodes)` booleans: every set of parents that each node could have."""
+    bits = np.arange(2 ** (nodes - 1))[:, None] >> np.arange(nodes - 1) & 1
+    return np.stack([np.insert(bits, node, 0, axis=1) for node in range(nodes)]).astype(bool)
+
+
+def parent_masks(nodes: int) -> Array:
+    """`(nodes, sets)`: the same sets as numbers."""
+    return np.asarray(parent_sets(nodes) @ 2 ** np.arange(nodes))

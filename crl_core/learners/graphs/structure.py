@@ -1,0 +1,117 @@
+"""From scores to a graph: find the likeliest arrows, test them, and ban those that fail."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crl_core.data.arrays import Array, Rng
+from crl_core.learners.graphs.exact import edge_beliefs
+from crl_core.learners.graphs.modules.families import Families
+from crl_core.learners.graphs.sampled import SWEEPS, sampled_beliefs
+from crl_core.learners.graphs.search import Ordered, Search
+from crl_core.learners.graphs.sets import ancestors, as_sets, parent_masks
+from crl_core.learners.graphs.trials import Outcome, Trials
+
+EXACT_NODES = 6
+NOISELESS = 7.0  # nats per row
+SURE = 0.9  # the least belief in an arrow that is called confirmed
+
+Arrow = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Structure:
+    """`[i, j]` always means i → j."""
+
+    beliefs: Array
+    adjacency: Array
+    confirmed: Array
+    hidden: Array  # pairs that seem to share a hidden cause, where j did not follow i
+    decided_by: Array  # the condition behind either of those, or −1
+    shaken: Array  # arrows whose effect's mechanism changed whenever their cause's did
+    changed: Array  # (conditions, variables): the probability that the mechanism changed
+    surprising: Array  # (conditions, variables): whether it clearly did, whatever the user said
+    noiseless: Array  # (variables,): whether its parents give a measurement exactly
+
+
+def untested(families: Families, case: int, beliefs: Array, adjacency: Array) -> Structure:
+    """These arrows, with no claim about any."""
+    trials, nodes = Trials(families, case, as_sets(adjacency)), families.nodes
+    modules = [trials.module(*family) for family in enumerate(trials.parents)]
+    confirmed, hidden, shaken = np.zeros((3, nodes, nodes), bool)
+    changed = np.transpose([module.changed for module in modules])
+    surprising = np.transpose([module.odds > 2 * trials.clear for module in modules])
+    decided_by = np.full((nodes, nodes), -1)
+    noiseless = np.array([each.baseline > NOISELESS * families.data.lengths[0] for each in modules])
+    return Structure(
+        beliefs, adjacency, confirmed, hidden, decided_by, shaken, changed, surprising, noiseless
+    )
+
+
+def find_structure(
+    families: Families, case: int, rng: Rng, start: Structure | None = None
+) -> Structure:
+    """With a `start`, a large graph is only improved from there, and not searched for afresh."""
+    varies = np.array(families.data.levels) != 1
+    allowed = np.outer(varies, varies) & ~np.eye(families.nodes, dtype=bool)
+    refuted: dict[Arrow, Outcome] = {}
+    best = start and Ordered.of(as_sets(start.adjacency))
+    while True:
+        search = Search(families, case, as_sets(allowed))
+        if families.nodes <= EXACT_NODES:
+            beliefs = _exact_beliefs(search)
+        else:
+            best = search.climb(best) if best else search.best(rng)
+            beliefs = sampled_beliefs(search, best.parents, rng, SWEEPS // (3 if start else 1))
+        adjacency = likeliest_arrows(beliefs)
+        trials = Trials(families, case, as_sets(adjacency))
+        outcomes = {(i, j): trials.outcome(i, j) for i, j in np.argwhere(adjacency).tolist()}
+        # One false parent can discredit a true one, so only each child's worst goes in a round.
+        failed = [arrow for arrow, outcome in outcomes.items() if outcome.sign < 0]
+        worst = {arrow[1]: arrow for arrow in sorted(failed, key=lambda a: outcomes[a].strength)}
+        if not worst:
+            return _judged(untested(families, case, beliefs, adjacency), trials, refuted | outcomes)
+        # From here on arrows only turn or go. New ones would stand in for a hidden cause.
+        allowed &= beliefs + beliefs.T > 1 - SURE
+        for (cause, effect), outcome in outcomes.items():
+            allowed[effect, cause] &= outcome.sign <= 0
+        for arrow in worst.values():
+            refuted[arrow], allowed[arrow] = outcomes[arrow], False
+
+
+def _judged(found: Structure, trials: Trials, outcomes: dict[Arrow, Outcome]) -> Structure:
+    for node in range(len(trials.parents)):
+        found.shaken[trials.shaken_by(node), node] = True
+    for (i, j), outcome in sorted(outcomes.items(), key=lambda item: -item[1].strength):
+        if outcome.sign > 0:
+            found.confirmed[i, j] = found.beliefs[i, j] >= SURE and not found.shaken[:, j].any()
+        elif outcome.sign < 0 and not (found.adjacency[j, i] or found.hidden[j, i]):
+            stayed = found.changed[outcome.condition, j] < 0.5
+            found.hidden[i, j] = stayed and trials.noises_are_linked(i, j)
+        if found.confirmed[i, j] or found.hidden[i, j]:
+            found.decided_by[i, j] = outcome.condition
+    return found
+
+
+def likeliest_arrows(beliefs: Array) -> Array:
+    """Each pair's likeliest state, from the surest down, unless it would close a cycle."""
+    adjacency, parents = np.zeros(beliefs.shape, bool), [0] * len(beliefs)
+    beliefs = beliefs.round(6)  # so that rounding does not break a tie
+    likeliest = np.argwhere((beliefs >= beliefs.T) & (beliefs > 1 - beliefs - beliefs.T)).tolist()
+    for cause, effect in sorted(likeliest, key=lambda arrow: -beliefs[tuple(arrow)]):
+        if ancestors(parents, 1 << cause) >> effect & 1:
+            cause, effect = effect, cause
+        if beliefs[cause, effect] >= 1 - beliefs[cause, effect] - beliefs[effect, cause]:
+            adjacency[cause, effect] = beliefs[cause, effect] > 0
+            parents[effect] |= int(adjacency[cause, effect]) << cause
+    return adjacency
+
+
+def _exact_beliefs(search: Search) -> Array:
+    scores = [
+        [-np.inf if each & ~allowed else search.score(node, each) for each in sets]
+        for node, (sets, allowed) in enumerate(
+            zip(parent_masks(len(search.allowed)).tolist(), search.allowed, strict=True)
+        )
+    ]
+    return np.asarray(edge_beliefs(np.array([scores]))[0])

@@ -1,0 +1,55 @@
+"""Reads the targets that a user knows."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crl_core.data.arrays import Array
+from crl_core.data.cells import spelling
+from crl_core.data.spelling import listed, suggestion
+from crl_core.learners.graphs.reading import Reading
+
+Targets = Mapping[Any, Any] | Iterable[Any] | None
+
+
+def told_targets(targets: Targets, reading: Reading) -> Array:
+    """`(conditions, variables)`: 1 where a change is known, −1 where none is, and else 0."""
+    conditions, columns = reading.conditions, reading.columns
+    told = np.zeros((len(conditions), columns.count))
+    for place, names in _by_place(targets, conditions, columns.labels).items():
+        if names is not None:
+            several = isinstance(names, Iterable) and not isinstance(names, str)
+            told[place] = -1
+            for name in names if several else [names]:
+                told[place, columns.place(name, "targets")] = 1
+    return told
+
+
+def _by_place(targets: Targets, conditions: list[str], labels: list[str]) -> dict[int, Any]:
+    if targets is None:
+        return {}
+    if isinstance(targets, pd.DataFrame):
+        by_row = {row: flags.index[flags.astype(bool)] for row, flags in targets.iterrows()}
+        targets = list(by_row.values()) if isinstance(targets.index, pd.RangeIndex) else by_row
+    elif isinstance(targets, pd.Series) and not isinstance(targets.index, pd.RangeIndex):
+        targets = targets.to_dict()
+    if isinstance(targets, Mapping):
+        return {_place(name, conditions): names for name, names in targets.items()}
+    if isinstance(targets, str) or not isinstance(targets, Iterable):
+        raise ValueError("targets must be a list with an entry for each condition, or a dict")
+    if len(every := list(targets)) != len(conditions):
+        raise ValueError(f"targets has {len(every):,} entries for {len(conditions):,} conditions")
+    if all(np.shape(row) == (len(labels),) and set(row) <= {0, 1} for row in every):
+        every = [[labels[node] for node in np.flatnonzero(row)] for row in every]
+    return dict(enumerate(every))
+
+
+def _place(name: object, conditions: list[str]) -> int:
+    if (text := spelling(name)) in conditions:
+        return conditions.index(text)
+    if name in conditions:
+        return conditions.index(str(name))
+    hint = suggestion(name, conditions, f"The conditions are {listed(conditions)}.")
+    raise ValueError(f"targets names no condition {name!r}. {hint}")

@@ -1,0 +1,114 @@
+"""Puts each arrow to the test of the changes.
+
+In a condition where i moved, look at j's module with i among its parents and without. If it is
+unchanged only with i, the effect followed its cause, which confirms i → j. If it is unchanged only
+without i, the effect did not follow, which refutes it.
+
+Each method that returns an array has an entry for each condition.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+from crl_core.learners.graphs.modules.base import Settled
+from crl_core.learners.graphs.modules.families import Families
+from crl_core.learners.graphs.sets import members
+
+ODDS = 20  # evidence is clear at these odds, times the number of conditions in which it is sought
+SHAKEN = 0.75  # the share of conditions that counts as every one
+MAJORITY = 2  # the conditions for a verdict must be more than this many times those against
+
+
+class Outcome(NamedTuple):
+    sign: int  # 1 if confirmed, −1 if refuted, and 0 if the changes do not say
+    condition: int = -1  # the one that said so most clearly
+    strength: float = 0.0
+
+
+@dataclass(frozen=True)
+class Trials:
+    families: Families
+    case: int
+    parents: list[int]
+
+    @property
+    def clear(self) -> float:
+        return float(np.log(ODDS * max(1, self.families.seen[self.case].sum())))
+
+    def module(self, node: int, parents: int) -> Settled:
+        return Settled(*(field[self.case] for field in self.families.settled(node, parents)))
+
+    def changed(self, node: int) -> Array:
+        """The probability that its own mechanism changed."""
+        return self.module(node, self.parents[node]).changed
+
+    def moved(self, node: int) -> Array:
+        """Whether its distribution differs from the baseline's, for any reason."""
+        return np.asarray(self.module(node, 0).odds > self.clear * (self.changed(node) < 0.9))
+
+    def outcome(self, cause: int, effect: int) -> Outcome:
+        moved, randomised, clear = self.moved(cause), self._randomised(cause), self.clear
+        if not (moved | randomised).any():
+            return Outcome(0)
+        rest = self.parents[effect] & ~(1 << cause)
+        full, short = self.module(effect, self.parents[effect]), self.module(effect, rest)
+        gain, usual = self._gains(full, short)
+        # To predict better without the cause is also to have changed.
+        with_it, without = np.maximum(full.odds, -gain), short.odds
+        # Given another parent that moved too, a variable can seem to follow what is not its cause.
+        for other in members(rest):
+            if (both := moved & self.moved(other) & (short.odds > 0)).any():
+                fewer = self.module(effect, rest & ~(1 << other)).odds
+                without = np.where(both, np.minimum(without, fewer), without)
+
+        followed = moved * (without - np.maximum(with_it, -clear))
+        # If the cause was drawn at random, any tie that is left between them is its doing.
+        followed = (with_it < 0) * np.maximum(followed, randomised * gain)
+        # A weak effect would hardly move anyway, but its cause would still help to predict it.
+        telling = (gain < usual / 2) | (with_it > 4 * clear)
+        stayed = (moved & (without < 0) & telling) * with_it
+        if (followed > clear).sum() > MAJORITY * (stayed > clear).sum():
+            return _clearest(1, followed)
+        against = (followed > clear) | (moved & (with_it < 0) & (short.odds > clear))
+        if (stayed > clear).sum() > MAJORITY * against.sum():
+            return _clearest(-1, stayed)
+        return Outcome(0)
+
+    def shaken_by(self, node: int) -> list[int]:
+        """The parents whose every change seems to change this node's mechanism too.
+
+        A mechanism should be independent of its causes', so its module is then probably wrong.
+        """
+        own = self.changed(node) > 0.5
+        hits = {parent: self.changed(parent) > 0.9 for parent in members(self.parents[node])}
+        return [parent for parent, hit in hits.items() if hit.any() and own[hit].mean() > SHAKEN]
+
+    def noises_are_linked(self, i: int, j: int) -> bool:
+        """Whether each tells of the other, given the parents of both."""
+        given = self.parents[i] | self.parents[j]
+        return all(
+            self.module(child, given | 1 << other).score - self.module(child, given).score
+            > self.families.edge_cost
+            for child, other in ((i, j), (j, i))
+        )
+
+    def _randomised(self, node: int) -> Array:
+        """Whether it changed so that its parents no longer tell of it, as they clearly would."""
+        tied, free = self.module(node, self.parents[node]), self.module(node, 0)
+        left = tied.unchanged + tied.odds - free.unchanged - free.odds
+        cut = (tied.changed > 0.9) & (self._gains(tied, free)[1] > 2 * self.clear) & (left < 1)
+        for parent in members(self.parents[node]):  # or it may be the parent that was cut loose
+            cut &= self.changed(parent) < 0.5
+        return np.asarray(cut)
+
+    def _gains(self, more: Settled, fewer: Settled) -> tuple[Array, Array]:
+        """What the further parents add, and what they would add at the baseline's rate."""
+        usual = (more.baseline - fewer.baseline) * self.families.data.sizes
+        return more.unchanged - fewer.unchanged, usual
+
+
+def _clearest(sign: int, strengths: Array) -> Outcome:
+    return Outcome(sign, int(strengths.argmax()), float(strengths.max()))
