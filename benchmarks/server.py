@@ -47,10 +47,10 @@ def free_port():
 
 
 @contextmanager
-def running(command=None, cwd=ROOT, **environment):
+def running(command=None, cwd=ROOT, port=None, **environment):
     """By default, the Procfile's command. The port is passed as $PORT."""
     command = command or (ROOT / "Procfile").read_text().removeprefix("web:").strip()
-    port, started = free_port(), time.perf_counter()
+    port, started = port or free_port(), time.perf_counter()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = (
         os.environ | {"PATH": path, "PORT": str(port), "ADDRESS": "127.0.0.1"} | environment

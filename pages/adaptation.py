@@ -8,6 +8,7 @@ from crl_core.experiments.adaptation.race import Race
 from crl_core.plots import adaptation as figures
 from crl_core.plots import race
 from crl_ui.layout.page import Page
+from crl_ui.state.navigation import presenting
 
 page = Page(
     AdaptationConfig,
@@ -23,10 +24,14 @@ with page.body:
     result = page.result()
     match result:
         case Race():
-            page.show(race=race.curves(result))
-            st.caption(
-                "Lines are medians over episodes. Bands run from the 10th to the 90th percentile."
-            )
+            cited = presenting() and page.cites("distance_causal", "distance_anticausal")
+            beside = {"distances": race.workload(result)["distances"]} if cited else {}
+            page.show([2, 1], race=race.curves(result), **beside)
+            if page.config.episodes > 1:
+                st.caption(
+                    "Lines are medians over episodes. Bands run from the 10th to the 90th "
+                    "percentile."
+                )
             page.details()
             page.show(tables=race.tables(result))
             st.caption(
@@ -40,10 +45,11 @@ with page.body:
             page.show([7, 5], **figures.gradients(result))
         case Belief():
             page.show(**figures.belief(result))
-            st.caption(
-                "The line is the median over seeds. The band runs from the 10th to the 90th "
-                "percentile."
-            )
+            if page.config.worlds > 1:
+                st.caption(
+                    "The line is the median over seeds. The band runs from the 10th to the 90th "
+                    "percentile."
+                )
     page.details()
 
     page.equations(result)

@@ -19,7 +19,8 @@ with page.body:
     result = page.result()
     if isinstance(result, LearnedGraph):
         history = figures.history(result)
-        page.show([3, 3, 4], **figures.graphs(result), beliefs=history["beliefs"])
+        graphs = figures.graphs(result) | {"learned_graph": figures.learning(result)}
+        page.show([3, 3, 4], **graphs, beliefs=history["beliefs"])
         page.details()
         page.show(shd=history["shd"])
     elif isinstance(result, Discovery):

@@ -4,6 +4,7 @@ from crl_core import IdentifyConfig
 from crl_core.experiments.identify.approximation import Approximation
 from crl_core.experiments.identify.result import Identification
 from crl_core.experiments.recovery import Recovery
+from crl_core.experiments.wording import agreeing
 from crl_core.plots import identify as figures
 from crl_core.plots.training import loss_curves
 from crl_ui.layout.page import Page
@@ -13,7 +14,7 @@ page = Page(
     title="One intervention pins down one hidden cause",
     lead=(
         "An autoencoder finds the latents of an SCM only up to an affine mix, and each "
-        "do-intervention unmixes one of them; MCC scores the result."
+        "intervention unmixes one of them; MCC scores the result."
     ),
     controls=("latent_dim", "degree", "scm", "align", "interventions", "soft"),
 )
@@ -61,9 +62,10 @@ with page.body:
                 f"Latents recovered with 0 to {config.latent_dim} interventions: {recovered}."
             )
         page.show(**figures.matchings(result))
+        weakest = [agreeing(each.matched.min(), each.bar) for each in (result.before, result.after)]
         st.caption(
             "Frames mark the best one-to-one matching. Its weakest pair goes from "
-            f"{result.before.matched.min():.2f} to {result.after.matched.min():.2f}."
+            f"{weakest[0]:.2f} to {weakest[1]:.2f}."
         )
         page.show(graph=figures.graph(result), training=loss_curves(training.curves, training.unit))
         st.caption(

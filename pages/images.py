@@ -40,10 +40,10 @@ with page.body:
             for table in (shipped.measured(), shipped.published())
         )
         page.show(by_count=figures.by_count(result, ours, theirs))
+        told = "This run is told them too." if config.told else "This run is not told them."
         page.prose.say(
-            "**What differs:** our encoder is a blur, 25 principal components and a small MLP; "
-            "the paper's is a ResNet-18. **What is the same:** the learner is told the "
-            "do-values, as in the authors' code, so it knows their order and spacing."
+            "Our encoder is a blur, 25 principal components and a small MLP. The paper's is a "
+            f"ResNet-18, and is told the do-values. {told}"
         )
     page.details()
 

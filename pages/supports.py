@@ -37,17 +37,17 @@ with page.body:
                 "non-descendants."
             )
     else:
-        views = figures.three_views(result)
-        page.show(**views)
-        browser.mount("link_views", {"keys": list(views), "clouds": 2 if result.intervened else 1})
+        page.show(**figures.three_views(result))
         page.details()
         advice, drawing = st.columns([2, 1])
         with advice:
             page.prose.say(
                 "Draw a loop around some points, or click one in 3D, to find them in the other "
-                "views. The 3D view is a linear projection of the observations.\n\n"
+                "views; on a touch screen, tap the chart first. The 3D view is a linear "
+                "projection of the observations.\n\n"
                 "The dotted box is the product of the two supports. The gap is the Hausdorff "
-                "distance from it to the cloud, attained at the cross."
+                "distance from it to the cloud, attained at the cross. Dense parts of a cloud are "
+                "thinned out; the gap is that of the points drawn, and of all the rows."
             )
         with drawing:
             page.show(graph=figures.graph(result))

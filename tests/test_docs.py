@@ -47,12 +47,13 @@ def test_a_teaching_link_is_valid_and_matches_its_lesson_step(url):
         config, notes = from_query(kind, query)
         assert (notes, refusal(config)) == ([], None)
         if "lesson" in query:
-            assert config == content.lesson(query["lesson"]).step[int(query["step"]) - 1].config
+            assert page == content.lesson(query["lesson"]).step[int(query["step"]) - 1].page
+            assert query.keys() == {"lesson", "step", "presenter"}
 
 
 def test_the_example_lesson_is_true():
     (step,) = content.Lesson(**tomllib.loads(blocks(TEACHING, "toml")[0])).step
-    assert step.holds(crl.run(step.config).numbers())
+    assert not step.failures(crl.run(step.config).numbers())
 
 
 def test_the_answers_to_the_exercises():

@@ -4,12 +4,40 @@ const MARGIN = 24;
 
 const set = (element, values) => Object.entries(values).forEach((entry) => element.setAttribute(...entry));
 
+const paper = () => getComputedStyle(document.querySelector(".stApp")).backgroundColor;
+const keyOf = (chart) => chart.closest("[class*=st-key-]").className.match(/st-key-(\S+)/)[1];
+
 function plotlyChart(chart) {
-  const { width, height } = chart._fullLayout;
-  return {
-    title: chart.layout.title.text.replace(/<[^>]*>/g, ""),
-    image: (format) => window.Plotly.toImage(chart, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 }),
-  };
+  function image(format) {
+    // On the page, a style sheet gives text and frames the theme's colour. A file has none.
+    const color = getComputedStyle(chart).color;
+    const { meta, shapes = [], title, ...layout } = chart.layout;
+    const at = meta.labels ? `; ${meta.labels[meta.at]}` : "";
+    const figure = {
+      data: chart.data.map((trace) => ({ ...trace, textfont: { color, ...trace.textfont } })),
+      layout: {
+        ...layout,
+        title: { ...title, text: title.text + at },
+        paper_bgcolor: paper(),
+        shapes: shapes.map((shape) => ({ ...shape, line: { ...shape.line, color } })),
+      },
+    };
+    const { width, height } = chart._fullLayout;
+    return window.Plotly.toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
+  }
+  return { title: chart.layout.title.text.replace(/<[^>]*>/g, ""), key: keyOf(chart), image };
+}
+
+function canvasChart(figure) {
+  function image() {
+    const drawn = figure.querySelector("canvas");
+    const copy = Object.assign(document.createElement("canvas"), { width: drawn.width, height: drawn.height });
+    const pen = Object.assign(copy.getContext("2d"), { fillStyle: paper() });
+    pen.fillRect(0, 0, copy.width, copy.height);
+    pen.drawImage(drawn, 0, 0);
+    return copy.toDataURL();
+  }
+  return { title: figure.querySelector("figcaption").textContent, key: figure.dataset.name, image, formats: ["png"] };
 }
 
 function altairChart(chart) {
@@ -21,10 +49,9 @@ function altairChart(chart) {
     const copy = drawn().cloneNode(true);
     set(copy, { width, height, viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`, style: "" });
     // On the page's own background, since the text has the theme's colour.
-    const paper = document.createElementNS(copy.namespaceURI, "rect");
-    const fill = getComputedStyle(document.querySelector(".stApp")).backgroundColor;
-    set(paper, { x: -MARGIN, y: -MARGIN, width, height, fill });
-    copy.prepend(paper);
+    const ground = document.createElementNS(copy.namespaceURI, "rect");
+    set(ground, { x: -MARGIN, y: -MARGIN, width, height, fill: paper() });
+    copy.prepend(ground);
     const svg = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(copy))}`;
     if (format === "svg") return svg;
     const picture = Object.assign(new Image(), { src: svg });
@@ -33,30 +60,48 @@ function altairChart(chart) {
     canvas.getContext("2d").drawImage(picture, 0, 0, canvas.width, canvas.height);
     return canvas.toDataURL();
   }
-  return { title: drawn().querySelector(".role-title-text").textContent, image };
+  return { title: drawn().querySelector(".role-title-text").textContent, key: keyOf(chart), image };
+}
+
+const KINDS = {
+  ".js-plotly-plot:has(.main-svg):not([class*=st-key-live_loss] *)": plotlyChart,
+  "[data-testid=stVegaLiteChart]:has(.role-title-text)": altairChart,
+  ".unmix figure": canvasChart,
+};
+
+function buttons({ title, key, image, formats = ["svg", "png"] }) {
+  const row = document.createElement("div");
+  row.appendChild(document.createElement("span")).textContent = title;
+  for (const format of formats) {
+    const button = row.appendChild(document.createElement("button"));
+    button.textContent = format.toUpperCase();
+    button.setAttribute("aria-label", `Save ${title} as ${format.toUpperCase()}`);
+    button.onclick = async () => {
+      // The link is inside the menu, because a click anywhere else would close it.
+      const link = row.appendChild(document.createElement("a"));
+      link.href = await image(format);
+      link.download = `${key}.${format}`;
+      link.click();
+      link.remove();
+    };
+  }
+  return row;
 }
 
 export default function ({ parentElement }) {
-  const list = document.createElement("div");
-  list.className = "save-figures";
+  const list = Object.assign(document.createElement("div"), { className: "save-figures" });
   parentElement.replaceChildren(list);
-  for (const chart of document.querySelectorAll(".js-plotly-plot, [data-testid=stVegaLiteChart]:has(.role-title-text)")) {
-    const { title, image } = chart.matches(".js-plotly-plot") ? plotlyChart(chart) : altairChart(chart);
-    const key = chart.closest("[class*=st-key-]").className.match(/st-key-(\S+)/)[1];
-    const row = list.appendChild(document.createElement("div"));
-    row.appendChild(document.createElement("span")).textContent = title;
-    for (const format of ["svg", "png"]) {
-      const button = row.appendChild(document.createElement("button"));
-      button.textContent = format.toUpperCase();
-      button.setAttribute("aria-label", `Save ${title} as ${format.toUpperCase()}`);
-      button.onclick = async () => {
-        // The link is inside the menu, because a click anywhere else would close it.
-        const link = row.appendChild(document.createElement("a"));
-        link.href = await image(format);
-        link.download = `${key}.${format}`;
-        link.click();
-        link.remove();
-      };
-    }
+  let listed = [];
+
+  // The menu may be open before the charts are there.
+  function refresh() {
+    const found = [...document.querySelectorAll(Object.keys(KINDS).join())];
+    if (found.length === listed.length && found.every((chart, index) => chart === listed[index])) return;
+    const kind = (chart) => Object.entries(KINDS).find(([selector]) => chart.matches(selector))[1];
+    list.replaceChildren(...found.map((chart) => buttons(kind(chart)(chart))));
+    listed = found;
   }
+  refresh();
+  const timer = setInterval(refresh, 250);
+  return () => clearInterval(timer);
 }

@@ -2,8 +2,8 @@
 const SIZE = 330;
 const LAYOUT = `
   <div class="panels">
-    <figure><figcaption>The affine code: drag the axes</figcaption><canvas role="img" aria-label="The affine code and the two axes"></canvas></figure>
-    <figure><figcaption>Your code: axis 2 against axis 1</figcaption><canvas role="img" aria-label="The cloud, measured along the two axes"></canvas></figure>
+    <figure data-name="affine_code"><figcaption>The affine code: drag the axes</figcaption><canvas role="img" aria-label="The affine code and the two axes"></canvas></figure>
+    <figure data-name="your_code"><figcaption>Your code: axis 2 against axis 1</figcaption><canvas role="img" aria-label="The cloud, measured along the two axes"></canvas></figure>
     <div class="dials">
       <label>Axis 1: <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 1"></label>
       <label>Axis 2: <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 2"></label>
@@ -25,7 +25,9 @@ export default function ({ data, parentElement }) {
   const sliders = root.querySelectorAll("input");
   const reach = 1.08 * Math.max(...[...data.points, ...data.intervened].map((point) => Math.hypot(...point)));
   const pixel = ([x, y]) => [(SIZE / 2) * (1 + x / reach), (SIZE / 2) * (1 - y / reach)];
-  let angles = [0, 90];
+  // The page draws this anew when its frame changes, as for Present, so the angles wait outside it.
+  const cloud = JSON.stringify([data.area, data.points[0], data.path]);
+  let angles = window.unmixed?.cloud === cloud ? window.unmixed.angles : [0, 90];
   let frame = 0;
 
   function paint(canvas, project) {
@@ -69,6 +71,7 @@ export default function ({ data, parentElement }) {
   }
 
   function draw() {
+    window.unmixed = { cloud, angles };
     const [first, second] = angles.map(entry);
     const project = (point) => [along(point, first), along(point, second)];
     drawAxes(paint(plane, (point) => point));
@@ -78,7 +81,7 @@ export default function ({ data, parentElement }) {
       sliders[index].previousElementSibling.textContent = `${angle}°`;
     });
     const filled = (data.area * Math.abs(Math.sin(radians(first - second)))) / (data.widths[first] * data.widths[second]);
-    find(".goal").textContent = data.spreads ? "Spread of axis 1 under the intervention" : "Support gap: empty share of the box";
+    find(".goal").textContent = data.spreads ? "Spread of axis 1 under the intervention" : "Empty share of the box";
     find(".objective").textContent = (data.spreads ? data.spreads[first] : Math.max(0, 1 - filled)).toFixed(2);
     const [a, b] = [data.correlations[first], data.correlations[second]];
     const order = a[0] + b[1] >= a[1] + b[0] ? [0, 1] : [1, 0];

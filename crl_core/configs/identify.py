@@ -138,7 +138,9 @@ class IdentifyConfig(Config):
             "The map from latents to observations.",
             options={name: kind.label for name, kind in DECODER_TYPES.items()},
         ),
-    ] = "polynomial"
+    ] = Field(
+        default_factory=lambda values: "polynomial" if values["view"] == "recover" else "ripple"
+    )
     learned_degree: Annotated[
         int,
         shared.degree_setting(

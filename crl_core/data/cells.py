@@ -10,6 +10,7 @@ from crl_core.data.arrays import Array
 from crl_core.data.gaps import MARKS, text_among_numbers
 
 LABELS = {"none", "-", "--"}  # among words, these are answers and not gaps
+AMOUNT = r"[$€£]? ?[-−]?[\d.,]+(e-?\d+)? ?[%€a-zµ°/]{0,6}"  # a number, with any unit or commas
 MANY = 10  # with more different numbers than this, a word among them is a mistake
 
 
@@ -21,18 +22,22 @@ class Cells(NamedTuple):
 def cells_of(column: "pd.Series[Any]", name: str, declared: bool, kind: str | None) -> Cells:
     """`declared` marks a pandas categorical. `kind` is what the user says that it holds."""
     labelled = declared and kind != "measurement"
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     if column.dtype.kind in "biuf":
         return Cells(column.to_numpy(float, na_value=np.nan), labelled)
     codes, found = pd.factorize(np.asarray(column, object))
     if labelled:
         return Cells(np.where(codes < 0, np.nan, codes), True)
     texts = pd.Series([spelling(value).casefold() for value in found], dtype=str)
+    texts = texts.replace({"true": "1", "false": "0"})
     gaps = texts.isin(MARKS)
     numbers = pd.to_numeric(texts.mask(gaps), errors="coerce")
     words = found[np.asarray(numbers.isna() & ~gaps)]
     if not len(words):
         return Cells(np.r_[numbers, np.nan][codes], False)
-    if kind == "measurement" or (kind is None and numbers.count() > max(MANY, len(words))):
+    amounts = texts.str.fullmatch(AMOUNT).sum()
+    if kind == "measurement" or (kind is None and amounts > max(MANY, len(texts) / 2)):
         raise text_among_numbers("The table", name, str(words[0]))
     merged = pd.factorize(texts.mask(gaps & ~texts.isin(LABELS)), sort=True)[0]
     return Cells(np.r_[np.where(merged < 0, np.nan, merged), np.nan][codes], True)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.typing import DataFrameGroupBy
 
 from crl_core.data.arrays import Array, numeric, sized
 from crl_core.data.columns import Columns, is_named, refuse_twins, select
@@ -201,6 +202,8 @@ def unpack(
 def _by_name(conditions: Conditions) -> Mapping[str, ArrayLike]:
     if isinstance(conditions, Mapping):
         return conditions
+    if isinstance(conditions, DataFrameGroupBy):
+        return {str(name): rows for name, rows in conditions}
     if isinstance(conditions, pd.DataFrame):
         raise ValueError("Give a list with one table for each condition, and not a single table")
     return {f"condition {index + 1}": rows for index, rows in enumerate(conditions)}

@@ -27,7 +27,7 @@ class Paused:
     done: float  # from 0 to 1
     resume: "Callable[[], Result | Paused]"
     curves: list[list[float]] = field(default_factory=list)  # the loss so far, if it trains
-    stop: "tuple[Config, Paused] | None" = None  # the shorter job that ends here, and its state
+    stop: "tuple[int, Paused] | None" = None  # the step for `until` that ends here, and that state
 
 
 class Experiment(ABC, Generic[C]):
@@ -63,6 +63,10 @@ class Experiment(ABC, Generic[C]):
     def present(self, result: Result) -> Result:
         """Apply the display settings to the job's result."""
         return replace(result, config=self.config, source=Simulation(self.config))
+
+    def until(self, step: int) -> C:
+        """The config whose run is this one's, stopped at that step."""
+        return self.config
 
     def hints(self) -> Hints:
         return {"seed": self.config.seed}

@@ -68,7 +68,13 @@ class ArrowClaims:
         text = f"From the rows alone, the learner confirms **{confirmed.sum()} of its {arrows}**."
         if wrong := int((confirmed & ~self.true_graph).sum()):
             return f"{text} The truth shows **{wrong} of those to be wrong**."
-        return text + " The truth bears that out." * bool(confirmed.any())
+        text += " The truth bears those out." * bool(confirmed.any())
+        if false := int((self.model.structure.hidden & ~self.confounded).sum()):
+            text += (
+                f" It also suspects {counted(false, 'hidden cause')} **that the world does not "
+                "have**."
+            )
+        return text
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

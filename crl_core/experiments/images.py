@@ -14,6 +14,7 @@ from crl_core.data.spelling import subscript
 from crl_core.experiments import streams
 from crl_core.experiments.base import Experiment, serves
 from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict, code_names, tidy
+from crl_core.experiments.wording import advice, agreeing
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
 from crl_core.learners.latents.images import ImageModel, learn_image_latents
@@ -103,14 +104,11 @@ class ImageRun(Result):
                 f"{head} Each code is held constant at the do-values, and smoothness fills in "
                 f"between them.{spacing}",
             )
-        why = (
-            "With little smoothing the code can bend freely between the do-values."
-            if config.smoothing < 3
-            else "There are too few do-values to hold the code straight between them."
+        text = (
+            f"{head} The weakest code correlates only {agreeing(weakest, STRAIGHT):.2f} with its "
+            "coordinate."
         )
-        return Verdict(
-            "bad", "bent", f"{head} The weakest code correlates only {weakest:.2f}. {why}"
-        )
+        return Verdict("bad", "bent", text + advice(config, "do_values", "smoothing"))
 
     @property
     def _on_moving(self) -> Verdict:
@@ -121,12 +119,12 @@ class ImageRun(Result):
             f"{', '.join(subscript('ẑ', code) for code in responding)}.** The runner-up travels "
             f"{np.sort(travel)[-2] / travel.max():.0%} as far as the leader."
         )
-        if self.own_correlations.min() < STRAIGHT:
+        if (weakest := agreeing(self.own_correlations.min(), STRAIGHT)) < STRAIGHT:
             return Verdict(
                 "bad",
                 "bent",
-                f"{head} The do-values are too few, or the encoder too rough, to keep the codes "
-                "straight and apart.",
+                f"{head} The weakest code correlates only {weakest:.2f} with its coordinate."
+                + advice(self.config, "do_values", "smoothing"),
             )
         if responding == [self.config.moved_latent]:
             return Verdict("good", "one_code_moves", head)

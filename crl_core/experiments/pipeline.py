@@ -16,6 +16,7 @@ from crl_core.experiments.discovery import Discovery, Statuses, statuses_of
 from crl_core.experiments.identify.experiment import too_many_monomials
 from crl_core.experiments.recovery import Alignment, Sample
 from crl_core.experiments.result import CodeClaims, Tables, Verdict, tidy
+from crl_core.experiments.wording import advice
 from crl_core.learners.catalogue import LEARNERS, Hints
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.online.gaussian import gaussian_scores
@@ -63,34 +64,47 @@ class Pipeline(Discovery):
     def verdict(self) -> Verdict:
         numbers = self.numbers()
         score = f"MCC {numbers['mcc']:.1f}, SHD {numbers['shd']}"
+        graph, alignment = super().verdict, self.alignment
+        every, found = alignment.recovered == len(self.names), alignment.headline(self.names)
         if not self.own:
-            graph, every = super().verdict, self.alignment.recovered == len(self.names)
-            text = f"{self.alignment.headline} MCC is {numbers['mcc']:.1f}. {graph.text}"
+            text = f"{found} MCC is {numbers['mcc']:.1f}. {graph.text}"
             return (
                 Verdict(graph.tone, graph.finding, text) if every else Verdict("bad", "mixed", text)
             )
         if not self.converged:
             text = f"**The autoencoder has not converged ({score}).**"
-            return Verdict("bad", "not_converged", f"{text} Try a new world or a lower degree.")
-        if not self.config.align and numbers["exact"]:
+            return Verdict(
+                "bad", "not_converged", text + advice(self.config, "rows", lowered=("degree",))
+            )
+        head = f"**The graph is {'exact' if numbers['exact'] else 'wrong'} ({score}).**"
+        if not every:
+            mixed = (
+                f"Of the {len(self.names)} codes, {len(self.names) - alignment.recovered} match "
+                "no latent"
+            )
+            if numbers["exact"]:
+                return Verdict(
+                    "bad",
+                    "mixed",
+                    f"{head} {mixed}, so it joins mixtures, and not the causes themselves.",
+                )
             return Verdict(
                 "bad",
                 "mixed",
-                f"**The graph has the right shape, but its nodes are unaligned codes ({score}).** "
-                "With mixed codes, a match is luck.",
+                f"{head} {mixed}. One change disturbs every code that its latent is mixed into.",
             )
-        if not self.config.align:
-            return Verdict(
-                "bad",
-                "mixed",
-                f"**The graph is wrong ({score}).** Each code mixes the latents, so one change "
-                "disturbs them all, and no sparse graph explains it.",
-            )
+        luck = " The codes came out aligned by chance." * (not self.config.align)
         if numbers["exact"]:
-            text = f"**The graph is exact ({score})**, learned without ever seeing a latent."
-            return Verdict("good", "exact", text)
+            text = (
+                f"{head} The learners saw the observed columns under each condition, and never a "
+                "latent."
+            )
+            return Verdict("neutral" if luck else "good", "exact", text + luck)
         counts = ", ".join(f"{each.sum()} {kind}" for kind, each in self.mistakes.items())
-        return Verdict("bad", "wrong", f"**The graph is wrong ({score}).** Edges: {counts}.")
+        text = f"{head} The latents are recovered, but of the edges there are {counts}.{luck}"
+        return Verdict(
+            "bad", "wrong", text + advice(self.config, "episodes", "episode_rows", "rows")
+        )
 
 
 @serves(PipelineConfig)

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
+from crl_core.data.spelling import LOWERED
 from crl_core.experiments.result import (
     CodeClaims,
     Result,
@@ -18,12 +20,20 @@ from crl_core.experiments.result import (
     stacked,
     tidy,
 )
+from crl_core.experiments.wording import agreeing
 from crl_core.learners.checks import Check
 from crl_core.learners.latents.axes import Axes, first
 from crl_core.learners.latents.model import LatentModel
 from crl_core.scoring import AFFINE, RECOVERED, correlations, matching
+from crl_core.worlds.scm import latent_names
 
 SHOWN_ROWS = 80  # of each condition
+
+
+def displayed(names: list[str]) -> list[str]:
+    """z1 as z₁, and any other name as it is."""
+    numbered = names == latent_names(len(names))
+    return [name.translate(LOWERED) for name in names] if numbered else names
 
 
 @dataclass(frozen=True)
@@ -77,9 +87,16 @@ class Alignment:
         return int((self.matched >= self.bar).sum())
 
     @property
-    def headline(self) -> str:
-        count = f"{self.recovered} of {len(self.matches)}"
-        return f"**{count} latents recovered** (correlation ≥ {self.bar})."
+    def shown(self) -> Array:
+        """The correlations to two digits, on the same side of the bar as they really are."""
+        return agreeing(self.correlation, self.bar)
+
+    def headline(self, names: list[str]) -> str:
+        count, found = f"{self.recovered} of {len(names)}", self.matched >= self.bar
+        which = f"{', '.join(compress(displayed(names), found))}, at " * (
+            0 < self.recovered < len(names)
+        )
+        return f"**{count} latents recovered** ({which}correlation ≥ {self.bar})."
 
     def view(self, test: Sample, pair: tuple[int, int]) -> Array:
         """`(dim, 2)`: maps white codes to those matched with a pair of latents, signs agreeing."""
@@ -138,16 +155,22 @@ class Recovery(Result):
 
     @property
     def _finding(self) -> Verdict:
-        dim, head = len(self.names), f"{self.after.headline} MCC is {self.after.mcc:.1f}."
+        dim, head = (
+            len(self.names),
+            f"{self.after.headline(self.names)} MCC is {self.after.mcc:.1f}.",
+        )
         if self.after.recovered == dim:
             return Verdict("good", "recovered", head)
         if self.codes < dim:
             short = f"There are codes for only {self.codes} of them, and the rest count as 0."
             return Verdict("bad", "too_few_codes", f"{head} {short}")
         if self.r2 < AFFINE:
-            bent = f"The code is not an affine image of the latents (R² = {self.r2:z.3f})."
+            bent = (
+                "The code is not an affine image of the latents (R² = "
+                f"{agreeing(self.r2, AFFINE, 3):z.3f})."
+            )
             return Verdict("bad", "not_affine", f"{head} {bent}")
-        weakest = np.floor(1_000 * self.after.matched.min()) / 1_000
+        weakest = agreeing(self.after.matched.min(), self.after.bar, 3)
         return Verdict(
             "bad",
             "mixed",

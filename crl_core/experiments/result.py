@@ -14,6 +14,7 @@ from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
 from crl_core.data.spelling import LOWERED, subscript
+from crl_core.experiments.wording import agreeing
 from crl_core.learners.checks import PROMISED, Check, as_table
 from crl_core.worlds.world import Truth
 
@@ -74,7 +75,7 @@ class CodeClaims:
         return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
 
     def shown(self) -> pd.DataFrame:
-        pairs = zip(self.correlations, self.latents, strict=True)
+        pairs = zip(agreeing(self.correlations, PROMISED, 3), self.latents, strict=True)
         columns = {
             "Code": self.codes or [subscript("ẑ", code) for code in range(len(self.latents))],
             "Claimed": np.where(self.identified, "yes", "no"),

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from crl_core.configs.rotation import RotationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
@@ -13,6 +14,7 @@ from crl_core.experiments import streams
 from crl_core.experiments.adaptation.belief import before_and_after_table, clearest
 from crl_core.experiments.base import Experiment, serves
 from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict, tidy
+from crl_core.experiments.wording import advice
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
 from crl_core.learners.graphs.rotation import (
@@ -74,16 +76,16 @@ class Rotation(Result):
         angle = cause_first(self.path, 0)
         turned = np.degrees(angle) + self.config.decoder_angle
         return {
-            "angle_error": float(abs((turned + 90) % 180 - 90)),
+            "angle_error": _apart(turned),
             "mcc": mcc(self.seen_through(angle)[0], self.causal[0]),
-            "encoder_angle": float(np.degrees(self.path.angles[-1, 0]) % 180),
+            "encoder_angle": float(on_dial(self.path.angles[-1, 0])),
             "belief": float(self.path.beliefs[-1, 0]),
         }
 
     def _tables(self) -> Tables:
         descent = {
             "step": range(len(self.path.angles)),
-            "degrees": np.degrees(self.path.angles[:, 0]),
+            "degrees": on_dial(self.path.angles[:, 0]),
             "belief": self.path.beliefs[:, 0],
             "regret": self.path.regrets[:, 0] / self.config.episode_rows,
         }
@@ -99,7 +101,14 @@ class Rotation(Result):
     @property
     def shown_angle(self) -> float:
         """The user's own, or where the descent ends."""
-        return float(self.path.angles[0 if self.config.encoder == "hand" else -1, 0])
+        return float(
+            np.radians(on_dial(self.path.angles[0 if self.config.encoder == "hand" else -1, 0]))
+        )
+
+    def upright(self, angle: float) -> tuple[list[Array], bool]:
+        """`seen_through`, and whether both signs had to be flipped to keep it the right way up."""
+        flipped = (np.degrees(angle) + self.config.decoder_angle + 45) % 360 >= 180
+        return self.seen_through(angle + np.pi * flipped), bool(flipped)
 
     @property
     def verdict(self) -> Verdict:
@@ -109,17 +118,33 @@ class Rotation(Result):
         if by_hand:
             origin = f"From your {self.config.encoder_angle}°, descent"
         ends = f"{origin} ends at {numbers['encoder_angle']:.0f}° and takes {cause} for the cause"
-        if error <= CLOSE:
+        if round(error, 1) <= CLOSE:
             return Verdict(
                 "good",
                 "recovered",
                 f"**{ends}, {error:.1f}° from the truth**, up to sign. Orange points come after a "
                 "change to A.",
             )
-        why = "There is too little data for the regret to be lowest at the truth."
-        if by_hand:
-            why = "It is stuck away from the lowest regret; try another start."
-        return Verdict("bad", "wrong_angle", f"**{ends}, which is {error:.0f}° off.** {why}")
+        head, regrets = f"**{ends}, which is {error:.1f}° off.**", self.regrets[0]
+        lowest = int(regrets.argmin())
+        if _apart(lowest + self.config.decoder_angle) <= CLOSE:
+            text = f"{head} The regret is lower at {lowest}°, so this descent missed the lowest."
+            return Verdict("bad", "search_missed", text + " Try another start." * by_hand)
+        text = f"{head} On these episodes the regret is not lowest at the truth, but at {lowest}°."
+        return Verdict(
+            "bad", "too_little_data", text + advice(self.config, "episodes", "episode_rows", "rows")
+        )
+
+
+def _apart(degrees: float) -> float:
+    """From the nearest multiple of a half turn, which only flips signs."""
+    return float(abs((degrees + 90) % 180 - 90))
+
+
+def on_dial(angles: ArrayLike) -> Array:
+    """Radians as the degrees that the page shows, from 0 to 180."""
+    degrees = np.degrees(angles).round(9)
+    return np.where(degrees == 180, 180, degrees % 180)
 
 
 @serves(RotationConfig)

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,23 @@ Spec = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class Frames:
+    """See `player.animated`."""
+
+    prefix: str
+    changes: dict[str, list[Spec]]
+    start: int
+    pace: int  # milliseconds
+    follows: bool
+
+
+@dataclass(frozen=True)
 class Figure:
     title: str
     alt: str
     data: list[Spec]
     layout: Spec
-    frames: list[Spec] = field(default_factory=list)
+    frames: Frames | None = None
 
     @property
     def is_3d(self) -> bool:
@@ -186,7 +197,10 @@ def matrix(
     height: int = 270,
 ) -> Figure:
     """Values from 0 to 1, with a frame around the `marked` cells."""
-    text: Spec = {"texttemplate": "%{z:.2f}"} if len(columns) <= 6 else {}
+    text: Spec = {"texttemplate": "%{z:.2f}"} if len(columns) <= 11 else {}
+    if len(columns) > 6:  # any numbers are small
+        text |= {"showscale": True, "colorbar": {"thickness": 9, "xpad": 3, "dtick": 0.5}}
+        height = max(height, 100 + 24 * min(len(rows), 11))
     trace = heat(
         values, title, role, depth=0.7, x=list(columns), y=list(rows), xgap=2, ygap=2, **text
     )

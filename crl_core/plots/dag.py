@@ -107,7 +107,12 @@ class Drawing:
             "symbol": ["square" if role is INTERVENTIONAL else "circle" for role in roles],
             "line": {"color": [role.colour for role in roles], "width": 2},
         }
-        outwards = np.where((y < -0.1) & self.round, "bottom center", "top center").tolist()
+        sides = np.select([x < -0.3, x > 0.3], [" left", " right"], " center")
+        outwards = (
+            np.char.add(np.where(y < -0.1, "bottom", "top"), sides).tolist()
+            if self.round
+            else "top center"
+        )
         inside = longest <= 3
         nodes = {
             "type": "scatter",

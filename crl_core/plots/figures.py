@@ -5,13 +5,23 @@ from textwrap import wrap
 
 import plotly.graph_objects as go
 
+from crl_core.plots import player
 from crl_core.plots.charts import Figure, Spec, plain
 
+PLAYER, AXIS = 38, 48  # pixels
 GAP = 0.07  # between panels, as a share of the width
 
 
 def for_page(figure: Figure, size: int = 14) -> go.Figure:
-    spec = {"data": figure.data, "layout": _layout(figure, size), "frames": figure.frames}
+    # A stray drag should not zoom, in front of a class.
+    layout: Spec = {"dragmode": False} | _layout(figure, size)
+    layout["meta"] = layout.get("meta", {}) | {"height": layout["height"]}
+    if figure.frames:
+        layout["meta"] |= player.for_browser(figure.frames)
+    if figure.frames and not figure.frames.follows:  # room for the controls
+        layout["margin"]["b"] += PLAYER + AXIS
+        layout["legend"]["y"] = PLAYER / layout["height"]
+    spec = {"data": figure.data, "layout": layout}
     # Validation would triple the cost of a chart, so the tests do it instead.
     return go.Figure(spec, _validate=False)
 
@@ -28,7 +38,10 @@ def for_notebook(figures: Sequence[Figure], caption: str = "") -> go.Figure:
     layout["margin"]["t"] += above + 12
     layout["title"]["pad"]["t"] = 18
     layout["height"] = max(layout["height"], 340) + above
-    return go.Figure({"data": figure.data, "layout": layout, "frames": figure.frames})
+    changes = figure.frames.changes if figure.frames else {}
+    layout |= player.plotly_controls(figure.frames) if figure.frames else {}
+    frames = [{"name": name, "data": data} for name, data in changes.items()]
+    return go.Figure({"data": figure.data, "layout": layout, "frames": frames})
 
 
 def _side_by_side(figures: Sequence[Figure]) -> Figure:

@@ -1,11 +1,11 @@
 """Charts for /graph."""
 
-from crl_core.experiments.discovery import Discovery
+from crl_core.experiments.discovery import Discovery, Statuses
 from crl_core.experiments.graph.experiment import SAMPLE_COUNTS, Estimator
 from crl_core.experiments.graph.result import LearnedGraph
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.plots.charts import Figure, axis, floats, line, matrix, plain, plot
-from crl_core.plots.dag import learned_graph, true_graph
+from crl_core.plots.dag import Drawing, learned_graph, true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH
 from crl_core.plots.player import animated
 
@@ -36,6 +36,17 @@ def history(result: LearnedGraph) -> dict[str, Figure]:
     frames = {str(seen): [{"z": floats(found.beliefs)}] for seen, found in steps.items()}
     player = animated(beliefs, "Episodes: ", frames, start=-1, pace=500)
     return {"beliefs": player, "shd": _distance(result)}
+
+
+def learning(result: LearnedGraph) -> Figure:
+    """The learned graph, at whichever checkpoint the beliefs' player is."""
+    drawing, frames = Drawing(result.names, result.true_graph), {}
+    for seen, found in result.found.history.items():
+        statuses = result.statuses and Statuses(found.confirmed, found.hidden)
+        traces = drawing.judged(found.adjacency, result.true_graph, statuses)
+        moving = ("x", "y", "name", "showlegend", "marker")
+        frames[str(seen)] = [{key: trace[key] for key in moving} for trace in traces]
+    return animated(graphs(result)["learned_graph"], "", frames, start=-1, follows=True)
 
 
 def targets(model: GraphModel) -> dict[str, Figure]:

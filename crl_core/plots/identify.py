@@ -6,7 +6,8 @@ from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import Array
 from crl_core.data.spelling import subscript
 from crl_core.experiments.identify.result import Identification
-from crl_core.experiments.recovery import Alignment, Recovery
+from crl_core.experiments.recovery import Alignment, Recovery, displayed
+from crl_core.experiments.wording import agreeing
 from crl_core.plots.charts import (
     Figure,
     axis,
@@ -19,20 +20,13 @@ from crl_core.plots.charts import (
 )
 from crl_core.plots.dag import true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, Role
-from crl_core.worlds.scm import latent_names
 
 POINTS = 400
 
 
-def latent_labels(result: Recovery) -> list[str]:
-    """z1 as z₁, and any other name as it is."""
-    numbered = result.names == latent_names(len(result.names))
-    return names("z", len(result.names)) if numbered else result.names
-
-
 def story(result: Recovery) -> dict[str, Figure]:
     """The same points as latents, and as the code: before alignment too, if it has that stage."""
-    dim, latents = len(result.names), latent_labels(result)
+    dim, latents = len(result.names), displayed(result.names)
     pair = result.config.pair if isinstance(result.config, IdentifyConfig) else (0, min(1, dim - 1))
     samples, labels = [result.test], ["observed"]
     for latent in dict.fromkeys(pair):
@@ -55,10 +49,8 @@ def story(result: Recovery) -> dict[str, Figure]:
 
     def coded(title: str, alignment: Alignment) -> Figure:
         axes = alignment.view(result.test, pair)
-        x, y = (
-            f"Code {subscript('ẑ', alignment.matches[latent])} (standardised)" for latent in pair
-        )
-        return panel(title, [sample.codes @ axes for sample in samples], x, y)
+        x, y = (f"Code {subscript('ẑ', alignment.matches[latent])}" for latent in pair)
+        return panel(title, [sample.codes @ axes for sample in samples], f"{x} (standardised)", y)
 
     x, y = (f"Latent {latents[latent]}" for latent in pair)
     points = [sample.latents[:, pair] for sample in samples]
@@ -74,7 +66,7 @@ def story(result: Recovery) -> dict[str, Figure]:
 
 
 def matchings(result: Recovery) -> dict[str, Figure]:
-    latents = latent_labels(result)
+    latents = displayed(result.names)
     if not isinstance(result, Identification):
         return {"after": _correlation("|Correlation|", result.after, latents)}
     return {
@@ -85,7 +77,7 @@ def matchings(result: Recovery) -> dict[str, Figure]:
 
 def graph(result: Recovery) -> Figure:
     targets = np.flatnonzero(result.targets.any(axis=0)).tolist()
-    return true_graph(result.true_graph, latent_labels(result), intervened=targets)
+    return true_graph(result.true_graph, displayed(result.names), intervened=targets)
 
 
 def _correlation(title: str, alignment: Alignment, latents: list[str]) -> Figure:
@@ -93,7 +85,7 @@ def _correlation(title: str, alignment: Alignment, latents: list[str]) -> Figure
     matched = np.arange(dim)[:, None] == alignment.matches
     return matrix(
         title,
-        alignment.correlation,
+        alignment.shown,
         names("ẑ", dim),
         latents,
         "True latent",
@@ -134,7 +126,7 @@ def _pinned_by_count(result: Identification) -> Figure:
     counts = [str(count) for count in range(dim + 1)]
     return matrix(
         "|Correlation| with its code; framed if claimed",
-        matched,
+        agreeing(matched, result.after.bar),
         names("z", dim),
         counts,
         "Interventions",

@@ -13,7 +13,7 @@ def stages(result: Pipeline) -> dict[str, Figure]:
     dim, alignment = len(result.names), result.alignment
     latents, codes, height = names("z", dim), names("ẑ", dim), 240 if dim == 2 else 380
     points = [cloud(result.observations, "", OBSERVATIONAL, size=4)]
-    correlation = alignment.correlation[alignment.matches]
+    correlation = alignment.shown[alignment.matches]
     return {
         "observations": plot(
             "1. Observations",

@@ -9,7 +9,7 @@ from crl_core.plots.charts import Figure, Spec, axis, band, bars, cloud, floats,
 from crl_core.plots.palette import DIRECTIONS, TRUTH
 from crl_core.plots.player import animated
 
-LIKELIHOOD = "Log-likelihood (nats per example)"
+LIKELIHOOD = "Log-likelihood (nats/row)"
 
 
 def curves(result: Race, height: int = 400) -> Figure:
@@ -39,7 +39,7 @@ def tables(result: Race) -> Figure:
         ]
 
     traces: list[Spec] = []
-    layout: Spec = {"height": 540, "showlegend": False, "annotations": [], "bargap": 0.15}
+    layout: Spec = {"height": 500, "showlegend": False, "annotations": [], "bargap": 0.15}
     labels = [("A", "Probability"), ("B", "Given A"), ("B", "Probability"), ("A", "Given B")]
     tallest, darkest = (
         float(result.snapshots[:, :, 0].max()),
@@ -116,7 +116,5 @@ def workload(result: Race) -> dict[str, Figure]:
         "parameters": _by_direction(
             "Parameters to relearn", result.parameters_to_relearn, "Free parameters"
         ),
-        "distances": _by_direction(
-            "Distance to the new logits", distances, "Squared distance (median)"
-        ),
+        "distances": _by_direction("Distance to the new logits", distances, "Median, squared"),
     }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.rotation import DEGREES, Rotation
+from crl_core.experiments.rotation import DEGREES, Rotation, on_dial
 from crl_core.learners.graphs.rotation import RotationModel
 from crl_core.plots.charts import HIDDEN, Figure, Spec, axis, cloud, floats, line, plot
 from crl_core.plots.palette import (
@@ -33,6 +33,7 @@ def _reach(result: Rotation) -> float:
 
 def three_views(result: Rotation) -> dict[str, Figure]:
     angle = result.shown_angle
+    encoded, flipped = result.upright(angle)
 
     bare = {"showticklabels": False, "showgrid": False, "zeroline": True}
 
@@ -53,10 +54,10 @@ def three_views(result: Rotation) -> dict[str, Figure]:
             f"Observed, turned by {result.config.decoder_angle}°", result.seen_through(0), "X", "Y"
         ),
         "encoded": view(
-            f"Encoder's output at {np.degrees(angle) % 180:.0f}°",
-            result.seen_through(angle),
-            "U",
-            "V",
+            f"Encoder's output at {on_dial(angle):.0f}°",
+            encoded,
+            "−" * flipped + "U",
+            "−" * flipped + "V",
         ),
     }
 
@@ -84,7 +85,7 @@ def landscape(result: Rotation) -> Figure:
         "Regret against the encoder's angle, for both directions",
         traces,
         axis("Encoder angle θ<sub>E</sub> (degrees)", domain=[0, 0.76], range=[-3, 183], dtick=30),
-        axis("Regret (nats/row)"),
+        axis("Nats per row"),
         325,
         xaxis2=square | {"domain": [0.78, 1], "anchor": "y2"},
         yaxis2=square | {"anchor": "x2", "scaleanchor": "x2"},
@@ -94,8 +95,8 @@ def landscape(result: Rotation) -> Figure:
         angle, belief, regret = (
             part[step, 0] for part in (paths.angles, paths.beliefs, paths.regrets)
         )
-        turned = np.degrees(angle) % 180
-        points = [np.array([[turned, regret / config.episode_rows]]), *result.seen_through(angle)]
+        turned = on_dial(angle)
+        points = [np.array([[turned, regret / config.episode_rows]]), *result.upright(angle)[0]]
         frames[f"{step}: {turned:.0f}°, σ(γ) = {belief:.2f}"] = [
             {"x": floats(rows[:, 0]), "y": floats(rows[:, 1])} for rows in points
         ]
@@ -117,15 +118,17 @@ def regret_by_angle(model: RotationModel) -> Figure:
 
 def descent(result: Rotation) -> dict[str, Figure]:
     angles, beliefs = (
-        np.degrees(result.path.angles[:, 0]),
+        on_dial(result.path.angles[:, 0]),
         result.path.beliefs[:, 0],
     )
-    steps = np.arange(len(angles))
+    steps, wraps = np.arange(len(angles)), np.flatnonzero(abs(np.diff(angles)) > 90) + 1
+    # The line breaks where it leaves one end of the dial and comes in at the other.
+    at, angles = np.insert(steps, wraps, wraps), np.insert(angles, wraps, np.nan)
     return {
         "angle": plot(
             "The angle, as it is learned",
             "The encoder's angle at each step",
-            [line(steps, angles, "", LEARNED)],
+            [line(at, angles, "", LEARNED)],
             axis("Step"),
             axis("θ<sub>E</sub> (degrees)"),
             230,

@@ -53,7 +53,12 @@ def three_views(result: Supports) -> dict[str, Figure]:
         }
         for index, name in enumerate("xyz")
     }
-    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 2.0, "y": 1.7, "z": 1.0}}}
+    linked = {"clouds": 1 + bool(result.intervened)}
+    scene |= {
+        "dragmode": "turntable",
+        "aspectmode": "cube",
+        "camera": {"eye": {"x": 2.0, "y": 1.7, "z": 1.0}},
+    }
     return {
         "latent_space": plot(
             "Latent space",
@@ -64,12 +69,13 @@ def three_views(result: Supports) -> dict[str, Figure]:
             latents[1],
             HEIGHT,
             dragmode="lasso",
+            meta=linked,
         ),
         "observation_space": Figure(
             "Observation space",
             "The same points on the curved surface of the observations, in three dimensions",
             _clouds(result, "observations", size=2.5, opacity=1),
-            {"scene": scene, "height": HEIGHT, "showlegend": False},
+            {"scene": scene, "height": HEIGHT, "showlegend": False, "meta": linked},
         ),
         "learned_code": plot(
             "Learned code",
@@ -79,6 +85,7 @@ def three_views(result: Supports) -> dict[str, Figure]:
             codes[1],
             HEIGHT,
             dragmode="lasso",
+            meta=linked,
         ),
     }
 
@@ -123,12 +130,10 @@ def blocks(result: Supports) -> dict[str, Figure]:
     if result.blocks is None:
         matched = np.arange(config.latent_dim)[:, None] == result.alignment.matches
         return {
-            "found": table(
-                "|Correlation|, matches framed", result.alignment.correlation, marked=matched
-            )
+            "found": table("|Correlation|, matches framed", result.alignment.shown, marked=matched)
         }
     allowed = result.blocks.predicted
-    predicted = table("Theorem: framed entries are 0", allowed * 0.5, TRUTH, ~allowed)
+    predicted = table("The true split: framed entries are 0", allowed * 0.5, TRUTH, ~allowed)
     predicted.data[0] |= {"text": np.where(allowed, "any", "0").tolist(), "texttemplate": "%{text}"}
     return {
         "found": table("Learned A, as shares of a row", result.blocks.shares, marked=~allowed),

@@ -9,7 +9,7 @@ import altair as alt
 import pandas as pd
 
 from crl_core.data.spelling import listed, suggestion
-from crl_core.experiments.identify.approximation import DEGREES, Approximation
+from crl_core.experiments.identify.approximation import DEGREES, ROUNDING, Approximation
 from crl_core.plots.grammar import Chart, channels
 from crl_core.plots.palette import SERIES, Role
 
@@ -150,7 +150,7 @@ def approximation(result: Approximation) -> dict[str, Chart]:
         ),
         "approximation_terms": chart(
             "Size of the code's nonlinear terms",
-            runs["nonlinear"].clip(lower=1e-16),
+            runs["nonlinear"].clip(lower=ROUNDING),
             "Nonlinear ÷ linear coefficients",
             type="log",
         ),

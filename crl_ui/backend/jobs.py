@@ -89,16 +89,16 @@ class Jobs:
         with self._lock:
             return cast("Result | Paused | None", self._state(config.job()))
 
-    def stop(self, config: Config) -> Config | None:
-        """The shorter job that ends where this one has got to. It will not start from scratch."""
+    def stop(self, config: Config) -> int | None:
+        """The step that this job has got to. The job that ends there will not start afresh."""
         paused = self.peek(config)
         if not isinstance(paused, Paused) or paused.stop is None:
             return None
-        shorter, state = paused.stop
-        job, entry = shorter.job(), (state, len(pickle.dumps(state)))
+        step, state = paused.stop
+        job, entry = experiment_for(config).until(step).job(), (state, len(pickle.dumps(state)))
         with self._lock:
             self._cache.setdefault(job, entry)
-        return shorter
+        return step
 
     def keep(self, config: Config, result: Result) -> None:
         """Hold a result for good."""

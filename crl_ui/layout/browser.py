@@ -9,4 +9,5 @@ from crl_ui.site import ASSETS
 
 def mount(name: str, data: Any = None) -> None:
     script = (ASSETS / "components" / f"{name}.js").read_text("utf-8")
-    st.components.v2.component(name, js=script, isolate_styles=False)(key=name, data=data)
+    component = st.components.v2.component(name, js=script, isolate_styles=False)
+    component(key=name, data=data)

@@ -14,6 +14,7 @@ from crl_ui import export
 from crl_ui.layout import browser
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.navigation import presenting, toggle_presenting
+from crl_ui.teaching import lessons
 from crl_ui.teaching.prose import Prose
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ class Canvas:
     """Draws charts and text, and exports the tables behind them."""
 
     def __init__(self) -> None:
+        lessons.open_bare_link()
+        with st.container(key="scripts"):
+            browser.mount("page")
+            browser.mount("charts")
         self.prose = Prose()
         self.tables: Callable[[], Tables] = dict  # built only when the CSV is asked for
         self._paused = False
@@ -73,7 +78,8 @@ class Canvas:
             label = "Exit presenter mode" if presenting() else "Present"
             st.button(label, key="presenter", on_click=toggle_presenting)
         if not presenting():
-            self.prose.say(lead)
+            with st.container(key="lead"):
+                self.prose.say(lead)
 
     def _extra_menus(self) -> None:
         """For a subclass."""

@@ -37,14 +37,13 @@ def draw_claims(claims: Claims) -> None:
 
 
 def draw_figure(figure: "Figure | Chart", key: str, *, large: bool = False) -> None:
-    size = 18 if large else 14
+    size = 17 if large else 14
     if not isinstance(figure, Figure):
         with st.container(key=key):
             st.vega_lite_chart(spec=deepcopy(figure.spec(size)), width="stretch")
         return
-    config = {
-        "displaylogo": False,
-        "modeBarButtonsToRemove": ["zoomIn2d", "zoomOut2d", "autoScale2d", "pan2d"],
-        "toImageButtonOptions": {"format": "svg", "filename": key},
-    }
+    # Only Fullscreen is left, since “Share” saves figures.
+    removed = ["zoom", "pan", "zoomIn", "zoomOut", "autoScale", "resetScale", "toImage"]
+    removed += ["orbitRotation", "tableRotation", "resetCameraLastSave3d"]
+    config = {"displaylogo": False, "modeBarButtonsToRemove": removed}
     st.plotly_chart(for_page(figure, size), key=key, alt=figure.alt, config=config)

@@ -10,10 +10,10 @@ from crl_core.experiments.result import Result
 from crl_ui import export
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_claims, draw_verdict
-from crl_ui.layout.waiting import fetch
+from crl_ui.layout.waiting import as_stopped, fetch
 from crl_ui.state.controls import control, go_to, new_world_button
 from crl_ui.state.navigation import presenting, remember
-from crl_ui.state.url import LESSON, REVEAL, STEP, from_query, to_query
+from crl_ui.state.url import LESSON, REVEAL, STEP, STOPPED, from_query, to_query
 from crl_ui.teaching import content, lessons
 from crl_ui.teaching.prose import report
 
@@ -41,7 +41,13 @@ class Page(Canvas, Generic[C]):
                 st.warning(note)
             self._place = lessons.current_place()
             self._presets = self._load_presets()
-        self.heading(title, lead, to_query(self.config), export.snippet(self.config))
+        self._run = as_stopped(self.config)
+        step = {
+            name: st.query_params[name]
+            for name in (LESSON, STEP, REVEAL)
+            if self._place and name in st.query_params
+        }
+        self.heading(title, lead, to_query(self._run) | step, export.snippet(self._run))
         card, self.body = st.container(key="main").columns([1, 3.5], gap="medium")
         with card, st.container(border=True, key="controls", gap="xsmall"):
             self._controls(controls, elsewhere)
@@ -58,10 +64,16 @@ class Page(Canvas, Generic[C]):
                 place.ask(config, self.prose)
             if not place.revealed:
                 st.stop()
-        result = fetch(config)
+        result = fetch(self._run)
+        if self._run != config:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown("**You stopped this run early.**", width="content")
+                st.button(
+                    "Continue", key="resume", on_click=go_to, args=(config,), kwargs={STOPPED: None}
+                )
         self.tables = result.tables
         with self._example:
-            if place and place.step.config == config:
+            if place and place.step.config == self._run:
                 lessons.explain(
                     place.step,
                     f"{place.name}.toml, step {place.number}",
@@ -73,6 +85,7 @@ class Page(Canvas, Generic[C]):
                     "Back to this step's settings",
                     on_click=go_to,
                     args=(place.step.config,),
+                    kwargs={STOPPED: None},
                     disabled=place.step.page != config.page,
                 )
             elif preset := self._preset():
@@ -81,6 +94,15 @@ class Page(Canvas, Generic[C]):
                 )
         draw_verdict(result.verdict)
         return result
+
+    def cites(self, *numbers: str) -> bool:
+        """Whether the step or example on show quotes one of these numbers."""
+        example = self._place.step if self._place else self._preset()
+        return (
+            example is not None
+            and example.config == self._run
+            and bool(example.quoted & {*numbers})
+        )
 
     def checks(self, result: Result) -> None:
         """The learner's own checks, beside the truth that it never saw."""
@@ -105,13 +127,14 @@ class Page(Canvas, Generic[C]):
 
     def _preset(self) -> content.Example | None:
         return next(
-            (preset for preset in self._presets.values() if preset.config == self.config), None
+            (preset for preset in self._presets.values() if preset.config == self._run), None
         )
 
     def _extra_menus(self) -> None:
         def choose() -> None:
-            if preset := self._presets.get(st.session_state["preset"]):
-                go_to(preset.config, **dict.fromkeys((LESSON, STEP, REVEAL)))
+            preset = self._presets.get(st.session_state["preset"])
+            config = preset.config if preset else type(self.config)()  # the × clears the example
+            go_to(config, **dict.fromkeys((LESSON, STEP, REVEAL, STOPPED)))
 
         preset = self._preset()
         st.session_state["preset"] = preset.title if preset else None

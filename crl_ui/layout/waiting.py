@@ -1,7 +1,8 @@
 """Fetches a page's result, and shows progress, a Stop button or an error in the meantime."""
 
+import re
 from time import monotonic
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
@@ -13,8 +14,20 @@ from crl_ui.backend.jobs import TICK, JobError
 from crl_ui.backend.service import shared_jobs
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.controls import EDITED, go_to
+from crl_ui.state.url import STOPPED
 
 ASK_FIRST_SECONDS = 3
+
+C = TypeVar("C", bound=Config)
+
+
+def as_stopped(config: C) -> C:
+    """The config of the run on show, which is a shorter one if the visitor has stopped it."""
+    step = st.query_params.get(STOPPED, "")
+    stopped: C = (
+        experiment_for(config).until(int(step)) if re.fullmatch("[0-9]{1,9}", step) else config
+    )
+    return stopped
 
 
 def fetch(config: Config) -> Result:
@@ -89,9 +102,5 @@ class _Progress:
                 draw_figure(loss_curves(paused.curves, "Epoch"), f"live_loss_{paused.done}")
 
     def _stop(self) -> None:
-        if shorter := shared_jobs().stop(self.config):
-            # The job carries defaults for the display settings; the visitor's own are kept.
-            before = self.config.job()
-            go_to(
-                self.config.model_copy(update={k: v for k, v in shorter if v != getattr(before, k)})
-            )
+        if step := shared_jobs().stop(self.config):
+            go_to(self.config, **{STOPPED: str(step)})

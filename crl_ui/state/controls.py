@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_ui.state.url import LESSON, PRESENTER, REVEAL, STEP, changed, to_query
+from crl_ui.state.url import FRAME, STOPPED, changed, from_query, to_query
 
 EDITED = "edited"  # the session's key for the last job that the controls asked for
 SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
@@ -15,7 +15,10 @@ SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
 
 def go_to(config: Config, **frame: str | None) -> None:
     """Write a config to the URL, as one step in the browser's history. None drops a parameter."""
-    kept = {name: st.query_params.get(name) for name in (PRESENTER, LESSON, STEP, REVEAL)} | frame
+    kept = {name: st.query_params.get(name) for name in FRAME}
+    if from_query(type(config), st.query_params.to_dict())[0].job() != config.job():
+        kept[STOPPED] = None
+    kept |= frame
     query = to_query(config) | {name: value for name, value in kept.items() if value is not None}
     if query != st.query_params.to_dict():
         st.query_params.from_dict(query)

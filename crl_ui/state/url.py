@@ -11,6 +11,8 @@ C = TypeVar("C", bound=Config)
 
 # Parameters that belong to the page around the result.
 PRESENTER, LESSON, STEP, REVEAL = "presenter", "lesson", "step", "reveal"
+STOPPED = "stopped"  # the step at which this run, and no later one, was stopped
+FRAME = (PRESENTER, LESSON, STEP, REVEAL, STOPPED)
 SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -47,7 +49,7 @@ def from_query(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
             f"The link has `{name}` = {literal(given[name])}, but it {problem}. "
             f"Using {literal(_written(values[name]))}."
         )
-    unknown = sorted(set(given) - set(values) - {PRESENTER, LESSON, STEP, REVEAL})
+    unknown = sorted(set(given) - set(values) - set(FRAME))
     # Mail and chat programs add tracking parameters, which are nobody's mistake.
     if unknown := [name for name in unknown if not name.startswith(("utm_", "fbclid", "gclid"))]:
         notes.append(

@@ -2,7 +2,6 @@
 
 import operator
 import re
-import tomllib
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -14,9 +13,11 @@ from crl_core.configs.base import Config
 from crl_core.experiments.base import refusal
 from crl_ui.catalogue import PAGES
 from crl_ui.site import ASSETS
+from crl_ui.teaching.toml_text import parsed
 
 LESSONS = ASSETS / "lessons"
 CLAIM = re.compile(r"\s*([A-Za-z]\w*)\s*(<=|>=|==|<|>)\s*([A-Za-z]\w*|-?\d*\.?\d+(?:e-?\d+)?)\s*")
+NUMBER = re.compile(r"\[\[\s*(\w+)\s*\]\]")
 COMPARE = {
     "<=": operator.le,
     ">=": operator.ge,
@@ -50,19 +51,24 @@ class Example(BaseModel):
             raise ValueError(f"page must be one of {pages}")
         return kind(**self.settings)
 
-    def holds(self, numbers: Mapping[str, float]) -> bool:
-        """Raises KeyError if a claim names a number that the result does not have."""
+    @property
+    def quoted(self) -> set[str]:
+        return set(NUMBER.findall(self.explain))
 
-        def value(word: str) -> float:
-            return numbers[word] if word[0].isalpha() else float(word)
-
-        parts = (CLAIM.findall(claim)[0] for claim in self.claims)
-        verdicts = [COMPARE[sign](value(left), value(right)) for left, sign, right in parts]
-        return all(verdicts)
+    def failures(self, numbers: Mapping[str, float]) -> list[str]:
+        """The claims that do not hold. Raises KeyError if one names a number that is not there."""
+        failed = []
+        for claim in self.claims:
+            left, sign, right = CLAIM.findall(claim)[0]
+            named = {word: numbers[word] for word in (left, right) if word[0].isalpha()}
+            if not COMPARE[sign](named[left], named[right] if right in named else float(right)):
+                found = " and ".join(f"{name} is {value:.6g}" for name, value in named.items())
+                failed.append(f"{claim.strip()}, since {found}")
+        return failed
 
     def explanation(self, numbers: Mapping[str, float]) -> str:
         """The text, with each [[name]] replaced by that number from the result."""
-        return re.sub(r"\[\[\s*(\w+)\s*\]\]", lambda found: _short(numbers[found[1]]), self.explain)
+        return NUMBER.sub(lambda found: _short(numbers[found[1]]), self.explain)
 
     @field_validator("page")
     @classmethod
@@ -106,7 +112,8 @@ class _Glossary(BaseModel):
 
 
 def lesson_names() -> list[str]:
-    return sorted(path.stem for path in LESSONS.glob("*.toml"))
+    """Editors and macOS leave files of their own beside a lesson, which start with . or ~."""
+    return sorted(path.stem for path in LESSONS.glob("[!.~]*.toml") if path.is_file())
 
 
 def lesson(name: str) -> Lesson:
@@ -131,18 +138,14 @@ def _load(path: Path, model: type[Model]) -> Model:
 
 @lru_cache(maxsize=64)
 def _parse(path: Path, _: int, model: type[BaseModel]) -> Any:
-    text = ""
     try:
-        text = path.read_text("utf-8-sig")
-        return model.model_validate(tomllib.loads(text))
+        entries = parsed(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise ContentError(f"{path.name}: save this file as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        above = text.splitlines()[: int(line[1]) if line else None]
-        entries = re.findall(r"(?m)^\s*\[\[(step|preset)\]\]", "\n".join(above))
-        place = f", {entries[0]} {len(entries)}" if entries else ""
-        raise ContentError(f"{path.name}{place}: {error}") from error
+    except ValueError as error:
+        raise ContentError(f"{path.name}{error}") from error
+    try:
+        return model.model_validate(entries)
     except ValidationError as error:
         first = error.errors()[0]
         place = "".join(

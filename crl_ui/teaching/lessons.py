@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import streamlit as st
 
 from crl_core.configs.base import Config
+from crl_ui.catalogue import PAGES
 from crl_ui.state.controls import go_to
 from crl_ui.state.navigation import link
 from crl_ui.state.url import LESSON, REVEAL, STEP, literal, to_query
 from crl_ui.teaching import content
 from crl_ui.teaching.prose import Prose, report
+
+SETTINGS = {name for page in PAGES.values() if page.config for name in page.config.settings()}
 
 
 def step_link(name: str, number: int, label: str) -> None:
@@ -33,7 +36,7 @@ class Place:
 
     def ask(self, config: Config, prose: Prose) -> None:
         total = len(self.lesson.step)
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step"):
             with st.container():
                 prose.say(f"**Step {self.number} of {total}: {self.step.title}**")
             if self.number > 1:
@@ -55,6 +58,20 @@ class Place:
                 args=(config,),
                 kwargs={REVEAL: "1"},
             )
+
+
+def open_bare_link() -> None:
+    """A link with a lesson and no settings leads to that step's own page and settings."""
+    query = st.query_params.to_dict()
+    if LESSON not in query or any(name.strip().lower() in SETTINGS for name in query):
+        return
+    with (notes := st.empty()):  # the page will give any notes itself
+        place = current_place()
+    if place and query.get(STEP, "1").strip() == str(place.number):
+        st.switch_page(
+            f"pages/{place.step.page}.py", query_params=to_query(place.step.config) | query
+        )
+    notes.empty()
 
 
 def current_place() -> Place | None:
@@ -81,15 +98,16 @@ def current_place() -> Place | None:
 def explain(example: content.Example, source: str, numbers: dict[str, float], prose: Prose) -> None:
     """Text is shown only with a result that bears it out."""
     try:
-        text, holds = example.explanation(numbers), example.holds(numbers)
+        text, failures = example.explanation(numbers), example.failures(numbers)
     except KeyError as error:
         known = ", ".join(numbers)
         report(
             content.ContentError(f"{source}: no number is called {error}; this result has {known}")
         )
         return
-    if holds:
-        prose.say(text)
+    if failures:
+        report(
+            content.ContentError(f"{source}: the result does not bear out {'; '.join(failures)}")
+        )
     else:
-        claims = ", ".join(example.claims)
-        report(content.ContentError(f"{source}: the result does not bear out {claims}"))
+        prose.say(text)

@@ -7,8 +7,7 @@ import streamlit as st
 
 from crl_ui.state.url import literal
 from crl_ui.teaching.content import ContentError, glossary
-
-VERBATIM = re.compile(r"(\$[^$]*\$|`[^`]*`|\[[^\]]*\]\([^)]*\))")  # maths, code and links
+from crl_ui.teaching.markup import PIECES
 
 
 class Prose:
@@ -26,13 +25,18 @@ class Prose:
 
     def say(self, text: str) -> None:
         """Markdown. HTML in it stays text."""
-        parts = VERBATIM.split(text)
-        for index, part in enumerate(parts):
-            if index % 2 == 0:
-                parts[index] = self.pattern.sub(self._explain, part.replace("<", "&lt;"))
-            else:
-                parts[index] = re.sub(r"<(?=[A-Za-z/!?])", "< ", part)
-        st.markdown("".join(parts), unsafe_allow_html=True)
+        st.markdown(PIECES.sub(self._written, text), unsafe_allow_html=True)
+
+    def _written(self, piece: re.Match[str]) -> str:
+        if piece["code"]:
+            return piece[0]
+        if piece["maths"]:
+            return piece[0].replace("<", r"\lt ")
+        text = piece[0].replace("<", "&lt;")
+        if piece["link"]:
+            return text
+        escaped = piece.start() > 0 and piece.string[piece.start() - 1] == "\\"
+        return self.pattern.sub(self._explain, text if escaped else text.replace("$", r"\$"))
 
     def _explain(self, found: re.Match[str]) -> str:
         term = found[1].lower()

@@ -13,4 +13,4 @@ import pytest
 def test_the_verdict_follows_the_race(visit, intervene, sentences):
     page = visit("adaptation", intervene=intervene).run()
     assert all(sentence in page.text for sentence in sentences)
-    assert any(len(chart.frames) > 10 for chart in page.charts.values())
+    assert any(len(chart.layout.meta.get("frames", [])) > 10 for chart in page.charts.values())

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from crl_core.data.dataset import Dataset
 from crl_core.experiments.adaptation.pair import OnPair, too_many_cells, with_episodes
 from crl_core.experiments.base import serves
 from crl_core.experiments.result import Result, Tables, Verdict, percentiles, stacked
+from crl_core.experiments.wording import advice
 from crl_core.learners.factorisations import TableModels
 from crl_core.learners.graphs.online.categorical import binned_scores
 from crl_core.learners.graphs.reading import read
@@ -23,6 +25,7 @@ from crl_core.worlds.world import Truth, World
 
 # The authors' settings.
 STEPS, BATCH, RATE, BELIEF_RATE = 2, 10, 0.1, 0.01
+LEANS, SETTLED = 0.7, 0.9  # beliefs in either direction
 CONTINUOUS_ROWS = 200
 MAX_CELLS = 10**7  # episodes × categories²
 PAGE_CELLS = 3 * 10**7  # in all the seeds together
@@ -54,22 +57,18 @@ class Belief(Result):
         spread = f" (median of {config.worlds} seeds, from {lowest:.3f} to {highest:.3f})"
         final = f"**σ(γ) ends at {belief:.3f}{spread if config.worlds > 1 else ''}.**"
         if config.intervene == "none":
-            return Verdict(
-                "neutral",
-                "no_change",
-                f"{final} With no change there is no evidence for either direction, and the belief "
-                "only drifts.",
-            )
-        if belief >= 0.9:
-            return Verdict(
-                "good", "causal", f"{final} The learner settles on A→B, the true direction."
-            )
-        if belief < 0.3:
-            text = f"{final} The learner leans to B→A, the wrong direction."
-            if config.intervene != "cause":
-                text += " The method assumes that changes fall on the cause."
-            return Verdict("bad", "anticausal", text)
-        return Verdict("neutral", "undecided", f"{final} The learner has not made up its mind.")
+            text = f"{final} Nothing changes, so any lean owes nothing to adaptation."
+            return Verdict("neutral", "no_change", text)
+        sure = round(max(belief, 1 - belief), 3)
+        if sure < LEANS:
+            text = f"{final} The learner has not made up its mind."
+            return Verdict("neutral", "undecided", text + advice(config, "belief_episodes"))
+        text = f"{final} The learner {'settles on' if sure >= SETTLED else 'leans to'}"
+        if belief > 0.5:
+            tone: Literal["good", "neutral"] = "good" if sure >= SETTLED else "neutral"
+            return Verdict(tone, "causal", f"{text} A→B, the true direction.")
+        why = " The method assumes that changes fall on the cause." * (config.intervene != "cause")
+        return Verdict("bad", "anticausal", f"{text} B→A, the wrong direction.{why}")
 
 
 def before_and_after_table(rows: tuple[Array, Array]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
@@ -16,6 +17,8 @@ from crl_core.experiments.adaptation.pair import (
 )
 from crl_core.experiments.base import runnable, serves
 from crl_core.experiments.result import Result, Tables, Verdict, percentiles, stacked, tidy
+from crl_core.experiments.wording import advice
+from crl_core.learners.checks import counted
 from crl_core.learners.factorisations import TableModels
 from crl_core.worlds.pairs import CategoricalPair, count_pairs
 from crl_core.worlds.world import World
@@ -26,6 +29,7 @@ MAX_TABLE_CELLS = 10**7  # episodes × categories²
 PAGE_UPDATES = 10**8
 MAX_SIMULATED_ROWS = 10**6
 SNAPSHOTS = 24
+CHANCE = 0.05  # a share of wins counts if a fair coin gives it less often than this
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -53,8 +57,7 @@ class Race(Result):
 
     def numbers(self) -> dict[str, float]:
         """`examples_*` is when each model has closed `gap_closed` of its gap to the optimum."""
-        gaps = np.median(self.optimum[:, None] - np.stack([self.causal, self.anticausal]), axis=1)
-        lead = (self.causal - self.anticausal).sum(axis=1)
+        gaps, lead = self._gaps, (self.causal - self.anticausal).sum(axis=1)
         wins = np.where(abs(lead) < 1e-9, 0.5, lead > 0)
         distance = np.median(self.distances.sum(axis=1), axis=1)
         numbers = {
@@ -99,47 +102,59 @@ class Race(Result):
     @cached_property
     def verdict(self) -> Verdict:
         config, numbers = self.config, self.numbers()
-        share = numbers["causal_share"]
-        lower = f"A→B has the lower regret in {share:.0f}% of {config.episodes} episodes."
+        share, episodes = numbers["causal_share"], counted(config.episodes, "episode")
         if config.intervene == "none":
+            worst = self._gaps.max(axis=1)
+            drift = "stay within 0.01 nats of it."
+            if worst.max() >= 0.01:
+                drift = (
+                    f"the noise of SGD carries A→B up to {worst[0]:.2f} nats below it, and B→A up "
+                    "to "
+                    f"{worst[1]:.2f}.{advice(config, 'batch_size', lowered=('learning_rate',))}"
+                )
+            text = "**Nothing changed, so there is nothing to win.** Both start at the optimum, and"
+            return Verdict("neutral", "no_change", f"{text} {drift}")
+        wins = round(share * config.episodes / 100)
+        if binomtest(wins, config.episodes).pvalue > CHANCE:
+            text = f"A→B has the lower regret in {share:.0f}% of {episodes}, which could be chance."
+            more = advice(config, "episodes")
             return Verdict(
-                "neutral",
-                "no_change",
-                "**Nothing changed, so there is nothing to win.** Both models start at the optimum "
-                f"and only jitter around it. {lower}",
+                "neutral", "no_winner", f"**No clear winner.** {text} {self._pace}{more}"
             )
-        if "gap_closed" not in numbers:
-            return Verdict(
-                "bad",
-                "no_finish",
-                "**The race has no finish:** at least one model never gains on the optimum. Add "
-                f"steps, raise the batch size or change the rate. {lower}",
-            )
-        causal, anticausal = numbers["examples_causal"], numbers["examples_anticausal"]
-        closing = (
-            f"To close {numbers['gap_closed']:.0f}% of the gap, A→B needs {causal:,} examples and "
-            f"B→A {anticausal:,}."
+        lead = numbers.get("examples_anticausal", 0) - numbers.get("examples_causal", 0)
+        winner, lead = ("A→B", lead) if share > 50 else ("B→A, the wrong direction,", -lead)
+        won = f"wins {max(share, 100 - share):.0f}% of {episodes}"
+        head = (
+            f"**{winner} is ahead by {counted(int(lead), 'example')}**, and {won}."
+            if lead > 0
+            else f"**{winner} {won}.**"
         )
-        if share >= 65 and causal < anticausal:
-            return Verdict(
-                "good",
-                "causal_wins",
-                f"**A→B is ahead by {anticausal - causal:,} examples**, and wins {share:.0f}% of "
-                f"{config.episodes} episodes. {closing}",
+        if share > 50:
+            return Verdict("good", "causal_wins", f"{head} {self._pace}")
+        why = " The argument for A→B assumes a change to the cause alone." * (
+            config.intervene != "cause"
+        )
+        return Verdict("bad", "anticausal_wins", f"{head} {self._pace}{why}")
+
+    @cached_property
+    def _gaps(self) -> Array:
+        """`(direction, steps)`: the median distance to the optimum."""
+        return np.asarray(np.median(self.optimum[:, None] - [self.causal, self.anticausal], axis=1))
+
+    @property
+    def _pace(self) -> str:
+        numbers, gaps = self.numbers(), self._gaps
+        if "gap_closed" not in numbers:
+            return (
+                f"Both start {gaps[0, 0]:.2f} nats below the optimum; A→B ends {gaps[0, -1]:.2f} "
+                "below "
+                f"it, and B→A {gaps[1, -1]:.2f}."
             )
-        if share <= 35 and anticausal < causal:
-            why = (
-                "The argument for A→B assumes a change to the cause alone."
-                if config.intervene != "cause"
-                else "At these settings the noise of SGD outweighs A→B's head start."
-            )
-            return Verdict(
-                "bad",
-                "anticausal_wins",
-                f"**B→A, the wrong direction, is ahead by {causal - anticausal:,} examples**, and "
-                f"wins {100 - share:.0f}% of {config.episodes} episodes. {closing} {why}",
-            )
-        return Verdict("neutral", "no_winner", f"**No clear winner.** {lower} {closing}")
+        causal, anticausal = (int(numbers[f"examples_{name}"]) for name in DIRECTIONS)
+        closing = f"To close {numbers['gap_closed']:.0f}% of the gap,"
+        if causal == anticausal:
+            return f"{closing} both need {counted(causal // self.config.batch_size, 'step')}."
+        return f"{closing} A→B needs {counted(causal, 'example')} and B→A {anticausal:,}."
 
     @property
     def workload(self) -> str:
@@ -150,8 +165,8 @@ class Race(Result):
         counts = f"A→B must relearn {causal:,} parameters and B→A {anticausal:,}"
         if self.config.intervene == "cause":
             counts += ": N − 1 against N² − 1"
-        elif numbers["causal_share"] < 50:
-            counts += ", yet A→B loses most episodes, so counting does not explain this race"
+        elif self.verdict.finding == "anticausal_wins":
+            counts += ", yet A→B loses, so counting does not explain this race"
         return (
             f"{counts}. The squared distances to their new logits are "
             f"{numbers['distance_causal']:,.0f} and {numbers['distance_anticausal']:,.0f}."

@@ -8,6 +8,7 @@ from crl_core.configs.graph import GraphConfig
 from crl_core.data.arrays import Array
 from crl_core.experiments.discovery import Discovery
 from crl_core.experiments.result import Tables, Verdict, tidy
+from crl_core.experiments.wording import advice
 from crl_core.learners.checks import counted
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.structure import SURE
@@ -67,7 +68,7 @@ class LearnedGraph(Discovery):
             text = (
                 "With K = 1 the likelihood cancels out of the gradient, so the beliefs only drift."
             )
-            return Verdict("bad", "one_sample", f"{head} {text} Raise “Samples K”.")
+            return Verdict("bad", "one_sample", f"{head} {text}{advice(config, 'samples')}")
         if numbers["two_way_edges"]:
             return Verdict(
                 "bad",
@@ -109,18 +110,9 @@ class LearnedGraph(Discovery):
         return text
 
     def _advice(self) -> str:
-        """Only controls that can still move that way."""
-        config, settings = self.config, self.config.settings()
-        more = ("episodes", "episode_rows", "rows")
-        ways = [
-            *["fewer variables changed per episode"] * (config.changes > 1),
-            *(
-                f"more {settings[name].label.lower()}"
-                for name in more
-                if getattr(config, name) < settings[name].limit(dict(config))
-            ),
-        ]
-        return f" Try {' or '.join(ways[:2])}." if ways else ""
+        *earlier, last = self.distances.values()
+        more = ("episodes",) * (last <= min(earlier))  # unless fewer did better
+        return advice(self.config, *more, "episode_rows", "rows", lowered=("changes",))
 
     def _arrow(self, i: int, j: int, link: str = "→") -> str:
         return f"{self.names[i]} {link} {self.names[j]}"

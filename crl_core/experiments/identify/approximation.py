@@ -19,6 +19,7 @@ from crl_core.worlds.world import Truth
 
 PAGE_LATENTS = 4
 DEGREES = [1, 2, 3, 4]
+ROUNDING = 1e-5  # nonlinear terms below this are no more than the optimiser's tolerance
 SIZES = [0.25, 0.5, 1.0, 2.0, 4.0]
 
 
@@ -42,13 +43,24 @@ class Approximation(Result):
         matching = self.runs["learned_degree"] == self.config.degree
         (_, first), *_, (_, last) = self.runs[matching].iterrows()
         others = self.runs["r2"][~matching]
+        rest = (
+            f"With the other degrees, R² lies between {others.min():z.2f} and {others.max():.2f}."
+        )
+        if self.runs["nonlinear"][matching].max() < ROUNDING:
+            return Verdict(
+                "neutral",
+                "exact_decoder",
+                f"**At the matching degree {self.config.degree} this decoder is not wrong**: the "
+                "code is "
+                f"affine at every size, up to rounding. {rest}",
+            )
         return Verdict(
             "neutral",
             "measured",
-            f"With the matching degree {self.config.degree}, **R² goes from {first['r2']:.3f} to "
-            f"{last['r2']:.3f}** as the support grows, and the nonlinear terms from "
-            f"{first['nonlinear']:.1e} to {last['nonlinear']:.1e}. With the other degrees, R² lies "
-            f"between {others.min():z.2f} and {others.max():.2f}.",
+            f"With the matching degree {self.config.degree}, **R² goes from {first['r2']:z.3f} to "
+            f"{last['r2']:z.3f}** as the support grows, and the nonlinear terms from "
+            f"{max(first['nonlinear'], ROUNDING):.1e} to {max(last['nonlinear'], ROUNDING):.1e}. "
+            f"{rest}",
         )
 
     def _tables(self) -> Tables:
@@ -65,7 +77,9 @@ class Approximate(Experiment[IdentifyConfig]):
 
     @property
     def _one_run(self) -> IdentifyConfig:
-        return self.config.job().changed(view="recover", interventions=0)
+        return self.config.job().changed(
+            view="recover", interventions=0, decoder=self.config.decoder
+        )
 
     @property
     def _costliest(self) -> Identify:

@@ -9,6 +9,7 @@ from crl_core.data.arrays import random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
 from crl_core.experiments.base import Experiment, Paused, serves
+from crl_core.experiments.box_size import box_ratio
 from crl_core.experiments.identify.result import Identification
 from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Sample
 from crl_core.experiments.result import Result
@@ -187,8 +188,13 @@ class Identify(Experiment[IdentifyConfig]):
             resume = partial(_train, config, trainer)
             return Paused(doing, trainer.epochs / config.epochs, resume, trainer.curves)
 
-        stopped = config.model_copy(update={"epochs": trainer.epochs})
-        return replace(paused(config), stop=(stopped, paused(stopped)))
+        return replace(paused(config), stop=(trainer.epochs, paused(self.until(trainer.epochs))))
+
+    def until(self, step: int) -> IdentifyConfig:
+        config = self.config
+        if "epochs" not in config.in_effect():
+            return config
+        return config.model_copy(update={"epochs": min(max(step, 1), config.epochs)})
 
     def _scored(self, trainer: Trainer, cleaned: Cleaned) -> Identification:
         config, (data, truth) = self.config, self.simulate()
@@ -221,6 +227,8 @@ class Identify(Experiment[IdentifyConfig]):
             codes=config.latent_dim,
             training=model.training,
             by_count=by_count,
+            epochs_ran_out=not trainer.finished,
+            box_ratio=box_ratio(model.encode(data.baseline), truth.latents) if by_support else None,
             support_gap=largest_gap(model.seen[0].codes @ model.axes.unmixing.T)
             if by_support
             else None,

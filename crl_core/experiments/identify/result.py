@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 
 from crl_core.configs.identify import IdentifyConfig
+from crl_core.experiments.box_size import why_wrong
 from crl_core.experiments.recovery import Alignment, Recovery
 from crl_core.experiments.result import Tables, Verdict, stacked, tidy
+from crl_core.experiments.wording import advice, agreeing
+from crl_core.learners.checks import counted
 from crl_core.learners.latents.autoencoder import Training
 from crl_core.learners.latents.methods import METHODS, Method
 from crl_core.scoring import AFFINE
@@ -23,6 +26,8 @@ class Identification(Recovery):
     training: Training
     by_count: list[Alignment]  # with 0, 1, … d do-interventions
     support_gap: float | None  # of the aligned codes' worst pair, if aligned by support
+    box_ratio: float | None  # likewise; see `box_ratio`
+    epochs_ran_out: bool
 
     @property
     def before(self) -> Alignment:
@@ -83,21 +88,28 @@ class Identification(Recovery):
 
     @property
     def verdict(self) -> Verdict:
-        head, flaw = self.after.headline, self._stage_one_flaw
+        head, flaw = self._head, self._stage_one_flaw
         if not self.training.converged:
             error = f"it leaves {self.training.error:.2%} of the held-out variance unexplained"
-            if self._method.in_epochs:
-                flaw = f"More epochs may help. {flaw}"
+            if self._method.in_epochs and self.epochs_ran_out:
+                flaw = f"It ended after {counted(self.config.epochs, 'epoch')}. {flaw}"
             if self.config.observation_dim == self.codes:
                 error = "with as many codes as columns, reconstruction proves nothing"
             text = f"{head} **Training has not converged:** {error}. {flaw}"
             return Verdict("bad", "not_converged", text)
         if self.after.recovered < self.codes and self.r2 < AFFINE:
-            bent = f"The code is not an affine image of the latents (R² = {self.r2:z.2f})."
+            bent = (
+                "The code is not an affine image of the latents (R² = "
+                f"{agreeing(self.r2, AFFINE):z.2f})."
+            )
             return Verdict("bad", "not_affine", f"{head} {bent} {flaw}")
         if self.config.align == "perfect":
             return self._on_spreads
         return self._on_supports if self.config.align == "support" else self._on_interventions
+
+    @property
+    def _head(self) -> str:
+        return self.after.headline(self.names)
 
     @property
     def _method(self) -> Method:
@@ -129,15 +141,13 @@ class Identification(Recovery):
             )
         if config.noise:
             return "The theorem assumes no observation noise, and here the noise blurs the code."
-        if not self.training.converged:
-            return "It was stopped early, or is in a local minimum."
-        if self._method.in_epochs:
+        if self._method.in_epochs and self.training.converged:
             return "Adam ends near the exact fit that the theorem assumes, not at it."
         return ""
 
     @property
     def _on_interventions(self) -> Verdict:
-        after, dim, head = self.after, self.codes, self.after.headline
+        after, dim, head = self.after, self.codes, self._head
         count, flaw = self.config.interventions, self._stage_one_flaw
         if after.recovered == dim == count:
             return Verdict(
@@ -150,20 +160,24 @@ class Identification(Recovery):
             regresses = self._method.in_epochs and self._method.polynomial_decoder
             if regresses and self.r2 > 0.995 and not self.config.noise:
                 flaw = (
-                    "Regression to a constant breaks down when a do-plane passes near the code's "
-                    "origin."
+                    f"The code is affine (R² = {self.r2:.3f}), so it is the regression to a "
+                    "constant that missed."
                 )
             pins = f"The interventions pinned {after.pinned.sum()} codes, but not cleanly."
             return Verdict("bad", "badly_pinned", f"{head} {pins} {flaw}")
         free = after.recovered - count
-        luck = f" {free} came out without one, which the theorem does not promise." if free else ""
+        luck = (
+            f" {free} came out without one, which is chance: the theorem does not promise it."
+            if free
+            else ""
+        )
         rest = " The other codes are still mixtures." if after.recovered < dim else ""
         pins = f"An intervention pins {count} of them." if count else "No intervention pins any."
         return Verdict("neutral", "partly_pinned", f"{head} {pins}{luck}{rest}")
 
     @property
     def _on_spreads(self) -> Verdict:
-        after, head, count = self.after, self.after.headline, self.config.interventions
+        after, head, count = self.after, self._head, self.config.interventions
         missed = np.flatnonzero(after.matched[:count] < after.bar)
         if not len(missed):
             how = (
@@ -190,20 +204,23 @@ class Identification(Recovery):
                 "every check passes.",
             )
         failed = sum(not check.held for check in after.checks)
-        own = f"{failed} of the learner's own {len(after.checks)} checks, shown below, fail."
+        own = (
+            f"Of the learner's own {len(after.checks)} checks, {failed} "
+            f"{'fails' if failed == 1 else 'fail'}."
+        )
         if not SCM_TYPES[self.config.scm].linear:
             needs = "The method assumes linear mechanisms; set SCM type to a linear one."
             return Verdict("bad", "not_linear", f"{head} {needs} {own}")
         if failed:
             return Verdict("bad", "check_failed", f"{head} {own}")
-        weakest = np.floor(1_000 * after.matched[:count].min()) / 1_000
+        weakest = agreeing(after.matched[:count].min(), after.bar, 3)
         return Verdict(
             "bad", "inexact", f"{head} The weakest target correlates {weakest:.3f} with its code."
         )
 
     @property
     def _on_supports(self) -> Verdict:
-        head, every = self.after.headline, self.after.recovered == self.codes
+        head, every = self._head, self.after.recovered == self.codes
         gap = f"The largest support gap between two codes is {self.support_gap:.2f}."
         if broken := SCM_TYPES[self.config.scm].support_flaw:
             needs = f"The method needs bounded, independent supports, but here {broken}."
@@ -218,7 +235,7 @@ class Identification(Recovery):
                 f"{head} The supports are independent, so the smallest box around the codes has "
                 f"the latents as its sides. {gap}",
             )
-        flaw = self._stage_one_flaw or "More rows would fill its corners."
-        return Verdict(
-            "bad", "wrong_box", f"{head} The search did not find the true box. {flaw} {gap}"
-        )
+        assert self.box_ratio is not None
+        finding, why = why_wrong(self.box_ratio)
+        text = f"{head} {why} {gap} {self._stage_one_flaw}".rstrip()
+        return Verdict("bad", finding, text + advice(self.config, "rows"))

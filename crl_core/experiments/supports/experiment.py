@@ -9,12 +9,14 @@ from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
 from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.box_size import box_ratio
 from crl_core.experiments.identify.experiment import too_many_monomials
 from crl_core.experiments.recovery import Alignment, Sample
 from crl_core.experiments.supports.result import Blocks, Cloud, Supports
 from crl_core.experiments.supports.unmixing import Unmixing, tabulate
+from crl_core.experiments.supports.verdicts import MORE_ROWS, chance_gap
 from crl_core.learners.catalogue import Hints
-from crl_core.learners.latents.geometry import support_gap
+from crl_core.learners.latents.geometry import outline, support_gap
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.sizes import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
@@ -61,23 +63,25 @@ class Explore(Experiment[SupportsConfig]):
         return fit + search * max(config.rows / 4_000, 1)
 
     def start(self) -> Supports:
-        pair, changed, partners = self.config.pair, bool(self._change), self._partners
-        model = learn_latents(self.simulate()[0], **self.hints())
+        pair, changed, (data, truth) = self.config.pair, bool(self._change), self.simulate()
+        model = learn_latents(data, **self.hints())
         fresh = [self.held_out(self.world), *([self._draw(streams.SHOWN)] if changed else [])]
         samples = [Sample(rows.latents, model.white(rows.observed)) for rows in fresh]
-        test = samples[0]
+        test, first = samples[0], slice(SHOWN_ROWS)
         alignment = Alignment.of(test, model)
-        axes, shown = alignment.view(test, pair), slice(SHOWN_ROWS)
-        projection = _open_projection(fresh[0].observed[shown], test.codes[shown] @ axes)
+        axes = alignment.view(test, pair)
+        projection = _open_projection(fresh[0].observed[first], test.codes[first] @ axes)
+        shown = [outline(rows.latents[:, pair], SHOWN_ROWS) for rows in fresh]
         clouds = [
             Cloud(
-                sample.latents[shown, pair],
-                rows.observed[shown] @ projection,
-                sample.codes[shown] @ axes,
+                rows.latents[kept][:, pair],
+                rows.observed[kept] @ projection,
+                sample.codes[kept] @ axes,
             )
-            for sample, rows in zip(samples, fresh, strict=True)
+            for sample, rows, kept in zip(samples, fresh, shown, strict=True)
         ]
-        shares = mixing_shares(test.codes @ model.unmixing.T, test.latents)
+        gap = support_gap(clouds[-1].latents)
+        is_open = round(gap.distance, 2) > chance_gap(self.config.rows)
         return Supports(
             **self.about(self.world),
             model=model,
@@ -87,12 +91,33 @@ class Explore(Experiment[SupportsConfig]):
             converged=model.converged,
             observed=clouds[0],
             intervened=clouds[1] if changed else None,
-            gap_before=support_gap(test.latents[:, pair]),
-            gap=support_gap(samples[-1].latents[:, pair]),
+            gap_before=support_gap(clouds[0].latents) if changed else gap,
+            gap=gap,
+            gap_with_more_rows=self._gap_with_more_rows() if is_open else None,
+            box_ratio=box_ratio(model.encode(data.baseline), truth.latents),
             alignment=alignment,
-            blocks=Blocks(shares, partners, block_overlap(shares, partners)) if partners else None,
+            blocks=self._blocks(model.unmixing, *samples) if self._partners else None,
             unmixing=self._unmixing(*samples) if self.config.view == "unmix" else None,
         )
+
+    def _gap_with_more_rows(self) -> float:
+        rows = min(MORE_ROWS * self.config.rows, 10**7)
+        world, rng = World(self.world.equations), random_stream(self.config.seed, streams.TEST, 1)
+        return support_gap(
+            world.draw(rows, rng, self._change).latents[:, self.config.pair]
+        ).distance
+
+    def _blocks(self, unmixing: Array, test: Sample, moved: Sample) -> Blocks:
+        target, partners = self.config.target - 1, self._partners
+        apart = non_descendants(self.world.adjacency, target)
+        shares = mixing_shares(test.codes @ unmixing.T, test.latents)
+        predicted = np.ones(shares.shape, bool)
+        predicted[0, apart] = False
+        predicted[1 : partners + 1] = ~predicted[0]
+        codes = moved.codes @ unmixing.T
+        gap = max(support_gap(codes[:, [0, k]]).distance for k in range(1, partners + 1))
+        true_gap = max(support_gap(moved.latents[:, [target, k]]).distance for k in apart)
+        return Blocks(shares, partners, block_overlap(shares, partners), predicted, gap, true_gap)
 
     @cached_property
     def world(self) -> World:

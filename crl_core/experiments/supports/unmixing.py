@@ -9,9 +9,11 @@ from scipy.spatial import ConvexHull
 from crl_core.data.arrays import Array, Rng, standardise
 from crl_core.experiments.recovery import Sample
 from crl_core.learners.latents.axes import complete, signed
+from crl_core.learners.latents.geometry import outline
 from crl_core.learners.latents.subspace import whitener
 from crl_core.learners.latents.support_alignment import smallest_box
 
+SHOWN_ROWS = 600
 DEGREES = np.arange(180)
 DIRECTIONS = np.column_stack([np.cos(np.radians(DEGREES)), np.sin(np.radians(DEGREES))])
 
@@ -27,6 +29,11 @@ class Unmixing:
     widths: Array  # of the cloud whose box is to be filled
     area: float  # of that cloud's convex hull
     path: Array  # (steps, 2): the algorithm's angles, in degrees
+
+    @property
+    def empty_shares(self) -> Array:
+        """`(angles, angles)`: how much of its box the cloud's convex hull leaves empty."""
+        return _empty_shares(self.area, self.widths)
 
     @property
     def weakest_when_solved(self) -> float:
@@ -74,6 +81,16 @@ def tabulate(
         whitening, spreads = whitener(cloud), None
         steps = np.array(smallest_box((cloud - cloud.mean(axis=0)) @ whitening, rng)) @ whitening
     angles = np.unwrap(np.degrees(np.arctan2(steps[..., 1], steps[..., 0])), period=180, axis=0)
-    return Unmixing(
-        points[:600], moved[:600], correlations, spreads, widths, float(hull.volume), angles
-    )
+    if not pinned:  # it must end at the least of the very number that is on show
+        best = np.argwhere((shares := _empty_shares(hull.volume, widths)) == shares.min())
+        turns = (best - angles[-1] + 90) % 180 - 90
+        angles = np.vstack([angles, angles[-1] + turns[abs(turns).sum(axis=1).argmin()]])
+    # The hull's corners are drawn too, since they alone decide the box.
+    kept = np.union1d(outline(cloud, SHOWN_ROWS), hull.vertices)
+    points, moved = (rows[kept if rows is cloud else slice(SHOWN_ROWS)] for rows in (points, moved))
+    return Unmixing(points, moved, correlations, spreads, widths, float(hull.volume), angles)
+
+
+def _empty_shares(area: float, widths: Array) -> Array:
+    sines = abs(np.sin(np.radians(DEGREES[:, None] - DEGREES)))
+    return np.asarray(np.maximum(0, 1 - area * sines / np.outer(widths, widths)))

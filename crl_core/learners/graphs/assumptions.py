@@ -47,7 +47,7 @@ def _changes(reading: Reading, found: Structure, told: Array) -> Iterator[Check]
         usual = counts[counts > 0].mean()
         yield advised(
             "Few mechanisms change at a time",
-            round(usual) <= len(names) / 2,
+            round(usual, 1) <= max(1.5, len(names) / 3),
             f"Those conditions changed {usual:.1f} of the {len(names)} mechanisms on average.",
             "An arrow can be confirmed only where its effect's mechanism stays as it was.",
         )
@@ -73,12 +73,13 @@ def _arrows(names: list[str], found: Structure) -> Iterator[Check]:
         else "No pair was seen to go together while one moved without the other.",
         "They probably share a cause that is not in the table.",
     )
-    if (noiseless := found.noiseless & found.adjacency.any(axis=0)).any():
+    if (noiseless := found.noiseless).any():
         text = f"Other columns give {listed(compress(names, noiseless))} exactly, so any of them"
         yield Check(
             "Every column has noise",
             False,
-            f"{text} could be the effect. Leave out totals and copies.",
+            f"{text} could be the effect, and none of their arrows is confirmed. Leave out totals "
+            "and copies.",
         )
     if found.shaken.any():
         yield Check(

@@ -36,11 +36,11 @@ def hold_categories(values: Array, unknown: list[int]) -> list[bool]:
 def on_log_scale(column: Array, baseline_rows: int) -> Array | None:
     """An amount such as an income or a concentration, whose causes multiply; None for any other."""
     baseline = column[:baseline_rows]
-    if baseline.min() < 0 or np.median(baseline) == 0 or _skew(baseline) < SKEWED:
+    amounts = baseline[baseline > 0]
+    if baseline.min() < 0 or len(amounts) < 20 or _skew(amounts) < SKEWED:
         return None
-    # This is the log for all but the smallest, and takes 0 too.
-    logs = np.arcsinh(column / np.quantile(baseline[baseline > 0], 0.02))
-    return logs if abs(_skew(logs[:baseline_rows])) < 0.5 else None
+    unit = np.quantile(amounts, 0.02)  # above which this is the log; and it takes 0 too
+    return np.arcsinh(column / unit) if abs(_skew(np.arcsinh(amounts / unit))) < 0.5 else None
 
 
 def _skew(values: Array) -> float:

@@ -18,6 +18,7 @@ from crl_core.data.spelling import listed
 from crl_core.learners.checks import Check, rows_set_aside
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.kinds import MAX_CATEGORIES, hold_categories, on_log_scale
+from crl_core.learners.graphs.repeats import memory
 from crl_core.learners.graphs.wild import wild_cells
 
 MIN_TRAINING_ROWS, MIN_EPISODE_ROWS = 20, 2
@@ -71,6 +72,24 @@ def read(
     levels = [*map(_numbered, values, categorical, labels)]
     data = Episodes(values, np.bincount(part, minlength=len(given)), levels)
     return Reading(columns, names, data, checks)
+
+
+def thinned(reading: Reading) -> Reading:
+    """Repeated measures and time series would count as more evidence than they are."""
+    data, step = reading.episodes, memory(reading.episodes.train)
+    if step == 1:
+        return reading
+    kept = np.concatenate([np.arange(length) % step == 0 for length in data.lengths])
+    text = (
+        f"Neighbouring rows resemble each other, so 1 in every {step} was used. If the table is "
+        "only "
+        "sorted, shuffle it."
+    )
+    values = data.values.compress(kept, axis=1)
+    levels = [*map(_numbered, values, map(bool, data.levels), reading.columns.labels)]
+    data = Episodes(values, -(-data.lengths // step), levels)
+    checks = [*reading.checks, Check("The rows are independent", False, text)]
+    return replace(reading, episodes=data, checks=checks)
 
 
 def rescaled(reading: Reading) -> Reading:
@@ -128,7 +147,9 @@ def _fair_shares(lengths: Array, total: int) -> Array:
 def _sampled(tables: list[Table], lengths: Array) -> list[Table]:
     rng = random_stream(0)
     return [
-        rows if len(rows) == length else rows.take(rng.choice(len(rows), length, False), axis=0)
+        rows
+        if len(rows) == length
+        else rows.take(np.sort(rng.choice(len(rows), length, False)), axis=0)
         for rows, length in zip(tables, lengths, strict=True)
     ]
 
@@ -176,11 +197,10 @@ def _kinds_and_wild_cells(
 
 
 def _told_kinds(kinds: Kinds, columns: Columns) -> dict[int, str]:
-    pairs = dict.fromkeys(columns.labels, kinds).items() if isinstance(kinds, str) else kinds or {}
-    if not isinstance(kinds, str | Mapping | None):
+    if not isinstance(kinds, str | Mapping | pd.Series | None):
         raise ValueError("kinds must map columns to their kinds, as in {'age': 'measurement'}")
-    told = {}
-    for name, kind in dict(pairs).items():
+    pairs, told = dict.fromkeys(columns.labels, kinds) if isinstance(kinds, str) else kinds, {}
+    for name, kind in () if pairs is None else pairs.items():
         if (spelt := str(kind).strip().casefold()) not in KINDS:
             raise ValueError(f"kinds must be one of {listed(KINDS)}, not {kind!r}")
         told[columns.place(name, "kinds")] = spelt

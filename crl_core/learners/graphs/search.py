@@ -20,7 +20,7 @@ from crl_core.learners.graphs.sets import ancestors, members
 WIDTH = 2  # how many of the screen's best guesses are tried in each step
 PATIENCE = 2  # a slide ends after this many losses in a row
 STARTS, AGREEING = 10, 4
-EFFORT = 700  # no further climb starts after this many fits
+EFFORT = 500  # no further climb starts after this many fits
 GAIN = 1e-3  # nats
 
 

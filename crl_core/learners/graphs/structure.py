@@ -13,7 +13,6 @@ from crl_core.learners.graphs.sets import ancestors, as_sets, parent_masks
 from crl_core.learners.graphs.trials import Outcome, Trials
 
 EXACT_NODES = 6
-NOISELESS = 7.0  # nats per row
 SURE = 0.9  # the least belief in an arrow that is called confirmed
 
 Arrow = tuple[int, int]
@@ -42,7 +41,7 @@ def untested(families: Families, case: int, beliefs: Array, adjacency: Array) ->
     changed = np.transpose([module.changed for module in modules])
     surprising = np.transpose([module.odds > 2 * trials.clear for module in modules])
     decided_by = np.full((nodes, nodes), -1)
-    noiseless = np.array([each.baseline > NOISELESS * families.data.lengths[0] for each in modules])
+    noiseless = np.array([*map(trials.is_noiseless, range(nodes))])
     return Structure(
         beliefs, adjacency, confirmed, hidden, decided_by, shaken, changed, surprising, noiseless
     )
@@ -82,9 +81,12 @@ def find_structure(
 def _judged(found: Structure, trials: Trials, outcomes: dict[Arrow, Outcome]) -> Structure:
     for node in range(len(trials.parents)):
         found.shaken[trials.shaken_by(node), node] = True
+    # Where one column is a function of others, any of them can stand in for the rest.
+    tied = found.noiseless | found.adjacency[:, found.noiseless].any(axis=1)
     for (i, j), outcome in sorted(outcomes.items(), key=lambda item: -item[1].strength):
         if outcome.sign > 0:
-            found.confirmed[i, j] = found.beliefs[i, j] >= SURE and not found.shaken[:, j].any()
+            doubtful = found.shaken[:, j].any() or tied[i] or tied[j]
+            found.confirmed[i, j] = found.beliefs[i, j] >= SURE and not doubtful
         elif outcome.sign < 0 and not (found.adjacency[j, i] or found.hidden[j, i]):
             stayed = found.changed[outcome.condition, j] < 0.5
             found.hidden[i, j] = stayed and trials.noises_are_linked(i, j)

@@ -1,6 +1,6 @@
 """Reads the targets that a user knows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -18,31 +18,39 @@ def told_targets(targets: Targets, reading: Reading) -> Array:
     """`(conditions, variables)`: 1 where a change is known, −1 where none is, and else 0."""
     conditions, columns = reading.conditions, reading.columns
     told = np.zeros((len(conditions), columns.count))
-    for place, names in _by_place(targets, conditions, columns.labels).items():
-        if names is not None:
-            several = isinstance(names, Iterable) and not isinstance(names, str)
-            told[place] = -1
-            for name in names if several else [names]:
-                told[place, columns.place(name, "targets")] = 1
+    given = {
+        place: [*names] if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+        for place, names in _by_place(targets, conditions).items()
+        if names is not None
+    }
+    flags = all(
+        len(row) == columns.count and all(x in (0, 1) for x in row) for row in given.values()
+    )
+    for place, names in given.items():
+        told[place] = -1
+        told[
+            place,
+            np.flatnonzero(names) if flags else [columns.place(name, "targets") for name in names],
+        ] = 1
     return told
 
 
-def _by_place(targets: Targets, conditions: list[str], labels: list[str]) -> dict[int, Any]:
+def _by_place(targets: Targets, conditions: list[str]) -> dict[int, Any]:
     if targets is None:
         return {}
     if isinstance(targets, pd.DataFrame):
-        by_row = {row: flags.index[flags.astype(bool)] for row, flags in targets.iterrows()}
+        by_row = {
+            row: flags.index[flags.fillna(0).astype(bool)] for row, flags in targets.iterrows()
+        }
         targets = list(by_row.values()) if isinstance(targets.index, pd.RangeIndex) else by_row
     elif isinstance(targets, pd.Series) and not isinstance(targets.index, pd.RangeIndex):
         targets = targets.to_dict()
     if isinstance(targets, Mapping):
         return {_place(name, conditions): names for name, names in targets.items()}
-    if isinstance(targets, str) or not isinstance(targets, Iterable):
+    if isinstance(targets, str | Set) or not isinstance(targets, Iterable):
         raise ValueError("targets must be a list with an entry for each condition, or a dict")
     if len(every := list(targets)) != len(conditions):
         raise ValueError(f"targets has {len(every):,} entries for {len(conditions):,} conditions")
-    if all(np.shape(row) == (len(labels),) and set(row) <= {0, 1} for row in every):
-        every = [[labels[node] for node in np.flatnonzero(row)] for row in every]
     return dict(enumerate(every))
 
 

@@ -70,6 +70,8 @@ class Trials:
         # A weak effect would hardly move anyway, but its cause would still help to predict it.
         telling = (gain < usual / 2) | (with_it > 4 * clear)
         stayed = (moved & (without < 0) & telling) * with_it
+        if (stayed > clear).any():  # but not if the other parents account for the cause's move
+            stayed *= (self.changed(cause) > 0.9) | (self.module(cause, rest).odds > clear)
         if (followed > clear).sum() > MAJORITY * (stayed > clear).sum():
             return _clearest(1, followed)
         against = (followed > clear) | (moved & (with_it < 0) & (short.odds > clear))
@@ -85,6 +87,17 @@ class Trials:
         own = self.changed(node) > 0.5
         hits = {parent: self.changed(parent) > 0.9 for parent in members(self.parents[node])}
         return [parent for parent, hit in hits.items() if hit.any() and own[hit].mean() > SHAKEN]
+
+    def is_noiseless(self, node: int) -> bool:
+        """Whether measured parents give it exactly, or up to the rounding of their family."""
+        data, features = self.families.data, self.families.features
+        family = [each for each in members(self.parents[node] | 1 << node) if not data.levels[each]]
+        per_row = self.module(node, self.parents[node]).baseline / data.lengths[0]
+        noise = np.exp(-max(per_row, 0)) / np.sqrt(2 * np.pi * np.e)
+        if data.levels[node] or len(family) < 2 or noise > 0.05:
+            return False
+        steps = (np.diff(np.unique(features.sample([features.main[each]]))) for each in family)
+        return bool(noise < max(2e-4, *(np.quantile(each, 0.02) for each in steps if each.size)))
 
     def noises_are_linked(self, i: int, j: int) -> bool:
         """Whether each tells of the other, given the parents of both."""

@@ -1,10 +1,13 @@
 """Cells of a measurement that are cut off from all the rest, such as −999 for “missing”."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
 
+CODE = re.compile(r"-?99+[89]?|-[19]")  # these stand for “missing”, however common they are
 FAR = 6.0  # standard deviations
 GAP = 2.0  # a wild cell is this many times as far out as every tame one
 FEW, REPEATED = 0.005, 0.25  # the most that can be wild: of different values, and of one value
@@ -13,6 +16,16 @@ FEW, REPEATED = 0.005, 0.25  # the most that can be wild: of different values, a
 def wild_cells(column: Array, part: Array) -> Array:
     """`part` numbers each row's condition, since a whole condition may well lie far out."""
     baseline = column[part == 0]
+    for end in (baseline.min(), baseline.max()):
+        rest = baseline[baseline != end]
+        if (
+            CODE.fullmatch(f"{end:g}")
+            and len(np.unique(rest)) > 6
+            and abs(rest - end).min() > np.ptp(rest)
+        ):
+            wild = column == end
+            wild[~wild] = wild_cells(column[~wild], part[~wild])
+            return np.asarray(wild)
     low, middle, high = np.quantile(baseline, [0.3, 0.5, 0.7])
     distance, wild = abs(column - middle), np.zeros(len(column), bool)
     if high == low or distance.max() < FAR * (high - low):

@@ -8,7 +8,8 @@ from scipy.spatial import KDTree
 
 from crl_core.data.arrays import Array
 
-GRID = 41
+PROBES = np.mgrid[0:1:41j, 0:1:41j].reshape(2, -1).T
+CELLS = 18
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,27 @@ def support_gap(pair: Array) -> SupportGap:
     # A pinned coordinate has a side of length 0, apart from rounding, which must not be magnified.
     sides = np.where(sides > 1e-3 * sides.max(), sides, 0.0)
     scaled = np.divide(pair - low, sides, out=np.zeros_like(pair), where=sides > 0)
-    box = np.mgrid[0 : 1 : GRID * 1j, 0 : 1 : GRID * 1j].reshape(2, -1).T * (sides > 0)
+    box = PROBES * (sides > 0)
     distances, neighbours = KDTree(scaled, balanced_tree=False).query(box)
     worst = int(np.argmax(distances))
     nearest = pair[np.asarray(neighbours)[worst]]
     return SupportGap(float(np.max(distances)), low, high, low + box[worst] * sides, nearest)
+
+
+def outline(pair: Array, first: int) -> Array:
+    """Rows that show the support: the `first`, and more wherever those are sparse.
+
+    They have the same box and the same gap as all the rows.
+    """
+    low, sides = pair.min(axis=0), np.ptp(pair, axis=0)
+    if sides.min() <= 1e-3 * sides.max():
+        return np.unique(np.r_[: min(first, len(pair)), pair.argmin(axis=0), pair.argmax(axis=0)])
+    scaled = (pair - low) / sides
+    cells = np.unique((CELLS * scaled).astype(int) @ [CELLS + 1, 1], return_index=True)[1]
+    kept = np.r_[: min(first, len(pair)), pair.argmin(axis=0), pair.argmax(axis=0), cells]
+    distances, nearest = KDTree(scaled, balanced_tree=False).query(PROBES)
+    stranded = KDTree(scaled[kept]).query(PROBES)[0] > np.max(distances)
+    return np.unique(np.r_[kept, np.asarray(nearest)[stranded]])
 
 
 def largest_gap(codes: Array) -> float:

@@ -86,7 +86,7 @@ def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
     if not partners or condition.flat.size:
         advice = ' Try align="do".' if condition.flat.size else ""
         return Axes.unclaimed(np.eye(dim), [Check(told.check, False, told.evidence + advice)])
-    unmixing = fill_corners(condition.codes, partners, rng)
+    unmixing = fill_corners(condition.codes, baseline.codes, partners, rng)
     pairs = [(0, partner) for partner in range(1, partners + 1)]
     passed, checks = box_checks(condition, baseline, unmixing, pairs)
     text = f"It has {partners} of the {dim - 1} partners that would leave it alone in its block."

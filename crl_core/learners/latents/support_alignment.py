@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment
+from scipy.stats import wasserstein_distance
 
 from crl_core.data.arrays import Array, Rng, subsample
 from crl_core.learners.latents import hull
@@ -87,14 +88,14 @@ def _first_best(runs: list[Descent], tie: float) -> Descent:
     return next(run for run in runs if run.losses[-1] <= lowest + tie)
 
 
-def fill_corners(codes: Array, partners: int, rng: Rng) -> Array:
+def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Array:
     """An unmixing matrix whose code 0 has a support independent of the next `partners` codes'.
 
     A pair's support reaches a corner of its bounding box when its reach along the diagonal is the
     sum of its reaches along the two sides.
     """
     dim, whitening = codes.shape[1], whitener(codes)
-    codes = (codes - codes.mean(axis=0)) @ whitening
+    codes, baseline = ((rows - codes.mean(axis=0)) @ whitening for rows in (codes, baseline))
     signs = torch.tensor(list(product([1.0, -1.0], repeat=2)), dtype=torch.float64)[
         :, :, None, None
     ]
@@ -119,7 +120,9 @@ def fill_corners(codes: Array, partners: int, rng: Rng) -> Array:
 
     few, every = _points(codes, 4_000), _points(codes, 10_000)
     box = _descend_to_box(codes, rng)[-1]
-    starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in range(dim)]
+    # Several splits may do equally well. The first start wins a tie, so the side that moved leads.
+    moved = [wasserstein_distance(codes @ side, baseline @ side) for side in box]
+    starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in np.argsort(moved)[::-1]]
     starts += list(rng.standard_normal((dim, partners + 1, dim)))
-    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)
+    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=5e-4)
     return complete(_unit(fit(every, best.path[-1], SHARPNESS[2:]).path[-1] @ whitening))

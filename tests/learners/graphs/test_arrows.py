@@ -66,6 +66,7 @@ def test_more_short_episodes_do_no_harm():
 @pytest.mark.parametrize(
     "equations",
     [
+        "a = uniform(-1, 1); b = a^2 + normal(0, 0.3); c = tanh(a - b) + uniform(-0.2, 0.2)",
         f"a = {N}; b = {N}; c = a*b + normal(0, 0.3)",
         f"a = {N}; b = a^2 + {N}; c = b^2 + {N}",
         f"a = {N}; b = a + normal(0, 0.001); c = b^2 + normal(0, 0.01)",

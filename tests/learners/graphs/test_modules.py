@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.networks import sample
 from crl_core.learners.graphs.modules import logistic, regression, table
-from crl_core.learners.graphs.modules.base import settle
+from crl_core.learners.graphs.modules.base import OFTEN, settle
 from crl_core.learners.graphs.modules.features import CONSTANT, Features, Product
 from crl_core.learners.graphs.modules.noise import noise_of
 from crl_core.learners.graphs.reading import read
@@ -80,7 +80,7 @@ def test_a_logistic_module_agrees_with_scikit_learn(rng, monkeypatch):
     rows = np.c_[x, y]
     data = read(rows[:600], [rows[600:700], rows[700:]]).episodes
     features = Features(data)
-    module = logistic.Logistic(features, 2, features.main[:2], [], {}, table.Shares(data, 2))
+    module = logistic.Logistic(features, features.main[:2], [], {}, table.Shares(data, y))
     fit = module.fit(np.array([[0.0, 0.5]]))
     x = features.rows([CONSTANT, *features.main[:2]]).T.astype(float)
     theirs = LogisticRegression(C=logistic.SLOPE**2, fit_intercept=False, tol=1e-9)
@@ -105,11 +105,15 @@ def test_a_tables_evidence_is_the_dirichlet_multinomial(rng):
 def test_settling_comes_close_to_the_sum_over_every_set_of_changes(seed):
     world = sample(seed, 3, "tables", edges=1, rows=1_000, length=40, conditions=6)
     data = read(world.train, world.episodes).episodes
-    module, prior = table.Table(data, 0, [1], table.Shares(data, 0)), np.full(6, -np.log(2))
+    module, prior = (
+        table.Table(data, 0, [1], table.Shares(data, data.codes[0])),
+        np.full(6, -np.log(2)),
+    )
     kept = np.array(list(product([1.0, 0.0], repeat=6)))
     fit = module.fit(kept)
     each = fit.baseline + np.where(kept, fit.unchanged, fit.changed).sum(axis=1)
-    sometimes = logsumexp(each + np.log(np.where(kept, 2 / 3, 1 / 3)).sum(axis=1))
+    sparse = logsumexp(each + np.log(np.where(kept, 2 / 3, 1 / 3)).sum(axis=1))
+    sometimes = logsumexp([sparse, logsumexp(each) - 6 * np.log(2)], b=[1 - OFTEN, OFTEN])
     score = settle(module, np.ones((1, 6)), prior, data.sizes).score[0]
     assert score == pytest.approx(np.logaddexp(sometimes, each[0]) - np.log(2), abs=0.5)
 

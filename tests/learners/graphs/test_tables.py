@@ -176,3 +176,68 @@ def test_targets_may_be_given_in_any_usual_form():
 def test_a_target_that_the_user_left_out_is_named(table):
     checks = crl.learn_graph(split(table), targets={"dose": "ward"}).checks.set_index("check")
     assert "'dose in dose'" in checks["evidence"]["Only the given targets changed"]
+
+
+def chains(rng, edit):
+    def rows(count, target=None):
+        noise = rng.standard_normal((count, 3)) + 2 * (np.arange(3) == target)
+        return edit(pd.DataFrame(noise.cumsum(axis=1), columns=list("xyz")))
+
+    return crl.Dataset(rows(1_000), [rows(300, target) for target in range(3)])
+
+
+@pytest.mark.parametrize("total", ["x + y", "1.8 * y + 32"])
+def test_nothing_is_confirmed_around_a_rounded_total(rng, total):
+    model = crl.learn_graph(chains(rng, lambda t: t.assign(t=t.eval(total)).round(2)))
+    assert not model.confirmed[[1, 3]].any()
+    assert not model.confirmed[:, [1, 3]].any()
+    assert "Every column has noise" in model.checks.query("not held")["check"].tolist()
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6])
+def test_a_common_code_for_missing_is_still_missing(rng, share):
+    data = chains(rng, lambda t: t.assign(y=t["y"].mask(rng.random(len(t)) < share, -999)))
+    assert arrows(data) == {"x>y", "y>z"}
+
+
+def test_an_amount_that_is_often_zero():
+    world = crl.World(
+        "x = normal(0, 1); y = (x + normal(0, 1.7) > 0) * exp(normal(3, 1));"
+        "z = log(1 + y) + normal(0, 1); w = bernoulli(0.5) * exp(normal(3, 1))"
+    )
+    data, _ = world.sample(1_000, ["x = x + 1", "y = 3*y"])
+    np.testing.assert_array_equal(crl.learn_graph(data).confirmed, world.adjacency)
+
+
+def test_repeated_measures_are_thinned_and_a_sorted_table_is_not(rng):
+    def rows(count, target=None):
+        people = np.repeat(rng.standard_normal((count // 10, 4)), 10, axis=0)
+        return people + 0.5 * rng.standard_normal((count, 4)) + 2 * (np.arange(4) == target)
+
+    assert not arrows(rows(1_000), [rows(300, target) for target in range(4)])
+    model = crl.learn_graph(chains(rng, lambda t: t.sort_values("y")))
+    assert model.checks["held"].all()
+
+
+def test_flags_for_some_conditions_or_with_gaps_are_flags(rng):
+    data = chains(rng, lambda t: t)
+    gaps = pd.DataFrame(np.where(np.eye(3), 1, np.nan), list(data.conditions), data.names)
+    for told in ({"condition 1": [1, 0, 0]}, [None, [0, 1, 0], None], gaps):
+        np.testing.assert_array_equal(crl.learn_graph(data, targets=told).targets, np.eye(3))
+    with pytest.raises(ValueError, match="a list"):
+        crl.learn_graph(data, targets={"x", "y", "z"})
+
+
+def test_flags_durations_and_groups_as_pandas_has_them(table):
+    stored = table.assign(dose=pd.to_timedelta(table["dose"], unit="h")).astype({"alarm": object})
+    stored.loc[stored["study"] == "dose", "alarm"] = stored["alarm"].astype(str)
+    first, rest = stored.query("study == 'none'"), stored.query("study != 'none'")
+    kinds = pd.Series({"ward": "category"})
+    model = crl.learn_graph(first.drop(columns="study"), rest.groupby("study"), kinds=kinds)
+    assert model.changes()["variable"].tolist() == model.conditions
+
+
+@pytest.mark.parametrize("form", ["{:.0f}%", "${:.0f}", "{:.0f} kg", "{:.0f},5"])
+def test_numbers_with_a_unit_are_refused_by_name(table, form):
+    with pytest.raises(ValueError, match="'pulse' holds text"):
+        crl.learn_graph(split(table.assign(pulse=table["pulse"].map(form.format))))

@@ -18,6 +18,7 @@ from crl_core.data.arrays import Array
 
 ROUNDS = 3
 SETTLED = 0.01  # the share of the pooled rows that may still come or go
+OFTEN = 0.05  # the chance that a module changes in half of all conditions
 HOPELESS = 30.0  # nats
 
 
@@ -58,6 +59,10 @@ def settle(module: Module, seen: Array, prior: Array, sizes: Array) -> Settled:
             break
         weights[moving] = kept[moving]
     gain = (seen * (softplus(odds + prior) - softplus(prior))).sum(axis=1)
+    # Changes may also be far from sparse. More episodes would then only mislead.
+    even = prior * (abs(prior) > HOPELESS)
+    often = (seen * (softplus(odds + even) - softplus(even))).sum(axis=1)
+    gain = np.logaddexp(gain + np.log(1 - OFTEN), often + np.log(OFTEN))
     sometimes = fit.baseline + (seen * fit.unchanged).sum(axis=1) + gain
 
     # It is as likely beforehand that the module never changes. Without this, the chance wobbles

@@ -9,6 +9,7 @@ from crl_core.data.arrays import Array
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.modules.base import Module, Settled, settle
 from crl_core.learners.graphs.modules.features import Features
+from crl_core.learners.graphs.modules.hurdle import Hurdle
 from crl_core.learners.graphs.modules.logistic import Logistic, Memory
 from crl_core.learners.graphs.modules.regression import Regression, products
 from crl_core.learners.graphs.modules.screen import Screen, Worth
@@ -43,7 +44,14 @@ class Families:
         self.features = Features(data)
         self.screen = Screen(self.features)
         self.effort = 0  # in quick fits
-        self._shares = {node: Shares(data, node) for node in data.codes}
+        self._shares = {node: Shares(data, codes) for node, codes in data.codes.items()}
+        self._off_spike: dict[int, Features] = {}
+        for node in np.flatnonzero(np.equal(data.levels, 0)).tolist():
+            if (spike := self.features.spike(node)) is not None:
+                self._shares[node], self._off_spike[node] = (
+                    Shares(data, spike * 1),
+                    self.features.among(~spike),
+                )
         self._last: list[Memory] = [{} for _ in data.levels]
         self.settled, self.scores = (
             lru_cache(KEPT_VALUES // self.seen.size + 100)(self._settled),
@@ -74,7 +82,7 @@ class Families:
 
     def _settled(self, child: int, parents: int) -> Settled:
         fit = self._category if self.data.levels[child] else self._measurement
-        return _best(fit(child, parents))
+        return _best((self._spiked if child in self._off_spike else fit)(child, parents))
 
     def _category(self, child: int, parents: int) -> list[Settled]:
         rivals, shares, main = [], self._shares[child], self.features.main
@@ -93,7 +101,7 @@ class Families:
         lines, groups = self._terms(parents)
         for others in self._shapes(groups, worth):
             self.effort += SLOW
-            module = Logistic(self.features, child, lines, others, self._last[child], shares)
+            module = Logistic(self.features, lines, others, self._last[child], shares)
             rivals.append(self._fitted(child, module))
         return rivals
 
@@ -113,6 +121,18 @@ class Families:
         least = min(module.variance for module in modules)
         slack = 2 * (OUTCLASSED + 2 * NEEDED / self.data.lengths[0])
         return [fitted(each) for each in modules if np.log(each.variance / least) < slack]
+
+    def _spiked(self, child: int, parents: int) -> list[Settled]:
+        (lines, groups), last, shares = self._terms(parents), self._last[child], self._shares[child]
+        self.effort += SLOW
+        hurdles = (
+            Hurdle(
+                Logistic(self.features, lines, others, last, shares),
+                Regression(self._off_spike[child], child, lines, others),
+            )
+            for others in self._shapes(groups, self.screen.worth(child, parents))
+        )
+        return [self._fitted(child, hurdle) for hurdle in hurdles]
 
     def _terms(self, parents: int) -> tuple[list[range], list[range]]:
         """The measured parents' lines, and the other parents' indicators."""

@@ -1,8 +1,8 @@
 """Turns each variable into features: a line and a curve, or indicators of its categories."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate, combinations_with_replacement, pairwise
 
 import numpy as np
@@ -11,12 +11,12 @@ from scipy.interpolate import BSpline
 
 from crl_core.data.arrays import Array, subsample
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.modules.noise import noise_of
 
 KNOTS = np.array([0.015, 0.08, 0.22, 0.41, 0.59, 0.78, 0.92, 0.985])  # quantiles
 CURVE_WIDTH = len(KNOTS) + 2
 SAMPLE = 4_000  # baseline rows that show the shape of the noise
-SPIKE = 0.05  # the share of rows at one value
+TIED = 0.15  # the share of rows at one value that makes a measurement coarse
+SPIKE, OFF_SPIKE = 4, 15  # a spike is this many times the next value, and leaves this many rows
 MAX_FEATURES = 3_000
 CACHE_BYTES = 2 * 10**8
 
@@ -46,9 +46,8 @@ class Features:
         if sum(widths) > MAX_FEATURES:
             raise ValueError(
                 f"The columns have about {sum(widths):,} categories in all, where a measurement "
-                "counts as "
-                f"{1 + CURVE_WIDTH}; the limit is {MAX_FEATURES:,}. Leave some out, or merge rare "
-                "categories."
+                f"counts as {1 + CURVE_WIDTH}; the limit is {MAX_FEATURES:,}. Leave some out, or "
+                "merge rare categories."
             )
         values = np.ones((1 + sum(widths), data.values.shape[1]), np.float32)
         self.main: list[range] = []
@@ -62,13 +61,12 @@ class Features:
                 values[terms[-1].start : end] = part
         self.values = values[:end]
         self._sample = subsample(self.values[:, : data.lengths[0]].T, SAMPLE).T.copy()
-        self.spike = cache(self._spike)
-        self._blocks: LRUCache[tuple[Term, Term], Array] = LRUCache(
-            CACHE_BYTES, lambda block: min(block.nbytes, CACHE_BYTES)
-        )
+        self._rows: Array | slice = slice(None)
+        self._tied: dict[int, tuple[Array, Array]] = {}
+        self._blocks = _cache(CACHE_BYTES)
 
     def rows(self, terms: Sequence[Term]) -> Array:
-        return np.concatenate([self._of(self.values, term) for term in terms])
+        return np.concatenate([self._of(self.values, term)[:, self._rows] for term in terms])
 
     def sample(self, terms: Sequence[Term]) -> Array:
         """Like `rows`, for some of the baseline alone."""
@@ -81,7 +79,7 @@ class Features:
         placed = zip(terms, pairwise(edges), strict=True)
         for (left, (a, b)), (right, (c, d)) in combinations_with_replacement(placed, 2):
             if (block := self._blocks.get((left, right))) is None:
-                block = self.data.products(*(self._of(self.values, term) for term in (left, right)))
+                block = self.data.products(self.rows([left]), self.rows([right]))
                 self._blocks[left, right], self._blocks[right, left] = block, block.mT
             grams[:, a:b, c:d], grams[:, c:d, a:b] = block, block.mT
         return grams
@@ -92,11 +90,34 @@ class Features:
         first, second = (self._of(values, self.main[node]) for node in (term.first, term.second))
         return np.asarray((first[:, None] * second).reshape(len(term), -1))
 
-    def _spike(self, node: int) -> float:
-        """If many of its rows share one value, what that shape gains over a Gaussian."""
-        values = self.sample([self.main[node]])
-        spiked = np.unique(values, return_counts=True)[1].max() > SPIKE * values.size
-        return noise_of(values[0], values[:0]).shape if spiked else 0.0
+    def is_coarse(self, node: int) -> bool:
+        return bool(self._ties(node)[1].max() > TIED * self._sample.shape[1])
+
+    def spike(self, node: int) -> Array | None:
+        """Which rows have a value that is far commoner than any other, if there is one."""
+        values, counts = self._ties(node)
+        *_, second, first = np.sort(np.r_[0, counts])
+        if not self.is_coarse(node) or first < SPIKE * second or counts.sum() - first < OFF_SPIKE:
+            return None
+        return np.asarray(self.values[self.main[node].start] == values[counts.argmax()])
+
+    def among(self, rows: Array) -> "Features":
+        """The same features on some of the rows."""
+        fewer, lengths = copy(self), self.data.sums(rows).astype(int)
+        fewer.data, fewer._rows = Episodes(np.empty((0, lengths.sum())), lengths, []), rows
+        baseline = np.flatnonzero(rows[: self.data.lengths[0]])
+        fewer._sample = self.values[:, subsample(baseline, SAMPLE)]
+        fewer._tied, fewer._blocks = {}, _cache(CACHE_BYTES // len(self.main))
+        return fewer
+
+    def _ties(self, node: int) -> tuple[Array, Array]:
+        if node not in self._tied:
+            self._tied[node] = np.unique(self.sample([self.main[node]]), return_counts=True)
+        return self._tied[node]
+
+
+def _cache(most: int) -> LRUCache[tuple[Term, Term], Array]:
+    return LRUCache(most, lambda block: min(block.nbytes, most))
 
 
 def _line(column: Array, baseline_rows: int) -> Array:

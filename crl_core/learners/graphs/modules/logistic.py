@@ -37,7 +37,6 @@ class Logistic:
     def __init__(
         self,
         features: Features,
-        child: int,
         lines: Sequence[Term],
         others: Sequence[Term],
         last: Memory,
@@ -49,24 +48,23 @@ class Logistic:
         self.units = np.repeat(spreads, [*map(len, self.terms)])
         self.x = features.rows(self.terms)
         self.grams = features.grams(self.terms) * np.outer(self.units, self.units)
-        self.shares, categories = shares, np.arange(self.data.levels[child])
-        self.chosen = (self.data.codes[child] == categories[:, None]).astype(np.float32)
-        nothing = np.zeros((len(categories), len(self.x)))
+        self.shares, self.chosen = shares, shares.chosen.astype(np.float32)
+        nothing = np.zeros((len(self.chosen), len(self.x)))
         self.slopes = np.hstack([last.get(term, nothing[:, : len(term)]) for term in self.terms])
 
     def first_odds(self) -> Array:
         """Short conditions cannot hide their own change, so they join in from the start."""
         sizes = self.data.sizes
         short = sizes <= SHORT
-        fit = self._fit_one(np.r_[1.0, short])
+        fit = self._fit_one(np.r_[1.0, short], 10 * TOLERANCE)
         # The others lose about this much to the errors in B.
         return np.asarray(fit.changed - fit.unchanged - ~short * self.freedom * sizes / 2)
 
     def fit(self, weights: Array) -> Fit:
-        fits = [self._fit_one(np.r_[1, case]) for case in weights]
+        fits = [self._fit_one(np.r_[1, case], TOLERANCE) for case in weights]
         return Fit(*map(np.array, zip(*fits, strict=True)))
 
-    def _fit_one(self, weights: Array) -> Fit:
+    def _fit_one(self, weights: Array, tolerance: float) -> Fit:
         weight = np.repeat(weights, self.data.lengths).astype(np.float32)
         weight = weight[: np.flatnonzero(weight > 1e-6)[-1] + 1]
         sizes, axes = np.linalg.eigh(np.tensordot(weights, self.grams, 1))
@@ -77,7 +75,7 @@ class Logistic:
         def newton(gradient: Array) -> Array:
             return np.asarray(kinds @ (kinds.T @ gradient @ axes / curvature) @ axes.T)
 
-        here = self._descend(here, weight, newton, TOLERANCE * curvature.size)
+        here = self._descend(here, weight, newton, tolerance * curvature.size)
         self.slopes, ends = here.slopes, np.cumsum([*map(len, self.terms)])
         self.last.update(zip(self.terms, np.hsplit(here.slopes, ends[:-1]), strict=True))
 

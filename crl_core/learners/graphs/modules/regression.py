@@ -5,6 +5,7 @@ A change cuts the child from its parents, gives it a new mean and spread, or giv
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.special import gammaln
@@ -12,7 +13,7 @@ from scipy.special import gammaln
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.modules.base import Fit, any_of
 from crl_core.learners.graphs.modules.features import CONSTANT, Features, Product, Term
-from crl_core.learners.graphs.modules.noise import noise_of
+from crl_core.learners.graphs.modules.noise import Noise, noise_of
 
 # Priors, in units of the child's spread in the baseline.
 SLOPE, BEND, MEAN = 3.0, 0.3, 2.0
@@ -47,18 +48,29 @@ class Regression:
                 break
         self.ridge = np.diag(self.variance * self.precision + jitter)
         self.miss = MISS * any(term not in features.main for term in others)
-        self.afresh = self._afresh()
-        self.residuals = start.astype(np.float32) @ features.sample(terms)
-        self.noise = noise_of(self.residuals, _widths(features, lines, others))
-        self.credit = self._credit(features.spike(child), len(self.residuals), len(terms) - 2)
+        self._features, self._terms, self._start = features, terms, start.astype(np.float32)
+        self._coarse = features.is_coarse(child)
 
-    def _credit(self, spike: float, rows: int, terms: int) -> float:
+    # A module that a rival outclasses is never asked for these.
+    @cached_property
+    def residuals(self) -> Array:
+        return np.asarray(self._start @ self._features.sample(self._terms))
+
+    @cached_property
+    def noise(self) -> Noise:
+        """Its width may follow each line, that line's distance from 0, and each group."""
+        mains = [term for term in self._terms[:-1] if term in self._features.main]
+        x = self._features.sample([CONSTANT, *mains])[1:]
+        return noise_of(self.residuals, np.concatenate([x, abs(x[: self.lines - 1])]))
+
+    @cached_property
+    def credit(self) -> float:
         """What the noise's shape and unevenness add to each row's log-likelihood."""
-        gain = self.noise.shape + self.noise.unevenness
-        # Any parent blurs a spike, such as that of many zeros. That may cost half of what it gains.
-        gain = max(gain, spike + np.log(self.variance) / 4)
+        # Any parent blurs the steps of a coarse count, so their shape would count against it.
+        gain = self.noise.unevenness + self.noise.shape * (not self._coarse)
         # And any parent may sharpen the shape by chance, or mend a little of a curve's miss.
-        return float(gain - terms * (LUCK * np.sqrt(gain) / rows + self.miss**2 / 4))
+        luck = LUCK * np.sqrt(gain) / len(self.residuals) + self.miss**2 / 4
+        return float(gain - (len(self._terms) - 2) * luck)
 
     def first_odds(self) -> Array:
         """Exact, so a parent that moves beyond its usual range is not taken for a change."""
@@ -118,7 +130,8 @@ class Regression:
             scatter,
         )
 
-    def _afresh(self) -> Array:
+    @cached_property
+    def afresh(self) -> Array:
         """The changes that owe nothing to θ: a cut, with or without a spread, and new slopes."""
         used, rows = [*range(self.lines), -1], self.rows[1:]
         grams = self.grams[1:, used][:, :, used]
@@ -147,12 +160,6 @@ def products(features: Features, nodes: list[int], residuals: Array) -> list[Ter
     pairs = np.argwhere(np.triu(gains > INTERACTS, 1)).tolist()
     found = (Product(nodes[i], nodes[j], len(terms[i]) * len(terms[j])) for i, j in pairs)
     return [term for term in found if len(term) <= MAX_PRODUCT]
-
-
-def _widths(features: Features, lines: Sequence[Term], others: Sequence[Term]) -> Array:
-    """What the noise's width may follow: each line, its distance from 0, and each group."""
-    x = features.sample([CONSTANT, *lines, *(term for term in others if term in features.main)])[1:]
-    return np.concatenate([x, abs(x[: len(lines)])])
 
 
 def _residual(grams: Array) -> Array:

@@ -80,7 +80,8 @@ class Screen:
 
         def excess(start: int, stop: int) -> float:
             part = slopes[:, start:stop].T
-            gain = (part * np.linalg.solve(spread[start:stop, start:stop], part)).sum()
+            block = spread[start:stop, start:stop]
+            gain = np.vdot(part, part / block if len(block) == 1 else np.linalg.solve(block, part))
             return float(rows * gain / 2 - part.size)
 
         worth, start = Worth({}, {}), 0

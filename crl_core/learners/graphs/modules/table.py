@@ -8,7 +8,7 @@ A change cuts the child from its parents, tilts all the rows alike, or draws a n
 """
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaln, softmax, xlogy
 
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.episodes import Episodes
@@ -22,8 +22,9 @@ ROWS_PER_CELL = 2
 class Shares:
     """The changes that look at the child's own counts alone, and so serve all of its modules."""
 
-    def __init__(self, data: Episodes, child: int) -> None:
-        counts = data.counts([child])[1:]
+    def __init__(self, data: Episodes, codes: Array) -> None:
+        self.chosen = codes == np.arange(codes.max() + 1)[:, None]  # (categories, rows)
+        counts = data.sums(self.chosen).T[1:, :, None].astype(int)
         self.cut = _after(0 * counts[0], counts, FRESH)  # each condition has shares of its own
         self._observed = counts[..., 0].T.astype(float)
         self._best = self.cut + xlogy(data.lengths[1:], data.lengths[1:])
@@ -40,11 +41,17 @@ class Table:
         self.given = np.einsum("ckp->pc", self.counts[1:]).astype(float)
         self.alpha = max(TOTAL / self.counts[0].size, LEAST)
         self.shares = shares
-        self.afresh = any_of(shares.cut, _after(0 * self.counts[0], self.counts[1:], FRESH))
         self._cells = self.counts.reshape(len(self.counts), -1).astype(float)
+        known, new = self.counts[0], self.counts[1:]
+        self._first = _after(known, new, self.alpha)
+        table = (known + self.alpha) / (known + self.alpha).sum(axis=0)
+        tilted = self._first + shares.tilt(table[None] @ self.given)[0]
+        kinds = np.array([shares.cut, _after(0 * known, new, FRESH), tilted])
+        kinds += (chances := _chances(kinds, self._first + np.log(len(data.levels))))
+        self._afresh, self._tilt_chance = np.logaddexp(kinds[0], kinds[1]), chances[2]
 
     def first_odds(self) -> Array:
-        return np.asarray(self.afresh - _after(self.counts[0], self.counts[1:], self.alpha))
+        return np.asarray(self._afresh - self._first)
 
     def fit(self, weights: Array) -> Fit:
         cases, cells = len(weights), self._cells
@@ -59,7 +66,20 @@ class Table:
             evidence -= 1e9 * (pooled.sum(axis=(1, 2)) < ROWS_PER_CELL * logs.shape[1])
         tilted = unchanged + self.shares.tilt(table @ self.given)
         baseline = evidence - (weights * unchanged).sum(axis=1)
-        return Fit(baseline, unchanged, any_of(self.afresh, tilted))
+        return Fit(
+            baseline, unchanged, any_of(self._afresh, tilted + self._tilt_chance) + np.log(2)
+        )
+
+
+def _chances(kinds: Array, unchanged: Array) -> Array:
+    """Each kind of change's log prior in each condition: its share of the changes before it.
+
+    Were they fixed, a module with parents would pay for the choice in every change, and a root,
+    whose kinds are all one, would not. Many changes would then wear the true arrows away.
+    """
+    counts = softmax([*(kinds - np.log(len(kinds))), unchanged], axis=0)[:-1]
+    before = 1 + counts.cumsum(axis=1) - counts
+    return np.asarray(np.log(before / before.sum(axis=0)))
 
 
 def _after(known: Array, new: Array, alpha: float) -> Array:

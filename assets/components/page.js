@@ -1,0 +1,73 @@
+// What every page needs from the browser: the height of a projector, a phone's controls, focus, and reconnecting.
+const LEAST_SCALE = 0.6;
+const MOST_SCALE = 1.8;
+
+const app = () => document.querySelector("[data-testid=stApp]");
+
+// In presenter mode the charts take whatever height the text leaves them.
+function fitCharts() {
+  const body = getComputedStyle(document.documentElement).getPropertyValue("--presenting") && document.querySelector("[data-testid=stMainBlockContainer] > *");
+  const frames = [...document.querySelectorAll("[data-testid=stElementContainer]:has(.js-plotly-plot .main-svg)")];
+  const natural = (frame) => frame.querySelector(".js-plotly-plot").layout.meta.height;
+  if (!body || innerWidth <= 900) return frames.forEach((frame) => frame.style.removeProperty("--fitted"));
+  if (!frames.length || frames.some(isFullscreen)) return;
+  const rows = Map.groupBy(frames, (frame) => Math.round(frame.getBoundingClientRect().top));
+  const sum = (height) => [...rows.values()].reduce((total, row) => total + Math.max(...row.map(height)), 0);
+  const column = document.querySelector(".st-key-example")?.closest("[data-testid=stColumn] > *") ?? body;
+  const bottom = Math.max(...[...column.children].map((part) => part.getBoundingClientRect().bottom));
+  const spare = innerHeight - 18 - bottom - document.querySelector("[data-testid=stMain]").scrollTop;
+  const scale = Math.min(MOST_SCALE, Math.max(LEAST_SCALE, (sum((frame) => frame.offsetHeight) + spare) / sum(natural)));
+  for (const frame of frames) {
+    const height = Math.floor(scale * natural(frame));
+    if (Math.abs(height - frame.offsetHeight) > 2) frame.style.setProperty("--fitted", `${height}px`);
+  }
+}
+
+const isFullscreen = (frame) => getComputedStyle(frame.querySelector("[data-testid=stFullScreenFrame]")).position === "fixed";
+
+function controlsButton() {
+  const button = Object.assign(document.createElement("button"), { className: "controls-button", textContent: "Controls" });
+  const show = (open) => {
+    button.setAttribute("aria-expanded", open);
+    document.documentElement.toggleAttribute("data-controls", open);
+  };
+  show(document.documentElement.hasAttribute("data-controls"));
+  button.onclick = () => {
+    show(button.ariaExpanded === "false");
+    // The controls cover the foot of the screen, so the result moves up above them.
+    const verdict = document.querySelector(".st-key-main [data-testid=stAlert]");
+    if (button.ariaExpanded === "true" && verdict?.getBoundingClientRect().top > 0) verdict.scrollIntoView({ behavior: "smooth" });
+  };
+  return button;
+}
+
+export default function ({ parentElement, setTriggerValue }) {
+  parentElement.replaceChildren(controlsButton());
+  let [connected, revealing, current] = [true, false, null];
+
+  function look() {
+    // A new session knows no button until the page has run in it, so its first click would be lost.
+    const was = connected;
+    connected = app().dataset.testConnectionState === "CONNECTED";
+    if (connected && !was) setTriggerValue("reconnected", Date.now());
+    if (revealing && !document.querySelector(".st-key-reveal")) {
+      revealing = false;
+      Object.assign(document.querySelector(".st-key-example") ?? {}, { tabIndex: -1 }).focus?.({ preventScroll: true });
+    }
+    const link = document.querySelector(".st-key-nav a[disabled]");
+    if (link !== current) (current = link)?.scrollIntoView({ block: "nearest", inline: "center" });
+    document.documentElement.style.setProperty("--paper", getComputedStyle(app()).backgroundColor);
+    fitCharts();
+  }
+
+  const clicked = (event) => (revealing ||= Boolean(event.target.closest(".st-key-reveal")));
+  const watcher = new MutationObserver(look);
+  watcher.observe(app(), { attributeFilter: ["data-test-connection-state", "data-test-script-state"] });
+  const timer = setInterval(look, 250);
+  document.addEventListener("click", clicked, true);
+  return () => {
+    watcher.disconnect();
+    clearInterval(timer);
+    document.removeEventListener("click", clicked, true);
+  };
+}

@@ -1,0 +1,204 @@
+"""The verdict for each of the three views of /supports."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from crl_core.data.spelling import subscript
+from crl_core.experiments.box_size import why_wrong
+from crl_core.experiments.result import Verdict
+from crl_core.experiments.supports.unmixing import Unmixing
+from crl_core.experiments.wording import advice, agreeing
+from crl_core.learners.checks import counted
+from crl_core.scoring import RECOVERED
+from crl_core.worlds.scm import SCM_TYPES, UNPROMISED, non_descendants
+
+if TYPE_CHECKING:
+    from crl_core.experiments.supports.result import Blocks, Supports
+
+SEPARATE = 0.03  # the overlap up to which two blocks count as separate
+MORE_ROWS = 20  # times as many, which tell a thin corner from an empty one
+
+
+def chance_gap(rows: int) -> float:
+    """The gap that this many rows may leave in a full box, even where its corners are thin."""
+    return round(7.6 / float(np.sqrt(rows)), 2)
+
+
+def verdict_on(result: "Supports") -> Verdict:
+    if result.unmixing:
+        return _on_unmixing(result, result.unmixing)
+    return _on_codes(result) if result.config.view == "blocks" else _on_shape(result)
+
+
+def _target(result: "Supports") -> str:
+    return subscript("z", result.config.target - 1)
+
+
+def _on_pinning(result: "Supports", text: str) -> Verdict:
+    """`text` has a place for the target's correlation with its code."""
+    found = result.alignment.matched[result.config.target - 1]
+    text = text.format(agreeing(found, RECOVERED, 3))
+    return (
+        Verdict("good", "pinned", text)
+        if found >= RECOVERED
+        else Verdict("bad", "badly_pinned", text)
+    )
+
+
+def _on_shape(result: "Supports") -> Verdict:
+    config, target, allowed = result.config, _target(result), chance_gap(result.config.rows)
+    before, after = (round(gap.distance, 2) for gap in (result.gap_before, result.gap))
+    if config.intervention == "do":
+        return _on_pinning(
+            result,
+            f"**The intervention flattens the support: {target} no longer varies.** The learner "
+            f"takes the flat direction as a code, which correlates {{:.3f}} with {target}.",
+        )
+    size = f"the gap goes from {before:.2f} to {after:.2f}"
+    if config.intervention == "none":
+        size = f"the gap is {after:.2f}"
+    if after > allowed:
+        finding, why = _why_open(result)
+        return Verdict("bad", finding, f"**Part of the box is empty: {size}.** {why}")
+    text = (
+        f"**The cloud fills its box: {size}.** {config.rows:,} rows may leave {allowed:.2f} by "
+        "chance."
+    )
+    if config.intervention == "none":
+        text += " These two supports are independent, whatever the density inside."
+    elif before > allowed:
+        text += f" The intervention has freed the range of {target}."
+    else:
+        text += " It was full before the intervention too."
+    return Verdict("good", "box_filled", text)
+
+
+def _why_open(result: "Supports") -> tuple[str, str]:
+    config, later = result.config, result.gap_with_more_rows
+    assert later is not None
+    more = f"With {MORE_ROWS} times the rows"
+    if later < 0.7 * result.gap.distance:
+        text = f"{more} it falls to {later:.2f}, so too few reach the corners."
+        return "too_few_rows", text + advice(config, "strength", "rows")
+    text = f"{more} it is still {later:.2f}, so these supports depend on each other."
+    other = sum(config.pair) - (config.target - 1)
+    if config.intervention == "none":
+        text += (
+            " The smallest box need not then be the latents'; this time MCC is "
+            f"{result.alignment.mcc:.1f}."
+        )
+    elif other not in non_descendants(result.true_graph, config.target - 1):
+        text += (
+            f" An intervention frees {_target(result)} from its parents, not from its descendants."
+        )
+    else:
+        text += advice(config, "strength")
+    return "dependent_supports", text
+
+
+def _on_codes(result: "Supports") -> Verdict:
+    config, target = result.config, _target(result)
+    if not result.converged:
+        text = "**The autoencoder has not converged**, so its code need not be affine."
+        return Verdict("bad", "not_converged", text + advice(config, "rows", lowered=("degree",)))
+    if config.intervention == "do":
+        return _on_pinning(
+            result,
+            f"**Code ẑ₁ correlates {{:.3f}} with {target}.** One do-intervention identifies its "
+            "target, and promises nothing for the other codes.",
+        )
+    if config.intervention == "none":
+        return _on_supports_alone(result)
+    if result.blocks:
+        return _on_blocks(result, result.blocks)
+    text = (
+        f"**The theory promises no more than an affine mix.** Every other latent descends from "
+        f"{target}, so the intervention frees it from none."
+    )
+    if matches := result.alignment.recovered:
+        text += (
+            f" That {matches} of the {len(result.names)} latents have a matching code is chance: "
+            "the "
+            "codes are the autoencoder's own, and no step aligned them."
+        )
+    return Verdict("bad", "no_partners", text)
+
+
+def _on_supports_alone(result: "Supports") -> Verdict:
+    every = result.alignment.recovered == len(result.names)
+    head = (
+        f"{result.alignment.headline(result.names)} From the supports alone, MCC is "
+        f"{result.alignment.mcc:.1f}."
+    )
+    flaw = SCM_TYPES[result.config.scm].support_flaw
+    needs = f" The method needs independent supports, but here {flaw}." if flaw else ""
+    if not every:
+        finding, why = why_wrong(result.box_ratio)
+        return Verdict("bad", finding, f"{head} {why}{needs or advice(result.config, 'rows')}")
+    if flaw:
+        return Verdict("neutral", "unsuited_supports", f"{head}{needs} {UNPROMISED}")
+    sides = "The smallest box around the cloud has the latents as its sides."
+    return Verdict("good", "recovered", f"{head} {sides}")
+
+
+def _on_blocks(result: "Supports", blocks: "Blocks") -> Verdict:
+    config, overlap = result.config, round(blocks.overlap, 3)
+    head = f"Code ẑ₁ and its {counted(blocks.partners, 'partner')} overlap by {overlap:.3f}"
+    if overlap > SEPARATE:
+        gaps = f"a gap of {blocks.gap:.2f}, against {blocks.true_gap:.2f} for the latents"
+        head = f"**{head}, so the blocks are not separate.**"
+        if blocks.gap > blocks.true_gap + 0.03:
+            return Verdict("bad", "search_missed", f"{head} The search stopped short, at {gaps}.")
+        text = f"{head} Yet they fill their corners as well as the truth does, with {gaps}."
+        if config.scm == "additive" and blocks.gap <= chance_gap(config.rows):
+            text += (
+                " With additive noise, the noises have independent supports too: a counterexample "
+                "to the theorem as it is stated."
+            )
+        else:
+            text += advice(config, "strength", "rows")
+        return Verdict("bad", "blocks_overlap", text)
+    used = np.flatnonzero(blocks.shares[0] >= 0.01).tolist()
+    text = (
+        f"**{head}: they use separate latents.** ẑ₁ is made of "
+        f"{' and '.join(subscript('z', k) for k in used)}"
+    )
+    text += (
+        f", at correlation {result.alignment.correlation[0, used[0]]:.3f}."
+        if len(used) == 1
+        else "."
+    )
+    if (blocks.shares * ~blocks.predicted).sum(axis=1).max() > SEPARATE:
+        text += (
+            f" That is another split than {_target(result)}'s, on the right; the theorem allows "
+            "either."
+        )
+    return Verdict("good", "blocks_separate", text)
+
+
+def _on_unmixing(result: "Supports", unmixing: Unmixing) -> Verdict:
+    if unmixing.spreads is not None:
+        return Verdict(
+            "neutral",
+            "turn_one_axis",
+            "**Turn axis 1 until the intervened points stand on one vertical line.** Their spread "
+            f"can fall from {unmixing.spreads[0]:.2f} to {unmixing.spreads.min():.2f}. Nothing "
+            "pins axis 2.",
+        )
+    cloud, outcome = (
+        "intervened" if result.intervened else "observed",
+        "has the latents as its sides.",
+    )
+    if (worst := unmixing.weakest_when_solved) < RECOVERED:
+        outcome = f"misses the latents (correlation {agreeing(worst, RECOVERED):.2f})."
+        if result.gap_with_more_rows is not None:
+            outcome += (
+                f" Their own box has a gap of {result.gap.distance:.2f}. {_why_open(result)[1]}"
+            )
+    return Verdict(
+        "neutral",
+        "turn_both_axes",
+        f"**Turn both axes until the {cloud} cloud leaves the least of its box empty.** That share "
+        f"can fall to {unmixing.empty_shares.min():.2f}, and the smallest box {outcome}",
+    )

@@ -1,0 +1,32 @@
+"""Keeps a verdict's numbers and advice true to its page."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from crl_core.configs.base import Config
+from crl_core.data.arrays import Array
+
+
+def agreeing(values: ArrayLike, bar: float, digits: int = 2) -> Array:
+    """Rounded, but never up to a bar that they miss.
+
+    >>> agreeing([0.9849, 0.9899, 0.9901, 0.999], 0.99).tolist()
+    [0.98, 0.98, 0.99, 1.0]
+    """
+    rounded, below = np.asarray(values, float).round(digits), round(bar - 10**-digits, digits)
+    return np.asarray(np.where(np.less(values, bar), np.minimum(rounded, below), rounded))
+
+
+def advice(config: Config, *raised: str, lowered: tuple[str, ...] = ()) -> str:
+    """A sentence that names those of these controls that are on the page and can move that way."""
+    settings, values = config.settings(), config.in_effect()
+    can_move = {
+        "lower": [k for k in lowered if k in values and values[k] > settings[k].low],
+        "raise": [k for k in raised if k in values and values[k] < settings[k].limit(dict(config))],
+    }
+    ways = [
+        f"{way} " + " or ".join(f"“{settings[name].label}”" for name in names[:2])
+        for way, names in can_move.items()
+        if names
+    ]
+    return f" It may help to {', or to '.join(ways)}." if ways else ""
