@@ -54,7 +54,7 @@ def test_keyboard_url_back_and_moving_between_pages(open_page):
 def test_the_tables_play(open_page):
     tables = open_page("adaptation").locator(".st-key-tables")
     expect(tables).to_contain_text("Examples seen: 0")
-    tables.get_by_text("Play").click(force=True)
+    tables.get_by_role("button", name="Play").press("Enter")
     expect(tables).to_contain_text("Examples seen: 9,900")
 
 

@@ -9,21 +9,43 @@ SELECTED = """key => {
 }"""
 
 
-def test_a_selection_shows_in_the_other_views(open_page):
-    tab = open_page("supports?scm=uniform&intervention=none", "[data-linked]")
-    expect(tab.locator("[data-linked]")).to_have_count(3)
-    box = tab.locator(".st-key-latent_space .nsewdrag").bounding_box()
-    for index, (x, y) in enumerate([(0.55, 0.1), (0.95, 0.1), (0.95, 0.9), (0.55, 0.9)]):
+def loop(tab, key, left, right):
+    box = tab.locator(f".st-key-{key} .nsewdrag").bounding_box()
+    for index, (x, y) in enumerate([(left, 0.1), (right, 0.1), (right, 0.9), (left, 0.9)]):
         tab.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=4)
         if index == 0:
             tab.mouse.down()
     tab.mouse.up()
-    codes, observations = (
-        tab.wait_for_function(SELECTED, arg=key).json_value()
-        for key in ("learned_code", "observation_space")
-    )
+
+
+def marked(tab, key, test="x => x"):
+    return tab.wait_for_function(f"key => ({test})(({SELECTED})(key))", arg=key).json_value()
+
+
+def test_a_selection_shows_in_the_other_views_and_replaces_the_last(open_page):
+    tab = open_page("supports?scm=uniform&intervention=none", "[data-linked]")
+    expect(tab.locator("[data-linked]")).to_have_count(3)
+    loop(tab, "latent_space", 0.55, 0.95)
+    codes, observations = (marked(tab, key) for key in ("learned_code", "observation_space"))
     assert 100 < len(codes) == len(observations) < 300
     assert min(codes) > 0  # the right half of z₁ is the right half of its code
+    loop(tab, "learned_code", 0.05, 0.45)
+    assert max(marked(tab, "latent_space", "x => x?.[0] < 0 && x")) < 0
+    expect(tab.locator(".st-key-latent_space .selectionlayer path")).to_have_count(0)
+
+
+def test_a_loop_takes_in_an_intervention_that_was_added_later(open_page):
+    tab = open_page("supports?intervention=none", "[data-linked]")
+    tab.locator(".st-key-supports-intervention input").fill("Perfect")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("[data-linked]", has_text="intervened")).to_have_count(2)
+    tab.wait_for_timeout(500)
+    loop(tab, "latent_space", 0.02, 0.15)  # where few observed points are
+    chart = tab.locator(".st-key-latent_space .js-plotly-plot")
+    picked = len(marked(tab, "learned_code"))
+    looped = chart.evaluate("chart => chart.data.slice(0, 2).map(t => t.selectedpoints.length)")
+    assert picked == sum(looped)
+    assert looped[1] > 20
 
 
 def test_unmixing_runs_in_the_browser_alone(open_page, tab):
@@ -37,14 +59,6 @@ def test_unmixing_runs_in_the_browser_alone(open_page, tab):
     expect(tab.locator(".mcc")).to_have_text("100.0")
     expect(tab.locator(".objective")).to_have_text(re.compile(r"0\.0[0-4]"))
     assert len(sent) == before
-
-
-def test_the_papers_recipe_shows_its_loss_and_can_be_stopped(server, tab):
-    tab.goto(server.url + "/identify?method=paper&latent_dim=6&rows=20000&seed=9")
-    expect(tab.locator("[class*=st-key-live_loss] .main-svg").first).to_be_visible(timeout=60_000)
-    tab.get_by_role("button", name="Stop and show").click()
-    expect(tab.get_by_text("of 6 latents recovered")).to_be_visible()
-    assert int(re.search(r"epochs=(\d+)", tab.url)[1]) < 200
 
 
 def test_training_ends_when_its_last_visitor_leaves(server, tab):

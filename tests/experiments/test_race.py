@@ -1,22 +1,46 @@
 import numpy as np
 import pytest
+import torch
 
 import crl_core as crl
+from crl_core.experiments.base import experiment_for
+from crl_core.worlds.pairs import count_pairs
 
 
-@pytest.mark.parametrize(
-    ("intervene", "causal", "anticausal"),
-    [
-        ("cause", [0.85, 0.37, 0.057, 0.008], [0.85, 0.71, 0.44, 0.16]),
-        ("effect", [0.92, 0.79, 0.47, 0.16], [0.92, 0.55, 0.26, 0.09]),
-    ],
-)
-def test_mean_kl_matches_an_independent_implementation(intervene, causal, anticausal):
-    """The reference is itself a mean over 100 episodes, good to about 10%."""
-    race = crl.adaptation_curves(intervene=intervene, episodes=600, steps=101)
-    for curves, expected in ((race.causal, causal), (race.anticausal, anticausal)):
-        kl = (race.optimum[:, None] - curves).mean(axis=0)
-        np.testing.assert_allclose(kl[[0, 5, 25, 100]], expected, rtol=0.15)
+def slow_race(before, after, batches, rate):
+    """One episode of one model, P(rows) P(columns | rows), with torch's own gradients."""
+    marginal = torch.tensor(np.log(before.sum(axis=1)), requires_grad=True)
+    conditional = torch.tensor(np.log(before), requires_grad=True)
+    optimiser, curve = torch.optim.SGD([marginal, conditional], lr=rate), []
+    for counts in batches:
+        joint = marginal.log_softmax(0)[:, None] + conditional.log_softmax(1)
+        curve.append((joint * torch.tensor(after)).sum().item())
+        optimiser.zero_grad()
+        (-(joint * torch.tensor(counts / counts.sum())).sum()).backward()
+        optimiser.step()
+    return curve
+
+
+@pytest.mark.parametrize("intervene", ["cause", "effect", "mechanism"])
+def test_the_race_matches_a_slow_implementation(intervene, monkeypatch):
+    batches = []
+
+    def recorded(*arguments):
+        batches.append(count_pairs(*arguments))
+        return batches[-1]
+
+    monkeypatch.setattr("crl_core.experiments.adaptation.race.count_pairs", recorded)
+    race = crl.adaptation_curves(intervene=intervene, episodes=3, steps=40, learning_rate=0.7)
+    before, after = (pair.joint for pair in experiment_for(race.config).pairs())
+    for episode, (old, new, counts) in enumerate(
+        zip(before, after, np.stack(batches, 1), strict=True)
+    ):
+        np.testing.assert_allclose(counts.sum(axis=0) / counts.sum(), new, atol=0.025)
+        np.testing.assert_allclose(race.causal[episode], slow_race(old, new, counts, 0.7))
+        np.testing.assert_allclose(
+            race.anticausal[episode], slow_race(old.T, new.T, counts.mT, 0.7)
+        )
+        assert race.optimum[episode] == pytest.approx((new * np.log(new)).sum())
 
 
 @pytest.mark.parametrize("categories", [2, 5, 30])

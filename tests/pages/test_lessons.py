@@ -54,7 +54,10 @@ def test_a_file_saved_by_notepad_works_and_its_html_stays_text(lesson_page):
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [
-        ('claims = ["causal_share < 10"]', "does not bear out"),
+        (
+            'claims = ["causal_share > 1", "causal_share < 10"]',
+            "out causal_share < 10, since causal_share is 100`",
+        ),
         ('claims = ["share > 10"]', "no number is called 'share'"),
         ('claims = ["wins a lot"]', "cannot read the claim"),
         ("settings = { categories = 999 }", "categories must be from 2 to 50"),
@@ -71,7 +74,7 @@ def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
 
 
 def test_the_explanation_goes_when_the_settings_change(visit):
-    page = visit("adaptation", lesson="meta-transfer", step=2, reveal=1)
+    page = visit("adaptation", lesson="meta-transfer", step=2, reveal=1, seed=0)
     assert "The causal one" in page.text
     page.app.selectbox(key="adaptation-intervene").set_value("effect")
     assert "The causal one" not in page.run().text
@@ -82,3 +85,52 @@ def test_the_explanation_goes_when_the_settings_change(visit):
 )
 def test_a_bad_lesson_link_gets_a_note(visit, query):
     assert "no " in visit("identify", **query).app.warning[0].value
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        (STEP + 'claims = ["causal_share > 1"\n', "is a ], } or quote missing"),
+        *(
+            (STEP.replace("[[step]]", bad), "must be [[step]]")
+            for bad in ("[step]", "[[step]", "[[Steps]]")
+        ),
+    ],
+)
+def test_a_bracket_is_blamed_on_its_own_step(lesson_page, second, cause):
+    message = lesson_page('title = "T"\nsummary = "S"\n' + STEP + second + STEP).app.error[0].value
+    assert "mine.toml, step 2:" in message
+    assert cause in message
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        (
+            r'"$\beta + \theta + \alpha \ne \frac{1}{\rho}$"',
+            r"$\beta + \theta + \alpha \ne \frac{1}{\rho}$",
+        ),
+        (r'"$\\beta$ and \"this\""', r'$\beta$ and "this"'),
+        (r"'$\beta$'", r"$\beta$"),
+        ('"if x<y or `a<b` or $c<d$"', r"if x&lt;y or `a<b` or $c\lt d$"),
+        ('"$5 or $6, and $2x$"', r"\$5 or \$6, and $2x$"),
+        (r"'\$5'", r"\$5"),
+    ],
+)
+def test_maths_money_and_comparisons_show_as_written(lesson_page, written, shown):
+    page = lesson_page(GOOD.replace('"<b>A</b> wins [[causal_share]]"', written))
+    assert shown in page.text.splitlines()
+
+
+def test_an_editors_own_files_are_no_lessons(visit, tmp_path, monkeypatch):
+    (tmp_path / "mine.toml").write_text(GOOD)
+    (tmp_path / ".#mine.toml").symlink_to("nobody@nowhere.1")
+    (tmp_path / "._mine.toml").write_bytes(b"\0\5\26\7\xff")
+    monkeypatch.setattr(content, "LESSONS", tmp_path)
+    assert content.lesson_names() == ["mine"]
+    assert not visit("home").app.error
+
+
+def test_a_link_with_only_a_lesson_and_a_step_sets_that_step_up(visit):
+    page = visit("identify", lesson="meta-transfer", step=6, reveal=1)
+    assert "pairs are joined both ways" in page.text

@@ -18,6 +18,7 @@ from crl_core.learners.graphs.modules.families import Families
 from crl_core.learners.graphs.sets import ancestors, members
 
 WIDTH = 2  # how many of the screen's best guesses are tried in each step
+OFFERED = 20  # and how many in the last pass
 PATIENCE = 2  # a slide ends after this many losses in a row
 STARTS, AGREEING = 10, 4
 EFFORT = 500  # no further climb starts after this many fits
@@ -86,7 +87,11 @@ class Search:
         for node in graph.order:
             others = members(self.allowed[node])
             among = sum(1 << k for k in others if not ancestors(parents, 1 << k) >> node & 1)
-            own = self._mend(node, parents[node], among, among)
+            offered = among
+            if not self.families.data.levels[node]:  # the screen misses little of a measurement
+                every = self.families.screen.additions(node, parents[node], -np.inf)
+                offered &= parents[node] | sum(1 << other for other in every[:OFFERED])
+            own = self._mend(node, parents[node], among, offered)
             ranked = (1 << k for k in self.families.screen.additions(node, own) if among >> k & 1)
             leaps = [among, *accumulate(ranked, or_, initial=own)]
             tables = (each for each in leaps if self.families.rows_per_cell(node, each))

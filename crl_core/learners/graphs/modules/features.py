@@ -75,14 +75,15 @@ class Features:
     def grams(self, terms: Sequence[Term]) -> Array:
         """`(1 + conditions, features, features)`: Σ xxᵀ over each one's rows, baseline first."""
         edges = [0, *accumulate(map(len, terms))]
-        grams = np.empty((len(self.data.lengths), edges[-1], edges[-1]))
+        # Filled with the conditions last, where a block's copy is a few long runs.
+        grams = np.empty((edges[-1], edges[-1], len(self.data.lengths)))
         placed = zip(terms, pairwise(edges), strict=True)
         for (left, (a, b)), (right, (c, d)) in combinations_with_replacement(placed, 2):
             if (block := self._blocks.get((left, right))) is None:
                 block = self.data.products(self.rows([left]), self.rows([right]))
-                self._blocks[left, right], self._blocks[right, left] = block, block.mT
-            grams[:, a:b, c:d], grams[:, c:d, a:b] = block, block.mT
-        return grams
+                block = self._blocks[left, right] = np.ascontiguousarray(block.transpose(1, 2, 0))
+            grams[a:b, c:d], grams[c:d, a:b] = block, block.swapaxes(0, 1)
+        return grams.transpose(2, 0, 1)
 
     def _of(self, values: Array, term: Term) -> Array:
         if isinstance(term, range):

@@ -21,6 +21,7 @@ FREEDOM = 2  # a new variance is this many rows' worth like the old one
 PINNED = 1e-8  # the variance that a do-intervention leaves
 INTERACTS = 6.0  # nats
 MAX_PRODUCT = 50  # features
+QUIET = 2.0  # log odds against a change that need no closer look
 UNLIKE = 0.5  # nats per row
 MISS = 0.05  # how far a fitted curve may be from the true one, in units of the noise
 LUCK = 8.0  # nats
@@ -36,10 +37,11 @@ class Regression:
         self.grams = features.grams(terms)
         self.rows, self.lines = self.grams[:, 0, 0], 1 + len(lines)
         self.grams[:, -1, -1] += FLOOR * self.rows
+        self._flat = self.grams.transpose(1, 2, 0).reshape(-1, len(self.rows))
         # A line pays ½ log n, which is the same in both directions. The others pay their evidence.
         self.precision = np.full(self.grams.shape[1], BEND**-2)
         self.precision[: self.lines], self.precision[-1] = SLOPE**-2, 0
-        self.variance, jitter = 1.0, JITTER * self.grams.sum(axis=0).diagonal()
+        self.variance, jitter = 1.0, JITTER * self.grams.diagonal(0, 1, 2).sum(axis=0)
         for _ in range(3):  # the priors weigh less against the rows as the noise turns out smaller
             last, self.ridge = self.variance, np.diag(self.variance * self.precision + jitter)
             start = _residual(self.grams[:1] + self.ridge)[0]
@@ -48,13 +50,13 @@ class Regression:
                 break
         self.ridge = np.diag(self.variance * self.precision + jitter)
         self.miss = MISS * any(term not in features.main for term in others)
-        self._features, self._terms, self._start = features, terms, start.astype(np.float32)
+        self._features, self._terms, self._start = features, terms, start
         self._coarse = features.is_coarse(child)
 
     # A module that a rival outclasses is never asked for these.
     @cached_property
     def residuals(self) -> Array:
-        return np.asarray(self._start @ self._features.sample(self._terms))
+        return np.asarray(self._start.astype(np.float32) @ self._features.sample(self._terms))
 
     @cached_property
     def noise(self) -> Noise:
@@ -73,13 +75,19 @@ class Regression:
         return float(gain - (len(self._terms) - 2) * luck)
 
     def first_odds(self) -> Array:
-        """Exact, so a parent that moves beyond its usual range is not taken for a change."""
-        alone = self.grams[:1] + self.ridge
-        both = _evidence(np.concatenate([alone, alone + self.grams[1:]]))
-        return np.asarray(self._changed(_residual(alone))[0][0] - (both[1:] - both[0]))
+        changed, squares, _ = self._changed(self._start[None])
+        surprise = self.rows * np.log(2 * np.pi * self.variance) + squares[0] / self.variance
+        odds = changed[0] + surprise[1:] / 2
+        # Allow for the errors in θ, or a parent beyond its usual range would look like a change.
+        if (doubtful := odds > -QUIET).any():
+            alone = self.grams[:1] + self.ridge
+            both = _evidence(np.concatenate([alone, alone + self.grams[1:][doubtful]]))
+            odds[doubtful] = changed[0, doubtful] - (both[1:] - both[0])
+        return np.asarray(odds)
 
     def fit(self, weights: Array) -> Fit:
-        pooled = self.grams[0] + np.tensordot(weights, self.grams[1:], 1)
+        size, every = len(self.ridge), np.column_stack([np.ones(len(weights)), weights])
+        pooled = (every @ self._flat.T).reshape(-1, size, size)
         residual, rows = _residual(pooled + self.ridge), pooled[:, 0, 0]
         changed, squares, scatter = self._changed(residual)
         variance = (squares[:, 0] + (weights * squares[:, 1:]).sum(axis=1)) / rows
@@ -120,7 +128,7 @@ class Regression:
     def _changed(self, residual: Array) -> tuple[Array, Array, Array]:
         """Likelihoods if it changed; the squared residuals' sums, baseline too; their scatter."""
         outer = (residual[:, :, None] * residual[:, None]).reshape(len(residual), -1)
-        squares = np.maximum(outer @ self.grams.reshape(len(self.grams), -1).T, 0)
+        squares = np.maximum(outer @ self._flat, 0)
         rows = self.rows[1:]
         mean = residual @ self.grams[1:, 0].T / np.maximum(rows, 1)
         scatter = squares[:, 1:] - rows * mean**2

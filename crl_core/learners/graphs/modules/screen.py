@@ -43,7 +43,7 @@ class Screen:
     def _columns(self, node: int) -> list[int]:
         return [*self.features.main[node], *self.features.curve[node]]
 
-    def _additions(self, child: int, parents: int) -> list[int]:
+    def _additions(self, child: int, parents: int, least: float = PLAUSIBLE) -> list[int]:
         """The other variables that would seem to help, the best first."""
         given = [column for parent in members(parents) for column in self._columns(parent)]
         own, covariance = list(self.features.main[child]), self.covariance
@@ -52,7 +52,7 @@ class Screen:
         shared = _whitened(covariance[own] - explained[:, own].T @ explained, own)
         gains = self.rows * np.einsum("ij,ij->j", shared, shared) / np.maximum(left, 1e-9)
         scores = _surprise(self._owns @ gains, self._owns.sum(axis=2) * len(own)).max(axis=1)
-        ranked = np.argsort(-scores)[: (scores > PLAUSIBLE).sum()].tolist()
+        ranked = np.argsort(-scores)[: (scores > least).sum()].tolist()
         return [node for node in ranked if node != child and not parents >> node & 1]
 
     def _worth(self, child: int, parents: int) -> Worth:

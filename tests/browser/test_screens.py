@@ -1,0 +1,94 @@
+"""A phone, a tablet and a projector."""
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.server import CHART, IDLE
+from crl_ui.catalogue import PAGES
+from crl_ui.teaching import content
+
+PICTURE = f"{CHART}, .unmix canvas"
+STEPS = [
+    f"?lesson={name}&step={number}&reveal=1"
+    for name in content.lesson_names()
+    for number in range(1, len(content.lesson(name).step) + 1)
+]
+SCROLLED = "document.querySelector('[data-testid=stMain]').scrollTop"
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_a_step_fits_a_projector_and_opens_on_its_result_on_a_phone(open_page, tab, step):
+    tab.set_viewport_size({"width": 390, "height": 720})
+    open_page(step, PICTURE)
+    assert tab.locator(PICTURE).first.bounding_box()["y"] < 720 - 200
+    assert tab.locator(".st-key-nav").bounding_box()["height"] < 50
+
+    tab.set_viewport_size({"width": 1366, "height": 650})
+    tab.get_by_role("button", name="Present").click()
+    expect(tab.get_by_role("button", name="Exit presenter")).to_be_visible()
+    fits(tab)
+
+
+def fits(tab):
+    tab.wait_for_selector(IDLE)
+    tab.wait_for_selector(PICTURE)
+    tab.wait_for_function(
+        "document.querySelector('[data-testid=stMain]').scrollHeight <= innerHeight", timeout=10_000
+    )
+
+
+@pytest.mark.parametrize("path", ["", *list(PAGES)[1:]])
+def test_a_presented_page_fits(open_page, tab, path):
+    tab.set_viewport_size({"width": 1366, "height": 650})
+    fits(open_page(f"{path}?presenter=1"))
+
+
+def test_a_presented_step_keeps_the_chart_that_it_cites(open_page):
+    tab = open_page("?lesson=meta-transfer&step=4&reveal=1&presenter=1")
+    expect(tab.get_by_text("Distance to the new logits")).to_be_visible()
+
+
+@pytest.fixture
+def phone(browser):
+    size = {"width": 390, "height": 720}
+    with browser.new_context(viewport=size, has_touch=True, is_mobile=True) as context:
+        yield context.new_page()
+
+
+@pytest.mark.parametrize(
+    ("path", "key"),
+    [("adaptation", "race"), ("supports", "latent_space"), ("supports", "observation_space")],
+)
+def test_a_swipe_on_a_chart_scrolls_the_page(server, phone, path, key):
+    phone.goto(f"{server.url}/{path}")
+    chart = phone.locator(f".st-key-{key} .js-plotly-plot")
+    expect(chart.locator(".main-svg").first).to_be_visible(timeout=60_000)
+    phone.wait_for_selector(IDLE)
+    chart.evaluate("chart => chart.scrollIntoView({block: 'center'})")
+    view = "({layout: l}) => JSON.stringify([l.xaxis?.range, l.selections, l.scene?.camera.eye])"
+    before, scrolled, box = chart.evaluate(view), phone.evaluate(SCROLLED), chart.bounding_box()
+    touch, y = phone.context.new_cdp_session(phone), box["y"] + 0.6 * box["height"]
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 10, "touchEnd"]):
+        points = [{"x": 200 + step, "y": y - 12 * step}] * (kind != "touchEnd")
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    phone.wait_for_function(f"{SCROLLED} > {scrolled + 50}")
+    assert chart.evaluate(view) == before
+
+
+def test_a_phones_controls_are_one_tap_away_wherever_it_has_scrolled(server, phone):
+    phone.goto(f"{server.url}/?lesson=interventions&step=9&reveal=1")
+    phone.wait_for_selector(CHART, timeout=60_000)
+    phone.get_by_text("The theory").scroll_into_view_if_needed()
+    phone.get_by_role("button", name="Controls").tap()
+    switch = phone.locator(".st-key-controls").get_by_text("Align the code")
+    expect(switch).to_be_in_viewport()
+    switch.tap()
+    expect(phone.get_by_text("The graph is exact")).to_be_attached()
+
+
+def test_a_tablet_leaves_the_player_a_track_and_the_titles_clear(open_page, tab):
+    tab.set_viewport_size({"width": 820, "height": 1_100})
+    beliefs = open_page("graph", ".player").locator(".st-key-beliefs")
+    assert beliefs.get_by_role("slider").bounding_box()["width"] > 80
+    title, tools = (beliefs.locator(part).bounding_box() for part in (".gtitle", ".modebar"))
+    assert tools["y"] >= title["y"] + title["height"] - 2

@@ -1,0 +1,147 @@
+"""No control leaves a stale or wrong state behind."""
+
+import re
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from benchmarks.server import CHART, IDLE, running
+
+DRAWN = """key => JSON.stringify(
+    document.querySelector(`.st-key-${key} .js-plotly-plot`)._fullData.map(t => [t.x, t.y, t.z])
+)"""
+
+
+def download(tab, name):
+    with tab.expect_download() as started:
+        tab.get_by_role("button", name=name).click()
+    return started.value.path()
+
+
+def test_fullscreen_then_play(open_page):
+    tab = open_page("adaptation", ".player")
+    tables, untrained = tab.locator(".st-key-tables"), tab.evaluate(DRAWN, "tables")
+    tables.locator(".js-plotly-plot").hover()
+    tables.get_by_role("button", name="Fullscreen").click()
+    expect(tables.get_by_role("button", name="Close fullscreen")).to_be_attached()
+    tables.get_by_role("button", name="Play").click()
+    expect(tables).to_contain_text("Examples seen: 9,900")
+    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) !== old", arg=["tables", untrained])
+    tables.get_by_role("slider").press("Home")
+    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) === old", arg=["tables", untrained])
+
+
+def test_the_drawn_graph_follows_the_player(open_page):
+    tab = open_page("graph?graph=fork&variables=4&kind=gaussian&hidden=true", ".player")
+    graph = tab.locator(".st-key-learned_graph")
+    expect(graph).to_contain_text("likely hidden cause")
+    tab.locator(".player input").press("Home")
+    expect(graph).to_contain_text("wrong")
+    expect(graph).not_to_contain_text("confirmed")
+    tab.get_by_role("button", name="Play").press("Enter")
+    expect(graph).to_contain_text("likely hidden cause")
+
+
+def test_stop_ends_this_run_only_and_it_can_continue(server, tab):
+    tab.goto(
+        server.url + "/identify?method=paper&latent_dim=3&rows=20000&observation_dim=30&seed=9"
+    )
+    expect(tab.locator("[class*=st-key-live_loss] .main-svg").first).to_be_visible(timeout=60_000)
+    tab.get_by_role("button", name="Stop and show").click()
+    expect(tab.get_by_text("of 3 latents recovered")).to_be_visible()
+    stopped = int(re.search(r"stopped=(\d+)", tab.url)[1])
+    assert "epochs=200" in tab.url
+    tab.get_by_role("button", name="Share").click()
+    expect(tab.get_by_text(f"epochs={stopped}&")).to_be_visible()
+    tab.keyboard.press("Escape")
+
+    tab.get_by_role("button", name="Continue").click()
+    progress = tab.get_by_text(re.compile(r"Epoch \d+ of at most 200"))
+    assert int(re.search(r"\d+", progress.inner_text())[0]) >= stopped
+    tab.get_by_role("button", name="Stop and show").click()
+    expect(tab.get_by_role("button", name="Continue")).to_be_visible()
+    tab.get_by_role("button", name="New world").click()
+    tab.get_by_role("button", name="Run", exact=True).click()
+    expect(progress).to_be_visible()
+    assert "stopped" not in tab.url
+
+
+def test_a_click_and_a_download_after_a_restart(tab):
+    with running() as server:
+        tab.goto(f"{server.url}/adaptation?seed=3")
+        tab.wait_for_selector(CHART, timeout=60_000)
+        tab.wait_for_selector(IDLE)
+    expect(tab.locator("[data-test-connection-state=CONNECTED]")).to_have_count(0)
+    with running(port=server.port):
+        tab.wait_for_selector("[data-test-connection-state=CONNECTED]", timeout=90_000)
+        tab.wait_for_selector("[data-test-script-state=running]")
+        tab.wait_for_selector(IDLE, timeout=60_000)
+        tab.get_by_role("button", name="Share").click()
+        assert "causal_share" in download(tab, "Download the numbers").read_text()
+        tab.keyboard.press("Escape")
+        tab.get_by_role("button", name="New world").click()
+        expect(tab).not_to_have_url(re.compile("seed=3&"))
+
+
+def test_present_keeps_axes_that_were_turned_by_hand(open_page):
+    tab = open_page("supports?view=unmix", ".unmix canvas")
+    tab.get_by_label("Angle of axis 1").fill("49")
+    tab.get_by_role("button", name="Present").click()
+    expect(tab.get_by_role("button", name="Exit presenter")).to_be_visible()
+    tab.wait_for_selector(IDLE)
+    expect(tab.get_by_label("Angle of axis 1")).to_have_value("49")
+
+
+def test_the_cross_clears_an_example(open_page):
+    tab = open_page("adaptation?intervene=effect")
+    tab.locator(".st-key-preset").get_by_role("button", name="Clear").click()
+    expect(tab).to_have_url(re.compile("intervene=cause"))
+
+
+def test_focus_stays_on_the_step_when_its_result_is_shown(open_page):
+    tab = open_page("?lesson=meta-transfer&step=2", ".st-key-reveal")
+    assert "/adaptation?" in tab.url
+    tab.get_by_role("button", name="Show the result").press("Enter")
+    expect(tab.locator(".st-key-example")).to_be_focused()
+    tab.get_by_role("button", name="Share").click()
+    expect(tab.get_by_text("lesson=meta-transfer&step=2&reveal=1")).to_be_visible()
+
+
+def test_share_gains_its_figures_when_the_run_ends(server, tab):
+    tab.goto(f"{server.url}/images?seed=77")
+    tab.get_by_role("button", name="Share").click()
+    assert not tab.locator(CHART).count()
+    expect(tab.get_by_role("button", name=re.compile("Save .* as SVG")).first).to_be_visible()
+
+
+def test_a_saved_player_shows_the_frame_on_screen(open_page):
+    tab = open_page("images?view=move", ".player")
+    tab.locator(".player input").press("End")
+    tab.wait_for_timeout(500)
+    chart = tab.locator(".st-key-moving .js-plotly-plot")
+    shown = chart.evaluate("chart => chart.layout.meta.frames.at(-1)[0].source")
+    tab.get_by_role("button", name="Share").click()
+    saved = unquote(download(tab, re.compile("Save Drag .* as SVG")).read_text())
+    assert "= 0.85" in saved
+    assert shown in saved
+
+
+def test_a_heatmap_saved_in_the_dark_keeps_its_numbers(open_page, tab):
+    tab.emulate_media(color_scheme="dark")
+    open_page("graph").get_by_role("button", name="Share").click()
+    saved = download(tab, re.compile("Save Edge beliefs.* as SVG")).read_text()
+    fills = re.findall(r"fill: rgb\((\d+)[^>]*>(?:<tspan[^>]*>)?0\.00<", saved)
+    assert len(fills) > 10
+    assert min(map(int, fills)) > 200
+
+
+@pytest.mark.parametrize("name", ["The affine code", "Your code"])
+def test_the_unmixing_can_be_saved(open_page, name):
+    tab = open_page("supports?view=unmix", ".unmix canvas")
+    tab.get_by_role("button", name="Share").click()
+    pixels = np.asarray(Image.open(download(tab, re.compile(f"Save {name}.* as PNG"))))
+    assert (pixels[..., 3] == 255).all()
+    assert pixels[..., :3].std() > 10

@@ -1,0 +1,33 @@
+"""Settings that a page allows: at the corners of its controls, or at seeded points between."""
+
+import os
+import random
+
+from crl_core.experiments.base import experiment_for, refusal
+
+COUNT = int(os.environ.get("SWEEP", "10"))  # SWEEP=100 makes the tests thorough
+MOST_SECONDS = 1.5 if COUNT <= 10 else 8
+
+
+def _draw(kind, rng, corner, fixed):
+    values = {}
+    for name, setting in kind.settings().items():
+        default = kind.default(name, values)
+        if name in fixed:
+            values[name] = fixed[name]
+        elif setting.options:
+            values[name] = rng.choice(list(setting.options))
+        elif isinstance(default, bool | str):
+            values[name] = rng.random() < 0.5 if isinstance(default, bool) else default
+        else:
+            low, high = setting.low, setting.limit(values)
+            values[name] = type(default)(
+                rng.choice([low, high] if corner else [default, rng.uniform(low, high)])
+            )
+    return kind(**values)
+
+
+def allowed_settings(kind, index, seconds=MOST_SECONDS, **fixed):
+    rng = random.Random(index)
+    drawn = (_draw(kind, rng, index % 2 == 0, fixed) for _ in range(10_000))
+    return next(c for c in drawn if not refusal(c) and experiment_for(c).seconds() <= seconds)
