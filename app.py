@@ -1,9 +1,11 @@
 """Navigation and start-up."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from crl_ui.startup import lifespan
 from crl_ui.state.navigation import run_current_page
+from crl_ui.teaching.links import StepLinks
 
 
 def main() -> None:
@@ -11,7 +13,7 @@ def main() -> None:
 
 
 # With a plain script, a deep link on a cold server would run its page without this file.
-app = st.App(main, lifespan=lifespan)
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(StepLinks)])
 
 if __name__ == "__main__":
     main()

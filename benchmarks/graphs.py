@@ -149,24 +149,21 @@ def peer(report):
         import gnies
     except ImportError:
         return print('skipped: pip install -e ".[peers]"')
-    ours = {
-        kind: [sample(fresh_seed(), 20, kind) for _ in range(2)] for kind in ("linear", "curved")
-    }
-    worlds = {
-        f"our {k} data": [(w.train, w.episodes, w.adjacency) for w in v] for k, v in ours.items()
-    }
-    for name, some in ({"sempler's data": [_from_sempler() for _ in range(3)]} | worlds).items():
-        rows = []
-        for train, episodes, true in some:
-            model, seconds = timed(crl.learn_graph, train, episodes)
-            with one_thread():
-                (_, found, _), theirs = timed(gnies.fit, [train, *episodes], approach="rank")
-            # An edge that GnIES leaves undirected counts as right.
-            found = (found > 0) & ~((found.T > 0) & true.T)
-            rows.append([shd(model.adjacency, true), shd(found, true), seconds, theirs])
-        labels = ("our SHD", "GnIES's SHD", "our seconds", "GnIES's seconds")
-        for label, mean in zip(labels, np.mean(rows, axis=0), strict=True):
-            report.note(f"{name}, 20 variables, mean of {len(some)}: {label}", mean)
+    worlds = {"sempler's data": _from_sempler(), "sempler's data, again": _from_sempler()}
+    for kind in ("linear", "curved"):
+        world = sample(fresh_seed(), 20, kind)
+        worlds[f"our {kind} data"] = world.train, world.episodes, world.adjacency
+    for name, (train, episodes, true) in worlds.items():
+        model, seconds = timed(crl.learn_graph, train, episodes)
+        report.note(
+            f"{name}, 20 variables, {true.sum()} edges: our SHD", shd(model.adjacency, true)
+        )
+        report.note("  our seconds", seconds)
+        with one_thread():
+            (_, found, _), seconds = timed(gnies.fit, [train, *episodes], approach="rank")
+        # An edge that GnIES leaves undirected counts as right.
+        report.note("  GnIES's SHD", shd((found > 0) & ~((found.T > 0) & true.T), true))
+        report.note("  GnIES's seconds", seconds)
     return None
 
 
@@ -191,7 +188,7 @@ def limits(report):
         "200 tables, 125 conditions": (200, "tables", {"conditions": 125}),
         "100 measurements, 500 conditions": (100, "linear", {"conditions": 500}),
         "15 measurements, 20,000 conditions": (15, "linear", {"conditions": 20_000, "length": 15}),
-        "20 columns of 100 categories": (20, "networks", {"categories": 100, "rows": 20_000}),
+        "30 columns of 100 categories": (30, "networks", {"categories": 100, "rows": 20_000}),
     }
     for name, (nodes, kind, options) in sizes.items():
         found = alone(_measured, nodes, kind, **options)

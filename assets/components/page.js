@@ -55,7 +55,8 @@ export default function ({ parentElement, setTriggerValue }) {
       Object.assign(document.querySelector(".st-key-example") ?? {}, { tabIndex: -1 }).focus?.({ preventScroll: true });
     }
     const link = document.querySelector(".st-key-nav a[disabled]");
-    if (link !== current) (current = link)?.scrollIntoView({ block: "nearest", inline: "center" });
+    if (link && link !== current) link.closest(".st-key-nav").scrollLeft += link.getBoundingClientRect().left - innerWidth / 3;
+    current = link;
     document.documentElement.style.setProperty("--paper", getComputedStyle(app()).backgroundColor);
     fitCharts();
   }

@@ -19,6 +19,7 @@ function plotlyChart(chart) {
         ...layout,
         title: { ...title, text: title.text + at },
         paper_bgcolor: paper(),
+        font: { ...layout.font, family: "sans-serif" }, // a file lacks the page's font
         shapes: shapes.map((shape) => ({ ...shape, line: { ...shape.line, color } })),
       },
     };

@@ -50,8 +50,7 @@ class IdentifyConfig(Config):
         Setting(
             "Align by",
             "What untangles the code after the autoencoder: do-interventions, the shape of the "
-            "support, "
-            "or interventions that leave a spread.",
+            "support, or interventions that leave a spread.",
             options={
                 "do": "Interventions",
                 "support": "Supports",

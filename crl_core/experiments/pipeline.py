@@ -78,20 +78,13 @@ class Pipeline(Discovery):
             )
         head = f"**The graph is {'exact' if numbers['exact'] else 'wrong'} ({score}).**"
         if not every:
-            mixed = (
-                f"Of the {len(self.names)} codes, {len(self.names) - alignment.recovered} match "
-                "no latent"
-            )
+            then = "One change disturbs every code that its latent is mixed into."
             if numbers["exact"]:
-                return Verdict(
-                    "bad",
-                    "mixed",
-                    f"{head} {mixed}, so it joins mixtures, and not the causes themselves.",
-                )
+                then = "That the graph has the true shape is chance: it joins mixtures."
             return Verdict(
                 "bad",
                 "mixed",
-                f"{head} {mixed}. One change disturbs every code that its latent is mixed into.",
+                f"**The codes are mixed ({score}).** {found.replace('**', '')} {then}",
             )
         luck = " The codes came out aligned by chance." * (not self.config.align)
         if numbers["exact"]:
@@ -101,7 +94,7 @@ class Pipeline(Discovery):
             )
             return Verdict("neutral" if luck else "good", "exact", text + luck)
         counts = ", ".join(f"{each.sum()} {kind}" for kind, each in self.mistakes.items())
-        text = f"{head} The latents are recovered, but of the edges there are {counts}.{luck}"
+        text = f"{head} The latents are recovered, but not the edges: {counts}.{luck}"
         return Verdict(
             "bad", "wrong", text + advice(self.config, "episodes", "episode_rows", "rows")
         )

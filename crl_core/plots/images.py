@@ -93,7 +93,8 @@ def codes(result: ImageRun) -> dict[str, Figure]:
 def moving(result: ImageRun) -> Figure:
     latent, middle = result.config.moved_latent, len(POSITIONS) // 2
     shifts = result.moving_codes[latent] - result.moving_codes[latent, middle]
-    reach = 1.25 * float(abs(shifts).max())
+    shifts = np.where(abs(shifts) < 0.05, 0.0, shifts)  # or a bar would read −0.0
+    reach = 1.25 * max(float(abs(shifts).max()), 0.1)
     traces = [
         {"type": "image", "hoverinfo": "skip"},
         bars(CODES, shifts[0], "change in the code", LEARNED, "+.1f")

@@ -142,7 +142,7 @@ def approximation(result: Approximation) -> dict[str, Chart]:
             **scale,
         )
         alt_text = f"{title}, by support size and learned degree"
-        return Chart(title, alt_text, drawing.properties(width=340, height=420))
+        return Chart(title, alt_text, drawing.properties(width=340, height=350))
 
     return {
         "approximation_r2": chart(

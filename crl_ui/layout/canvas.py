@@ -14,7 +14,6 @@ from crl_ui import export
 from crl_ui.layout import browser
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.navigation import presenting, toggle_presenting
-from crl_ui.teaching import lessons
 from crl_ui.teaching.prose import Prose
 
 if TYPE_CHECKING:
@@ -25,7 +24,6 @@ class Canvas:
     """Draws charts and text, and exports the tables behind them."""
 
     def __init__(self) -> None:
-        lessons.open_bare_link()
         with st.container(key="scripts"):
             browser.mount("page")
             browser.mount("charts")

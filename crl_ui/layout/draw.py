@@ -21,7 +21,7 @@ def draw_verdict(verdict: Verdict) -> None:
 def draw_claims(claims: Claims) -> None:
     marks = {True: ":green[**✓**]", False: ":red[**✗ Failed:**]"}
     checks = [
-        f"{marks[held]} **{'; '.join(each.check for each in alike)}.** {text}"
+        f"{marks[held]} **{'; '.join(dict.fromkeys(each.check for each in alike))}.** {text}"
         for (held, text), alike in groupby(claims.checks, lambda check: check[1:])
     ]
     table = claims.shown()

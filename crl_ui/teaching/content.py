@@ -116,6 +116,10 @@ def lesson_names() -> list[str]:
     return sorted(path.stem for path in LESSONS.glob("[!.~]*.toml") if path.is_file())
 
 
+def lesson_called(typed: str) -> str | None:
+    return next((name for name in lesson_names() if name.lower() == typed.strip().lower()), None)
+
+
 def lesson(name: str) -> Lesson:
     return _load(LESSONS / f"{name}.toml", Lesson)
 

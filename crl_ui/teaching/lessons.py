@@ -5,19 +5,17 @@ from dataclasses import dataclass
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_ui.catalogue import PAGES
 from crl_ui.state.controls import go_to
 from crl_ui.state.navigation import link
 from crl_ui.state.url import LESSON, REVEAL, STEP, literal, to_query
 from crl_ui.teaching import content
+from crl_ui.teaching.markup import as_written
 from crl_ui.teaching.prose import Prose, report
-
-SETTINGS = {name for page in PAGES.values() if page.config for name in page.config.settings()}
 
 
 def step_link(name: str, number: int, label: str) -> None:
     step = content.lesson(name).step[number - 1]
-    link(step.page, label, to_query(step.config) | {LESSON: name, STEP: str(number)})
+    link(step.page, as_written(label), to_query(step.config) | {LESSON: name, STEP: str(number)})
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Place:
         total = len(self.lesson.step)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step"):
             with st.container():
-                prose.say(f"**Step {self.number} of {total}: {self.step.title}**")
+                prose.say(f"**Step {self.number} of {total}: {self.step.title.strip()}**")
             if self.number > 1:
                 step_link(self.name, self.number - 1, "Previous step")
             if self.number < total:
@@ -60,27 +58,11 @@ class Place:
             )
 
 
-def open_bare_link() -> None:
-    """A link with a lesson and no settings leads to that step's own page and settings."""
-    query = st.query_params.to_dict()
-    if LESSON not in query or any(name.strip().lower() in SETTINGS for name in query):
-        return
-    with (notes := st.empty()):  # the page will give any notes itself
-        place = current_place()
-    if place and query.get(STEP, "1").strip() == str(place.number):
-        st.switch_page(
-            f"pages/{place.step.page}.py", query_params=to_query(place.step.config) | query
-        )
-    notes.empty()
-
-
 def current_place() -> Place | None:
     wanted, step = st.query_params.get(LESSON), st.query_params.get(STEP, "1").strip()
     if wanted is None:
         return None
-    name = next(
-        (name for name in content.lesson_names() if name.lower() == wanted.strip().lower()), None
-    )
+    name = content.lesson_called(wanted)
     if name is None:
         st.warning(f"There is no lesson called {literal(wanted)}.")
         return None

@@ -2,12 +2,13 @@
 
 import html
 import re
+from functools import partial
 
 import streamlit as st
 
 from crl_ui.state.url import literal
 from crl_ui.teaching.content import ContentError, glossary
-from crl_ui.teaching.markup import PIECES
+from crl_ui.teaching.markup import as_written
 
 
 class Prose:
@@ -25,18 +26,8 @@ class Prose:
 
     def say(self, text: str) -> None:
         """Markdown. HTML in it stays text."""
-        st.markdown(PIECES.sub(self._written, text), unsafe_allow_html=True)
-
-    def _written(self, piece: re.Match[str]) -> str:
-        if piece["code"]:
-            return piece[0]
-        if piece["maths"]:
-            return piece[0].replace("<", r"\lt ")
-        text = piece[0].replace("<", "&lt;")
-        if piece["link"]:
-            return text
-        escaped = piece.start() > 0 and piece.string[piece.start() - 1] == "\\"
-        return self.pattern.sub(self._explain, text if escaped else text.replace("$", r"\$"))
+        marked = as_written(text, partial(self.pattern.sub, self._explain))
+        st.markdown(marked, unsafe_allow_html=True)
 
     def _explain(self, found: re.Match[str]) -> str:
         term = found[1].lower()

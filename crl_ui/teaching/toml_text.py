@@ -11,13 +11,17 @@ from crl_ui.teaching.markup import MATHS
 TOKENS = re.compile(
     r"""#[^\n]*|'''.*?'''|'[^'\n]*'|("{3}(?:\\.|[^\\])*?"{3}|"(?:\\.|[^"\\\n])*")""", re.DOTALL
 )
-KEPT_ESCAPES = r"""\\[\\"\n]|\\u[0-9A-Fa-f]{4}"""
+# A backslash that TOML would misread or refuse, where LaTeX is surely meant.
+COMMAND = (
+    r"\\(?=[a-mo-qsv-zA-TV-Z]|t(?:heta|au|imes|ext|ilde|o\b)|r(?:ho|ight)|n(?:u\b|eq?\b|abla))"
+)
+KEPT = r"""\\["\n]|\\u[0-9A-Fa-f]{4}"""
 HEADER = re.compile(r"(?mi)^[ \t]*\[+[ \t]*(step|preset)s?\b[^\n#]*")
 
 
 def parsed(text: str) -> dict[str, Any]:
     """Raises ValueError, whose message starts with the place, as in ", step 2: …"."""
-    text = TOKENS.sub(lambda token: MATHS.sub(_as_latex, token[0]) if token[1] else token[0], text)
+    text = TOKENS.sub(lambda token: _with_latex(token[0]) if token[1] else token[0], text)
     headers = list(HEADER.finditer(text))
     for number, header in enumerate(headers, 1):
         if "".join(header[0].split()) != (right := f"[[{header[1].lower()}]]"):
@@ -37,6 +41,14 @@ def parsed(text: str) -> dict[str, Any]:
         raise ValueError(f": {error}") from error
 
 
-def _as_latex(maths: re.Match[str]) -> str:
-    r"""Within maths, the \b of \beta is no backspace."""
-    return re.sub(rf"({KEPT_ESCAPES})|\\", lambda found: found[1] or r"\\", maths[0])
+def _with_latex(string: str) -> str:
+    r"""The \b of \beta is no backspace. A formula with doubled backslashes is left alone."""
+
+    def doubled(text: str, backslash: str, kept: str) -> str:
+        return re.sub(f"({kept})|{backslash}", lambda found: found[1] or r"\\", text)
+
+    def formula(maths: re.Match[str]) -> str:
+        lone = "\\" in re.sub(rf"\\\\|{KEPT}", "", maths[0])
+        return doubled(maths[0], r"\\", KEPT) if lone else maths[0]
+
+    return doubled(MATHS.sub(formula, string), COMMAND, rf"\\\\|{KEPT}")

@@ -1,7 +1,8 @@
 """No control leaves a stale or wrong state behind."""
 
 import re
-from urllib.parse import unquote
+from base64 import b64decode
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -110,6 +111,13 @@ def test_focus_stays_on_the_step_when_its_result_is_shown(open_page):
     expect(tab.get_by_text("lesson=meta-transfer&step=2&reveal=1")).to_be_visible()
 
 
+def test_back_leaves_a_bare_lesson_link_in_one_step(open_page):
+    open_page("results")
+    tab = open_page("?lesson=meta-transfer&step=4&reveal=1")
+    tab.go_back()
+    expect(tab).to_have_url(re.compile("/results$"))
+
+
 def test_share_gains_its_figures_when_the_run_ends(server, tab):
     tab.goto(f"{server.url}/images?seed=77")
     tab.get_by_role("button", name="Share").click()
@@ -122,11 +130,17 @@ def test_a_saved_player_shows_the_frame_on_screen(open_page):
     tab.locator(".player input").press("End")
     tab.wait_for_timeout(500)
     chart = tab.locator(".st-key-moving .js-plotly-plot")
-    shown = chart.evaluate("chart => chart.layout.meta.frames.at(-1)[0].source")
+    frames = chart.evaluate("chart => chart.layout.meta.frames.map(frame => frame[0].source)")
     tab.get_by_role("button", name="Share").click()
-    saved = unquote(download(tab, re.compile("Save Drag .* as SVG")).read_text())
+    saved = download(tab, re.compile("Save Drag .* as SVG")).read_text()
     assert "= 0.85" in saved
-    assert shown in saved
+
+    def pixels(text):
+        file = BytesIO(b64decode(re.search(r"base64,([\w+/=]+)", text)[1]))
+        return np.asarray(Image.open(file).convert("RGB").resize((33, 33), Image.BOX), float)
+
+    differences = [abs(pixels(frame) - pixels(saved)).mean() for frame in frames]
+    assert np.argmin(differences) == len(frames) - 1
 
 
 def test_a_heatmap_saved_in_the_dark_keeps_its_numbers(open_page, tab):

@@ -1,7 +1,10 @@
+from urllib.parse import parse_qsl, urlsplit
+
 import pytest
 
 from crl_ui.state.url import to_query
 from crl_ui.teaching import content
+from crl_ui.teaching.links import full_link
 
 STEPS = [
     (name, number)
@@ -115,6 +118,11 @@ def test_a_bracket_is_blamed_on_its_own_step(lesson_page, second, cause):
         ('"if x<y or `a<b` or $c<d$"', r"if x&lt;y or `a<b` or $c\lt d$"),
         ('"$5 or $6, and $2x$"', r"\$5 or \$6, and $2x$"),
         (r"'\$5'", r"\$5"),
+        ('"5$ or 6$, US$ 3 and US$ 4"', r"5\$ or 6\$, US\$ 3 and US\$ 4"),
+        (r'"$2 \times 3 $"', r"$2 \times 3 $"),
+        (r'"\beta or $\theta \neq"', r"\beta or \$\theta \neq"),
+        (r'"$\begin{matrix}a\\b\end{matrix}$"', r"$\begin{matrix}a\\b\end{matrix}$"),
+        (r'"see <https://example.org>\nthen"', "see <https://example.org>"),
     ],
 )
 def test_maths_money_and_comparisons_show_as_written(lesson_page, written, shown):
@@ -131,6 +139,8 @@ def test_an_editors_own_files_are_no_lessons(visit, tmp_path, monkeypatch):
     assert not visit("home").app.error
 
 
-def test_a_link_with_only_a_lesson_and_a_step_sets_that_step_up(visit):
-    page = visit("identify", lesson="meta-transfer", step=6, reveal=1)
-    assert "pairs are joined both ways" in page.text
+def test_a_link_with_only_a_lesson_and_a_step_leads_to_that_step(visit):
+    link = urlsplit(full_link({"lesson": "Meta-Transfer", "step": "6", "reveal": "1"}))
+    assert "pairs are joined both ways" in visit(link.path, **dict(parse_qsl(link.query))).text
+    for other in ({"seed": "1"}, {"step": "99"}, {"lesson": "../glossary"}):
+        assert full_link({"lesson": "meta-transfer"} | other) is None

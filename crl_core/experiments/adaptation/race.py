@@ -109,8 +109,7 @@ class Race(Result):
             if worst.max() >= 0.01:
                 drift = (
                     f"the noise of SGD carries A→B up to {worst[0]:.2f} nats below it, and B→A up "
-                    "to "
-                    f"{worst[1]:.2f}.{advice(config, 'batch_size', lowered=('learning_rate',))}"
+                    f"to {worst[1]:.2f}.{advice(config, 'batch_size', lowered=('learning_rate',))}"
                 )
             text = "**Nothing changed, so there is nothing to win.** Both start at the optimum, and"
             return Verdict("neutral", "no_change", f"{text} {drift}")
@@ -118,6 +117,8 @@ class Race(Result):
         if binomtest(wins, config.episodes).pvalue > CHANCE:
             text = f"A→B has the lower regret in {share:.0f}% of {episodes}, which could be chance."
             more = advice(config, "episodes")
+            if (self._gaps[:, -1] > self._gaps[:, 0]).all():
+                more = advice(config, "batch_size", lowered=("learning_rate",))
             return Verdict(
                 "neutral", "no_winner", f"**No clear winner.** {text} {self._pace}{more}"
             )
@@ -147,8 +148,7 @@ class Race(Result):
         if "gap_closed" not in numbers:
             return (
                 f"Both start {gaps[0, 0]:.2f} nats below the optimum; A→B ends {gaps[0, -1]:.2f} "
-                "below "
-                f"it, and B→A {gaps[1, -1]:.2f}."
+                f"below it, and B→A {gaps[1, -1]:.2f}."
             )
         causal, anticausal = (int(numbers[f"examples_{name}"]) for name in DIRECTIONS)
         closing = f"To close {numbers['gap_closed']:.0f}% of the gap,"

@@ -51,8 +51,7 @@ class LearnedGraph(Discovery):
                 "neutral",
                 "exact",
                 f"**{head}, but partly by luck.** The belief in {self._arrow(cause, effect)} is "
-                "only "
-                f"{doubt.min():.2f}.{self._tested()}{self._advice()}",
+                f"only {doubt.min():.2f}.{self._tested()}{self._advice()}",
             )
         wrong = [seen for seen, distance in self.distances.items() if distance]
         since = "from the start"

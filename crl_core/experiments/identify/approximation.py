@@ -51,8 +51,7 @@ class Approximation(Result):
                 "neutral",
                 "exact_decoder",
                 f"**At the matching degree {self.config.degree} this decoder is not wrong**: the "
-                "code is "
-                f"affine at every size, up to rounding. {rest}",
+                f"code is affine at every size, up to rounding. {rest}",
             )
         return Verdict(
             "neutral",

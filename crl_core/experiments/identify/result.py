@@ -171,7 +171,9 @@ class Identification(Recovery):
             if free
             else ""
         )
-        rest = " The other codes are still mixtures." if after.recovered < dim else ""
+        rest = f" The {'other ' * bool(after.recovered)}codes are still mixtures." * (
+            after.recovered < dim
+        )
         pins = f"An intervention pins {count} of them." if count else "No intervention pins any."
         return Verdict("neutral", "partly_pinned", f"{head} {pins}{luck}{rest}")
 
@@ -223,7 +225,7 @@ class Identification(Recovery):
         head, every = self._head, self.after.recovered == self.codes
         gap = f"The largest support gap between two codes is {self.support_gap:.2f}."
         if broken := SCM_TYPES[self.config.scm].support_flaw:
-            needs = f"The method needs bounded, independent supports, but here {broken}."
+            needs = f"The theorem asks for bounded, independent supports, and here {broken}."
             luck = f" {UNPROMISED}" if every else ""
             return Verdict(
                 "neutral" if every else "bad", "unsuited_supports", f"{head} {needs}{luck} {gap}"

@@ -21,8 +21,8 @@ MORE_ROWS = 20  # times as many, which tell a thin corner from an empty one
 
 
 def chance_gap(rows: int) -> float:
-    """The gap that this many rows may leave in a full box, even where its corners are thin."""
-    return round(7.6 / float(np.sqrt(rows)), 2)
+    """The gap that this many rows may leave in a full box, up to what still looks full."""
+    return min(round(7.6 / float(np.sqrt(rows)), 2), 0.12)
 
 
 def verdict_on(result: "Supports") -> Verdict:
@@ -58,30 +58,38 @@ def _on_shape(result: "Supports") -> Verdict:
     size = f"the gap goes from {before:.2f} to {after:.2f}"
     if config.intervention == "none":
         size = f"the gap is {after:.2f}"
-    if after > allowed:
-        finding, why = _why_open(result)
-        return Verdict("bad", finding, f"**Part of the box is empty: {size}.** {why}")
-    text = (
-        f"**The cloud fills its box: {size}.** {config.rows:,} rows may leave {allowed:.2f} by "
-        "chance."
-    )
+    if result.gap_with_more_rows is not None:
+        return _on_a_gap(result, size)
+    text = f"**The cloud fills its box: {size}.**"
     if config.intervention == "none":
         text += " These two supports are independent, whatever the density inside."
-    elif before > allowed:
+    elif before > max(allowed, 2 * after):
         text += f" The intervention has freed the range of {target}."
     else:
-        text += " It was full before the intervention too."
+        text += " The intervention has changed little."
     return Verdict("good", "box_filled", text)
 
 
-def _why_open(result: "Supports") -> tuple[str, str]:
+def _is_dependent(result: "Supports") -> bool:
+    later = result.gap_with_more_rows
+    return later is not None and later > 0.7 * result.gap.distance
+
+
+def _on_a_gap(result: "Supports", size: str) -> Verdict:
     config, later = result.config, result.gap_with_more_rows
-    assert later is not None
     more = f"With {MORE_ROWS} times the rows"
-    if later < 0.7 * result.gap.distance:
-        text = f"{more} it falls to {later:.2f}, so too few reach the corners."
-        return "too_few_rows", text + advice(config, "strength", "rows")
-    text = f"{more} it is still {later:.2f}, so these supports depend on each other."
+    if not _is_dependent(result):
+        return Verdict(
+            "neutral",
+            "too_few_rows",
+            f"**Too few rows reach the corners: {size}.** {more} it falls to {later:.2f}, so the "
+            "gap "
+            f"comes from the sample, and not from the support.{advice(config, 'strength', 'rows')}",
+        )
+    text = (
+        f"**Part of the box is empty: {size}.** {more} it is still {later:.2f}, so these supports "
+        "depend on each other."
+    )
     other = sum(config.pair) - (config.target - 1)
     if config.intervention == "none":
         text += (
@@ -94,7 +102,7 @@ def _why_open(result: "Supports") -> tuple[str, str]:
         )
     else:
         text += advice(config, "strength")
-    return "dependent_supports", text
+    return Verdict("bad", "dependent_supports", text)
 
 
 def _on_codes(result: "Supports") -> Verdict:
@@ -119,8 +127,7 @@ def _on_codes(result: "Supports") -> Verdict:
     if matches := result.alignment.recovered:
         text += (
             f" That {matches} of the {len(result.names)} latents have a matching code is chance: "
-            "the "
-            "codes are the autoencoder's own, and no step aligned them."
+            "the codes are the autoencoder's own, and no step aligned them."
         )
     return Verdict("bad", "no_partners", text)
 
@@ -132,7 +139,7 @@ def _on_supports_alone(result: "Supports") -> Verdict:
         f"{result.alignment.mcc:.1f}."
     )
     flaw = SCM_TYPES[result.config.scm].support_flaw
-    needs = f" The method needs independent supports, but here {flaw}." if flaw else ""
+    needs = f" The theorem asks for independent supports, and here {flaw}." if flaw else ""
     if not every:
         finding, why = why_wrong(result.box_ratio)
         return Verdict("bad", finding, f"{head} {why}{needs or advice(result.config, 'rows')}")
@@ -151,7 +158,7 @@ def _on_blocks(result: "Supports", blocks: "Blocks") -> Verdict:
         if blocks.gap > blocks.true_gap + 0.03:
             return Verdict("bad", "search_missed", f"{head} The search stopped short, at {gaps}.")
         text = f"{head} Yet they fill their corners as well as the truth does, with {gaps}."
-        if config.scm == "additive" and blocks.gap <= chance_gap(config.rows):
+        if config.scm == "additive" and blocks.gap <= 2 * chance_gap(config.rows):
             text += (
                 " With additive noise, the noises have independent supports too: a counterexample "
                 "to the theorem as it is stated."
@@ -192,10 +199,10 @@ def _on_unmixing(result: "Supports", unmixing: Unmixing) -> Verdict:
     )
     if (worst := unmixing.weakest_when_solved) < RECOVERED:
         outcome = f"misses the latents (correlation {agreeing(worst, RECOVERED):.2f})."
-        if result.gap_with_more_rows is not None:
-            outcome += (
-                f" Their own box has a gap of {result.gap.distance:.2f}. {_why_open(result)[1]}"
-            )
+        if _is_dependent(result):
+            outcome += " These two supports depend on each other."
+        elif result.gap_with_more_rows is not None:
+            outcome += f" Few rows reach their corners.{advice(result.config, 'strength', 'rows')}"
     return Verdict(
         "neutral",
         "turn_both_axes",

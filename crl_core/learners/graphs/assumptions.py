@@ -86,8 +86,8 @@ def _arrows(names: list[str], found: Structure) -> Iterator[Check]:
             "Each mechanism outlasts a change to its causes",
             False,
             "Whenever the cause changed, so did the effect's mechanism: "
-            f"{pairs(found.shaken, '→')}. "
-            "Both may be targets, they may share a hidden cause, or the module may fit badly. No "
+            f"{pairs(found.shaken, '→')}. Both may be targets, they may share a hidden cause, or "
+            "the module may fit badly. No "
             "arrow into such an effect is confirmed.",
         )
     if arrows := int(found.adjacency.sum()):

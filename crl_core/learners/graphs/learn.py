@@ -8,7 +8,8 @@ from crl_core.data.dataset import Conditions, Dataset
 from crl_core.learners.graphs.assumptions import checked
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.modules.families import Families
-from crl_core.learners.graphs.reading import KINDS, Kinds, read, rescaled, thinned
+from crl_core.learners.graphs.preparing import prepared
+from crl_core.learners.graphs.reading import KINDS, Kinds, read
 from crl_core.learners.graphs.slides import MAX_SAMPLES, free_beliefs
 from crl_core.learners.graphs.structure import find_structure, untested
 from crl_core.learners.graphs.told import Targets, told_targets
@@ -48,7 +49,7 @@ def learn_graph(
     rng = random_stream(seed)
     one_of(method, "method", tuple(METHODS))
     whole_number(samples, "samples", 1, MAX_SAMPLES)
-    reading = rescaled(thinned(read(train, episodes, kinds)))
+    reading = prepared(read(train, episodes, kinds))
     data, count, told = reading.episodes, len(reading.conditions), told_targets(targets, reading)
     steps = np.geomspace(1, count, CHECKPOINTS).round().astype(int)
     seen = np.unique(np.r_[0, steps] if history else [count])

@@ -1,7 +1,7 @@
 """Reads a user's tables as `Episodes`, whatever their columns hold and however many rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -17,8 +17,7 @@ from crl_core.data.gaps import too_few_complete
 from crl_core.data.spelling import listed
 from crl_core.learners.checks import Check, rows_set_aside
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.kinds import MAX_CATEGORIES, hold_categories, on_log_scale
-from crl_core.learners.graphs.repeats import memory
+from crl_core.learners.graphs.kinds import MAX_CATEGORIES, hold_categories
 from crl_core.learners.graphs.wild import wild_cells
 
 MIN_TRAINING_ROWS, MIN_EPISODE_ROWS = 20, 2
@@ -69,40 +68,9 @@ def read(
     if lengths.sum() < given.sum():
         text = f"Used a random {lengths.sum():,} of the {given.sum():,} rows, from every condition."
         checks.append(Check("There are rows to spare", True, text))
-    levels = [*map(_numbered, values, categorical, labels)]
+    levels = [*map(numbered, values, categorical, labels)]
     data = Episodes(values, np.bincount(part, minlength=len(given)), levels)
     return Reading(columns, names, data, checks)
-
-
-def thinned(reading: Reading) -> Reading:
-    """Repeated measures and time series would count as more evidence than they are."""
-    data, step = reading.episodes, memory(reading.episodes.train)
-    if step == 1:
-        return reading
-    kept = np.concatenate([np.arange(length) % step == 0 for length in data.lengths])
-    text = (
-        f"Neighbouring rows resemble each other, so 1 in every {step} was used. If the table is "
-        "only "
-        "sorted, shuffle it."
-    )
-    values = data.values.compress(kept, axis=1)
-    levels = [*map(_numbered, values, map(bool, data.levels), reading.columns.labels)]
-    data = Episodes(values, -(-data.lengths // step), levels)
-    checks = [*reading.checks, Check("The rows are independent", False, text)]
-    return replace(reading, episodes=data, checks=checks)
-
-
-def rescaled(reading: Reading) -> Reading:
-    """With amounts that span orders of magnitude on a log scale."""
-    data, values, names = reading.episodes, reading.episodes.values.copy(), []
-    for node, name in enumerate(reading.columns.labels):
-        logs = None if data.levels[node] else on_log_scale(values[node], data.lengths[0])
-        if logs is not None:
-            values[node] = logs
-            names.append(name)
-    text = f"Read {listed(names)} on a log scale, since the values are positive and very skewed."
-    checks = reading.checks + [Check("Each column has a scale", True, text)] * bool(names)
-    return replace(reading, episodes=replace(data, values=values), checks=checks)
 
 
 def _tables(
@@ -207,7 +175,7 @@ def _told_kinds(kinds: Kinds, columns: Columns) -> dict[int, str]:
     return told
 
 
-def _numbered(column: Array, categorical: bool, label: str) -> int:
+def numbered(column: Array, categorical: bool, label: str) -> int:
     """Renumbers categories from 0, in place, and counts them. A constant is one category."""
     if not categorical and column.min() < column.max():
         return 0

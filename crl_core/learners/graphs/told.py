@@ -27,11 +27,8 @@ def told_targets(targets: Targets, reading: Reading) -> Array:
         len(row) == columns.count and all(x in (0, 1) for x in row) for row in given.values()
     )
     for place, names in given.items():
-        told[place] = -1
-        told[
-            place,
-            np.flatnonzero(names) if flags else [columns.place(name, "targets") for name in names],
-        ] = 1
+        hit = np.flatnonzero(names) if flags else [columns.place(name, "targets") for name in names]
+        told[place], told[place, hit] = -1, 1
     return told
 
 

@@ -38,7 +38,7 @@ def check_code(
             f"It has {len(sets)} of the {LEAST_VALUES} do-values that it takes to leave one out "
             "and test it."
         )
-        return Check(name, False, f"{text} Add do-values.")
+        return Check("There are enough do-values to test a code", False, f"{text} Add do-values.")
     if (span := np.ptp(levels) / np.sqrt(variance)) < LEAST_SPAN:
         return Check(
             name,

@@ -9,6 +9,7 @@ Fitting θ and deciding which conditions share it take turns, as in EM. Arrays o
 conditions)` let one pass score several cases, each of which sees only some of the conditions.
 """
 
+from functools import reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -82,9 +83,10 @@ def softplus(x: Array) -> Array:
     return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.minimum(abs(x), 40))))
 
 
+def log_sum(first: Array, second: Array) -> Array:
+    return np.asarray(np.maximum(first, second) + softplus(-abs(first - second)))
+
+
 def any_of(*log_likelihoods: Array) -> Array:
     """The log of their mean: a change is of one of these kinds, each as likely beforehand."""
-    total = log_likelihoods[0]
-    for other in log_likelihoods[1:]:
-        total = np.maximum(total, other) + softplus(-abs(total - other))
-    return np.asarray(total - np.log(len(log_likelihoods)))
+    return np.asarray(reduce(log_sum, log_likelihoods) - np.log(len(log_likelihoods)))

@@ -48,15 +48,11 @@ class Families:
         self._off_spike: dict[int, Features] = {}
         for node in np.flatnonzero(np.equal(data.levels, 0)).tolist():
             if (spike := self.features.spike(node)) is not None:
-                self._shares[node], self._off_spike[node] = (
-                    Shares(data, spike * 1),
-                    self.features.among(~spike),
-                )
+                self._shares[node] = Shares(data, spike * 1)
+                self._off_spike[node] = self.features.among(~spike)
         self._last: list[Memory] = [{} for _ in data.levels]
-        self.settled, self.scores = (
-            lru_cache(KEPT_VALUES // self.seen.size + 100)(self._settled),
-            cache(self._scores),
-        )
+        self.settled = lru_cache(KEPT_VALUES // self.seen.size + 100)(self._settled)
+        self.scores = cache(self._scores)
 
     def rows_per_cell(self, child: int, parents: int) -> float:
         """Of this family's table; 0 if it has a measurement, or too many cells."""

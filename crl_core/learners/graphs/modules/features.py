@@ -37,19 +37,23 @@ Term = range | Product  # a range says which of the features it holds
 CONSTANT = range(1)
 
 
+def feature_count(levels: list[int]) -> int:
+    """At most; a measurement with few values has a narrower curve."""
+    count = sum(each - 1 if each else 1 + CURVE_WIDTH for each in levels)
+    if count > MAX_FEATURES:
+        raise ValueError(
+            f"The columns have about {count:,} categories in all, where a measurement counts as "
+            f"{1 + CURVE_WIDTH}; the limit is {MAX_FEATURES:,}. Leave some out, or merge rare ones."
+        )
+    return 1 + count
+
+
 class Features:
     """`values` is `(features, rows)`: a constant, then each variable's main term and its curve."""
 
     def __init__(self, data: Episodes) -> None:
         self.data = data
-        widths = [levels - 1 if levels else 1 + CURVE_WIDTH for levels in data.levels]
-        if sum(widths) > MAX_FEATURES:
-            raise ValueError(
-                f"The columns have about {sum(widths):,} categories in all, where a measurement "
-                f"counts as {1 + CURVE_WIDTH}; the limit is {MAX_FEATURES:,}. Leave some out, or "
-                "merge rare categories."
-            )
-        values = np.ones((1 + sum(widths), data.values.shape[1]), np.float32)
+        values = np.ones((feature_count(data.levels), data.values.shape[1]), np.float32)
         self.main: list[range] = []
         self.curve: list[range] = []
         end = 1

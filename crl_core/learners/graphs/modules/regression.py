@@ -19,12 +19,12 @@ from crl_core.learners.graphs.modules.noise import Noise, noise_of
 SLOPE, BEND, MEAN = 3.0, 0.3, 2.0
 FREEDOM = 2  # a new variance is this many rows' worth like the old one
 PINNED = 1e-8  # the variance that a do-intervention leaves
-INTERACTS = 6.0  # nats
+INTERACTS = 6.0  # nats, from which a product is tried
 MAX_PRODUCT = 50  # features
 QUIET = 2.0  # log odds against a change that need no closer look
-UNLIKE = 0.5  # nats per row
+UNLIKE = 0.5  # nats per row: a condition this far off may have noise of any shape
 MISS = 0.05  # how far a fitted curve may be from the true one, in units of the noise
-LUCK = 8.0  # nats
+LUCK = 8.0  # nats that a parent may gain by chance, at a shape worth 1 nat per row
 FLOOR = 1e-9  # noise of this variance is added to the child, so that rounding is never a change
 JITTER = 1e-12
 
@@ -38,20 +38,24 @@ class Regression:
         self.rows, self.lines = self.grams[:, 0, 0], 1 + len(lines)
         self.grams[:, -1, -1] += FLOOR * self.rows
         self._flat = self.grams.transpose(1, 2, 0).reshape(-1, len(self.rows))
-        # A line pays ½ log n, which is the same in both directions. The others pay their evidence.
         self.precision = np.full(self.grams.shape[1], BEND**-2)
         self.precision[: self.lines], self.precision[-1] = SLOPE**-2, 0
-        self.variance, jitter = 1.0, JITTER * self.grams.diagonal(0, 1, 2).sum(axis=0)
-        for _ in range(3):  # the priors weigh less against the rows as the noise turns out smaller
-            last, self.ridge = self.variance, np.diag(self.variance * self.precision + jitter)
-            start = _residual(self.grams[:1] + self.ridge)[0]
-            self.variance = max(start @ self.grams[0] @ start / self.rows[0], FLOOR)
-            if self.variance > last / 30:
-                break
-        self.ridge = np.diag(self.variance * self.precision + jitter)
+        start = self._fit_baseline()
         self.miss = MISS * any(term not in features.main for term in others)
         self._features, self._terms, self._start = features, terms, start
         self._coarse = features.is_coarse(child)
+
+    def _fit_baseline(self) -> Array:
+        """Sets the noise's variance, and the ridge that stands for the priors at that variance."""
+        self.variance, jitter = 1.0, JITTER * self.grams.diagonal(0, 1, 2).sum(axis=0)
+        for _ in range(3):  # the priors weigh less against the rows as the noise turns out smaller
+            last = self.variance
+            residual = _residual(self.grams[:1] + np.diag(last * self.precision + jitter))[0]
+            self.variance = max(residual @ self.grams[0] @ residual / self.rows[0], FLOOR)
+            if self.variance > last / 30:
+                break
+        self.ridge = np.diag(self.variance * self.precision + jitter)
+        return np.asarray(residual)
 
     # A module that a rival outclasses is never asked for these.
     @cached_property
@@ -88,26 +92,25 @@ class Regression:
     def fit(self, weights: Array) -> Fit:
         size, every = len(self.ridge), np.column_stack([np.ones(len(weights)), weights])
         pooled = (every @ self._flat.T).reshape(-1, size, size)
-        residual, rows = _residual(pooled + self.ridge), pooled[:, 0, 0]
+        residual = _residual(pooled + self.ridge)
         changed, squares, scatter = self._changed(residual)
-        variance = (squares[:, 0] + (weights * squares[:, 1:]).sum(axis=1)) / rows
-        fits = (
-            -(self.rows * np.log(2 * np.pi * variance)[:, None] + squares / variance[:, None]) / 2
-        )
-        cost = (self.lines + 1) / 2 * np.log(rows)
+        variance = (every * squares).sum(axis=1, keepdims=True) / pooled[:, 0, :1]
+        fits = -(self.rows * np.log(2 * np.pi * variance) + squares / variance) / 2
+        unchanged = fits[:, 1:] + self._excuse(squares[:, 1:] / variance, scatter / variance)
+        # The further a condition has changed, the less the baseline says of its noise's shape.
+        rows = self.rows[1:]
+        credit = self.credit * (rows - (changed - fits[:, 1:]) / UNLIKE).clip(0, rows)
+        baseline = fits[:, 0] - self._cost(pooled, residual) + self.credit * self.rows[0]
+        return Fit(baseline, unchanged + credit, changed + credit)
+
+    def _cost(self, pooled: Array, residual: Array) -> Array:
+        """A line pays ½ log n, the same in both directions. The others pay as their prior says."""
+        cost = (self.lines + 1) * np.log(pooled[:, 0, 0])
         if len(self.ridge) > self.lines + 1:
             rest, factor = slice(self.lines, -1), np.linalg.cholesky(pooled + self.ridge)
             known = factor.diagonal(0, 1, 2)[:, rest] ** 2 / (self.variance * self.precision[rest])
-            cost += (np.log(known) + residual[:, rest] ** 2 * self.precision[rest]).sum(axis=1) / 2
-        unchanged = fits[:, 1:] + self._excuse(
-            squares[:, 1:] / variance[:, None], scatter / variance[:, None]
-        )
-        # The further a condition has changed, the less the baseline says of its noise's shape.
-        credit = self.credit * (self.rows[1:] - (changed - fits[:, 1:]) / UNLIKE).clip(
-            0, self.rows[1:]
-        )
-        baseline = fits[:, 0] - cost + self.credit * self.rows[0]
-        return Fit(baseline, unchanged + credit, changed + credit)
+            cost += (np.log(known) + residual[:, rest] ** 2 * self.precision[rest]).sum(axis=1)
+        return np.asarray(cost / 2)
 
     def _excuse(self, squares: Array, scatter: Array) -> Array | float:
         """What a condition loses to a mean and a spread that wander no more than is usual here.
@@ -132,11 +135,8 @@ class Regression:
         rows = self.rows[1:]
         mean = residual @ self.grams[1:, 0].T / np.maximum(rows, 1)
         scatter = squares[:, 1:] - rows * mean**2
-        return (
-            any_of(_new_normal(rows, mean, scatter, self.variance), self.afresh),
-            squares,
-            scatter,
-        )
+        shifted = _new_normal(rows, mean, scatter, self.variance)
+        return any_of(shifted, self.afresh), squares, scatter
 
     @cached_property
     def afresh(self) -> Array:

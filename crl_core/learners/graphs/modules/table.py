@@ -12,7 +12,7 @@ from scipy.special import gammaln, softmax, xlogy
 
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.modules.base import Fit, any_of
+from crl_core.learners.graphs.modules.base import Fit, log_sum
 
 FRESH = 0.7  # α for a table that starts afresh
 TOTAL, LEAST = 4.0, 0.2  # a pooled table spreads this total over its cells, but has at least this
@@ -66,9 +66,7 @@ class Table:
             evidence -= 1e9 * (pooled.sum(axis=(1, 2)) < ROWS_PER_CELL * logs.shape[1])
         tilted = unchanged + self.shares.tilt(table @ self.given)
         baseline = evidence - (weights * unchanged).sum(axis=1)
-        return Fit(
-            baseline, unchanged, any_of(self._afresh, tilted + self._tilt_chance) + np.log(2)
-        )
+        return Fit(baseline, unchanged, log_sum(self._afresh, tilted + self._tilt_chance))
 
 
 def _chances(kinds: Array, unchanged: Array) -> Array:
