@@ -2,8 +2,10 @@
 
 import re
 from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from itertools import product
 from multiprocessing import get_context
-from resource import RUSAGE_SELF, getrusage
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,8 @@ from benchmarks.networks import MISFITS, SOUND, sample
 from benchmarks.report import fresh_seed, timed
 from crl_core.scoring import shd
 from crl_core.threads import one_thread
+
+PEER_SECONDS = 150
 
 
 def judged(world):
@@ -29,9 +33,14 @@ def judged(world):
     }
 
 
+def _peak_megabytes():
+    """From /proc, since `getrusage` would also count the parent's peak."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1_000
+
+
 def _measured(*arguments, **options):
     found = judged(sample(fresh_seed(), *arguments, **options))
-    return found | {"megabytes": getrusage(RUSAGE_SELF).ru_maxrss / 1_000}
+    return found | {"megabytes": _peak_megabytes()}
 
 
 def alone(function, *arguments, **options):
@@ -127,14 +136,14 @@ def files(report, folder):
     return report.note("  mechanisms changed per condition", model.targets.sum(axis=1).mean())
 
 
-def _from_sempler():
+def _from_sempler(nodes):
     """Their own kind of data: a linear Gaussian SCM, with one noise variance changed at a time."""
     import sempler.generators
 
     seed = fresh_seed()
-    weights = sempler.generators.dag_avg_deg(20, 3, 0.5, 1, random_state=seed)
+    weights = sempler.generators.dag_avg_deg(nodes, 3, 0.5, 1, random_state=seed)
     scm = sempler.LGANM(weights, (0, 0), (1, 2), random_state=seed)
-    variances = np.random.default_rng(seed).uniform(5, 10, 20)
+    variances = np.random.default_rng(seed).uniform(5, 10, nodes)
     changed = [
         scm.sample(
             200, noise_interventions={node: (0, variance)}, random_state=(seed + node + 1) % 2**32
@@ -144,25 +153,36 @@ def _from_sempler():
     return scm.sample(2_000, random_state=seed), changed, weights != 0
 
 
+def _gnies(tables):
+    import gnies
+
+    with one_thread():
+        (_, found, _), seconds = timed(gnies.fit, tables, approach="rank")
+    return found > 0, seconds
+
+
 def peer(report):
-    try:
-        import gnies
-    except ImportError:
+    if not (find_spec("gnies") and find_spec("sempler")):
         return print('skipped: pip install -e ".[peers]"')
-    worlds = {"sempler's data": _from_sempler(), "sempler's data, again": _from_sempler()}
-    for kind in ("linear", "curved"):
-        world = sample(fresh_seed(), 20, kind)
-        worlds[f"our {kind} data"] = world.train, world.episodes, world.adjacency
-    for name, (train, episodes, true) in worlds.items():
+    for nodes, kind in product((10, 20), ("sempler", "linear", "curved")):
+        if kind == "sempler":
+            train, episodes, true = _from_sempler(nodes)
+        else:
+            train, episodes, true, *_ = vars(sample(fresh_seed(), nodes, kind)).values()
         model, seconds = timed(crl.learn_graph, train, episodes)
         report.note(
-            f"{name}, 20 variables, {true.sum()} edges: our SHD", shd(model.adjacency, true)
+            f"{kind}, {nodes} variables, {true.sum()} edges: our SHD", shd(model.adjacency, true)
         )
         report.note("  our seconds", seconds)
-        with one_thread():
-            (_, found, _), seconds = timed(gnies.fit, [train, *episodes], approach="rank")
+        with get_context("spawn").Pool(1) as pool:
+            job = pool.apply_async(_gnies, [[train, *episodes]])
+            job.wait(PEER_SECONDS)
+            if not job.ready():
+                report.note("  GnIES was stopped after (s)", PEER_SECONDS)
+                continue
+            found, seconds = job.get()
         # An edge that GnIES leaves undirected counts as right.
-        report.note("  GnIES's SHD", shd((found > 0) & ~((found.T > 0) & true.T), true))
+        report.note("  GnIES's SHD", shd(found & ~(found.T & true.T), true))
         report.note("  GnIES's seconds", seconds)
     return None
 
@@ -173,9 +193,9 @@ def _long(learner):
     episodes[..., 0] += rng.normal(0, 2, (1_000, 1))
     episodes[..., 1] += episodes[..., 0]
     train = rng.standard_normal((2_000, 2)).cumsum(axis=1)
-    before = getrusage(RUSAGE_SELF).ru_maxrss
+    before = _peak_megabytes()
     seconds = timed(learner, train, episodes)[1]
-    return seconds, (getrusage(RUSAGE_SELF).ru_maxrss - before) / 1_000
+    return seconds, _peak_megabytes() - before
 
 
 def limits(report):
@@ -187,7 +207,7 @@ def limits(report):
         "200 measurements, 125 conditions": (200, "linear", {"conditions": 125}),
         "200 tables, 125 conditions": (200, "tables", {"conditions": 125}),
         "100 measurements, 500 conditions": (100, "linear", {"conditions": 500}),
-        "15 measurements, 20,000 conditions": (15, "linear", {"conditions": 20_000, "length": 15}),
+        "10 measurements, 10,000 conditions": (10, "linear", {"conditions": 10_000, "length": 30}),
         "30 columns of 100 categories": (30, "networks", {"categories": 100, "rows": 20_000}),
     }
     for name, (nodes, kind, options) in sizes.items():

@@ -23,6 +23,7 @@ from crl_core.learners.graphs.wild import wild_cells
 MIN_TRAINING_ROWS, MIN_EPISODE_ROWS = 20, 2
 MAX_VARIABLES = 200
 MAX_EPISODES = 20_000
+MAX_MODULES = 100_000  # conditions × variables
 MAX_PAIRS = 5_000_000  # conditions × variables²
 KINDS = ("measurement", "category")
 
@@ -86,7 +87,9 @@ def _tables(
         raise ValueError(f"train has {columns.count:,} columns; it needs 2 to {MAX_VARIABLES}")
     if not names:
         raise ValueError("There are no episodes: give at least one condition after a change")
-    if len(names) > (most := min(MAX_EPISODES, MAX_PAIRS // columns.count**2)):
+    if len(names) > (
+        most := min(MAX_EPISODES, MAX_MODULES // columns.count, MAX_PAIRS // columns.count**2)
+    ):
         raise ValueError(
             f"{len(names):,} episodes of {columns.count} variables; the limit is {most:,}"
         )
