@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Drawing:
     def __init__(self, labels: Sequence[str], shape: Array) -> None:
         self.labels, self.round = labels, len(labels) <= CIRCLE
         self.places = on_circle(shape) if self.round else in_columns(shape)
+        self._path = cache(self._arc)  # a player draws the same edges many times
         self.scale = 1 if len(labels) <= 8 else 0.8
 
     def arrows(
@@ -31,7 +33,7 @@ class Drawing:
     ) -> list[Spec]:
         """Their lines and their heads. One whose reverse is `among` the drawn ones bends away."""
         drawn = edges if among is None else among
-        paths = [path(self.places, i, j, 0.12 * drawn[j, i]) for i, j in np.argwhere(edges)]
+        paths = [self._path(i, j, 0.12 * drawn[j, i]) for i, j in np.argwhere(edges)]
         heads = _joined([self._head(each) for each in paths])
         marker = {
             "symbol": "arrow",
@@ -46,7 +48,7 @@ class Drawing:
 
     def links(self, pairs: Array, name: str, role: Role) -> list[Spec]:
         """A hidden cause has no direction: an arc, with a hollow node on it."""
-        paths = [path(self.places, i, j, 0.3) for i, j in np.argwhere(np.triu(pairs | pairs.T))]
+        paths = [self._path(i, j, 0.3) for i, j in np.argwhere(np.triu(pairs | pairs.T))]
         marker = {"symbol": "circle-open", "size": 13 * self.scale, "line": {"width": 2.5}}
         middles = _joined([each[40:41] for each in paths])
         ring = cloud(middles, name if paths else "", role)
@@ -56,7 +58,7 @@ class Drawing:
         ]
 
     def crosses(self, edges: Array, among: Array) -> Spec:
-        spots = [path(self.places, i, j, 0.12 * among[j, i])[26:27] for i, j in np.argwhere(edges)]
+        spots = [self._path(i, j, 0.12 * among[j, i])[26:27] for i, j in np.argwhere(edges)]
         name, size = "wrong" if spots else "", 13 * self.scale
         return cloud(_joined(spots), name, WRONG, size=size, opacity=1) | {"hoverinfo": "skip"}
 
@@ -129,11 +131,18 @@ class Drawing:
             "showlegend": False,
             "cliponaxis": False,
         }
-        edge = 0.12 * np.ptp(x) + 0.05 if self.round else 0.8
+        edge = 0.12 * np.ptp(x) + 0.05 + 0.1 * (self.scale < 1) if self.round else 0.8
         across = charts.HIDDEN | {"range": [x.min() - edge, x.max() + edge]}
         up: Spec = charts.HIDDEN | {"range": [min(y.min(), -0.5) - edge, max(y.max(), 0.5) + edge]}
         up |= {"scaleanchor": "x"} if self.round else {"range": [y.min() - 0.6, y.max() + 0.8]}
         return plot(title, alt, [*traces, nodes], across, up, height)
+
+    def _arc(self, start: int, end: int, least_bend: float) -> Array:
+        (x, y), (across, up) = self.places[start], self.places[end] - self.places[start]
+        if self.round and self.scale < 1 and not least_bend and np.hypot(across, up) < 1.5:
+            # Neighbours on a crowded circle leave no room for a head, so their edge loops outside.
+            least_bend = 0.6 * np.sign(x * up - y * across)
+        return path(self.places, start, end, least_bend)
 
     def _head(self, points: Array) -> Array:
         """Two points that aim it. It stops short of the node, where others have their tails."""

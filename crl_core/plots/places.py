@@ -64,7 +64,7 @@ def path(places: Array, start: int, end: int, least_bend: float = 0) -> Array:
     """Points along the straightest arc that clears the other nodes."""
     tail, step = places[start], places[end] - places[start]
     right = np.array([step[1], -step[0]]) / np.linalg.norm(step)
-    bends = least_bend + (abs(BENDS) if least_bend else BENDS)
+    bends = least_bend + (np.sign(least_bend) * abs(BENDS) if least_bend else BENDS)
     arcs = tail + ALONG * step + bends[:, None, None] * 4 * ALONG * (1 - ALONG) * right
     others = np.delete(places, [start, end], axis=0)
     room = np.linalg.norm(arcs[:, :, None] - others, axis=3).min(axis=(1, 2), initial=CLEAR)

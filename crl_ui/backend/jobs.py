@@ -17,7 +17,7 @@ from crl_core.experiments.result import Result
 from crl_core.experiments.workers import Lane
 
 QUICK_SECONDS = 0.4  # longer jobs take the slow lane, where they cannot hold up the short ones
-SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about 5
+SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about 20
 TICK = 0.3
 
 log = logging.getLogger(__name__)

@@ -117,12 +117,14 @@ def test_a_step_away_from_the_defaults(config, finding):
     assert finding in {None, assert_true(config).verdict.finding}
 
 
-def test_the_block_example_singles_out_its_target():
-    result = crl.run(
-        crl.SupportsConfig(view="blocks", latent_dim=4, intervention="perfect", target=3)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_split_that_is_not_the_targets_is_called_another(seed):
+    config = crl.SupportsConfig(
+        view="blocks", latent_dim=4, intervention="perfect", target=3, seed=seed
     )
-    assert result.blocks.shares[0].argmax() == 2
-    assert (result.blocks.shares * ~result.blocks.predicted).max() < 0.03
+    result = assert_true(config)
+    on_the_targets_side = result.blocks.predicted[0, result.blocks.shares[0].argmax()]
+    assert ("another split" in result.verdict.text) != on_the_targets_side
 
 
 @pytest.mark.parametrize("angle", range(0, 181, 30))

@@ -102,7 +102,11 @@ class Approximate(Experiment[IdentifyConfig]):
         return self._costliest.overload()
 
     def seconds(self) -> float:
-        return 2.5 + self.config.rows * self.config.observation_dim * 1e-6
+        config = self.config
+        exact = config.decoder == "polynomial" and not config.noise  # which converges at once
+        return (
+            2.5 if exact else 3.0 * config.latent_dim
+        ) + config.rows * config.observation_dim * 1e-6
 
     def start(self) -> Result | Paused:
         return self._next([])

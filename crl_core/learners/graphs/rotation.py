@@ -11,7 +11,7 @@ from scipy.special import expit
 from crl_core.data.arrays import Array, random_stream, standardise
 from crl_core.data.columns import Columns
 from crl_core.data.dataset import Conditions, Dataset
-from crl_core.learners.checks import DOUBT, Check, advised, as_table
+from crl_core.learners.checks import DOUBT, Check, advised, as_table, counted
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.online.gaussian import fates
 from crl_core.learners.graphs.online.scores import either
@@ -171,13 +171,12 @@ def _log_likelihoods(data: Episodes, angle: float) -> Array:
 
 def _checks(data: Episodes, model: RotationModel) -> list[Check]:
     unchanged, changed = _modules(data, model.angle)
-    moved, count = changed > unchanged + CLEAR, len(data.lengths) - 1
+    moved, count = changed > unchanged + CLEAR, counted(len(data.lengths) - 1, "episode")
     first, second, both = (int(each.sum()) for each in (*moved, moved[0] & moved[1]))
     where = (
-        f"The first output changed in {first} of {count} episodes, and the second, given it, in "
-        f"{second}."
+        f"The first output changed in {first} of {count}, and the second, given it, in {second}."
     )
-    sparse = f"Both changed in {both} of {count} episodes."
+    sparse = f"Both changed in {both} of {count}."
     # Every angle that the episodes do not rule out must give nearly the same outputs.
     angles = np.radians(np.arange(0, 180, 0.25))
     totals = model.landscape(angles)[:, :, 0].sum(axis=1)

@@ -124,5 +124,5 @@ def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Arra
     moved = [wasserstein_distance(codes @ side, baseline @ side) for side in box]
     starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in np.argsort(moved)[::-1]]
     starts += list(rng.standard_normal((dim, partners + 1, dim)))
-    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=5e-4)
+    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)
     return complete(_unit(fit(every, best.path[-1], SHARPNESS[2:]).path[-1] @ whitening))
