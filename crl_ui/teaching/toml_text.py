@@ -16,13 +16,14 @@ COMMAND = (
     r"\\(?=[a-mo-qsv-zA-TV-Z]|t(?:heta|au|imes|ext|ilde|o\b)|r(?:ho|ight)|n(?:u\b|eq?\b|abla))"
 )
 KEPT = r"""\\["\n]|\\u[0-9A-Fa-f]{4}"""
-HEADER = re.compile(r"(?mi)^[ \t]*\[+[ \t]*(step|preset)s?\b[^\n#]*")
+HEADER = re.compile(r"(?mi)^[ \t]*\[+[ \t]*(step|preset)s?\b(?![ \t]*\.)[^\n#]*")
 
 
 def parsed(text: str) -> dict[str, Any]:
     """Raises ValueError, whose message starts with the place, as in ", step 2: …"."""
     text = TOKENS.sub(lambda token: _with_latex(token[0]) if token[1] else token[0], text)
-    headers = list(HEADER.finditer(text))
+    # Blanked, since a line of Markdown may well start like a header.
+    headers = list(HEADER.finditer(TOKENS.sub(lambda token: " " * len(token[0]), text)))
     for number, header in enumerate(headers, 1):
         if "".join(header[0].split()) != (right := f"[[{header[1].lower()}]]"):
             raise ValueError(f", {header[1].lower()} {number}: its header must be {right}")

@@ -144,3 +144,10 @@ def test_a_link_with_only_a_lesson_and_a_step_leads_to_that_step(visit):
     assert "pairs are joined both ways" in visit(link.path, **dict(parse_qsl(link.query))).text
     for other in ({"seed": "1"}, {"step": "99"}, {"lesson": "../glossary"}):
         assert full_link({"lesson": "meta-transfer"} | other) is None
+
+
+def test_a_settings_table_and_a_link_on_its_own_line_are_no_headers(lesson_page):
+    long = 'explain = """See\n[Step 1](https://example.org)"""\n[step.settings]\ncategories = 10'
+    page = lesson_page(GOOD.replace('explain = "<b>A</b> wins [[causal_share]]"', long))
+    assert not page.app.error
+    assert "[Step 1](https://example.org)" in page.text

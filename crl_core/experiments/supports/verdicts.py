@@ -83,8 +83,7 @@ def _on_a_gap(result: "Supports", size: str) -> Verdict:
             "neutral",
             "too_few_rows",
             f"**Too few rows reach the corners: {size}.** {more} it falls to {later:.2f}, so the "
-            "gap "
-            f"comes from the sample, and not from the support.{advice(config, 'strength', 'rows')}",
+            f"gap comes from the sample, not from the support.{advice(config, 'strength', 'rows')}",
         )
     text = (
         f"**Part of the box is empty: {size}.** {more} it is still {later:.2f}, so these supports "
