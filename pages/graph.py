@@ -19,8 +19,7 @@ with page.body:
     result = page.result()
     if isinstance(result, LearnedGraph):
         history = figures.history(result)
-        graphs = figures.graphs(result) | {"learned_graph": figures.learning(result)}
-        page.show([3, 3, 4], **graphs, beliefs=history["beliefs"])
+        page.show([3, 3, 4], **figures.learning(result), beliefs=history["beliefs"])
         page.details()
         page.show(shd=history["shd"])
     elif isinstance(result, Discovery):

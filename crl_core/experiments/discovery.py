@@ -117,12 +117,15 @@ class Discovery(Result):
         return {kind: each for kind, each in kinds.items() if each.any()}
 
     @property
+    def _tally(self) -> str:
+        return ", ".join(f"{each.sum()} {kind}" for kind, each in self.mistakes.items())
+
+    @property
     def verdict(self) -> Verdict:
         if not (distance := shd(self.learned_graph, self.true_graph)):
             return Verdict("good", "exact", "**The learned graph is exact: SHD 0.**")
-        counts = ", ".join(f"{each.sum()} {kind}" for kind, each in self.mistakes.items())
         return Verdict(
-            "bad", "wrong", f"**The learned graph is wrong: SHD {distance}.** Edges: {counts}."
+            "bad", "wrong", f"**The learned graph is wrong: SHD {distance}.** Edges: {self._tally}."
         )
 
     def _tables(self) -> Tables:

@@ -93,8 +93,7 @@ class Pipeline(Discovery):
                 "latent."
             )
             return Verdict("neutral" if luck else "good", "exact", text + luck)
-        counts = ", ".join(f"{each.sum()} {kind}" for kind, each in self.mistakes.items())
-        text = f"{head} The latents are recovered, but not the edges: {counts}.{luck}"
+        text = f"{head} The latents are recovered, but not the edges: {self._tally}.{luck}"
         return Verdict(
             "bad", "wrong", text + advice(self.config, "episodes", "episode_rows", "rows")
         )

@@ -38,15 +38,17 @@ def history(result: LearnedGraph) -> dict[str, Figure]:
     return {"beliefs": player, "shd": _distance(result)}
 
 
-def learning(result: LearnedGraph) -> Figure:
-    """The learned graph, at whichever checkpoint the beliefs' player is."""
+def learning(result: LearnedGraph) -> dict[str, Figure]:
+    """`graphs`, with the learned one at whichever checkpoint the beliefs' player is."""
     drawing, frames = Drawing(result.names, result.true_graph), {}
     for seen, found in result.found.history.items():
         statuses = result.statuses and Statuses(found.confirmed, found.hidden)
         traces = drawing.judged(found.adjacency, result.true_graph, statuses)
         moving = ("x", "y", "name", "showlegend", "marker")
         frames[str(seen)] = [{key: trace[key] for key in moving} for trace in traces]
-    return animated(graphs(result)["learned_graph"], "", frames, start=-1, follows=True)
+    still = graphs(result)
+    playing = animated(still["learned_graph"], "", frames, start=-1, follows=True)
+    return still | {"learned_graph": playing}
 
 
 def targets(model: GraphModel) -> dict[str, Figure]:
