@@ -7,6 +7,7 @@ without i, the effect did not follow, which refutes it.
 Each method that returns an array has an entry for each condition.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -93,7 +94,7 @@ class Trials:
         data, features = self.families.data, self.families.features
         family = [each for each in members(self.parents[node] | 1 << node) if not data.levels[each]]
         per_row = self.module(node, self.parents[node]).baseline / data.lengths[0]
-        noise = np.exp(-max(per_row, 0)) / np.sqrt(2 * np.pi * np.e)
+        noise = np.exp(-max(per_row, 0)) / math.sqrt(math.tau * math.e)
         if data.levels[node] or len(family) < 2 or noise > 0.05:
             return False
         steps = (np.diff(np.unique(features.sample([features.main[each]]))) for each in family)

@@ -4,6 +4,7 @@ Skewed or bounded noise makes the *reverse* of a straight line look curved, so G
 alone would prefer the wrong arrow. Crediting each module with its noise's real shape undoes that.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -50,5 +51,5 @@ def _negentropy(z: Array) -> float:
     for blur, kernel in KERNELS.items():
         shares = np.convolve(counts / len(z), kernel / kernel.sum())
         entropy = np.log(BIN) - shares @ np.log(shares + 1e-300)
-        gains.append(np.log(2 * np.pi * np.e * (1 + blur**2)) / 2 - entropy)
+        gains.append(np.log(math.tau * math.e * (1 + blur**2)) / 2 - entropy)
     return float(gains[0] + min(gains[0] - gains[1], EDGE))
