@@ -106,7 +106,7 @@ def nonlinear_size(z_hat: Array, z: Array) -> float:
 def mixing_shares(z_hat: Array, z: Array) -> Array:
     """A in ẑ = Az + c on standardised latents, squared, with each row summing to 1."""
     squares = Polynomial.fit(standardise(z)[0], z_hat, 1).weights[1:].T ** 2
-    return np.asarray(squares / squares.sum(axis=1, keepdims=True))
+    return np.asarray(squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300))
 
 
 def block_overlap(shares: Array, partners: int) -> float:

@@ -59,7 +59,8 @@ with page.body:
             page.show(**figures.counts(result))
             recovered = ", ".join(str(alignment.recovered) for alignment in result.by_count)
             st.caption(
-                f"Latents recovered with 0 to {config.latent_dim} interventions: {recovered}."
+                f"Latents recovered with 0 to {len(result.by_count) - 1} interventions: "
+                f"{recovered}."
             )
         page.show(**figures.matchings(result))
         weakest = [agreeing(each.matched.min(), each.bar) for each in (result.before, result.after)]

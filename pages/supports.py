@@ -1,10 +1,13 @@
 import streamlit as st
 
 from crl_core import SupportsConfig
+from crl_core.experiments.supports.drawn import Drawn
 from crl_core.experiments.supports.result import Supports
+from crl_core.plots import drawn
 from crl_core.plots import supports as figures
 from crl_ui.layout import browser
 from crl_ui.layout.page import Page
+from crl_ui.state.controls import edit
 
 page = Page(
     SupportsConfig,
@@ -13,17 +16,30 @@ page = Page(
         "The support of an SCM's latents keeps its shape in an autoencoder's code, up to an "
         "affine map, so a flat side or a filled box shows where the latents lie."
     ),
-    controls=("scm", "intervention", "latent_dim", "target", "value", "strength"),
+    controls=("scm", "intervention", "shown", "latent_dim", "target", "value", "strength"),
+    elsewhere=("drawing", "cut", "cut_at"),
 )
 config = page.config
 
 with page.body:
     result = page.result()
-    assert isinstance(result, Supports)
-    if result.unmixing:
-        browser.mount("unmix", figures.unmixing_data(result.unmixing, config.pair))
+    assert isinstance(result, Supports | Drawn)
+    if isinstance(result, Drawn):
+        browser.mount(
+            "paint",
+            drawn.for_browser(result),
+            on_edit_change=lambda: edit(config, st.session_state["paint"]["edit"] or {}),
+        )
         page.details()
-        if config.latent_dim > 2:
+        st.caption(
+            "Grey is the product of the two supports, and red the gap from it to the drawing. A "
+            "dashed box is a rival to the latents' own. Drag the do-line by its ends. With the "
+            "keyboard, arrows move, space flips a cell, and shift with an arrow draws."
+        )
+    elif result.unmixing:
+        browser.mount("unmix", figures.unmixing_data(result))
+        page.details()
+        if len(result.names) > 2:
             st.caption(
                 "You are handed the plane of the code that holds these two latents. The learner "
                 "in the other views has no such help."

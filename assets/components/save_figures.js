@@ -65,9 +65,9 @@ function altairChart(chart) {
 }
 
 const KINDS = {
-  ".js-plotly-plot:has(.main-svg):not([class*=st-key-live_loss] *)": plotlyChart,
+  ".js-plotly-plot:has(.main-svg):not([class*=st-key-live_loss] *, .st-key-editor *)": plotlyChart,
   "[data-testid=stVegaLiteChart]:has(.role-title-text)": altairChart,
-  ".unmix figure": canvasChart,
+  ".sketch figure": canvasChart,
 };
 
 function buttons({ title, key, image, formats = ["svg", "png"] }) {

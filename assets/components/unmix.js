@@ -18,7 +18,7 @@ const entry = (degrees) => ((Math.round(degrees) % 180) + 180) % 180;
 const along = ([x, y], degrees) => x * Math.cos(radians(degrees)) + y * Math.sin(radians(degrees));
 
 export default function ({ data, parentElement }) {
-  const root = Object.assign(document.createElement("div"), { className: "unmix", innerHTML: LAYOUT });
+  const root = Object.assign(document.createElement("div"), { className: "sketch unmix", innerHTML: LAYOUT });
   parentElement.replaceChildren(root);
   const find = (selector) => root.querySelector(selector);
   const [plane, result] = root.querySelectorAll("canvas");

@@ -27,6 +27,7 @@ class Setting:
     applies: Callable[[Any], bool] = lambda _: True
     # Whether it only picks what to show of a finished job, and so never starts a new one.
     display: bool | Callable[[Any], bool] = False
+    check: Callable[[str], object] | None = None  # for text: raises a ValueError that says "must…"
 
     def limit(self, values: Values) -> float:
         return self.high(values) if callable(self.high) else self.high
@@ -39,10 +40,20 @@ class Setting:
             return None if value in self.options else f"must be one of {', '.join(self.options)}"
         low, high = (self.low, self.limit(values)) if on_page or not self.limits else self.limits
         if isinstance(value, str):
-            return None if len(value) <= high else f"must be at most {high:g} characters long"
+            return self._text_problem(value, high)
         if isinstance(value, bool) or (isinstance(value, int | float) and low <= value <= high):
             return None
         return f"must be from {low:,} to {high:,}"
+
+    def _text_problem(self, text: str, most: float) -> str | None:
+        if len(text) > most:
+            return f"must be at most {most:,} characters long"
+        try:
+            if self.check:
+                self.check(text)
+        except ValueError as error:
+            return str(error)
+        return None
 
 
 class Config(BaseModel):

@@ -1,19 +1,23 @@
 """The settings of /graph."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from crl_core.configs import shared
-from crl_core.configs.base import Config, Setting
+from crl_core.configs.base import Setting
+from crl_core.configs.own import WorldConfig, built_in, counter, usual_changes
 from crl_core.learners.catalogue import labels
 from crl_core.learners.graphs.slides import MAX_SAMPLES
 from crl_core.worlds.graphs import KINDS, SHAPES
+
+_count = counter("variables")
 
 
 def _learning(config: "GraphConfig") -> bool:
     return config.view == "learn"
 
 
-class GraphConfig(Config):
+class GraphConfig(WorldConfig):
     page = "graph"
 
     view: Annotated[
@@ -26,12 +30,22 @@ class GraphConfig(Config):
     ] = "learn"
     variables: Annotated[
         int,
-        Setting("Variables", "They are named A, B, C and so on.", 3, 15, limits=(2, 26)),
+        Setting(
+            "Variables",
+            "They are named A, B, C and so on.",
+            3,
+            15,
+            limits=(2, 26),
+            applies=built_in,
+        ),
     ] = 5
     graph: Annotated[
         str,
         Setting(
-            "True graph", "The learner never sees it.", options=SHAPES | {"custom": "My own edges"}
+            "True graph",
+            "The learner never sees it.",
+            options=SHAPES | {"custom": "My own edges"},
+            applies=built_in,
         ),
     ] = "random"
     edges: Annotated[
@@ -41,7 +55,7 @@ class GraphConfig(Config):
             "Write them like A>B, B>C, and press Enter.",
             high=200,
             limits=(0, 2_000),
-            applies=lambda config: config.graph == "custom",
+            applies=lambda config: built_in(config) and config.graph == "custom",
         ),
     ] = "A>B, A>C, B>C"
     kind: Annotated[
@@ -50,12 +64,15 @@ class GraphConfig(Config):
             "Mechanisms",
             "Tables over three categories; or lines or curves, with Gaussian noise.",
             options=KINDS,
+            applies=built_in,
         ),
     ] = "categorical"
     hidden: Annotated[
         bool,
         Setting(
-            "Hidden cause", "One more variable causes two of them, and is left out of the data."
+            "Hidden cause",
+            "One more variable causes two of them, and is left out of the data.",
+            applies=built_in,
         ),
     ] = False
     changes: Annotated[
@@ -64,7 +81,8 @@ class GraphConfig(Config):
             "Variables changed per episode",
             "The method counts on few mechanisms changing at a time.",
             1,
-            lambda values: values["variables"],
+            _count,
+            applies=usual_changes,
         ),
     ] = 1
     method: Annotated[
@@ -79,11 +97,20 @@ class GraphConfig(Config):
     episodes: Annotated[
         int,
         shared.episodes_setting(
-            "The learner is not told which variables each one changes.", 500, _learning
+            "The learner is not told which variables each one changes.",
+            500,
+            lambda config: _learning(config) and usual_changes(config),
         ),
     ] = 200
-    episode_rows: Annotated[int, shared.episode_rows_setting(5, 300)] = 100
-    rows: Annotated[int, shared.rows_setting(100)] = 2_000
+    episode_rows: Annotated[
+        int, replace(shared.episode_rows_setting(5, 300), applies=usual_changes)
+    ] = 100
+    rows: Annotated[
+        int,
+        shared.rows_setting(
+            100, meaning="Observational rows. Interventions of your own get as many each."
+        ),
+    ] = 2_000
     samples: Annotated[
         int,
         Setting(
@@ -95,3 +122,7 @@ class GraphConfig(Config):
             applies=lambda config: _learning(config) and config.method == "slides",
         ),
     ] = 20
+
+    @property
+    def dim(self) -> int:
+        return _count(dict(self))

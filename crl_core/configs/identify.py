@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from crl_core.configs import shared
-from crl_core.configs.base import Config, Setting, Values
+from crl_core.configs.base import Setting, Values
+from crl_core.configs.own import WorldConfig, usual_changes
 from crl_core.learners.catalogue import labels
 from crl_core.learners.latents.learn import MAX_COLUMNS, MAX_EPOCHS
 from crl_core.learners.latents.methods import METHODS
@@ -24,11 +25,15 @@ def _with_interventions(config: "IdentifyConfig") -> bool:
     return _one_run(config) and (config.align != "support" or not _two_stages(config))
 
 
+def _one_each(config: "IdentifyConfig") -> bool:
+    return _with_interventions(config) and usual_changes(config)
+
+
 def _in_epochs(values: Values) -> bool:
     return values["method"] in METHODS and METHODS[values["method"]].in_epochs
 
 
-class IdentifyConfig(Config):
+class IdentifyConfig(WorldConfig):
     page = "identify"
 
     view: Annotated[
@@ -66,7 +71,7 @@ class IdentifyConfig(Config):
             "How many latents get an intervention, from the first on.",
             0,
             shared.latent_count,
-            applies=_with_interventions,
+            applies=_one_each,
             display=_two_stages,  # one autoencoder serves every count
         ),
     ] = Field(default_factory=shared.latent_count)
@@ -127,7 +132,7 @@ class IdentifyConfig(Config):
         float,
         shared.do_value_setting(
             "Where each intervention pins or centres its latent, or how far a soft one shifts it.",
-            _with_interventions,
+            _one_each,
         ),
     ] = 2.0
     decoder: Annotated[
@@ -150,7 +155,7 @@ class IdentifyConfig(Config):
         float,
         Setting(
             "Support size",
-            "Stretches the latents, and the do-value with them.",
+            "Stretches what the decoder sees of the latents, and the do-value with them.",
             0.25,
             4,
             0.25,
@@ -163,7 +168,9 @@ class IdentifyConfig(Config):
         Setting(
             "Make them soft",
             "A soft intervention shifts its target, and leaves it tied to its parents.",
-            applies=lambda config: _two_stages(config) and config.align == "perfect",
+            applies=lambda config: (
+                _two_stages(config) and config.align == "perfect" and usual_changes(config)
+            ),
         ),
     ] = False
 
@@ -174,5 +181,9 @@ class IdentifyConfig(Config):
 
     @property
     def intervened(self) -> range:
-        """The latents that get an intervention."""
-        return range(self.interventions if _with_interventions(self) else 0)
+        """The places of the interventions: the user's own, or else one for each latent."""
+        return range((len(self.own_lines) or self.interventions) * _with_interventions(self))
+
+    @property
+    def dim(self) -> int:
+        return shared.latent_count(dict(self))

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Annotated
 
 from crl_core.configs import shared
-from crl_core.configs.base import Config, Setting
+from crl_core.configs.base import Setting
+from crl_core.configs.own import WorldConfig, built_in
 from crl_core.worlds.graphs import SHAPES
 
 
@@ -12,7 +13,7 @@ def _with_do(config: "PipelineConfig") -> bool:
     return config.interventions == "do"
 
 
-class PipelineConfig(Config):
+class PipelineConfig(WorldConfig):
     page = "pipeline"
 
     align: Annotated[
@@ -25,7 +26,12 @@ class PipelineConfig(Config):
     degree: shared.Degree = 2
     graph: Annotated[
         str,
-        Setting("True graph", "Over the latents, with linear-Gaussian mechanisms.", options=SHAPES),
+        Setting(
+            "True graph",
+            "Over the latents, with linear-Gaussian mechanisms.",
+            options=SHAPES,
+            applies=built_in,
+        ),
     ] = "random"
     interventions: Annotated[
         str,
@@ -53,3 +59,7 @@ class PipelineConfig(Config):
             "perfect ones get as many each.",
         ),
     ] = 3_000
+
+    @property
+    def dim(self) -> int:
+        return shared.latent_count(dict(self))

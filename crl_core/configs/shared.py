@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from crl_core.configs.base import Setting, Values
+from crl_core.configs.base import Setting
+from crl_core.configs.own import built_in, counter
 from crl_core.data.conditions import MAX_CONDITIONS
 from crl_core.learners.graphs.reading import MIN_EPISODE_ROWS, MIN_TRAINING_ROWS
 from crl_core.learners.latents.sizes import MAX_DEGREE, MAX_LATENTS
@@ -19,12 +20,13 @@ def always(_: object) -> bool:
     return True
 
 
-def latent_count(values: Values) -> int:
-    return int(values["latent_dim"])
+latent_count = counter("latent_dim")
 
 
 def latents_setting(most: int, limit: int = MAX_LATENTS) -> Setting:
-    return Setting("Latents", "The number of hidden causes, d.", 2, most, limits=(2, limit))
+    return Setting(
+        "Latents", "The number of hidden causes, d.", 2, most, limits=(2, limit), applies=built_in
+    )
 
 
 def degree_setting(label: str, meaning: str, applies: Applies = always) -> Setting:
@@ -38,10 +40,13 @@ Degree = Annotated[
 
 def scm_setting(*, bounded: bool = False) -> Setting:
     kinds = {name: kind.label for name, kind in SCM_TYPES.items() if kind.reach or not bounded}
-    return Setting("SCM type", "How the latents cause one another.", options=kinds)
+    return Setting(
+        "SCM type", "How the latents cause one another.", options=kinds, applies=built_in
+    )
 
 
 def do_value_setting(meaning: str, applies: Applies) -> Setting:
+    meaning += " In your own world, it counts standard deviations from the mean."
     return Setting("Do-value", meaning, -3, 3, 0.25, limits=(-FAR, FAR), applies=applies)
 
 

@@ -3,21 +3,36 @@
 from typing import Annotated
 
 from crl_core.configs import shared
-from crl_core.configs.base import Config, Setting
+from crl_core.configs.base import Setting
+from crl_core.configs.own import WorldConfig, typed_lines, usual_changes
+from crl_core.worlds.drawings import REACH, SIDE, painted
 
 
-class SupportsConfig(Config):
+def _drawing(config: "SupportsConfig") -> bool:
+    return config.view == "draw"
+
+
+def _simulated(config: "SupportsConfig") -> bool:
+    return not _drawing(config)
+
+
+def _usual(*kinds: str) -> shared.Applies:
+    return lambda c: _simulated(c) and usual_changes(c) and c.intervention in kinds
+
+
+class SupportsConfig(WorldConfig):
     page = "supports"
 
     view: Annotated[
         str,
         Setting(
             "View",
-            "Look at the supports, use them by hand, or see what they identify.",
+            "Look at the supports, use them by hand, see what they identify, or draw one.",
             options={
                 "shape": "Three views of one cloud",
                 "unmix": "Unmix it yourself",
                 "blocks": "What is identified",
+                "draw": "Draw a support",
             },
         ),
     ] = "shape"
@@ -30,6 +45,7 @@ class SupportsConfig(Config):
             "Do pins the target. Perfect redraws it without its parents; imperfect does so in "
             "some rows.",
             options={"none": "None", "do": "Do", "perfect": "Perfect", "imperfect": "Imperfect"},
+            applies=_usual("none", "do", "perfect", "imperfect"),
         ),
     ] = "do"
     target: Annotated[
@@ -39,12 +55,12 @@ class SupportsConfig(Config):
             "The latent that is intervened on.",
             1,
             shared.latent_count,
-            applies=lambda config: config.intervention != "none",
+            applies=_usual("do", "perfect", "imperfect"),
         ),
     ] = 2
     value: Annotated[
         float,
-        shared.do_value_setting("Where the target is pinned.", lambda c: c.intervention == "do"),
+        shared.do_value_setting("Where the target is pinned.", _usual("do")),
     ] = 1.5
     strength: Annotated[
         float,
@@ -54,11 +70,11 @@ class SupportsConfig(Config):
             0,
             1,
             0.01,
-            applies=lambda config: config.intervention == "imperfect",
+            applies=_usual("imperfect"),
         ),
     ] = 0.3
-    first: Annotated[int, shared.shown_latent("Horizontal", display=False)] = 1
-    second: Annotated[int, shared.shown_latent("Vertical", display=False)] = 2
+    first: Annotated[int, shared.shown_latent("Horizontal", display=False, applies=_simulated)] = 1
+    second: Annotated[int, shared.shown_latent("Vertical", display=False, applies=_simulated)] = 2
     degree: shared.Degree = 2
     rows: Annotated[
         int,
@@ -68,11 +84,43 @@ class SupportsConfig(Config):
             meaning="Rows in each data set. More of them fill the corners better.",
         ),
     ] = 4_000
+    shown: Annotated[
+        int,
+        Setting(
+            "Intervention shown",
+            "This page takes your interventions one at a time.",
+            1,
+            lambda values: max(len(typed_lines(values["conditions"])), 1),
+            applies=lambda config: len(config.own_lines) > 1,
+        ),
+    ] = 1
+    drawing: Annotated[
+        str,
+        Setting(
+            "Drawing",
+            "The name of a shape, or a drawing as its link spells it.",
+            high=SIDE**2,
+            check=painted,
+            applies=_drawing,
+        ),
+    ] = "L"
+    cut: Annotated[
+        str,
+        Setting(
+            "Do-line",
+            "The latent that the line across the drawing pins.",
+            options={"z1": "z₁", "z2": "z₂"},
+            applies=_drawing,
+            display=True,
+        ),
+    ] = "z1"
+    cut_at: Annotated[
+        float,
+        Setting(
+            "Do-line at", "Where it is pinned.", -REACH, REACH, 0.05, applies=_drawing, display=True
+        ),
+    ] = 1.1
 
     @property
-    def pair(self) -> tuple[int, int]:
-        """The two latents on show. The target is always one of them."""
-        first, second = shared.distinct_pair(self.first, self.second)
-        if self.intervention != "none" and self.target - 1 not in (first, second):
-            return first, self.target - 1
-        return first, second
+    def dim(self) -> int:
+        return 2 if _drawing(self) else shared.latent_count(dict(self))

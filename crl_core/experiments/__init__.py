@@ -7,4 +7,4 @@ from crl_core.experiments import images, pipeline, rotation  # noqa: F401
 from crl_core.experiments.adaptation import belief, fit, gradients, race  # noqa: F401
 from crl_core.experiments.graph import experiment as _graph  # noqa: F401
 from crl_core.experiments.identify import approximation  # noqa: F401
-from crl_core.experiments.supports import experiment  # noqa: F401
+from crl_core.experiments.supports import drawn  # noqa: F401

@@ -13,6 +13,7 @@ from crl_core.experiments.result import Result
 from crl_core.learners.catalogue import Hints, Task
 from crl_core.scoring import RECOVERED
 from crl_core.threads import one_thread
+from crl_core.worlds.typeset import typeset
 from crl_core.worlds.world import Draw, Truth, World
 
 C = TypeVar("C", bound=Config)
@@ -89,7 +90,8 @@ class Experiment(ABC, Generic[C]):
 
     def about(self, world: World) -> dict[str, Any]:
         """The fields that every result has."""
-        return {"config": self.config, "source": Simulation(self.config), "equations": str(world)}
+        origin = {"config": self.config, "source": Simulation(self.config)}
+        return origin | {"equations": str(world), "latex": [*map(typeset, world.lines)]}
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ class ArrowClaims:
             "Pair": table["cause"] + link + table["effect"],
             "Status": table["status"] + decided,
         }
-        return pd.DataFrame(columns).assign(Truth=np.where(table["true"], "right", "**wrong**"))
+        return pd.DataFrame(columns).assign(Truth=np.where(table["true"], "right", "✗ wrong"))
 
     @property
     def sentence(self) -> str:

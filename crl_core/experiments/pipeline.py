@@ -1,6 +1,7 @@
 """Both papers in a row: latents from do-interventions, then a graph over them from adaptation."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset, unpack
 from crl_core.experiments import streams
 from crl_core.experiments.any_model import padded
-from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.base import serves
 from crl_core.experiments.calling import Learner, fit
 from crl_core.experiments.discovery import Discovery, Statuses, statuses_of
 from crl_core.experiments.identify.experiment import too_many_monomials
+from crl_core.experiments.own_world import DECODER_SPREAD, OnWorld
 from crl_core.experiments.recovery import Alignment, Sample
 from crl_core.experiments.result import CodeClaims, Tables, Verdict, tidy
 from crl_core.experiments.wording import advice
@@ -38,6 +40,7 @@ class Pipeline(Discovery):
     own: bool  # whether both stages are the page's own
     observations: Array  # two of the columns, for a few held-out rows
     converged: bool
+    flaw: str  # see `Traits.fill_flaw`
     alignment: Alignment
     race: Array | None  # with two latents, (examples, direction): regret per example so far
 
@@ -81,6 +84,7 @@ class Pipeline(Discovery):
             then = "One change disturbs every code that its latent is mixed into."
             if numbers["exact"]:
                 then = "That the graph has the true shape is chance: it joins mixtures."
+            then = f"{then} {self.flaw}".rstrip()
             return Verdict(
                 "bad",
                 "mixed",
@@ -100,25 +104,49 @@ class Pipeline(Discovery):
 
 
 @serves(PipelineConfig)
-class Join(Experiment[PipelineConfig]):
-    own, tasks = "fast", ("latents", "graph")
+class Join(OnWorld[PipelineConfig]):
+    own, tasks, most_variables = "fast", ("latents", "graph"), 6
+
+    @cached_property
+    def _network(self) -> Network:
+        config, rng = self.config, random_stream(self.config.seed, streams.GRAPH)
+        graph = named_graph(config.graph, config.dim, rng)
+        return Network.draw(graph, latent_names(config.dim), rng, "gaussian")
+
+    @cached_property
+    def world(self) -> World:
+        config = self.config
+        seen = partial(
+            World, degree=config.degree, observation_dim=self._terms + 20, seed=config.seed
+        )
+        if config.own:
+            return seen(config.equations, spread=DECODER_SPREAD)
+        return seen(self._network.equations, order=latent_names(config.dim))
+
+    def usual_interventions(self) -> list[str]:
+        if self.config.own:
+            return [
+                self.survey.intervention(self.config.interventions, name)
+                for name in self.world.names
+            ]
+        return [f"{name} = {PERFECT if self._once else DO}" for name in self.world.names]
+
+    @property
+    def _interventions(self) -> list[str]:
+        return [change.text for change in self.own_changes] or self.usual_interventions()
 
     def simulate(self) -> tuple[Dataset, Truth]:
-        """The interventions come first, one for each latent, and then any episodes."""
-        config, dim, seed = self.config, self.config.latent_dim, self.config.seed
-        names, rng = latent_names(dim), random_stream(seed, streams.GRAPH)
-        network = Network.draw(named_graph(config.graph, dim, rng), names, rng, "gaussian")
-        shape = {"degree": config.degree, "observation_dim": self._terms + 20}
-        world = World(network.equations, order=names, seed=seed, **shape)  # type: ignore[arg-type]
-        rng = random_stream(seed, streams.INTERVENED)
-        rows, change = (config.rows, PERFECT) if self._once else (config.rows // dim, DO)
+        """The interventions come first, and then any episodes."""
+        config, world, seed = self.config, self.world, self.config.seed
+        rng, rows = random_stream(seed, streams.INTERVENED), self._condition_rows
         conditions = {
-            f"intervention {k}": streams.draw(world, rows, rng, f"{name} = {change}")
-            for k, name in enumerate(names, 1)
+            f"intervention {k}": streams.draw(world, rows, rng, change)
+            for k, change in enumerate(self._interventions, 1)
         }
         if not self._once:
             rng, sizes = random_stream(seed, streams.SHOWN), (config.episodes, config.episode_rows)
-            conditions |= streams.episodes(world, *sizes, rng, network.change)
+            change = self.survey.random_change if config.own else self._network.change
+            conditions |= streams.episodes(world, *sizes, rng, change)
         baseline = streams.draw(world, config.rows, random_stream(seed, streams.TRAIN))
         return world.bundle(baseline, conditions)
 
@@ -127,19 +155,27 @@ class Join(Experiment[PipelineConfig]):
 
     def hints(self) -> Hints:
         config = self.config
-        sizes = {"latent_dim": config.latent_dim, "degree": config.degree}
+        sizes = {"latent_dim": config.dim, "degree": config.degree}
         return sizes | {
             "align": config.interventions if config.align else "none",
             "seed": config.seed,
         }
 
     def conflict(self) -> str | None:
-        return too_many_monomials(
-            self.config.latent_dim, self.config.degree, MAX_MONOMIALS
-        ) or streams.too_many_values(self._rows, self._terms + 20)
+        return (
+            super().conflict()
+            or too_many_monomials(self.config.dim, self.config.degree, MAX_MONOMIALS)
+            or streams.too_many_values(self._rows, self._terms + 20)
+        )
 
     def seconds(self) -> float:
-        return 0.06 + 0.05 * self._once + 5e-5 * self._terms**2 + 5e-8 * self._rows * self._terms
+        return (
+            0.06
+            + 0.05 * self._once
+            + 0.2 * self.config.own
+            + 5e-5 * self._terms**2
+            + 5e-8 * self._rows * self._terms
+        )
 
     def start(self) -> Pipeline:
         return self.run_with(self.own)
@@ -148,12 +184,12 @@ class Join(Experiment[PipelineConfig]):
         """A listed learner takes over its own stage. A function gives `.encode`, and may also give
         `.adjacency` over its codes.
         """
-        dim, (data, truth) = self.config.latent_dim, self.simulate()
-        names = [*truth.conditions]
-        changes = names if self._once else names[dim:]
+        dim, (data, truth) = self.config.dim, self.simulate()
+        names, count = [*truth.conditions], len(self._interventions)
+        changes = names if self._once else names[count:]
         finds_graph = isinstance(learner, str) and LEARNERS[learner].task == "graph"
         first, second = (self.own, learner) if finds_graph else (learner, "dag")
-        seen = data.only(names[:dim]) if isinstance(first, str) else data
+        seen = data.only(names[:count]) if isinstance(first, str) else data
         encoder = fit(first, seen, self.hints(), ("latents",))
 
         changed = np.vstack([*unpack(data.only(changes)).conditions.values()])
@@ -177,7 +213,7 @@ class Join(Experiment[PipelineConfig]):
         return Pipeline(
             **self.about(truth.world),
             model=encoder.model,
-            interventions=[f"{name} = {PERFECT if self._once else DO}" for name in truth.names],
+            interventions=self._interventions,
             own=learner in (self.own, "dag"),
             names=truth.names,
             true_graph=truth.adjacency,
@@ -186,8 +222,11 @@ class Join(Experiment[PipelineConfig]):
             statuses=statuses and Statuses(*(each[np.ix_(order, order)] for each in statuses)),
             observations=test.observed[:400, :2].copy(),
             converged=first != self.own or encoder.model.converged,
+            flaw=self.traits().fill_flaw,
             alignment=alignment,
-            race=_race(train[:, order], episodes[:, :RACE_ROWS, order]) if dim == 2 else None,
+            race=_race(train[:, order], episodes[:, :RACE_ROWS, order])
+            if dim == 2 and not self.config.own
+            else None,
         )
 
     @property
@@ -197,13 +236,17 @@ class Join(Experiment[PipelineConfig]):
 
     @property
     def _terms(self) -> int:
-        return monomial_count(self.config.latent_dim, self.config.degree)
+        return monomial_count(self.config.dim, self.config.degree)
 
     @property
     def _rows(self) -> int:
-        if self._once:
-            return self.config.rows * (1 + self.config.latent_dim)
-        return 2 * self.config.rows + self.config.episodes * self.config.episode_rows
+        config = self.config
+        first = config.rows + self._condition_rows * (len(config.own_lines) or config.dim)
+        return first + config.episodes * config.episode_rows * (not self._once)
+
+    @property
+    def _condition_rows(self) -> int:
+        return self.config.rows // (1 if self._once else self.config.dim)
 
 
 def _race(train: Array, episodes: Array) -> Array:

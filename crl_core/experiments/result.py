@@ -107,6 +107,7 @@ class Result(ABC):
     config: Config | None  # None for a run on the user's own data
     source: Source  # a simulation's rows are drawn again when asked for, which keeps a result small
     equations: str = ""  # the world's, if there is one
+    latex: list[str] = field(default_factory=list)  # the same, typeset
     interventions: list[str] = field(default_factory=list)  # their equations, if they are few
     model: Any = field(default=None)
 

@@ -1,5 +1,7 @@
 """Keeps a verdict's numbers and advice true to its page."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -30,3 +32,12 @@ def advice(config: Config, *raised: str, lowered: tuple[str, ...] = ()) -> str:
         if names
     ]
     return f" It may help to {', or to '.join(ways)}." if ways else ""
+
+
+def joined(words: Sequence[str], most: int = 5) -> str:
+    """
+    >>> joined(["a"]), joined("abc"), joined("abcd", most=2)
+    ('a', 'a, b and c', 'a, b and 2 more')
+    """
+    *first, last = [*words[:most], *[f"{len(words) - most} more"] * (len(words) > most)] or [""]
+    return f"{', '.join(first)} and {last}" if first else last

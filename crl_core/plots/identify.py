@@ -1,5 +1,7 @@
 """Charts of codes against their latents: for /identify, and for any learner."""
 
+from itertools import compress
+
 import numpy as np
 
 from crl_core.configs.identify import IdentifyConfig
@@ -31,9 +33,12 @@ def story(result: Recovery) -> dict[str, Figure]:
     samples, labels = [result.test], ["observed"]
     for latent in dict.fromkeys(pair):
         for (name, sample), hit in zip(result.intervened.items(), result.targets, strict=True):
-            label = plain(name) if result.config is None else f"on {latents[latent]}"
-            if hit.sum() == 1 and not np.ptp(sample.latents[:, latent]):
-                label = f"do({latents[latent]})"
+            targets = ", ".join(compress(latents, hit))
+            label = plain(name) if result.config is None else f"on {targets}"
+            if (result.config or hit.sum() == 1) and not np.ptp(
+                sample.latents[:, hit], axis=0
+            ).any():
+                label = f"do({targets})"
             if hit[latent] and label not in labels:
                 samples, labels = [*samples, sample], [*labels, label]
                 break
@@ -100,9 +105,7 @@ def counts(result: Identification) -> dict[str, Figure]:
 
 def _by_count(result: Identification) -> Figure:
     scores = [alignment.mcc for alignment in result.by_count]
-    now = line(
-        [result.config.interventions], [result.after.mcc], "this run", INTERVENTIONAL, markers=True
-    )
+    now = line([len(result.targets)], [result.after.mcc], "this run", INTERVENTIONAL, markers=True)
     now["marker"]["size"] = 16
     traces = [
         line(range(len(scores)), scores, "MCC", LEARNED, markers=True),
@@ -122,12 +125,11 @@ def _by_count(result: Identification) -> Figure:
 def _pinned_by_count(result: Identification) -> Figure:
     matched = np.array([alignment.matched for alignment in result.by_count]).T
     claimed = np.array([each.identified[each.matches] for each in result.by_count]).T
-    dim = len(matched)
-    counts = [str(count) for count in range(dim + 1)]
+    counts = [str(count) for count in range(len(result.by_count))]
     return matrix(
         "|Correlation| with its code; framed if claimed",
         agreeing(matched, result.after.bar),
-        names("z", dim),
+        displayed(result.names),
         counts,
         "Interventions",
         "Latent",

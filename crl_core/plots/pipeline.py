@@ -4,6 +4,7 @@ import numpy as np
 
 from crl_core.data.arrays import Array
 from crl_core.experiments.pipeline import Pipeline
+from crl_core.experiments.recovery import displayed
 from crl_core.plots.charts import Figure, axis, cloud, line, matrix, names, plot
 from crl_core.plots.dag import learned_graph, true_graph
 from crl_core.plots.palette import ANTICAUSAL, CAUSAL, OBSERVATIONAL
@@ -11,7 +12,7 @@ from crl_core.plots.palette import ANTICAUSAL, CAUSAL, OBSERVATIONAL
 
 def stages(result: Pipeline) -> dict[str, Figure]:
     dim, alignment = len(result.names), result.alignment
-    latents, codes, height = names("z", dim), names("ẑ", dim), 240 if dim == 2 else 380
+    latents, codes, height = displayed(result.names), names("ẑ", dim), 240 if dim == 2 else 380
     points = [cloud(result.observations, "", OBSERVATIONAL, size=4)]
     correlation = alignment.shown[alignment.matches]
     return {
@@ -36,7 +37,9 @@ def stages(result: Pipeline) -> dict[str, Figure]:
         "learned_graph": learned_graph(
             result.learned_graph, result.true_graph, codes, result.statuses, height
         ).titled("3. Learned graph"),
-        "true_graph": true_graph(result.true_graph, latents, height=height - 30),
+        "true_graph": true_graph(
+            result.true_graph, latents, confounded=result.confounded, height=height - 30
+        ),
     }
 
 

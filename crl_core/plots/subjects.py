@@ -21,6 +21,7 @@ from crl_core.experiments.images import ImageRun
 from crl_core.experiments.pipeline import Pipeline
 from crl_core.experiments.recovery import Recovery
 from crl_core.experiments.rotation import Rotation
+from crl_core.experiments.supports.drawn import Drawn
 from crl_core.experiments.supports.result import Supports
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.rotation import RotationModel
@@ -30,6 +31,7 @@ from crl_core.learners.latents.model import LatentModel
 from crl_core.plots import (
     adaptation,
     dag,
+    drawn,
     graph,
     identify,
     images,
@@ -73,6 +75,11 @@ def _supports(result: Supports) -> Charts:
     views, found = supports.three_views(result), supports.blocks(result)
     main, more = (found, views) if result.config.view == "blocks" else (views, found)
     return main, more | {"graph": supports.graph(result)}
+
+
+@charts.register
+def _drawn(result: Drawn) -> Charts:
+    return drawn.three_views(result), {}
 
 
 @charts.register

@@ -1,13 +1,14 @@
 """Charts for /supports."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from crl_core.data.arrays import Array
 from crl_core.data.spelling import subscript
+from crl_core.experiments.recovery import displayed
 from crl_core.experiments.supports.result import Supports
-from crl_core.experiments.supports.unmixing import Unmixing
 from crl_core.plots.charts import Figure, Spec, axis, cloud, line, matrix, names, plot
 from crl_core.plots.dag import PLAIN, Drawing, describe
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, WRONG, Role
@@ -25,9 +26,12 @@ def _clouds(result: Supports, space: str, **style: Any) -> list[Spec]:
 
 def three_views(result: Supports) -> dict[str, Figure]:
     """The clouds come first in each figure, in one order, which is how a selection finds them."""
-    config, gap = result.config, result.gap
-    corners = np.array(
-        [gap.low, [gap.high[0], gap.low[1]], gap.high, [gap.low[0], gap.high[1]], gap.low]
+    gap, labels = result.gap, displayed(result.names)
+    corners = np.vstack(
+        [
+            [*zip(x[[0, 1, 1, 0, 0]], y[[0, 0, 1, 1, 0]], strict=True), (np.nan, np.nan)]
+            for x, y in product(*gap.spans)
+        ]
     )
     across, up = np.array([gap.farthest, gap.nearest]).T
     witness = line(
@@ -39,10 +43,10 @@ def three_views(result: Supports) -> dict[str, Figure]:
     )
     witness["marker"]["size"] = [13, 0]
     box = line(corners[:, 0], corners[:, 1], "product", TRUTH, width=2, hoverinfo="skip")
-    latents = [axis(f"Latent {subscript('z', latent)}") for latent in config.pair]
+    latents = [axis(f"Latent {labels[latent]}") for latent in result.pair]
     codes = [
         axis(f"Code {subscript('ẑ', result.alignment.matches[latent])} (standardised)")
-        for latent in config.pair
+        for latent in result.pair
     ]
     scene: Spec = {
         f"{name}axis": {
@@ -91,11 +95,10 @@ def three_views(result: Supports) -> dict[str, Figure]:
 
 
 def graph(result: Supports, height: int = 200) -> Figure:
-    config = result.config
-    targets = [] if config.intervention == "none" else [config.target - 1]
-    incoming = result.true_graph & np.isin(np.arange(config.latent_dim), targets)
-    fate = "weakened" if config.intervention == "imperfect" and config.strength < 1 else "cut"
-    labels = names("z", config.latent_dim)
+    targets = result.change.targets
+    incoming = result.true_graph & np.isin(np.arange(len(result.names)), targets)
+    fate = "cut" if result.change.cut else "altered" if result.config.own_lines else "weakened"
+    labels = displayed(result.names)
     drawing = Drawing(labels, result.true_graph)
     traces = [
         *drawing.arrows(result.true_graph & ~incoming, "", PLAIN),
@@ -109,8 +112,7 @@ def graph(result: Supports, height: int = 200) -> Figure:
 
 
 def blocks(result: Supports) -> dict[str, Figure]:
-    config = result.config
-    rows, columns = names("ẑ", config.latent_dim), names("z", config.latent_dim)
+    rows, columns = names("ẑ", len(result.names)), displayed(result.names)
 
     def table(
         title: str, values: Array, role: Role = LEARNED, marked: Array | None = None
@@ -128,7 +130,7 @@ def blocks(result: Supports) -> dict[str, Figure]:
         )
 
     if result.blocks is None:
-        matched = np.arange(config.latent_dim)[:, None] == result.alignment.matches
+        matched = np.arange(len(rows))[:, None] == result.alignment.matches
         return {
             "found": table("|Correlation|, matches framed", result.alignment.shown, marked=matched)
         }
@@ -141,10 +143,10 @@ def blocks(result: Supports) -> dict[str, Figure]:
     }
 
 
-def unmixing_data(unmixing: Unmixing, pair: tuple[int, int]) -> dict[str, Any]:
+def unmixing_data(result: Supports) -> dict[str, Any]:
     tables = {
         name: None if value is None else np.round(value, 3).tolist()
-        for name, value in vars(unmixing).items()
+        for name, value in vars(result.unmixing).items()
     }
     colours = {
         "observed": OBSERVATIONAL.colour,
@@ -154,5 +156,5 @@ def unmixing_data(unmixing: Unmixing, pair: tuple[int, int]) -> dict[str, Any]:
     }
     return tables | {
         "colours": colours,
-        "latents": [subscript("z", latent) for latent in pair],
+        "latents": [displayed(result.names)[latent] for latent in result.pair],
     }

@@ -17,6 +17,7 @@ Mechanism = Callable[[Values, int, Rng], Array]  # (variables so far, rows, rng)
 class Call(NamedTuple):
     function: Function
     arguments: int
+    name: str  # a function's, or that of an operator's class in `ast`
     noisy: bool = False
 
 
@@ -34,7 +35,9 @@ class Formula:
         """What the first call that gives NaN or infinity needs."""
         calls = self._trace(values, rows, rng, every=True)
         failed = next((step for step, result in calls if not np.isfinite(result).all()), None)
-        return NEEDS.get(failed.function, "a value overflowed") if isinstance(failed, Call) else ""
+        if not isinstance(failed, Call):
+            return ""
+        return NEEDS.get(getattr(failed.function, "func", failed.function), "a value overflowed")
 
     def _trace(self, values: Values, rows: int, rng: Rng, every: bool) -> Iterator[tuple[Any, Any]]:
         stack: list[Any] = []

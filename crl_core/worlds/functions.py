@@ -48,6 +48,17 @@ def choice(rng: Rng, rows: int, *values_then_weights: Value) -> Array:
     return _if(reduce(np.minimum, weights) >= 0, chosen)
 
 
+def table(weights: Array, rng: Rng, rows: int, *parents: Value) -> Array:
+    """A category from 0 up, drawn by the weights at `weights[first parent][second parent]…`."""
+    possible, places = np.ones(rows, bool), []
+    for parent, size in zip(parents, weights.shape, strict=False):
+        possible &= (parent >= 0) & (parent < size) & (parent == np.floor(parent))
+        places.append(np.where(possible, parent, 0).astype(int))
+    totals = weights.cumsum(axis=-1)[tuple(places)]
+    drawn = (rng.random((rows, 1)) * totals[..., -1:] > totals[..., :-1]).sum(axis=1)
+    return _if(possible, drawn.astype(float))
+
+
 def logical(test: Function, *values: Value) -> Array:
     """1 or 0. A test must not turn NaN into a plain “no”, or the mistake would go unseen."""
     undefined = reduce(np.logical_or, map(np.isnan, values))
@@ -96,7 +107,7 @@ FUNCTIONS: dict[str, tuple[Function, Parameters]] = {
     "clip": (np.clip, dict.fromkeys(("x", "low", "high"), REQUIRED)),
 }
 FOLDS: dict[str, Function] = {"min": partial(fold, np.minimum), "max": partial(fold, np.maximum)}
-NAMES = [*NOISES, "choice", *FUNCTIONS, *FOLDS]
+NAMES = [*NOISES, "choice", "table", *FUNCTIONS, *FOLDS]
 
 # What textbooks and other libraries call them.
 OTHER_NAMES = {
@@ -117,6 +128,7 @@ NEEDS: dict[Function, str] = {
     student_t: "student_t needs df > 0 and scale ≥ 0",
     bernoulli: "bernoulli needs 0 ≤ p ≤ 1",
     choice: "choice needs weights ≥ 0, and not all 0",
+    table: "table needs each parent to be a whole number from 0, with a list for that value",
     np.sqrt: "sqrt needs a value ≥ 0",
     np.log1p: "log1p needs a value > −1",
     np.power: "a power overflowed, or took a root of a negative value",

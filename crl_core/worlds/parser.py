@@ -6,11 +6,13 @@ Python's parser only builds the tree. Nothing is ever compiled or run by it.
 import ast
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import accumulate
 
 import numpy as np
 
+from crl_core.data.arrays import Array
 from crl_core.data.spelling import suggestion
 from crl_core.worlds import functions
 from crl_core.worlds.equations import Call, Equation, Formula, mistake
@@ -164,16 +166,17 @@ def _step(node: ast.expr) -> tuple[np.float64 | str | Call, list[ast.expr]]:
         case ast.Name(id=name):
             return np.float64(np.pi) if name[1:] == "pi" else name[1:], []
         case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
-            return Call(_OPERATORS[type(operator)], 2), [left, right]
+            return _operator(operator, 2), [left, right]
         case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
-            return Call(_OPERATORS[type(sign)], 1), [operand]
+            return _operator(sign, 1), [operand]
         case ast.BoolOp(word, values):
-            return Call(_OPERATORS[type(word)], len(values)), values
+            return _operator(word, len(values)), values
         case ast.Compare(left, signs, others):
             tests = tuple(_OPERATORS[type(sign)] for sign in signs)
-            return Call(partial(functions.compare, tests), len(others) + 1), [left, *others]
+            name = " ".join(type(sign).__name__ for sign in signs)
+            return Call(partial(functions.compare, tests), len(others) + 1, name), [left, *others]
         case ast.IfExp(condition, yes, no):
-            return Call(functions.where, 3), [condition, yes, no]
+            return Call(functions.where, 3, "where"), [condition, yes, no]
         case ast.Call(ast.Name(id=name), arguments, keywords):
             named = {(keyword.arg or _MARK)[1:]: keyword.value for keyword in keywords}
             if len(named) < len(keywords):
@@ -185,7 +188,11 @@ def _step(node: ast.expr) -> tuple[np.float64 | str | Call, list[ast.expr]]:
             raise _Unreadable(
                 "There is a stray comma. Write 0.5, not 0,5, and ; between equations."
             )
-    raise _Unreadable("This is not a formula. Square brackets belong in choice([0, 1]) alone.")
+    raise _Unreadable("This is not a formula. Square brackets belong in choice and table alone.")
+
+
+def _operator(operator: ast.AST, operands: int) -> Call:
+    return Call(_OPERATORS[type(operator)], operands, type(operator).__name__)
 
 
 def _call(
@@ -194,16 +201,22 @@ def _call(
     name = typed.lower()
     if name == "choice":
         operands = _choices(arguments, named)
-        return Call(functions.choice, len(operands), noisy=True), operands
+        return Call(functions.choice, len(operands), name, noisy=True), operands
+    if name == "table":
+        weights, parents = _weights(arguments, named), arguments[:-1]
+        return Call(partial(functions.table, weights), len(parents), name, noisy=True), parents
     if name in functions.FOLDS:
         if named or not 2 <= len(arguments) <= MAX_ARGUMENTS:
             raise _Unreadable(f"{name} takes 2 to {MAX_ARGUMENTS} values, as in {name}(a, 0).")
-        return Call(functions.FOLDS[name], len(arguments)), arguments
+        return Call(functions.FOLDS[name], len(arguments), name), arguments
     if not (known := functions.NOISES.get(name) or functions.FUNCTIONS.get(name)):
         every = f"The functions are {', '.join(functions.NAMES)}. Write products with *."
         hint = suggestion(functions.OTHER_NAMES.get(name, name), functions.NAMES, every)
         if name in {"spline", "p"}:
-            hint = "A page's tables and splines cannot be typed; use crl.simulate(config)[1].world."
+            hint = (
+                "Write probabilities with table. For a page's own, use "
+                "crl.simulate(config)[1].world."
+            )
         raise _Unreadable(f"There is no function {typed[:40]!r}. {hint}")
     function, parameters = known
     given = dict(zip(parameters, arguments, strict=False)) | named
@@ -213,7 +226,7 @@ def _call(
         comma = " Write 0.5, not 0,5." if numbers and len(arguments) > len(parameters) else ""
         raise _Unreadable(f"It is written {name}({', '.join(parameters)}).{comma}")
     operands = [given.get(key) or ast.Constant(default) for key, default in parameters.items()]
-    return Call(function, len(operands), name in functions.NOISES), operands
+    return Call(function, len(operands), name, name in functions.NOISES), operands
 
 
 def _choices(arguments: list[ast.expr], named: dict[str, ast.expr]) -> list[ast.expr]:
@@ -232,3 +245,19 @@ def _choices(arguments: list[ast.expr], named: dict[str, ast.expr]) -> list[ast.
             "one weight for each value."
         )
     return [*lists[0], *lists[1]]
+
+
+def _weights(arguments: list[ast.expr], named: dict[str, ast.expr]) -> Array:
+    with suppress(ValueError, TypeError, IndexError):
+        weights = np.array(ast.literal_eval(arguments[-1]), float)
+        if (
+            weights.ndim == len(arguments)
+            and not named
+            and weights.min() >= 0 < weights.sum(-1).min()
+        ):
+            return weights
+    raise _Unreadable(
+        "Write table(a, [[0.9, 0.1], [0.2, 0.8]]): the parents, then lists of numbers, nested one "
+        "level deeper for each parent. The innermost are weights ≥ 0 for the categories 0, 1 and "
+        "so on."
+    )

@@ -84,16 +84,10 @@ class ScmType:
         lines = [f"{name} = {formula}" for name, formula in zip(names, formulas, strict=True)]
         return "\n".join([self.hidden, *lines]).strip()
 
-    def redraw(self, target: int, strength: float = 1.0) -> str:
-        """Draws a latent evenly over its range in a share of the rows: all, if it is perfect.
-
-        Below 1 the latent still depends on its parents, but its range no longer does.
-        """
+    def anywhere(self, latent: int) -> str:
+        """A formula that draws it evenly over its range."""
         assert self.reach is not None
-        name, even = f"z{target + 1}", f"uniform(-{self.reach(target)}, {self.reach(target)})"
-        if strength == 1:
-            return f"{name} = {even}"
-        return f"{name} = where(bernoulli({strength}), {even}, {name})"
+        return f"uniform(-{self.reach(latent)}, {self.reach(latent)})"
 
 
 UNPROMISED = "The smallest box is the latents' own all the same, which no theorem promises."

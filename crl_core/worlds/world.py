@@ -8,14 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from crl_core.data.arrays import MAX_VALUES, Array, Rng, random_stream, real_number, whole_number
+from crl_core.data.arrays import (
+    MAX_VALUES,
+    Array,
+    Rng,
+    random_stream,
+    real_number,
+    standardise,
+    whole_number,
+)
 from crl_core.data.conditions import MAX_CONDITIONS
 from crl_core.data.dataset import Dataset
 from crl_core.data.pictures import Pictures
 from crl_core.data.spelling import listed
 from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds import decoders
-from crl_core.worlds.equations import is_hidden
+from crl_core.worlds.equations import Equation, is_hidden
 from crl_core.worlds.mechanisms import Equations, Mechanisms
 
 MAX_MONOMIALS = 10_000
@@ -79,6 +87,8 @@ class World:
         seed: fixes the polynomial.
         decoder: in place of `degree`, any function from `(rows, variables)` to `(rows, columns)`.
         order: the visible variables, if not in the order of the equations.
+        spread: the decoder sees each variable centred and scaled to this standard deviation, so
+            that their units do not matter.
     """
 
     def __init__(
@@ -91,6 +101,7 @@ class World:
         seed: int = 0,
         decoder: decoders.Decoder | None = None,
         order: Sequence[str] | None = None,
+        spread: float | None = None,
     ) -> None:
         self._mechanisms = Mechanisms(equations)
         visible = [name for name in self._mechanisms.equations if not is_hidden(name)]
@@ -101,6 +112,7 @@ class World:
             raise ValueError(f"order must list each of {listed(visible)} once")
         self.noise, self.seed = real_number(noise, "noise", 0, 1_000), seed
         self.decoder = decoder
+        self._spread = None if spread is None else real_number(spread, "spread", 1e-9, 1e9)
         rng = random_stream(seed, DECODER_STREAM)
         if degree is not None:
             if decoder is not None:
@@ -121,7 +133,11 @@ class World:
 
     @property
     def equations(self) -> str:
-        return "\n".join(equation.text for equation in self._mechanisms.equations.values())
+        return "\n".join(equation.text for equation in self.lines)
+
+    @property
+    def lines(self) -> list[Equation]:
+        return list(self._mechanisms.equations.values())
 
     @cached_property
     def adjacency(self) -> Array:
@@ -186,6 +202,9 @@ class World:
         """The observations of any `(rows, variables)`, without their noise."""
         if self.decoder is None:
             return np.array(latents)
+        if self._spread:
+            _, mean, gain = standardise(self._usual_latents)
+            latents = (latents - mean) * gain * self._spread
         with np.errstate(all="ignore"):
             if isinstance(self.decoder, Polynomial):
                 observed = self.decoder.in_chunks(latents, CHUNK_VALUES)
@@ -222,17 +241,17 @@ class World:
 
     def __str__(self) -> str:
         return (
-            f"{self.equations}\n# {self._seen_as}" if self.decoder or self.noise else self.equations
+            f"{self.equations}\n# {self.seen_as}" if self.decoder or self.noise else self.equations
         )
 
     def __repr__(self) -> str:
         return (
             f"<World: {len(self.names)} variables ({listed(self.names)}), "
-            f"{self.adjacency.sum()} arrows, {self._seen_as}>"
+            f"{self.adjacency.sum()} arrows, {self.seen_as}>"
         )
 
     @property
-    def _seen_as(self) -> str:
+    def seen_as(self) -> str:
         how = "directly" if self.decoder is None else "through a decoder"
         if isinstance(self.decoder, Polynomial):
             how = f"through {self._width:,} polynomials of degree {self.degree}"
@@ -248,9 +267,12 @@ class World:
         return int(self.observe(self._latents(10, random_stream(0))[0])[0].size)
 
     @cached_property
+    def _usual_latents(self) -> Array:
+        return self._latents(2_000, random_stream(self.seed, NOISE_STREAM))[0]
+
+    @cached_property
     def _noise_spread(self) -> Array:
-        latents, _ = self._latents(2_000, random_stream(self.seed, NOISE_STREAM))
-        return np.asarray(self.noise * self.observe(latents).std(axis=0))
+        return np.asarray(self.noise * self.observe(self._usual_latents).std(axis=0))
 
     def _named(
         self, interventions: Iterable[Equations] | Mapping[str, Equations]

@@ -3,14 +3,18 @@
 import logging
 import pickle
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+from traceback import extract_tb
 from typing import Any, cast
 
 from cachetools import LRUCache
 
+import crl_core
 from crl_core.configs.base import Config
 from crl_core.experiments.base import Paused, advance, experiment_for, refusal
 from crl_core.experiments.result import Result
@@ -25,6 +29,24 @@ log = logging.getLogger(__name__)
 
 class JobError(Exception):
     """Its message is written for the visitor."""
+
+
+class Refusal(JobError):
+    """The job's input is at fault, and not the server."""
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """A ValueError that our own code raises is worded for people. NumPy's are not."""
+    try:
+        yield
+    except ValueError as error:
+        last = extract_tb(error.__traceback__)[-1]
+        if Path(crl_core.__file__).parent in Path(last.filename).parents and "raise" in (
+            last.line or ""
+        ):
+            raise Refusal(str(error)) from None
+        raise
 
 
 @dataclass
@@ -61,7 +83,7 @@ class Jobs:
     ) -> Result:
         """Block until the result is there. `waiting` is called meanwhile; it may raise to leave."""
         if reason := refusal(config):
-            raise JobError(reason)
+            raise Refusal(reason)
         job, state = config.job(), None
         while True:
             with self._lock:
@@ -133,6 +155,8 @@ class Jobs:
                     self._cache[job] = (state, len(pickled))
                 else:
                     self._cache.pop(job, None)
+        except Refusal:
+            raise
         except Exception as error:
             log.exception("Job failed: %r", job)
             raise JobError(_explain(error)) from error
@@ -144,7 +168,8 @@ class Jobs:
 
 def _run_slice(job: Config, paused: Paused | None) -> bytes:
     """The new state travels as one pickle, whose length is its size in the cache."""
-    state = advance(job, paused)
+    with refusals():
+        state = advance(job, paused)
     # No page uses the trained model, which is often the largest part.
     return pickle.dumps(replace(state, model=None) if isinstance(state, Result) else state)
 

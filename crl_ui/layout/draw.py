@@ -1,14 +1,17 @@
 """Puts charts, verdicts and checks on the page."""
 
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from crl_core.experiments.result import Claims, Verdict
+from crl_core.learners.checks import Check
 from crl_core.plots.charts import Figure
 from crl_core.plots.figures import for_page
+from crl_ui.layout import plain
 
 if TYPE_CHECKING:  # most pages never need Altair, which is slow to import
     from crl_core.plots.grammar import Chart
@@ -18,25 +21,42 @@ def draw_verdict(verdict: Verdict) -> None:
     {"good": st.success, "neutral": st.info, "bad": st.warning}[verdict.tone](verdict.text)
 
 
+def draw_checks(checks: Iterable[Check]) -> None:
+    plain.lines(
+        (
+            "held" if held else "failed",
+            "Failed: " * (not held) + "; ".join(dict.fromkeys(each.check for each in alike)) + ".",
+            text,
+        )
+        for (held, text), alike in groupby(checks, lambda check: check[1:])
+    )
+
+
 def draw_claims(claims: Claims) -> None:
-    marks = {True: ":green[**✓**]", False: ":red[**✗ Failed:**]"}
-    checks = [
-        f"{marks[held]} **{'; '.join(dict.fromkeys(each.check for each in alike))}.** {text}"
-        for (held, text), alike in groupby(claims.checks, lambda check: check[1:])
-    ]
-    table = claims.shown()
-    cells = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
-    rows = [f"| {' | '.join(row)} |" for row in cells]
     with st.container(border=True, key="checks"):
         st.subheader("What a researcher could have known", anchor=False)
         st.markdown(claims.sentence)
         left, right = st.columns([3, 2], gap="medium")
-        left.markdown("  \n".join(checks))
-        if len(table):
-            right.markdown("\n".join(rows))
+        with left:
+            draw_checks(claims.checks)
+        if len(table := claims.shown()):
+            with right:
+                plain.table(table)
 
 
-def draw_figure(figure: "Figure | Chart", key: str, *, large: bool = False) -> None:
+def draw_equations(latex: Iterable[str], key: str) -> None:
+    """They flow like words, so that short ones share a line."""
+    with st.container(key=key):
+        st.markdown(" ".join(rf"$\displaystyle {each}$" for each in latex))
+
+
+def draw_figure(
+    figure: "Figure | Chart",
+    key: str,
+    *,
+    large: bool = False,
+    on_click: Callable[[], None] | None = None,
+) -> None:
     size = 17 if large else 14
     if not isinstance(figure, Figure):
         with st.container(key=key):
@@ -46,4 +66,5 @@ def draw_figure(figure: "Figure | Chart", key: str, *, large: bool = False) -> N
     removed = ["zoom", "pan", "zoomIn", "zoomOut", "autoScale", "resetScale", "toImage"]
     removed += ["orbitRotation", "tableRotation", "resetCameraLastSave3d"]
     config = {"displaylogo": False, "modeBarButtonsToRemove": removed}
-    st.plotly_chart(for_page(figure, size), key=key, alt=figure.alt, config=config)
+    clicks: dict[str, Any] = {"on_select": on_click, "selection_mode": "points"} if on_click else {}
+    st.plotly_chart(for_page(figure, size), key=key, alt=figure.alt, config=config, **clicks)

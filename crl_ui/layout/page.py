@@ -6,13 +6,16 @@ from typing import Generic, TypeVar
 import streamlit as st
 
 from crl_core.configs.base import Config
+from crl_core.configs.own import WorldConfig
+from crl_core.experiments.editing import typeset_interventions
 from crl_core.experiments.result import Result
 from crl_ui import export
+from crl_ui.layout import editor
 from crl_ui.layout.canvas import Canvas
-from crl_ui.layout.draw import draw_claims, draw_verdict
+from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
 from crl_ui.layout.waiting import as_stopped, fetch
 from crl_ui.state.controls import control, go_to, new_world_button
-from crl_ui.state.navigation import presenting, remember
+from crl_ui.state.navigation import presenting
 from crl_ui.state.url import LESSON, REVEAL, STEP, STOPPED, from_query, to_query
 from crl_ui.teaching import content, lessons
 from crl_ui.teaching.prose import report
@@ -34,7 +37,6 @@ class Page(Canvas, Generic[C]):
         super().__init__()
         self.config, notes = from_query(kind, st.query_params.to_dict())
         go_to(self.config)
-        remember(self.config)
         # Always present, so that a note does not shift the elements below it.
         with st.container(key="notes"):
             for note in notes:
@@ -52,9 +54,21 @@ class Page(Canvas, Generic[C]):
         with card, st.container(border=True, key="controls", gap="xsmall"):
             self._controls(controls, elsewhere)
         self._example = self.body.container(key="example")
+        with self.body.container(key="editing"):
+            if (world := self._editable) and editor.is_open():
+                editor.draw(world)
         if "view" in kind.settings():
             with self.body:
                 control(self.config, "view", as_tabs=True)
+
+    @property
+    def _editable(self) -> WorldConfig | None:
+        config = self.config
+        return (
+            config
+            if isinstance(config, WorldConfig) and "equations" in config.in_effect()
+            else None
+        )
 
     def result(self) -> Result:
         """The result, with its verdict drawn. Without one to show, the script ends here."""
@@ -111,12 +125,13 @@ class Page(Canvas, Generic[C]):
 
     def equations(self, result: Result) -> None:
         with st.expander("This world's equations"):
-            changes = (
-                ["\n# one intervention per line", *result.interventions]
-                if result.interventions
-                else []
-            )
-            st.code("\n".join([result.equations, *changes]), language="python", wrap_lines=True)
+            draw_equations(result.latex, "equations")
+            if "\n# " in result.equations:
+                st.caption(f"They are {result.equations.rpartition('# ')[2]}.")
+            if result.interventions:
+                st.markdown("**Interventions**")
+                changes = enumerate(typeset_interventions(result.interventions), 1)
+                draw_equations((rf"\text{{{k}.}}\ {each}" for k, each in changes), "interventions")
 
     def _load_presets(self) -> dict[str, content.Example]:
         try:
@@ -150,11 +165,16 @@ class Page(Canvas, Generic[C]):
         )
 
     def _controls(self, main: Sequence[str], elsewhere: Sequence[str]) -> None:
+        if (world := self._editable) and world.own:
+            st.markdown("**In your own world**")
         for name in main:
             control(self.config, name)
-        new_world_button(self.config)
+        with st.container(horizontal=True, gap="xsmall", key="world_buttons"):
+            new_world_button(self.config)
+            if world:
+                editor.button(world)
         if not presenting():
             with st.expander("More settings"):
                 for name in self.config.settings():
-                    if name not in {*main, *elsewhere, "view"}:
+                    if name not in {*main, *elsewhere, *editor.TEXTS, "view"}:
                         control(self.config, name)

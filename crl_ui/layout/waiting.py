@@ -7,11 +7,13 @@ from typing import Any, NoReturn, TypeVar
 import streamlit as st
 
 from crl_core.configs.base import Config
+from crl_core.configs.own import WorldConfig
 from crl_core.experiments.base import Paused, experiment_for, refusal
 from crl_core.experiments.result import Result
 from crl_core.plots.training import loss_curves
-from crl_ui.backend.jobs import TICK, JobError
+from crl_ui.backend.jobs import TICK, JobError, Refusal
 from crl_ui.backend.service import shared_jobs
+from crl_ui.layout import editor, plain
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.controls import EDITED, go_to
 from crl_ui.state.url import STOPPED
@@ -34,8 +36,7 @@ def fetch(config: Config) -> Result:
     """The result. If there is none to show, this says why and ends the script."""
     slot = st.empty()
     if reason := refusal(config):
-        slot.error(f"These settings cannot run. {reason}")
-        st.stop()
+        _fail(slot, config, Refusal(reason))
     jobs, began = shared_jobs(), monotonic()
     known = jobs.peek(config)
     if (known is None or isinstance(known, Paused)) and _needs_a_click(config):
@@ -49,7 +50,7 @@ def fetch(config: Config) -> Result:
     try:
         result = jobs.result(config, _Progress(config, slot, began))
     except JobError as error:
-        _fail(slot, error)
+        _fail(slot, config, error)
     slot.empty()
     return result
 
@@ -66,10 +67,23 @@ def _needs_a_click(config: Config) -> bool:
     )
 
 
-def _fail(slot: Any, error: JobError) -> NoReturn:
+def _fail(slot: Any, config: Config, error: JobError) -> NoReturn:
+    own = isinstance(config, WorldConfig) and config.own
+    if isinstance(config, WorldConfig) and isinstance(error, Refusal):
+        editor.keep_last_good(config, str(error))
     with slot.container():
-        st.error(str(error))
-        st.button("Try again", key="retry")
+        if not isinstance(error, Refusal):
+            st.error(str(error))
+            st.button("Try again", key="retry")
+        elif own:
+            plain.notice(
+                "error",
+                "This world cannot run here. Press “Edit world” to change it.",
+                str(error),
+                code=True,
+            )
+        else:
+            st.error(f"These settings cannot run. {error}")
     st.stop()
 
 

@@ -91,8 +91,9 @@ def new_world_button(config: Config) -> None:
     def reseed() -> None:
         edit(config, {"seed": (config.seed + 1 + secrets.randbelow(99_999)) % 100_000})
 
+    own = getattr(config, "own", False) or getattr(config, "view", "") == "draw"
     st.button(
-        "New world",
+        "New seed" if own else "New world",
         key="new_world",
         help="Draws a new seed and keeps the other settings.",
         on_click=reseed,

@@ -5,9 +5,12 @@ from typing import Any
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_ui.catalogue import HOME, PAGES
+from crl_core.configs.own import WorldConfig
+from crl_ui.catalogue import HOME, PAGES, groups
 from crl_ui.site import ASSETS
-from crl_ui.state.url import PRESENTER, SWITCH, to_query
+from crl_ui.state.url import PRESENTER, SWITCH, changed, from_query, to_query
+
+_WORLD = "last.world"
 
 
 def presenting() -> bool:
@@ -22,14 +25,35 @@ def toggle_presenting() -> None:
 
 
 def remember(config: Config) -> None:
-    st.session_state[f"last.{config.page}"] = to_query(config)
+    st.session_state[f"last.{config.page}"] = config
+    if isinstance(config, WorldConfig):
+        st.session_state[_WORLD] = {"equations": config.equations, "conditions": config.conditions}
+
+
+def remember_query(page: str, query: dict[str, str]) -> None:
+    """For a page that has no config."""
+    st.session_state[f"last.{page}"] = query
+
+
+def last_config(page: str) -> Config:
+    """As the visitor left it, but in the world that they last had."""
+    kind = PAGES[page].config
+    assert kind
+    config: Config = st.session_state.get(f"last.{page}") or kind()
+    if isinstance(config, WorldConfig):
+        return changed(config, st.session_state.get(_WORLD, {}))
+    return config
+
+
+def last_query(page: str) -> dict[str, str]:
+    if PAGES[page].config:
+        return to_query(last_config(page))
+    return dict(st.session_state.get(f"last.{page}", {}))
 
 
 def link(page: str, label: str, query: dict[str, str] | None = None, **options: Any) -> None:
     """A link to a page: with the given query, or else as the visitor left it."""
-    if query is None:
-        kind = PAGES[page].config
-        query = st.session_state.get(f"last.{page}") or (to_query(kind()) if kind else {})
+    query = last_query(page) if query is None else query
     mode = {PRESENTER: "1"} if presenting() else {}
     st.page_link(f"pages/{page}.py", label=label, query_params=query | mode, **options)
 
@@ -45,7 +69,29 @@ def run_current_page() -> None:
     st.set_page_config(title, page_icon=str(ASSETS / "logo.svg"), layout="wide")
     sheets = ["style.css", "presenter.css"] if presenting() else ["style.css"]
     st.html(f"<style>{''.join((ASSETS / sheet).read_text('utf-8') for sheet in sheets)}</style>")
+    if kind := PAGES[current].config:  # before the links, which carry its world
+        remember(from_query(kind, st.query_params.to_dict())[0])
     with st.container(key="nav", horizontal=True, gap="xxsmall", vertical_alignment="center"):
-        for name, entry in PAGES.items():
-            link(name, entry.label, disabled=name == current)
+        link(HOME, PAGES[HOME].label, disabled=current == HOME)
+        for place, (group, names) in enumerate(groups().items()):
+            _group(group, names, current, f"group{place}_{current}")
     script.run()
+
+
+def _group(group: str, names: list[str], current: str, key: str) -> None:
+    """The current page's group lies open in the bar, and each of the others is a menu."""
+    if current in names:
+        with st.container(
+            key="open_group",
+            horizontal=True,
+            gap=None,
+            width="content",
+            vertical_alignment="center",
+        ):
+            st.caption(f"{group}:", width="content")
+            for name in names:
+                link(name, PAGES[name].label, disabled=name == current)
+        return
+    with st.popover(group, type="tertiary", key=key):
+        for name in names:
+            link(name, f"**{PAGES[name].label}.** {PAGES[name].question}")

@@ -12,18 +12,22 @@ C = TypeVar("C", bound=Config)
 # Parameters that belong to the page around the result.
 PRESENTER, LESSON, STEP, REVEAL = "presenter", "lesson", "step", "reveal"
 STOPPED = "stopped"  # the step at which this run, and no later one, was stopped
-FRAME = (PRESENTER, LESSON, STEP, REVEAL, STOPPED)
+EDIT = "edit"  # the world's editor is open
+FRAME = (PRESENTER, LESSON, STEP, REVEAL, STOPPED, EDIT)
 SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
 
 
 def to_query(config: Config) -> dict[str, str]:
-    """Every field, defaults too, so that a link outlives a change of defaults."""
-    return {name: _written(value) for name, value in config}
+    """Every field but unused texts, defaults too, so that a link outlives a change of defaults."""
+    fields = type(config).model_fields
+    return {
+        name: written(value) for name, value in config if not value == "" == fields[name].default
+    }
 
 
-def _written(value: object) -> str:
+def written(value: object) -> str:
     return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
 
 
@@ -47,7 +51,7 @@ def from_query(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
             values[name] = _clamped(value, setting, values)
         notes.append(
             f"The link has `{name}` = {literal(given[name])}, but it {problem}. "
-            f"Using {literal(_written(values[name]))}."
+            f"Using {literal(written(values[name]))}."
         )
     unknown = sorted(set(given) - set(values) - set(FRAME))
     # Mail and chat programs add tracking parameters, which are nobody's mistake.

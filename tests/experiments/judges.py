@@ -81,7 +81,7 @@ def supports(result):
     if config.view == "shape":
         drawn = gap((result.intervened or result.observed).latents)
         full = round(drawn, 2) <= min(round(7.6 / config.rows**0.5, 2), 0.12)
-        graph, pair = nx.DiGraph(result.true_graph), config.pair
+        graph, pair = nx.DiGraph(result.true_graph), result.pair
         freed = config.intervention == "perfect" or (
             config.intervention == "imperfect" and config.strength > 0
         )

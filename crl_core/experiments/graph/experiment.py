@@ -1,8 +1,10 @@
 """The two views of /graph."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from string import ascii_uppercase
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,9 @@ from crl_core.configs.graph import GraphConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
-from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.base import serves
 from crl_core.experiments.graph.result import LearnedGraph
+from crl_core.experiments.own_world import OnWorld
 from crl_core.experiments.result import Result, Tables, Verdict
 from crl_core.learners.catalogue import Hints, labels
 from crl_core.learners.graphs import slides
@@ -20,6 +23,7 @@ from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.reading import read
 from crl_core.learners.graphs.regret import exact_gradient, sampled_gradient
 from crl_core.learners.graphs.structure import EXACT_NODES
+from crl_core.worlds.equations import Equation
 from crl_core.worlds.graphs import (
     MAX_TABLE_PARENTS,
     Network,
@@ -67,28 +71,40 @@ class Estimator(Result):
         )
 
 
-class _OnGraph(Experiment[GraphConfig]):
+class _OnGraph(OnWorld[GraphConfig]):
+    most_variables, decodes = 15, False
+
     def conflict(self) -> str | None:
         config = self.config
+        if reason := super().conflict():
+            return reason
         try:
             parents = self._true_graph().sum(axis=0).max() + config.hidden
         except ValueError as error:
             return f"Check “Edges”: {error}."
-        if config.kind == "categorical" and parents > MAX_TABLE_PARENTS:
+        if not config.own and config.kind == "categorical" and parents > MAX_TABLE_PARENTS:
             return (
                 f"A variable has up to {parents} parents, and a table takes {MAX_TABLE_PARENTS}. "
                 "Choose "
                 "fewer variables, another graph, or other mechanisms."
             )
-        if self.own == "slides" and config.variables > slides.MAX_VARIABLES:
+        if self.own == "slides" and config.dim > slides.MAX_VARIABLES:
             return (
                 "The slides' method tries every set of parents, so it takes "
                 f"{slides.MAX_VARIABLES} variables at most."
             )
-        rows = config.rows + config.episodes * config.episode_rows
-        return streams.too_many_values(rows, config.variables)
+        return streams.too_many_values(self._rows, config.dim)
+
+    @property
+    def _rows(self) -> int:
+        config = self.config
+        return config.rows + (
+            len(config.own_lines) * config.rows or config.episodes * config.episode_rows
+        )
 
     def overload(self) -> str | None:
+        if reason := super().overload():
+            return reason
         if not self.conflict() and (seconds := self.seconds()) > PAGE_SECONDS:
             return (
                 f"They would take roughly {seconds:.0f} seconds, and a shared server allows "
@@ -99,27 +115,42 @@ class _OnGraph(Experiment[GraphConfig]):
 
     def _true_graph(self) -> Array:
         config = self.config
+        if config.own:
+            return self.survey.world.adjacency
         if config.graph == "custom":
-            return parse_edges(config.edges, config.variables)
-        return named_graph(config.graph, config.variables, random_stream(config.seed, 0))
+            return parse_edges(config.edges, config.dim)
+        return named_graph(config.graph, config.dim, random_stream(config.seed, 0))
 
-    def _simulate(self, count: int, rng: Rng) -> tuple[Dataset, Truth]:
+    @property
+    def world(self) -> World:
+        return self._changing_world(random_stream(self.config.seed, 1))[0]
+
+    def _changing_world(self, rng: Rng) -> tuple[World, Callable[..., list[Equation]]]:
+        """The world, and what draws a random change to it."""
         config, names = self.config, ascii_uppercase[: self.config.variables]
+        if config.own:
+            return self.survey.world, self.survey.random_change
         graph, every = self._true_graph(), [*names]
         if config.hidden:
-            graph, every = (
-                with_hidden_cause(graph, random_stream(config.seed, 3)),
-                [*names, "_hidden"],
-            )
+            graph = with_hidden_cause(graph, random_stream(config.seed, 3))
+            every.append("_hidden")
         network = Network.draw(graph, every, rng, config.kind)
-        world, change = (
-            World(network.equations, order=names),
-            partial(network.change, count=config.changes),
+        return World(network.equations, order=names), network.change
+
+    def _simulate(self, count: int, rng: Rng) -> tuple[Dataset, Truth]:
+        config, (world, change) = self.config, self._changing_world(rng)
+        conditions = {
+            f"intervention {number}": streams.draw(world, config.rows, rng, own.text)
+            for number, own in enumerate(self.own_changes, 1)
+        } or streams.episodes(
+            world, count, config.episode_rows, rng, partial(change, count=config.changes)
         )
         return world.bundle(
-            streams.draw(world, config.rows, random_stream(config.seed, 2)),
-            streams.episodes(world, count, config.episode_rows, rng, change),
+            streams.draw(world, config.rows, random_stream(config.seed, 2)), conditions
         )
+
+    def about(self, world: World) -> dict[str, Any]:
+        return super().about(world) | {"interventions": [own.text for own in self.own_changes]}
 
 
 @serves(GraphConfig, "learn")
@@ -141,14 +172,14 @@ class Search(_OnGraph):
 
     def seconds(self) -> float:
         config, parents = self.config, self._true_graph().sum(axis=0)
-        nodes, rows = config.variables, config.rows + config.episodes * config.episode_rows
-        each = (0.6 + rows / 55_000) * KIND_COSTS[config.kind]
+        nodes, cost = config.dim, KIND_COSTS["curved" if config.own else config.kind]
+        each = (0.6 + self._rows / 55_000) * cost
         if self.own == "slides":
             return 0.03 + each * (0.2 + 2.0**nodes / 1_000)
         if nodes <= EXACT_NODES:
             return each * nodes * 2.0**nodes / 800
         crowding = (parents.mean() / 1.3) ** 2.5 + (parents.max() / 6) ** 3
-        return float(0.08 * nodes * each * max(1, 0.8 + crowding / KIND_COSTS[config.kind]))
+        return float(0.08 * nodes * each * max(1, 0.8 + crowding / cost))
 
     def start(self) -> Result:
         found = self.run_with(self.own)
@@ -163,10 +194,10 @@ class Estimate(_OnGraph):
         return self._simulate(ESTIMATOR_EPISODES, random_stream(self.config.seed, 1))
 
     def seconds(self) -> float:
-        return 0.004 * self.config.variables * 2.0 ** (self.config.variables - 1)
+        return 0.004 * self.config.dim * 2.0 ** (self.config.dim - 1)
 
     def start(self) -> Estimator:
-        rng, nodes = random_stream(self.config.seed, 1), self.config.variables
+        rng, nodes = random_stream(self.config.seed, 1), self.config.dim
         data, truth = self._simulate(ESTIMATOR_EPISODES, rng)
         likelihoods, present = (
             slides.likelihoods(read(data).episodes),

@@ -78,8 +78,8 @@ class LearnedGraph(Discovery):
             )
         kinds = "; ".join(f"{kind} {self._listed(each)}" for kind, each in self.mistakes.items())
         text = f"{head} It has {kinds}.{self._tested()}"
-        if config.changes > 1 and self.found.tested:
-            text += f" Each episode changes {config.changes} of the {config.variables} mechanisms."
+        if config.in_effect().get("changes", 1) > 1 and self.found.tested:
+            text += f" Each episode changes {config.changes} of the {config.dim} mechanisms."
         return Verdict("bad", "wrong", text + self._advice())
 
     def _tested(self) -> str:

@@ -7,15 +7,16 @@ import pandas as pd
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.dataset import Dataset
-from crl_core.experiments.base import Experiment, Paused, serves
+from crl_core.experiments.base import Paused, serves
 from crl_core.experiments.identify.experiment import Identify
+from crl_core.experiments.own_world import OnWorld
 from crl_core.experiments.recovery import Recovery
 from crl_core.experiments.result import Result, Tables, Verdict
 from crl_core.experiments.sweeps import Row, plan
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.model import LatentModel
 from crl_core.scoring import nonlinear_size
-from crl_core.worlds.world import Truth
+from crl_core.worlds.world import Truth, World
 
 PAGE_LATENTS = 4
 DEGREES = [1, 2, 3, 4]
@@ -71,7 +72,7 @@ def _stage_one(data: Dataset, latent_dim: int, degree: int, seed: int) -> Latent
 
 
 @serves(IdentifyConfig, "approximation")
-class Approximate(Experiment[IdentifyConfig]):
+class Approximate(OnWorld[IdentifyConfig]):
     own = "fast"
 
     @property
@@ -79,6 +80,10 @@ class Approximate(Experiment[IdentifyConfig]):
         return self.config.job().changed(
             view="recover", interventions=0, decoder=self.config.decoder
         )
+
+    @property
+    def world(self) -> World:
+        return Identify(self._one_run).world
 
     @property
     def _costliest(self) -> Identify:
@@ -94,7 +99,7 @@ class Approximate(Experiment[IdentifyConfig]):
         return self._costliest.conflict()
 
     def overload(self) -> str | None:
-        if self.config.latent_dim > PAGE_LATENTS:
+        if self.config.dim > PAGE_LATENTS:
             return (
                 f"This view trains {len(DEGREES) * len(SIZES)} models, so its limit is "
                 f"{PAGE_LATENTS} latents. Lower the number of latents."
@@ -104,9 +109,7 @@ class Approximate(Experiment[IdentifyConfig]):
     def seconds(self) -> float:
         config = self.config
         exact = config.decoder == "polynomial" and not config.noise  # which converges at once
-        return (
-            2.5 if exact else 3.0 * config.latent_dim
-        ) + config.rows * config.observation_dim * 1e-6
+        return (2.5 if exact else 3.0 * config.dim) + config.rows * config.observation_dim * 1e-6
 
     def start(self) -> Result | Paused:
         return self._next([])
@@ -122,4 +125,4 @@ class Approximate(Experiment[IdentifyConfig]):
             doing = f"Model {len(done) + 1} of {len(trials)}"
             return Paused(doing, len(done) / len(trials), partial(self._next, done))
         runs = pd.DataFrame(done).drop(columns="seed")
-        return Approximation(**self.about(Identify(self._one_run).world), runs=runs)
+        return Approximation(**self.about(self.world), runs=runs)

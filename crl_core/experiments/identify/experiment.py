@@ -8,9 +8,10 @@ from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
-from crl_core.experiments.base import Experiment, Paused, serves
+from crl_core.experiments.base import Paused, serves
 from crl_core.experiments.box_size import box_ratio
 from crl_core.experiments.identify.result import Identification
+from crl_core.experiments.own_world import DECODER_SPREAD, OnWorld
 from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Sample
 from crl_core.experiments.result import Result
 from crl_core.learners.catalogue import Hints, labels
@@ -42,8 +43,8 @@ def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
 
 
 @serves(IdentifyConfig, "recover")
-class Identify(Experiment[IdentifyConfig]):
-    tasks = ("latents",)
+class Identify(OnWorld[IdentifyConfig]):
+    tasks, most_variables = ("latents",), 10
 
     def __init__(self, config: IdentifyConfig) -> None:
         super().__init__(config)
@@ -53,12 +54,12 @@ class Identify(Experiment[IdentifyConfig]):
 
     def simulate(self) -> tuple[Dataset, Truth]:
         config, conditions = self.config, {}
-        for target in config.intervened:
+        for target, change in enumerate(self._interventions):
             conditions[f"intervention {target + 1}"] = streams.draw(
                 self.world,
-                config.rows if self._spreads else config.rows // config.latent_dim,
+                self._condition_rows,
                 random_stream(config.seed, streams.INTERVENED, target),
-                self._intervention(f"z{target + 1}"),
+                change,
             )
         return self.world.bundle(self._baseline, conditions)
 
@@ -66,7 +67,22 @@ class Identify(Experiment[IdentifyConfig]):
     def _spreads(self) -> bool:
         return self.config.align == "perfect" and self.method is not None
 
+    @property
+    def _condition_rows(self) -> int:
+        return self.config.rows // (1 if self._spreads else self.config.dim)
+
+    @property
+    def _interventions(self) -> list[str]:
+        own = [change.text for change in self.own_changes]
+        return (own or self.usual_interventions())[: len(self.config.intervened)]
+
+    def usual_interventions(self) -> list[str]:
+        return [*map(self._intervention, self.world.names)][: len(self.config.intervened)]
+
     def _intervention(self, name: str) -> str:
+        if self.config.own:
+            kind = ("soft" if self.config.soft else "perfect") if self._spreads else "do"
+            return self.survey.intervention(kind, name, self.config.do_value)
         value, size = self.config.do_value * self.config.support_size, self.config.support_size
         if not self._spreads:
             return f"{name} = {value}"
@@ -77,15 +93,14 @@ class Identify(Experiment[IdentifyConfig]):
         )
 
     def about(self, world: World) -> dict[str, Any]:
-        lines = [self._intervention(name) for name in world.names[: len(self.config.intervened)]]
-        return super().about(world) | {"interventions": lines}
+        return super().about(world) | {"interventions": self._interventions}
 
     def held_out(self, world: World) -> Draw:
         return streams.draw(world, TEST_ROWS, random_stream(self.config.seed, streams.TEST, 0))
 
     def hints(self) -> Hints:
         config = self.config
-        sizes = {"latent_dim": config.latent_dim, "degree": config.learned_degree}
+        sizes = {"latent_dim": config.dim, "degree": config.learned_degree}
         return sizes | {"align": config.align, "seed": config.seed}
 
     def owning(self, name: str) -> IdentifyConfig | None:
@@ -95,7 +110,9 @@ class Identify(Experiment[IdentifyConfig]):
         )
 
     def conflict(self) -> str | None:
-        config, dim = self.config, self.config.latent_dim
+        config, dim = self.config, self.config.dim
+        if reason := super().conflict():
+            return reason
         if config.observation_dim < dim:
             return (
                 f"{config.observation_dim} observed columns cannot hold {dim} latents. Raise the "
@@ -106,18 +123,20 @@ class Identify(Experiment[IdentifyConfig]):
         )
 
     def overload(self) -> str | None:
-        config, dim = self.config, self.config.latent_dim
+        config, dim = self.config, self.config.dim
         degree = max(config.degree, config.learned_degree)
-        if reason := too_many_monomials(dim, degree, PAGE_MONOMIALS):
+        if reason := super().overload() or too_many_monomials(dim, degree, PAGE_MONOMIALS):
             return reason
         return self._too_few_rows() if self.method else None
 
     @property
     def _rows(self) -> int:
-        return self.config.rows * (1 + (self.config.latent_dim if self._spreads else 1))
+        return self.config.rows + self._condition_rows * (
+            len(self.config.own_lines) or self.config.dim
+        )
 
     def _too_few_rows(self) -> str | None:
-        needed = rows_needed(self.config.latent_dim, self.config.learned_degree)
+        needed = rows_needed(self.config.dim, self.config.learned_degree)
         if self.config.rows < needed:
             return f"This decoder needs at least {needed} rows. Raise the number of rows."
         return None
@@ -126,7 +145,7 @@ class Identify(Experiment[IdentifyConfig]):
         config, data = self.config, self._rows * self.config.observation_dim * 2.5e-8
         if not self.method:
             return 0.1 + data
-        terms = monomial_count(config.latent_dim, config.learned_degree)
+        terms = monomial_count(config.dim, config.learned_degree)
         fit = 0.02 + 3e-5 * terms**2
         exact = config.decoder == "polynomial" and config.learned_degree == config.degree
         if not exact or config.noise or config.observation_dim < terms - 1:
@@ -134,7 +153,10 @@ class Identify(Experiment[IdentifyConfig]):
         if self.method.in_epochs:
             fit = 3 + min(config.epochs, 60) * config.rows * 2e-5
         return (
-            fit + data + {"support": 0.04, "perfect": 0.03}.get(config.align, 0) * config.latent_dim
+            fit
+            + data
+            + {"support": 0.04, "perfect": 0.03}.get(config.align, 0) * config.dim
+            + 5e-4 * len(config.own_lines) ** 2
         )
 
     def start(self) -> Result | Paused:
@@ -147,15 +169,18 @@ class Identify(Experiment[IdentifyConfig]):
     def present(self, result: Result) -> Result:
         result = super().present(result)
         if isinstance(result, Identification) and self.config.align != "support":
-            return result.with_interventions(self.config.interventions)
+            return result.with_interventions(len(self.config.intervened))
         return result
 
     @cached_property
     def world(self) -> World:
-        config, dim, seed = self.config, self.config.latent_dim, self.config.seed
+        config, dim, seed = self.config, self.config.dim, self.config.seed
         graph, mixing = random_stream(seed, streams.GRAPH), random_stream(seed, streams.DECODER)
         return World(
-            SCM_TYPES[config.scm].equations(dim, graph, config.support_size),
+            config.equations
+            if config.own
+            else SCM_TYPES[config.scm].equations(dim, graph, config.support_size),
+            spread=DECODER_SPREAD * config.support_size if config.own else None,
             decoder=DECODER_TYPES[config.decoder].build(
                 dim, config.degree, config.observation_dim, mixing
             ),
@@ -170,7 +195,7 @@ class Identify(Experiment[IdentifyConfig]):
 
     def train(self, progress: Trainer | None) -> Result | Paused:
         """One slice of stage 1. When that is over, stage 2 and the scores."""
-        config, sizes = self.config, (self.config.latent_dim, self.config.learned_degree)
+        config, sizes = self.config, (self.config.dim, self.config.learned_degree)
         assert self.method
         if progress is None:
             x = learn.checked(self._baseline.observed, (), *sizes).baseline
@@ -199,7 +224,7 @@ class Identify(Experiment[IdentifyConfig]):
     def _scored(self, trainer: Trainer, cleaned: Cleaned) -> Identification:
         config, (data, truth) = self.config, self.simulate()
         assert self.method
-        inputs = learn.checked(data, (), config.latent_dim, config.learned_degree)
+        inputs = learn.checked(data, (), config.dim, config.learned_degree)
         start = unaligned(trainer, cleaned, inputs, config.seed, ROWS[config.align])
         rows, by_support = self.held_out(self.world), config.align == "support"
         test = Sample(rows.latents, start.white(rows.observed))
@@ -224,9 +249,11 @@ class Identify(Experiment[IdentifyConfig]):
             targets=truth.targets,
             r2=affine_r2(test.codes, test.latents),
             after=by_count[-1],
-            codes=config.latent_dim,
+            codes=config.dim,
             training=model.training,
             by_count=by_count,
+            traits=self.traits(config.scm, supports=by_support),
+            changes=self.own_changes,
             epochs_ran_out=not trainer.finished,
             box_ratio=box_ratio(model.encode(data.baseline), truth.latents) if by_support else None,
             support_gap=largest_gap(model.seen[0].codes @ model.axes.unmixing.T)

@@ -9,6 +9,8 @@ import pandas as pd
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.experiments.box_size import why_wrong
+from crl_core.experiments.identify import own_interventions
+from crl_core.experiments.own_world import Traits
 from crl_core.experiments.recovery import Alignment, Recovery
 from crl_core.experiments.result import Tables, Verdict, stacked, tidy
 from crl_core.experiments.wording import advice, agreeing
@@ -17,7 +19,8 @@ from crl_core.learners.latents.autoencoder import Training
 from crl_core.learners.latents.methods import METHODS, Method
 from crl_core.scoring import AFFINE
 from crl_core.worlds.decoders import DECODER_TYPES
-from crl_core.worlds.scm import SCM_TYPES, UNPROMISED
+from crl_core.worlds.scm import UNPROMISED
+from crl_core.worlds.survey import Change
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -28,6 +31,8 @@ class Identification(Recovery):
     support_gap: float | None  # of the aligned codes' worst pair, if aligned by support
     box_ratio: float | None  # likewise; see `box_ratio`
     epochs_ran_out: bool
+    traits: Traits
+    changes: list[Change]  # the interventions, if the user wrote them
 
     @property
     def before(self) -> Alignment:
@@ -103,6 +108,8 @@ class Identification(Recovery):
                 f"{agreeing(self.r2, AFFINE):z.2f})."
             )
             return Verdict("bad", "not_affine", f"{head} {bent} {flaw}")
+        if self.changes and self.config.align != "support":
+            return own_interventions.verdict_on(self, head, flaw)
         if self.config.align == "perfect":
             return self._on_spreads
         return self._on_supports if self.config.align == "support" else self._on_interventions
@@ -119,6 +126,8 @@ class Identification(Recovery):
     def _stage_one_flaw(self) -> str:
         """The assumption of affine identification that these settings break, if any."""
         config = self.config
+        if flaw := self.traits.fill_flaw:
+            return flaw
         if not DECODER_TYPES[config.decoder].polynomial:
             return "The true decoder is not a polynomial, so the code is only roughly affine."
         if config.learned_degree < config.degree:
@@ -164,6 +173,7 @@ class Identification(Recovery):
                     "constant that missed."
                 )
             pins = f"The interventions pinned {after.pinned.sum()} codes, but not cleanly."
+            pins = pins if after.pinned.any() else "No intervention pinned a code."
             return Verdict("bad", "badly_pinned", f"{head} {pins} {flaw}")
         free = after.recovered - count
         luck = (
@@ -210,8 +220,10 @@ class Identification(Recovery):
             f"Of the learner's own {len(after.checks)} checks, {failed} "
             f"{'fails' if failed == 1 else 'fail'}."
         )
-        if not SCM_TYPES[self.config.scm].linear:
+        if not self.traits.linear:
             needs = "The method assumes linear mechanisms; set SCM type to a linear one."
+            if self.config.own:
+                needs = "The method assumes linear mechanisms, each with a noise of its own."
             return Verdict("bad", "not_linear", f"{head} {needs} {own}")
         if failed:
             return Verdict("bad", "check_failed", f"{head} {own}")
@@ -224,7 +236,7 @@ class Identification(Recovery):
     def _on_supports(self) -> Verdict:
         head, every = self._head, self.after.recovered == self.codes
         gap = f"The largest support gap between two codes is {self.support_gap:.2f}."
-        if broken := SCM_TYPES[self.config.scm].support_flaw:
+        if broken := self.traits.support_flaw:
             needs = f"The theorem asks for bounded, independent supports, and here {broken}."
             luck = f" {UNPROMISED}" if every else ""
             return Verdict(

@@ -4,35 +4,38 @@ from functools import cached_property
 
 import numpy as np
 
+from crl_core.configs.shared import distinct_pair
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
-from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.base import serves
 from crl_core.experiments.box_size import box_ratio
 from crl_core.experiments.identify.experiment import too_many_monomials
+from crl_core.experiments.own_world import DECODER_SPREAD, MORE_ROWS, THINNING, OnWorld, growth
 from crl_core.experiments.recovery import Alignment, Sample
 from crl_core.experiments.supports.result import Blocks, Cloud, Supports
 from crl_core.experiments.supports.unmixing import Unmixing, tabulate
-from crl_core.experiments.supports.verdicts import MORE_ROWS, chance_gap
+from crl_core.experiments.supports.verdicts import chance_gap
 from crl_core.learners.catalogue import Hints
-from crl_core.learners.latents.geometry import outline, support_gap
+from crl_core.learners.latents.geometry import exact_gap, outline, support_gap
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.sizes import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
 from crl_core.scoring import block_overlap, mixing_shares
 from crl_core.worlds.scm import SCM_TYPES, non_descendants
+from crl_core.worlds.survey import Change
 from crl_core.worlds.world import Draw, Truth, World
 
 SHOWN_ROWS = 500
 
 
 @serves(SupportsConfig)
-class Explore(Experiment[SupportsConfig]):
-    own, tasks = "fast", ("latents",)
+class Explore(OnWorld[SupportsConfig]):
+    own, tasks, most_variables = "fast", ("latents",), 5
 
     def simulate(self) -> tuple[Dataset, Truth]:
-        conditions = {"intervention": self._draw(streams.INTERVENED)} if self._change else {}
+        conditions = {"intervention": self._draw(streams.INTERVENED)} if self._change.text else {}
         return self.world.bundle(self._draw(streams.TRAIN, changed=False), conditions)
 
     def held_out(self, world: World) -> Draw:
@@ -43,34 +46,38 @@ class Explore(Experiment[SupportsConfig]):
         config = self.config
         redrawn = "block" if self._partners else "none"
         return {
-            "latent_dim": config.latent_dim,
+            "latent_dim": config.dim,
             "degree": config.degree,
-            "align": {"do": "do", "none": "support"}.get(config.intervention, redrawn),
+            "align": {"do": "do", "none": "support"}.get(self._kind, redrawn),
             "partners": max(self._partners, 1),
             "seed": config.seed,
         }
 
     def conflict(self) -> str | None:
         config = self.config
+        if reason := super().conflict():
+            return reason
+        if config.own_lines and not self._change.targets:
+            return "This page needs an intervention on a visible variable."
         return too_many_monomials(
-            config.latent_dim, config.degree, MAX_MONOMIALS
+            config.dim, config.degree, MAX_MONOMIALS
         ) or streams.too_many_values(4 * config.rows, self._columns)
 
     def seconds(self) -> float:
         config = self.config
-        fit = 0.05 + 5e-5 * monomial_count(config.latent_dim, config.degree) ** 2
-        search = config.latent_dim**2 * (0.035 if self._redrawn else 0.005)
+        fit = 0.05 + 5e-5 * monomial_count(config.dim, config.degree) ** 2
+        search = config.dim**2 * (0.035 if self._redrawn else 0.005)
         return fit + search * max(config.rows / 4_000, 1)
 
     def start(self) -> Supports:
-        pair, changed, (data, truth) = self.config.pair, bool(self._change), self.simulate()
+        pair, changed, (data, truth) = self._pair, bool(self._change.text), self.simulate()
         model = learn_latents(data, **self.hints())
         fresh = [self.held_out(self.world), *([self._draw(streams.SHOWN)] if changed else [])]
         samples = [Sample(rows.latents, model.white(rows.observed)) for rows in fresh]
         test, first = samples[0], slice(SHOWN_ROWS)
         alignment = Alignment.of(test, model)
         axes = alignment.view(test, pair)
-        projection = _open_projection(fresh[0].observed[first], test.codes[first] @ axes)
+        projection = open_projection(fresh[0].observed[first], test.codes[first] @ axes)
         shown = [outline(rows.latents[:, pair], SHOWN_ROWS) for rows in fresh]
         clouds = [
             Cloud(
@@ -80,35 +87,43 @@ class Explore(Experiment[SupportsConfig]):
             )
             for sample, rows, kept in zip(samples, fresh, shown, strict=True)
         ]
-        gap = support_gap(clouds[-1].latents)
+        gap = exact_gap(clouds[-1].latents)
         is_open = round(gap.distance, 2) > chance_gap(self.config.rows)
+        later, thinning = self._with_more_rows(clouds[-1].latents) if is_open else (None, None)
         return Supports(
             **self.about(self.world),
             model=model,
             names=self.world.names,
             true_graph=self.world.adjacency,
-            interventions=[self._change] if changed else [],
+            interventions=[self._change.text] if changed else [],
+            change=self._change,
+            kind=self._kind,
+            pair=pair,
+            traits=self.traits(self.config.scm, supports=not changed),
+            thinning=thinning,
             converged=model.converged,
             observed=clouds[0],
             intervened=clouds[1] if changed else None,
-            gap_before=support_gap(clouds[0].latents) if changed else gap,
+            gap_before=exact_gap(clouds[0].latents) if changed else gap,
             gap=gap,
-            gap_with_more_rows=self._gap_with_more_rows() if is_open else None,
+            gap_with_more_rows=later,
             box_ratio=box_ratio(model.encode(data.baseline), truth.latents),
             alignment=alignment,
             blocks=self._blocks(model.unmixing, *samples) if self._partners else None,
             unmixing=self._unmixing(*samples) if self.config.view == "unmix" else None,
         )
 
-    def _gap_with_more_rows(self) -> float:
+    def _with_more_rows(self, latents: Array) -> tuple[float, tuple[int, float] | None]:
+        """The pair's gap; and in a user's world, any latent whose range goes on growing."""
         rows = min(MORE_ROWS * self.config.rows, 10**7)
         world, rng = World(self.world.equations), random_stream(self.config.seed, streams.TEST, 1)
-        return support_gap(
-            world.draw(rows, rng, self._change).latents[:, self.config.pair]
-        ).distance
+        many = world.draw(rows, rng, self._change.text).latents[:, self._pair]
+        wider = growth(latents, many) * self.config.own
+        thinning = self._pair[wider.argmax()], float(wider.max())
+        return exact_gap(many).distance, thinning if wider.max() > THINNING else None
 
     def _blocks(self, unmixing: Array, test: Sample, moved: Sample) -> Blocks:
-        target, partners = self.config.target - 1, self._partners
+        target, partners = self._target, self._partners
         apart = non_descendants(self.world.adjacency, target)
         shares = mixing_shares(test.codes @ unmixing.T, test.latents)
         predicted = np.ones(shares.shape, bool)
@@ -116,61 +131,99 @@ class Explore(Experiment[SupportsConfig]):
         predicted[1 : partners + 1] = ~predicted[0]
         codes = moved.codes @ unmixing.T
         gap = max(support_gap(codes[:, [0, k]]).distance for k in range(1, partners + 1))
-        true_gap = max(support_gap(moved.latents[:, [target, k]]).distance for k in apart)
+        true_gap = max(exact_gap(moved.latents[:, [target, k]]).distance for k in apart)
         return Blocks(shares, partners, block_overlap(shares, partners), predicted, gap, true_gap)
 
     @cached_property
     def world(self) -> World:
         config, rng = self.config, random_stream(self.config.seed, streams.GRAPH)
-        equations = SCM_TYPES[config.scm].equations(config.latent_dim, rng)
         return World(
-            equations, degree=config.degree, observation_dim=self._columns, seed=config.seed
+            config.equations if config.own else SCM_TYPES[config.scm].equations(config.dim, rng),
+            spread=DECODER_SPREAD if config.own else None,
+            degree=config.degree,
+            observation_dim=self._columns,
+            seed=config.seed,
         )
 
     @property
     def _columns(self) -> int:
-        return monomial_count(self.config.latent_dim, self.config.degree) + 10
+        return monomial_count(self.config.dim, self.config.degree) + 10
 
     @property
     def _redrawn(self) -> bool:
-        return self.config.intervention in {"perfect", "imperfect"}
+        return self._kind not in {"none", "do"}
 
     @property
     def _strength(self) -> float:
         return self.config.strength if self.config.intervention == "imperfect" else 1
 
-    @property
-    def _change(self) -> str:
-        """The intervention's equation."""
+    def usual_interventions(self) -> list[str]:
+        config, target = self.config, self.config.target - 1
+        name = self.world.names[target]
+        if config.intervention == "none":
+            return []
+        if config.intervention == "do":
+            return [
+                f"{name} = {self.survey.value(name, config.value) if config.own else config.value}"
+            ]
+        even = self.survey.anywhere(name) if config.own else SCM_TYPES[config.scm].anywhere(target)
+        # Below a strength of 1 the latent still depends on its parents, but its range does not.
+        some = f"where(bernoulli({self._strength}), {even}, {name})"
+        return [f"{name} = {even if self._strength == 1 else some}"]
+
+    @cached_property
+    def _change(self) -> Change:
         config = self.config
-        if self._redrawn:
-            return SCM_TYPES[config.scm].redraw(config.target - 1, self._strength)
-        return f"z{config.target} = {config.value}" if config.intervention == "do" else ""
+        if own := self.own_changes:
+            return own[config.shown - 1]
+        if not (usual := self.usual_interventions()):
+            return Change("", [], [], cut=False)
+        if config.own:
+            return self.survey.change(usual[0])
+        target = [config.target - 1]
+        return Change(usual[0], target, target * (config.intervention == "do"), self._strength == 1)
+
+    @property
+    def _kind(self) -> str:
+        """As the setting `intervention` would call it."""
+        if not self.config.own_lines:
+            return self.config.intervention
+        return "do" if self._change.pinned else "perfect" if self._change.cut else "imperfect"
+
+    @property
+    def _target(self) -> int:
+        return self._change.main
+
+    @property
+    def _pair(self) -> tuple[int, int]:
+        """The two latents on show. The target is always one of them."""
+        first, second = distinct_pair(self.config.first, self.config.second)
+        if self._change.text and self._target not in (first, second):
+            return first, self._target
+        return first, second
 
     @property
     def _partners(self) -> int:
-        return len(non_descendants(self.world.adjacency, self.config.target - 1)) * self._redrawn
+        return len(non_descendants(self.world.adjacency, self._target)) if self._redrawn else 0
 
     def _draw(self, purpose: int, *, changed: bool = True) -> Draw:
         rows, rng = self.config.rows, random_stream(self.config.seed, purpose)
-        if changed and self._redrawn:
+        if changed and self._redrawn and not self.config.own:
             return streams.redraw(
-                self.world, rows, rng, self._change, tosses_coins=self._strength < 1
+                self.world, rows, rng, self._change.text, tosses_coins=self._strength < 1
             )
-        return streams.draw(self.world, rows, rng, self._change if changed else ())
+        return streams.draw(self.world, rows, rng, self._change.text if changed else ())
 
     def _unmixing(self, test: Sample, moved: Sample | None = None) -> Unmixing:
         """With more than two latents, the user is handed the plane that holds the pair."""
         config = self.config
         centred = test.codes - test.codes.mean(axis=0)
-        plane = np.linalg.lstsq(centred, test.latents[:, config.pair])[0]
+        plane = np.linalg.lstsq(centred, test.latents[:, self._pair])[0]
         rng = random_stream(config.seed, streams.LEARNER)
-        return tabulate(
-            plane, test, moved, config.pair, pinned=config.intervention == "do", rng=rng
-        )
+        return tabulate(plane, test, moved, self._pair, pinned=self._kind == "do", rng=rng)
 
 
-def _open_projection(x: Array, codes: Array) -> Array:
+def open_projection(x: Array, codes: Array) -> Array:
     """`(columns, 3)`. Principal axes alone fold the surface onto itself, so codes are mixed in."""
     centred = x - x.mean(axis=0)
     _, sizes, directions = np.linalg.svd(centred, full_matrices=False)

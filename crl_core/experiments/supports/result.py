@@ -7,6 +7,7 @@ import pandas as pd
 
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.arrays import Array
+from crl_core.experiments.own_world import Traits
 from crl_core.experiments.recovery import Alignment
 from crl_core.experiments.result import (
     CodeClaims,
@@ -21,6 +22,7 @@ from crl_core.experiments.result import (
 from crl_core.experiments.supports.unmixing import Unmixing
 from crl_core.experiments.supports.verdicts import verdict_on
 from crl_core.learners.latents.geometry import SupportGap
+from crl_core.worlds.survey import Change
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Supports(Result):
     config: SupportsConfig
     names: list[str]
     true_graph: Array
+    change: Change
+    kind: str  # of the intervention, as the setting would call it
+    pair: tuple[int, int]  # the latents on show
+    traits: Traits
+    thinning: tuple[int, float] | None  # a latent whose range grows with more rows, and by how much
     converged: bool
     observed: Cloud
     intervened: Cloud | None
@@ -70,7 +77,7 @@ class Supports(Result):
         return numbers
 
     def _tables(self) -> Tables:
-        codes, pair = code_names(len(self.names)), self.config.pair
+        codes, pair = code_names(len(self.names)), self.pair
         columns = [f"latent_{self.names[latent]}" for latent in pair]
         columns += ["projection1", "projection2", "projection3"]
         columns += [codes[self.alignment.matches[latent]] for latent in pair]

@@ -4,41 +4,60 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from crl_core.data.spelling import subscript
 from crl_core.experiments.box_size import why_wrong
+from crl_core.experiments.own_world import FULL, MORE_ROWS
+from crl_core.experiments.recovery import displayed
 from crl_core.experiments.result import Verdict
 from crl_core.experiments.supports.unmixing import Unmixing
-from crl_core.experiments.wording import advice, agreeing
+from crl_core.experiments.wording import advice, agreeing, joined
 from crl_core.learners.checks import counted
 from crl_core.scoring import RECOVERED
-from crl_core.worlds.scm import SCM_TYPES, UNPROMISED, non_descendants
+from crl_core.worlds.scm import UNPROMISED, non_descendants
 
 if TYPE_CHECKING:
     from crl_core.experiments.supports.result import Blocks, Supports
 
 SEPARATE = 0.03  # the overlap up to which two blocks count as separate
-MORE_ROWS = 20  # times as many, which tell a thin corner from an empty one
 
 
 def chance_gap(rows: int) -> float:
     """The gap that this many rows may leave in a full box, up to what still looks full."""
-    return min(round(7.6 / float(np.sqrt(rows)), 2), 0.12)
+    return min(round(7.6 / float(np.sqrt(rows)), 2), FULL)
 
 
 def verdict_on(result: "Supports") -> Verdict:
+    pinned = set(result.change.pinned)
+    if len(pinned & set(result.pair) if result.unmixing else pinned) > 1:
+        return _on_several_pinned(result)
     if result.unmixing:
         return _on_unmixing(result, result.unmixing)
     return _on_codes(result) if result.config.view == "blocks" else _on_shape(result)
 
 
 def _target(result: "Supports") -> str:
-    return subscript("z", result.config.target - 1)
+    return _named(result, [result.change.main]) if result.change.text else ""
+
+
+def _named(result: "Supports", latents: list[int]) -> str:
+    return joined([displayed(result.names)[latent] for latent in latents])
+
+
+def _on_several_pinned(result: "Supports") -> Verdict:
+    return Verdict(
+        "neutral",
+        "several_pinned",
+        f"**The intervention holds {_named(result, result.change.pinned)} still.** Every mixture "
+        "of "
+        "them is then constant too, so this one intervention cannot tell them apart.",
+    )
 
 
 def _on_pinning(result: "Supports", text: str) -> Verdict:
     """`text` has a place for the target's correlation with its code."""
-    found = result.alignment.matched[result.config.target - 1]
+    found = result.alignment.matched[result.change.main]
     text = text.format(agreeing(found, RECOVERED, 3))
+    if found < RECOVERED and (flaw := result.traits.fill_flaw):
+        text += f" {flaw}"
     return (
         Verdict("good", "pinned", text)
         if found >= RECOVERED
@@ -47,37 +66,45 @@ def _on_pinning(result: "Supports", text: str) -> Verdict:
 
 
 def _on_shape(result: "Supports") -> Verdict:
-    config, target, allowed = result.config, _target(result), chance_gap(result.config.rows)
+    target, allowed = _target(result), chance_gap(result.config.rows)
     before, after = (round(gap.distance, 2) for gap in (result.gap_before, result.gap))
-    if config.intervention == "do":
+    if result.kind == "do":
         return _on_pinning(
             result,
             f"**The intervention flattens the support: {target} no longer varies.** The learner "
             f"takes the flat direction as a code, which correlates {{:.3f}} with {target}.",
         )
     size = f"the gap goes from {before:.2f} to {after:.2f}"
-    if config.intervention == "none":
+    if result.kind == "none":
         size = f"the gap is {after:.2f}"
     if result.gap_with_more_rows is not None:
         return _on_a_gap(result, size)
     text = f"**The cloud fills its box: {size}.**"
-    if config.intervention == "none":
+    if result.kind == "none":
         text += " These two supports are independent, whatever the density inside."
     elif before > max(allowed, 2 * after):
         text += f" The intervention has freed the range of {target}."
     else:
-        text += " The intervention has changed little."
+        text += " The intervention has changed the gap little."
     return Verdict("good", "box_filled", text)
 
 
 def _is_dependent(result: "Supports") -> bool:
     later = result.gap_with_more_rows
-    return later is not None and later > 0.7 * result.gap.distance
+    return later is not None and not result.thinning and later > 0.7 * result.gap.distance
 
 
 def _on_a_gap(result: "Supports", size: str) -> Verdict:
     config, later = result.config, result.gap_with_more_rows
     more = f"With {MORE_ROWS} times the rows"
+    if result.thinning:
+        latent, wider = result.thinning
+        return Verdict(
+            "neutral",
+            "no_edge",
+            f"**{_named(result, [latent])} thins out, so this sample has no box to fill: {size}.** "
+            f"{more} its range grows by {wider:.0%}. The theorems on supports assume sharp edges.",
+        )
     if not _is_dependent(result):
         return Verdict(
             "neutral",
@@ -89,13 +116,14 @@ def _on_a_gap(result: "Supports", size: str) -> Verdict:
         f"**Part of the box is empty: {size}.** {more} it is still {later:.2f}, so these supports "
         "depend on each other."
     )
-    other = sum(config.pair) - (config.target - 1)
-    if config.intervention == "none":
+    if result.kind == "none":
         text += (
             " The smallest box need not then be the latents'; this time MCC is "
             f"{result.alignment.mcc:.1f}."
         )
-    elif other not in non_descendants(result.true_graph, config.target - 1):
+    elif sum(result.pair) - result.change.main not in non_descendants(
+        result.true_graph, result.change.main
+    ):
         text += (
             f" An intervention frees {_target(result)} from its parents, not from its descendants."
         )
@@ -109,13 +137,13 @@ def _on_codes(result: "Supports") -> Verdict:
     if not result.converged:
         text = "**The autoencoder has not converged**, so its code need not be affine."
         return Verdict("bad", "not_converged", text + advice(config, "rows", lowered=("degree",)))
-    if config.intervention == "do":
+    if result.kind == "do":
         return _on_pinning(
             result,
             f"**Code ẑ₁ correlates {{:.3f}} with {target}.** One do-intervention identifies its "
             "target, and promises nothing for the other codes.",
         )
-    if config.intervention == "none":
+    if result.kind == "none":
         return _on_supports_alone(result)
     if result.blocks:
         return _on_blocks(result, result.blocks)
@@ -137,8 +165,8 @@ def _on_supports_alone(result: "Supports") -> Verdict:
         f"{result.alignment.headline(result.names)} From the supports alone, MCC is "
         f"{result.alignment.mcc:.1f}."
     )
-    flaw = SCM_TYPES[result.config.scm].support_flaw
-    needs = f" The theorem asks for independent supports, and here {flaw}." if flaw else ""
+    flaw = result.traits.support_flaw
+    needs = f" The theorem asks for bounded, independent supports, and here {flaw}." if flaw else ""
     if not every:
         finding, why = why_wrong(result.box_ratio)
         return Verdict("bad", finding, f"{head} {why}{needs or advice(result.config, 'rows')}")
@@ -154,10 +182,22 @@ def _on_blocks(result: "Supports", blocks: "Blocks") -> Verdict:
     if overlap > SEPARATE:
         gaps = f"a gap of {blocks.gap:.2f}, against {blocks.true_gap:.2f} for the latents"
         head = f"**{head}, so the blocks are not separate.**"
+        if flaw := result.traits.fill_flaw:
+            return Verdict("bad", "blocks_overlap", f"{head} {flaw}")
+        if config.own and blocks.true_gap > FULL:
+            text = (
+                f"The intervention leaves a gap of {blocks.true_gap:.2f} between the latents "
+                "themselves, and the theorem assumes none."
+            )
+            return Verdict("bad", "blocks_overlap", f"{head} {text}")
         if blocks.gap > blocks.true_gap + 0.03:
             return Verdict("bad", "search_missed", f"{head} The search stopped short, at {gaps}.")
         text = f"{head} Yet they fill their corners as well as the truth does, with {gaps}."
-        if config.scm == "additive" and blocks.gap <= 2 * chance_gap(config.rows):
+        if (
+            not config.own
+            and config.scm == "additive"
+            and blocks.gap <= 2 * chance_gap(config.rows)
+        ):
             text += (
                 " With additive noise, the noises have independent supports too: a counterexample "
                 "to the theorem as it is stated."
@@ -166,10 +206,7 @@ def _on_blocks(result: "Supports", blocks: "Blocks") -> Verdict:
             text += advice(config, "strength", "rows")
         return Verdict("bad", "blocks_overlap", text)
     used = np.flatnonzero(blocks.shares[0] >= 0.01).tolist()
-    text = (
-        f"**{head}: they use separate latents.** ẑ₁ is made of "
-        f"{' and '.join(subscript('z', k) for k in used)}"
-    )
+    text = f"**{head}: they use separate latents.** ẑ₁ is made of {_named(result, used)}"
     text += (
         f", at correlation {result.alignment.correlation[0, used[0]]:.3f}."
         if len(used) == 1
@@ -200,6 +237,8 @@ def _on_unmixing(result: "Supports", unmixing: Unmixing) -> Verdict:
         outcome = f"misses the latents (correlation {agreeing(worst, RECOVERED):.2f})."
         if _is_dependent(result):
             outcome += " These two supports depend on each other."
+        elif result.thinning:
+            outcome += f" {_named(result, [result.thinning[0]])} has no sharp edge."
         elif result.gap_with_more_rows is not None:
             outcome += f" Few rows reach their corners.{advice(result.config, 'strength', 'rows')}"
     return Verdict(

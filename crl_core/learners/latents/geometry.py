@@ -10,6 +10,7 @@ from crl_core.data.arrays import Array
 
 PROBES = np.mgrid[0:1:41j, 0:1:41j].reshape(2, -1).T
 CELLS = 18
+HOLE = 0.1  # the share of a side from which a stretch with no rows is a hole in its support
 
 
 @dataclass(frozen=True)
@@ -21,38 +22,62 @@ class SupportGap:
     high: Array
     farthest: Array  # the point of the box that attains the distance
     nearest: Array  # the sample closest to it
+    spans: tuple[Array, ...]  # for each side, the `(intervals, 2)` that make up its support
 
 
-def support_gap(pair: Array) -> SupportGap:
-    """For `(rows, 2)` samples. Each marginal support is taken to be one interval."""
+def support_gap(codes: Array) -> SupportGap:
+    """For `(rows, 2)` codes. Each marginal support is taken to be one interval."""
+    sides = np.ptp(codes, axis=0)
+    # A pinned code has a side of length 0, apart from rounding, which must not be magnified.
+    return _gap(codes, np.where(sides > 1e-3 * sides.max(), sides, 0.0), hole=1)
+
+
+def exact_gap(latents: Array) -> SupportGap:
+    """For `(rows, 2)` values that may have any units, and holes in their own supports."""
+    return _gap(latents, np.ptp(latents, axis=0), HOLE)
+
+
+def _probes(scaled: Array, hole: float) -> tuple[Array, list[Array]]:
+    """Points all over the product of the two supports, and each support's intervals."""
+    probes, spans = PROBES.copy(), []
+    for side, values in enumerate(np.sort(scaled, axis=0).T):
+        breaks = np.flatnonzero(np.diff(values) > hole)
+        spans.append(values[np.column_stack([np.r_[0, breaks + 1], np.r_[breaks, -1]])])
+        near = np.clip(PROBES[:, [side]], *spans[side].T)
+        probes[:, side] = near[np.arange(len(near)), abs(near - PROBES[:, [side]]).argmin(axis=1)]
+    return probes, spans
+
+
+def _gap(pair: Array, sides: Array, hole: float) -> SupportGap:
     low, high = pair.min(axis=0), pair.max(axis=0)
-    sides = high - low
-    # A pinned coordinate has a side of length 0, apart from rounding, which must not be magnified.
-    sides = np.where(sides > 1e-3 * sides.max(), sides, 0.0)
     scaled = np.divide(pair - low, sides, out=np.zeros_like(pair), where=sides > 0)
-    box = PROBES * (sides > 0)
+    box, spans = _probes(scaled, hole)
     distances, neighbours = KDTree(scaled, balanced_tree=False).query(box)
     worst = int(np.argmax(distances))
     nearest = pair[np.asarray(neighbours)[worst]]
-    return SupportGap(float(np.max(distances)), low, high, low + box[worst] * sides, nearest)
+    own = tuple(start + side * span for start, side, span in zip(low, sides, spans, strict=True))
+    return SupportGap(float(np.max(distances)), low, high, low + box[worst] * sides, nearest, own)
 
 
 def outline(pair: Array, first: int) -> Array:
     """Rows that show the support: the `first`, and more wherever those are sparse.
 
-    They have the same box and the same gap as all the rows.
+    They have the same box, holes and gap as all the rows.
     """
     low, sides = pair.min(axis=0), np.ptp(pair, axis=0)
-    if sides.min() <= 1e-3 * sides.max():
+    if not sides.all():
         return np.unique(np.r_[: min(first, len(pair)), pair.argmin(axis=0), pair.argmax(axis=0)])
     scaled = (pair - low) / sides
     cells = np.unique((CELLS * scaled).astype(int) @ [CELLS + 1, 1], return_index=True)[1]
     kept = np.r_[: min(first, len(pair)), pair.argmin(axis=0), pair.argmax(axis=0), cells]
-    distances, nearest = KDTree(scaled, balanced_tree=False).query(PROBES)
-    stranded = KDTree(scaled[kept]).query(PROBES)[0] > np.max(distances)
+    probes, spans = _probes(scaled, HOLE)
+    ends = [(scaled[:, [side]] == spans[side].ravel()).argmax(axis=0) for side in range(2)]
+    kept = np.r_[kept, *ends]
+    distances, nearest = KDTree(scaled, balanced_tree=False).query(probes)
+    stranded = KDTree(scaled[kept]).query(probes)[0] > np.max(distances)
     return np.unique(np.r_[kept, np.asarray(nearest)[stranded]])
 
 
 def largest_gap(codes: Array) -> float:
     pairs = combinations(range(codes.shape[1]), 2)
-    return max(support_gap(codes[:, pair]).distance for pair in pairs)
+    return max(exact_gap(codes[:, pair]).distance for pair in pairs)

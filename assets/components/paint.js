@@ -1,0 +1,294 @@
+// Paint a support, and drag a do-line across it. The server hears of a stroke only once it has ended.
+const SIZE = 300;
+const PAD = 14;
+const LAYOUT = `
+  <div class="tools">
+    <span class="shapes" role="group" aria-label="Start from a shape"></span>
+    <span class="modes" role="group" aria-label="Tool"><button>Paint</button><button>Erase</button></span>
+    <button class="clear">Clear</button>
+  </div>
+  <div class="panels">
+    <figure data-name="latent_space"><figcaption>Latents: z₂ against z₁</figcaption><canvas tabindex="0" role="application"
+      aria-label="The support. Arrow keys move, space paints or erases a cell, and shift with an arrow draws a stroke."></canvas></figure>
+    <figure data-name="observation_space"><figcaption>Observations, projected</figcaption><canvas role="img" aria-label="The support and the do-line, bent by the decoder"></canvas></figure>
+    <figure data-name="learned_code"><figcaption>Code learned from the support</figcaption><canvas role="img" aria-label="The support and the do-line in the learned code"></canvas></figure>
+  </div>
+  <div class="panels readings">
+    <div class="line">
+      <span class="cuts" role="group" aria-label="The latent that the line pins"><button value="z1">do(z₁)</button><button value="z2">do(z₂)</button></span>
+      <output></output><input type="range" step="0.05" aria-label="Where the line is"><span class="cut"></span>
+    </div>
+    <p>Gap to the product of the supports<b class="gap"></b></p>
+    <p aria-live="polite">Do supports alone identify it?<b class="answer"></b></p>
+  </div>`;
+
+const range = (count) => [...Array(count).keys()];
+const dot = (a, b) => a[0] * b[0] + a[1] * b[1];
+const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
+const minus = (a, b) => [a[0] - b[0], a[1] - b[1]];
+const extent = (values) => [Math.min(...values), Math.max(...values)];
+const width = (values) => Math.max(...values) - Math.min(...values);
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+const cornersOf = ([x, y]) => [[x, y], [x + 1, y], [x + 1, y + 1], [x, y + 1]];
+
+function unspelled(text) {
+  const bytes = Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (letter) => letter.charCodeAt(0));
+  return bytes.flatMap((byte) => range(8).map((bit) => (byte >> (7 - bit)) & 1));
+}
+
+function spelled(bits) {
+  const bytes = range(bits.length / 8).map((at) => parseInt(bits.slice(8 * at, 8 * at + 8).join(""), 2));
+  return btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_");
+}
+
+// The product of the two supports, and its cell that is farthest from a painted one.
+function productOf(cells) {
+  const [xs, ys] = [0, 1].map((side) => [...new Set(cells.map((cell) => cell[side]))].sort((a, b) => a - b));
+  const product = xs.flatMap((x) => ys.map((y) => [x, y]));
+  const [across, up] = [width(xs) + 1, width(ys) + 1];
+  let widest = { gap: 0 };
+  for (const from of product) {
+    let nearest = { gap: Infinity };
+    for (const to of cells) {
+      const gap = Math.sqrt(((from[0] - to[0]) / across) ** 2 + ((from[1] - to[1]) / up) ** 2);
+      if (gap < nearest.gap) nearest = { gap, from, to };
+    }
+    if (nearest.gap > widest.gap) widest = nearest;
+  }
+  return { product, ...widest };
+}
+
+function hullOf(points) {
+  const sorted = points.toSorted((a, b) => a[0] - b[0] || a[1] - b[1]);
+  const half = (ordered) =>
+    ordered.reduce((chain, point) => {
+      while (chain.length > 1 && cross(minus(chain.at(-1), chain.at(-2)), minus(point, chain.at(-2))) <= 0) chain.pop();
+      return [...chain, point];
+    }, []).slice(0, -1);
+  return [...half(sorted), ...half(sorted.reverse())];
+}
+
+// The smallest box whose sides are not the latents', and its area over that of the latents' own.
+function rivalOf(cells, recovered) {
+  const hull = hullOf(cells.flatMap(cornersOf));
+  const centre = [0, 1].map((side) => mean(cells.map((cell) => cell[side])));
+  const covariance = [0, 1].map((i) => [0, 1].map((j) => mean(cells.map((cell) => (cell[i] - centre[i]) * (cell[j] - centre[j]))) + (i === j) / 12));
+  const sides = hull.map((corner, at) => {
+    const [x, y] = minus(hull.at(at - 1), corner);
+    const normal = [-y, x];
+    const shared = covariance.map((row) => dot(row, normal));
+    const agrees = shared.map((part, side) => Math.abs(part) >= recovered * Math.sqrt(dot(shared, normal) * covariance[side][side]));
+    return { normal, agrees, ends: extent(hull.map((point) => dot(point, normal))) };
+  });
+  const own = width(hull.map(([x]) => x)) * width(hull.map(([, y]) => y));
+  let best = { ratio: Infinity };
+  for (const a of sides) {
+    for (const b of sides) {
+      const turn = cross(a.normal, b.normal);
+      const ratio = (width(a.ends) * width(b.ends)) / Math.abs(turn) / own;
+      if (ratio >= best.ratio || (a.agrees[0] && b.agrees[1]) || (a.agrees[1] && b.agrees[0])) continue;
+      const meet = (i, j) => [(a.ends[i] * b.normal[1] - b.ends[j] * a.normal[1]) / turn, (b.ends[j] * a.normal[0] - a.ends[i] * b.normal[0]) / turn];
+      best = { ratio, box: [meet(0, 0), meet(1, 0), meet(1, 1), meet(0, 1)] };
+    }
+  }
+  return best;
+}
+
+function build(root) {
+  const find = (selector) => root.querySelector(selector);
+  const [sheet, observed, coded] = root.querySelectorAll("canvas");
+  const slider = find("input");
+  const unanswered = [];
+  let data, send, heard, bits, cut, at, shape, timer;
+  let [ink, cursor, busy] = [1, null, false];
+
+  const inUnits = (place) => (2 * data.reach * place) / data.side - data.reach;
+  const inCells = (value) => ((value + data.reach) * data.side) / (2 * data.reach);
+  const pinned = () => Number(cut === "z2");
+  const current = () => ({ drawing: spelled(bits), cut, cut_at: at });
+
+  function measure() {
+    const cells = bits.flatMap((bit, index) => (bit ? [[Math.floor(index / data.side), index % data.side]] : []));
+    shape = cells.length ? { cells, ...productOf(cells), ...rivalOf(cells, data.recovered) } : { cells, product: [] };
+  }
+
+  // z₁ causes z₂. So under do(z₁), z₂ keeps to that column; under do(z₂), z₁ goes wherever it went before.
+  function stretches() {
+    const place = inCells(at);
+    if (pinned()) return [...new Set(shape.cells.map(([x]) => x))].map((x) => [[x, place], [x + 1, place]]);
+    return shape.cells.filter(([x]) => x === Math.floor(place)).map(([, y]) => [[place, y], [place, y + 1]]);
+  }
+
+  function panel(canvas, project, shown) {
+    const [[left, right], [low, high]] = [0, 1].map((side) => extent(shown.map((point) => project(point)[side])));
+    const pixel = (point) => {
+      const [x, y] = project(point);
+      return [PAD + ((SIZE - 2 * PAD) * (x - left)) / (right - left || 1), SIZE - PAD - ((SIZE - 2 * PAD) * (y - low)) / (high - low || 1)];
+    };
+    canvas.width = canvas.height = 2 * SIZE;
+    const pen = canvas.getContext("2d");
+    pen.scale(2, 2);
+    const path = (parts, end = "") => new Path2D(parts.map((part) => `M${part.map(pixel).join("L")}${end}`).join(""));
+    return {
+      pen,
+      pixel,
+      fill(cells, colour, alpha) {
+        Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
+        // Cell by cell, since the observations can fold over themselves.
+        cells.forEach((cell) => pen.fill(path([cornersOf(cell)], "Z")));
+      },
+      stroke(parts, colour, lineWidth, dash = [], alpha = 1) {
+        Object.assign(pen, { strokeStyle: colour, lineWidth, globalAlpha: alpha }).setLineDash(dash);
+        pen.stroke(path(parts));
+      },
+    };
+  }
+
+  function drawSheet(line) {
+    const { side, colours } = data;
+    const view = panel(sheet, (point) => point, [[0, 0], [side, side]]);
+    view.stroke(range(side + 1).flatMap((k) => [[[k, 0], [k, side]], [[0, k], [side, k]]]), colours.truth, 0.5, [], 0.3);
+    view.fill(shape.product, colours.truth, 0.25);
+    view.fill(shape.cells, colours.observed, 0.85);
+    if (shape.gap && shape.ratio <= 1 + data.close) view.stroke([[...shape.box, shape.box[0]]], colours.learned, 2, [7, 4]);
+    if (shape.gap) view.stroke([[shape.from, shape.to].map(([x, y]) => [x + 0.5, y + 0.5])], colours.wrong, 3);
+    const ends = [0, side].map((end) => (pinned() ? [end, inCells(at)] : [inCells(at), end]));
+    view.stroke([ends], colours.intervened, 1.5, [3, 3]);
+    view.stroke(line, colours.intervened, 5);
+    view.pen.fillStyle = colours.intervened;
+    for (const [x, y] of ends.map(view.pixel)) view.pen.fill(new Path2D(`M${x - 12} ${y}l12 -12l12 12l-12 12z`));
+    if (cursor) view.stroke([[...cornersOf(cursor), cursor]], getComputedStyle(root).color, 2);
+  }
+
+  function drawImage(canvas, terms, line) {
+    const project = (point) => {
+      const factors = [1, ...point.map(inUnits)];
+      return [0, 1].map((side) => terms.reduce((sum, [powers, weights]) => sum + powers.reduce((term, k) => term * factors[k], weights[side]), 0));
+    };
+    const view = panel(canvas, project, range(49).map((k) => [k % 7, Math.floor(k / 7)].map((part) => (part * data.side) / 6)));
+    view.fill(shape.cells, data.colours.observed, 0.75);
+    view.stroke(line, data.colours.intervened, 5);
+  }
+
+  function answer() {
+    if (!shape.cells.length) return "Paint something";
+    if (!shape.gap) return "Yes";
+    return shape.ratio < 1 - data.close ? "No" : shape.ratio <= 1 + data.close ? "Too close to call" : "Yes, unpromised";
+  }
+
+  function draw() {
+    const line = stretches();
+    drawSheet(line);
+    drawImage(observed, data.observing, line);
+    drawImage(coded, data.coding, line);
+    find(".gap").textContent = shape.gap?.toFixed(2) ?? "–";
+    find(".answer").textContent = answer();
+    find(".answer").dataset.ratio = shape.ratio;
+    find("output").textContent = ` = ${at.toFixed(2).replace("-", "−")}`;
+    find(".cut").textContent = pinned() ? "z₁ does not listen to z₂, so it keeps its whole range." : line.length ? "z₂ follows z₁, so it keeps to this column." : "This column is empty, so the drawing does not say what z₂ does.";
+    slider.value = at;
+    root.querySelectorAll(".cuts button").forEach((button) => (button.ariaPressed = button.value === cut));
+    root.querySelectorAll(".modes button").forEach((button, index) => (button.ariaPressed = index !== ink));
+  }
+
+  function tell(after = 0) {
+    clearTimeout(timer);
+    busy = true;
+    timer = setTimeout(() => {
+      const state = current();
+      busy = !shape.cells.length;
+      if (busy || JSON.stringify(state) === (unanswered.at(-1) ?? heard)) return;
+      unanswered.push(JSON.stringify(state));
+      send("edit", state);
+    }, after);
+  }
+
+  function replace(next) {
+    bits = next;
+    measure();
+    draw();
+  }
+
+  function mark(cells, value) {
+    const inside = cells.filter((cell) => cell.every((part) => part >= 0 && part < data.side));
+    inside.forEach(([x, y]) => (bits[x * data.side + y] = value));
+    replace(bits);
+  }
+
+  function moveLine(value) {
+    at = Math.round(20 * Math.max(-data.reach, Math.min(data.reach, value))) / 20 + 0;
+    draw();
+  }
+
+  function pointed(event) {
+    const box = sheet.getBoundingClientRect();
+    return [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height].map((share) => (data.side * (share * SIZE - PAD)) / (SIZE - 2 * PAD));
+  }
+
+  // The line is taken by its ends, so that a stroke may start anywhere along it.
+  const onHandle = (point) => Math.abs(point[pinned()] - inCells(at)) < 1.6 && Math.abs(point[1 - pinned()] - data.side / 2) > data.side / 2 - 1.4;
+  const hover = (event) => (sheet.style.cursor = onHandle(pointed(event)) ? "grab" : "crosshair");
+
+  sheet.onpointermove = hover;
+  sheet.onpointerdown = (down) => {
+    let last = pointed(down);
+    const brush = (event) => {
+      const [from, to] = [last, (last = pointed(event))];
+      const steps = Math.ceil(2 * Math.hypot(...minus(to, from))) || 1;
+      const centres = range(steps + 1).map((step) => from.map((part, side) => Math.round(part + ((to[side] - part) * step) / steps) - 1));
+      mark(centres.flatMap(cornersOf), ink);
+    };
+    clearTimeout(timer);
+    [busy, cursor] = [true, null];
+    sheet.setPointerCapture(down.pointerId);
+    sheet.onpointermove = onHandle(last) ? (event) => moveLine(inUnits(pointed(event)[pinned()])) : brush;
+    sheet.onpointermove(down);
+  };
+  sheet.onlostpointercapture = () => ((sheet.onpointermove = hover), tell());
+  sheet.onkeydown = (event) => {
+    const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1], " ": [0, 0] }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const before = cursor ?? [data.side / 2, data.side / 2];
+    cursor = before.map((part, side) => Math.max(0, Math.min(data.side - 1, part + step[side])));
+    if (event.key === " ") mark([cursor], 1 - bits[cursor[0] * data.side + cursor[1]]);
+    else mark(event.shiftKey ? [before, cursor] : [], ink);
+    tell(300);
+  };
+  sheet.onblur = () => ((cursor = null), draw());
+  slider.oninput = () => (moveLine(slider.valueAsNumber), tell(300));
+  root.querySelectorAll(".cuts button").forEach((button) => (button.onclick = () => ((cut = button.value), draw(), tell())));
+  root.querySelectorAll(".modes button").forEach((button, index) => (button.onclick = () => ((ink = 1 - index), draw())));
+  find(".clear").onclick = () => ((ink = 1), replace(bits.fill(0)), tell());
+
+  function addShapes() {
+    for (const [name, text] of Object.entries(data.shapes)) {
+      const label = name[0].toUpperCase() + name.slice(1);
+      find(".shapes").append(Object.assign(document.createElement("button"), { textContent: label, onclick: () => (replace(unspelled(text)), tell()) }));
+    }
+    Object.assign(slider, { min: -data.reach, max: data.reach });
+  }
+
+  return function update(fresh, setTriggerValue) {
+    const first = !data;
+    [data, send] = [fresh, setTriggerValue];
+    if (first) addShapes();
+    // An answer to an earlier stroke must not undo a later one. Any other change, such as Back, is taken.
+    const state = JSON.stringify(data.state);
+    const answered = unanswered.splice(0, unanswered.indexOf(state) + 1).length;
+    const changed = state !== heard;
+    heard = state;
+    if (answered || !changed || (busy && shape.cells.length)) return draw();
+    [cut, at, busy, unanswered.length] = [data.state.cut, data.state.cut_at, false, 0];
+    replace(unspelled(data.state.drawing));
+  };
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  let root = parentElement.querySelector(".paint");
+  if (!root) {
+    root = parentElement.appendChild(Object.assign(document.createElement("div"), { className: "sketch paint", innerHTML: LAYOUT }));
+    root.update = build(root);
+  }
+  root.update(data, setTriggerValue);
+}

@@ -1,0 +1,118 @@
+"""What the pages that take a user's equations have in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import ClassVar, TypeVar
+
+import numpy as np
+
+from crl_core.configs.own import PAGE_CONDITIONS, WorldConfig
+from crl_core.data.arrays import Array, random_stream
+from crl_core.experiments.base import Experiment
+from crl_core.experiments.wording import joined
+from crl_core.learners.latents.geometry import exact_gap
+from crl_core.worlds.scm import SCM_TYPES
+from crl_core.worlds.survey import Change, Survey, surveyed
+from crl_core.worlds.world import World
+
+W = TypeVar("W", bound=WorldConfig)
+
+DECODER_SPREAD = 1.5  # at which it sees each of the user's latents: about that of built-in ones
+TRIAL_ROWS, MORE_ROWS = 2_000, 20
+THINNING = (
+    0.05  # a range that grows by more than this, with `MORE_ROWS` times the rows, has no edge
+)
+FULL = 0.12  # the widest gap in a box that still looks full
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How a world stands to the theorems' assumptions."""
+
+    linear: bool  # each latent is a weighted sum of others, plus a noise of its own
+    support_flaw: str  # why the supports are not bounded and independent, if they are not
+    fill_flaw: str = ""  # a sentence, if the latents fill no region
+
+
+def growth(few: Array, many: Array) -> Array:
+    """By what share each column's range is wider among the many rows."""
+    sides = np.ptp(few, axis=0)
+    return np.asarray(np.ptp(many, axis=0) / np.where(sides > 0, sides, np.inf) - 1)
+
+
+class OnWorld(Experiment[W]):
+    """Runs a built-in world, or the one in its config's `equations`."""
+
+    most_variables: ClassVar[int]  # on the page
+    decodes: ClassVar[bool] = True  # whether a decoder hides the variables
+
+    @property
+    @abstractmethod
+    def world(self) -> World: ...
+
+    def usual_interventions(self) -> list[str]:
+        """The page's own, where they are few enough to write."""
+        return []
+
+    @property
+    def survey(self) -> Survey:
+        return surveyed(self.config.equations)
+
+    @cached_property
+    def own_changes(self) -> list[Change]:
+        return [self.survey.change(text, line) for line, text in self.config.own_lines.items()]
+
+    def conflict(self) -> str | None:
+        if not self.config.own:
+            unused = self.config.conditions.strip() and not self.config.equations.strip()
+            return "Interventions of your own need equations of your own." if unused else None
+        try:
+            if len(self.survey.names) < 2:
+                return "The world needs at least two visible variables."
+            if self.decodes and all(map(self.survey.categories, self.survey.names)):
+                return (
+                    "Every variable is a category, and a polynomial decoder needs measurements. "
+                    "Add "
+                    "noise to them, or take this world to the page Graph."
+                )
+            _ = self.own_changes
+        except ValueError as error:
+            return str(error)
+        return None
+
+    def overload(self) -> str | None:
+        if not self.config.own:
+            return None
+        if (count := len(self.config.own_lines)) > PAGE_CONDITIONS:
+            return f"There are {count} interventions, and a page takes {PAGE_CONDITIONS}."
+        if not OnWorld.conflict(self) and (count := len(self.survey.names)) > self.most_variables:
+            return (
+                f"The world has {count} visible variables, and this page takes "
+                f"{self.most_variables}."
+            )
+        return None
+
+    def traits(self, scm: str = "dense", *, supports: bool = False) -> Traits:
+        """Those of a user's `supports` are measured only where a verdict needs them."""
+        if not self.config.own:
+            return Traits(SCM_TYPES[scm].linear, SCM_TYPES[scm].support_flaw)
+        survey, flaw = self.survey, ""
+        if few := [name for name in survey.names if survey.categories(name)]:
+            flaw = f"there are only a few values of {joined(few)}"
+        elif survey.noiseless:
+            flaw = f"other latents give {joined(survey.noiseless)} exactly"
+        linear = survey.linear and not survey.world.confounded.any() and not flaw
+        unfilled = flaw and f"The theorem asks for latents that fill a region, and here {flaw}."
+        return Traits(linear, flaw or (self._support_flaw() if supports else ""), unfilled)
+
+    def _support_flaw(self) -> str:
+        names, rows = self.survey.names, TRIAL_ROWS * MORE_ROWS
+        latents = self.survey.world.draw(rows, random_stream(0)).latents
+        if (wider := growth(latents[:TRIAL_ROWS], latents)).max() > THINNING:
+            return f"{names[wider.argmax()]} thins out, with no sharp edge"
+        pairs = combinations(range(len(names)), 2)
+        gap, (i, j) = max((exact_gap(latents[:, pair]).distance, pair) for pair in pairs)
+        text = f"{names[i]} and {names[j]} leave a gap of {gap:.2f} in {rows:,} rows"
+        return text * (gap > FULL)

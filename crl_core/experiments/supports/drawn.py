@@ -1,0 +1,159 @@
+"""A support that the user painted: what its shape alone can identify."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import ConvexHull
+
+from crl_core.configs.supports import SupportsConfig
+from crl_core.data.arrays import Array, random_stream
+from crl_core.data.dataset import Dataset
+from crl_core.experiments import streams
+from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.recovery import Alignment, Sample
+from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict
+from crl_core.experiments.supports.experiment import open_projection
+from crl_core.experiments.wording import advice
+from crl_core.learners.catalogue import Hints
+from crl_core.learners.latents.learn import learn_latents
+from crl_core.polynomials import Polynomial, monomial_count
+from crl_core.scoring import RECOVERED
+from crl_core.worlds.drawings import CELL, REACH, SIDE, drawn_equations, painted
+from crl_core.worlds.world import Draw, Truth, World
+
+CLOSE = 0.08  # boxes whose areas differ by less than this share are too close to call
+
+
+def drawn_gap(cells: Array) -> float:
+    """The Hausdorff distance from the product's cells to the painted ones, with sides of 1."""
+    own, product = np.argwhere(cells), np.argwhere(np.outer(cells.any(axis=1), cells.any(axis=0)))
+    apart = (product[:, None] - own) / (np.ptp(own, axis=0) + 1)
+    return float(np.linalg.norm(apart, axis=2).min(axis=1).max())
+
+
+def rival_ratio(cells: Array) -> float:
+    """The smallest box whose sides are not the latents', over the latents' own.
+
+    A box is a parallelogram. One that no small turn can shrink lies along two edges of the hull.
+    """
+    own = np.argwhere(cells)
+    corners = (own[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]).reshape(-1, 2)
+    hull, covariance = ConvexHull(corners), np.cov(own.T, bias=True) + np.eye(2) / 12
+    normals = hull.equations[:, :2]
+    widths = np.ptp(corners[hull.vertices] @ normals.T, axis=0)
+    spreads = np.einsum("ai,ij,aj->a", normals, covariance, normals)
+    agrees = abs(normals @ covariance) >= RECOVERED * np.sqrt(
+        np.outer(spreads, covariance.diagonal())
+    )
+    areas = [
+        widths[a] * widths[b] / sine
+        for a, b in combinations(range(len(normals)), 2)
+        if (sine := abs(np.linalg.det(normals[[a, b]]))) > 1e-9
+        and not ((agrees[a, 0] and agrees[b, 1]) or (agrees[a, 1] and agrees[b, 0]))
+    ]
+    return float(min(areas, default=np.inf) / np.ptp(corners, axis=0).prod())
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Drawn(Result):
+    config: SupportsConfig
+    cells: Array
+    observing: Polynomial  # from the latents to a plane of the observations
+    coding: Polynomial  # and to the learned code, as far as that is affine
+    alignment: Alignment
+    converged: bool
+
+    def numbers(self) -> dict[str, float]:
+        numbers = {"mcc": self.alignment.mcc, "recovered": self.alignment.recovered}
+        return numbers | {"gap": drawn_gap(self.cells)}
+
+    def _tables(self) -> Tables:
+        centres = (np.argwhere(self.cells) + 0.5) * CELL - REACH
+        columns = ["latent_z1", "latent_z2", "projection1", "projection2", "code1", "code2"]
+        places = np.hstack([centres, self.observing(centres), self.coding(centres)])
+        return self.alignment.tables(["z1", "z2"]) | {
+            "cells": pd.DataFrame(places, columns=columns)
+        }
+
+    @property
+    def claims(self) -> CodeClaims | None:
+        return self.alignment.claims(["z1", "z2"])
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        gap, ratio, found = drawn_gap(self.cells), rival_ratio(self.cells), self.alignment
+        score = f"From {self.config.rows:,} rows, the learner reaches MCC {found.mcc:.1f}."
+        if not self.converged:
+            text = f"**The autoencoder has not converged.** {score}"
+            return Verdict("bad", "not_converged", text + advice(self.config, lowered=("degree",)))
+        larger = f"{abs(ratio - 1):.0%} {'larger' if ratio >= 1 else 'smaller'}"
+        if gap and ratio < 1 - CLOSE:
+            text = (
+                f"**The support misleads: a box on other axes is {larger} than the latents' own.**"
+            )
+            return Verdict("bad", "wrong_box", f"{text} {score}")
+        if gap and ratio <= 1 + CLOSE:
+            size = "as small as" if round(ratio, 2) == 1 else f"only {larger} than"
+            text = f"**Too close to call: a box on other axes is {size} the latents' own.**"
+            return Verdict("neutral", "tied_boxes", f"{text} {score}")
+        finding, text = (
+            "recovered",
+            "**The supports are independent, so they identify the latents.**",
+        )
+        if gap:
+            finding = "unsuited_supports"
+            text = (
+                "**The smallest box is the latents' own, although no theorem promises it:** with a "
+                f"gap of {gap:.2f}, the supports depend on each other."
+            )
+        if found.recovered < 2:
+            return Verdict("bad", "learner_missed", f"{text} {score}{advice(self.config, 'rows')}")
+        return Verdict("neutral" if gap else "good", finding, f"{text} {score}")
+
+
+@serves(SupportsConfig, "draw")
+class Paint(Experiment[SupportsConfig]):
+    own, tasks = "fast", ("latents",)
+
+    @cached_property
+    def world(self) -> World:
+        config, columns = self.config, monomial_count(2, self.config.degree) + 10
+        equations = drawn_equations(painted(config.drawing))
+        return World(equations, degree=config.degree, observation_dim=columns, seed=config.seed)
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        rng = random_stream(self.config.seed, streams.TRAIN)
+        return self.world.bundle(self.world.draw(self.config.rows, rng), {})
+
+    def held_out(self, world: World) -> Draw:
+        return world.draw(self.config.rows, random_stream(self.config.seed, streams.TEST))
+
+    def hints(self) -> Hints:
+        config = self.config
+        return {"latent_dim": 2, "degree": config.degree, "align": "support", "seed": config.seed}
+
+    def conflict(self) -> str | None:
+        return streams.too_many_values(
+            2 * self.config.rows, monomial_count(2, self.config.degree) + 10
+        )
+
+    def start(self) -> Drawn:
+        model, rows = learn_latents(self.simulate()[0], **self.hints()), self.held_out(self.world)
+        test = Sample(rows.latents, model.white(rows.observed))
+        alignment, degree = Alignment.of(test, model), self.config.degree
+        # Of the whole grid, so that the view of the observations holds still while one paints.
+        grid = (np.argwhere(np.ones((SIDE, SIDE))) + 0.5) * CELL - REACH
+        observed = self.world.observe(grid)
+        plane = open_projection(observed, grid / grid.std())[:, :2]
+        return Drawn(
+            **self.about(self.world),
+            model=model,
+            cells=painted(self.config.drawing),
+            observing=Polynomial.fit(grid, observed @ plane, degree),
+            coding=Polynomial.fit(rows.latents, test.codes @ alignment.view(test, (0, 1)), 1),
+            alignment=alignment,
+            converged=model.converged,
+        )

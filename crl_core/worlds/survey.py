@@ -1,0 +1,136 @@
+"""What a trial sample shows of a typed world, so that changes to it can be in its own units."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache, partial
+from math import floor, log10
+
+import numpy as np
+
+from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.worlds.equations import Equation, Formula, Values, is_hidden
+from crl_core.worlds.linearity import is_linear
+from crl_core.worlds.parser import parse
+from crl_core.worlds.world import MAX_CATEGORIES, World
+
+ROWS = 2_000
+KINDS = ("do", "perfect", "soft")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One intervention. Variables go by their places."""
+
+    text: str
+    targets: list[int]  # the visible variables whose equations it replaces
+    pinned: list[int]  # all those that stop varying, which can include their effects
+    cut: bool  # whether its targets no longer depend on any variable
+
+    @property
+    def main(self) -> int:
+        """The first target that is pinned, or else the first of any kind."""
+        return [
+            *(each for each in self.targets if each in self.pinned),
+            *self.pinned,
+            *self.targets,
+        ][0]
+
+
+class Survey:
+    def __init__(self, equations: str) -> None:
+        self.world = World(equations)
+        self.equations, self.names = parse(equations), self.world.names
+        self._sorted = np.sort(self.world.draw(ROWS, random_stream(0)).latents, axis=0).T
+        for equation in self.equations:
+            if not is_hidden(equation.name) and not np.ptp(self._column(equation.name)):
+                raise equation.mistake(
+                    "It has the same value in every row. Add noise, such as + normal(0, 1), or "
+                    f"call it _{equation.name} if it is a constant for other lines to use."
+                )
+
+    def _column(self, name: str) -> Array:
+        return np.asarray(self._sorted[self.names.index(name)])
+
+    def change(self, text: str, line: int = 1) -> Change:
+        # The blank lines make a mistake name the line that it is on.
+        drawn = self.world.draw(ROWS, random_stream(0), "\n" * (line - 1) + text)
+        replaced = parse(text)
+        return Change(
+            "; ".join(equation.text for equation in replaced),
+            [self.names.index(name) for name in drawn.targets if not is_hidden(name)],
+            np.flatnonzero(np.ptp(drawn.latents, axis=0) == 0).tolist(),
+            not any(equation.parents for equation in replaced),
+        )
+
+    def categories(self, name: str) -> list[int]:
+        """Its values, if they are a few whole numbers."""
+        values = np.unique(self._column(name))
+        few = len(values) <= MAX_CATEGORIES and not (values % 1).any() and abs(values).max() < 2**31
+        return values.astype(int).tolist() if few else []
+
+    def spread(self, name: str, times: float = 1) -> str:
+        """So many standard deviations."""
+        return self._written(name, times * self._column(name).std())
+
+    def value(self, name: str, deviations: float) -> str:
+        """So many standard deviations above its mean; for a category, the nearest one."""
+        value = self._column(name).mean() + deviations * self._column(name).std()
+        if categories := self.categories(name):
+            return str(min(categories, key=lambda category: abs(category - value)))
+        return self._written(name, value)
+
+    def _written(self, name: str, value: float) -> str:
+        digits = 1 - floor(log10(self._column(name).std()))
+        return f"{round(value, digits):z.12g}"
+
+    def anywhere(self, name: str) -> str:
+        """A formula that draws it evenly over its range."""
+        if categories := self.categories(name):
+            return f"choice({', '.join(map(str, categories))})"
+        low, high = self._column(name)[[0, -1]]
+        return f"uniform({self._written(name, low)}, {self._written(name, high)})"
+
+    def intervention(self, kind: str, name: str, deviations: float = 1, size: float = 1) -> str:
+        """One of `KINDS`. `size` scales the spread that a perfect one leaves."""
+        value, few = self.value(name, deviations), self.categories(name)
+        if kind == "do":
+            return f"{name} = {value}"
+        if kind == "perfect":
+            spread = f"normal({value}, {self.spread(name, size / 2)})"
+            return f"{name} = {self.anywhere(name) if few else spread}"
+        if few:
+            return f"{name} = where(bernoulli(0.5), {value}, {name})"
+        return f"{name} = {name} + {self.spread(name, deviations)}".replace("+ -", "- ")
+
+    def random_change(self, rng: Rng, count: int = 1) -> list[Equation]:
+        """Each target is cut from its parents, and drawn from a tilted copy of its usual values."""
+        changes = []
+        for place in rng.choice(len(self.names), count, replace=False):
+            name, centre = self.names[place], rng.uniform(0.15, 0.85)
+            redraw = partial(_tilted, self._sorted[place], centre)
+            changes.append(Equation(name, f"{name} ~ P({name})", (), redraw))
+        return changes
+
+    @cached_property
+    def noiseless(self) -> list[str]:
+        """The variables that other visible ones give exactly."""
+        named = {equation.name: equation for equation in self.equations}
+
+        @cache
+        def noisy(name: str) -> bool:
+            own = named[name]
+            return own.noisy or any(noisy(each) for each in own.parents if is_hidden(each))
+
+        return [name for name in self.names if not noisy(name)]
+
+    @cached_property
+    def linear(self) -> bool:
+        formulas = (equation.mechanism for equation in self.equations)
+        return all(isinstance(each, Formula) and is_linear(each) for each in formulas)
+
+
+def _tilted(values: Array, centre: float, _: Values, rows: int, rng: Rng) -> Array:
+    shares = rng.beta(4 * centre, 4 * (1 - centre), rows)
+    return np.asarray(values[(shares * (len(values) - 1)).round().astype(int)])
+
+
+surveyed = lru_cache(maxsize=32)(Survey)
