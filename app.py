@@ -6,6 +6,7 @@ from starlette.middleware import Middleware
 from crl_ui.startup import lifespan
 from crl_ui.state.navigation import run_current_page
 from crl_ui.teaching.links import StepLinks
+from crl_ui.uploads.door import UploadDoor
 
 
 def main() -> None:
@@ -13,7 +14,7 @@ def main() -> None:
 
 
 # With a plain script, a deep link on a cold server would run its page without this file.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(StepLinks)])
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(StepLinks), Middleware(UploadDoor)])
 
 if __name__ == "__main__":
     main()

@@ -8,6 +8,7 @@ from crl_core.configs.pipeline import PipelineConfig
 from crl_core.configs.rotation import RotationConfig
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.dataset import Dataset
+from crl_core.data.loading import read_table
 from crl_core.experiments.adaptation.race import adaptation_curves
 from crl_core.experiments.calling import LearnerError
 from crl_core.experiments.result import Result
@@ -44,6 +45,7 @@ __all__ = [
     "match",
     "mcc",
     "plot",
+    "read_table",
     "run",
     "simulate",
     "sweep",

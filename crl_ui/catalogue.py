@@ -47,7 +47,10 @@ PAGES = {
         BOTH,
     ),
     "results": Entry("Results", "How do our numbers compare with the papers'?", group=BOTH),
+    "compare": Entry("Compare", "How does a result depend on a setting?", group=YOURS),
+    "data": Entry("Data", "What do the methods find in my own table?", group=YOURS),
 }
+EXPERIMENTS = {name: entry.config for name, entry in PAGES.items() if entry.config}
 
 
 def groups() -> dict[str, list[str]]:

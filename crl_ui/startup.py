@@ -1,5 +1,6 @@
 """Starts the workers with the server, and stops them with it."""
 
+import asyncio
 import gc
 import threading
 from collections.abc import AsyncIterator
@@ -8,17 +9,28 @@ from contextlib import asynccontextmanager, suppress
 from crl_core import ImagesConfig
 from crl_core.threads import one_thread
 from crl_ui.backend.jobs import JobError, Jobs
-from crl_ui.backend.service import shared_jobs
+from crl_ui.backend.service import shared_jobs, shared_shelf, shared_sweeper
 from crl_ui.catalogue import PAGES
+from crl_ui.comparing.examples import DEFAULT
 from crl_ui.shipped import default_images
+from crl_ui.uploads.door import clear_departed
 
 
 def _warm_up(jobs: Jobs) -> None:
+    from crl_ui.comparing import (
+        sweep_view,
+    )  # brings in Altair, which the first page need not wait for
+
     # A failure is logged, and the first visitor will try again. A shutdown ends this too.
     with suppress(JobError, RuntimeError):
         for config in (entry.config() for entry in PAGES.values() if entry.config):
             jobs.keep(config, jobs.result(config))
-        jobs.result(ImagesConfig(do_values=1))  # a long job, so that the slow lane starts as well
+        # This starts the slow lane as well.
+        *_, outcomes = shared_sweeper().run(
+            [run.config for run in DEFAULT.question.runs if run.config]
+        )
+        if chart := sweep_view.shown(DEFAULT.question, outcomes, False).chart:
+            chart.spec(14)
 
 
 @asynccontextmanager
@@ -27,6 +39,9 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     jobs.keep(ImagesConfig(), default_images())
     threading.Thread(target=_warm_up, args=(jobs,), daemon=True).start()
     gc.freeze()  # collections would otherwise walk everything that torch has imported
+    shared_shelf()  # a bad setting stops the server here
+    clearing = asyncio.create_task(clear_departed())
     with one_thread():
         yield
+    clearing.cancel()
     jobs.close()

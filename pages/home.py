@@ -5,7 +5,7 @@ from crl_core.experiments.adaptation.race import Race
 from crl_core.experiments.identify.result import Identification
 from crl_core.experiments.result import summary
 from crl_core.plots import identify, race
-from crl_ui.catalogue import HOME, PAGES
+from crl_ui.catalogue import PAGES, groups
 from crl_ui.export import snippet
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.waiting import fetch
@@ -76,6 +76,8 @@ page.tables = lambda: (
 )
 page.details()
 st.subheader("Or pick a question", anchor=False)
-for name, entry in PAGES.items():
-    if name != HOME:
-        link(name, f"**{entry.label}.** {entry.question}")
+for column, (group, names) in zip(st.columns(len(groups())), groups().items(), strict=True):
+    with column:
+        st.caption(group)
+        for name in names:
+            link(name, f"**{PAGES[name].label}.** {PAGES[name].question}")

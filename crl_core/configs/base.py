@@ -27,10 +27,17 @@ class Setting:
     applies: Callable[[Any], bool] = lambda _: True
     # Whether it only picks what to show of a finished job, and so never starts a new one.
     display: bool | Callable[[Any], bool] = False
+    only_drawn: bool = False  # whether it leaves the result's numbers as they are
     check: Callable[[str], object] | None = None  # for text: raises a ValueError that says "must…"
 
     def limit(self, values: Values) -> float:
         return self.high(values) if callable(self.high) else self.high
+
+    def worded(self, value: object) -> str:
+        """As its control shows it. Typed text is only named, so this is safe in Markdown."""
+        if isinstance(value, str):
+            return self.options.get(value) or ("your own" if value else "the page's own")
+        return ("off", "on")[value] if isinstance(value, bool) else f"{value:,}".removesuffix(".0")
 
     def displays(self, config: "Config") -> bool:
         return self.display(config) if callable(self.display) else self.display

@@ -8,7 +8,7 @@ from crl_core.worlds.scenes import COORDINATES, MECHANISMS
 
 
 def _bound_setting(label: str, meaning: str, low: float, high: float, step: float) -> Setting:
-    return Setting(label, meaning, low, high, step, display=True)
+    return Setting(label, meaning, low, high, step, display=True, only_drawn=True)
 
 
 class ImagesConfig(Config):
@@ -71,6 +71,7 @@ class ImagesConfig(Config):
             options=COORDINATES,
             applies=lambda config: config.view in {"move", "data"},
             display=True,
+            only_drawn=True,
         ),
     ] = "x1"
     epsilon: Annotated[

@@ -52,7 +52,15 @@ def do_value_setting(meaning: str, applies: Applies) -> Setting:
 
 def shown_latent(axis: str, *, display: bool, applies: Applies = always) -> Setting:
     meaning = "Which latent is drawn on this axis."
-    return Setting(f"{axis} latent", meaning, 1, latent_count, display=display, applies=applies)
+    return Setting(
+        f"{axis} latent",
+        meaning,
+        1,
+        latent_count,
+        display=display,
+        only_drawn=display,
+        applies=applies,
+    )
 
 
 def distinct_pair(first: int, second: int) -> tuple[int, int]:

@@ -112,12 +112,20 @@ class SupportsConfig(WorldConfig):
             options={"z1": "z₁", "z2": "z₂"},
             applies=_drawing,
             display=True,
+            only_drawn=True,
         ),
     ] = "z1"
     cut_at: Annotated[
         float,
         Setting(
-            "Do-line at", "Where it is pinned.", -REACH, REACH, 0.05, applies=_drawing, display=True
+            "Do-line at",
+            "Where it is pinned.",
+            -REACH,
+            REACH,
+            0.05,
+            applies=_drawing,
+            display=True,
+            only_drawn=True,
         ),
     ] = 1.1
 

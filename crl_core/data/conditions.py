@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -42,11 +43,7 @@ def split(
             f"{listed(keys)} gives {groups.ngroups:,} conditions; the limit is {MAX_CONDITIONS:,}"
         )
 
-    def name(values: Sequence[str]) -> str:
-        if len(keys) == 1:
-            return values[0]
-        return ", ".join(f"{key}={value}" for key, value in zip(keys, values, strict=True))
-
+    name = partial(condition_name, keys)
     variables = frame[list(columns)]
     parts = {
         name([known[code[rows[0]]] for code, known in zip(codes, labels, strict=True)]): (
@@ -63,6 +60,21 @@ def split(
     return found, parts
 
 
+def condition_name(keys: Sequence[str], values: Sequence[str]) -> str:
+    if len(keys) == 1:
+        return values[0]
+    return ", ".join(f"{key}={value}" for key, value in zip(keys, values, strict=True))
+
+
+def distinct(frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """A row for each condition: its label in each of the columns `keys`, and its number of rows."""
+    columns = (
+        np.array(labels, object)[codes] for codes, labels in (_labels(frame[key]) for key in keys)
+    )
+    table = pd.DataFrame(dict(enumerate(columns)))
+    return table.groupby(list(table.columns), sort=False).size().reset_index(name="rows")
+
+
 def _is_leftover(column: "pd.Series[float]") -> bool:
     """What pandas reads from a column with no header: a saved row index, or nothing."""
     if not re.fullmatch(r"Unnamed: [\d.]+", str(column.name)):
@@ -76,8 +88,9 @@ def _labels(column: "pd.Series[str]") -> tuple[Array, list[str]]:
     texts = pd.Series([spelling(value) for value in values], dtype=str)
     if len(blank := column.index[(codes < 0) | np.isin(codes, np.flatnonzero(texts == ""))]):
         raise ValueError(
-            f"Column {column.name!r} is empty in {len(blank):,} rows, first in row {blank[0]}. "
-            "Name their condition, or drop them. If the file says None or NA there, read it with "
+            f"Column {column.name!r} is empty in {len(blank):,} of its rows, first in row "
+            f"{blank[0]}. "
+            "Name their condition, or drop them. pandas reads None and NA as empty, unless given "
             "keep_default_na=False."
         )
     # A pandas categorical lists its labels on purpose, so there A and a stay apart.

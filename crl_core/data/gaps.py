@@ -8,6 +8,7 @@ from crl_core.data.arrays import Array, numeric
 from crl_core.data.spelling import listed
 
 MARKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", "-", "--", ".", "<na>"}
+MARKS |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "inf", "-inf", "infinity"}
 
 
 def with_gaps(values: ArrayLike, name: str) -> Array:

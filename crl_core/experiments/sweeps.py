@@ -45,9 +45,16 @@ class Trial:
     label: str
     learner: Learner | None
 
+    def config(self) -> Config:
+        """If its page can run the learner, this is the config under which it does."""
+        assert isinstance(self.base, Config)
+        config = self.base.changed(**self.settings)
+        owner = isinstance(self.learner, str) and experiment_for(config).owning(self.learner)
+        return owner or config
+
     def result(self) -> Result:
         if isinstance(self.base, Config):
-            return run(self.base.changed(**self.settings), self.learner)
+            return run(self.config(), self.learner)
         data, truth = self.base(**self.settings)
         return run(data, self.learner, truth=truth, seed=self.settings["seed"])
 
@@ -56,16 +63,19 @@ class Trial:
         try:
             numbers = self.result().numbers()
         except Exception as error:
-            return self.failed(_reason(error))
+            return self.failed(reason_of(error))
+        return self.scored(numbers) | {"seconds": perf_counter() - began}
+
+    def scored(self, numbers: dict[str, float]) -> Row:
         # A number may share its name with a varied setting, as encoder_angle does.
-        numbers = {name + "_found" * (name in self.settings): x for name, x in numbers.items()}
-        return self.failed(None) | numbers | {"seconds": perf_counter() - began}
+        named = {name + "_found" * (name in self.settings): x for name, x in numbers.items()}
+        return self.failed(None) | named
 
     def failed(self, reason: str | None) -> Row:
         return self.settings | {"learner": self.label, "error": reason}
 
 
-def _reason(error: Exception) -> str:
+def reason_of(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])

@@ -28,7 +28,7 @@ class Lane:
     """
 
     def __init__(self, slots: int, connect: Connect) -> None:
-        self._connect = connect
+        self.slots, self._connect = slots, connect
         self.queue = ThreadPoolExecutor(slots, thread_name_prefix="crl-lane")
         self._idle: SimpleQueue[Executor | None] = SimpleQueue()
         self._busy: set[Executor] = set()

@@ -1,7 +1,7 @@
 """The chart vocabulary. Figures are plain plotly specs, which cost the server very little."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -53,6 +53,11 @@ def plain(text: object, most: int = 40) -> str:
     """A user's text, which plotly would otherwise read as HTML or as a formula."""
     short = str(text)[:most] + "…" * (len(str(text)) > most)
     return html.escape(short, quote=False).replace("$", "&#36;")
+
+
+def apart(labels: Iterable[object]) -> list[str]:
+    """As `plain`, with unseen spaces that keep apart any that are alike once shortened."""
+    return [plain(label) + "\u200b" * place for place, label in enumerate(labels)]
 
 
 def floats(values: ArrayLike) -> Array:

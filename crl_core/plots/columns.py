@@ -17,7 +17,9 @@ from crl_core.plots.palette import conditions
 ROWS, MAX_COLUMNS = 300, 5
 
 
-def pairs(data: Dataset, columns: Sequence[str] | None = None) -> Chart:
+def pairs(
+    data: Dataset, columns: Sequence[str] | None = None, title: str = "The data, by condition"
+) -> Chart:
     """Every pair of a few columns. Dragging over one panel marks those rows in all of them."""
     columns = list(columns or data.names[:3])
     require(data.baseline, columns)
@@ -37,9 +39,9 @@ def pairs(data: Dataset, columns: Sequence[str] | None = None) -> Chart:
     def place(channel: Any, field: str) -> Any:
         if table[field].dtype.kind not in "iuf":
             return channel(f"{field}:N", title=fields.get(field))
-        return channel(f"{field}:Q", title=fields[field], scale=alt.Scale(zero=False))
+        return channel(f"{field}:Q", title=fields[field], scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5))
 
-    style, brush = channels("condition", labels, roles, None), alt.selection_interval(name="rows")
+    style, brush = channels("condition", labels, roles, None, room=70), alt.selection_interval(name="rows")
     points = alt.Chart(table, width=230, height=230).mark_point(filled=True, size=24)
     points = points.encode(
         color=style["color"],
@@ -48,13 +50,14 @@ def pairs(data: Dataset, columns: Sequence[str] | None = None) -> Chart:
     ).add_params(brush)
     axes = list(combinations(fields, 2)) or [("column0", "condition")]
     panels = [points.encode(place(alt.X, x), place(alt.Y, y)) for x, y in axes]
-    note = f"{len(columns)} of {len(data.names):,} columns, and up to {ROWS} rows a condition."
+    note = f"Up to {ROWS} rows a condition."
+    note += f" {len(columns)} of {len(data.names):,} columns." * (len(columns) < len(data.names))
     if len(labels) < len(parts):
         note += f" The first {len(labels) - 1} of {len(parts) - 1:,} conditions."
     if few:
         note += " Whole numbers are jittered."
     alt_text = f"Scatter plots of {', '.join(fields.values())}, by condition"
-    return Chart("The data, by condition", alt_text, alt.concat(*panels, columns=3), note)
+    return Chart(title, alt_text, alt.concat(*panels, columns=3), note)
 
 
 def _has_few_levels(column: "pd.Series[Any]") -> bool:

@@ -67,9 +67,12 @@ class Chart:
         return self._specs[size]
 
 
-def channels(field: str, labels: Sequence[str], roles: Sequence[Role], title: str | None) -> Any:
-    """Colour, dash and shape for the same field, which Altair merges into one legend."""
-    columns = 1 if sum(map(len, labels)) > 36 else len(labels)
+def channels(field: str, labels: Sequence[str], roles: Sequence[Role], title: str | None, room: int = 36) -> Any:
+    """Colour, dash and shape for the same field, which Altair merges into one legend.
+
+    It takes one row if its labels fit in `room` letters.
+    """
+    columns = 1 if sum(map(len, labels)) > room else len(labels)
     legend = alt.Legend(title=title, columns=columns, symbolSize=160, symbolStrokeWidth=0)
 
     def channel(kind: Any, values: list[Any]) -> Any:

@@ -4,7 +4,7 @@ from crl_core.experiments.discovery import Discovery, Statuses
 from crl_core.experiments.graph.experiment import SAMPLE_COUNTS, Estimator
 from crl_core.experiments.graph.result import LearnedGraph
 from crl_core.learners.graphs.model import GraphModel
-from crl_core.plots.charts import Figure, axis, floats, line, matrix, plain, plot
+from crl_core.plots.charts import Figure, apart, axis, floats, line, matrix, plot
 from crl_core.plots.dag import Drawing, learned_graph, true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH
 from crl_core.plots.player import animated
@@ -53,13 +53,9 @@ def learning(result: LearnedGraph) -> dict[str, Figure]:
 
 def targets(model: GraphModel) -> dict[str, Figure]:
     changed = model.structure.changed[:SHOWN_CONDITIONS]
-    # The spaces keep apart any labels that are alike once shortened.
-    rows, columns = (
-        [plain(name) + "\u200b" * place for place, name in enumerate(names)]
-        for names in (model.conditions[: len(changed)], model.names)
-    )
+    rows, columns = apart(model.conditions[: len(changed)]), apart(model.names)
     first = f", in the first {len(rows)}" * (len(rows) < len(model.conditions))
-    title, height = f"The chance that each mechanism changed{first}", 140 + 22 * len(rows)
+    title, height = f"The chance that each mechanism changed{first}", max(140 + 22 * len(rows), 300)
     chart = matrix(
         title, changed, rows, columns, "Variable", "Condition", role=INTERVENTIONAL, height=height
     )

@@ -1,5 +1,6 @@
 """Charts of many runs."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import count
 from math import ceil, floor, log10
@@ -10,14 +11,22 @@ import pandas as pd
 
 from crl_core.data.spelling import listed, suggestion
 from crl_core.experiments.identify.approximation import DEGREES, ROUNDING, Approximation
+from crl_core.experiments.titles import TITLES, figure, title
 from crl_core.plots.grammar import Chart, channels
-from crl_core.plots.palette import SERIES, Role
+from crl_core.plots.palette import LEARNED, SERIES, Role
 
 MAX_POINTS = 5_000
-TITLES = {"mcc": "MCC (0 to 100)", "shd": "SHD (wrong pairs)", "r2": "Affine R²"}
+Links = tuple[str, list[str]]  # what every run's address starts with, and the rest of each
 
 
-def sweep_chart(table: pd.DataFrame, number: str | None = None) -> Chart:
+def sweep_chart(
+    table: pd.DataFrame,
+    number: str | None = None,
+    *,
+    heatmap: bool = False,
+    links: Links | None = None,
+    height: int = 300,
+) -> Chart:
     """Reads the columns as `sweep` lays them out, so a filtered or reloaded table works too."""
     names = [name for name in table.columns if not str(name).startswith("Unnamed: ")]
     varied = [name for name in names[: names.index("seed")] if table[name].nunique() > 1]
@@ -34,35 +43,94 @@ def sweep_chart(table: pd.DataFrame, number: str | None = None) -> Chart:
         raise ValueError(f"The sweep has no number {number!r}. {hint}")
 
     # The first setting runs along x. Learners, or else the second setting, get a line each.
-    x, *others = [name for name in varied if not table[name].equals(table["learner"])] or [
-        "learner"
-    ]
-    by_setting = (
-        others and table["learner"].nunique() == 1 and table[others[0]].nunique() <= len(SERIES)
-    )
+    unlike = [name for name in varied if not table[name].equals(table["learner"])]
+    x, *others = unlike or names[: names.index("seed")][:1] or ["learner"]
+    one_learner, heatmap = table["learner"].nunique() == 1, heatmap and bool(others)
+    by_setting = heatmap or (others and one_learner and table[others[0]].nunique() <= len(SERIES))
     series = others.pop(0) if by_setting else "learner"
-    runs = pd.DataFrame({"x": table[x], "series": table[series].astype(str), "y": table[number]})
+    others += ["learner"] * (heatmap and not one_learner)
+    runs = pd.DataFrame({"x": table[x], "series": table[series].map(_label), "y": table[number]})
     settings = table[others].to_dict("records") or [{}] * len(table)
-    runs["panel"] = [", ".join(f"{k} = {v}" for k, v in each.items()) for each in settings]
-    groups = runs.groupby(["panel", "series", "x"], sort=False)["y"]
-    points = groups.agg(y="mean", low="min", high="max", seeds="count").reset_index()
-    points = points.dropna(subset="y")
+    runs["panel"] = [", ".join(f"{k} = {_label(v)}" for k, v in each.items()) for each in settings]
+    runs["seed"], runs["link"] = table["seed"], links[1] if links else ""
+    finished = runs.dropna(subset="y")
+    groups = finished.groupby(["panel", "series", "x"], sort=False)
+    points = groups["y"].agg(y="mean", low="min", high="max", seeds="count")
+    points = points.join(groups[["seed", "link"]].first()).reset_index()
     if len(points) > MAX_POINTS:
         raise ValueError(f"That is {len(points):,} points; filter the table to {MAX_POINTS:,}")
 
-    title = TITLES.get(number, number)
-    drawing: Any = curves(
-        points, x, title, series, list(runs["series"].unique()), **_wide_enough(points)
-    ).properties(width=280 if others else 520, height=300)
+    y, order = title(number) if links or number in TITLES else number, list(runs["series"].unique())
+    xs, start = runs["x"].unique().tolist(), links[0] if links else None
+    drawing: Any
+    if heatmap:
+        drawing = _cells(points, (x, series, y), xs, order, start)
+    else:
+        dots = finished.assign(seeds=1) if links and table["seed"].nunique() > 1 else None
+        data = pd.concat(
+            [points.assign(run=False), None if dots is None else dots.assign(run=True)]
+        )
+        drawing = curves(data, x, y, series, order, xs=xs, start=start, **_wide_enough(points))
+    drawing = drawing.properties(width=260 if others else 520, height=240 if others else height)
     if others:
-        facet = alt.Facet("panel:N", title=None, sort=list(points["panel"].unique()))
+        facet = alt.Facet("panel:N", title=None, sort=list(runs["panel"].unique()))
         drawing = drawing.facet(facet, columns=3)
     seeds = table["seed"].nunique()
-    note = f"Means over {seeds} seeds, with their range." if seeds > 1 else "One seed."
-    if missing := int(runs["y"].isna().sum()):
-        note += f" {missing} of {len(runs)} runs failed or lack this number, and are left out."
-    heading = f"{title.partition(' (')[0]} by {x}"
+    note = (
+        f"Means over {seeds} seeds{', with their range' * (not heatmap)}."
+        if seeds > 1
+        else "One seed."
+    )
+    if missing := len(runs) - len(finished):
+        note += f" {missing} of {len(runs)} runs have no such number, and are left out."
+    heading = f"{y.partition(' (')[0]} by {x}" + f" and {series}" * heatmap
     return Chart(heading, f"{heading}, for each {series}", drawing, note)
+
+
+def _label(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _opening(marks: Any, start: str | None) -> Any:
+    """Each mark opens its run, or the first of those behind it."""
+    if start is None:
+        return marks
+    return marks.transform_calculate(url=f"{json.dumps(start)} + datum.link").encode(href="url:N")
+
+
+def _cells(
+    points: pd.DataFrame,
+    titles: tuple[str, str, str],
+    xs: list[Any],
+    order: list[str],
+    start: str | None,
+) -> alt.LayerChart:
+    across, up, y = titles
+    cells = points.assign(x=points["x"].map(_label), text=points["y"].map(figure))
+    base = alt.Chart(cells).encode(
+        alt.X(
+            "x:N",
+            title=across,
+            scale=alt.Scale(domain=[*map(_label, xs)]),
+            axis=alt.Axis(labelAngle=0),
+        ),
+        alt.Y("series:N", title=up, scale=alt.Scale(domain=order[::-1])),
+        tooltip=[
+            alt.Tooltip(f"{field}:Q", title=text, format=".4~g")
+            for field, text in (("y", y), ("low", "Lowest seed"), ("high", "Highest seed"))
+        ],
+    )
+    scale = alt.Scale(
+        range=[LEARNED.faded(0.06), LEARNED.faded(0.75)],
+        interpolate="rgb",
+        **_wide_enough(points.assign(low=points["y"], high=points["y"])),
+    )
+    colour = alt.Color("y:Q", title=y, scale=scale, legend=alt.Legend(titleLimit=320))
+    layers = (
+        base.mark_rect().encode(color=colour),
+        base.mark_text(fontSize=15).encode(text="text:N"),
+    )
+    return alt.LayerChart(layer=[_opening(layer, start) for layer in layers])
 
 
 def _wide_enough(points: pd.DataFrame) -> dict[str, Any]:
@@ -83,15 +151,26 @@ def _roles() -> Iterator[Role]:
 
 
 def curves(
-    points: pd.DataFrame, x: str, y: str, series: str, order: Sequence[str], **y_scale: Any
+    points: pd.DataFrame,
+    x: str,
+    y: str,
+    series: str,
+    order: Sequence[str],
+    *,
+    xs: list[Any] | None = None,
+    start: str | None = None,
+    **y_scale: Any,
 ) -> alt.LayerChart:
     """`points` has the columns x, y and series, and low and high if there is a range.
 
-    Series take their colours in the given `order`.
+    Rows marked `run` are single seeds. Series take their colours in the given `order`, and `xs` are
+    the places along x, of which some may still be empty.
     """
-    labels = list(dict.fromkeys([*points["series"], *order]))
+    labels = list(dict.fromkeys([*([] if xs else points["series"]), *order]))
     roles = dict(zip(order, _roles(), strict=False))
     style = channels("series", labels, [roles[label] for label in labels], series)
+    if len(labels) == 1:
+        style = {name: channel.legend(None) for name, channel in style.items()}
     up = alt.Y("y:Q", title=y, scale=alt.Scale(zero=False, **y_scale))
     if y_scale.get("type") == "log":
         decades = range(floor(log10(points["y"].min())), ceil(log10(points["y"].max())) + 1)
@@ -100,17 +179,30 @@ def curves(
         )
     tips = [alt.Tooltip(name, title=text) for name, text in (("series:N", series), ("x:N", x))]
     base = alt.Chart(points).encode(color=style["color"])
-    values = sorted(points["x"].unique().tolist(), key=str)
+    values = xs or points["x"].unique().tolist()
     if continuous := points["x"].dtype.kind in "iuf":
         wide = len(values) > 2 and 0 < 16 * min(values) <= max(values)
         ticks: dict[str, Any] = {"values": values} if len(values) <= 12 else {}
-        scale = alt.Scale(type="log" if wide else "linear", zero=False, nice=False, padding=12)
+        scale = alt.Scale(
+            type="log" if wide else "linear",
+            zero=False,
+            nice=False,
+            padding=12,
+            domain=[min(values), max(values)],
+        )
         base = base.encode(alt.X("x:Q", title=x, scale=scale, axis=alt.Axis(format=",~r", **ticks)))
     else:
-        base = base.encode(alt.X("x:N", title=x, sort=None, axis=alt.Axis(labelAngle=0)))
+        base = base.encode(
+            alt.X("x:N", title=x, scale=alt.Scale(domain=values), axis=alt.Axis(labelAngle=0))
+        )
         if x != series:
             base = base.encode(xOffset=alt.XOffset("series:N", sort=list(labels)))
-    layers = []
+    layers, dots = [], []
+    if "run" in points:
+        seeds = base.transform_filter("datum.run").mark_circle(size=34, opacity=0.45)
+        hint = [*tips, alt.Tooltip("seed:N"), alt.Tooltip("y:Q", title=y, format=".4~g")]
+        dots = [_opening(seeds.encode(y=up, tooltip=hint), start)] * bool(points["run"].any())
+        base = base.transform_filter("!datum.run")
     if "low" in points:
         spread = base.mark_area(opacity=0.15) if continuous else base.mark_rule(strokeWidth=2)
         layers.append(spread.encode(y=alt.Y("low:Q", title=y), y2="high:Q"))
@@ -119,7 +211,11 @@ def curves(
     marks = base.mark_point(filled=True, size=90, opacity=1)
     tooltip = [*tips, alt.Tooltip("y:Q", title=y, format=".4~g")]
     return alt.LayerChart(
-        layer=[*layers, marks.encode(y=up, shape=style["shape"], tooltip=tooltip)]
+        layer=[
+            *layers,
+            *dots,
+            _opening(marks.encode(y=up, shape=style["shape"], tooltip=tooltip), start),
+        ]
     )
 
 
@@ -131,7 +227,7 @@ def approximation(result: Approximation) -> dict[str, Chart]:
     runs = result.tables()["runs"]
     runs = runs.assign(x=runs["support_size"], series=runs["learned_degree"].map(labels))
 
-    def chart(title: str, values: "pd.Series[float]", y: str, **scale: Any) -> Chart:
+    def chart(heading: str, values: "pd.Series[float]", y: str, **scale: Any) -> Chart:
         points = runs[["x", "series"]].assign(y=values)
         drawing = curves(
             points,
@@ -141,8 +237,8 @@ def approximation(result: Approximation) -> dict[str, Chart]:
             order,
             **scale,
         )
-        alt_text = f"{title}, by support size and learned degree"
-        return Chart(title, alt_text, drawing.properties(width=340, height=350))
+        alt_text = f"{heading}, by support size and learned degree"
+        return Chart(heading, alt_text, drawing.properties(width=340, height=350))
 
     return {
         "approximation_r2": chart(

@@ -3,14 +3,15 @@
 import logging
 import pickle
 import threading
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from traceback import extract_tb
-from typing import Any, cast
+from traceback import extract_tb, format_tb
+from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache
 
@@ -24,6 +25,7 @@ QUICK_SECONDS = 0.4  # longer jobs take the slow lane, where they cannot hold up
 SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about 20
 TICK = 0.3
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -64,17 +66,18 @@ class Jobs:
         quick: Lane,
         slow: Lane,
         *,
+        local: Lane | None = None,  # for private tasks, if the other lanes are on other machines
         cache_bytes: int = 128 * 2**20,
         most_quick: int = 200,
         most_slow: int = 40,
     ) -> None:
-        self._quick, self._slow = quick, slow
-        self._room = {quick: most_quick, slow: most_slow}
+        self._quick, self._slow, self._local = quick, slow, local
+        self._room = {quick: most_quick, slow: most_slow} | ({local: most_slow} if local else {})
         self._cache: LRUCache[Config, tuple[Any, int]] = LRUCache(
             cache_bytes, lambda entry: entry[1]
         )
         self._kept: dict[Config, Any] = {}
-        self._slices: dict[Config, _Slice] = {}
+        self._slices: dict[Hashable, _Slice] = {}
         self._lock = threading.Lock()
         self.started = 0  # how many jobs have been computed, or begun
 
@@ -90,7 +93,7 @@ class Jobs:
                 state = self._state(job) or state
                 if state is not None and not isinstance(state, Paused):
                     break
-                current = self._slices.get(job) or self._submit(job, state)
+                current = self._slices.get(job) or self._submit(job, state, self._lane(job))
                 current.watchers += 1
             try:
                 if state is not None:
@@ -99,12 +102,39 @@ class Jobs:
                     waiting(state)
                 state = current.future.result()
             finally:
-                with self._lock:
-                    current.watchers -= 1
-                    if not current.watchers and current.future.cancel():
-                        del self._slices[job]
+                self._leave(job, current)
         # This may compute, so it waits until the lock is free for other visitors.
         return experiment_for(config).present(state)
+
+    def when_idle(self, job: Config, watching: ExitStack) -> Future[Any] | None:
+        """Its next slice, if that is under way or a worker is free. It never waits in a queue."""
+        with self._lock:
+            if not (current := self._slices.get(job)):
+                usual = self._lane(job)
+                lanes = (self._slow, usual)  # a long job never takes a worker of the short ones
+                lane = next((each for each in lanes if self._load(each) < each.slots), None)
+                if lane is None or not isinstance(state := self._state(job), Paused | None):
+                    return None
+                current = self._submit(job, state, lane)
+            current.watchers += 1
+        watching.callback(self._leave, job, current)
+        return current.future
+
+    def private(
+        self, task: Callable[[], T], waiting: Callable[[], None], *, quick: bool = False
+    ) -> T:
+        """Runs a task on a visitor's own data, which is neither shared, cached nor logged."""
+        key, lane = object(), self._local or (self._quick if quick else self._slow)
+        with self._lock:
+            self._require_room(lane)
+            current = _Slice(lane.queue.submit(self._run_privately, lane, key, task), lane, 1)
+            self._slices[key] = current
+        try:
+            while not wait([current.future], TICK).done:
+                waiting()
+            return cast("T", current.future.result())
+        finally:
+            self._leave(key, current)
 
     def peek(self, config: Config) -> Result | Paused | None:
         """What is known of a job, without starting it."""
@@ -128,20 +158,34 @@ class Jobs:
             self._kept[config.job()] = result
 
     def close(self) -> None:
-        self._quick.close()
-        self._slow.close()
+        for lane in self._room:
+            lane.close()
 
     def _state(self, job: Config) -> Any:
         return self._kept.get(job) or self._cache.get(job, (None, 0))[0]
 
-    def _submit(self, job: Config, paused: Paused | None) -> _Slice:
-        lane = self._quick if experiment_for(job).seconds() <= QUICK_SECONDS else self._slow
+    def _leave(self, key: Hashable, current: _Slice) -> None:
+        with self._lock:
+            current.watchers -= 1
+            if not current.watchers and current.future.cancel():
+                del self._slices[key]
+
+    def _lane(self, job: Config) -> Lane:
+        return self._quick if experiment_for(job).seconds() <= QUICK_SECONDS else self._slow
+
+    def _load(self, lane: Lane) -> int:
+        return sum(other.lane is lane for other in self._slices.values())
+
+    def _require_room(self, lane: Lane) -> None:
+        if self._load(lane) >= self._room[lane]:
+            raise JobError(
+                "The server's queue is full. Results that are already computed still open; "
+                "try this one again in a moment."
+            )
+
+    def _submit(self, job: Config, paused: Paused | None, lane: Lane) -> _Slice:
         if paused is None:
-            if sum(other.lane is lane for other in self._slices.values()) >= self._room[lane]:
-                raise JobError(
-                    "The server's queue is full. Results that are already computed still open; "
-                    "try this one again in a moment."
-                )
+            self._require_room(lane)
             self.started += 1
         self._slices[job] = _Slice(lane.queue.submit(self._run, lane, job, paused), lane)
         return self._slices[job]
@@ -164,6 +208,34 @@ class Jobs:
             with self._lock:
                 del self._slices[job]
         return state
+
+    def _run_privately(self, lane: Lane, key: Hashable, task: Callable[[], T]) -> T:
+        try:
+            return lane.run(partial(_quietly, task), SLICE_TIMEOUT)
+        except JobError:
+            raise
+        except Exception as error:
+            log.error("A private task failed: %s", type(error).__name__)
+            raise JobError(_explain(error)) from None
+        finally:
+            with self._lock:
+                del self._slices[key]
+
+
+def _quietly(task: Callable[[], T]) -> T:
+    """Errors and warnings can quote the data, so only their type and place reach the log."""
+    try:
+        with refusals(), warnings.catch_warnings(action="ignore"):
+            return task()
+    except Refusal:
+        raise
+    except Exception as error:
+        log.error(
+            "A private task raised %s:\n%s",
+            type(error).__name__,
+            "".join(format_tb(error.__traceback__)),
+        )
+        raise JobError(_explain(error)) from None
 
 
 def _run_slice(job: Config, paused: Paused | None) -> bytes:

@@ -8,6 +8,8 @@ import loky
 
 from crl_core.experiments.workers import MAX_WORKERS, Lane, connector
 from crl_ui.backend.jobs import Jobs
+from crl_ui.backend.shelf import Shelf
+from crl_ui.backend.sweeping import Sweeper
 
 _lock = threading.Lock()
 
@@ -23,6 +25,15 @@ def worker_count() -> int:
     return int(text)
 
 
+def upload_megabytes() -> int:
+    text = os.environ.get("CRL_LAB_UPLOAD_MB", "").strip() or "200"
+    if not text.isdecimal():
+        raise ValueError(
+            f"CRL_LAB_UPLOAD_MB must be a whole number, or 0 for no uploads, not {text!r}"
+        )
+    return int(text)
+
+
 def scheduler() -> str | None:
     return os.environ.get("CRL_LAB_SCHEDULER", "").strip() or None
 
@@ -31,12 +42,23 @@ def new_jobs() -> Jobs:
     """Half of the workers take short jobs, and the others long ones at a lower priority."""
     slow = worker_count() // 2
     quick = Lane(worker_count() - slow, connector(scheduler()))
-    return Jobs(quick, Lane(slow, connector(scheduler(), background=True)))
+    local = Lane(1, connector(None, background=True)) if scheduler() else None
+    return Jobs(quick, Lane(slow, connector(scheduler(), background=True)), local=local)
 
 
-_server_jobs = cache(new_jobs)
+_server_jobs, _sweeper_of, _shelf_of = cache(new_jobs), cache(Sweeper), cache(Shelf)
 
 
 def shared_jobs() -> Jobs:
     with _lock:
         return _server_jobs()
+
+
+def shared_sweeper() -> Sweeper:
+    with _lock:
+        return _sweeper_of(_server_jobs())
+
+
+def shared_shelf() -> Shelf:
+    with _lock:
+        return _shelf_of(upload_megabytes() * 2**20)

@@ -19,6 +19,24 @@ from crl_ui.teaching.prose import Prose
 if TYPE_CHECKING:
     from crl_core.plots.grammar import Chart
 
+Examples = tuple[
+    list[str], str | None, Callable[[str], None]
+]  # titles, the one on show, and how to open one
+
+
+def _examples_menu(titles: list[str], current: str | None, choose: Callable[[str], None]) -> None:
+    st.session_state["preset"] = current
+    st.selectbox(
+        "Examples",
+        titles,
+        None,
+        key="preset",
+        on_change=lambda: choose(st.session_state["preset"] or ""),  # the × clears the example
+        placeholder="Examples" + ", and where it breaks" * any("Breaks" in each for each in titles),
+        label_visibility="collapsed",
+        width=340,
+    )
+
 
 class Canvas:
     """Draws charts and text, and exports the tables behind them."""
@@ -28,7 +46,7 @@ class Canvas:
             browser.mount("page")
             browser.mount("charts")
         self.prose = Prose()
-        self.tables: Callable[[], Tables] = dict  # built only when the CSV is asked for
+        self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
         self._paused = False
 
     def show(self, widths: Sequence[float] | None = None, /, **figures: "Figure | Chart") -> None:
@@ -66,37 +84,62 @@ class Canvas:
             self.prose.say(text)
         return fold
 
-    def heading(self, title: str, lead: str, query: Mapping[str, str], code: str) -> None:
-        """`query` is this result's link, and `code` the Python that reproduces it."""
+    def heading(
+        self,
+        title: str,
+        lead: str,
+        query: Mapping[str, str],
+        code: str,
+        examples: Examples | None = None,
+    ) -> DeltaGenerator | None:
+        """`query` is this result's link, and `code` the Python that reproduces it.
+
+        Returns the place of that code, for a page that knows it only later.
+        """
+        place = None
         with st.container(horizontal=True, vertical_alignment="center", key="heading"):
             st.title(title, anchor=False, width="stretch")
             if not presenting():
-                self._extra_menus()
-                self._export_menu(query, code)
+                if examples:
+                    _examples_menu(*examples)
+                place = self._export_menu(query, code)
             label = "Exit presenter mode" if presenting() else "Present"
             st.button(label, key="presenter", on_click=toggle_presenting)
         if not presenting():
             with st.container(key="lead"):
                 self.prose.say(lead)
+        return place
 
-    def _extra_menus(self) -> None:
-        """For a subclass."""
+    def card_and_body(self) -> tuple[DeltaGenerator, DeltaGenerator]:
+        """A place for the controls, and one for the result beside it."""
+        left, body = st.container(key="main").columns([1, 3.5], gap="medium")
+        return left.container(border=True, key="controls", gap="xsmall"), body
 
-    def _export_menu(self, query: Mapping[str, str], code: str) -> None:
+    def _export_menu(self, query: Mapping[str, str], code: str) -> DeltaGenerator:
         with st.popover("Share", key="share"):
-            st.caption("This link reproduces the result.")
+            st.caption(
+                "This link reproduces the result."
+                if self.tables
+                else "A link never holds your table or your choices about it."
+            )
             st.code(
                 f"{st.context.url or ''}?{urlencode(query)}".rstrip("?"),
                 language=None,
                 wrap_lines=True,
             )
-            st.download_button(
-                "Download the numbers (CSV)",
-                lambda: export.tables_csv(self.tables()),
-                "crl-lab.csv",
-                "text/csv",
-                on_click="ignore",
-                key="csv",
-            )
+            if self.tables:
+                st.download_button(
+                    "Download the numbers (CSV)",
+                    self._csv,
+                    "crl-lab.csv",
+                    "text/csv",
+                    on_click="ignore",
+                    key="csv",
+                )
             browser.mount("save_figures")
-            st.code(code, language="python")
+            place = st.empty()
+            place.code(code, language="python")
+        return place
+
+    def _csv(self) -> bytes:
+        return export.tables_csv(self.tables() if self.tables else {})

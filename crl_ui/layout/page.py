@@ -10,6 +10,7 @@ from crl_core.configs.own import WorldConfig
 from crl_core.experiments.editing import typeset_interventions
 from crl_core.experiments.result import Result
 from crl_ui import export
+from crl_ui.comparing import pins
 from crl_ui.layout import editor
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
@@ -49,9 +50,11 @@ class Page(Canvas, Generic[C]):
             for name in (LESSON, STEP, REVEAL)
             if self._place and name in st.query_params
         }
-        self.heading(title, lead, to_query(self._run) | step, export.snippet(self._run))
-        card, self.body = st.container(key="main").columns([1, 3.5], gap="medium")
-        with card, st.container(border=True, key="controls", gap="xsmall"):
+        preset = self._preset()
+        examples = list(self._presets), preset.title if preset else None, self._open_preset
+        self.heading(title, lead, to_query(self._run) | step, export.snippet(self._run), examples)
+        card, self.body = self.card_and_body()
+        with card:
             self._controls(controls, elsewhere)
         self._example = self.body.container(key="example")
         with self.body.container(key="editing"):
@@ -145,24 +148,9 @@ class Page(Canvas, Generic[C]):
             (preset for preset in self._presets.values() if preset.config == self._run), None
         )
 
-    def _extra_menus(self) -> None:
-        def choose() -> None:
-            preset = self._presets.get(st.session_state["preset"])
-            config = preset.config if preset else type(self.config)()  # the × clears the example
-            go_to(config, **dict.fromkeys((LESSON, STEP, REVEAL, STOPPED)))
-
-        preset = self._preset()
-        st.session_state["preset"] = preset.title if preset else None
-        st.selectbox(
-            "Examples",
-            list(self._presets),
-            None,
-            key="preset",
-            on_change=choose,
-            placeholder="Examples, and where it breaks",
-            label_visibility="collapsed",
-            width=340,
-        )
+    def _open_preset(self, title: str) -> None:
+        config = self._presets[title].config if title in self._presets else type(self.config)()
+        go_to(config, **dict.fromkeys((LESSON, STEP, REVEAL, STOPPED)))
 
     def _controls(self, main: Sequence[str], elsewhere: Sequence[str]) -> None:
         if (world := self._editable) and world.own:
@@ -174,6 +162,7 @@ class Page(Canvas, Generic[C]):
             if world:
                 editor.button(world)
         if not presenting():
+            pins.menu(self._run)
             with st.expander("More settings"):
                 for name in self.config.settings():
                     if name not in {*main, *elsewhere, *editor.TEXTS, "view"}:

@@ -32,14 +32,17 @@ def as_stopped(config: C) -> C:
     return stopped
 
 
-def fetch(config: Config) -> Result:
-    """The result. If there is none to show, this says why and ends the script."""
+def fetch(config: Config, side: str = "") -> Result:
+    """The result. If there is none to show, this says why and ends the script.
+
+    A run on one `side` of a comparison is already chosen, so it neither asks first nor stops.
+    """
     slot = st.empty()
     if reason := refusal(config):
         _fail(slot, config, Refusal(reason))
     jobs, began = shared_jobs(), monotonic()
     known = jobs.peek(config)
-    if (known is None or isinstance(known, Paused)) and _needs_a_click(config):
+    if (known is None or isinstance(known, Paused)) and not side and _needs_a_click(config):
         with slot.container():
             seconds = experiment_for(config).seconds()
             st.info(
@@ -48,7 +51,7 @@ def fetch(config: Config) -> Result:
             st.button("Run", key="run", type="primary", on_click=_approve)
         st.stop()
     try:
-        result = jobs.result(config, _Progress(config, slot, began))
+        result = jobs.result(config, _Progress(config, slot, began, stoppable=not side))
     except JobError as error:
         _fail(slot, config, error)
     slot.empty()
@@ -78,7 +81,7 @@ def _fail(slot: Any, config: Config, error: JobError) -> NoReturn:
         elif own:
             plain.notice(
                 "error",
-                "This world cannot run here. Press “Edit world” to change it.",
+                "This world cannot run here.",
                 str(error),
                 code=True,
             )
@@ -90,8 +93,8 @@ def _fail(slot: Any, config: Config, error: JobError) -> NoReturn:
 class _Progress:
     """Each update is also a point at which Streamlit can end a script that has been overtaken."""
 
-    def __init__(self, config: Config, slot: Any, began: float) -> None:
-        self.config, self.slot, self.began = config, slot, began
+    def __init__(self, config: Config, slot: Any, began: float, *, stoppable: bool) -> None:
+        self.config, self.slot, self.began, self.stoppable = config, slot, began, stoppable
         self.parts: tuple[Any, Any, Any] | None = None
         self.drawn: float | None = None
 
@@ -108,7 +111,7 @@ class _Progress:
             bar.progress(share, f"Computing: {elapsed:.0f} s")
             return
         bar.progress(min(paused.done, 1.0), f"{paused.doing}: {elapsed:.0f} s")
-        if paused.stop and paused.done != self.drawn:
+        if self.stoppable and paused.stop and paused.done != self.drawn:
             if self.drawn is None:
                 button.button("Stop and show the result so far", key="stop", on_click=self._stop)
             self.drawn = paused.done

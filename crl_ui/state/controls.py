@@ -1,13 +1,13 @@
 """A control for each config field. The URL holds the state; controls show it and edit it."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_ui.state.url import FRAME, STOPPED, changed, from_query, to_query
+from crl_ui.state.url import COMPARED, FRAME, STOPPED, changed, from_query, to_query
 
 EDITED = "edited"  # the session's key for the last job that the controls asked for
 SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
@@ -15,7 +15,8 @@ SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
 
 def go_to(config: Config, **frame: str | None) -> None:
     """Write a config to the URL, as one step in the browser's history. None drops a parameter."""
-    kept = {name: st.query_params.get(name) for name in FRAME}
+    around = FRAME + COMPARED * ("experiment" in st.query_params)
+    kept = {name: st.query_params.get(name) for name in around}
     if from_query(type(config), st.query_params.to_dict())[0].job() != config.job():
         kept[STOPPED] = None
     kept |= frame
@@ -98,4 +99,22 @@ def new_world_button(config: Config) -> None:
         help="Draws a new seed and keeps the other settings.",
         on_click=reseed,
         width="stretch",
+    )
+
+
+def view_tabs(
+    page: str, views: Mapping[str, str], view: str, switch: Callable[[str], None]
+) -> None:
+    """For a page that has no config to hold its view."""
+    key = f"{page}-view"
+    st.session_state[key] = view
+    tabs: Any = st.segmented_control
+    tabs(
+        "View",
+        list(views),
+        key=key,
+        format_func=views.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        on_change=lambda: switch(st.session_state[key]),
     )

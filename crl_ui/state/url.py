@@ -14,6 +14,22 @@ PRESENTER, LESSON, STEP, REVEAL = "presenter", "lesson", "step", "reveal"
 STOPPED = "stopped"  # the step at which this run, and no later one, was stopped
 EDIT = "edit"  # the world's editor is open
 FRAME = (PRESENTER, LESSON, STEP, REVEAL, STOPPED, EDIT)
+# Those that /compare adds to an experiment's settings.
+TAB, LEFT, RIGHT = "tab", "left", "right"
+COMPARED = (
+    "experiment",
+    "vary",
+    "values",
+    "vary2",
+    "values2",
+    "learners",
+    "seeds",
+    "number",
+    "chart",
+    TAB,
+    LEFT,
+    RIGHT,
+)
 SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -40,7 +56,7 @@ def from_query(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
         default = values[name] = kind.default(name, values)
         if name not in given:
             continue
-        value = _read(given[name], setting, default)
+        value = read_value(given[name], setting, default)
         problem = setting.problem(value, values)
         if value is None:
             problem = problem if setting.options else f"must be {_KINDS[type(default)]}"
@@ -65,7 +81,7 @@ def from_query(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
-def _read(text: str, setting: Setting, default: object) -> Any:
+def read_value(text: str, setting: Setting, default: object) -> Any:
     """The value that `text` spells, in the type of `default`, or None."""
     if setting.options:
         spelled = text.lower()

@@ -62,6 +62,7 @@ class Race(Result):
         distance = np.median(self.distances.sum(axis=1), axis=1)
         numbers = {
             "causal_share": 100 * float(wins.mean()),
+            "lead": float(np.median(lead)) / self.config.steps,
             "starting_gap": float(gaps[0, 0]),
             "distance_causal": float(distance[0]),
             "distance_anticausal": float(distance[1]),

@@ -89,7 +89,9 @@ def _unfound(group: list[int], groups: list[list[int]], found: Array) -> int | N
 def _by_spreads(result: "Identification", names: list[str], _: Array) -> tuple[Array, list[str]]:
     changes, notes = result.changes, []
     several = [len(change.targets) != 1 for change in changes]
-    tied = [not change.cut and bool(result.true_graph[:, change.targets].any()) for change in changes]
+    tied = [
+        not change.cut and bool(result.true_graph[:, change.targets].any()) for change in changes
+    ]
     if any(several):
         notes.append(f"The method assumes one target at a time, which fails for {_lines(several)}.")
     if any(tied):

@@ -11,6 +11,15 @@ from crl_core.learners.checks import Check, advised, counted
 from crl_core.learners.graphs.reading import Reading
 from crl_core.learners.graphs.structure import Structure
 
+# The checks that the method rests on, and what it means if each fails.
+PREMISES = {
+    "Something changes": "no condition changes anything",
+    "Few mechanisms change at a time": "conditions change many mechanisms at once",
+    "No hidden cause shows": "some columns seem to share a hidden cause",
+    "Every column has noise": "some columns follow exactly from others",
+    "Each mechanism outlasts a change to its causes": "some mechanisms change with their causes",
+}
+
 
 def checked(reading: Reading, found: Structure, told: Array, *, tested: bool) -> list[Check]:
     """`tested` is whether the method put its arrows to the test."""

@@ -1,0 +1,90 @@
+"""What a sweep shows, in a sentence or two. It reports what was measured, and names no cause."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crl_core.experiments.result import Verdict
+from crl_core.experiments.titles import figure, title
+
+MOST_SERIES = 3  # that get a sentence each
+NOTABLE = 0.1  # the share of all runs' range from which a turn or a spread is worth a mention
+
+
+def finding(table: pd.DataFrame, number: str) -> Verdict:
+    """`table` is laid out as by `sweep`, and its settings go by the names of their columns."""
+    runs = table.dropna(subset=number)
+    x, *others = table.columns[: table.columns.get_loc("seed")]
+    others += ["learner"] * (table["learner"].nunique() > 1)
+    name, scale = title(number, unit=False), float(np.ptp(runs[number]))
+    series = list(runs.groupby(others, sort=False)) if others else [((), runs)]
+    if runs[x].dtype.kind in "iuf" and len(series) <= MOST_SERIES and len(others) <= 1:
+        courses = [(_at(others, key), _course(part, x, number, scale)) for key, part in series]
+        (where, (head, rest)), *later = courses
+        text = f"**{f'With {where}, ' * bool(where)}{name} {head}**{rest}."
+        text += "".join(f" With {where} it {''.join(course)}." for where, course in later)
+    else:
+        text = _extremes(runs, [x, *others], number, name)
+    return Verdict("neutral", "measured", text + _spread(runs, [x, *others], number, scale))
+
+
+def _value(value: Any) -> str:
+    return f"{value:,g}" if isinstance(value, float | int | np.number) else str(value)
+
+
+def _at(names: list[str], values: Any) -> str:
+    pairs = zip(names, values, strict=True)
+    return " and ".join(str(value) if name == "learner" else f"“{name}” at {_value(value)}" for name, value in pairs
+    )
+
+
+def _course(runs: pd.DataFrame, x: str, number: str, scale: float) -> tuple[str, str]:
+    by_seed = runs.pivot_table(number, x, "seed")
+    means = by_seed.mean(axis=1)
+    (start, end), (first, last) = means.index[[0, -1]], means.iloc[[0, -1]]
+    if len(means) == 1:
+        return f"is {figure(first)}", f" at “{x}” {_value(start)}"
+    span = f"as “{x}” goes from {_value(start)} to {_value(end)}"
+    if means.map(figure).nunique() == 1:
+        return f"stays at {figure(first)}", ""
+    rest, change = f" {span}", (by_seed.iloc[-1] - by_seed.iloc[0]).dropna()
+    if len(change) > 1 and figure(first) != figure(last):
+        alike = int((np.sign(change) == np.sign(last - first)).sum())
+        rest += f", and {'rises' if last > first else 'falls'} in {alike} of {len(change)} seeds"
+    beyond = np.maximum(means - max(first, last), min(first, last) - means)
+    if beyond.max() > NOTABLE * scale:
+        rest += (
+            f"; on the way it reaches {figure(means[beyond.idxmax()])}, at "
+            f"{_value(beyond.idxmax())}"
+        )
+    return f"goes from {figure(first)} to {figure(last)}", rest
+
+
+def _key(key: Any) -> tuple[Any, ...]:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def _extremes(runs: pd.DataFrame, names: list[str], number: str, name: str) -> str:
+    means = runs.groupby(names, sort=False)[number].mean()
+    low, high = figure(means.min()), figure(means.max())
+    if low == high:
+        return f"**{name} is {low} throughout.**"
+    shown = means.map(figure)
+
+    def place(value: str, end: str) -> str:
+        if len(alike := shown.index[shown == value]) > 1:
+            return f"{len(alike)} of the {len(shown)} points share the {end}."
+        return f"It is {end} with {_at(names, _key(alike[0]))}."
+
+    return f"**{name} ranges from {low} to {high}.** {place(low, 'lowest')} {place(high, 'highest')}"
+
+
+def _spread(runs: pd.DataFrame, names: list[str], number: str, scale: float) -> str:
+    ends = runs.groupby(names, sort=False)[number].agg(["min", "max"])
+    widest = int((ends["max"] - ends["min"]).argmax())
+    low, high = ends.iloc[widest]
+    if high - low <= NOTABLE * scale or figure(low) == figure(high):
+        return ""
+    where = _at(names, _key(ends.index[widest]))
+    return f" One seed can mislead: with {where}, they range from {figure(low)} to {figure(high)}."

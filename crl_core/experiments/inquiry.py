@@ -1,0 +1,203 @@
+"""Puts a question to a user's file. With no truth at hand, the answer rests on the checks."""
+
+import re
+from dataclasses import dataclass, replace
+from io import BytesIO
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from crl_core.data.arrays import Array, subsample
+from crl_core.data.conditions import condition_name, distinct
+from crl_core.data.dataset import Dataset
+from crl_core.data.files import read_frame
+from crl_core.data.gaps import with_gaps
+from crl_core.data.spelling import subscript
+from crl_core.experiments.overview import short_name
+from crl_core.experiments.result import code_names
+from crl_core.experiments.wording import joined
+from crl_core.learners.checks import Check, counted
+from crl_core.learners.graphs.assumptions import PREMISES
+from crl_core.learners.graphs.learn import learn_graph
+from crl_core.learners.graphs.model import GraphModel
+from crl_core.learners.latents.learn import learn_latents
+from crl_core.learners.latents.model import LatentModel
+
+QUESTIONS = {"latents": "What are the hidden variables?", "graph": "What causes what?"}
+ALIGNMENTS = {"do": "Hold a variable still", "perfect": "Leave a spread", "support": "Are not used"}
+MOST_NODES, SHOWN_ROWS, SHOWN_CONDITIONS = 100, 300, 60
+
+# The library's advice names its arguments, and the page has controls in their place.
+_ON_THE_PAGE = {
+    r'try align="(\w+)"': lambda found: f"set “The interventions” to “{ALIGNMENTS[found[1]]}”",
+    "Leave out latent_dim and degree": lambda _: "Leave both sizes open",
+    "latent_dim": lambda _: "“Hidden variables”",
+    r"^(?:x|train)\b": lambda _: "The table",
+}
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    question: str
+    condition: tuple[str, ...]
+    baseline: tuple[str, ...]
+    columns: tuple[str, ...]
+    align: str = "do"
+    latent_dim: int | None = None
+    degree: int | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """For `learn_latents`."""
+        given = {"align": self.align, "latent_dim": self.latent_dim, "degree": self.degree}
+        return {name: value for name, value in given.items() if value}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Its words can hold the user's own, so they are plain text and not Markdown."""
+
+    tone: Literal["good", "neutral", "bad"]
+    head: str
+    text: str
+    checks: list[Check]
+    graph: GraphModel | None = None
+    codes: Dataset | None = None  # a few rows of each of the first conditions
+
+
+def in_page_words(text: str) -> str:
+    for pattern, words in _ON_THE_PAGE.items():
+        text = re.sub(pattern, words, text)
+    return text
+
+
+def answer(content: bytes, asked: Inquiry) -> Answer:
+    data = _data(read_frame(BytesIO(content)), asked)
+    if asked.question == "graph":
+        if not 2 <= len(asked.columns) <= MOST_NODES:
+            raise ValueError(
+                f"A graph on this page takes 2 to {MOST_NODES} columns, and "
+                f"{len(asked.columns):,} are chosen."
+            )
+        found = _on_arrows(learn_graph(data))
+    else:
+        found = _on_codes(learn_latents(data, **asked.options), data.baseline_name)
+    checks = [check._replace(evidence=in_page_words(check.evidence)) for check in found.checks]
+    return replace(found, text=in_page_words(found.text), checks=checks)
+
+
+def codes_table(content: bytes, asked: Inquiry) -> pd.DataFrame:
+    """Every row's codes, in the file's order, after its line and the columns that were not used."""
+    frame = read_frame(BytesIO(content))
+    model = learn_latents(_data(frame, asked), **asked.options)
+    rows = with_gaps(frame[list(asked.columns)], "The table")
+    complete, codes = np.isfinite(rows).all(axis=1), np.full((len(rows), model.latent_dim), np.nan)
+    codes[complete] = model.encode(rows[complete])[:, : model.latent_dim]
+    names = zip(code_names(model.latent_dim), model.identified, strict=False)
+    own = pd.DataFrame(
+        codes.round(5), frame.index, [name + " (unconfirmed)" * (not sure) for name, sure in names]
+    )
+    table = frame.drop(columns=list(asked.columns)).join(own, lsuffix=" (in the file)")
+    return table.rename(columns={"line": "line (in the file)"}).reset_index(names="line")
+
+
+def _data(frame: pd.DataFrame, asked: Inquiry) -> Dataset:
+    """Flags name a condition by those that are set, which is shorter."""
+    keys = list(asked.condition)
+    data = Dataset.from_frame(frame, condition=keys, baseline=asked.baseline, columns=asked.columns)
+    labels = distinct(frame, keys).iloc[:, :-1].itertuples(index=False, name=None)
+    short = {condition_name(keys, each): short_name(asked.condition, each) for each in labels}
+    conditions = {short[name]: rows for name, rows in data.conditions.items()}
+    return Dataset(data.baseline, conditions, baseline_name=short[data.baseline_name])
+
+
+def _on_codes(model: LatentModel, baseline_name: str) -> Answer:
+    dim, checks, sure = model.latent_dim, model.check_list, model.identified[: model.latent_dim]
+    names = [subscript("ẑ", code) for code in range(dim)]
+    (_, baseline), *others = (
+        (rows.name, subsample(rows.codes, SHOWN_ROWS) @ model.axes.unmixing.T)
+        for rows in model.seen[: 1 + SHOWN_CONDITIONS]
+    )
+    codes = Dataset(baseline, dict(others), names=names, baseline_name=baseline_name)
+    if not model.converged or model.training.slack:
+        cause = (
+            model.training.slack
+            if model.converged
+            else next(
+                check.evidence for check in checks if check.check == "A polynomial fits"
+            ).removesuffix(" No code is claimed.")
+        )
+        head = "The method's assumption fails on this table, so no hidden variable is claimed."
+        return Answer("bad", head, cause, checks, codes=codes)
+    sizes = (
+        f"{model.columns.count:,} columns are a polynomial of degree {model.degree} in "
+        f"{counted(dim, 'hidden variable')}"
+    )
+    if dim >= model.columns.count:
+        sizes = (
+            f"{model.columns.count:,} columns vary in as many directions, so nothing shows that "
+            "fewer variables lie behind them"
+        )
+    if sure.all():
+        return Answer(
+            "good",
+            f"The data bear out {'all ' * (dim > 1)}{counted(dim, 'hidden variable')}.",
+            f"The {sizes}.",
+            checks,
+            codes=codes,
+        )
+    unsure = [name for name, ok in zip(names, sure, strict=True) if not ok]
+    rest = (
+        f"The {sizes}, and {joined(unsure)} may still be "
+        f"{'a mixture' if len(unsure) == 1 else 'mixtures'} of them."
+    )
+    if sure.any():
+        return Answer(
+            "neutral",
+            f"The data bear out {sure.sum()} of {dim} hidden variables.",
+            rest,
+            checks,
+            codes=codes,
+        )
+    failed = next((check for check in reversed(checks) if not check.held), None)
+    why = f" {failed.check}: {failed.evidence}" if failed else ""
+    return Answer(
+        "bad", "The conditions single out no hidden variable.", rest + why, checks, codes=codes
+    )
+
+
+def _on_arrows(model: GraphModel) -> Answer:
+    arrows, confirmed, checks = (
+        int(model.adjacency.sum()),
+        int(model.confirmed.sum()),
+        model.check_list,
+    )
+    found = (
+        f"The changes confirm {confirmed} of {counted(arrows, 'arrow')}."
+        if arrows
+        else "No arrow shows."
+    )
+    if broken := [
+        PREMISES[each.check] for each in checks if not each.held and each.check in PREMISES
+    ]:
+        head = (
+            f"{'An assumption fails' if len(broken) == 1 else 'Assumptions fail'} on this table: "
+            f"{joined(broken)}."
+        )
+        return Answer(
+            "bad", head, f"{found} Read the graph as a guess." if arrows else found, checks, model
+        )
+    rest = "No check of the method's assumptions fails."
+    rest += " A dashed arrow rests on fit alone, and may point the wrong way." * (
+        confirmed < arrows
+    )
+    return Answer("good" if confirmed else "neutral", found, rest, checks, model)
+
+
+def moments(codes: Dataset) -> tuple[Array, Array]:
+    """`(conditions, codes)`: the means and the spreads."""
+    parts = [rows.to_numpy() for rows in codes.conditions.values()]
+    return np.array([rows.mean(axis=0) for rows in parts]), np.array(
+        [rows.std(axis=0) for rows in parts]
+    )

@@ -1,0 +1,78 @@
+"""Holds each visitor's upload in memory, within one budget for them all."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
+
+GRACE = 30  # seconds for which a visitor who has dropped off can come back to their table
+
+
+@dataclass
+class Table:
+    name: str
+    content: bytes = field(repr=False)
+    choices: dict[str, Any] = field(default_factory=dict, repr=False)  # what the visitor picked
+    results: dict[str, Any] = field(default_factory=dict, repr=False)  # the last of each kind
+
+
+@dataclass
+class _Place:
+    table: Table | None = None
+    arriving: int = 0  # bytes that have been let in, and are not yet a table
+    seen: float = field(default_factory=monotonic)
+
+    @property
+    def size(self) -> int:
+        return self.arriving + (len(self.table.content) if self.table else 0)
+
+
+class Shelf:
+    """A place for each visitor, under their session's id."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self._places: dict[str, _Place] = {}
+        self._lock = threading.RLock()
+
+    @property
+    def room(self) -> int:
+        with self._lock:
+            return self.budget - sum(place.size for place in self._places.values())
+
+    def admit(self, visitor: str, size: int) -> bool:
+        """Sets room aside for a file that is on its way, if there is any."""
+        with self._lock:
+            if fits := size <= self.room:
+                self._places.setdefault(visitor, _Place()).arriving += size
+            return fits
+
+    def release(self, visitor: str, size: int) -> None:
+        """For a file that did not arrive."""
+        with self._lock:
+            if place := self._places.get(visitor):
+                place.arriving = max(place.arriving - size, 0)
+
+    def put(self, visitor: str, table: Table | None) -> None:
+        """In place of what they had."""
+        with self._lock:
+            self._places[visitor] = _Place(table)
+
+    def get(self, visitor: str) -> Table | None:
+        with self._lock:
+            return self._places.get(visitor, _Place()).table
+
+    def clear_departed(self, is_here: Callable[[str], bool], grace: float = GRACE) -> list[str]:
+        """Returns those whose places it has cleared."""
+        with self._lock:
+            for visitor in filter(is_here, self._places):
+                self._places[visitor].seen = monotonic()
+            gone = [
+                visitor
+                for visitor, place in self._places.items()
+                if not is_here(visitor) and monotonic() - place.seen >= grace
+            ]
+            for visitor in gone:
+                del self._places[visitor]
+            return gone

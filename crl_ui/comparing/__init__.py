@@ -1,0 +1,1 @@
+"""/compare: a sweep of runs, and two runs side by side."""

@@ -1,0 +1,48 @@
+"""The way from a page to /compare: with its settings, or as one of two pinned runs."""
+
+from urllib.parse import parse_qsl, urlencode
+
+import streamlit as st
+
+from crl_core.configs.base import Config
+from crl_ui.catalogue import EXPERIMENTS
+from crl_ui.comparing.question import Question
+from crl_ui.state.navigation import link
+from crl_ui.state.url import LEFT, RIGHT, TAB, from_query, literal, to_query
+
+PINNED = "pinned"
+
+
+def pinned() -> list[Config]:
+    return list(st.session_state.get(PINNED, []))
+
+
+def as_query(left: Config, right: Config) -> dict[str, str]:
+    links = (f"{config.page}?{urlencode(to_query(config))}" for config in (left, right))
+    return {TAB: PINNED} | dict(zip((LEFT, RIGHT), links, strict=True))
+
+
+def from_link(text: str) -> tuple[Config | None, list[str]]:
+    address, _, query = text.partition("?")
+    if not (kind := EXPERIMENTS.get(address.rpartition("/")[2].strip().lower())):
+        return None, [f"There is no experiment {literal(address)}."]
+    return from_query(kind, dict(parse_qsl(query)))
+
+
+def _pin(config: Config) -> None:
+    st.session_state[PINNED] = [*pinned()[-1:], config]
+
+
+def menu(config: Config) -> None:
+    with st.popover("Compare this", key="compare_this", width="stretch"):
+        link(
+            "compare",
+            "**Vary a setting**, over several seeds",
+            Question(config).fitted().to_query(),
+        )
+        if other := next((each for each in reversed(pinned()) if each != config), None):
+            link("compare", "**Side by side** with the pinned run", as_query(other, config))
+        if config in pinned():
+            st.caption("This run is pinned. Change a setting, then come back here.")
+        else:
+            st.button("Pin this run", key="pin", on_click=_pin, args=(config,))

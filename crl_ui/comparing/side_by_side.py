@@ -1,0 +1,108 @@
+"""Two runs, with what differs between their settings and their numbers."""
+
+import pandas as pd
+import streamlit as st
+
+from crl_core import IdentifyConfig
+from crl_core.configs.base import Config
+from crl_core.experiments.result import Result, stacked, summary
+from crl_core.experiments.titles import figure, title
+from crl_core.experiments.wording import joined
+from crl_core.plots.subjects import charts
+from crl_ui.catalogue import PAGES
+from crl_ui.comparing import pins
+from crl_ui.comparing.question import Question
+from crl_ui.layout import plain
+from crl_ui.layout.canvas import Canvas
+from crl_ui.layout.draw import draw_verdict
+from crl_ui.layout.waiting import fetch
+from crl_ui.state.navigation import link
+from crl_ui.state.url import LEFT, RIGHT, to_query
+
+EXAMPLE: list[Config] = [IdentifyConfig(scm="dense", interventions=2, seed=seed) for seed in (0, 1)]
+SIDES = ("Left", "Right")
+
+
+def current() -> tuple[list[Config], list[str]]:
+    """The two in the URL, or else the pinned ones. A single one faces its next seed."""
+    read = [
+        pins.from_link(st.query_params[side]) for side in (LEFT, RIGHT) if side in st.query_params
+    ]
+    configs = [config for config, _ in read if config] or pins.pinned() or EXAMPLE
+    if len(configs) == 1:
+        configs.append(configs[0].model_copy(update={"seed": (configs[0].seed + 1) % 2**32}))
+    return configs, [note for _, notes in read for note in notes]
+
+
+def differences(left: Config, right: Config) -> dict[str, tuple[str, str]]:
+    """By the setting's label. One that has no effect on a side is a dash there."""
+    if left.page != right.page:
+        return {"Experiment": (PAGES[left.page].label, PAGES[right.page].label)}
+    ours, theirs = left.in_effect(), right.in_effect()
+
+    def worded(name: str, values: dict[str, object]) -> str:
+        if name not in values:
+            return "–"
+        text, others = (
+            values[name],
+            {*str(ours.get(name)).splitlines()} & {*str(theirs.get(name)).splitlines()},
+        )
+        if name in {"equations", "conditions"} and text:  # only the lines that differ
+            return (
+                "; ".join(line for line in str(text).splitlines() if line not in others)
+                or "no further line"
+            )
+        return left.settings()[name].worded(text)
+
+    return {
+        setting.label + " (typed)" * (name == "conditions"): (
+            worded(name, ours),
+            worded(name, theirs),
+        )
+        for name, setting in left.settings().items()
+        if ours.get(name) != theirs.get(name)
+        and (ours.get(name) or theirs.get(name) or name in ours.keys() & theirs.keys())
+    }
+
+
+def draw(page: Canvas, configs: list[Config]) -> None:
+    differing = differences(*configs)
+    head = (
+        f"They differ in {joined([f'“{label}”' for label in differing])}."
+        if differing
+        else "They have the same settings."
+    )
+    if list(differing) == ["Seed"]:
+        head = "They differ in the seed alone, so any difference below is chance."
+    hint = " To choose your own, open “Compare this” on any page and pin a run." * (
+        configs == EXAMPLE
+    )
+    plain.notice("neutral", head, hint)
+    results: list[Result] = []
+    for place, (column, config) in enumerate(zip(st.columns(2, border=True), configs, strict=True)):
+        with column:
+            own = "; ".join(f"{label}: {values[place]}" for label, values in differing.items())
+            plain.lines([("side", f"{SIDES[place]}.", own[:300] + "…" * (len(own) > 300))])
+            results.append(result := fetch(config, SIDES[place]))
+            name, value = next(iter(result.numbers().items()))
+            st.markdown(f"**{title(name, unit=False)}: {figure(value)}**")
+            draw_verdict(result.verdict)
+            figures = [*charts(result)[0].items()]
+            ends = dict(figures[:1] + figures[-1:])
+            page.show(**{f"{SIDES[place].lower()}_{key}": chart for key, chart in ends.items()})
+            link(config.page, "**Open this run**", to_query(config))
+    numbers = {side: result.numbers() for side, result in zip(SIDES, results, strict=True)}
+    page.tables = lambda: {
+        "summary": stacked({side: summary(each) for side, each in numbers.items()}, "side")
+    }
+    page.details()
+    table = pd.DataFrame(numbers)
+    table["Right − left"] = table["Right"] - table["Left"]
+    plain.table(
+        table.map(figure, na_action="ignore").rename(index=title).reset_index(names="Number")
+    )
+    link(
+        "compare",
+        "**Each is one seed.** Repeat the left one over several",
+        Question(configs[0]).fitted().to_query(),
+    )

@@ -1,0 +1,192 @@
+"""Runs a sweep, and draws it as it fills in."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import closing
+from time import monotonic
+from typing import Any, NamedTuple
+from urllib.parse import urljoin
+
+import pandas as pd
+import streamlit as st
+from cachetools import LRUCache, cached
+
+from crl_core.configs.base import Config
+from crl_core.experiments.findings import finding
+from crl_core.experiments.result import Verdict
+from crl_core.learners.checks import counted
+from crl_core.plots.grammar import Chart
+from crl_core.plots.sweeps import sweep_chart
+from crl_ui.backend.service import shared_sweeper
+from crl_ui.backend.sweeping import Outcome
+from crl_ui.comparing import choices
+from crl_ui.comparing.question import Question, methods, seconds
+from crl_ui.layout import plain
+from crl_ui.layout.canvas import Canvas
+from crl_ui.layout.draw import draw_figure, draw_verdict
+from crl_ui.state.controls import EDITED
+from crl_ui.state.navigation import presenting
+from crl_ui.state.url import PRESENTER
+
+REDRAW = 0.8  # seconds
+ASK_FIRST_SECONDS = 8  # of CPU time, which the workers share
+_STOPPED = "compare.stopped"
+
+Outcomes = Mapping[Config, Outcome]
+
+
+class Shown(NamedTuple):
+    table: pd.DataFrame
+    numbers: list[str]
+    number: str
+    chart: Chart | None
+    verdict: Verdict | None
+
+
+def _identity(question: Question, outcomes: Outcomes, large: bool) -> Any:
+    return (
+        question,
+        frozenset((config, isinstance(found, str)) for config, found in outcomes.items()),
+        large,
+    )
+
+
+@cached(LRUCache(16), _identity, threading.Lock())
+def shown(question: Question, outcomes: Outcomes, large: bool) -> Shown:
+    table = question.table(outcomes)
+    numbers = list(table.columns[len(question.vary) + 2 : -1])
+    if not numbers:
+        return Shown(table, [], "", None, None)
+    number = question.number if question.number in numbers else numbers[0]
+    labelled, (start, rests) = (
+        _labelled(question, table),
+        question.links({PRESENTER: "1"} if large else {}),
+    )
+    chart = sweep_chart(
+        labelled, number, heatmap=question.heatmap, links=(start, rests), height=410
+    )
+    return Shown(table, numbers, number, chart, finding(labelled, number))
+
+
+def _labelled(question: Question, table: pd.DataFrame) -> pd.DataFrame:
+    """With the words of the page's controls."""
+    settings = {name: question.base.settings()[name] for name, _ in question.vary}
+    words: dict[str, Any] = {name: each.options for name, each in settings.items() if each.options}
+    words |= {name: {False: "off", True: "on"} for name in settings if table[name].dtype == bool}
+    words |= {"learner": methods(question.base)} if methods(question.base) else {}
+    worded = table.assign(**{name: table[name].map(labels) for name, labels in words.items()})
+    return worded.rename(columns={name: each.label for name, each in settings.items()})
+
+
+def draw(page: Canvas, question: Question, number_place: Any, explain: str | None) -> None:
+    if reason := question.refusal():
+        st.error(f"{reason} Choose fewer values, seeds or learners, or run the code under “Share”.")
+        return
+    configs = [run.config for run in question.runs if run.config]
+    outcomes: Outcomes = shared_sweeper().known(configs)
+    note, status, picture = st.empty(), st.empty(), st.empty()
+    if missing := [config for config in configs if config not in outcomes]:
+        if _waits(question, missing, status):
+            status = st.empty()
+        else:
+            outcomes = _fill_in(question, configs, status, picture)
+            missing = []
+    found = shown(question, outcomes, presenting())
+    page.tables = lambda: {"runs": found.table}
+    if found.chart and found.verdict:
+        if not missing:
+            with status:
+                draw_verdict(found.verdict)
+            if explain:
+                with note.container(key="example"):
+                    page.prose.say(explain)
+        with picture:
+            draw_figure(found.chart, "sweep", large=presenting())
+        with number_place:
+            choices.number_control(question, found.numbers, found.number)
+    if len(errors := found.table["error"].dropna()):
+        head = f"{len(errors)} of {counted(len(found.table), 'run')} did not run. The first:"
+        plain.notice("bad", head, errors.iloc[0])
+    page.details()
+    if found.chart:
+        st.caption(_fixed(question))
+        _list_runs(question, found.table)
+
+
+def _waits(question: Question, missing: list[Config], status: Any) -> bool:
+    """A stopped sweep waits to be continued, and a costly change of the controls to be run."""
+    stopped = st.session_state.get(_STOPPED) == question.runs
+    edited = st.session_state.get(EDITED) in (question, question.base.job())
+    if not stopped and not (edited and seconds(missing) > ASK_FIRST_SECONDS):
+        return False
+    with status.container(horizontal=True, vertical_alignment="center"):
+        left = counted(len(missing), "run")
+        text = (
+            f"**You stopped this sweep** with {left} to go."
+            if stopped
+            else f"This needs {left} more, so it waits until you are ready."
+        )
+        st.markdown(text, width="content")
+        st.button("Continue" if stopped else "Run", key="run", type="primary", on_click=_go_on)
+    return True
+
+
+def _go_on() -> None:
+    for key in (_STOPPED, EDITED):
+        st.session_state.pop(key, None)
+
+
+def _fill_in(question: Question, configs: list[Config], status: Any, picture: Any) -> Outcomes:
+    with status.container(horizontal=True, vertical_alignment="center"):
+        bar = st.progress(0.0, "Starting")
+        st.button(
+            "Stop",
+            key="stop",
+            on_click=st.session_state.__setitem__,
+            args=(_STOPPED, question.runs),
+        )
+    due, drawn = monotonic() + REDRAW / 3, 0
+    with closing(shared_sweeper().run(configs)) as sweep:
+        for outcomes in sweep:
+            count = sum(config in outcomes for config in configs)
+            bar.progress(
+                count / len(configs),
+                f"{count} of {counted(len(configs), 'run')}. Other visitors' pages go first.",
+            )
+            if drawn < count < len(configs) and monotonic() > due:
+                if chart := shown.__wrapped__(question, outcomes, presenting()).chart:
+                    with picture:
+                        draw_figure(chart, f"sweep_{count}", large=presenting())
+                due, drawn = monotonic() + REDRAW, count
+    return outcomes
+
+
+def _fixed(question: Question) -> str:
+    base, settings = question.base, question.base.settings()
+    chosen = {
+        name: value
+        for name, value in base.chosen().items()
+        if name not in {"method", *dict(question.vary)}
+    }
+    parts = [
+        f"{settings[name].label}: {settings[name].worded(value)}" for name, value in chosen.items()
+    ]
+    return "Click a point to open its run." + f" All runs have {'; '.join(parts)}." * bool(parts)
+
+
+def _list_runs(question: Question, table: pd.DataFrame) -> None:
+    fold = st.expander("Every run", key="every_run", on_change="rerun")
+    if fold.open:
+        start, rests = question.links({})
+        links = [
+            urljoin(st.context.url or "", start + rest) if run.config else None
+            for run, rest in zip(question.runs, rests, strict=True)
+        ]
+        listing = table.dropna(axis=1, how="all").assign(run=pd.Series(links))
+        fold.dataframe(
+            listing,
+            hide_index=True,
+            column_order=["run", *listing.columns[:-1]],
+            column_config={"run": st.column_config.LinkColumn(display_text="Open")},
+            alt="Every run of the sweep, with its numbers and a link to its page",
+        )

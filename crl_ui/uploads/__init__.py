@@ -1,0 +1,1 @@
+"""/data: a visitor's own table, which stays theirs."""

@@ -1,0 +1,105 @@
+"""Which table /data is about, and how its results are computed and kept."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from time import monotonic
+from typing import Any, TypeVar, cast
+
+import streamlit as st
+
+from crl_core.data.file_limits import MAX_BYTES
+from crl_core.experiments.samples import sample_file
+from crl_ui.backend.service import shared_jobs, shared_shelf
+from crl_ui.backend.shelf import Table
+from crl_ui.uploads import door
+
+T = TypeVar("T")
+SMALL = 2**20  # bytes, which are read too quickly to hold up a page
+MB = 2**20
+
+
+def uploaded() -> Table | None:
+    return shared_shelf().get(door.visitor())
+
+
+def example(question: str) -> Table:
+    """Each visitor has their own choices about it."""
+    sample = sample_file(question)
+    return cast(
+        "Table", st.session_state.setdefault(f"data.{question}", Table(sample.name, sample.content))
+    )
+
+
+def _replace(table: Table | None) -> None:
+    shared_shelf().put(door.visitor(), table)
+    door.drop_streamlits_copy(door.visitor())
+    st.session_state["data.round"] = round_of_choices() + 1  # and so new, empty controls
+
+
+def round_of_choices() -> int:
+    return int(st.session_state.get("data.round", 0))
+
+
+def upload_control() -> None:
+    shelf, key = shared_shelf(), f"upload_{round_of_choices()}"
+    if not shelf.budget:
+        st.caption(
+            "Uploads are turned off on this server. In Python, `crl.read_table` reads your file."
+        )
+        return
+
+    def take() -> None:
+        if file := st.session_state[key]:
+            _replace(Table(file.name, file.getvalue()))
+
+    if uploaded():
+        st.button("Remove my table", key="remove", on_click=_replace, args=(None,), width="stretch")
+    if (most := min(shelf.room, MAX_BYTES) // MB) < 1:
+        st.warning("The server holds as many uploads as it can. Try again in a minute.")
+        return
+    st.file_uploader(
+        "Another table" if uploaded() else "Your table",
+        ["csv", "tsv", "txt", "xlsx"],
+        key=key,
+        on_change=take,
+        max_upload_size=most,
+        help="One row for each observation, with a column that names its condition. It stays in "
+        "this server's memory, for you alone, until you leave.",
+    )
+
+
+@lru_cache(maxsize=16)
+def _public(task: Callable[..., Any], content: bytes, *arguments: Any) -> Any:
+    return shared_jobs().private(partial(task, content, *arguments), lambda: None, quick=True)
+
+
+def computed(
+    table: Table,
+    task: Callable[..., T],
+    *arguments: Any,
+    doing: str,
+    light: bool = False,
+    keep: bool = True,
+) -> T:
+    """`task(content, *arguments)`, from a worker. Only an example's results are shared."""
+    if table is not uploaded() and not table.choices:
+        return cast("T", _public(task, table.content, *arguments))
+    if (last := table.results.get(task.__name__)) and last[0] == arguments:
+        return cast("T", last[1])
+    slot, began = st.empty(), monotonic()
+
+    def waiting() -> None:
+        elapsed = monotonic() - began
+        slot.progress(elapsed / (elapsed + 3), f"{doing}: {elapsed:.0f} s")
+
+    try:
+        found = shared_jobs().private(
+            partial(task, table.content, *arguments),
+            waiting,
+            quick=light and len(table.content) < SMALL,
+        )
+        if keep:
+            table.results[task.__name__] = arguments, found
+    finally:
+        slot.empty()
+    return found

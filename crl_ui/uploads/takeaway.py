@@ -1,0 +1,32 @@
+"""What a visitor takes away from /data. It imports no Streamlit, so workers can run it."""
+
+from crl_core.experiments.inquiry import Inquiry, codes_table
+from crl_core.experiments.overview import Overview
+from crl_ui.export import as_csv
+
+
+def codes_csv(content: bytes, asked: Inquiry) -> bytes:
+    return as_csv(codes_table(content, asked))
+
+
+def snippet(file: str, seen: Overview, asked: Inquiry) -> str:
+    """Names are written by `repr`, so that none can be read as code."""
+    one = len(asked.condition) == 1
+    arguments = {
+        "condition": asked.condition[0] if one else list(asked.condition),
+        "baseline": asked.baseline[0] if one else asked.baseline,
+    }
+    usual = tuple(name for name in seen.columns if name not in {*seen.unfit, *asked.condition})
+    arguments |= {} if asked.columns == usual else {"columns": list(asked.columns)}
+    lines = "".join(f"    {name}={value!r},\n" for name, value in arguments.items())
+    options = "".join(f", {name}={value!r}" for name, value in asked.options.items())
+    learning = (
+        "model = crl.learn_graph(data)\nprint(model.edges())"
+        if asked.question == "graph"
+        else f"model = crl.learn_latents(data{options})\n"
+        "codes = model.encode(data.baseline.dropna())\nprint(model)"
+    )
+    return (
+        "import crl_core as crl\n\ndata = crl.read_table(\n    "
+        f"{file!r},\n{lines})\n{learning}\nprint(model.checks)\n"
+    )

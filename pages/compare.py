@@ -1,0 +1,59 @@
+from functools import partial
+
+import streamlit as st
+
+from crl_ui.comparing import choices, pins, side_by_side, sweep_view
+from crl_ui.comparing.examples import DEFAULT, EXAMPLES
+from crl_ui.comparing.question import Question
+from crl_ui.export import snippet
+from crl_ui.layout.canvas import Canvas
+from crl_ui.state.controls import view_tabs
+from crl_ui.state.navigation import remember_query
+from crl_ui.state.url import FRAME, LEFT, RIGHT, TAB
+
+VIEWS = {"sweep": "Vary a setting", pins.PINNED: "Two runs side by side"}
+
+page = Canvas()
+given = {
+    name: text for name, text in st.query_params.items() if name not in {*FRAME, TAB, LEFT, RIGHT}
+}
+question, notes = Question.from_query(given) if given else (DEFAULT.question, [])
+view = pins.PINNED if st.query_params.get(TAB) == pins.PINNED else "sweep"
+example = next((title for title, each in EXAMPLES.items() if each.question == question), None)
+if view == "sweep":
+    choices.ask(question)
+    query, code = question.to_query(), question.snippet()
+else:
+    configs, notes = side_by_side.current()
+    query, code, example = pins.as_query(*configs), snippet(*configs), None
+remember_query("compare", query)
+
+with st.container(key="notes"):
+    for note in notes:
+        st.warning(note)
+page.heading(
+    "One run is an anecdote, so compare many",
+    "Pick an experiment and what to vary. Each point is the mean over several seeds, and a click "
+    "opens its run.",
+    query,
+    code,
+    examples=(
+        list(EXAMPLES),
+        example,
+        lambda title: choices.ask(EXAMPLES.get(title, DEFAULT).question),
+    ),
+)
+
+tabs = partial(view_tabs, "compare", VIEWS, view, partial(st.query_params.__setitem__, TAB))
+if view == "sweep":
+    card, body = page.card_and_body()
+    with card:
+        number_place = choices.draw(question)
+    with body:
+        tabs()
+        sweep_view.draw(
+            page, question, number_place, EXAMPLES[example].explain if example else None
+        )
+else:
+    tabs()
+    side_by_side.draw(page, configs)
