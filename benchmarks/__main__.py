@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import claims, graphs, library, pages, scaling
+from benchmarks import claims, graphs, laboratory, library, pages, scaling
 from benchmarks.report import Report
 
 SECTIONS = {
@@ -24,6 +24,8 @@ SECTIONS = {
     "limits": graphs.limits,
     "homework": library.homework,
     "scaling": scaling.scaling,
+    "sweeps": laboratory.sweeps,
+    "reading": laboratory.reading,
     "server": pages.server_side,
     "browser": pages.browser_side,
 }

@@ -107,6 +107,14 @@ function hold(event) {
   }
 }
 
+// Vega would follow a mark's link in this tab, and so end the session with its pinned runs and upload.
+function openBeside(event) {
+  const address = event.target.closest?.("[data-testid=stVegaLiteChart]") && event.target.__data__?.href;
+  if (!address) return;
+  event.stopPropagation();
+  window.open(address, "_blank", "noopener");
+}
+
 function attach() {
   for (const chart of charts()) {
     if (chart.layout.meta.labels && !chart.querySelector(".player")) addPlayer(chart);
@@ -115,7 +123,7 @@ function attach() {
 }
 
 export default function () {
-  const listeners = [["touchstart", guard], ["touchmove", guard], ["touchend", guard], ["click", hold]];
+  const listeners = [["touchstart", guard], ["touchmove", guard], ["touchend", guard], ["click", hold], ["click", openBeside]];
   listeners.forEach(([name, listener]) => document.addEventListener(name, listener, { capture: true, passive: true }));
   // Streamlit replaces a chart whenever its data change, and offers no event for that.
   const timer = setInterval(attach, 100);

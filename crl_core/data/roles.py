@@ -9,7 +9,7 @@ import pandas as pd
 
 from crl_core.data.cells import AMOUNT, spelling
 
-MAX_LEVELS = 2_000
+MAX_LEVELS, DOSES = 2_000, 30  # more fractions than that are measurements
 _CONDITION = re.compile(
     r"condition|treat|interven|perturb|regime|environment|^env$|group|experiment|knock|^arm$|^cond$"
     r"|setting|target|guide|drug|bedingung|gruppe",
@@ -74,7 +74,11 @@ def levels(frame: pd.DataFrame) -> dict[str, int]:
         if frame[name].iloc[:: len(frame) // 4_000 + 1].nunique() <= most
     )
     counts = {name: frame[name].nunique() for name in whole}
-    return {name: count for name, count in counts.items() if 2 <= count <= most}
+    return {
+        name: count
+        for name, count in counts.items()
+        if 2 <= count <= most and (count <= DOSES or frame[name].dtype.kind != "f")
+    }
 
 
 def guess_condition(frame: pd.DataFrame, counts: dict[str, int]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from functools import reduce
+from functools import partial, reduce
 from io import BytesIO
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -22,24 +22,26 @@ def rows(content: bytes, sheet: str | None) -> list[list[Any]]:
     try:
         _check_unpacked(content)
         book = CalamineWorkbook.from_filelike(BytesIO(content))
-        names = book.sheet_names
+        names, named = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
         if sheet is not None and sheet not in names:
             raise ValueError(f"The workbook has no sheet {sheet!r}, but {listed(names)}.")
-        if sheet is None:
-            heights = {name: book.get_sheet_by_name(name).height for name in names}
-            long = [name for name in names if heights[name] >= TABLE_ROWS]
-            if len(long) > 1:
-                raise ValueError(
-                    f"The workbook has tables on the sheets {listed(long)}. Save the one that you "
-                    "mean on its own; in Python, sheet= names it."
-                )
-            sheet = max(names, key=heights.__getitem__)
-        return list(book.get_sheet_by_name(sheet).to_python(skip_empty_area=False))
-    except (BadZipFile, CalamineError, zlib.error, RuntimeError, NotImplementedError):
+        if sheet is None and len(names) > 1:
+            sheet = _with_the_table({name: named(name).height for name in names})
+        return list(named(sheet or names[0]).to_python(skip_empty_area=False))
+    except (BadZipFile, CalamineError, zlib.error, RuntimeError, IndexError):
         raise ValueError(
             "The file is not a readable xlsx workbook: it may be damaged, locked, an old xls or "
             "another kind of archive. Save it as xlsx or CSV, with no password."
         ) from None
+
+
+def _with_the_table(heights: dict[str, int]) -> str:
+    if len(long := [name for name, height in heights.items() if height >= TABLE_ROWS]) > 1:
+        raise ValueError(
+            f"The workbook has tables on the sheets {listed(long)}. Save the one that you mean on "
+            "its own; in Python, sheet= names it."
+        )
+    return max(heights, key=heights.__getitem__)
 
 
 def _check_unpacked(content: bytes) -> None:

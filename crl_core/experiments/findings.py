@@ -35,7 +35,8 @@ def _value(value: Any) -> str:
 
 def _at(names: list[str], values: Any) -> str:
     pairs = zip(names, values, strict=True)
-    return " and ".join(str(value) if name == "learner" else f"“{name}” at {_value(value)}" for name, value in pairs
+    return " and ".join(
+        str(value) if name == "learner" else f"“{name}” at {_value(value)}" for name, value in pairs
     )
 
 
@@ -77,7 +78,9 @@ def _extremes(runs: pd.DataFrame, names: list[str], number: str, name: str) -> s
             return f"{len(alike)} of the {len(shown)} points share the {end}."
         return f"It is {end} with {_at(names, _key(alike[0]))}."
 
-    return f"**{name} ranges from {low} to {high}.** {place(low, 'lowest')} {place(high, 'highest')}"
+    return (
+        f"**{name} ranges from {low} to {high}.** {place(low, 'lowest')} {place(high, 'highest')}"
+    )
 
 
 def _spread(runs: pd.DataFrame, names: list[str], number: str, scale: float) -> str:

@@ -98,8 +98,9 @@ def codes_table(content: bytes, asked: Inquiry) -> pd.DataFrame:
     own = pd.DataFrame(
         codes.round(5), frame.index, [name + " (unconfirmed)" * (not sure) for name, sure in names]
     )
-    table = frame.drop(columns=list(asked.columns)).join(own, lsuffix=" (in the file)")
-    return table.rename(columns={"line": "line (in the file)"}).reset_index(names="line")
+    theirs = frame.drop(columns=list(asked.columns))
+    theirs = theirs.rename(columns={name: f"{name} (in the file)" for name in ["line", *own]})
+    return theirs.join(own).reset_index(names="line")
 
 
 def _data(frame: pd.DataFrame, asked: Inquiry) -> Dataset:
@@ -129,7 +130,7 @@ def _on_codes(model: LatentModel, baseline_name: str) -> Answer:
             ).removesuffix(" No code is claimed.")
         )
         head = "The method's assumption fails on this table, so no hidden variable is claimed."
-        return Answer("bad", head, cause, checks, codes=codes)
+        return Answer("bad", head, cause, model.first_checks, codes=codes)
     sizes = (
         f"{model.columns.count:,} columns are a polynomial of degree {model.degree} in "
         f"{counted(dim, 'hidden variable')}"

@@ -39,9 +39,17 @@ def pairs(
     def place(channel: Any, field: str) -> Any:
         if table[field].dtype.kind not in "iuf":
             return channel(f"{field}:N", title=fields.get(field))
-        return channel(f"{field}:Q", title=fields[field], scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5))
+        return channel(
+            f"{field}:Q",
+            title=fields[field],
+            scale=alt.Scale(zero=False),
+            axis=alt.Axis(tickCount=5),
+        )
 
-    style, brush = channels("condition", labels, roles, None, room=70), alt.selection_interval(name="rows")
+    style, brush = (
+        channels("condition", labels, roles, None, room=70),
+        alt.selection_interval(name="rows"),
+    )
     points = alt.Chart(table, width=230, height=230).mark_point(filled=True, size=24)
     points = points.encode(
         color=style["color"],

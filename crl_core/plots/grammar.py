@@ -67,7 +67,9 @@ class Chart:
         return self._specs[size]
 
 
-def channels(field: str, labels: Sequence[str], roles: Sequence[Role], title: str | None, room: int = 36) -> Any:
+def channels(
+    field: str, labels: Sequence[str], roles: Sequence[Role], title: str | None, room: int = 36
+) -> Any:
     """Colour, dash and shape for the same field, which Altair merges into one legend.
 
     It takes one row if its labels fit in `room` letters.

@@ -14,8 +14,7 @@ from crl_ui.backend.shelf import Table
 from crl_ui.uploads import door
 
 T = TypeVar("T")
-SMALL = 2**20  # bytes, which are read too quickly to hold up a page
-MB = 2**20
+MB = 2**20  # a file below this is read too quickly to hold up a page
 
 
 def uploaded() -> Table | None:
@@ -96,7 +95,7 @@ def computed(
         found = shared_jobs().private(
             partial(task, table.content, *arguments),
             waiting,
-            quick=light and len(table.content) < SMALL,
+            quick=light and len(table.content) < MB,
         )
         if keep:
             table.results[task.__name__] = arguments, found

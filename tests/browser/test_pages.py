@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.server import CHART, running
 from crl_ui.catalogue import HOME, PAGES
+from tests.browser.steps import go
 
 PATHS = ["" if name == HOME else name for name in PAGES]
 
@@ -13,7 +14,7 @@ def test_a_deep_link_as_a_cold_servers_first_request(tab):
     with running() as server:
         tab.goto(f"{server.url}/identify?latent_dim=3&interventions=1&scm=dense&seed=5")
         expect(tab.get_by_text("of 3 latents recovered")).to_be_visible(timeout=60_000)
-        expect(tab.locator(".st-key-nav")).to_contain_text("Adaptation")
+        expect(tab.locator(".st-key-nav")).to_contain_text("Find the arrows")
         expect(tab.locator(CHART).first).to_be_visible()
 
 
@@ -38,9 +39,9 @@ def test_keyboard_url_back_and_moving_between_pages(open_page):
     expect(tab.get_by_text("5 of 5 latents recovered")).to_be_visible()
     expect(tab).to_have_url(re.compile("latent_dim=5"))
 
-    tab.locator(".st-key-nav").get_by_text("Adaptation").click()
+    go(tab, "Find the arrows", "Adaptation")
     expect(tab.get_by_text("A→B is ahead by")).to_be_visible()
-    tab.locator(".st-key-nav").get_by_text("Identify").click()
+    go(tab, "Find the latents", "Identify")
     expect(tab.get_by_text("5 of 5 latents recovered")).to_be_visible()
 
     for text in ("A→B is ahead by", "5 of 5 latents recovered", "4 of 4 latents recovered"):

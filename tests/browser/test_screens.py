@@ -7,7 +7,7 @@ from benchmarks.server import CHART, IDLE
 from crl_ui.catalogue import PAGES
 from crl_ui.teaching import content
 
-PICTURE = f"{CHART}, .unmix canvas"
+PICTURE = f"{CHART}, .sketch canvas"
 STEPS = [
     f"?lesson={name}&step={number}&reveal=1"
     for name in content.lesson_names()

@@ -4,7 +4,7 @@ Each works out from the rows, the model or the curves which findings are true, a
 the sentence must hold.
 """
 
-from itertools import permutations
+from itertools import permutations, product
 from math import comb
 
 import networkx as nx
@@ -55,8 +55,40 @@ def headline(own):
     return f"{count} of {len(own)} latents recovered ({names * int(count < len(own))}"
 
 
+def rival_by_turning(cells):
+    """Tries every pair of directions, a quarter of a degree apart, on points in the cells."""
+    own = np.argwhere(cells)
+    corners = np.vstack([own + corner for corner in product((0, 1), repeat=2)])
+    inside = np.vstack([own + spot for spot in product((0.2113, 0.7887), repeat=2)])
+    angles = np.radians(np.arange(0, 180, 0.25))
+    normals = np.array([np.cos(angles), np.sin(angles)])
+    agrees = abs(np.corrcoef((inside @ normals).T, inside.T)[:-2, -2:]) >= 0.99
+    sides = np.ptp(corners @ normals, axis=0)
+    with np.errstate(divide="ignore"):
+        areas = np.outer(sides, sides) / abs(np.sin(angles[:, None] - angles))
+    latents = np.outer(agrees[:, 0], agrees[:, 1])
+    return areas[~latents & ~latents.T].min() / np.ptp(corners, axis=0).prod()
+
+
+def drawing(result, own):
+    cells = result.cells
+    independent = np.linalg.matrix_rank(cells.astype(float)) == 1
+    ratio, found = rival_by_turning(cells), own.min() >= 0.99
+    findings = {
+        "recovered": independent and found,
+        "unsuited_supports": not independent and found and ratio > 0.999,
+        "tied_boxes": not independent and 0.91 < ratio < 1.09,
+        "wrong_box": not independent and ratio < 0.93,
+        "learner_missed": not found and ratio > 0.999,
+        "not_converged": not result.model.converged,
+    }
+    return findings, [f"MCC {100 * own.mean():.1f}"]
+
+
 def supports(result):
     config, own = result.config, matched(*held_out(result))
+    if config.view == "draw":
+        return drawing(result, own)
     pinned = own[config.target - 1] >= 0.99
     if config.view == "unmix":
         if config.intervention == "do":

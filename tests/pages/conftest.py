@@ -1,4 +1,6 @@
 import json
+import re
+from html import unescape
 
 import plotly.graph_objects as go
 import pytest
@@ -24,7 +26,12 @@ class Visit:
     def text(self):
         app = self.app
         kinds = (app.success, app.info, app.warning, app.error, app.markdown, app.caption)
-        return "\n".join(element.value for kind in kinds for element in kind)
+        plain = (
+            unescape(re.sub("<[^>]*>", "", each.proto.body))
+            for each in app.get("html")
+            if "<style>" not in each.proto.body
+        )
+        return "\n".join([*(element.value for kind in kinds for element in kind), *plain])
 
     @property
     def charts(self):

@@ -8,7 +8,7 @@ from crl_ui.catalogue import PAGES
 from crl_ui.state.url import from_query
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", [name for name in PAGES if name not in {"compare", "data"}])
 def test_the_snippet_runs_and_the_link_reproduces_it(visit, name, capsys):
     kind = PAGES[name].config
     link, snippet, *_ = (

@@ -12,6 +12,7 @@ from crl_core.configs.base import Config
 from crl_core.experiments.base import Experiment, Paused, serves
 from crl_core.experiments.workers import Lane, local_worker
 from crl_ui.backend.jobs import JobError, Jobs
+from crl_ui.backend.sweeping import Sweeper
 
 
 class Left(Exception):
@@ -175,3 +176,17 @@ def test_a_killed_worker_costs_at_most_one_message():
         )
     finally:
         jobs.close()
+
+
+def test_a_sweep_takes_only_idle_workers_and_ends_when_it_is_closed(stand):
+    sweep = Sweeper(stand.jobs).run([Toy(seed=seed) for seed in range(100, 110)])
+    assert next(sweep) == next(sweep) == {}
+    assert stand.jobs.result(Toy(seed=1)) == bytes([1]) * 1_000
+    with ThreadPoolExecutor(1) as pool:
+        queued = threading.Event()
+        page = pool.submit(stand.jobs.result, Toy(seed=200), lambda _: queued.set())
+        assert queued.wait(30)
+        sweep.close()
+        stand.gate.set()
+        page.result()
+    assert [seed for seed in stand.ran if seed != 1] == [100, 200]

@@ -35,7 +35,7 @@ def test_an_intervention_changes_exactly_the_target_and_its_descendants(kind):
 
 
 def test_an_imperfect_intervention_frees_the_range_but_not_the_distribution():
-    z = sample("curved", 2, SCM_TYPES["curved"].redraw(1, 0.4))[1]
+    z = sample("curved", 2, f"z2 = where(bernoulli(0.4), {SCM_TYPES['curved'].anywhere(1)}, z2)")[1]
     edge, middle = z[z[:, 0] < -2.5, 1], z[abs(z[:, 0]) < 0.5, 1]
     assert edge.max() > 2.95
     assert edge.mean() < middle.mean() - 1

@@ -1,0 +1,64 @@
+import re
+
+from playwright.sync_api import expect
+
+from benchmarks.server import CHART, IDLE
+
+
+def test_a_point_opens_the_run_that_it_stands_for(open_page):
+    tab = open_page(
+        "compare?experiment=identify&scm=dense&latent_dim=3&vary=interventions&values=0,1&seeds=1&seed=7"
+    )
+    said = re.search(
+        r"goes from ([\d.]+) to ([\d.]+)", tab.get_by_text("MCC goes from").inner_text()
+    )
+    point = tab.locator(".st-key-sweep .mark-symbol.role-mark path").last
+    point.hover()
+    tab.wait_for_timeout(300)
+    with tab.context.expect_page() as opened:
+        point.click()
+    expect(opened.value).to_have_url(re.compile("/identify.*interventions=1"))
+    expect(opened.value.get_by_test_id("stMetric").filter(has_text="MCC after")).to_contain_text(
+        said[2]
+    )
+
+
+def test_a_long_sweep_fills_in_while_another_visitor_is_served_and_stops(tab, browser, server):
+    tab.goto(f"{server.url}/compare?experiment=graph&kind=curved&vary=changes&seeds=20&seed=100")
+    expect(tab.locator(CHART)).to_be_visible(timeout=60_000)
+    with browser.new_context() as other:
+        visitor = other.new_page()
+        visitor.goto(f"{server.url}/identify?seed=4321")
+        expect(visitor.get_by_text("4 of 4 latents recovered")).to_be_visible()
+    tab.locator(".st-key-stop button").click()
+    expect(tab.get_by_text("You stopped this sweep")).to_be_visible()
+    tab.wait_for_selector(IDLE)
+    expect(tab.locator(".st-key-sweep")).to_contain_text("of 100 runs")
+    tab.get_by_role("button", name="Continue").click()
+    expect(tab.locator(".st-key-stop button")).to_be_visible()
+
+
+def test_a_page_hands_over_its_settings_and_two_pinned_runs(open_page):
+    tab = open_page("identify?scm=dense&latent_dim=3&interventions=1")
+    menu = tab.get_by_role("button", name="Compare this")
+    menu.click()
+    tab.get_by_role("button", name="Pin this run").click()
+    expect(tab.get_by_text("This run is pinned")).to_be_visible()
+    tab.keyboard.press("Escape")
+    tab.locator("[class*=st-key-identify-interventions]").get_by_role("slider").press("End")
+    expect(tab.get_by_text("3 of 3 latents recovered")).to_be_visible()
+    tab.wait_for_selector(IDLE)
+    menu.click()
+    tab.get_by_role("link", name="Side by side").click()
+    expect(tab.get_by_text("They differ in “Interventions”.")).to_be_visible()
+    expect(tab.get_by_text("1 of 3 latents recovered")).to_be_visible()
+
+    tab.go_back()
+    menu.click()
+    tab.get_by_role("link", name="Vary a setting").click()
+    expect(tab.get_by_text("All runs have Latents: 3; SCM type: Dense linear SCM.")).to_be_visible()
+    values = tab.locator(".st-key-compare-values0 input")
+    values.fill("0, 1, <b>")
+    values.press("Enter")
+    expect(tab.get_by_text("so it cannot be <b>")).to_be_visible()
+    expect(values).to_have_value("0, 1, <b>")

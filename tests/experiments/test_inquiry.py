@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import crl_core as crl
+from crl_core.experiments.inquiry import Inquiry, answer, codes_table
+from crl_core.experiments.overview import overview
+from crl_core.experiments.samples import sample_file
+
+
+def as_guessed(content, question=None):
+    seen = overview(content)
+    columns = tuple(name for name in seen.columns if name not in {*seen.unfit, *seen.condition})
+    return Inquiry(
+        question or seen.question, seen.condition, seen.conditions[seen.baseline].values, columns
+    )
+
+
+def test_the_graph_example_is_answered_with_its_true_graph():
+    sample = sample_file("graph")
+    found = answer(sample.content, as_guessed(sample.content))
+    assert (found.graph.confirmed == crl.World(sample.equations).adjacency).all()
+
+
+def test_codes_keep_the_files_order_and_its_gaps():
+    world = crl.World("a = uniform(0, 1); b = a + uniform(0, 1)", degree=2, observation_dim=12)
+    data, truth = world.sample(300, ["a = 0.5"])
+    order = np.random.default_rng(0).permutation(600)
+    frame = data.to_frame().iloc[order]
+    frame.iloc[7, 3] = np.nan
+    content = frame.to_csv(index=False).encode()
+    codes = codes_table(content, as_guessed(content))
+    assert list(codes) == ["line", "condition", "code1", "code2 (unconfirmed)"]
+    assert codes["line"][codes["code1"].isna()].tolist() == [9]
+    a = np.r_[truth.latents[:, 0], [0.5] * 300][order]
+    assert abs(codes.assign(a=a)[["code1", "a"]].corr().iloc[0, 1]) > 0.999
+
+
+@pytest.mark.parametrize(
+    ("equations", "change", "question", "words"),
+    [
+        (
+            "_h = normal(); a = _h + normal(); b = _h + normal()",
+            "a = normal(3, 1) | b = normal(3, 1)",
+            "graph",
+            "share a hidden cause",
+        ),
+        (
+            "a = normal(); b = a + normal()",
+            "a = normal()",
+            "graph",
+            "no condition changes anything",
+        ),
+        (
+            "a = normal(); b = normal(); c = a + b",
+            "a = normal(2, 1)",
+            "graph",
+            "follow exactly from others",
+        ),
+        (
+            "a = normal(); b = a + normal(); c = normal()",
+            "a = a + 1",
+            "latents",
+            "no hidden variable",
+        ),
+    ],
+)
+def test_a_failed_assumption_is_the_headline(equations, change, question, words):
+    content = crl.World(equations).sample(1_000, change.split("|"))[0].to_frame().to_csv().encode()
+    found = answer(content, as_guessed(content, question))
+    assert found.tone == "bad"
+    assert words in found.head
+    assert "align=" not in found.text + str(found.checks)

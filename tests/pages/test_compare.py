@@ -1,0 +1,102 @@
+from urllib.parse import parse_qsl
+
+import pandas as pd
+import pytest
+
+import crl_core as crl
+from crl_core.experiments.findings import finding
+from crl_ui.backend.service import shared_jobs, shared_sweeper
+from crl_ui.catalogue import EXPERIMENTS
+from crl_ui.comparing.examples import EXAMPLES
+from crl_ui.comparing.question import Question
+from crl_ui.comparing.values import as_text, can_vary, from_text, usual_values
+from crl_ui.state.url import from_query
+
+
+def swept(question):
+    *_, outcomes = shared_sweeper().run([run.config for run in question.runs if run.config])
+    return question.table(outcomes)
+
+
+def means(title, by, number):
+    return swept(EXAMPLES[title].question).groupby(by)[number].mean()
+
+
+def test_the_examples_say_what_their_runs_show():
+    mcc = means("Why observation alone cannot do it", ["learner", "interventions"], "mcc")
+    assert max(mcc["pca"].max(), mcc["ica"].max()) < 80 < 99.9 < mcc["fast", 4]
+    noisy = means("Noise against the number of columns", ["noise", "observation_dim"], "mcc")
+    assert noisy[0.3].is_monotonic_increasing
+    assert means("The causal lead against categories", "categories", "lead").is_monotonic_increasing
+    shd = means("SHD against variables changed at once", "changes", "shd")
+    assert shd[1] < 0.5 < 2 < shd[5]
+
+
+def test_the_page_its_snippet_and_each_link_give_the_same_runs(visit):
+    query = {
+        "experiment": "identify",
+        "degree": "1",
+        "vary": "latent_dim",
+        "values": "2..3",
+        "learners": "fast,ica",
+        "seeds": "2",
+        "seed": "5",
+    }
+    question, names = Question.from_query(query)[0], {}
+    exec(visit("compare", **query).app.code[1].value, names)
+    table = swept(question)
+    order = ["latent_dim", "seed", "learner"]
+    pd.testing.assert_series_equal(
+        *(each.set_index(order)["mcc"].sort_index() for each in (table, names["runs"]))
+    )
+    start, rests = question.links({})
+    started = shared_jobs().started
+    for rest, mcc in zip(rests, table["mcc"], strict=True):
+        config, notes = from_query(
+            crl.IdentifyConfig, dict(parse_qsl((start + rest).partition("?")[2]))
+        )
+        assert (shared_jobs().result(config).numbers()["mcc"], notes) == (mcc, [])
+    assert shared_jobs().started == started
+
+
+@pytest.mark.parametrize("kind", EXPERIMENTS.values())
+def test_every_setting_has_usual_values_that_survive_a_link(kind):
+    for name in can_vary(kind()):
+        values = usual_values(kind(), name)
+        assert len(values) > 1
+        assert from_text(kind(), name, as_text(values)) == values
+        question = Question(kind(), ((name, values),)).fitted()
+        assert Question.from_query(question.to_query()) == (question, [])
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        (
+            {"vary": "rows", "vary2": "noise", "seeds": 20},
+            "500 runs, and a shared server allows 300",
+        ),
+        ({"experiment": "images", "seeds": 20}, "a shared server allows 120"),
+        ({"vary": "noise", "values": "0,nan", "seeds": 1, "degree": 1}, "cannot be `nan`"),
+        ({"vary": "interventions", "values": "4,5", "seeds": 1}, "1 of 2 runs did not run"),
+        (
+            {"tab": "pinned", "left": "identify?scm=dense", "right": "graph"},
+            "differ in “Experiment”",
+        ),
+    ],
+)
+def test_what_cannot_be_swept_is_named(visit, query, words):
+    assert words in visit("compare", **query).text
+
+
+def test_a_finding_reports_a_turn_and_the_seeds_that_disagree():
+    rows = [
+        (x, seed, "a", y)
+        for seed, ys in enumerate([(1, 9, 3), (1, 9, 3), (4, 9, 3)])
+        for x, y in zip((0, 5, 10), ys, strict=True)
+    ]
+    assert str(finding(pd.DataFrame(rows, columns=["Rows", "seed", "learner", "shd"]), "shd")) == (
+        "SHD goes from 2 to 3 as “Rows” goes from 0 to 10, and rises in 2 of 3 seeds; on the way "
+        "it "
+        "reaches 9, at 5. One seed can mislead: with “Rows” at 0, they range from 1 to 4."
+    )

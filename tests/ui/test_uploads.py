@@ -1,0 +1,105 @@
+import asyncio
+import io
+import logging
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from starlette.requests import Request
+from starlette.responses import Response
+
+from crl_core.experiments.workers import Lane
+from crl_ui.backend.jobs import JobError, Jobs
+from crl_ui.backend.shelf import Shelf, Table
+from crl_ui.export import as_csv
+from crl_ui.uploads import door
+
+
+def test_room_is_shared_and_a_table_goes_when_its_visitor_has():
+    shelf = Shelf(100)
+    assert shelf.admit("ada", 60)
+    assert not shelf.admit("bo", 60)
+    shelf.put("ada", Table("t", bytes(50)))
+    assert (shelf.room, shelf.get("bo")) == (50, None)
+    assert (
+        shelf.clear_departed(lambda _: True, grace=0) == shelf.clear_departed(lambda _: False) == []
+    )
+    assert shelf.clear_departed(lambda _: False, grace=0) == ["ada"]
+    assert (shelf.room, shelf.get("ada")) == (100, None)
+
+
+@pytest.fixture
+def put(monkeypatch):
+    """Sends a file through the door, to an app that reads it as Streamlit does."""
+    here = SimpleNamespace(is_active_session=lambda session: session == "here")
+    monkeypatch.setattr(door.runtime, "get_instance", lambda: here)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda *_, **__: pytest.fail("it was spooled"))
+
+    def put(shelf, size, session="here", status=204):
+        async def app(scope, receive, send):
+            async with Request(scope, receive).form() as form:
+                assert form["f"].size == size
+            await Response(status_code=status)(scope, receive, send)
+
+        async def receive():
+            return {"type": "http.request", "body": body}
+
+        async def send(message):
+            sent.append(message)
+
+        monkeypatch.setattr(door, "shared_shelf", lambda: shelf)
+        body, sent = (
+            b'--b\r\nContent-Disposition: form-data; name="f"; filename="f"\r\n\r\n'
+            + bytes(size)
+            + b"\r\n--b--",
+            [],
+        )
+        headers = [
+            (b"content-type", b"multipart/form-data; boundary=b"),
+            (b"content-length", b"%d" % len(body)),
+        ]
+        scope = {
+            "type": "http",
+            "method": "PUT",
+            "path": f"/_stcore/upload_file/{session}/1",
+            "headers": headers,
+        }
+        asyncio.run(door.UploadDoor(app)(scope, receive, send))
+        return sent[0]["status"]
+
+    return put
+
+
+def test_the_door_keeps_to_the_budget_and_off_the_disk(put):
+    shelf = Shelf(5_000_000)
+    assert [put(shelf, 3_000_000, status=403), put(shelf, 3_000_000), put(shelf, 3_000_000)] == [
+        403,
+        204,
+        503,
+    ]
+    assert (put(shelf, 10, "gone"), put(Shelf(0), 10), put(Shelf(2**30), 52 * 2**20)) == (
+        400,
+        403,
+        413,
+    )
+
+
+def test_a_private_task_that_fails_leaves_no_word_of_its_data(caplog):
+    jobs = Jobs(*(Lane(1, partial(ThreadPoolExecutor, 1)) for _ in range(2)))
+    with caplog.at_level(logging.DEBUG), pytest.raises(JobError) as error:
+        jobs.private(partial(float, "diagnosis"), lambda: None)
+    jobs.close()
+    assert "ValueError" in caplog.text
+    assert "diagnosis" not in caplog.text + str(error.value)
+
+
+def test_no_cell_of_a_download_is_a_formula():
+    table = pd.DataFrame({"=a": ["=1+1", " @b", "-x", "-1", "ok", None], "n": [-1.5] * 6})
+    back = pd.read_csv(io.BytesIO(as_csv(table)), keep_default_na=False)
+    assert back.to_dict("list") == {
+        "'=a": ["'=1+1", "' @b", "'-x", "-1", "ok", ""],
+        "n": [-1.5] * 6,
+    }
