@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
-CHART = ".js-plotly-plot .main-svg, [data-testid=stVegaLiteChart] svg.marks"
+CHART = ".js-plotly-plot .main-svg, [data-testid=stVegaLiteChart] svg.marks, .sketch .panels"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """The list of pages. Each is the script pages/<name>.py, at the URL /<name>."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import crl_core as crl
 from crl_core.configs.base import Config
@@ -15,8 +17,15 @@ class Entry:
     question: str
     config: type[Config] | None = None
     group: str = ""  # in the bar of pages
+    # The page opens on these. A link, lesson or program with any setting starts from the defaults.
+    opens_on: Mapping[str, Any] = field(default_factory=dict)
+
+    def opening(self) -> Config:
+        assert self.config
+        return self.config(**self.opens_on)
 
 
+# With two latents the autoencoder often lands near the axes by chance; at these seeds it is turned.
 PAGES = {
     HOME: Entry("CRL Lab", "What is this, and where do I start?"),
     "supports": Entry(
@@ -24,12 +33,14 @@ PAGES = {
         "What does an intervention do to the shape of the data?",
         crl.SupportsConfig,
         LATENTS,
+        {"seed": 2},
     ),
     "identify": Entry(
         "Identify",
         "Can the hidden causes be recovered, and with how many interventions?",
         crl.IdentifyConfig,
         LATENTS,
+        {"latent_dim": 2, "seed": 5},
     ),
     "images": Entry("Images", "Does it still work from pixels?", crl.ImagesConfig, LATENTS),
     "adaptation": Entry(
@@ -38,7 +49,13 @@ PAGES = {
         crl.AdaptationConfig,
         ARROWS,
     ),
-    "graph": Entry("Graph", "Can adaptation reveal a whole graph?", crl.GraphConfig, ARROWS),
+    "graph": Entry(
+        "Graph",
+        "Can adaptation reveal a whole graph?",
+        crl.GraphConfig,
+        ARROWS,
+        {"graph": "chain", "kind": "gaussian", "variables": 4, "episodes": 30},
+    ),
     "rotation": Entry("Rotation", "Can it find the variables too?", crl.RotationConfig, ARROWS),
     "pipeline": Entry(
         "Pipeline",

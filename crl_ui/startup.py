@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from crl_core import ImagesConfig
+from crl_core.experiments import idea
 from crl_core.threads import one_thread
 from crl_ui.backend.jobs import JobError, Jobs
 from crl_ui.backend.service import shared_jobs, shared_shelf, shared_sweeper
@@ -23,7 +24,7 @@ def _warm_up(jobs: Jobs) -> None:
 
     # A failure is logged, and the first visitor will try again. A shutdown ends this too.
     with suppress(JobError, RuntimeError):
-        for config in (entry.config() for entry in PAGES.values() if entry.config):
+        for config in (idea.CONFIG, *(entry.opening() for entry in PAGES.values() if entry.config)):
             jobs.keep(config, jobs.result(config))
         # This starts the slow lane as well.
         *_, outcomes = shared_sweeper().run(

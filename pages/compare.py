@@ -10,6 +10,7 @@ from crl_ui.layout.canvas import Canvas
 from crl_ui.state.controls import view_tabs
 from crl_ui.state.navigation import remember_query
 from crl_ui.state.url import FRAME, LEFT, RIGHT, TAB
+from crl_ui.teaching import lessons
 
 VIEWS = {"sweep": "Vary a setting", pins.PINNED: "Two runs side by side"}
 
@@ -50,6 +51,13 @@ if view == "sweep":
     with card:
         number_place = choices.draw(question)
     with body:
+        if (place := lessons.current_place()) and place.page == "compare":
+            own = Question.from_query(place.step.query)[0]
+            with st.container(key="example"):
+                lessons.guide(
+                    place, page.prose, partial(sweep_view.overall, own), moved=own != question
+                )
+            example = None
         tabs()
         sweep_view.draw(
             page, question, number_place, EXAMPLES[example].explain if example else None

@@ -56,7 +56,7 @@ with body:
     with card:
         asked = picking.inquiry(table, seen, question)
     if own:
-        plain.lines([("side", "Your table.", report.summary(table, seen))])
+        plain.lines([("side", "Your table.", report.summary(table, seen, asked))])
     else:
         sample = sample_file(question)
         with st.container(horizontal=True, vertical_alignment="center", key="example"):
@@ -70,7 +70,7 @@ with body:
                 type="tertiary",
                 icon=":material/download:",
             )
-    place, found, problem = st.container(gap="xsmall"), None, seen.problem
+    place, found, problem = st.container(gap="xsmall"), None, in_page_words(seen.problem)
     if asked:
         with place:
             try:

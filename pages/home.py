@@ -1,80 +1,77 @@
 import streamlit as st
 
-from crl_core import AdaptationConfig, IdentifyConfig
+from crl_core import AdaptationConfig
+from crl_core.experiments import idea
 from crl_core.experiments.adaptation.race import Race
 from crl_core.experiments.identify.result import Identification
 from crl_core.experiments.result import summary
-from crl_core.plots import identify, race
-from crl_ui.catalogue import PAGES, groups
+from crl_core.plots import race, sketches
+from crl_ui.catalogue import HOME, PAGES, groups
 from crl_ui.export import snippet
+from crl_ui.layout import browser
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.waiting import fetch
 from crl_ui.state.navigation import link
-from crl_ui.teaching import content
-from crl_ui.teaching.lessons import step_link
+from crl_ui.teaching import content, lessons, places
 from crl_ui.teaching.prose import report
 
-page = Canvas()
-# With two latents the code often comes out nearly aligned by chance; in this world it is turned.
-two_latents, pair = IdentifyConfig(latent_dim=2, seed=5), AdaptationConfig()
+page, pair, place = Canvas(), AdaptationConfig(), lessons.current_place()
 page.heading(
     "Find the hidden causes behind data",
-    "CRL Lab lets you play with causal representation learning: recovering latents, and the "
-    "arrows between them, from raw observations. Move a control and the experiment runs again, "
-    "also where the theory fails.",
+    "Knock out one gene, or let a robot push one block, and thousands of measurements move at "
+    "once. "
+    "That one hidden cause changed is the clue that can untangle them all.",
     {},
-    snippet(two_latents, pair),
+    snippet(idea.CONFIG, pair),
 )
 
-with st.container(horizontal=True, vertical_alignment="center", key="start"):
-    st.markdown("**Start with a lesson:**", width="content")
-    for name in content.lesson_names():
-        try:
-            lesson = content.lesson(name)
-            step_link(name, 1, f"{lesson.title} ({lesson.summary})")
-        except content.ContentError as error:
-            report(error)
-
-geometry, speed = st.columns(2, border=True)
-with geometry:
-    st.subheader("Interventions reveal the latents", anchor=False)
-    found = fetch(two_latents)
-    assert isinstance(found, Identification)
-    story = identify.story(found)
-    page.show(
-        mixed=story["autoencoder"].styled(height=290, showlegend=False).titled("Mixed"),
-        unmixed=story["aligned"]
-        .styled(height=290, showlegend=False)
-        .titled("Unmixed by interventions"),
-    )
+found = fetch(idea.CONFIG)
+assert isinstance(found, Identification)
+if place and place.page == HOME:
+    with st.container(key="example"):
+        lessons.guide(place, page.prose, found.numbers, moved=False)
+browser.mount("idea", sketches.idea(found))
+page.formula, page.tables = "do", found.tables
+if not place:
     page.prose.say(
-        "Each do-intervention draws an orange line through the support. Straightening the lines "
-        f"lifts MCC from {found.before.mcc:.0f} to {found.after.mcc:.0f}."
+        "Both codes were learned from the bars alone. Move one cause, and both numbers of the "
+        "mixed "
+        f"code answer; of the unmixed code, only one. MCC rises from {found.before.mcc:.0f} to "
+        f"{found.after.mcc:.0f}."
     )
-    link("identify", "**Recover latents yourself**")
-    st.caption(
-        "Ahuja, Mahajan, Wang and Bengio, [Interventional Causal Representation "
-        "Learning](https://arxiv.org/abs/2209.11924), ICML 2023"
-    )
-with speed:
-    st.subheader("The right direction adapts faster", anchor=False)
+    page.formula = None
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="start"):
+        st.markdown("**Start with a lesson:**", width="content")
+        for name in content.lesson_names():
+            try:
+                first = places.start(name)
+                lessons.step_link(first, f"{first.lesson.title} ({first.lesson.summary})")
+            except content.ContentError as error:
+                report(error)
+page.details()
+
+chart, words = st.container(border=True).columns([3, 2], gap="large", vertical_alignment="center")
+with chart:
     raced = fetch(pair)
     assert isinstance(raced, Race)
     page.show(race=race.curves(raced, height=290))
+with words:
+    st.subheader("Then find the arrows", anchor=False)
     page.prose.say(
         "A causes B, and the cause changes. The model A→B then has the lower regret in "
         f"{raced.numbers()['causal_share']:.0f}% of episodes."
     )
     link("adaptation", "**Run the race yourself**")
     st.caption(
+        "Ahuja, Mahajan, Wang and Bengio, [Interventional Causal Representation "
+        "Learning](https://arxiv.org/abs/2209.11924), ICML 2023  \n"
         "Bengio et al., [A Meta-Transfer Objective for Learning to Disentangle Causal "
         "Mechanisms](https://arxiv.org/abs/1901.10912), 2019"
     )
-
 page.tables = lambda: (
     found.tables() | raced.tables() | {"summary": summary(found.numbers() | raced.numbers())}
 )
-page.details()
+
 st.subheader("Or pick a question", anchor=False)
 for column, (group, names) in zip(st.columns(len(groups())), groups().items(), strict=True):
     with column:

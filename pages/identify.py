@@ -2,11 +2,15 @@ import streamlit as st
 
 from crl_core import IdentifyConfig
 from crl_core.experiments.identify.approximation import Approximation
+from crl_core.experiments.identify.bending import Bend
 from crl_core.experiments.identify.result import Identification
+from crl_core.experiments.identify.watching import Film
 from crl_core.experiments.recovery import Recovery
 from crl_core.experiments.wording import agreeing
+from crl_core.plots import film, sketches
 from crl_core.plots import identify as figures
 from crl_core.plots.training import loss_curves
+from crl_ui.layout import browser
 from crl_ui.layout.page import Page
 
 page = Page(
@@ -16,13 +20,43 @@ page = Page(
         "An autoencoder finds the latents of an SCM only up to an affine mix, and each "
         "intervention unmixes one of them; MCC scores the result."
     ),
-    controls=("latent_dim", "degree", "scm", "align", "interventions", "soft"),
+    controls=(
+        "latent_dim",
+        "degree",
+        "scm",
+        "align",
+        "interventions",
+        "soft",
+        *{"watch": ["method"], "bend": ["learned_degree"]}.get(st.query_params.get("view", ""), []),
+    ),
+    elsewhere=("bend", "turn", "stretch"),
 )
 config = page.config
 
 with page.body:
     result = page.result()
-    if isinstance(result, Identification):
+    if isinstance(result, Bend):
+        browser.sketch("bend", sketches.bend(result), config)
+        page.details()
+        st.caption(
+            "The best decoder is fitted afresh at every move, and scored on the grid. Raise "
+            "“Learned degree” to see a spare degree hide the bend."
+        )
+    elif isinstance(result, Film):
+        page.show([3, 4, 3], **film.film(result))
+        page.details()
+        start = "It starts at random, where the usual run starts from a good guess. " * (
+            config.method == "fast"
+        )
+        st.caption(
+            f"These are the encoder's own codes at each step, standardised. {start}An affine map "
+            "of "
+            f"the code explains R² = {result.frames[0].r2:z.2f} of the latents at first, and "
+            f"{result.r2:z.3f} in the end. "
+            "Each alignment is one step, shown as a turn."
+        )
+        page.checks(result)
+    elif isinstance(result, Identification):
         page.show(**figures.story(result))
         training = result.training
         page.metrics(
@@ -86,25 +120,5 @@ with page.body:
         page.show(**approximation(result))
         page.details()
 
+    page.theory(result)
     page.equations(result)
-    page.theory(
-        r"""
-**Affine identification.** The observations are a polynomial of the latents, $x = G\,\phi_p(z)$,
-where $\phi_p$ lists the $q = \binom{d+p}{p}$ monomials. If $G$ has full column rank and a decoder
-of the same degree reconstructs exactly, the code is $\hat z = Az + c$. Any bend in the code would
-raise the degree of the reconstruction.
-
-**Do-interventions.** Under $\mathrm{do}(z_i = z^*)$ the data lie in a hyperplane. The only code
-that is constant on it is $\hat z_k = e\,z_i + b$. The learner needs neither $i$ nor $z^*$.
-
-**Perfect interventions.** Real ones leave a spread. In a linear SCM each still moves the code along
-one direction only, which gives the noises. Within its own condition a latent is cut off from its
-parents, and that tells the latent from its noise. A soft intervention cuts nothing.
-
-**Independent supports.** If every pair of latents fills a rectangle, however dependent they are,
-the only codes that also fill rectangles are the latents, reordered and rescaled.
-
-**Approximately.** If the true decoder is only near a polynomial, the code's terms of degree $k$
-shrink like $1 / z_{\max}^{k-1}$ as the support $[-z_{\max}, z_{\max}]^d$ grows.
-"""
-    )

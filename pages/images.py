@@ -48,27 +48,8 @@ with page.body:
     page.details()
 
     page.checks(result)
-    page.equations(result)
-    theory = page.theory(
-        r"""
-**Why one value fails.** With a general decoder the code $a(z)$ can be any smooth, invertible
-function of the latents. Holding $a_k$ constant at $z_i = z^*$ constrains it on that one slice.
-
-**Why several work.** If the second derivatives of $a$ are at most $L$, then $a_k$ can barely depend
-on the other latents near each slice. With do-values drawn at a density of at least $\rho$ over a
-support of width $w$,
-$t \ge \log\frac{\delta\,\varepsilon}{2Lw} \big/ \log\left(1 - \frac{\rho\,\varepsilon}{2L}\right)$
-of them keep that dependence below $\varepsilon$, with probability $1 - \delta$. Smoothing tends to
-lower $L$.
-"""
-    )
-    with theory:
+    with page.theory(result):
         for column, name in zip(st.columns(len(BOUND)), BOUND, strict=True):
             with column:
                 control(config, name)
-        page.prose.say(
-            f"For these values the bound asks for **{result.interventions_needed:,} do-values**. "
-            "That is an illustration, not a guarantee: it assumes random values that cover the "
-            "support and leave the other supports alone, and these scenes use a fixed grid on 0.25 "
-            "to 0.75."
-        )
+    page.equations(result)

@@ -29,17 +29,5 @@ with page.body:
     )
 
     page.checks(result)
+    page.theory(result)
     page.equations(result)
-    page.theory(
-        r"""
-**Each paper supplies what the other assumes.** The meta-transfer objective needs variables in which
-a change is sparse. Interventional identification provides them, and says nothing about the graph.
-
-**Why alignment matters.** If $\hat z = Az + c$ with a dense $A$, a change to one mechanism of $z$
-changes every conditional of $\hat z$. Shifts and scales of single latents do no harm.
-
-**One set of conditions.** A perfect intervention changes one mechanism and leaves a spread. The
-axes in which every change is that sparse are the latents, and the same changes then orient the
-arrows.
-"""
-    )

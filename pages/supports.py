@@ -7,7 +7,6 @@ from crl_core.plots import drawn
 from crl_core.plots import supports as figures
 from crl_ui.layout import browser
 from crl_ui.layout.page import Page
-from crl_ui.state.controls import edit
 
 page = Page(
     SupportsConfig,
@@ -25,11 +24,7 @@ with page.body:
     result = page.result()
     assert isinstance(result, Supports | Drawn)
     if isinstance(result, Drawn):
-        browser.mount(
-            "paint",
-            drawn.for_browser(result),
-            on_edit_change=lambda: edit(config, st.session_state["paint"]["edit"] or {}),
-        )
+        browser.sketch("paint", drawn.for_browser(result), config)
         page.details()
         st.caption(
             "Grey is the product of the two supports, and red the gap from it to the drawing. A "
@@ -53,39 +48,27 @@ with page.body:
                 "non-descendants."
             )
     else:
-        page.show(**figures.three_views(result))
+        views = figures.views(result)
+        left, middle, right = st.columns([3, 4, 3])
+        with left:
+            page.show(latent_space=views["latent_space"])
+            page.show(graph=figures.graph(result, 140))
+        with right:
+            page.show(mixed_code=views["mixed_code"])
+            page.show(learned_code=views["learned_code"])
+        with middle:
+            page.show(observation_space=views["observation_space"])
         page.details()
-        advice, drawing = st.columns([2, 1])
-        with advice:
-            page.prose.say(
-                "Draw a loop around some points, or click one in 3D, to find them in the other "
-                "views; on a touch screen, tap the chart first. The 3D view is a linear "
-                "projection of the observations.\n\n"
-                "The dotted box is the product of the two supports. The gap is the Hausdorff "
-                "distance from it to the cloud, attained at the cross. Dense parts of a cloud are "
-                "thinned out; the gap is that of the points drawn, and of all the rows."
-            )
-        with drawing:
-            page.show(graph=figures.graph(result))
+        cloud = "intervened" if result.intervened and result.kind != "do" else "observed"
+        page.prose.say(
+            f"The dotted box is the product of the {cloud} latents' two supports. The gap is the "
+            "Hausdorff distance from it to their rows, attained at the cross. A region covers all "
+            "the rows, of which some are drawn. The 3D view is a linear projection.\n\n"
+            "Draw a loop around some points, or click one in 3D, to find them in the other views; "
+            "on a touch screen, tap the chart first."
+        )
     page.details()
 
     page.checks(result)
+    page.theory(result)
     page.equations(result)
-    page.theory(
-        r"""
-**Independent supports.** Two latents have independent supports if their joint support is the
-product of their own, $\mathcal Z_{ij} = \mathcal Z_i \times \mathcal Z_j$. They may still be
-dependent. The gap is $\sup_{b \in \mathcal Z_i \times \mathcal Z_j} \inf_{a \in \mathcal Z_{ij}}
-\lVert a - b \rVert$, with each side scaled to 1.
-
-**Why a do-intervention identifies its target.** It squeezes the support into a hyperplane. An
-affine map keeps that flat, and only one direction of the code is constant on it.
-
-**Block-affine identification.** A perfect or imperfect intervention makes its target's support
-independent of its non-descendants'. If a code $\hat z_k$ is made independent of as many partners,
-then in $\hat z = Az + c$ its row and theirs use separate latents.
-
-**Where it breaks.** If $z_2 = z_1 + U$, then $z_1$ and the noise $U$ fill a box as well, and the
-shape of the support cannot tell the noise from the latent.
-"""
-    )

@@ -1,6 +1,4 @@
 // Paint a support, and drag a do-line across it. The server hears of a stroke only once it has ended.
-const SIZE = 300;
-const PAD = 14;
 const LAYOUT = `
   <div class="tools">
     <span class="shapes" role="group" aria-label="Start from a shape"></span>
@@ -22,13 +20,9 @@ const LAYOUT = `
     <p aria-live="polite">Do supports alone identify it?<b class="answer"></b></p>
   </div>`;
 
-const range = (count) => [...Array(count).keys()];
-const dot = (a, b) => a[0] * b[0] + a[1] * b[1];
 const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
 const minus = (a, b) => [a[0] - b[0], a[1] - b[1]];
-const extent = (values) => [Math.min(...values), Math.max(...values)];
 const width = (values) => Math.max(...values) - Math.min(...values);
-const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 const cornersOf = ([x, y]) => [[x, y], [x + 1, y], [x + 1, y + 1], [x, y + 1]];
 
 function unspelled(text) {
@@ -94,18 +88,16 @@ function rivalOf(cells, recovered) {
   return best;
 }
 
-function build(root) {
+export default sketch("paint", LAYOUT, (root, data, tell) => {
   const find = (selector) => root.querySelector(selector);
   const [sheet, observed, coded] = root.querySelectorAll("canvas");
   const slider = find("input");
-  const unanswered = [];
-  let data, send, heard, bits, cut, at, shape, timer;
-  let [ink, cursor, busy] = [1, null, false];
+  let bits, cut, at, shape;
+  let [ink, cursor] = [1, null];
 
   const inUnits = (place) => (2 * data.reach * place) / data.side - data.reach;
   const inCells = (value) => ((value + data.reach) * data.side) / (2 * data.reach);
   const pinned = () => Number(cut === "z2");
-  const current = () => ({ drawing: spelled(bits), cut, cut_at: at });
 
   function measure() {
     const cells = bits.flatMap((bit, index) => (bit ? [[Math.floor(index / data.side), index % data.side]] : []));
@@ -119,37 +111,12 @@ function build(root) {
     return shape.cells.filter(([x]) => x === Math.floor(place)).map(([, y]) => [[place, y], [place, y + 1]]);
   }
 
-  function panel(canvas, project, shown) {
-    const [[left, right], [low, high]] = [0, 1].map((side) => extent(shown.map((point) => project(point)[side])));
-    const pixel = (point) => {
-      const [x, y] = project(point);
-      return [PAD + ((SIZE - 2 * PAD) * (x - left)) / (right - left || 1), SIZE - PAD - ((SIZE - 2 * PAD) * (y - low)) / (high - low || 1)];
-    };
-    canvas.width = canvas.height = 2 * SIZE;
-    const pen = canvas.getContext("2d");
-    pen.scale(2, 2);
-    const path = (parts, end = "") => new Path2D(parts.map((part) => `M${part.map(pixel).join("L")}${end}`).join(""));
-    return {
-      pen,
-      pixel,
-      fill(cells, colour, alpha) {
-        Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
-        // Cell by cell, since the observations can fold over themselves.
-        cells.forEach((cell) => pen.fill(path([cornersOf(cell)], "Z")));
-      },
-      stroke(parts, colour, lineWidth, dash = [], alpha = 1) {
-        Object.assign(pen, { strokeStyle: colour, lineWidth, globalAlpha: alpha }).setLineDash(dash);
-        pen.stroke(path(parts));
-      },
-    };
-  }
-
   function drawSheet(line) {
     const { side, colours } = data;
     const view = panel(sheet, (point) => point, [[0, 0], [side, side]]);
     view.stroke(range(side + 1).flatMap((k) => [[[k, 0], [k, side]], [[0, k], [side, k]]]), colours.truth, 0.5, [], 0.3);
-    view.fill(shape.product, colours.truth, 0.25);
-    view.fill(shape.cells, colours.observed, 0.85);
+    view.fill(shape.product.map(cornersOf), colours.truth, 0.25);
+    view.fill(shape.cells.map(cornersOf), colours.observed, 0.85);
     if (shape.gap && shape.ratio <= 1 + data.close) view.stroke([[...shape.box, shape.box[0]]], colours.learned, 2, [7, 4]);
     if (shape.gap) view.stroke([[shape.from, shape.to].map(([x, y]) => [x + 0.5, y + 0.5])], colours.wrong, 3);
     const ends = [0, side].map((end) => (pinned() ? [end, inCells(at)] : [inCells(at), end]));
@@ -161,12 +128,9 @@ function build(root) {
   }
 
   function drawImage(canvas, terms, line) {
-    const project = (point) => {
-      const factors = [1, ...point.map(inUnits)];
-      return [0, 1].map((side) => terms.reduce((sum, [powers, weights]) => sum + powers.reduce((term, k) => term * factors[k], weights[side]), 0));
-    };
+    const project = (point) => evaluate(terms, point.map(inUnits));
     const view = panel(canvas, project, range(49).map((k) => [k % 7, Math.floor(k / 7)].map((part) => (part * data.side) / 6)));
-    view.fill(shape.cells, data.colours.observed, 0.75);
+    view.fill(shape.cells.map(cornersOf), data.colours.observed, 0.75);
     view.stroke(line, data.colours.intervened, 5);
   }
 
@@ -184,23 +148,12 @@ function build(root) {
     find(".gap").textContent = shape.gap?.toFixed(2) ?? "–";
     find(".answer").textContent = answer();
     find(".answer").dataset.ratio = shape.ratio;
-    find("output").textContent = ` = ${at.toFixed(2).replace("-", "−")}`;
+    find("output").textContent = ` = ${signed(at, 2)}`;
     find(".cut").textContent = pinned() ? "z₁ does not listen to z₂, so it keeps its whole range." : line.length ? "z₂ follows z₁, so it keeps to this column." : "This column is empty, so the drawing does not say what z₂ does.";
     slider.value = at;
+    root.toggleAttribute("data-empty", !shape.cells.length);
     root.querySelectorAll(".cuts button").forEach((button) => (button.ariaPressed = button.value === cut));
     root.querySelectorAll(".modes button").forEach((button, index) => (button.ariaPressed = index !== ink));
-  }
-
-  function tell(after = 0) {
-    clearTimeout(timer);
-    busy = true;
-    timer = setTimeout(() => {
-      const state = current();
-      busy = !shape.cells.length;
-      if (busy || JSON.stringify(state) === (unanswered.at(-1) ?? heard)) return;
-      unanswered.push(JSON.stringify(state));
-      send("edit", state);
-    }, after);
   }
 
   function replace(next) {
@@ -216,41 +169,37 @@ function build(root) {
   }
 
   function moveLine(value) {
-    at = Math.round(20 * Math.max(-data.reach, Math.min(data.reach, value))) / 20 + 0;
+    at = Math.round(20 * clamp(value, -data.reach, data.reach)) / 20 + 0;
     draw();
   }
 
-  function pointed(event) {
-    const box = sheet.getBoundingClientRect();
-    return [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height].map((share) => (data.side * (share * SIZE - PAD)) / (SIZE - 2 * PAD));
-  }
+  const pointed = (event) => pointedAt(sheet, event).map((share) => share * data.side);
 
   // The line is taken by its ends, so that a stroke may start anywhere along it.
   const onHandle = (point) => Math.abs(point[pinned()] - inCells(at)) < 1.6 && Math.abs(point[1 - pinned()] - data.side / 2) > data.side / 2 - 1.4;
   const hover = (event) => (sheet.style.cursor = onHandle(pointed(event)) ? "grab" : "crosshair");
 
-  sheet.onpointermove = hover;
-  sheet.onpointerdown = (down) => {
+  function startStroke(down) {
     let last = pointed(down);
-    const brush = (event) => {
+    cursor = null;
+    tell(Infinity);
+    if (onHandle(last)) return (event) => moveLine(inUnits(pointed(event)[pinned()]));
+    return (event) => {
       const [from, to] = [last, (last = pointed(event))];
       const steps = Math.ceil(2 * Math.hypot(...minus(to, from))) || 1;
       const centres = range(steps + 1).map((step) => from.map((part, side) => Math.round(part + ((to[side] - part) * step) / steps) - 1));
       mark(centres.flatMap(cornersOf), ink);
     };
-    clearTimeout(timer);
-    [busy, cursor] = [true, null];
-    sheet.setPointerCapture(down.pointerId);
-    sheet.onpointermove = onHandle(last) ? (event) => moveLine(inUnits(pointed(event)[pinned()])) : brush;
-    sheet.onpointermove(down);
-  };
-  sheet.onlostpointercapture = () => ((sheet.onpointermove = hover), tell());
+  }
+
+  sheet.addEventListener("pointermove", hover);
+  draggable(sheet, startStroke, tell);
   sheet.onkeydown = (event) => {
     const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1], " ": [0, 0] }[event.key];
     if (!step) return;
     event.preventDefault();
     const before = cursor ?? [data.side / 2, data.side / 2];
-    cursor = before.map((part, side) => Math.max(0, Math.min(data.side - 1, part + step[side])));
+    cursor = before.map((part, side) => clamp(part + step[side], 0, data.side - 1));
     if (event.key === " ") mark([cursor], 1 - bits[cursor[0] * data.side + cursor[1]]);
     else mark(event.shiftKey ? [before, cursor] : [], ink);
     tell(300);
@@ -261,34 +210,15 @@ function build(root) {
   root.querySelectorAll(".modes button").forEach((button, index) => (button.onclick = () => ((ink = 1 - index), draw())));
   find(".clear").onclick = () => ((ink = 1), replace(bits.fill(0)), tell());
 
-  function addShapes() {
-    for (const [name, text] of Object.entries(data.shapes)) {
-      const label = name[0].toUpperCase() + name.slice(1);
-      find(".shapes").append(Object.assign(document.createElement("button"), { textContent: label, onclick: () => (replace(unspelled(text)), tell()) }));
-    }
-    Object.assign(slider, { min: -data.reach, max: data.reach });
+  for (const [name, text] of Object.entries(data.shapes)) {
+    const label = name[0].toUpperCase() + name.slice(1);
+    find(".shapes").append(make("button", { textContent: label, onclick: () => (replace(unspelled(text)), tell()) }));
   }
+  Object.assign(slider, { min: -data.reach, max: data.reach });
 
-  return function update(fresh, setTriggerValue) {
-    const first = !data;
-    [data, send] = [fresh, setTriggerValue];
-    if (first) addShapes();
-    // An answer to an earlier stroke must not undo a later one. Any other change, such as Back, is taken.
-    const state = JSON.stringify(data.state);
-    const answered = unanswered.splice(0, unanswered.indexOf(state) + 1).length;
-    const changed = state !== heard;
-    heard = state;
-    if (answered || !changed || (busy && shape.cells.length)) return draw();
-    [cut, at, busy, unanswered.length] = [data.state.cut, data.state.cut_at, false, 0];
-    replace(unspelled(data.state.drawing));
+  return {
+    draw,
+    read: () => (shape.cells.length ? { drawing: spelled(bits), cut, cut_at: at } : null),
+    write: (state) => (([cut, at] = [state.cut, state.cut_at]), replace(unspelled(state.drawing))),
   };
-}
-
-export default function ({ data, parentElement, setTriggerValue }) {
-  let root = parentElement.querySelector(".paint");
-  if (!root) {
-    root = parentElement.appendChild(Object.assign(document.createElement("div"), { className: "sketch paint", innerHTML: LAYOUT }));
-    root.update = build(root);
-  }
-  root.update(data, setTriggerValue);
-}
+});

@@ -1,9 +1,14 @@
 """The settings of /adaptation."""
 
+from functools import partial
 from typing import Annotated
+
+from pydantic import Field
 
 from crl_core.configs.base import Config, Setting
 from crl_core.data.conditions import MAX_CONDITIONS
+from crl_core.learners.updates import UPDATES
+from crl_core.worlds import weather
 
 
 def _racing(config: "AdaptationConfig") -> bool:
@@ -14,6 +19,19 @@ def _believing(config: "AdaptationConfig") -> bool:
     return config.view == "belief"
 
 
+def _by_hand(config: "AdaptationConfig") -> bool:
+    return config.view == "bayes" or (_racing(config) and config.drawn)
+
+
+def _random_tables(config: "AdaptationConfig") -> bool:
+    return not _by_hand(config) and not (_believing(config) and config.pair == "continuous")
+
+
+def _weights(label: str, rows: int) -> Setting:
+    check = partial(weather.table, rows=rows)
+    return Setting(label, "After the change, in percent.", high=100, check=check, applies=_by_hand)
+
+
 class AdaptationConfig(Config):
     page = "adaptation"
 
@@ -21,10 +39,11 @@ class AdaptationConfig(Config):
         str,
         Setting(
             "View",
-            "The race, and three steps of the argument.",
+            "The race, and the steps of the argument.",
             options={
                 "race": "The race",
-                "fit": "No difference without a change",
+                "fit": "Without a change",
+                "bayes": "Change it yourself",
                 "gradients": "Why it works",
                 "belief": "Belief",
             },
@@ -41,7 +60,7 @@ class AdaptationConfig(Config):
                 "mechanism": "Mechanism",
                 "none": "Nothing",
             },
-            applies=lambda config: config.view != "fit",
+            applies=lambda config: config.view != "fit" and not _by_hand(config),
         ),
     ] = "cause"
     pair: Annotated[
@@ -61,37 +80,69 @@ class AdaptationConfig(Config):
             2,
             50,
             limits=(2, 1_000),
-            applies=lambda config: not (_believing(config) and config.pair == "continuous"),
+            applies=_random_tables,
         ),
     ] = 10
+    tables: Annotated[
+        str,
+        Setting(
+            "Tables drawn",
+            "Drawing P(A) and then P(B|A) leaves a hint in the data: the cause has the lower "
+            "entropy. One joint table leaves none.",
+            options={"chain": "Cause first", "joint": "Jointly"},
+            applies=_random_tables,
+        ),
+    ] = "chain"
+    update: Annotated[
+        str,
+        Setting(
+            "Learner",
+            "Gradient steps move every logit that is off. Bayesian modules may stay as they were, "
+            "or start afresh, as on the page Graph.",
+            options={name: label for name, (label, _) in UPDATES.items()},
+            applies=_racing,
+        ),
+    ] = "sgd"
+    drawn: Annotated[
+        bool,
+        Setting(
+            "Race my own change",
+            "The one under “Change it yourself”, in every episode.",
+            applies=_racing,
+        ),
+    ] = False
+    cause: Annotated[str, _weights("P(altitude)", 1)] = weather.MOVED_UPHILL
+    mechanism: Annotated[str, _weights("P(temperature | altitude)", weather.SIZE)] = (
+        weather.MECHANISM
+    )
     batch_size: Annotated[
         int,
         Setting(
             "Batch size",
-            "Examples per gradient step, shared by both models.",
+            "Examples per step, shared by both models.",
             1,
             500,
             limits=(1, 10**9),
             applies=_racing,
         ),
-    ] = 100
+    ] = Field(default_factory=lambda values: 2 if values["update"] == "modules" else 100)
     learning_rate: Annotated[
         float,
         Setting(
             "Learning rate",
-            "The step size of SGD on the logits.",
+            "The step size on the logits.",
             0.05,
             5,
             0.05,
             limits=(0, 1_000),
-            applies=_racing,
+            applies=lambda config: _racing(config) and config.update != "modules",
         ),
-    ] = 1.0
+    ] = Field(default_factory=lambda values: 0.1 if values["update"] == "adam" else 1.0)
     steps: Annotated[
         int,
         Setting(
             "Steps",
-            "Gradient steps after the change.",
+            "Updates after the change.",
             10,
             1_000,
             10,
@@ -134,3 +185,12 @@ class AdaptationConfig(Config):
             applies=_believing,
         ),
     ] = 10
+
+    @property
+    def by_hand(self) -> bool:
+        return _by_hand(self)
+
+    @property
+    def size(self) -> int:
+        """How many values A and B each take."""
+        return weather.SIZE if _by_hand(self) else self.categories

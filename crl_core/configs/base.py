@@ -28,6 +28,7 @@ class Setting:
     # Whether it only picks what to show of a finished job, and so never starts a new one.
     display: bool | Callable[[Any], bool] = False
     only_drawn: bool = False  # whether it leaves the result's numbers as they are
+    picks_variable: bool = False  # whether its value is the place of one, from 1
     check: Callable[[str], object] | None = None  # for text: raises a ValueError that says "must…"
 
     def limit(self, values: Values) -> float:

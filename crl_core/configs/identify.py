@@ -1,5 +1,6 @@
 """The settings of /identify."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -14,7 +15,25 @@ from crl_core.worlds.decoders import DECODER_TYPES
 
 
 def _one_run(config: "IdentifyConfig") -> bool:
-    return config.view == "recover"
+    return config.view in {"recover", "watch"}
+
+
+def _bending(config: "IdentifyConfig") -> bool:
+    return config.view == "bend"
+
+
+def _trained(config: "IdentifyConfig") -> bool:
+    return not _bending(config)
+
+
+def _by_hand(label: str, meaning: str, low: float, high: float, step: float) -> Setting:
+    return Setting(label, meaning, low, high, step, applies=_bending, display=True)
+
+
+def _shown_latent(axis: str) -> Setting:
+    """A film is taken of one pair."""
+    setting = shared.shown_latent(axis, display=True, applies=_one_run)
+    return replace(setting, display=lambda config: config.view != "watch")
 
 
 def _two_stages(config: "IdentifyConfig") -> bool:
@@ -40,9 +59,12 @@ class IdentifyConfig(WorldConfig):
         str,
         Setting(
             "View",
-            "One run, or many with a decoder that does not quite fit.",
+            "One run, its training, why its code is affine, or many runs with a decoder that "
+            "does not quite fit.",
             options={
                 "recover": "Recover the latents",
+                "watch": "Watch it learn",
+                "bend": "Bend the code",
                 "approximation": "When the decoder is wrong",
             },
         ),
@@ -75,8 +97,8 @@ class IdentifyConfig(WorldConfig):
             display=_two_stages,  # one autoencoder serves every count
         ),
     ] = Field(default_factory=shared.latent_count)
-    first: Annotated[int, shared.shown_latent("Horizontal", display=True, applies=_one_run)] = 1
-    second: Annotated[int, shared.shown_latent("Vertical", display=True, applies=_one_run)] = 2
+    first: Annotated[int, _shown_latent("Horizontal")] = 1
+    second: Annotated[int, _shown_latent("Vertical")] = 2
     method: Annotated[
         str,
         Setting(
@@ -99,12 +121,15 @@ class IdentifyConfig(WorldConfig):
     ] = 200
     rows: Annotated[
         int,
-        shared.rows_setting(
-            500,
-            20_000,
-            label="Rows",
-            meaning="Observational rows. Do-interventions share as many again, and "
-            "others get as many each.",
+        replace(
+            shared.rows_setting(
+                500,
+                20_000,
+                label="Rows",
+                meaning="Observational rows. Do-interventions share as many again, and "
+                "others get as many each.",
+            ),
+            applies=_trained,
         ),
     ] = Field(default_factory=lambda values: 10_000 if _in_epochs(values) else 2_000)
     observation_dim: Annotated[
@@ -115,6 +140,7 @@ class IdentifyConfig(WorldConfig):
             2,
             300,
             limits=(2, MAX_COLUMNS),
+            applies=_trained,
         ),
     ] = 200
     noise: Annotated[
@@ -126,6 +152,7 @@ class IdentifyConfig(WorldConfig):
             0.3,
             0.01,
             limits=(0, 1_000),
+            applies=_trained,
         ),
     ] = 0.0
     do_value: Annotated[
@@ -141,14 +168,19 @@ class IdentifyConfig(WorldConfig):
             "True decoder",
             "The map from latents to observations.",
             options={name: kind.label for name, kind in DECODER_TYPES.items()},
+            applies=_trained,
         ),
     ] = Field(
-        default_factory=lambda values: "polynomial" if values["view"] == "recover" else "ripple"
+        default_factory=lambda values: (
+            "ripple" if values["view"] == "approximation" else "polynomial"
+        )
     )
     learned_degree: Annotated[
         int,
         shared.degree_setting(
-            "Learned degree", "The highest degree that the learner may use.", _two_stages
+            "Learned degree",
+            "The highest degree that the learner may use.",
+            lambda config: _two_stages(config) or _bending(config),
         ),
     ] = Field(default_factory=lambda values: values["degree"])
     support_size: Annotated[
@@ -173,6 +205,9 @@ class IdentifyConfig(WorldConfig):
             ),
         ),
     ] = False
+    bend: Annotated[float, _by_hand("Bend", "The code is z₂ + bend × z₁².", -1.5, 1.5, 0.05)] = 0.8
+    turn: Annotated[float, _by_hand("Turn", "In degrees.", -180, 180, 1)] = 0.0
+    stretch: Annotated[float, _by_hand("Stretch", "Along z₁.", 0.5, 2, 0.05)] = 1.0
 
     @property
     def pair(self) -> tuple[int, int]:

@@ -12,7 +12,7 @@ PAGE_CHARACTERS, PAGE_CONDITIONS = 4_000, 30
 
 
 def _world_is_on_show(config: Any) -> bool:
-    return getattr(config, "view", None) != "draw"
+    return getattr(config, "view", None) not in {"draw", "bend"}
 
 
 def _one_run(config: Any) -> bool:
@@ -51,6 +51,13 @@ class WorldConfig(Config):
         return typed_lines(self.conditions) if _one_run(self) else {}
 
 
+def typed_names(equations: str) -> list[str]:
+    """Of the visible variables. None if the text has a mistake, which the experiment will name."""
+    with suppress(ValueError):
+        return [each.name for each in parse(equations) if not is_hidden(each.name)]
+    return []
+
+
 def typed_lines(text: str) -> dict[int, str]:
     lines = enumerate(text.splitlines(), 1)
     return {number: line for number, line in lines if line.partition("#")[0].strip(" \t;")}
@@ -68,9 +75,7 @@ def counter(setting: str) -> Callable[[Values], int]:
     """Counts the world's variables. Those of a built-in world are in this setting."""
 
     def count(values: Values) -> int:
-        with suppress(ValueError):  # the experiment will name the mistake
-            if visible := sum(not is_hidden(each.name) for each in parse(values["equations"])):
-                return max(visible, 2)
-        return int(values[setting])
+        visible = len(typed_names(values["equations"]))
+        return max(visible, 2) if visible else int(values[setting])
 
     return count

@@ -59,6 +59,7 @@ def shown_latent(axis: str, *, display: bool, applies: Applies = always) -> Sett
         latent_count,
         display=display,
         only_drawn=display,
+        picks_variable=True,
         applies=applies,
     )
 

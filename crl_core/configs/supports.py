@@ -56,6 +56,7 @@ class SupportsConfig(WorldConfig):
             1,
             shared.latent_count,
             applies=_usual("do", "perfect", "imperfect"),
+            picks_variable=True,
         ),
     ] = 2
     value: Annotated[

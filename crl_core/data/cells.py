@@ -1,5 +1,6 @@
 """Reads one column that may hold numbers or labels, however it is stored."""
 
+import re
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -29,7 +30,7 @@ def cells_of(column: "pd.Series[Any]", name: str, declared: bool, kind: str | No
     codes, found = pd.factorize(np.asarray(column, object))
     if labelled:
         return Cells(np.where(codes < 0, np.nan, codes), True)
-    texts = pd.Series([spelling(value).casefold() for value in found], dtype=str)
+    texts = pd.Series([folded(spelling(value)) for value in found], dtype=str)
     texts = texts.replace({"true": "1", "false": "0"})
     gaps = texts.isin(MARKS)
     numbers = pd.to_numeric(texts.mask(gaps), errors="coerce")
@@ -41,6 +42,15 @@ def cells_of(column: "pd.Series[Any]", name: str, declared: bool, kind: str | No
         raise text_among_numbers("The table", name, str(words[0]))
     merged = pd.factorize(texts.mask(gaps & ~texts.isin(LABELS)), sort=True)[0]
     return Cells(np.r_[np.where(merged < 0, np.nan, merged), np.nan][codes], True)
+
+
+def folded(label: str) -> str:
+    """Capitals do not tell labels apart, except in a genotype.
+
+    >>> [*map(folded, ["Control", "Aa", "AaBB"])]
+    ['control', 'Aa', 'AaBB']
+    """
+    return label if re.fullmatch(r"(?i)(?:([a-z])\1){1,3}", label) else label.casefold()
 
 
 def spelling(value: object) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
-from crl_core.data.cells import spelling
+from crl_core.data.cells import folded, spelling
 from crl_core.data.columns import refuse_twins, require
 from crl_core.data.spelling import listed, suggestion
 
@@ -90,12 +90,13 @@ def _labels(column: "pd.Series[str]") -> tuple[Array, list[str]]:
         raise ValueError(
             f"Column {column.name!r} is empty in {len(blank):,} of its rows, first in row "
             f"{blank[0]}. "
-            "Name their condition, or drop them. pandas reads None and NA as empty, unless given "
+            "Name the condition in each, without merged cells, or drop them. pandas reads None "
+            "and NA as empty, unless given "
             "keep_default_na=False."
         )
     # A pandas categorical lists its labels on purpose, so there A and a stay apart.
     exact = isinstance(column.dtype, pd.CategoricalDtype)
-    merged = pd.factorize(texts if exact else texts.str.casefold())[0]
+    merged = pd.factorize(texts if exact else texts.map(folded))[0]
     commonest = pd.Series(np.bincount(codes)).groupby(merged).idxmax()
     return merged[codes], texts[commonest].tolist()
 

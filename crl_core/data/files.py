@@ -17,13 +17,17 @@ from crl_core.data.cells import spelling
 from crl_core.data.columns import refuse_twins
 from crl_core.data.file_limits import MAX_BYTES, check_size
 from crl_core.data.gaps import MARKS
-from crl_core.data.numerals import decimal_mark, is_numeral, with_numbers
+from crl_core.data.numerals import decimal_mark, is_numeral, refuse_unclear_points, with_numbers
 
 File = str | PathLike[str] | IO[bytes] | IO[str]
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 SEPARATORS = "\t;,|"  # where several fit, the first wins: a comma may be a decimal mark
-TOTALS = r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|mean|average|median|sd|std):?\s*"
+SUMMARY = (
+    r"\W*(?:(?:grand )?totals?|sum|summe|gesamt|mean|mittelwert|average|avg|median|mode|n|count"
+    r"|min(?:imum)?|max(?:imum)?|range|s\.?d|s\.?e\.?m?|cv|var(?:iance)?|std"
+    r"|(?:st|std|standard)\W*(?:dev|err)\w*)\W*"
+)
 HEAD_LINES, HEAD_CHARACTERS = 120, 300_000
 # “None” is left out, since it often names the baseline.
 GAPS = [form(mark) for mark in MARKS - {"none"} for form in (str, str.upper)] + ["NaN"]
@@ -64,7 +68,9 @@ def _from_text(text: str) -> pd.DataFrame:
         names, first = head[top], head[top + 1 :]
         width = max(map(len, head[top:]))
         check_size(columns=width)
-        mark = decimal_mark(cell for row in first[:30] for cell in row[:200])
+        mark = decimal_mark(cell for row in first for cell in row[:200])
+        if not mark and separator != ",":
+            refuse_unclear_points(names, first, suspect=separator == ";")
         gaps: Any = {
             place: GAPS if _holds_numbers(first, place) else [""] for place in range(width)
         }
@@ -163,7 +169,7 @@ def _tidied(body: pd.DataFrame, header: Sequence[Any], top: int, mark: str) -> p
 
 def _without_asides(body: pd.DataFrame) -> pd.DataFrame:
     """Without a row of units under the header, and rows of totals at the foot."""
-    if len(body) < 10:
+    if len(body) < 10 or body.shape[1] < 2:
         return body
     numeric = body.iloc[:10, :200].map(lambda cell: is_numeral(str(cell)))
     numeric = numeric.loc[:, numeric.iloc[1:].all()]
@@ -171,13 +177,18 @@ def _without_asides(body: pd.DataFrame) -> pd.DataFrame:
         lambda cell: str(cell).lower() not in MARKS
     )
     has_units = any(words) and not any(numeric.iloc[0])
-    foot = (
-        body.iloc[-4:, :2]
-        .astype(str)
-        .apply(lambda column: column.str.fullmatch(TOTALS, case=False))
-    )
-    totals = int(foot.any(axis=1)[::-1].cummin().sum()) % 4  # four in a row are a condition
-    return body.iloc[int(has_units) : len(body) - totals]
+    end = len(body)
+    while end > max(len(body) - 12, 1) and any(
+        _is_summary(body.iloc[:, place], end - 1) for place in range(2)
+    ):
+        end -= 1
+    return body.iloc[int(has_units) : end]
+
+
+def _is_summary(column: "pd.Series[Any]", row: int) -> bool:
+    """A condition may be called N or Max as well, but then it comes more than once."""
+    label = column.iloc[row]
+    return bool(re.fullmatch(SUMMARY, str(label), re.IGNORECASE) and column.eq(label).sum() == 1)
 
 
 def _refuse_a_row_of_data(columns: "list[tuple[str, pd.Series[Any]]]") -> None:

@@ -47,6 +47,22 @@ def decimal_mark(cells: Iterable[str]) -> str:
     return marks[0] if len(marks) == 1 else ""
 
 
+def refuse_unclear_points(names: list[str], rows: list[list[str]], *, suspect: bool) -> None:
+    """Where no cell shows the decimal mark. Beside 816, or if `suspect`, 3.071 may be 3071."""
+    for name, cells in zip(names, zip(*filter(any, rows), strict=False), strict=False):
+        unclear = [cell for cell in cells if "." in cell and re.fullmatch(_UNCLEAR, cell)]
+        if unclear and (suspect or any(re.fullmatch(r"-?\d{2,3}", cell) for cell in cells)):
+            raise _unclear(name, unclear[0])
+
+
+def _unclear(name: str, example: str) -> ValueError:
+    mark = "comma" if "," in example else "point"
+    return ValueError(
+        f"In column {name!r}, the {mark} in {example!r} may mark decimals or thousands. Save the "
+        "numbers without grouping, or the table as xlsx."
+    )
+
+
 def with_numbers(column: "pd.Series[Any]", name: str, usual_mark: str) -> "pd.Series[Any]":
     """A column of text as numbers, if that is all it holds; and otherwise without stray spaces."""
     if column.dtype.kind != "O":
@@ -85,11 +101,6 @@ def _numbers(texts: "pd.Series[str]", name: str, usual_mark: str) -> "pd.Series[
         )
     mark = usual_mark if usual_mark in marks else marks[0]
     if len(marks) == 2 and not usual_mark and (unclear := bare.str.contains(",")).any():
-        example = texts[unclear].iloc[0]
-        raise ValueError(
-            f"In column {name!r}, the comma in {example!r} may mark decimals or thousands. Save "
-            "the "
-            "numbers with a decimal point and no grouping."
-        )
+        raise _unclear(name, texts[unclear].iloc[0])
     plain = bare.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
     return plain.astype(float)

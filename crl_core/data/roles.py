@@ -16,15 +16,24 @@ _CONDITION = re.compile(
     re.IGNORECASE,
 )
 _BASELINE = re.compile(
-    r"(?:baseline|base|control|ctrl|ctl|kontrolle|obs|observation(?:al)?|observed|none|no|nothing"
-    r"|untreated|unperturbed|wt|wild.?type|vehicle|dmso|mock|placebo|sham|normal|reference|ref"
-    r"|non.?targeting|false|0)(?![\w.,])",
-    re.IGNORECASE,
+    r"base|obs|observation(?:al)?|observed|none|no|nothing|normal|ref|false|0", re.IGNORECASE
 )
-_ID = re.compile(
-    r"(?i:(?:^|[\s_.-])(?:id|idx|index|nr|no|uuid|barcode)\.?$"
-    r"|^(?:row|#|unnamed: \d+|id[\s_].*)$)|[a-z]I[dD]$"
+_CONTROL = re.compile(  # anywhere in a label, as in siControl
+    r"(?i)(?!.*pos).*(?:baseline|control|ctrl|\bctl|kontrolle|untreated|unperturbed|\bwt\b|wild.?type"
+    r"|vehicle|dmso|mock|placebo|sham|reference|non.?targeting|scrambl)"
 )
+_ID = re.compile(r"(?i:(?:^|[\s_.-])(?:id|uuid|barcode)$|^(?:unnamed: \d+|id[\s_].*)$)|[a-z]I[dD]$")
+_SERIAL = re.compile(  # an ID only if its values do not repeat
+    r"(?i)(?:^|[\s_.-])(?:idx|index|nr|no|number|row|#|sample|subject|patient|participant)\.?$"
+)
+_FLAG = {"0", "1", "no", "yes", "false", "true", "n", "y"}
+
+
+def _baseline_rank(label: str) -> int:
+    """2 for a label that is just such a word, and 1 for one that has it among others."""
+    if _BASELINE.fullmatch(label):
+        return 2
+    return (1 + (len(label) <= 9)) * bool(_CONTROL.match(label))
 
 
 def why_no_variable(column: "pd.Series[Any]") -> str | None:
@@ -55,8 +64,13 @@ def why_no_variable(column: "pd.Series[Any]") -> str | None:
     if (values[:200] % 1).any() or (values % 1).any():
         return None
     counts_up = len(values) > 10 and (np.diff(values) == 1).mean() > 0.8
-    shuffled = len(values) > 50 and np.ptp(values) + 1 == len(values) == known.nunique()
-    return "an index or ID" if counts_up or shuffled or _ID.search(str(column.name)) else None
+    serial = (
+        _SERIAL.search(str(column.name))
+        or np.ptp(values) + 1 == len(values)
+        or (np.diff(values) > 0).all()
+    )
+    unique = len(values) > 20 and serial and known.is_unique
+    return "an index or ID" if counts_up or unique or _ID.search(str(column.name)) else None
 
 
 def variables(frame: pd.DataFrame, condition: Sequence[str]) -> list[str]:
@@ -82,27 +96,24 @@ def levels(frame: pd.DataFrame) -> dict[str, int]:
 
 
 def guess_condition(frame: pd.DataFrame, counts: dict[str, int]) -> list[str]:
-    """A column by its name or its labels; or else flags; or else the one that comes in blocks."""
+    """A column by its labels or its name; or else flags; or else the one that comes in blocks."""
+    usable = [name for name in counts if why_no_variable(frame[name]) in {None, "an index or ID"}]
+    labels = {name: [*map(spelling, frame[name].dropna().unique())] for name in usable}
+    flags = [
+        name for name in usable if counts[name] == 2 and {*map(str.lower, labels[name])} <= _FLAG
+    ]
 
-    def clues(name: str) -> tuple[bool, bool, bool, bool]:
-        column, is_text = frame[name], frame[name].dtype.kind not in "biuf"
-        has_baseline = is_text and any(
-            _BASELINE.fullmatch(spelling(each)) for each in column.dropna().unique()
-        )
-        in_blocks = (column != column.shift()).sum() <= 3 * counts[name]
-        return bool(_CONDITION.search(name)), has_baseline, bool(in_blocks), is_text
+    def clues(name: str) -> tuple[int, bool]:
+        column, is_text = frame[name], frame[name].dtype.kind not in "biuf" and name not in flags
+        has_baseline = is_text and any(map(_baseline_rank, labels[name]))
+        in_blocks = bool((column != column.shift()).sum() <= 3 * counts[name])
+        return 4 * has_baseline + 2 * bool(_CONDITION.search(name)) + in_blocks + (
+            is_text and in_blocks
+        ), is_text
 
-    found = {
-        name: clues(name)
-        for name in counts
-        if why_no_variable(frame[name]) in {None, "an index or ID"}
-    }
-    flags = [name for name in found if counts[name] == 2 and frame[name].isin([0, 1]).all()]
-    if not found:
-        return []
-    best = max(found, key=lambda name: (sum(found[name][:3]) + found[name][0], found[name][3]))
-    if best not in flags and (any(found[best][:2]) or all(found[best][2:])):
-        return [best]
+    best = max(usable, key=clues, default=None)
+    if best is None or (best not in flags and clues(best)[0] >= 2):
+        return [best] if best else []
     # Among many columns of 0 and 1, flags are those that stay the same for long stretches.
     steady = [name for name in flags if (frame[name] != frame[name].shift()).mean() < 0.02]
     return steady or (flags if 0 < len(flags) <= frame.shape[1] - 2 else [best])
@@ -111,9 +122,8 @@ def guess_condition(frame: pd.DataFrame, counts: dict[str, int]) -> list[str]:
 def guess_baseline(conditions: pd.DataFrame) -> int:
     """Which row of `conditions`, a table of the distinct ones with a last column of their sizes."""
     keys, sizes = conditions.iloc[:, :-1].map(spelling), conditions.iloc[:, -1]
-    exact = keys.map(lambda label: bool(_BASELINE.fullmatch(label)))
-    near = keys.map(lambda label: bool(_BASELINE.match(label)))
+    plain = keys.map(lambda label: 2 if label.lower() == "n" else _baseline_rank(label))
     # Among flags, one that is set in most conditions belongs to the baseline too.
-    usual = (~exact * (~exact).mean()).sum(axis=1) if keys.shape[1] > 1 else 0 * sizes
-    ranks = [*zip(exact.sum(axis=1), near.sum(axis=1), usual, sizes, strict=True)]
+    usual = ((plain == 0) * (plain == 0).mean()).sum(axis=1) * (keys.shape[1] > 1)
+    ranks = [*zip(plain.sum(axis=1), usual, sizes, strict=True)]
     return max(range(len(ranks)), key=ranks.__getitem__)

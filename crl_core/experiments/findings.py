@@ -75,7 +75,7 @@ def _extremes(runs: pd.DataFrame, names: list[str], number: str, name: str) -> s
 
     def place(value: str, end: str) -> str:
         if len(alike := shown.index[shown == value]) > 1:
-            return f"{len(alike)} of the {len(shown)} points share the {end}."
+            return f"It is {end} at {len(alike)} points, such as {_at(names, _key(alike[0]))}."
         return f"It is {end} with {_at(names, _key(alike[0]))}."
 
     return (

@@ -27,11 +27,13 @@ from crl_core.learners.latents.model import LatentModel
 QUESTIONS = {"latents": "What are the hidden variables?", "graph": "What causes what?"}
 ALIGNMENTS = {"do": "Hold a variable still", "perfect": "Leave a spread", "support": "Are not used"}
 MOST_NODES, SHOWN_ROWS, SHOWN_CONDITIONS = 100, 300, 60
+LEAST_ROWS = 3  # a condition with fewer is more likely a stray row than an experiment
 
 # The library's advice names its arguments, and the page has controls in their place.
 _ON_THE_PAGE = {
     r'try align="(\w+)"': lambda found: f"set “The interventions” to “{ALIGNMENTS[found[1]]}”",
     "Leave out latent_dim and degree": lambda _: "Leave both sizes open",
+    r" pandas reads None.*": lambda _: "",
     "latent_dim": lambda _: "“Hidden variables”",
     r"^(?:x|train)\b": lambda _: "The table",
 }
@@ -73,7 +75,7 @@ def in_page_words(text: str) -> str:
 
 
 def answer(content: bytes, asked: Inquiry) -> Answer:
-    data = _data(read_frame(BytesIO(content)), asked)
+    data, aside = _data(read_frame(BytesIO(content)), asked)
     if asked.question == "graph":
         if not 2 <= len(asked.columns) <= MOST_NODES:
             raise ValueError(
@@ -84,13 +86,26 @@ def answer(content: bytes, asked: Inquiry) -> Answer:
     else:
         found = _on_codes(learn_latents(data, **asked.options), data.baseline_name)
     checks = [check._replace(evidence=in_page_words(check.evidence)) for check in found.checks]
-    return replace(found, text=in_page_words(found.text), checks=checks)
+    text = in_page_words(found.text)
+    text += "".join(
+        f" {check.evidence.partition(':')[0]}."
+        for check in checks
+        if check.check == "Every row is usable"
+    )
+    if aside:
+        lost = (
+            f"Left out {joined([name[:60] for name in aside])}, with fewer than {LEAST_ROWS} "
+            "complete rows."
+        )
+        text, checks = f"{text} {lost}", [Check("Every condition has rows", False, lost), *checks]
+        found = replace(found, tone="neutral") if found.tone == "good" else found
+    return replace(found, text=text, checks=checks)
 
 
 def codes_table(content: bytes, asked: Inquiry) -> pd.DataFrame:
     """Every row's codes, in the file's order, after its line and the columns that were not used."""
     frame = read_frame(BytesIO(content))
-    model = learn_latents(_data(frame, asked), **asked.options)
+    model = learn_latents(_data(frame, asked)[0], **asked.options)
     rows = with_gaps(frame[list(asked.columns)], "The table")
     complete, codes = np.isfinite(rows).all(axis=1), np.full((len(rows), model.latent_dim), np.nan)
     codes[complete] = model.encode(rows[complete])[:, : model.latent_dim]
@@ -103,14 +118,20 @@ def codes_table(content: bytes, asked: Inquiry) -> pd.DataFrame:
     return theirs.join(own).reset_index(names="line")
 
 
-def _data(frame: pd.DataFrame, asked: Inquiry) -> Dataset:
-    """Flags name a condition by those that are set, which is shorter."""
+def _data(frame: pd.DataFrame, asked: Inquiry) -> tuple[Dataset, list[str]]:
+    """And the conditions that were set aside. Flags name one by those that are set."""
     keys = list(asked.condition)
     data = Dataset.from_frame(frame, condition=keys, baseline=asked.baseline, columns=asked.columns)
     labels = distinct(frame, keys).iloc[:, :-1].itertuples(index=False, name=None)
     short = {condition_name(keys, each): short_name(asked.condition, each) for each in labels}
     conditions = {short[name]: rows for name, rows in data.conditions.items()}
-    return Dataset(data.baseline, conditions, baseline_name=short[data.baseline_name])
+    kept = {name: rows for name, rows in conditions.items() if len(rows.dropna()) >= LEAST_ROWS}
+    if not kept:
+        gaps = frame[list(asked.columns)].isna().sum()
+        worst = f" Most cells are missing in {gaps.idxmax()!r}." * bool(gaps.any())
+        raise ValueError(f"No condition has {LEAST_ROWS} complete rows.{worst}")
+    data = Dataset(data.baseline, kept, baseline_name=short[data.baseline_name])
+    return data, [name for name in conditions if name not in kept]
 
 
 def _on_codes(model: LatentModel, baseline_name: str) -> Answer:
@@ -121,6 +142,12 @@ def _on_codes(model: LatentModel, baseline_name: str) -> Answer:
         for rows in model.seen[: 1 + SHOWN_CONDITIONS]
     )
     codes = Dataset(baseline, dict(others), names=names, baseline_name=baseline_name)
+    if model.training.error > 0.5:
+        head = "These columns share too little for a few hidden variables to lie behind them."
+        left = (
+            f"The best fit leaves {model.training.error:.0%} of the held-out variance unexplained."
+        )
+        return Answer("bad", head, left, [Check("The columns share their causes", False, left)])
     if not model.converged or model.training.slack:
         cause = (
             model.training.slack
@@ -186,10 +213,14 @@ def _on_arrows(model: GraphModel) -> Answer:
             f"{'An assumption fails' if len(broken) == 1 else 'Assumptions fail'} on this table: "
             f"{joined(broken)}."
         )
-        return Answer(
-            "bad", head, f"{found} Read the graph as a guess." if arrows else found, checks, model
-        )
+        rest = " Read the graph as a guess." * bool(arrows)
+        rest += " Is the right column chosen for the condition?" * (not model.targets.any())
+        return Answer("bad", head, found + rest, checks, model)
     rest = "No check of the method's assumptions fails."
+    rest += (
+        " None can see a condition that acts on an unmeasured cause of two columns, which passes "
+        "for an arrow." * bool(confirmed)
+    )
     rest += " A dashed arrow rests on fit alone, and may point the wrong way." * (
         confirmed < arrows
     )

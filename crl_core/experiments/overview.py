@@ -11,6 +11,7 @@ from crl_core.data import roles
 from crl_core.data.arrays import standardise
 from crl_core.data.conditions import distinct
 from crl_core.data.files import read_frame
+from crl_core.learners.checks import counted
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 30
 MOST_NODES = 40  # with more columns, a graph is not the first guess
@@ -43,7 +44,8 @@ def short_name(keys: tuple[str, ...], values: tuple[str, ...]) -> str:
     """
     if len(keys) == 1:
         return values[0]
-    pairs = zip(keys, values, strict=True)
+    switches = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
+    pairs = zip(keys, (switches.get(value.lower(), value) for value in values), strict=True)
     return (
         " + ".join(key + f"={value}" * (value != "1") for key, value in pairs if value != "0")
         or "none"
@@ -90,7 +92,8 @@ def _groups(frame: pd.DataFrame, keys: tuple[str, ...], any_fits: bool) -> pd.Da
     groups = distinct(frame, list(keys))
     if not 2 <= len(groups) <= roles.MAX_LEVELS:
         raise ValueError(
-            f"That gives {len(groups):,} conditions, and the page takes 2 to {roles.MAX_LEVELS:,}."
+            f"That gives {counted(len(groups), 'condition')}, and the page takes 2 to "
+            f"{roles.MAX_LEVELS:,}."
         )
     return groups
 

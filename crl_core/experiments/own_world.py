@@ -13,6 +13,7 @@ from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.base import Experiment
 from crl_core.experiments.wording import joined
 from crl_core.learners.latents.geometry import exact_gap
+from crl_core.worlds.parser import parse
 from crl_core.worlds.scm import SCM_TYPES
 from crl_core.worlds.survey import Change, Survey, surveyed
 from crl_core.worlds.world import World
@@ -63,6 +64,18 @@ class OnWorld(Experiment[W]):
     @cached_property
     def own_changes(self) -> list[Change]:
         return [self.survey.change(text, line) for line, text in self.config.own_lines.items()]
+
+    def changes(self, lines: list[str]) -> list[Change]:
+        """What these interventions do. In a built-in world, each pins no more than its target."""
+        if self.config.own:
+            return [*map(self.survey.change, lines)]
+        places = (
+            (each, [self.world.names.index(each.name)]) for line in lines for each in parse(line)
+        )
+        return [
+            Change(each.text, at, at * (not each.noisy and not each.parents), not each.parents)
+            for each, at in places
+        ]
 
     def conflict(self) -> str | None:
         if not self.config.own:

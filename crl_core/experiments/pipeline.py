@@ -15,7 +15,7 @@ from crl_core.experiments.base import serves
 from crl_core.experiments.calling import Learner, fit
 from crl_core.experiments.discovery import Discovery, Statuses, statuses_of
 from crl_core.experiments.identify.experiment import too_many_monomials
-from crl_core.experiments.own_world import DECODER_SPREAD, OnWorld
+from crl_core.experiments.own_world import DECODER_SPREAD, OnWorld, Traits
 from crl_core.experiments.recovery import Alignment, Sample
 from crl_core.experiments.result import CodeClaims, Tables, Verdict, tidy
 from crl_core.experiments.wording import advice
@@ -26,6 +26,7 @@ from crl_core.learners.latents.sizes import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
 from crl_core.worlds.graphs import Network, named_graph
 from crl_core.worlds.scm import latent_names
+from crl_core.worlds.survey import Change
 from crl_core.worlds.world import Draw, Truth, World
 
 DO, PERFECT = "2", "normal(2, 0.5)"
@@ -40,7 +41,8 @@ class Pipeline(Discovery):
     own: bool  # whether both stages are the page's own
     observations: Array  # two of the columns, for a few held-out rows
     converged: bool
-    flaw: str  # see `Traits.fill_flaw`
+    traits: Traits
+    changes: list[Change]
     alignment: Alignment
     race: Array | None  # with two latents, (examples, direction): regret per example so far
 
@@ -84,7 +86,7 @@ class Pipeline(Discovery):
             then = "One change disturbs every code that its latent is mixed into."
             if numbers["exact"]:
                 then = "That the graph has the true shape is chance: it joins mixtures."
-            then = f"{then} {self.flaw}".rstrip()
+            then = f"{then} {self.traits.fill_flaw}".rstrip()
             return Verdict(
                 "bad",
                 "mixed",
@@ -222,7 +224,8 @@ class Join(OnWorld[PipelineConfig]):
             statuses=statuses and Statuses(*(each[np.ix_(order, order)] for each in statuses)),
             observations=test.observed[:400, :2].copy(),
             converged=first != self.own or encoder.model.converged,
-            flaw=self.traits().fill_flaw,
+            traits=self.traits(),
+            changes=self.changes(self._interventions),
             alignment=alignment,
             race=_race(train[:, order], episodes[:, :RACE_ROWS, order])
             if dim == 2 and not self.config.own

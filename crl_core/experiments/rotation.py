@@ -6,17 +6,19 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import logit
 
 from crl_core.configs.rotation import RotationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
-from crl_core.experiments.adaptation.belief import before_and_after_table, clearest
+from crl_core.experiments.adaptation.belief import before_and_after_table
 from crl_core.experiments.base import Experiment, serves
 from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict, tidy
 from crl_core.experiments.wording import advice
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
+from crl_core.learners.graphs.regret import PAIR, regret
 from crl_core.learners.graphs.rotation import (
     STARTS,
     Landscape,
@@ -27,7 +29,7 @@ from crl_core.learners.graphs.rotation import (
 )
 from crl_core.scoring import correlations, mcc
 from crl_core.worlds import decoders
-from crl_core.worlds.pairs import spline_change, spline_pair
+from crl_core.worlds.pairs import KNOTS, LARGEST_SHIFT, spline_change, spline_pair
 from crl_core.worlds.world import Draw, Truth, World
 
 SHOWN_ROWS = 350
@@ -69,6 +71,12 @@ class Rotation(Result):
     def regrets(self) -> Array:
         """`(direction, DEGREES)`, in nats per row."""
         per_episode = -self.landscape(np.radians(DEGREES)).mean(axis=1).T
+        return np.asarray(per_episode / self.config.episode_rows)
+
+    def descended(self, belief: float) -> Array:
+        """The regret R at each of `DEGREES`, in nats per row, for this belief in U→V."""
+        gamma = np.full((len(DEGREES), 1, 1), logit(np.clip(belief, 1e-12, 1 - 1e-12)))
+        per_episode = regret(gamma, self.landscape(np.radians(DEGREES)), PAIR).mean(axis=1)
         return np.asarray(per_episode / self.config.episode_rows)
 
     def numbers(self) -> dict[str, float]:
@@ -173,14 +181,14 @@ class Unrotate(Experiment[RotationConfig]):
 
     def start(self) -> Rotation:
         model = learn_rotation(self.simulate()[0], seed=self.config.seed)
-        before, episodes = self._shown
+        before, after = self._shown  # past its knots a spline shoots off, and would dwarf the rest
         # Every path has a twin a quarter turn on. Show the one that ends with the cause first.
         first, last = model.paths.angles[[0, -1], model.best]
         return Rotation(
             **self.about(self.world),
             model=model,
             checks=model.check_list,
-            causal=(before.latents, clearest([rows.latents for rows in episodes.values()])),
+            causal=(before.latents, after.latents[abs(after.latents[:, 0]) <= KNOTS]),
             landscape=model.landscape,
             path=model.landscape.descend(np.array([first + model.angle - last])),
         )
@@ -203,9 +211,12 @@ class Unrotate(Experiment[RotationConfig]):
         return self.config.rows + self.config.episodes * self.config.episode_rows
 
     @cached_property
-    def _shown(self) -> tuple[Draw, dict[str, Draw]]:
+    def _shown(self) -> tuple[Draw, Draw]:
+        """The change that is drawn is the largest that an episode can have."""
         rng = random_stream(self.config.seed, 3)
-        return self.world.draw(SHOWN_ROWS, rng), self._episodes(5, SHOWN_ROWS // 2, rng)
+        return self.world.draw(SHOWN_ROWS, rng), self.world.draw(
+            SHOWN_ROWS // 2, rng, f"A = A + {LARGEST_SHIFT}"
+        )
 
     def _episodes(self, count: int, rows: int, rng: Rng) -> dict[str, Draw]:
         change = partial(spline_change, "cause")

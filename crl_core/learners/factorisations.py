@@ -1,4 +1,4 @@
-"""Both factorisations of a categorical joint, adapting by SGD, for many episodes at once."""
+"""Both factorisations of a categorical joint, for many episodes at once."""
 
 import numpy as np
 
@@ -47,10 +47,16 @@ class TableModels:
         return parents - self.marginal, shares - parents[:, :, None] * self.conditional
 
     def step(self, batch: Array, rate: float) -> None:
-        marginal, conditional = self.gradients(batch)
-        self.log_marginal += rate * marginal
-        self.log_conditional += rate * conditional
+        self.move(*(rate * gradient for gradient in self.gradients(batch)))
+
+    def move(self, marginal: Array, conditional: Array) -> None:
+        self.log_marginal += marginal
+        self.log_conditional += conditional
         self._refresh()
+
+    def become(self, marginal: Array, conditional: Array) -> None:
+        self.marginal, self.log_marginal = marginal, np.log(marginal)
+        self.conditional, self.log_conditional = conditional, np.log(conditional)
 
     def squared_distances(self, other: "TableModels") -> Array:
         """`(direction, module, episodes)`: how far apart the centred logits are."""

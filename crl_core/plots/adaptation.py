@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from crl_core.experiments.adaptation.bayes import Shift
 from crl_core.experiments.adaptation.belief import Belief
 from crl_core.experiments.adaptation.fit import SAMPLE_SIZES, Fit
 from crl_core.experiments.adaptation.gradients import Gradients
 from crl_core.experiments.adaptation.pair import MODULES
-from crl_core.plots.charts import Figure, axis, band, bars, cloud, heat, line, log_axis, plot
+from crl_core.plots.charts import Figure, axis, band, cloud, heat, line, log_axis, plot
 from crl_core.plots.palette import (
     ANTICAUSAL,
     CAUSAL,
@@ -17,9 +18,9 @@ from crl_core.plots.palette import (
     TRUTH,
     Role,
 )
-from crl_core.plots.race import LIKELIHOOD
-from crl_core.worlds.pairs import TARGETS
+from crl_core.plots.race import by_direction, four_tables
 
+LIKELIHOOD = "Log-likelihood (nats/row)"
 MODULE_ROLES = (
     Role(CAUSAL.colour, "dash", "diamond"),
     CAUSAL,
@@ -66,28 +67,20 @@ def fit(result: Fit) -> dict[str, Figure]:
 
 
 def gradients(result: Gradients) -> dict[str, Figure]:
-    targets = [result.config.settings()["intervene"].options[target] for target in TARGETS]
-    exact = [
-        bars(targets, values.round(12), module, role, ".2~f")
-        for values, module, role in zip(result.exact.T, MODULES, MODULE_ROLES, strict=True)
-    ]
-    for trace, shape in zip(exact, (".", "", "x", "/"), strict=True):
-        trace["marker"]["pattern"]["shape"] = shape
+    *_, causal, anticausal = result.numbers().values()
     sampled = [
         line(SAMPLE_SIZES, values, module, role, markers=True, width=2)
         for values, module, role in zip(result.sampled, MODULES, MODULE_ROLES, strict=True)
     ]
     return {
-        "exact_gradients": plot(
-            "Exact expected gradient",
-            "The expected gradient's length for each module and target",
-            exact,
-            axis("Intervention on"),
-            axis("Gradient length"),
-            380,
+        "exact_gradients": four_tables(
+            "Each logit's expected gradient, per example that reaches it", abs(result.first), "Size"
+        ),
+        "moving": by_direction(
+            "Logits that must move", (causal, anticausal), "With a gradient that is not zero", 400
         ),
         "sampled_gradients": plot(
-            "Sampled gradient, for the chosen target",
+            "Sampled gradients; where the expected one is zero, they are noise that averages away",
             "The sampled gradient's length against the number of examples",
             sampled,
             log_axis("Examples averaged"),
@@ -127,3 +120,12 @@ def belief(result: Belief) -> dict[str, Figure]:
             400,
         )
     return figures
+
+
+def shift(result: Shift) -> dict[str, Figure]:
+    """For a notebook. The page draws its own."""
+    return {
+        "tables": four_tables(
+            "What has moved", abs(result.after - result.before), "Change in probability", named=True
+        )
+    }

@@ -66,7 +66,7 @@ def floats(values: ArrayLike) -> Array:
 
 def axis(title: str, **options: Any) -> Spec:
     return {
-        "title": {"text": title, "standoff": 6},
+        "title": {"text": title, "standoff": 10},
         "zeroline": False,
         "automargin": True,
     } | options

@@ -109,12 +109,7 @@ class Drawing:
             "symbol": ["square" if role is INTERVENTIONAL else "circle" for role in roles],
             "line": {"color": [role.colour for role in roles], "width": 2},
         }
-        sides = np.select([x < -0.3, x > 0.3], [" left", " right"], " center")
-        outwards = (
-            np.char.add(np.where(y < -0.1, "bottom", "top"), sides).tolist()
-            if self.round
-            else "top center"
-        )
+        outwards = np.where(self.round & (y < -0.1), "bottom center", "top center").tolist()
         inside = longest <= 3
         nodes = {
             "type": "scatter",
@@ -132,10 +127,31 @@ class Drawing:
             "cliponaxis": False,
         }
         edge = 0.12 * np.ptp(x) + 0.05 + 0.1 * (self.scale < 1) if self.round else 0.8
-        across = charts.HIDDEN | {"range": [x.min() - edge, x.max() + edge]}
-        up: Spec = charts.HIDDEN | {"range": [min(y.min(), -0.5) - edge, max(y.max(), 0.5) + edge]}
+        # An arc may swing out past the nodes.
+        xs, ys = (
+            np.concatenate([own, *(each[side] for each in traces)])
+            for own, side in ((x, "x"), (y, "y"))
+        )
+        left, low = (
+            min(x.min() - edge, np.nanmin(xs) - 0.1),
+            min(min(y.min(), -0.5) - edge, np.nanmin(ys) - 0.1),
+        )
+        right, high = (
+            max(x.max() + edge, np.nanmax(xs) + 0.1),
+            max(max(y.max(), 0.5) + edge, np.nanmax(ys) + 0.1),
+        )
+        across = charts.HIDDEN | {"range": [left, right]}
+        up: Spec = charts.HIDDEN | {"range": [low, high]}
         up |= {"scaleanchor": "x"} if self.round else {"range": [y.min() - 0.6, y.max() + 0.8]}
-        return plot(title, alt, [*traces, nodes], across, up, height)
+        return plot(
+            title,
+            alt,
+            [*traces, nodes],
+            across,
+            up,
+            height,
+            margin=dict.fromkeys("lr", 8 + 3 * min(longest, 17) * (not inside)),
+        )
 
     def _arc(self, start: int, end: int, least_bend: float) -> Array:
         (x, y), (across, up) = self.places[start], self.places[end] - self.places[start]

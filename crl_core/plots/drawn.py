@@ -6,8 +6,8 @@ import numpy as np
 
 from crl_core.experiments.supports.drawn import CLOSE, Drawn
 from crl_core.plots.charts import Figure, axis, cloud, plot
-from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, WRONG
-from crl_core.polynomials import Polynomial, factors
+from crl_core.plots.palette import OBSERVATIONAL
+from crl_core.plots.sketches import COLOURS, terms
 from crl_core.scoring import RECOVERED
 from crl_core.worlds.drawings import REACH, SHAPES, SIDE, spelled
 
@@ -33,18 +33,6 @@ def three_views(result: Drawn) -> dict[str, Figure]:
 
 
 def for_browser(result: Drawn) -> dict[str, Any]:
-    def terms(polynomial: Polynomial) -> list[Any]:
-        return [
-            *zip(factors(2, polynomial.degree).tolist(), polynomial.weights.tolist(), strict=True)
-        ]
-
-    roles = {
-        "observed": OBSERVATIONAL,
-        "intervened": INTERVENTIONAL,
-        "truth": TRUTH,
-        "wrong": WRONG,
-        "learned": LEARNED,
-    }
     return {
         "state": {
             "drawing": spelled(result.cells),
@@ -58,5 +46,5 @@ def for_browser(result: Drawn) -> dict[str, Any]:
         "reach": REACH,
         "close": CLOSE,
         "recovered": RECOVERED,
-        "colours": {name: role.colour for name, role in roles.items()},
+        "colours": COLOURS,
     }

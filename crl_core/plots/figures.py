@@ -117,6 +117,8 @@ def _layout(figure: Figure, size: int) -> Spec:
         layout[name] = (
             {"tickfont": font} | value | {"title": value.get("title", {}) | {"font": font}}
             if is_axis
+            else layout[name] | value
+            if name == "margin"
             else value
         )
     return layout

@@ -21,7 +21,7 @@ from crl_core.plots.charts import (
     plot,
 )
 from crl_core.plots.dag import true_graph
-from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, Role
+from crl_core.plots.palette import INTERVENTIONAL, LEARNED, conditions
 
 POINTS = 400
 
@@ -42,7 +42,7 @@ def story(result: Recovery) -> dict[str, Figure]:
             if hit[latent] and label not in labels:
                 samples, labels = [*samples, sample], [*labels, label]
                 break
-    roles = [OBSERVATIONAL, INTERVENTIONAL, Role(INTERVENTIONAL.colour, symbol="cross")]
+    roles = conditions(3)
 
     def panel(title: str, points: list[Array], x: str, y: str) -> Figure:
         traces = [

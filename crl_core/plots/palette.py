@@ -39,6 +39,18 @@ SERIES = (
     Role("#6f9a2e", "longdash", "cross"),
     Role("#868c96", "longdashdot", "diamond"),
 )
+# For the lines of a grid, in order: from violet through teal to green.
+GRID = [
+    "#9b4fc9",
+    "#7c6ce0",
+    "#5680e0",
+    "#3395cf",
+    "#1fa3b5",
+    "#14a792",
+    "#35a866",
+    "#6aa83a",
+    "#9aa51e",
+]
 
 
 def conditions(count: int) -> tuple[Role, ...]:
@@ -46,6 +58,8 @@ def conditions(count: int) -> tuple[Role, ...]:
     return (
         OBSERVATIONAL,
         INTERVENTIONAL,
-        *SERIES[4:1:-1],
+        Role("#b0502f", symbol="cross"),
+        SERIES[4],
+        SERIES[2],
         Role(SERIES[5].colour, symbol="square"),
     )[:count]

@@ -1,100 +1,137 @@
 """Charts for the race on /adaptation."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from crl_core.data.arrays import Array
 from crl_core.experiments.adaptation.pair import MODULES
 from crl_core.experiments.adaptation.race import Race
-from crl_core.plots.charts import Figure, Spec, axis, band, bars, cloud, floats, heat, line, plot
-from crl_core.plots.palette import DIRECTIONS, TRUTH
+from crl_core.plots.charts import Figure, Spec, axis, bars, cloud, floats, heat, line, plot
+from crl_core.plots.palette import DIRECTIONS, TRUTH, WRONG
 from crl_core.plots.player import animated
+from crl_core.worlds.weather import ALTITUDES, TEMPERATURES
 
-LIKELIHOOD = "Log-likelihood (nats/row)"
+SHOWN_STEPS, SHOWN_EPISODES = 250, 1_000
 
 
 def curves(result: Race, height: int = 400) -> Figure:
-    x = result.examples
-    models = zip((result.causal, result.anticausal), DIRECTIONS, strict=True)
-    traces = [trace for values, style in models for trace in band(x, values, *style)]
-    traces.append(line(x[[0, -1]], [np.median(result.optimum)] * 2, "optimum", TRUTH, width=2))
-    alt = (
-        "Log-likelihood of the causal and the anticausal model against examples seen after the "
-        "change"
-    )
+    """The median episode's gap to its own optimum. The area under it is regret."""
+    kept = np.unique(np.linspace(0, len(result.examples) - 1, SHOWN_STEPS).round().astype(int))
+    areas = result.median_gaps.sum(axis=1)
+    traces = [
+        line(
+            result.examples[kept],
+            gaps[kept],
+            name,
+            role,
+            fill="tozeroy",
+            fillcolor=role.faded(0.2 + 0.25 * is_lower),
+            zorder=int(is_lower),
+        )
+        for gaps, is_lower, (name, role) in zip(
+            result.median_gaps, (areas == areas.min()).tolist(), DIRECTIONS, strict=True
+        )
+    ]
+    alt = "Each model's gap to the best log-likelihood, against examples seen after the change"
+    y = axis("Gap to the optimum (nats/row)", rangemode="tozero")
     return plot(
-        "Adapting after the change", alt, traces, axis("Examples seen"), axis(LIKELIHOOD), height
+        "The race; the shaded area is regret", alt, traces, axis("Examples seen"), y, height
+    )
+
+
+def regrets(result: Race, height: int = 400) -> Figure:
+    points = result.regrets.T[:SHOWN_EPISODES]
+    top, causal_wins = 1.06 * float(points.max()) or 1.0, points[:, 0] < points[:, 1]
+    traces = [
+        cloud(points[wins], f"{name[:3]} wins" * bool(wins.any()), role, size=8)
+        for wins, (name, role) in zip((causal_wins, ~causal_wins), DIRECTIONS, strict=True)
+    ]
+    traces.append(line([0, top], [0, top], "", TRUTH, width=2, hoverinfo="skip"))
+    x, y = (
+        axis(f"Regret of {name[:3]} (nats)", range=[0, top], nticks=5) for name, _ in DIRECTIONS
+    )
+    alt = f"A→B has the lower regret in {causal_wins.sum()} of {len(points)} episodes"
+    return plot("Each episode", alt, traces, x, y, height)
+
+
+def _parts(tables: Array) -> list[Spec]:
+    return [{"z": floats(part)} for table in tables for part in (table[:1], table[1:])]
+
+
+def four_tables(
+    title: str, values: Array, scale: str, *, named: bool = False, top: float | None = None
+) -> Figure:
+    """`values` is `(direction, 1 + N, N)`. Each model has its marginal above its conditional."""
+    numbered: Sequence[object] = range(1, values.shape[-1] + 1)
+    levels = [[*each] for each in ((ALTITUDES, TEMPERATURES) if named else (numbered, numbered))]
+    traces, layout = [], dict[str, object](height=400, showlegend=False)
+    annotations, darkest = [], max(top or float(np.quantile(values, 0.98)), 0.02)
+    for index, (module, part) in enumerate(zip(MODULES, _parts(values), strict=True)):
+        (direction, conditional), suffix = divmod(index, 2), str(index + 1).removeprefix("1")
+        outcome, left = (direction + conditional) % 2, 0.56 * direction
+        place: Spec = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "x": levels[outcome]}
+        place |= {"y": levels[direction]} if conditional else {}
+        place |= {"xgap": 1, "ygap": 1} if len(numbered) <= 20 else {}
+        if index == 3:
+            place |= {
+                "showscale": True,
+                "colorbar": {"title": {"text": scale, "side": "right"}, "thickness": 10, "xpad": 2},
+            }
+        traces.append(heat(part["z"], module, WRONG, top=darkest, **place))
+        domain = [0, 0.68] if conditional else [0.84, 0.92]
+        across = axis(
+            "AB"[outcome] * conditional,
+            domain=[left, left + 0.44],
+            anchor=f"y{suffix}",
+            showgrid=False,
+        )
+        layout[f"xaxis{suffix}"] = across | ({} if conditional else {"showticklabels": False})
+        up = axis(
+            f"Given {'AB'[direction]}",
+            anchor=f"x{suffix}",
+            domain=domain,
+            showgrid=False,
+            visible=bool(conditional),
+        )
+        layout[f"yaxis{suffix}"] = up | {"automargin": not direction}
+        heading = {
+            "text": f"<b>{module}</b>",
+            "font": {"color": DIRECTIONS[direction][1].colour, "size": 16},
+        }
+        above = {
+            "x": left,
+            "xanchor": "left",
+            "y": domain[1],
+            "yanchor": "bottom",
+            "showarrow": False,
+        }
+        annotations.append(heading | above | {"xref": "paper", "yref": "paper"})
+    return Figure(
+        title, f"{title}, for {', '.join(MODULES)}", traces, layout | {"annotations": annotations}
     )
 
 
 def tables(result: Race) -> Figure:
-    """Each model's marginal as bars beside the new truth, and its conditional as a heatmap."""
-    *snapshots, truth = result.snapshots
-    values = np.arange(1, truth.shape[-1] + 1)
-
-    def changes(tables: Array) -> list[Spec]:
-        return [
-            change
-            for table in tables
-            for change in ({"y": floats(table[0])}, {"z": floats(table[1:])})
-        ]
-
-    traces: list[Spec] = []
-    layout: Spec = {"height": 500, "showlegend": False, "annotations": [], "bargap": 0.15}
-    labels = [("A", "Probability"), ("B", "Given A"), ("B", "Probability"), ("A", "Given B")]
-    tallest, darkest = (
-        float(result.snapshots[:, :, 0].max()),
-        float(np.quantile(result.snapshots[:, :, 1:], 0.99)),
+    errors = abs(result.snapshots[:-1] - result.snapshots[-1])
+    top = float(np.quantile(errors[0], 0.98))
+    figure = four_tables(
+        "What is still wrong, in one episode",
+        errors[0],
+        "Error in probability",
+        named=result.config.by_hand,
+        top=top,
     )
-    for index, (module, (x, y)) in enumerate(zip(MODULES, labels, strict=True)):
-        direction, conditional = divmod(index, 2)
-        role, suffix = DIRECTIONS[direction][1], str(index + 1).removeprefix("1")
-        place: Spec = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "x": values}
-        if conditional:
-            traces.append(heat(truth[0, 1:], module, role, top=darkest, y=values, **place))
-        else:
-            traces.append({"type": "bar", "name": module, "marker": {"color": role.colour}} | place)
-        left, bottom = 0.54 * conditional, 0.6 * (1 - direction)
-        look = {"side": "right"} if conditional else {"range": [0, 1.1 * tallest]}
-        layout[f"xaxis{suffix}"] = axis(x, domain=[left, left + 0.46], anchor=f"y{suffix}")
-        layout[f"yaxis{suffix}"] = axis(
-            y, anchor=f"x{suffix}", domain=[bottom, bottom + 0.33], showgrid=False, **look
-        )
-        heading = {
-            "text": f"<b>{module}</b>",
-            "font": {"color": role.colour, "size": 16},
-            "showarrow": False,
-        }
-        above = {"x": left, "xanchor": "left", "y": bottom + 0.33, "yanchor": "bottom"}
-        layout["annotations"].append(heading | above | {"xref": "paper", "yref": "paper"})
-    for direction, suffix in enumerate(("", "3")):
-        points = np.column_stack([values, truth[direction, 0]])
-        traces.append(
-            cloud(
-                points,
-                f"true {MODULES[2 * direction]}",
-                TRUTH,
-                size=8,
-                opacity=1,
-                xaxis=f"x{suffix}",
-                yaxis=f"y{suffix}",
-            )
-        )
     frames = {
-        f"{step * result.config.batch_size:,}": changes(tables)
-        for step, tables in zip(result.snapshot_steps, snapshots, strict=True)
+        f"{step * result.config.batch_size:,}": _parts(each)
+        for step, each in zip(result.snapshot_steps, errors, strict=True)
     }
-    figure = Figure(
-        "The four tables in one episode",
-        "The four probability tables, adapting",
-        traces,
-        layout,
-    )
-    return animated(figure, "Examples seen: ", frames)
+    return animated(figure.styled(height=470), "Examples seen: ", frames, start=-1)
 
 
-def _by_direction(title: str, values: tuple[float, float], y: str) -> Figure:
+def by_direction(title: str, values: Sequence[float], y: str, height: int = 260) -> Figure:
     traces = [
-        bars([name], [value], name, role, ",.0f")
+        bars([name[:3]], [value], name, role, ",.0f")
         for value, (name, role) in zip(values, DIRECTIONS, strict=True)
     ]
     alt = f"{title}: {values[0]:.0f} for the causal model, {values[1]:.0f} for the anticausal one"
@@ -104,17 +141,19 @@ def _by_direction(title: str, values: tuple[float, float], y: str) -> Figure:
         traces,
         axis("Model"),
         axis(y, range=[0, 1.18 * max(*values, 1)]),
-        260,
+        height,
         showlegend=False,
     )
 
 
-def workload(result: Race) -> dict[str, Figure]:
+def workload(result: Race, height: int = 260) -> dict[str, Figure]:
     numbers = result.numbers()
     distances = numbers["distance_causal"], numbers["distance_anticausal"]
     return {
-        "parameters": _by_direction(
-            "Parameters to relearn", result.parameters_to_relearn, "Free parameters"
+        "parameters": by_direction(
+            "Parameters to relearn", result.parameters_to_relearn, "Free parameters", height
         ),
-        "distances": _by_direction("Distance to the new logits", distances, "Median, squared"),
+        "distances": by_direction(
+            "Distance to the new logits", distances, "Median, squared", height
+        ),
     }

@@ -5,7 +5,7 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.experiments.rotation import DEGREES, Rotation, on_dial
 from crl_core.learners.graphs.rotation import RotationModel
-from crl_core.plots.charts import HIDDEN, Figure, Spec, axis, cloud, floats, line, plot
+from crl_core.plots.charts import Figure, axis, cloud, floats, line, plot
 from crl_core.plots.palette import (
     ANTICAUSAL,
     CAUSAL,
@@ -17,60 +17,82 @@ from crl_core.plots.palette import (
 )
 from crl_core.plots.player import animated
 
+HEIGHT = 440
 
-def _clouds(rows: list[Array], **options: object) -> list[Spec]:
-    before, after = rows
-    return [
-        cloud(before, "before", OBSERVATIONAL, size=4) | options,
-        cloud(after, "after a change", INTERVENTIONAL, size=4) | options,
+
+def _steps(result: Rotation) -> dict[str, tuple[float, float, float]]:
+    """The angle, the belief and the regret at some steps of the descent, by their labels."""
+    path = result.path
+    steps = np.unique(np.geomspace(1, len(path.angles), 22).round().astype(int) - 1)
+    return {
+        f"{step}: {on_dial(path.angles[step, 0]):.0f}°, σ(γ) = {path.beliefs[step, 0]:.2f}": (
+            path.angles[step, 0],
+            path.beliefs[step, 0],
+            path.regrets[step, 0] / result.config.episode_rows,
+        )
+        for step in steps
+    }
+
+
+def _start(result: Rotation) -> int:
+    return 0 if result.config.encoder == "hand" else -1
+
+
+def _view(title: str, rows: list[Array], x: str, y: str, turned: list[Array]) -> Figure:
+    """Its axes hold every point of the clouds `turned`."""
+    (before, after), every = rows, np.vstack(turned)
+    low, high = every.min(axis=0) - 0.4, every.max(axis=0) + 0.4
+    traces = [
+        cloud(before, "before", OBSERVATIONAL, size=4, opacity=0.5),
+        cloud(after, "after a change", INTERVENTIONAL, size=5, opacity=0.8),
     ]
-
-
-def _reach(result: Rotation) -> float:
-    """A radius that holds nearly every point, however it is turned."""
-    return float(np.quantile(np.linalg.norm(np.vstack(result.causal), axis=1), 0.98))
+    bare = {"showticklabels": False, "showgrid": False}
+    across, up = (
+        axis(name, range=[low[side], high[side]], **bare) for side, name in enumerate((x, y))
+    )
+    alt = f"{title}: {y} against {x}, before and after a change to the cause"
+    return plot(title, alt, traces, across, up | {"scaleanchor": "x"}, HEIGHT - 60)
 
 
 def three_views(result: Rotation) -> dict[str, Figure]:
-    angle = result.shown_angle
-    encoded, flipped = result.upright(angle)
-
-    bare = {"showticklabels": False, "showgrid": False, "zeroline": True}
-
-    def view(title: str, rows: list[Array], x: str, y: str) -> Figure:
-        return plot(
-            title,
-            f"{title}: {y} against {x}, before and after a change to the cause",
-            _clouds(rows),
-            axis(x, **bare),
-            axis(y, scaleanchor="x", range=[-_reach(result), _reach(result)], **bare),
-            215,
-            showlegend=False,
-        )
-
+    (encoded, flipped), seen = result.upright(result.shown_angle), result.seen_through(0)
+    sign, causal = "−" * flipped, list(result.causal)
     return {
-        "causal_pair": view("Cause and effect", list(result.causal), "A", "B"),
-        "observed": view(
-            f"Observed, turned by {result.config.decoder_angle}°", result.seen_through(0), "X", "Y"
+        "causal_pair": _view("Cause and effect", causal, "A", "B", causal),
+        "observed": _view(
+            f"Observed, turned by {result.config.decoder_angle}°", seen, "X", "Y", seen
         ),
-        "encoded": view(
-            f"Encoder's output at {on_dial(angle):.0f}°",
+        "encoded": _view(
+            f"Encoder's output at {on_dial(result.shown_angle):.0f}°",
             encoded,
-            "−" * flipped + "U",
-            "−" * flipped + "V",
+            f"{sign}U",
+            f"{sign}V",
+            encoded,
         ),
     }
 
 
+def turning(result: Rotation) -> Figure:
+    """The encoder's output, at whichever step the landscape's player is."""
+    rows = {label: result.upright(angle)[0] for label, (angle, *_) in _steps(result).items()}
+    every = [part for parts in rows.values() for part in parts]
+    frames = {
+        label: [{"x": floats(part[:, 0]), "y": floats(part[:, 1])} for part in parts]
+        for label, parts in rows.items()
+    }
+    figure = _view("The encoder's output", every[:2], "±U", "±V", every)
+    return animated(figure, "", frames, start=_start(result), follows=True)
+
+
 def landscape(result: Rotation) -> Figure:
-    """Regret against θ_E, with the descent playing on it and the encoder's output beside it."""
+    """The regret that is descended. It changes with the belief, between the two directions' own."""
     config, regrets = result.config, result.regrets
     valid = np.array([-config.decoder_angle % 180, (90 - config.decoder_angle) % 180])
     traces = [
         cloud(np.zeros((1, 2)), "encoder", Role(LEARNED.colour), size=17, opacity=1, zorder=1),
-        *_clouds(list(result.causal), xaxis="x2", yaxis="y2", showlegend=False),
-        line(DEGREES, regrets[0], "U→V", CAUSAL),
-        line(DEGREES, regrets[1], "V→U", ANTICAUSAL),
+        line(DEGREES, regrets[0], "regret R", LEARNED, width=5),
+        line(DEGREES, regrets[0], "U→V alone", CAUSAL, width=1.5),
+        line(DEGREES, regrets[1], "V→U alone", ANTICAUSAL, width=1.5),
         line(
             np.repeat(valid, 3),
             np.tile([regrets.min(), regrets.max(), np.nan], 2),
@@ -79,28 +101,23 @@ def landscape(result: Rotation) -> Figure:
             width=2,
         ),
     ]
-    square = HIDDEN | {"range": [-_reach(result), _reach(result)]}
+    x = axis("Encoder angle θ<sub>E</sub> (degrees)", range=[-3, 183], dtick=30)
     figure = plot(
-        "Regret by encoder angle, and the descent",
-        "Regret against the encoder's angle, for both directions",
+        "Regret, and its descent",
+        "Regret against the encoder's angle",
         traces,
-        axis("Encoder angle θ<sub>E</sub> (degrees)", domain=[0, 0.76], range=[-3, 183], dtick=30),
+        x,
         axis("Nats per row"),
-        325,
-        xaxis2=square | {"domain": [0.78, 1], "anchor": "y2"},
-        yaxis2=square | {"anchor": "x2", "scaleanchor": "x2"},
+        HEIGHT,
     )
-    paths, frames = result.path, {}
-    for step in np.unique(np.geomspace(1, len(paths.angles), 22).round().astype(int) - 1):
-        angle, belief, regret = (
-            part[step, 0] for part in (paths.angles, paths.beliefs, paths.regrets)
-        )
-        turned = on_dial(angle)
-        points = [np.array([[turned, regret / config.episode_rows]]), *result.upright(angle)[0]]
-        frames[f"{step}: {turned:.0f}°, σ(γ) = {belief:.2f}"] = [
-            {"x": floats(rows[:, 0]), "y": floats(rows[:, 1])} for rows in points
+    frames = {
+        label: [
+            {"x": floats([on_dial(angle)]), "y": floats([regret])},
+            {"y": floats(result.descended(belief))},
         ]
-    return animated(figure, "Step ", frames, start=0 if config.encoder == "hand" else -1, pace=280)
+        for label, (angle, belief, regret) in _steps(result).items()
+    }
+    return animated(figure, "Step ", frames, start=_start(result), pace=280)
 
 
 def regret_by_angle(model: RotationModel) -> Figure:
@@ -131,7 +148,7 @@ def descent(result: Rotation) -> dict[str, Figure]:
             [line(at, angles, "", LEARNED)],
             axis("Step"),
             axis("θ<sub>E</sub> (degrees)"),
-            230,
+            300,
         ),
         "belief": plot(
             "The direction, as it is learned",
@@ -139,6 +156,6 @@ def descent(result: Rotation) -> dict[str, Figure]:
             [line(steps, beliefs, "", LEARNED)],
             axis("Step"),
             axis("σ(γ), belief in U→V", range=[-0.02, 1.02]),
-            230,
+            300,
         ),
     }

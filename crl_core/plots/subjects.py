@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from crl_core.data.pictures import Pictures
+from crl_core.experiments.adaptation.bayes import Shift
 from crl_core.experiments.adaptation.belief import Belief
 from crl_core.experiments.adaptation.fit import Fit
 from crl_core.experiments.adaptation.gradients import Gradients
@@ -16,7 +17,9 @@ from crl_core.experiments.discovery import Discovery, statuses_of
 from crl_core.experiments.graph.experiment import Estimator
 from crl_core.experiments.graph.result import LearnedGraph
 from crl_core.experiments.identify.approximation import Approximation
+from crl_core.experiments.identify.bending import Bend
 from crl_core.experiments.identify.result import Identification
+from crl_core.experiments.identify.watching import Film
 from crl_core.experiments.images import ImageRun
 from crl_core.experiments.pipeline import Pipeline
 from crl_core.experiments.recovery import Recovery
@@ -32,6 +35,7 @@ from crl_core.plots import (
     adaptation,
     dag,
     drawn,
+    film,
     graph,
     identify,
     images,
@@ -72,7 +76,7 @@ def _approximation(result: Approximation) -> Charts:
 
 @charts.register
 def _supports(result: Supports) -> Charts:
-    views, found = supports.three_views(result), supports.blocks(result)
+    views, found = supports.views(result), supports.blocks(result)
     main, more = (found, views) if result.config.view == "blocks" else (views, found)
     return main, more | {"graph": supports.graph(result)}
 
@@ -96,7 +100,10 @@ def _images(result: ImageRun) -> Charts:
 
 @charts.register
 def _race(result: Race) -> Charts:
-    return {"race": race.curves(result)}, {"tables": race.tables(result)} | race.workload(result)
+    return {"race": race.curves(result)}, {
+        "regrets": race.regrets(result),
+        "tables": race.tables(result),
+    } | race.workload(result)
 
 
 @charts.register
@@ -106,7 +113,28 @@ def _fit(result: Fit) -> Charts:
 
 @charts.register
 def _gradients(result: Gradients) -> Charts:
-    return adaptation.gradients(result), {}
+    every = adaptation.gradients(result)
+    return {"exact_gradients": every["exact_gradients"]}, every
+
+
+@charts.register
+def _shift(result: Shift) -> Charts:
+    return adaptation.shift(result), {}
+
+
+@charts.register
+def _film(result: Film) -> Charts:
+    every = film.film(result)
+    return {"film": every["film"]}, {
+        "grid": every["grid"],
+        **_recovery(result)[0],
+        **_recovery(result)[1],
+    }
+
+
+@charts.register
+def _bend(result: Bend) -> Charts:
+    return film.bend(result), {}
 
 
 @charts.register

@@ -8,25 +8,50 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.data.spelling import subscript
 from crl_core.experiments.recovery import displayed
-from crl_core.experiments.supports.result import Supports
+from crl_core.experiments.supports.borders import triangles
+from crl_core.experiments.supports.result import Cloud, Supports
+from crl_core.learners.latents.geometry import SupportGap
 from crl_core.plots.charts import Figure, Spec, axis, cloud, line, matrix, names, plot
 from crl_core.plots.dag import PLAIN, Drawing, describe
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, WRONG, Role
+from crl_core.plots.regions import region, sheet
 
-HEIGHT = 370
+HEIGHT, TALL = 240, 490
 
 
-def _clouds(result: Supports, space: str, **style: Any) -> list[Spec]:
-    parts = [
+def _parts(result: Supports) -> list[tuple[Cloud, str, Role]]:
+    parts = (
         (result.observed, "observed", OBSERVATIONAL),
         (result.intervened, "intervened", INTERVENTIONAL),
-    ]
-    return [cloud(getattr(part, space), name, role, **style) for part, name, role in parts if part]
+    )
+    return [(part, name, role) for part, name, role in parts if part]
 
 
-def three_views(result: Supports) -> dict[str, Figure]:
+def _plane(result: Supports, space: str, title: str, names: list[str], *more: Spec) -> Figure:
     """The clouds come first in each figure, in one order, which is how a selection finds them."""
-    gap, labels = result.gap, displayed(result.names)
+    parts = _parts(result)
+    flat = [not len(part.borders[space]) for part, *_ in parts]
+    traces = [
+        cloud(getattr(part, space), name, role, size=5 if line else 3, opacity=0.7 if line else 0.5)
+        for (part, name, role), line in zip(parts, flat, strict=True)
+    ]
+    traces += [trace for part, _, role in parts for trace in region(part.borders[space], role)]
+    alt = f"{title}: the support and some of its rows, as {names[1]} against {names[0]}"
+    x, y = map(axis, names)
+    return plot(
+        title,
+        alt,
+        [*traces, *more],
+        x,
+        y,
+        HEIGHT,
+        dragmode="lasso",
+        meta={"clouds": len(parts)},
+        showlegend=False,
+    )
+
+
+def _box(gap: SupportGap) -> list[Spec]:
     corners = np.vstack(
         [
             [*zip(x[[0, 1, 1, 0, 0]], y[[0, 0, 1, 1, 0]], strict=True), (np.nan, np.nan)]
@@ -35,19 +60,23 @@ def three_views(result: Supports) -> dict[str, Figure]:
     )
     across, up = np.array([gap.farthest, gap.nearest]).T
     witness = line(
-        across,
-        up,
-        f"gap {gap.distance:.2f}",
-        Role(WRONG.colour, symbol="x"),
-        markers=True,
+        across, up, f"gap {gap.distance:.2f}", Role(WRONG.colour, symbol="x"), markers=True
     )
     witness["marker"]["size"] = [13, 0]
-    box = line(corners[:, 0], corners[:, 1], "product", TRUTH, width=2, hoverinfo="skip")
-    latents = [axis(f"Latent {labels[latent]}") for latent in result.pair]
-    codes = [
-        axis(f"Code {subscript('ẑ', result.alignment.matches[latent])} (standardised)")
-        for latent in result.pair
+    return [line(corners[:, 0], corners[:, 1], "box", TRUTH, width=2, hoverinfo="skip"), witness]
+
+
+def _surface(result: Supports) -> Figure:
+    parts = _parts(result)
+    traces = [
+        cloud(part.observations, name, role, size=2.5, opacity=1) for part, name, role in parts
     ]
+    if len(result.names) == 2:  # with more latents it is no surface
+        traces += [
+            sheet(part.observations, corners, role)
+            for part, _, role in parts
+            if len(corners := triangles(part.latents))
+        ]
     scene: Spec = {
         f"{name}axis": {
             "title": {"text": subscript("x′", index)},
@@ -57,40 +86,35 @@ def three_views(result: Supports) -> dict[str, Figure]:
         }
         for index, name in enumerate("xyz")
     }
-    linked = {"clouds": 1 + bool(result.intervened)}
     scene |= {
         "dragmode": "turntable",
         "aspectmode": "cube",
-        "camera": {"eye": {"x": 2.0, "y": 1.7, "z": 1.0}},
+        "camera": {"eye": {"x": 1.5, "y": 1.3, "z": 0.7}},
     }
+    alt = "The same points on the curved surface of the observations, in three dimensions"
+    return Figure(
+        "2. Observations",
+        alt,
+        traces,
+        {"scene": scene, "height": TALL, "showlegend": False, "meta": {"clouds": len(parts)}},
+    )
+
+
+def views(result: Supports) -> dict[str, Figure]:
+    """A flat cloud is its own box, so under a do the box is the observed cloud's."""
+    latents = [f"Latent {displayed(result.names)[each]}" for each in result.pair]
+    mixed, aligned = (
+        [f"Code {subscript('ẑ', code)}" for code in codes]
+        for codes in (result.mixed_codes, result.alignment.matches[list(result.pair)])
+    )
+    box = _box(result.gap_before if result.kind == "do" else result.gap)
     return {
-        "latent_space": plot(
-            "Latent space",
-            "The pair of latents, inside the product of their supports, with a gap of "
-            f"{gap.distance:.2f}",
-            [*_clouds(result, "latents"), box, witness],
-            latents[0],
-            latents[1],
-            HEIGHT,
-            dragmode="lasso",
-            meta=linked,
+        "latent_space": _plane(result, "latents", "1. Latents", latents, *box).styled(
+            height=TALL - 150, showlegend=True
         ),
-        "observation_space": Figure(
-            "Observation space",
-            "The same points on the curved surface of the observations, in three dimensions",
-            _clouds(result, "observations", size=2.5, opacity=1),
-            {"scene": scene, "height": HEIGHT, "showlegend": False, "meta": linked},
-        ),
-        "learned_code": plot(
-            "Learned code",
-            "The same points in the learned code",
-            _clouds(result, "codes"),
-            codes[0],
-            codes[1],
-            HEIGHT,
-            dragmode="lasso",
-            meta=linked,
-        ),
+        "observation_space": _surface(result),
+        "mixed_code": _plane(result, "mixed", "3. The autoencoder's code", mixed),
+        "learned_code": _plane(result, "codes", "4. After alignment", aligned),
     }
 
 

@@ -75,14 +75,15 @@ def sweep_chart(
     if others:
         facet = alt.Facet("panel:N", title=None, sort=list(runs["panel"].unique()))
         drawing = drawing.facet(facet, columns=3)
-    seeds = table["seed"].nunique()
+    fewest, seeds = points["seeds"].min(), points["seeds"].max()
     note = (
-        f"Means over {seeds} seeds{', with their range' * (not heatmap)}."
+        f"Means over {'up to ' * int(fewest < seeds)}{seeds} "
+        f"seeds{', with their range' * (not heatmap)}."
         if seeds > 1
         else "One seed."
     )
     if missing := len(runs) - len(finished):
-        note += f" {missing} of {len(runs)} runs have no such number, and are left out."
+        note += f" {missing} of {len(runs)} runs failed, have not run or lack this number."
     heading = f"{y.partition(' (')[0]} by {x}" + f" and {series}" * heatmap
     return Chart(heading, f"{heading}, for each {series}", drawing, note)
 

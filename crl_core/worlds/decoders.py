@@ -76,3 +76,12 @@ DECODER_TYPES = {
     "one_power": DecoderType("Sparse, one pure power", lambda _: 1),
     "ripple": DecoderType("Polynomial plus a ripple", polynomial=False),
 }
+
+
+def open_projection(x: Array, codes: Array) -> Array:
+    """`(columns, 3)`. Principal axes alone fold the surface onto itself, so codes are mixed in."""
+    centred = x - x.mean(axis=0)
+    _, sizes, directions = np.linalg.svd(centred, full_matrices=False)
+    principal = directions[:3].T * np.sqrt(len(x)) / sizes[0]
+    flat = np.linalg.lstsq(centred, codes - codes.mean(axis=0), rcond=1e-9)[0]
+    return np.column_stack([flat + 0.4 * principal[:, 1:], principal[:, 0]])

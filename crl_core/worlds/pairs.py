@@ -13,6 +13,7 @@ from crl_core.worlds.equations import Equation, Values, normal_equation
 from crl_core.worlds.tables import table_equation
 
 TARGETS = ("cause", "effect", "mechanism", "none")
+LARGEST_SHIFT, KNOTS = 4, 8  # the knots span ± that
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,13 @@ class CategoricalPair:
     mechanism: Array  # (episodes, N, N): P(B | A)
 
     @classmethod
-    def draw(cls, categories: int, episodes: int, rng: Rng) -> Self:
+    def draw(cls, categories: int, episodes: int, rng: Rng, *, jointly: bool = False) -> Self:
+        """Drawn `jointly`, a world is just as likely as its mirror image with B → A."""
+        if jointly:
+            joint = rng.dirichlet(np.ones(categories**2), episodes).reshape(
+                -1, categories, categories
+            )
+            return cls(joint.sum(axis=2), joint / joint.sum(axis=2, keepdims=True))
         tables = rng.dirichlet(np.ones(categories), (episodes, categories + 1))
         return cls(tables[:, 0], tables[:, 1:])
 
@@ -39,9 +46,15 @@ class CategoricalPair:
         cause, mechanism = self.cause[:1].copy(), self.mechanism[0].copy()
         return [table_equation("A", (), cause), table_equation("B", ("A",), mechanism)]
 
+    def differs_from(self, other: Self) -> tuple[bool, bool]:
+        """In the first world's cause, and in its mechanism."""
+        return not np.allclose(self.cause[0], other.cause[0], 0, 1e-12), not np.allclose(
+            self.mechanism[0], other.mechanism[0], 0, 1e-12
+        )
+
     def change_to(self, other: Self) -> list[Equation]:
         """The intervention that turns the first world into `other`'s first."""
-        differs = other.cause is not self.cause, other.mechanism is not self.mechanism
+        differs = self.differs_from(other)
         return list(compress(other.equations(), differs))
 
     def changed(self, target: str, rng: Rng) -> Self:
@@ -66,7 +79,7 @@ def spline_pair(rng: Rng) -> list[Equation]:
 
 
 def spline_change(target: str, rng: Rng) -> list[Equation]:
-    shift = rng.uniform(-4, 4)
+    shift = rng.uniform(-LARGEST_SHIFT, LARGEST_SHIFT)
     if target == "mechanism":
         return [_spline_effect(rng)]
     changes = {"cause": "A", "effect": "B"}
@@ -74,7 +87,7 @@ def spline_change(target: str, rng: Rng) -> list[Equation]:
 
 
 def _spline_effect(rng: Rng) -> Equation:
-    spline = make_interp_spline(np.linspace(-8, 8, 8), rng.uniform(-8, 8, 8), k=2)
+    spline = make_interp_spline(np.linspace(-KNOTS, KNOTS, 8), rng.uniform(-8, 8, 8), k=2)
     return Equation("B", "B = spline(A) + normal(0, 1)", ("A",), partial(_on_spline, spline))
 
 

@@ -11,15 +11,17 @@ from crl_ui.catalogue import EXPERIMENTS, PAGES
 from crl_ui.comparing.question import MOST_SEEDS, Question, methods
 from crl_ui.comparing.values import as_text, can_vary, from_text
 from crl_ui.state.controls import EDITED, control
-from crl_ui.state.navigation import last_config, link, presenting
-from crl_ui.state.url import LEFT, PRESENTER, RIGHT, to_query
+from crl_ui.state.navigation import before_editing, last_config, link, presenting
+from crl_ui.state.url import IN_LESSON, LEFT, PRESENTER, RIGHT, to_query
 
 MISTAKE = "compare.mistake"
 
 
 def ask(question: Question) -> None:
     kept = {
-        name: text for name, text in st.query_params.items() if name in {PRESENTER, LEFT, RIGHT}
+        name: text
+        for name, text in st.query_params.items()
+        if name in {PRESENTER, LEFT, RIGHT, *IN_LESSON}
     }
     if (query := question.to_query() | kept) != st.query_params.to_dict():
         st.query_params.from_dict(query)
@@ -37,6 +39,7 @@ def _widget(
 
     def changed() -> None:
         try:
+            before_editing()
             ask(question := edited(st.session_state[key]))
             st.session_state[EDITED] = question
         except ValueError as error:

@@ -16,13 +16,13 @@ from crl_ui.backend.sweeping import Outcome
 from crl_ui.catalogue import EXPERIMENTS
 from crl_ui.comparing.values import as_text, can_vary, from_text, usual_values
 from crl_ui.export import config_code
-from crl_ui.state.url import COMPARED, from_query, literal, to_query
+from crl_ui.state.url import COMPARED, changed, from_query, literal, to_query
 
 MOST_RUNS, MOST_SEEDS = 300, 20
 MOST_SECONDS, MOST_SECONDS_A_RUN = 120, 10
 AXES = (("vary", "values"), ("vary2", "values2"))
 FIRST_VARIED = {
-    "supports": "rows",
+    "supports": "intervention",
     "identify": "interventions",
     "images": "do_values",
     "adaptation": "categories",
@@ -94,7 +94,12 @@ class Question:
     def fitted(self, **edits: Any) -> Self:
         """With these edits, and without whatever no longer applies."""
         asked = replace(self, **edits)
-        base, possible = asked.base, can_vary(asked.base)
+        base = (
+            asked.base
+            if can_vary(asked.base)
+            else changed(asked.base, {"view": "race", "drawn": True})
+        )
+        possible = can_vary(base)
         vary = {
             name: values or usual_values(base, name)
             for name, values in asked.vary
@@ -107,7 +112,9 @@ class Question:
         if methods(base) and not learners:
             learners = (experiment_for(base).own,)
         heatmap = asked.heatmap and len(vary) == 2
-        return replace(asked, vary=tuple(vary.items()), learners=learners, heatmap=heatmap)
+        return replace(
+            asked, base=base, vary=tuple(vary.items()), learners=learners, heatmap=heatmap
+        )
 
     def to_query(self) -> dict[str, str]:
         query = {"experiment": self.base.page}

@@ -68,6 +68,17 @@ def shown(question: Question, outcomes: Outcomes, large: bool) -> Shown:
     return Shown(table, numbers, number, chart, finding(labelled, number))
 
 
+def overall(question: Question) -> dict[str, float]:
+    """For a lesson to quote: the extremes of the plotted means, and of one point's seeds."""
+    *_, outcomes = shared_sweeper().run([run.config for run in question.runs if run.config])
+    found = shown(question, outcomes, presenting())
+    if not found.number:
+        return {}
+    points = found.table.groupby([*dict(question.vary), "learner"])[found.number]
+    means, spreads = points.mean(), points.max() - points.min()
+    return {"lowest": means.min(), "highest": means.max(), "widest_range": spreads.max()}
+
+
 def _labelled(question: Question, table: pd.DataFrame) -> pd.DataFrame:
     """With the words of the page's controls."""
     settings = {name: question.base.settings()[name] for name, _ in question.vary}
@@ -166,7 +177,7 @@ def _fixed(question: Question) -> str:
     chosen = {
         name: value
         for name, value in base.chosen().items()
-        if name not in {"method", *dict(question.vary)}
+        if name not in {"seed", "method", *dict(question.vary)}
     }
     parts = [
         f"{settings[name].label}: {settings[name].worded(value)}" for name, value in chosen.items()

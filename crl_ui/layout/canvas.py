@@ -15,6 +15,7 @@ from crl_ui.layout import browser
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.navigation import presenting, toggle_presenting
 from crl_ui.teaching.prose import Prose
+from crl_ui.teaching.theorems import draw_formula
 
 if TYPE_CHECKING:
     from crl_core.plots.grammar import Chart
@@ -38,6 +39,11 @@ def _examples_menu(titles: list[str], current: str | None, choose: Callable[[str
     )
 
 
+def _presenter_button() -> None:
+    label = "Exit presenter mode" if presenting() else "Present"
+    st.button(label, key="presenter", on_click=toggle_presenting)
+
+
 class Canvas:
     """Draws charts and text, and exports the tables behind them."""
 
@@ -47,6 +53,7 @@ class Canvas:
             browser.mount("charts")
         self.prose = Prose()
         self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
+        self.formula: str | None = None  # the theorem whose formula goes under the main charts
         self._paused = False
 
     def show(self, widths: Sequence[float] | None = None, /, **figures: "Figure | Chart") -> None:
@@ -67,6 +74,9 @@ class Canvas:
 
     def details(self) -> None:
         """Marks the end of what presenter mode shows."""
+        if self.formula:
+            draw_formula(self.formula)
+            self.formula = None
         if presenting():
             st.stop()
         self._head_start()
@@ -77,12 +87,10 @@ class Canvas:
             self._paused = True
             sleep(0.08)
 
-    def theory(self, text: str) -> DeltaGenerator:
-        """Folded away, with room for more."""
-        fold = st.expander("The theory")
-        with fold:
-            self.prose.say(text)
-        return fold
+    def plain_heading(self, title: str) -> None:
+        with st.container(horizontal=True, vertical_alignment="center", key="heading"):
+            st.title(title, anchor=False, width="stretch")
+            _presenter_button()
 
     def heading(
         self,
@@ -103,8 +111,7 @@ class Canvas:
                 if examples:
                     _examples_menu(*examples)
                 place = self._export_menu(query, code)
-            label = "Exit presenter mode" if presenting() else "Present"
-            st.button(label, key="presenter", on_click=toggle_presenting)
+            _presenter_button()
         if not presenting():
             with st.container(key="lead"):
                 self.prose.say(lead)

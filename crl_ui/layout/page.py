@@ -1,27 +1,35 @@
 """An experiment's page: a config from the URL, its controls, presets, lesson step and result."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Generic, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from crl_core.configs.base import Config
 from crl_core.configs.own import WorldConfig
 from crl_core.experiments.editing import typeset_interventions
+from crl_core.experiments.premises import premises
 from crl_core.experiments.result import Result
 from crl_ui import export
+from crl_ui.catalogue import PAGES
 from crl_ui.comparing import pins
 from crl_ui.layout import editor
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
 from crl_ui.layout.waiting import as_stopped, fetch
 from crl_ui.state.controls import control, go_to, new_world_button
-from crl_ui.state.navigation import presenting
-from crl_ui.state.url import LESSON, REVEAL, STEP, STOPPED, from_query, to_query
-from crl_ui.teaching import content, lessons
+from crl_ui.state.navigation import opened, presenting
+from crl_ui.state.url import IN_LESSON, STOPPED, to_query
+from crl_ui.teaching import content, lessons, theorems
 from crl_ui.teaching.prose import report
 
 C = TypeVar("C", bound=Config)
+
+
+def _numbers(config: Config) -> dict[str, float]:
+    return fetch(config, "lesson").numbers()
 
 
 class Page(Canvas, Generic[C]):
@@ -36,20 +44,15 @@ class Page(Canvas, Generic[C]):
     ) -> None:
         """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
         super().__init__()
-        self.config, notes = from_query(kind, st.query_params.to_dict())
+        self.config, notes = opened(kind, st.query_params.to_dict())
         go_to(self.config)
         # Always present, so that a note does not shift the elements below it.
         with st.container(key="notes"):
             for note in notes:
                 st.warning(note)
-            self._place = lessons.current_place()
             self._presets = self._load_presets()
-        self._run = as_stopped(self.config)
-        step = {
-            name: st.query_params[name]
-            for name in (LESSON, STEP, REVEAL)
-            if self._place and name in st.query_params
-        }
+        self._run, self._place = as_stopped(self.config), lessons.current_place()
+        step = self._place.frame if self._place else {}
         preset = self._preset()
         examples = list(self._presets), preset.title if preset else None, self._open_preset
         self.heading(title, lead, to_query(self._run) | step, export.snippet(self._run), examples)
@@ -78,9 +81,12 @@ class Page(Canvas, Generic[C]):
         config, place = self.config, self._place
         if place:
             with self._example:
-                place.ask(config, self.prose)
-            if not place.revealed:
-                st.stop()
+                lessons.guide(
+                    place,
+                    self.prose,
+                    partial(_numbers, place.step.config),
+                    moved=place.step.config != self._run,
+                )
         result = fetch(self._run)
         if self._run != config:
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -89,23 +95,9 @@ class Page(Canvas, Generic[C]):
                     "Continue", key="resume", on_click=go_to, args=(config,), kwargs={STOPPED: None}
                 )
         self.tables = result.tables
-        with self._example:
-            if place and place.step.config == self._run:
-                lessons.explain(
-                    place.step,
-                    f"{place.name}.toml, step {place.number}",
-                    result.numbers(),
-                    self.prose,
-                )
-            elif place:
-                st.button(
-                    "Back to this step's settings",
-                    on_click=go_to,
-                    args=(place.step.config,),
-                    kwargs={STOPPED: None},
-                    disabled=place.step.page != config.page,
-                )
-            elif preset := self._preset():
+        self.formula = next(iter(premises(result)), None)
+        if not place and (preset := self._preset()):
+            with self._example:
                 lessons.explain(
                     preset, f"presets.toml, {preset.title}", result.numbers(), self.prose
                 )
@@ -125,6 +117,9 @@ class Page(Canvas, Generic[C]):
         """The learner's own checks, beside the truth that it never saw."""
         if claims := result.claims:
             draw_claims(claims)
+
+    def theory(self, result: Result) -> DeltaGenerator:
+        return theorems.draw(premises(result), self.prose)
 
     def equations(self, result: Result) -> None:
         with st.expander("This world's equations"):
@@ -149,8 +144,12 @@ class Page(Canvas, Generic[C]):
         )
 
     def _open_preset(self, title: str) -> None:
-        config = self._presets[title].config if title in self._presets else type(self.config)()
-        go_to(config, **dict.fromkeys((LESSON, STEP, REVEAL, STOPPED)))
+        config = (
+            self._presets[title].config
+            if title in self._presets
+            else PAGES[self.config.page].opening()
+        )
+        go_to(config, **dict.fromkeys((*IN_LESSON, STOPPED)))
 
     def _controls(self, main: Sequence[str], elsewhere: Sequence[str]) -> None:
         if (world := self._editable) and world.own:

@@ -35,7 +35,7 @@ def as_stopped(config: C) -> C:
 def fetch(config: Config, side: str = "") -> Result:
     """The result. If there is none to show, this says why and ends the script.
 
-    A run on one `side` of a comparison is already chosen, so it neither asks first nor stops.
+    A run on the `side`, for a comparison or a lesson, neither asks first nor stops.
     """
     slot = st.empty()
     if reason := refusal(config):

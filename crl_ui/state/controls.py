@@ -7,6 +7,8 @@ from typing import Any
 import streamlit as st
 
 from crl_core.configs.base import Config
+from crl_core.configs.own import typed_names
+from crl_ui.state.navigation import before_editing
 from crl_ui.state.url import COMPARED, FRAME, STOPPED, changed, from_query, to_query
 
 EDITED = "edited"  # the session's key for the last job that the controls asked for
@@ -27,6 +29,7 @@ def go_to(config: Config, **frame: str | None) -> None:
 
 def edit(config: Config, edits: Mapping[str, Any]) -> None:
     edited = changed(config, edits)
+    before_editing(edited)
     if edited.job() != config.job():
         st.session_state[EDITED] = edited.job()
     go_to(edited)
@@ -78,6 +81,14 @@ def control(config: Config, name: str, *, as_tabs: bool = False) -> None:
             )
         else:
             st.selectbox(label, options, options.index(value), **shared)
+    elif setting.picks_variable and len(names := typed_names(getattr(config, "equations", ""))) > 1:
+        st.selectbox(
+            label,
+            range(1, len(names) + 1),
+            value - 1,
+            format_func=lambda at: names[at - 1],
+            **shared,
+        )
     elif isinstance(value, bool):
         st.toggle(label, value, **shared)
     elif isinstance(value, str):

@@ -1,6 +1,7 @@
 """The bar of pages. Its links carry each page's last settings, so they survive moving around."""
 
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -8,9 +9,11 @@ from crl_core.configs.base import Config
 from crl_core.configs.own import WorldConfig
 from crl_ui.catalogue import HOME, PAGES, groups
 from crl_ui.site import ASSETS
-from crl_ui.state.url import PRESENTER, SWITCH, changed, from_query, to_query
+from crl_ui.state.url import LESSON, PRESENTER, SWITCH, changed, from_query, to_query
 
-_WORLD = "last.world"
+C = TypeVar("C", bound=Config)
+_WORLD, _PAGE, _OVERWRITTEN = "last.world", "last.page", "overwritten"
+LAST_STEP = "last.step"  # the page and the query of a lesson that is under way
 
 
 def presenting() -> bool:
@@ -24,10 +27,38 @@ def toggle_presenting() -> None:
         st.query_params[PRESENTER] = "1"
 
 
+def opened(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
+    """As `from_query`, but a link with no settings gives those that the page opens on."""
+    config, notes = from_query(kind, query)
+    if not any(name.strip().lower() in kind.settings() for name in query):
+        config = kind(**PAGES[kind.page].opens_on)
+    return config, notes
+
+
 def remember(config: Config) -> None:
     st.session_state[f"last.{config.page}"] = config
     if isinstance(config, WorldConfig):
         st.session_state[_WORLD] = {"equations": config.equations, "conditions": config.conditions}
+
+
+def before_editing(edited: Config | None = None) -> None:
+    """A box sends its text on losing focus, which may be to the link that opens another page."""
+    query = st.session_state.get(_OVERWRITTEN, (st.query_params.to_dict(),))[0]
+    st.session_state[_OVERWRITTEN] = query, edited
+
+
+def _undo_a_stray_edit(page: str) -> None:
+    """Gives the page its own link back. The edit is kept for the page that it was meant for."""
+    query, edited = st.session_state.pop(_OVERWRITTEN, (None, None))
+    if query is not None and st.session_state.get(_PAGE, page) != page:
+        if edited:
+            remember(edited)
+        st.query_params.from_dict(query)
+        if isinstance(edited, WorldConfig) and issubclass(
+            PAGES[page].config or Config, WorldConfig
+        ):
+            st.query_params.update(st.session_state[_WORLD])
+    st.session_state[_PAGE] = page
 
 
 def remember_query(page: str, query: dict[str, str]) -> None:
@@ -37,9 +68,7 @@ def remember_query(page: str, query: dict[str, str]) -> None:
 
 def last_config(page: str) -> Config:
     """As the visitor left it, but in the world that they last had."""
-    kind = PAGES[page].config
-    assert kind
-    config: Config = st.session_state.get(f"last.{page}") or kind()
+    config: Config = st.session_state.get(f"last.{page}") or PAGES[page].opening()
     if isinstance(config, WorldConfig):
         return changed(config, st.session_state.get(_WORLD, {}))
     return config
@@ -58,7 +87,8 @@ def link(page: str, label: str, query: dict[str, str] | None = None, **options: 
     st.page_link(f"pages/{page}.py", label=label, query_params=query | mode, **options)
 
 
-def run_current_page() -> None:
+def run_current_page(takes_over: Callable[[str], bool]) -> None:
+    """`takes_over` may draw something in place of the page, and says whether it has."""
     scripts = [
         st.Page(f"pages/{name}.py", title=entry.label, url_path=name, default=name == HOME)
         for name, entry in PAGES.items()
@@ -69,13 +99,18 @@ def run_current_page() -> None:
     st.set_page_config(title, page_icon=str(ASSETS / "logo.svg"), layout="wide")
     sheets = ["style.css", "presenter.css"] if presenting() else ["style.css"]
     st.html(f"<style>{''.join((ASSETS / sheet).read_text('utf-8') for sheet in sheets)}</style>")
+    _undo_a_stray_edit(current)
     if kind := PAGES[current].config:  # before the links, which carry its world
-        remember(from_query(kind, st.query_params.to_dict())[0])
+        remember(opened(kind, st.query_params.to_dict())[0])
     with st.container(key="nav", horizontal=True, gap="xxsmall", vertical_alignment="center"):
         link(HOME, PAGES[HOME].label, disabled=current == HOME)
         for place, (group, names) in enumerate(groups().items()):
             _group(group, names, current, f"group{place}_{current}")
-    script.run()
+        if (step := st.session_state.get(LAST_STEP)) and LESSON not in st.query_params:
+            with st.container(key="lesson_link", width="content"):
+                link(step[0], "**Back to the lesson**", step[1])
+    if not takes_over(current):
+        script.run()
 
 
 def _group(group: str, names: list[str], current: str, key: str) -> None:

@@ -10,10 +10,11 @@ from crl_core.configs.base import Config, Setting, Values
 C = TypeVar("C", bound=Config)
 
 # Parameters that belong to the page around the result.
-PRESENTER, LESSON, STEP, REVEAL = "presenter", "lesson", "step", "reveal"
+PRESENTER = "presenter"
+LESSON, STEP, REVEAL, ANSWERS = IN_LESSON = "lesson", "step", "reveal", "answers"
 STOPPED = "stopped"  # the step at which this run, and no later one, was stopped
 EDIT = "edit"  # the world's editor is open
-FRAME = (PRESENTER, LESSON, STEP, REVEAL, STOPPED, EDIT)
+FRAME = (PRESENTER, *IN_LESSON, STOPPED, EDIT)
 # Those that /compare adds to an experiment's settings.
 TAB, LEFT, RIGHT = "tab", "left", "right"
 COMPARED = (

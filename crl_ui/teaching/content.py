@@ -5,14 +5,19 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from crl_core.configs.base import Config
+from crl_core.experiments import idea
 from crl_core.experiments.base import refusal
-from crl_ui.catalogue import PAGES
+from crl_ui.catalogue import EXPERIMENTS, HOME
+from crl_ui.comparing.question import Question
+from crl_ui.comparing.values import as_text
 from crl_ui.site import ASSETS
+from crl_ui.state.url import EDIT, to_query, written
 from crl_ui.teaching.toml_text import parsed
 
 LESSONS = ASSETS / "lessons"
@@ -46,10 +51,34 @@ class Example(BaseModel):
 
     @property
     def config(self) -> Config:
-        if self.page not in PAGES or (kind := PAGES[self.page].config) is None:
-            pages = ", ".join(name for name, entry in PAGES.items() if entry.config)
-            raise ValueError(f"page must be one of {pages}")
-        return kind(**self.settings)
+        """The run whose numbers it can quote. On /compare, that is the one that is varied."""
+        if self.page == "compare":
+            return self._sweep.base
+        if self.page == HOME and not self.settings:
+            return idea.CONFIG
+        if self.page not in EXPERIMENTS:
+            raise ValueError(
+                f"page must be one of {', '.join(EXPERIMENTS)} or compare; or home, with no "
+                "settings"
+            )
+        return EXPERIMENTS[self.page](**self.settings)
+
+    @property
+    def _sweep(self) -> Question:
+        texts = {
+            name: as_text(tuple(value)) if isinstance(value, list) else written(value)
+            for name, value in self.settings.items()
+        }
+        question, notes = Question.from_query(texts)
+        if reason := next(iter(notes), None) or question.refusal():
+            raise ValueError(reason)
+        return question
+
+    @property
+    def query(self) -> dict[str, str]:
+        if self.page == "compare":
+            return self._sweep.to_query()
+        return {} if self.page == HOME else to_query(self.config)
 
     @property
     def quoted(self) -> set[str]:
@@ -66,9 +95,9 @@ class Example(BaseModel):
                 failed.append(f"{claim.strip()}, since {found}")
         return failed
 
-    def explanation(self, numbers: Mapping[str, float]) -> str:
+    def explanation(self, numbers: Mapping[str, float], lead: str = "") -> str:
         """The text, with each [[name]] replaced by that number from the result."""
-        return NUMBER.sub(lambda found: _short(numbers[found[1]]), self.explain)
+        return NUMBER.sub(lambda found: _short(numbers[found[1]]), lead + self.explain)
 
     @field_validator("page")
     @classmethod
@@ -91,8 +120,29 @@ def _short(number: float) -> str:
     return f"{number:,.1f}" if abs(number) >= 10 else f"{number:.3f}"
 
 
+class Choice(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    answer: str
+    feedback: str = ""
+    right: bool = False
+
+
 class Step(Example):
     predict: str
+    choices: Annotated[list[Choice], Field(max_length=8)] = Field(default_factory=list)
+    part: bool = False  # of the step before, so that later steps keep their numbers and links
+    edit: bool = False  # whether the world's editor is open
+
+    @property
+    def query(self) -> dict[str, str]:
+        return super().query | ({EDIT: "1"} if self.edit else {})
+
+    @model_validator(mode="after")
+    def _has_a_right_answer(self) -> Self:
+        if self.choices and not any(choice.right for choice in self.choices):
+            raise ValueError("mark one of its choices with right = true")
+        return self
 
 
 class Lesson(BaseModel):
@@ -101,6 +151,18 @@ class Lesson(BaseModel):
     title: str
     summary: str
     step: Annotated[list[Step], Field(min_length=1)]
+    recap: str = ""
+
+    @property
+    def numbers(self) -> list[str]:
+        """Such as 1, 1b, 1c, 2."""
+        numbers, whole, parts = [], 0, 0
+        for step in self.step:
+            whole, parts = (
+                (whole, parts + 1) if step.part and whole and parts < 25 else (whole + 1, 0)
+            )
+            numbers.append(f"{whole}{ascii_lowercase[parts] * bool(parts)}")
+        return numbers
 
 
 class _Presets(BaseModel):

@@ -1,86 +1,139 @@
-"""A lesson's step, shown above the page that it sets up."""
+"""A lesson on the screen: the question, the bar above its result, and the recap."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from string import ascii_lowercase
 
+import pandas as pd
 import streamlit as st
 
-from crl_core.configs.base import Config
-from crl_ui.state.controls import go_to
-from crl_ui.state.navigation import link
-from crl_ui.state.url import LESSON, REVEAL, STEP, literal, to_query
+from crl_core.plots.setups import pictures
+from crl_ui.catalogue import HOME
+from crl_ui.export import as_csv
+from crl_ui.layout.canvas import Canvas
+from crl_ui.state.navigation import LAST_STEP, link, presenting
+from crl_ui.state.url import PRESENTER
 from crl_ui.teaching import content
 from crl_ui.teaching.markup import as_written
+from crl_ui.teaching.places import SEEN, Place, place_in, start
 from crl_ui.teaching.prose import Prose, report
 
-
-def step_link(name: str, number: int, label: str) -> None:
-    step = content.lesson(name).step[number - 1]
-    link(step.page, as_written(label), to_query(step.config) | {LESSON: name, STEP: str(number)})
+_PLACE = "lesson.place"
 
 
-@dataclass(frozen=True)
-class Place:
-    name: str
-    lesson: content.Lesson
-    number: int
+def step_link(place: Place, label: str) -> None:
+    link(place.page, as_written(label), place.query)
 
-    @property
-    def step(self) -> content.Step:
-        return self.lesson.step[self.number - 1]
 
-    @property
-    def revealed(self) -> bool:
-        return REVEAL in st.query_params
-
-    def ask(self, config: Config, prose: Prose) -> None:
-        total = len(self.lesson.step)
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step"):
-            with st.container():
-                prose.say(f"**Step {self.number} of {total}: {self.step.title.strip()}**")
-            if self.number > 1:
-                step_link(self.name, self.number - 1, "Previous step")
-            if self.number < total:
-                step_link(self.name, self.number + 1, "**Next step**" if self.revealed else "Skip")
-            link(
-                config.page,
-                "Leave the lesson" if self.number < total else "Finish",
-                to_query(config),
-            )
-        if not self.revealed:
-            prose.say(f"**Predict.** {self.step.predict}")
-            st.button(
-                "Show the result",
-                key="reveal",
-                type="primary",
-                on_click=go_to,
-                args=(config,),
-                kwargs={REVEAL: "1"},
-            )
+def takes_over(page: str) -> bool:
+    """Draws a step's question or the recap, in place of a page that would give the answer away."""
+    place = None
+    with st.container(key="lesson_notes"):
+        try:
+            place, note = place_in(st.query_params.to_dict(), page)
+            if note:
+                st.warning(note)
+        except content.ContentError as error:
+            report(error)
+    st.session_state[_PLACE] = place
+    if not place:
+        return False
+    st.session_state[LAST_STEP] = None if place.at_end else (place.page, place.query)
+    if place.at_end:
+        _recap(place)
+    elif not place.revealed:
+        _question(place)
+    return place.at_end or not place.revealed
 
 
 def current_place() -> Place | None:
-    wanted, step = st.query_params.get(LESSON), st.query_params.get(STEP, "1").strip()
-    if wanted is None:
-        return None
-    name = content.lesson_called(wanted)
-    if name is None:
-        st.warning(f"There is no lesson called {literal(wanted)}.")
-        return None
-    try:
-        lesson = content.lesson(name)
-    except content.ContentError as error:
-        report(error)
-        return None
-    if step not in map(str, range(1, len(lesson.step) + 1)):
-        st.warning(f"This lesson has no step {literal(step)}. Showing step 1.")
-        step = "1"
-    return Place(name, lesson, int(step))
+    place: Place | None = st.session_state.get(_PLACE)
+    return place
 
 
-def explain(example: content.Example, source: str, numbers: dict[str, float], prose: Prose) -> None:
+def _go(place: Place) -> None:
+    st.query_params.from_dict(place.query | ({PRESENTER: "1"} if presenting() else {}))
+
+
+def _answer(place: Place, mark: str) -> None:
+    st.query_params.update(place.answered(mark).frame)
+
+
+def _step_bar(place: Place, prose: Prose) -> None:
+    last = place.index == len(place.lesson.step) - 1
+    total = place.lesson.numbers[-1].rstrip(ascii_lowercase)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step"):
+        with st.container():
+            prose.say(f"**Step {place.number} of {total}: {place.step.title.strip()}**")
+        if place.index:
+            step_link(place.at(place.index - 1), "Previous step")
+        onward = "**Finish**" if last else "**Next step**"
+        step_link(place.at(place.index + 1), onward if place.revealed else "Skip")
+        link(place.page, "Leave the lesson", place.step.query)
+
+
+def _question(place: Place) -> None:
+    page, step = Canvas(), place.step
+    page.plain_heading(as_written(place.lesson.title))
+    with st.container(key="example"):
+        _step_bar(place, page.prose)
+        page.prose.say(f"**Predict.** {step.predict}")
+        with st.container(key="reveal", horizontal=True, gap="xsmall"):
+            for mark, choice in zip(ascii_lowercase, step.choices, strict=False):
+                st.button(
+                    as_written(choice.answer),
+                    key=f"choice_{mark}",
+                    on_click=_answer,
+                    args=(place, mark),
+                )
+            if not step.choices:
+                st.button(
+                    "Show the result",
+                    key="show",
+                    type="primary",
+                    on_click=_answer,
+                    args=(place, SEEN),
+                )
+    page.show(**pictures(step.config))
+
+
+def guide(
+    place: Place, prose: Prose, numbers: Callable[[], dict[str, float]], *, moved: bool
+) -> None:
+    """Above a step's result. `numbers` are of the step's own run, wherever the user has `moved`."""
+    step, choice = place.step, place.choice
+    _step_bar(place, prose)
+    with st.container(key="asked"):
+        prose.say(step.predict)
+    lead = ""
+    if choice:
+        lead = (
+            f"**{'✓' if choice.right else '✗'} You said: {choice.answer.strip().rstrip('.')}.** "
+            f"{choice.feedback} "
+        )
+    explain(
+        step,
+        f"{place.name}.toml, step {place.number}",
+        numbers(),
+        prose,
+        lead + "*With this step's own settings:* " * moved,
+    )
+    if moved:
+        st.button(
+            "Back to this step's settings",
+            key="back_to_step",
+            on_click=_go,
+            args=(place,),
+            type="tertiary",
+            icon=":material/undo:",
+        )
+
+
+def explain(
+    example: content.Example, source: str, numbers: dict[str, float], prose: Prose, lead: str = ""
+) -> None:
     """Text is shown only with a result that bears it out."""
     try:
-        text, failures = example.explanation(numbers), example.failures(numbers)
+        text, failures = example.explanation(numbers, lead), example.failures(numbers)
     except KeyError as error:
         known = ", ".join(numbers)
         report(
@@ -93,3 +146,55 @@ def explain(example: content.Example, source: str, numbers: dict[str, float], pr
         )
     else:
         prose.say(text)
+
+
+def answers_table(place: Place) -> pd.DataFrame:
+    rows = [
+        {
+            "step": each.number,
+            "question": each.step.predict,
+            "your answer": each.choice.answer if each.choice else "",
+            "right": "" if not each.choice else "yes" if each.choice.right else "no",
+            "right answer": " or ".join(
+                choice.answer for choice in each.step.choices if choice.right
+            )
+            * each.revealed,
+        }
+        for each in map(place.at, range(len(place.lesson.step)))
+    ]
+    return pd.DataFrame(rows)
+
+
+def _recap(place: Place) -> None:
+    page, table = Canvas(), answers_table(place)
+    page.plain_heading(as_written(f"{place.lesson.title}: recap"))
+    left, right = st.columns(2, gap="large")
+    with left:
+        page.prose.say(place.lesson.recap or place.lesson.summary)
+        with st.container(key="start"):
+            for name in [each for each in content.lesson_names() if each > place.name][:1]:
+                try:
+                    step_link(start(name), f"**Next lesson:** {content.lesson(name).title}")
+                except content.ContentError as error:
+                    report(error)
+            link("data", "**Try your own table**")
+            link(HOME, "Back to the start", {})
+    with right, st.container(key="answers", gap="xxsmall"):
+        if given := int((table["right"] != "").sum()):
+            st.markdown(
+                f"**You predicted {(table['right'] == 'yes').sum()} of {given} correctly.**"
+            )
+        for index, (_, row) in enumerate(table.iterrows()):
+            mark = {"yes": "✓", "no": "✗", "": "·"}[row["right"]]
+            said = f": {row['your answer']}" * bool(row["your answer"])
+            step_link(
+                place.at(index),
+                f"{mark} {row['step']}. {place.lesson.step[index].title.strip()}{said}",
+            )
+        st.download_button(
+            "Download my answers (CSV)",
+            as_csv(table),
+            f"{place.name}-answers.csv",
+            "text/csv",
+            on_click="ignore",
+        )

@@ -9,7 +9,7 @@ import streamlit as st
 
 from crl_core.data.dataset import Dataset
 from crl_core.experiments.inquiry import Answer, Inquiry
-from crl_core.experiments.overview import Overview
+from crl_core.experiments.overview import Overview, short_name
 from crl_core.experiments.wording import joined
 from crl_core.learners.checks import counted
 from crl_core.plots import answers, columns
@@ -25,12 +25,18 @@ SIDE_BY_SIDE = 8  # the most variables whose graph shares a row with its changes
 CODES, CONDITIONS = 3, 5  # that are drawn at a time
 
 
-def summary(table: Table, seen: Overview) -> str:
-    counts = [counted(seen.rows, "row"), counted(len(seen.columns), "column")]
-    return (
-        f"{table.name[:80]} has "
-        f"{joined(counts + [counted(len(seen.conditions), 'condition')] * bool(seen.conditions))}."
+def summary(table: Table, seen: Overview, asked: Inquiry | None) -> str:
+    text = (
+        f"{table.name[:80]} has {counted(seen.rows, 'row')} and "
+        f"{counted(len(seen.columns), 'column')}."
     )
+    if asked:
+        baseline = short_name(asked.condition, asked.baseline)[:60]
+        text += (
+            f" Its {len(seen.conditions):,} conditions are by {joined(asked.condition, 3)}, with "
+            f"{baseline} as the baseline."
+        )
+    return text
 
 
 def preview(seen: Overview, *, unfolded: bool) -> None:

@@ -32,7 +32,7 @@ def test_nothing_overflows_a_phone(open_page, tab, path):
 
 
 def test_keyboard_url_back_and_moving_between_pages(open_page):
-    tab = open_page("identify")
+    tab = open_page("identify?seed=0")
     expect(tab).to_have_url(re.compile("seed=0.*latent_dim=4"))
     slider = tab.locator(".st-key-identify-latent_dim").get_by_role("slider")
     slider.press("ArrowRight")
@@ -54,8 +54,8 @@ def test_keyboard_url_back_and_moving_between_pages(open_page):
 
 def test_the_tables_play(open_page):
     tables = open_page("adaptation").locator(".st-key-tables")
-    expect(tables).to_contain_text("Examples seen: 0")
     tables.get_by_role("button", name="Play").press("Enter")
+    expect(tables).not_to_contain_text("Examples seen: 9,900")
     expect(tables).to_contain_text("Examples seen: 9,900")
 
 

@@ -7,11 +7,11 @@ from benchmarks.server import CHART, IDLE
 from crl_ui.catalogue import PAGES
 from crl_ui.teaching import content
 
-PICTURE = f"{CHART}, .sketch canvas"
+PICTURE = CHART
 STEPS = [
     f"?lesson={name}&step={number}&reveal=1"
     for name in content.lesson_names()
-    for number in range(1, len(content.lesson(name).step) + 1)
+    for number in content.lesson(name).numbers
 ]
 SCROLLED = "document.querySelector('[data-testid=stMain]').scrollTop"
 
@@ -78,7 +78,7 @@ def test_a_swipe_on_a_chart_scrolls_the_page(server, phone, path, key):
 def test_a_phones_controls_are_one_tap_away_wherever_it_has_scrolled(server, phone):
     phone.goto(f"{server.url}/?lesson=interventions&step=9&reveal=1")
     phone.wait_for_selector(CHART, timeout=60_000)
-    phone.get_by_text("The theory").scroll_into_view_if_needed()
+    phone.get_by_text("Proof sketch").first.scroll_into_view_if_needed()
     phone.get_by_role("button", name="Controls").tap()
     switch = phone.locator(".st-key-controls").get_by_text("Align the code")
     expect(switch).to_be_in_viewport()

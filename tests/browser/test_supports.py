@@ -24,7 +24,7 @@ def marked(tab, key, test="x => x"):
 
 def test_a_selection_shows_in_the_other_views_and_replaces_the_last(open_page):
     tab = open_page("supports?scm=uniform&intervention=none", "[data-linked]")
-    expect(tab.locator("[data-linked]")).to_have_count(3)
+    expect(tab.locator("[data-linked]")).to_have_count(4)
     loop(tab, "latent_space", 0.55, 0.95)
     codes, observations = (marked(tab, key) for key in ("learned_code", "observation_space"))
     assert 100 < len(codes) == len(observations) < 300
@@ -38,7 +38,7 @@ def test_a_loop_takes_in_an_intervention_that_was_added_later(open_page):
     tab = open_page("supports?intervention=none", "[data-linked]")
     tab.locator(".st-key-supports-intervention input").fill("Perfect")
     tab.keyboard.press("Enter")
-    expect(tab.locator("[data-linked]", has_text="intervened")).to_have_count(2)
+    expect(tab.locator("[data-linked]", has_text="intervened")).to_have_count(1)
     tab.wait_for_timeout(500)
     loop(tab, "latent_space", 0.02, 0.15)  # where few observed points are
     chart = tab.locator(".st-key-latent_space .js-plotly-plot")

@@ -9,18 +9,29 @@ from playwright.sync_api import expect
 import crl_core as crl
 from crl_core.plots.palette import LEARNED
 from crl_ui.catalogue import PAGES
+from tests.browser.steps import go
 
 
-def test_a_lesson_from_the_home_page_by_keyboard(open_page):
+def test_a_lesson_by_keyboard_outlasts_a_visit_elsewhere_and_ends_with_its_answers(open_page):
     tab = open_page("")
-    tab.get_by_role("link", name="Why the causal model adapts faster").press("Enter")
-    tab.get_by_role("button", name="Show the result").press("Enter")
-    expect(tab.get_by_text("two ways to write the same table")).to_be_visible()
+    tab.get_by_role("link", name="Finding arrows by adapting").press("Enter")
+    tab.get_by_role("button", name="Neither").press("Enter")
+    expect(tab.get_by_text("✓ You said: Neither")).to_be_visible()
     tab.get_by_role("link", name="Next step").press("Enter")
     expect(tab.get_by_text("Which model recovers first?")).to_be_visible()
-    expect(tab.locator(".js-plotly-plot")).to_have_count(0)
-    tab.go_back()
-    expect(tab.get_by_text("two ways to write the same table")).to_be_visible()
+    expect(tab.get_by_text("adapts faster")).to_have_count(0)
+    tab.get_by_role("button", name="They tie").press("Enter")
+    expect(tab.get_by_text("They start equally wrong")).to_be_visible()
+
+    go(tab, "Your turn", "Data")
+    tab.get_by_role("link", name="Back to the lesson").click()
+    expect(tab.get_by_text("✗ You said: They tie")).to_be_visible()
+    open_page(
+        re.sub(r".*\?.*lesson", "?lesson", tab.url).replace("step=2", "step=end"), ".st-key-answers"
+    )
+    with tab.expect_download() as started:
+        tab.get_by_role("button", name="Download my answers").click()
+    assert pd.read_csv(started.value.path())["your answer"][:2].tolist() == ["Neither", "They tie"]
 
 
 def test_presenter_mode_is_in_the_url_and_follows_along(open_page):
@@ -48,8 +59,14 @@ def test_figures_and_numbers_download(open_page):
             tab.get_by_role("button", name=name).click()
         return started.value.path()
 
-    assert "Examples seen" in download("Save Adapting after the change as SVG").read_text()
-    assert download("Save Adapting after the change as PNG").read_bytes().startswith(b"\x89PNG")
+    assert (
+        "Examples seen" in download("Save The race; the shaded area is regret as SVG").read_text()
+    )
+    assert (
+        download("Save The race; the shaded area is regret as PNG")
+        .read_bytes()
+        .startswith(b"\x89PNG")
+    )
     table = pd.read_csv(download("Download the numbers"))
     race = crl.run(crl.AdaptationConfig(seed=3))
     assert dict(table.query("table == 'Summary'")[["name", "value"]].to_numpy()) == pytest.approx(
@@ -64,12 +81,12 @@ def test_figures_and_numbers_download(open_page):
 @pytest.mark.parametrize("name", [name for name, entry in PAGES.items() if entry.config])
 def test_the_theory_renders_and_the_csv_holds_every_table(open_page, name):
     tab = open_page(name)
-    tab.get_by_text("The theory").click()
+    tab.get_by_text("Proof sketch").first.click()
     expect(tab.locator(".katex").first).to_be_visible()
     tab.get_by_role("button", name="Share").click()
     with tab.expect_download() as started:
         tab.get_by_role("button", name="Download the numbers").click()
-    saved, tables = pd.read_csv(started.value.path()), crl.run(PAGES[name].config()).tables()
+    saved, tables = pd.read_csv(started.value.path()), crl.run(PAGES[name].opening()).tables()
     assert saved["table"].value_counts().to_dict() == {
         name.replace("_", " ").capitalize(): len(rows) for name, rows in tables.items() if len(rows)
     }

@@ -133,3 +133,12 @@ def test_a_finger_paints(browser, server):
         expected = SHAPES["square"].copy()
         expected[0:2, 7:9] = True
         expect(phone).to_have_url(re.compile(spelled(expected)))
+
+
+def test_text_that_was_never_applied_goes_along_to_the_next_page(open_page):
+    tab = open_page("identify?edit=1")
+    tab.locator(".st-key-world-equations textarea").fill(FARM)
+    tab.locator(".st-key-nav").get_by_text("Supports").click()
+    expect(tab.get_by_text("crop no longer varies")).to_be_visible()
+    expect(tab.locator(".st-key-notes [data-testid=stAlert]")).to_have_count(0)
+    expect(tab).to_have_url(re.compile("view=shape"))

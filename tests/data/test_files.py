@@ -54,6 +54,7 @@ SAVED = {
     "a padded title": "Field trial;;;\n;;;\n" + EUROPEAN + ";;;\nSource: ours;;;\n",
     "empty rows": "\n".join([HEADER, "", *ROWS[:5], ",,,", "", *ROWS[5:], "", ""]),
     "units and a total": "\n".join([HEADER, ",cm,kg,", *ROWS, "Total,1,2,"]),
+    "summaries": "\n".join([HEADER, *ROWS, "", "Average,1,2,", "Std Dev,1,2,", "N,90,90,"]),
     "a saved index": CLEAN.to_csv(),
     "R's row names": CLEAN.to_csv(index_label=False),
     "an ID and a date": CLEAN.assign(PlotID=_rng.permutation(900)[:90], day="2024-05-01").to_csv(
@@ -99,6 +100,7 @@ def rewritten(content, old, new):
 
 REFUSED = {
     "may mark decimals or thousands": lambda: "condition\tx\n" + "None\t1,234\nb\t2,345\n" * 9,
+    "the point in '3.071' may mark": lambda: "condition;x\n" + "None;3.071\nb;816\n" * 9,
     "mixes decimal points and commas": lambda: "condition;x\nNone;1,5\nb;2.5\n",
     "holds values and not names": lambda: "a,1.5,2\na,2.5,1\nb,3,4\n",
     "Line 4 has more cells": lambda: "\n".join([HEADER, *ROWS[:2], ROWS[2] + ",5", *ROWS[3:]]),
@@ -155,3 +157,28 @@ def test_the_condition_is_guessed_from_its_labels():
     frame = CLEAN.rename(columns={"condition": "plot"}).sample(frac=1, random_state=0)
     seen = overview(frame[frame.columns[::-1]].to_csv(index=False).encode())
     assert (seen.condition, seen.conditions[seen.baseline].name) == (("plot",), "None")
+
+
+@pytest.mark.parametrize(
+    ("labels", "baseline"),
+    [
+        (["siTP53", "siKRAS", "siControl"], "siControl"),
+        (["Positive control", "KO", "Negative control"], "Negative control"),
+        (["Base editor", "KO", "scrambled control"], "scrambled control"),
+    ],
+)
+def test_labels_outweigh_a_columns_name_and_show_the_baseline(labels, baseline):
+    frame = CLEAN.drop(columns="condition").assign(treated=np.tile(labels, 30))
+    seen = overview(frame.assign(experiment=np.repeat([1, 2], 45)).to_csv(index=False).encode())
+    assert (seen.condition, seen.conditions[seen.baseline].name) == (("treated",), baseline)
+
+
+def test_genotypes_keep_their_capitals():
+    content = CLEAN.assign(condition=np.repeat(["AA", "Aa", "aa"], 30)).to_csv(index=False)
+    assert list(read(content, baseline="aa").conditions) == ["AA", "Aa"]
+
+
+def test_a_count_is_a_variable_whatever_it_is_called_and_a_serial_number_is_none(rng):
+    counts = dict.fromkeys(("NO", "Heat Index", "Cell no."), rng.integers(20, 40, 90))
+    frame = CLEAN.assign(**counts, sample=rng.permutation(500)[:90])
+    assert read(frame.to_csv(index=False)).names == [*CLEAN.columns[1:], *counts]

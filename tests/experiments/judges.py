@@ -162,6 +162,13 @@ def supports(result):
 
 def identify(result):
     config = result.config
+    if config.view == "bend":
+        enough = config.learned_degree >= config.degree * (2 if config.bend else 1)
+        return {
+            "not_rebuilt": not enough,
+            "spare_degree": enough and config.bend,
+            "rebuilt": enough and not config.bend,
+        }, []
     if config.view == "approximation":
         same = result.runs.query(f"learned_degree == {config.degree}")
         exact = config.decoder != "ripple" and not config.noise
@@ -226,6 +233,8 @@ def adaptation(result):
     config = result.config
     if config.view == "fit":
         return {"equal_fit": np.ptp(result.log_likelihood, axis=0).max() < 1e-9}, []
+    if config.view == "bayes":
+        return {"moved": config.cause != "45,30,15,10"}, ["4 numbers have moved for A→B, and 20"]
     if config.view == "gradients":
         still = {"cause": "P(B|A)", "none": "P(A), P(B|A), P(B), P(A|B)"}.get(
             config.intervene, "P(A)"
@@ -240,7 +249,7 @@ def adaptation(result):
         }
         return {"no_change": True} if config.intervene == "none" else findings, [f"{belief:.3f}"]
     regrets = result.optimum[:, None] - np.array([result.causal, result.anticausal])
-    if config.intervene == "none":
+    if config.intervene == "none" and not config.drawn:
         worst = np.median(regrets, axis=1).max(axis=1)
         return {"no_change": True}, [f"{each:.2f}" for each in worst if worst.max() >= 0.01]
     causal, anticausal = regrets.sum(axis=2)

@@ -70,3 +70,18 @@ def test_a_failed_assumption_is_the_headline(equations, change, question, words)
     assert found.tone == "bad"
     assert words in found.head
     assert "align=" not in found.text + str(found.checks)
+
+
+def test_a_stray_row_confirms_nothing_and_a_lost_condition_is_named():
+    world = crl.World("a = normal(); b = a + normal(0, 0.3)")
+    frame = (
+        world.sample(300, {"same": "a = normal()", "blank": "a = 2"})[0]
+        .to_frame()
+        .astype({"condition": str})
+    )
+    frame.loc[frame["condition"] == "blank", "b"] = np.nan
+    frame.loc[len(frame)] = "tally", 9, 9
+    content = frame.to_csv(index=False).encode()
+    found = answer(content, as_guessed(content))
+    assert not found.graph.confirmed.any()
+    assert "Left out blank and tally" in found.text

@@ -27,7 +27,7 @@ def test_units_do_not_matter(kind):
     [
         ("a = 1; b = 1", "", "Whatever pins a also pins b"),
         ("a = 1; b = 1\n\n# a remark\nb = 0; c = 2", "b", "single out b."),
-        ("c = 1\nb = b + 1", "c", "Nothing is held still by intervention 2"),
+        ("c = 1\nb = b + 1", "c", "No single latent is held still by intervention 2"),
         ("a = 0; b = 0\nb = 1; c = 1\na = 1; c = 0", "abc", "single out every latent"),
     ],
 )

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -6,12 +8,46 @@ import crl_core as crl
 from crl_core.experiments.base import experiment_for
 from crl_core.worlds.pairs import count_pairs
 
+OPTIMISERS = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}
 
-def slow_race(before, after, batches, rate):
+
+def slow_modules(before, after, batches):
+    """Row by row: each hypothesis is weighted by how well it has predicted the rows so far."""
+    size, curve = len(before), []
+    seen, marginal_weights, conditional_weights = (
+        np.ones((size, size)),
+        np.ones(2),
+        np.array([2.0, 1, 1]),
+    )
+
+    def tables():
+        parents, children = ((seen - 1).sum(axis=axis) + 1 for axis in (1, 0))
+        marginals = [before.sum(axis=1), parents / parents.sum()]
+        return np.array(marginals), np.array(
+            [
+                each / each.sum(axis=1, keepdims=True)
+                for each in (before, seen, np.tile(children, (size, 1)))
+            ]
+        )
+
+    for counts in batches:
+        marginal, conditional = (
+            np.average(each, 0, weights)
+            for each, weights in zip(tables(), (marginal_weights, conditional_weights), strict=True)
+        )
+        curve.append((after * np.log(marginal[:, None] * conditional)).sum())
+        for a, b in np.repeat(np.argwhere(counts), counts[counts > 0], axis=0):
+            marginal_weights = marginal_weights * tables()[0][:, a]
+            conditional_weights = conditional_weights * tables()[1][:, a, b]
+            seen[a, b] += 1
+    return curve
+
+
+def slow_race(before, after, batches, rate, kind):
     """One episode of one model, P(rows) P(columns | rows), with torch's own gradients."""
     marginal = torch.tensor(np.log(before.sum(axis=1)), requires_grad=True)
     conditional = torch.tensor(np.log(before), requires_grad=True)
-    optimiser, curve = torch.optim.SGD([marginal, conditional], lr=rate), []
+    optimiser, curve = kind([marginal, conditional], lr=rate), []
     for counts in batches:
         joint = marginal.log_softmax(0)[:, None] + conditional.log_softmax(1)
         curve.append((joint * torch.tensor(after)).sum().item())
@@ -22,7 +58,8 @@ def slow_race(before, after, batches, rate):
 
 
 @pytest.mark.parametrize("intervene", ["cause", "effect", "mechanism"])
-def test_the_race_matches_a_slow_implementation(intervene, monkeypatch):
+@pytest.mark.parametrize("update", ["sgd", "adam", "modules"])
+def test_the_race_matches_a_slow_implementation(intervene, update, monkeypatch):
     batches = []
 
     def recorded(*arguments):
@@ -30,15 +67,25 @@ def test_the_race_matches_a_slow_implementation(intervene, monkeypatch):
         return batches[-1]
 
     monkeypatch.setattr("crl_core.experiments.adaptation.race.count_pairs", recorded)
-    race = crl.adaptation_curves(intervene=intervene, episodes=3, steps=40, learning_rate=0.7)
+    sizes = {"episodes": 3, "steps": 40, "batch_size": 100 if update != "modules" else 3}
+    race = crl.run(
+        crl.AdaptationConfig(intervene=intervene, update=update, learning_rate=0.7, **sizes)
+    )
+    slow = (
+        slow_modules
+        if update == "modules"
+        else partial(slow_race, rate=0.7, kind=OPTIMISERS[update])
+    )
     before, after = (pair.joint for pair in experiment_for(race.config).pairs())
     for episode, (old, new, counts) in enumerate(
         zip(before, after, np.stack(batches, 1), strict=True)
     ):
-        np.testing.assert_allclose(counts.sum(axis=0) / counts.sum(), new, atol=0.025)
-        np.testing.assert_allclose(race.causal[episode], slow_race(old, new, counts, 0.7))
         np.testing.assert_allclose(
-            race.anticausal[episode], slow_race(old.T, new.T, counts.mT, 0.7)
+            counts.sum(axis=0) / counts.sum(), new, atol=1.5 / counts.sum() ** 0.5
+        )
+        np.testing.assert_allclose(race.causal[episode], slow(old, new, counts), rtol=1e-6)
+        np.testing.assert_allclose(
+            race.anticausal[episode], slow(old.T, new.T, counts.mT), rtol=1e-6
         )
         assert race.optimum[episode] == pytest.approx((new * np.log(new)).sum())
 
@@ -83,3 +130,31 @@ def test_the_verdict_is_read_off_the_curves():
 def test_bad_input_names_its_cause(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         crl.adaptation_curves(**bad)
+
+
+def test_the_chart_holds_gaps_and_each_dot_is_the_area_under_one():
+    race = crl.run(crl.AdaptationConfig(episodes=11, batch_size=7))
+    gaps = race.optimum[:, None] - race.anticausal
+    np.testing.assert_allclose(crl.plot(race).data[1].y, np.median(gaps, axis=0), rtol=1e-6)
+    np.testing.assert_allclose(crl.plot(race, "regrets").data[0].y, 7 * gaps.sum(axis=1), rtol=1e-6)
+
+
+def test_a_change_to_the_effect_misleads_gradient_steps_alone():
+    runs = crl.sweep(
+        crl.AdaptationConfig(intervene="effect"),
+        {"update": ["sgd", "modules"]},
+        seeds=3,
+        progress=False,
+    )
+    shares = runs.groupby("update")["causal_share"]
+    assert shares.max()["sgd"] < 20 < 80 < shares.min()["modules"]
+
+
+def test_the_race_runs_the_very_change_that_was_drawn():
+    config = crl.AdaptationConfig(drawn=True, cause="70,10,10,10", batch_size=1_000)
+    data, _ = crl.simulate(config)
+    (after,) = data.conditions.values()
+    assert after["A"].value_counts(normalize=True).sort_index().tolist() == pytest.approx(
+        [0.7, 0.1, 0.1, 0.1], abs=0.01
+    )
+    assert crl.run(config).parameters_to_relearn == (3, 15)

@@ -31,12 +31,13 @@ def assert_true(config):
 
 
 VIEWS = [
-    *((crl.SupportsConfig, {"view": view}) for view in ("shape", "unmix", "blocks")),
+    *((crl.SupportsConfig, {"view": view}) for view in ("shape", "unmix", "blocks", "draw")),
     *(
         (crl.IdentifyConfig, {"view": "recover", "method": "fast", "align": align})
         for align in ("do", "support", "perfect")
     ),
     *((crl.AdaptationConfig, {"view": view}) for view in ("race", "belief")),
+    (crl.IdentifyConfig, {"view": "bend"}),
     (crl.GraphConfig, {"view": "learn"}),
     (crl.RotationConfig, {}),
     (crl.PipelineConfig, {}),
@@ -51,7 +52,8 @@ FEWER = [
         crl.IdentifyConfig,
         {"view": "approximation", "latent_dim": 2, "rows": 500, "observation_dim": 30},
     ),
-    *((crl.AdaptationConfig, {"view": view}) for view in ("fit", "gradients")),
+    *((crl.AdaptationConfig, {"view": view}) for view in ("fit", "gradients", "bayes")),
+    (crl.IdentifyConfig, {"view": "watch", "method": "fast"}),
     (crl.GraphConfig, {"view": "estimator", "variables": 4}),
     (crl.ImagesConfig, {}),
 ]

@@ -3,7 +3,7 @@ from crl_ui.backend.service import shared_jobs
 
 
 def test_opens_on_a_result(visit):
-    page = visit("identify").run()
+    page = visit("identify", seed=0).run()
     assert "4 of 4 latents recovered" in page.app.success[0].value
     assert page.metric("MCC after") == 100 > page.metric("MCC before")
     assert {"1. True latents", "3. After alignment", "True graph", "Training"} <= set(page.charts)

@@ -1,15 +1,18 @@
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from crl_ui.state.url import to_query
+import crl_core as crl
 from crl_ui.teaching import content
+from crl_ui.teaching.lessons import answers_table
 from crl_ui.teaching.links import full_link
+from crl_ui.teaching.places import place_in, start
 
 STEPS = [
-    (name, number)
+    start(name).at(index)
     for name in content.lesson_names()
-    for number in range(1, len(content.lesson(name).step) + 1)
+    for index in range(len(content.lesson(name).step))
 ]
 STEP = """[[step]]
 title = "One"
@@ -20,17 +23,83 @@ explain = "<b>A</b> wins [[causal_share]]"
 GOOD = 'title = "T"\nsummary = "S"\n' + 2 * STEP
 
 
-@pytest.mark.parametrize(("name", "number"), STEPS)
-def test_each_step_asks_first_and_its_claims_are_true(visit, name, number):
-    step = content.lesson(name).step[number - 1]
-    page = visit(step.page, **to_query(step.config), lesson=name, step=number)
+@pytest.mark.parametrize("place", STEPS, ids=lambda place: f"{place.name}-{place.number}")
+def test_each_step_asks_first_and_its_claims_are_true(visit, place):
+    page, step = visit(place.page, **place.query), place.step
     assert "Predict" in page.text
-    assert not page.charts
-    page.app.button(key="reveal").click()
-    assert page.run().charts
+    assert page.charts
+    app = page.app
+    assert not [*app.success, *app.info, *app.warning, *app.selectbox, *app.get("button_group")]
+    assert [title.value for title in app.title] == [place.lesson.title]
+    wrong = next(at for at, choice in enumerate(step.choices) if not choice.right)
+    app.button(key=f"choice_{'abcd'[wrong]}").click()
+    text = re.sub("<dfn[^>]*>|</dfn>", "", page.run().text)
+    assert step.predict in text
+    assert f"✗ You said: {step.choices[wrong].answer}.** {step.choices[wrong].feedback}" in text
     assert step.claims
-    assert [error.value for error in page.app.error] == []
-    assert "Back to this step's settings" not in [button.label for button in page.app.button]
+    assert [error.value for error in app.error] == []
+    assert "own settings" not in text
+
+
+@pytest.mark.parametrize(
+    ("lesson", "number", "edits", "claim"),
+    [
+        (
+            "interventions",
+            "1c",
+            {"bend": 0, "turn": 70, "stretch": 2},
+            "reconstruction_error < 1e-9",
+        ),
+        ("interventions", "4", {"interventions": 6}, "recovered == 6"),
+        ("interventions", "8", {"do_values": 3}, "mcc > 95"),
+        ("interventions", "9", {"align": True}, "shd == 0"),
+        ("meta-transfer", "2b", {"view": "race", "drawn": True}, "causal_share > 90"),
+        ("meta-transfer", "5", {"intervene": "effect"}, "belief < 0.1"),
+        ("meta-transfer", "6", {"method": "dag"}, "shd == 0"),
+        ("meta-transfer", "8", {"align": False}, "shd > 0"),
+        ("researcher", "1", {"equations": "{}\nwage = price + normal(0, 1)"}, "recovered == 4"),
+        ("researcher", "2", {"conditions": "{}\nrain = 0.5; price = 7"}, "identified == 3"),
+    ],
+)
+def test_following_a_steps_instruction_bears_it_out(lesson, number, edits, claim):
+    step = place_in({"lesson": lesson, "step": number})[0].step
+    edits = {
+        k: v.format(getattr(step.config, k)) if isinstance(v, str) else v for k, v in edits.items()
+    }
+    numbers = crl.run(step.config.changed(**edits)).numbers()
+    assert not step.model_copy(update={"claims": [claim]}).failures(numbers)
+
+
+def test_the_recap_counts_the_answers_and_shows_the_way_on(visit):
+    page = visit("home", lesson="meta-transfer", step="end", answers="cb-0")
+    assert "You predicted 1 of 2 correctly" in page.text
+    assert any("Be the researcher" in link.proto.label for link in page.app.get("page_link"))
+    table = answers_table(place_in({"lesson": "meta-transfer", "answers": "cb-0"})[0])
+    assert table[["step", "your answer", "right", "right answer"]][:4].to_numpy().tolist() == [
+        ["1", "Neither", "yes", "Neither"],
+        ["2", "B→A", "no", "A→B"],
+        ["2b", "", "", ""],
+        ["3", "", "", "P(B|A)"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "pages"),
+    [
+        (
+            "interventions",
+            "identify supports supports identify supports supports supports images pipeline",
+        ),
+        (
+            "meta-transfer",
+            "adaptation adaptation adaptation adaptation adaptation graph rotation pipeline",
+        ),
+    ],
+)
+def test_links_of_the_first_release_find_their_steps(lesson, pages):
+    for number, page in enumerate(pages.split(), 1):
+        place, note = place_in({"lesson": lesson, "step": str(number), "reveal": "1"}, page)
+        assert (place.page, place.revealed, note) == (page, True, "")
 
 
 def test_both_lessons_end_on_the_pipeline():
@@ -67,6 +136,7 @@ def test_a_file_saved_by_notepad_works_and_its_html_stays_text(lesson_page):
         ("settings = { categorys = 9 }", "categorys"),
         ("settings = { categories = 50, steps = 1000, episodes = 300 }", "the limit is"),
         ('explian = "x"', "explian"),
+        ('choices = [{ answer = "A" }]', "right = true"),
         ('claims = ["unclosed', "mine.toml"),
     ],
 )
@@ -76,11 +146,11 @@ def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
     assert cause in message
 
 
-def test_the_explanation_goes_when_the_settings_change(visit):
+def test_the_explanation_stays_with_its_own_numbers_when_the_settings_change(visit):
     page = visit("adaptation", lesson="meta-transfer", step=2, reveal=1, seed=0)
     assert "The causal one" in page.text
     page.app.selectbox(key="adaptation-intervene").set_value("effect")
-    assert "The causal one" not in page.run().text
+    assert "own settings:* The causal one, in 100%" in page.run().text
 
 
 @pytest.mark.parametrize(

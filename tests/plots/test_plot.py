@@ -73,7 +73,7 @@ def test_a_sweeps_chart_holds_its_means_and_ranges_and_owns_up_to_failures():
         [1, 2, 1, 3],
         [2, 5, 5, 5],
     ]
-    assert "1 of 4 runs have no such number" in spec["title"]["subtitle"][0]
+    assert "1 of 4 runs failed" in spec["title"]["subtitle"][0]
     with pytest.raises(ValueError, match="Did you mean 'mcc'"):
         crl.plot(runs, "MCC")
 

@@ -11,7 +11,7 @@ import pandas as pd
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.experiments.adaptation.pair import OnPair, too_many_cells, with_episodes
+from crl_core.experiments.adaptation.pair import OnPair, random_pairs, too_many_cells, with_episodes
 from crl_core.experiments.base import serves
 from crl_core.experiments.result import Result, Tables, Verdict, percentiles, stacked
 from crl_core.experiments.wording import advice
@@ -20,7 +20,7 @@ from crl_core.learners.graphs.online.categorical import binned_scores
 from crl_core.learners.graphs.reading import read
 from crl_core.learners.graphs.regret import PAIR, learn_beliefs
 from crl_core.worlds.equations import Equation
-from crl_core.worlds.pairs import CategoricalPair, count_pairs, spline_change, spline_pair
+from crl_core.worlds.pairs import count_pairs, spline_change, spline_pair
 from crl_core.worlds.world import Truth, World
 
 # The authors' settings.
@@ -94,7 +94,7 @@ class Believing(OnPair):
         if self._continuous:
             world, change = World(spline_pair(rng)), partial(spline_change, config.intervene)
             return with_episodes(world, config.belief_episodes, CONTINUOUS_ROWS, rng, change)
-        pair = CategoricalPair.draw(config.categories, 1, rng)
+        pair = random_pairs(config, 1, rng)
 
         def new_table(rng: Rng) -> list[Equation]:
             return pair.change_to(pair.changed(config.intervene, rng))
@@ -134,7 +134,7 @@ class Believing(OnPair):
             ]
         else:
             rng = random_stream(self.config.seed, 0)
-            world = World(CategoricalPair.draw(self.config.categories, 1, rng).equations())
+            world = World(random_pairs(self.config, 1, rng).equations())
             likelihoods = [self._online_tables(index) for index in worlds]
         beliefs = learn_beliefs(np.stack(likelihoods, axis=1), PAIR, BELIEF_RATE)[..., 0]
         return Belief(**self.about(world), beliefs=beliefs, example=example)
@@ -142,7 +142,7 @@ class Believing(OnPair):
     def _online_tables(self, index: int) -> Array:
         """`(episodes, direction)`: what each model earns while it takes its few SGD steps."""
         config, rng = self.config, random_stream(self.config.seed, index)
-        pair = CategoricalPair.draw(config.categories, 1, rng).repeated(config.belief_episodes)
+        pair = random_pairs(config, 1, rng).repeated(config.belief_episodes)
         models, after = TableModels(pair.joint), pair.changed(config.intervene, rng).joint
         total = np.zeros((2, config.belief_episodes))
         for step in range(STEPS):

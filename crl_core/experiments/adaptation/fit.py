@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import entr
+from scipy.stats import binomtest
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.experiments.adaptation.pair import DIRECTIONS, OnPair, before_and_after
+from crl_core.experiments.adaptation.pair import DIRECTIONS, OnPair, before_and_after, random_pairs
 from crl_core.experiments.base import serves
 from crl_core.experiments.result import Result, Tables, Verdict, tidy
 from crl_core.learners.factorisations import TableModels
 from crl_core.worlds.pairs import CategoricalPair, count_pairs
 from crl_core.worlds.world import World
 
+HINT_WORLDS = 500
 SAMPLE_SIZES = np.geomspace(10, 10**6, 11).round().astype(int)
 
 
@@ -22,10 +25,14 @@ class Fit(Result):
 
     log_likelihood: Array  # (direction, sizes): per training example
     optimum: float
+    hinted: int  # of HINT_WORLDS, those in which the cause has the lower entropy
     joints: Array  # (direction, A, B): what each model makes of 1,000 examples
 
     def numbers(self) -> dict[str, float]:
-        return {"largest_difference": float(abs(np.diff(self.log_likelihood, axis=0)).max())}
+        return {
+            "largest_difference": float(abs(np.diff(self.log_likelihood, axis=0)).max()),
+            "lower_entropy": 100 * self.hinted / HINT_WORLDS,
+        }
 
     def _tables(self) -> Tables:
         values = range(1, self.joints.shape[1] + 1)
@@ -42,9 +49,15 @@ class Fit(Result):
             "neutral",
             "equal_fit",
             f"**The two log-likelihoods differ by at most {difference:.0e} nats**, "
-            "which is rounding. Both models give the same joint table (here from 1,000 "
-            "examples), so no amount of unchanged data tells them apart.",
+            f"which is rounding: both give the same joint table. {self._hint}",
         )
+
+    @property
+    def _hint(self) -> str:
+        text = f"The cause has the lower entropy in {self.hinted} of {HINT_WORLDS} such worlds"
+        if binomtest(self.hinted, HINT_WORLDS).pvalue > 0.001:
+            return f"{text}, as often as by chance."
+        return f"{text}: a hint that comes from how the tables are drawn."
 
 
 @serves(AdaptationConfig, "fit")
@@ -62,9 +75,13 @@ class Fitting(OnPair):
         models = TableModels(counts)
         shown = SAMPLE_SIZES.tolist().index(1_000)
         forward, backward = (models.marginal[:, :, None] * models.conditional)[..., shown]
+        worlds = (random_pairs(self.config, 1, rng) for _ in range(HINT_WORLDS))
         return Fit(
             **self.about(World(pair.equations())),
             log_likelihood=models.log_likelihood(models.batch(counts)) / SAMPLE_SIZES,
+            hinted=int(
+                sum(entr(each.cause).sum() < entr(each.joint.sum(axis=1)).sum() for each in worlds)
+            ),
             optimum=float((pair.joint * np.log(pair.joint)).sum()),
             joints=np.stack([forward, backward.T]),
         )

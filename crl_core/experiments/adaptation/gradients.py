@@ -7,7 +7,7 @@ import numpy as np
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.adaptation.fit import SAMPLE_SIZES
-from crl_core.experiments.adaptation.pair import MODULES, OnPair, before_and_after
+from crl_core.experiments.adaptation.pair import MODULES, OnPair, before_and_after, stacked_tables
 from crl_core.experiments.base import serves
 from crl_core.experiments.result import Result, Tables, Verdict, tidy
 from crl_core.learners.factorisations import TableModels
@@ -24,12 +24,16 @@ class Gradients(Result):
 
     config: AdaptationConfig
     exact: Array  # (TARGETS, MODULES)
+    first: Array  # (direction, 1 + N, N): the first world's, per example that reaches each logit
     sampled: Array  # (MODULES, sizes), for the chosen target
 
     def numbers(self) -> dict[str, float]:
         names = ("gradient_a", "gradient_b_given_a", "gradient_b", "gradient_a_given_b")
         lengths = self.exact[TARGETS.index(self.config.intervene)].tolist()
-        return dict(zip(names, lengths, strict=True))
+        moving = (abs(self.first) > ZERO).sum(axis=(1, 2)).tolist()
+        return dict(
+            zip((*names, "moving_causal", "moving_anticausal"), lengths + moving, strict=True)
+        )
 
     def _tables(self) -> Tables:
         return {
@@ -39,16 +43,15 @@ class Gradients(Result):
 
     @property
     def verdict(self) -> Verdict:
-        lengths = dict(zip(MODULES, self.numbers().values(), strict=True))
+        lengths = dict(zip(MODULES, self.numbers().values(), strict=False))
         still = [module for module, length in lengths.items() if length < ZERO]
-        moving = [f"{module} ({lengths[module]:.2f})" for module in MODULES if module not in still]
-        rest = f" It is not zero for {', '.join(moving)}." if moving else ""
+        *_, causal, anticausal = self.numbers().values()
+        rest = f" A→B has {causal:,} logits to move, and B→A {anticausal:,}." * bool(anticausal)
         return Verdict(
             "neutral",
             "zero_gradient",
             f"**The expected gradient is zero for {', '.join(still)}**: a module that is right and "
-            "unchanged has nothing to learn, and its sampled gradient is noise that averages "
-            f"away.{rest}",
+            f"unchanged has nothing to learn.{rest}",
         )
 
 
@@ -72,4 +75,5 @@ class Differentiating(OnPair):
         sampled = [lengths(count_pairs(after.joint, size, rng)) for size in SAMPLE_SIZES]
         exact = [lengths(before_and_after(self.config, each, WORLDS)[1].joint) for each in TARGETS]
         about = self.about(World(before.equations()))
-        return Gradients(**about, exact=np.array(exact), sampled=np.array(sampled).T)
+        first = stacked_tables(TableModels(after.joint)) - stacked_tables(models)
+        return Gradients(**about, first=first, exact=np.array(exact), sampled=np.array(sampled).T)

@@ -1,14 +1,18 @@
-"""What the four views share: a pair with A → B, before and after a change."""
+"""What the views share: a pair with A → B, before and after a change."""
 
 from collections.abc import Callable
 
+import numpy as np
+
 from crl_core.configs.adaptation import AdaptationConfig
-from crl_core.data.arrays import Rng, random_stream
+from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
 from crl_core.experiments.base import Experiment
+from crl_core.learners.factorisations import TableModels
 from crl_core.worlds.mechanisms import Equations
 from crl_core.worlds.pairs import CategoricalPair
+from crl_core.worlds.weather import weather
 from crl_core.worlds.world import Truth, World
 
 MODULES = ("P(A)", "P(B|A)", "P(B)", "P(A|B)")
@@ -16,10 +20,21 @@ DIRECTIONS = ("causal", "anticausal")
 TRAINING_ROWS = 10_000
 
 
+def random_pairs(config: AdaptationConfig, worlds: int, rng: Rng) -> CategoricalPair:
+    return CategoricalPair.draw(config.categories, worlds, rng, jointly=config.tables == "joint")
+
+
+def stacked_tables(models: TableModels) -> Array:
+    """The first episode's, as `(direction, 1 + N, N)`: each marginal above its conditional."""
+    return np.concatenate([models.marginal[:, None, :, 0], models.conditional[..., 0]], axis=1)
+
+
 def before_and_after(
     config: AdaptationConfig, target: str, worlds: int
 ) -> tuple[CategoricalPair, CategoricalPair]:
-    before = CategoricalPair.draw(config.categories, worlds, random_stream(config.seed, 0))
+    if config.by_hand:
+        return weather().repeated(worlds), weather(config.cause, config.mechanism).repeated(worlds)
+    before = random_pairs(config, worlds, random_stream(config.seed, 0))
     return before, before.changed(target, random_stream(config.seed, 1))
 
 

@@ -13,6 +13,7 @@ from crl_core.experiments.adaptation.pair import (
     DIRECTIONS,
     OnPair,
     before_and_after,
+    stacked_tables,
     too_many_cells,
 )
 from crl_core.experiments.base import runnable, serves
@@ -20,6 +21,7 @@ from crl_core.experiments.result import Result, Tables, Verdict, percentiles, st
 from crl_core.experiments.wording import advice
 from crl_core.learners.checks import counted
 from crl_core.learners.factorisations import TableModels
+from crl_core.learners.updates import UPDATES
 from crl_core.worlds.pairs import CategoricalPair, count_pairs
 from crl_core.worlds.world import World
 
@@ -35,6 +37,7 @@ CHANCE = 0.05  # a share of wins counts if a fair coin gives it less often than 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Race(Result):
     config: AdaptationConfig
+    changed: tuple[bool, bool]  # P(A), and P(B|A)
     causal: Array  # (episodes, steps): expected log-likelihood before each update
     anticausal: Array
     optimum: Array  # (episodes,)
@@ -50,14 +53,19 @@ class Race(Result):
     @property
     def parameters_to_relearn(self) -> tuple[int, int]:
         """For the causal model, and for the anticausal one."""
-        marginal, target = self.config.categories - 1, self.config.intervene
-        conditional = self.config.categories * marginal
-        causal = {"cause": marginal, "none": 0}.get(target, conditional)
-        return causal, 0 if target == "none" else marginal + conditional
+        rows = (abs(self.snapshots[-1] - self.snapshots[0]) > 1e-12).any(axis=2).sum(axis=1)
+        causal, anticausal = ((self.config.size - 1) * rows).tolist()
+        return causal, anticausal
+
+    @property
+    def regrets(self) -> Array:
+        """`(direction, episodes)`: the nats lost against a model that knew the change at once."""
+        gaps = self.optimum[:, None] - [self.causal, self.anticausal]
+        return np.asarray(self.config.batch_size * gaps.sum(axis=2))
 
     def numbers(self) -> dict[str, float]:
         """`examples_*` is when each model has closed `gap_closed` of its gap to the optimum."""
-        gaps, lead = self._gaps, (self.causal - self.anticausal).sum(axis=1)
+        gaps, lead = self.median_gaps, (self.causal - self.anticausal).sum(axis=1)
         wins = np.where(abs(lead) < 1e-9, 0.5, lead > 0)
         distance = np.median(self.distances.sum(axis=1), axis=1)
         numbers = {
@@ -79,7 +87,7 @@ class Race(Result):
             name: percentiles(values, "log_likelihood", examples=self.examples)
             for name, values in zip(DIRECTIONS, (self.causal, self.anticausal), strict=True)
         }
-        values = range(1, self.config.categories + 1)
+        values = range(1, self.config.size + 1)
         first_episode = tidy(
             self.snapshots[:-1],
             "probability",
@@ -95,7 +103,12 @@ class Race(Result):
             "squared_distance": np.median(self.distances.sum(axis=1), axis=1),
         }
         return {
-            "curves": stacked(curves, "model").assign(optimum=np.median(self.optimum)),
+            "curves": stacked(curves, "model").assign(
+                optimum=np.median(self.optimum), gap=self.median_gaps.ravel()
+            ),
+            "regrets": tidy(
+                self.regrets, "regret", model=DIRECTIONS, episode=range(1, len(self.optimum) + 1)
+            ),
             "workload": pd.DataFrame(workload),
             "first_episode": first_episode.assign(given=given.mask(given == 0)),
         }
@@ -104,12 +117,13 @@ class Race(Result):
     def verdict(self) -> Verdict:
         config, numbers = self.config, self.numbers()
         share, episodes = numbers["causal_share"], counted(config.episodes, "episode")
-        if config.intervene == "none":
-            worst = self._gaps.max(axis=1)
+        if not any(self.changed):
+            worst = self.median_gaps.max(axis=1)
             drift = "stay within 0.01 nats of it."
             if worst.max() >= 0.01:
                 drift = (
-                    f"the noise of SGD carries A→B up to {worst[0]:.2f} nats below it, and B→A up "
+                    f"the noise in the batches carries A→B up to {worst[0]:.2f} nats below it, "
+                    "and B→A up "
                     f"to {worst[1]:.2f}.{advice(config, 'batch_size', lowered=('learning_rate',))}"
                 )
             text = "**Nothing changed, so there is nothing to win.** Both start at the optimum, and"
@@ -118,7 +132,7 @@ class Race(Result):
         if binomtest(wins, config.episodes).pvalue > CHANCE:
             text = f"A→B has the lower regret in {share:.0f}% of {episodes}, which could be chance."
             more = advice(config, "episodes")
-            if (self._gaps[:, -1] > self._gaps[:, 0]).all():
+            if (self.median_gaps[:, -1] > self.median_gaps[:, 0]).all():
                 more = advice(config, "batch_size", lowered=("learning_rate",))
             return Verdict(
                 "neutral", "no_winner", f"**No clear winner.** {text} {self._pace}{more}"
@@ -133,19 +147,19 @@ class Race(Result):
         )
         if share > 50:
             return Verdict("good", "causal_wins", f"{head} {self._pace}")
-        why = " The argument for A→B assumes a change to the cause alone." * (
-            config.intervene != "cause"
-        )
+        why = ""
+        if self.changed[1] and config.update != "modules":
+            why = " The argument for gradient steps assumes a change to the cause alone."
         return Verdict("bad", "anticausal_wins", f"{head} {self._pace}{why}")
 
     @cached_property
-    def _gaps(self) -> Array:
+    def median_gaps(self) -> Array:
         """`(direction, steps)`: the median distance to the optimum."""
         return np.asarray(np.median(self.optimum[:, None] - [self.causal, self.anticausal], axis=1))
 
     @property
     def _pace(self) -> str:
-        numbers, gaps = self.numbers(), self._gaps
+        numbers, gaps = self.numbers(), self.median_gaps
         if "gap_closed" not in numbers:
             return (
                 f"Both start {gaps[0, 0]:.2f} nats below the optimum; A→B ends {gaps[0, -1]:.2f} "
@@ -161,13 +175,15 @@ class Race(Result):
     def workload(self) -> str:
         """How much each model has to relearn, in a sentence or two."""
         (causal, anticausal), numbers = self.parameters_to_relearn, self.numbers()
-        if self.config.intervene == "none":
+        if not any(self.changed):
             return "Neither model has anything to relearn."
         counts = f"A→B must relearn {causal:,} parameters and B→A {anticausal:,}"
-        if self.config.intervene == "cause":
+        if self.changed == (True, False):
             counts += ": N − 1 against N² − 1"
         elif self.verdict.finding == "anticausal_wins":
             counts += ", yet A→B loses, so counting does not explain this race"
+        if self.config.update == "modules":
+            return f"{counts}. A module that starts afresh does not care how far off it was."
         return (
             f"{counts}. The squared distances to their new logits are "
             f"{numbers['distance_causal']:,.0f} and {numbers['distance_anticausal']:,.0f}."
@@ -186,16 +202,20 @@ class Racing(OnPair):
         config, points = self.config, self.config.episodes * self.config.steps
         if points > MAX_CURVE_POINTS:
             return f"Episodes × steps comes to {points:,}, and the limit is {MAX_CURVE_POINTS:,}."
-        return too_many_cells(
-            config.episodes, config.categories, "", MAX_TABLE_CELLS
-        ) or too_many_cells(points, config.categories, "steps × ", MAX_UPDATES)
+        return too_many_cells(config.episodes, config.size, "", MAX_TABLE_CELLS) or too_many_cells(
+            points, config.size, "steps × ", MAX_UPDATES
+        )
 
     def overload(self) -> str | None:
         points = self.config.episodes * self.config.steps
-        return too_many_cells(points, self.config.categories, "steps × ", PAGE_UPDATES)
+        return too_many_cells(points, self.config.size, "steps × ", PAGE_UPDATES)
 
     def seconds(self) -> float:
-        return self.config.steps * (1e-4 + self.config.episodes * self.config.categories**2 * 5e-8)
+        return (
+            self.config.steps
+            * (1e-4 + self.config.episodes * self.config.size**2 * 5e-8)
+            * {"adam": 1.6, "modules": 3}.get(self.config.update, 1)
+        )
 
     def start(self) -> Race:
         config, (before, changed) = self.config, self.pairs()
@@ -204,25 +224,22 @@ class Racing(OnPair):
         truth, distances = models.batch(after), models.squared_distances(ideal)
         shown = np.unique(np.geomspace(1, config.steps, SNAPSHOTS).round().astype(int) - 1).tolist()
         curves, snapshots = np.empty((2, config.episodes, config.steps)), []
+        update = UPDATES[config.update][1](models, config.learning_rate)
         for step in range(config.steps):
             curves[:, :, step] = models.log_likelihood(truth)
             if step in shown:
-                snapshots.append(_first_episode(models))
-            batch = models.batch(count_pairs(after, config.batch_size, rng))
-            models.step(batch, config.learning_rate)
+                snapshots.append(stacked_tables(models))
+            update(models.batch(count_pairs(after, config.batch_size, rng)))
         return Race(
             **self.about(World(before.equations())),
+            changed=before.differs_from(changed),
             causal=curves[0],
             anticausal=curves[1],
             optimum=ideal.log_likelihood(truth)[0],
             distances=distances,
             snapshot_steps=shown,
-            snapshots=np.array([*snapshots, _first_episode(ideal)]),
+            snapshots=np.array([*snapshots, stacked_tables(ideal)]),
         )
-
-
-def _first_episode(models: TableModels) -> Array:
-    return np.concatenate([models.marginal[:, None, :, 0], models.conditional[..., 0]], axis=1)
 
 
 def adaptation_curves(

@@ -58,6 +58,7 @@ class LearnedGraph(Discovery):
         if wrong:
             first = min(seen for seen in self.distances if seen > wrong[-1])
             since = f"at every checkpoint from episode {first} on"
+            since += f"; before any change it was {self.distances[0]}" * bool(self.distances[0])
         return Verdict("good", "exact", f"**{head}**, {since}.{self._tested()}")
 
     def _wrong(self) -> Verdict:

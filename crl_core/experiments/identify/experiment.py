@@ -8,7 +8,7 @@ from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.experiments import streams
-from crl_core.experiments.base import Paused, serves
+from crl_core.experiments.base import Paused, experiment_for, serves
 from crl_core.experiments.box_size import box_ratio
 from crl_core.experiments.identify.result import Identification
 from crl_core.experiments.own_world import DECODER_SPREAD, OnWorld
@@ -200,7 +200,7 @@ class Identify(OnWorld[IdentifyConfig]):
         if progress is None:
             x = learn.checked(self._baseline.observed, (), *sizes).baseline
             cleaned = Cleaned.of(x, *sizes)
-            trainer = self.method.start(cleaned.x, cleaned.spectrum, *sizes, config.seed)
+            trainer = self._new_trainer(cleaned)
         else:
             trainer, cleaned = progress, Cleaned.of(self._baseline.observed, *sizes)
         pause = min(trainer.epochs + max(1, SLICE_ROWS // config.rows), config.epochs)
@@ -214,6 +214,13 @@ class Identify(OnWorld[IdentifyConfig]):
             return Paused(doing, trainer.epochs / config.epochs, resume, trainer.curves)
 
         return replace(paused(config), stop=(trainer.epochs, paused(self.until(trainer.epochs))))
+
+    def _new_trainer(self, cleaned: Cleaned) -> Trainer:
+        config = self.config
+        assert self.method
+        return self.method.start(
+            cleaned.x, cleaned.spectrum, config.dim, config.learned_degree, config.seed
+        )
 
     def until(self, step: int) -> IdentifyConfig:
         config = self.config
@@ -253,7 +260,7 @@ class Identify(OnWorld[IdentifyConfig]):
             training=model.training,
             by_count=by_count,
             traits=self.traits(config.scm, supports=by_support),
-            changes=self.own_changes,
+            changes=self.changes(self._interventions),
             epochs_ran_out=not trainer.finished,
             box_ratio=box_ratio(model.encode(data.baseline), truth.latents) if by_support else None,
             support_gap=largest_gap(model.seen[0].codes @ model.axes.unmixing.T)
@@ -264,4 +271,6 @@ class Identify(OnWorld[IdentifyConfig]):
 
 def _train(config: IdentifyConfig, trainer: Trainer | None) -> Result | Paused:
     """A pause keeps this function and not the experiment, which holds all the rows."""
-    return Identify(config).train(trainer)
+    experiment = experiment_for(config)
+    assert isinstance(experiment, Identify)
+    return experiment.train(trainer)

@@ -74,7 +74,7 @@ def _by_do(result: "Identification", names: list[str], found: Array) -> tuple[Ar
     ][:2]
     if any(spreads := [not change.pinned for change in result.changes]):
         notes.append(
-            f"Nothing is held still by {_lines(spreads)}; for a spread, set “Align by” to "
+            f"No single latent is held still by {_lines(spreads)}; for a spread, set “Align by” to "
             "“Perfect interventions”."
         )
     return np.array([[latent] in groups for latent in range(len(names))]), notes

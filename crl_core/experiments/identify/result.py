@@ -32,7 +32,7 @@ class Identification(Recovery):
     box_ratio: float | None  # likewise; see `box_ratio`
     epochs_ran_out: bool
     traits: Traits
-    changes: list[Change]  # the interventions, if the user wrote them
+    changes: list[Change]
 
     @property
     def before(self) -> Alignment:
@@ -108,7 +108,7 @@ class Identification(Recovery):
                 f"{agreeing(self.r2, AFFINE):z.2f})."
             )
             return Verdict("bad", "not_affine", f"{head} {bent} {flaw}")
-        if self.changes and self.config.align != "support":
+        if self.config.own_lines and self.config.align != "support":
             return own_interventions.verdict_on(self, head, flaw)
         if self.config.align == "perfect":
             return self._on_spreads

@@ -15,12 +15,12 @@ from crl_core.experiments import streams
 from crl_core.experiments.base import Experiment, serves
 from crl_core.experiments.recovery import Alignment, Sample
 from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict
-from crl_core.experiments.supports.experiment import open_projection
 from crl_core.experiments.wording import advice
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.scoring import RECOVERED
+from crl_core.worlds.decoders import open_projection
 from crl_core.worlds.drawings import CELL, REACH, SIDE, drawn_equations, painted
 from crl_core.worlds.world import Draw, Truth, World
 

@@ -14,6 +14,7 @@ from crl_core.experiments.box_size import box_ratio
 from crl_core.experiments.identify.experiment import too_many_monomials
 from crl_core.experiments.own_world import DECODER_SPREAD, MORE_ROWS, THINNING, OnWorld, growth
 from crl_core.experiments.recovery import Alignment, Sample
+from crl_core.experiments.supports.borders import border
 from crl_core.experiments.supports.result import Blocks, Cloud, Supports
 from crl_core.experiments.supports.unmixing import Unmixing, tabulate
 from crl_core.experiments.supports.verdicts import chance_gap
@@ -23,6 +24,7 @@ from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.sizes import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
 from crl_core.scoring import block_overlap, mixing_shares
+from crl_core.worlds.decoders import open_projection
 from crl_core.worlds.scm import SCM_TYPES, non_descendants
 from crl_core.worlds.survey import Change
 from crl_core.worlds.world import Draw, Truth, World
@@ -79,14 +81,19 @@ class Explore(OnWorld[SupportsConfig]):
         axes = alignment.view(test, pair)
         projection = open_projection(fresh[0].observed[first], test.codes[first] @ axes)
         shown = [outline(rows.latents[:, pair], SHOWN_ROWS) for rows in fresh]
-        clouds = [
-            Cloud(
-                rows.latents[kept][:, pair],
-                rows.observed[kept] @ projection,
-                sample.codes[kept] @ axes,
+        before = Alignment.as_given(test, None)
+        clouds = []
+        for sample, rows, kept in zip(samples, fresh, shown, strict=True):
+            planes = {
+                "latents": rows.latents[:, pair],
+                "codes": sample.codes @ axes,
+                "mixed": sample.codes @ before.view(test, pair),
+            }
+            borders = {name: border(points) for name, points in planes.items()}
+            points = {name: every[kept] for name, every in planes.items()}
+            clouds.append(
+                Cloud(**points, observations=rows.observed[kept] @ projection, borders=borders)
             )
-            for sample, rows, kept in zip(samples, fresh, shown, strict=True)
-        ]
         gap = exact_gap(clouds[-1].latents)
         is_open = round(gap.distance, 2) > chance_gap(self.config.rows)
         later, thinning = self._with_more_rows(clouds[-1].latents) if is_open else (None, None)
@@ -109,6 +116,7 @@ class Explore(OnWorld[SupportsConfig]):
             gap_with_more_rows=later,
             box_ratio=box_ratio(model.encode(data.baseline), truth.latents),
             alignment=alignment,
+            mixed_codes=before.matches[list(pair)].tolist(),
             blocks=self._blocks(model.unmixing, *samples) if self._partners else None,
             unmixing=self._unmixing(*samples) if self.config.view == "unmix" else None,
         )
@@ -178,10 +186,7 @@ class Explore(OnWorld[SupportsConfig]):
             return own[config.shown - 1]
         if not (usual := self.usual_interventions()):
             return Change("", [], [], cut=False)
-        if config.own:
-            return self.survey.change(usual[0])
-        target = [config.target - 1]
-        return Change(usual[0], target, target * (config.intervention == "do"), self._strength == 1)
+        return self.changes(usual)[0]
 
     @property
     def _kind(self) -> str:
@@ -221,12 +226,3 @@ class Explore(OnWorld[SupportsConfig]):
         plane = np.linalg.lstsq(centred, test.latents[:, self._pair])[0]
         rng = random_stream(config.seed, streams.LEARNER)
         return tabulate(plane, test, moved, self._pair, pinned=self._kind == "do", rng=rng)
-
-
-def open_projection(x: Array, codes: Array) -> Array:
-    """`(columns, 3)`. Principal axes alone fold the surface onto itself, so codes are mixed in."""
-    centred = x - x.mean(axis=0)
-    _, sizes, directions = np.linalg.svd(centred, full_matrices=False)
-    principal = directions[:3].T * np.sqrt(len(x)) / sizes[0]
-    flat = np.linalg.lstsq(centred, codes - codes.mean(axis=0), rcond=1e-9)[0]
-    return np.column_stack([flat + 0.4 * principal[:, 1:], principal[:, 0]])

@@ -32,6 +32,8 @@ class Cloud:
     latents: Array  # the pair's two
     observations: Array  # a linear projection to three dimensions
     codes: Array  # the two that are matched with the pair
+    mixed: Array  # and those that matched it best before the alignment
+    borders: dict[str, Array]  # of all the rows, in each of the flat spaces
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Supports(Result):
     gap_with_more_rows: float | None  # measured only if the gap is more than chance
     box_ratio: float  # see `box_ratio`
     alignment: Alignment
+    mixed_codes: list[int]  # the two that `Cloud.mixed` holds
     blocks: Blocks | None
     unmixing: Unmixing | None
 
@@ -82,7 +85,9 @@ class Supports(Result):
         columns += ["projection1", "projection2", "projection3"]
         columns += [codes[self.alignment.matches[latent]] for latent in pair]
         points = {
-            name: pd.DataFrame(np.hstack([*vars(cloud).values()]), columns=columns)
+            name: pd.DataFrame(
+                np.hstack([cloud.latents, cloud.observations, cloud.codes]), columns=columns
+            )
             for name, cloud in (("held out", self.observed), ("intervention", self.intervened))
             if cloud
         }

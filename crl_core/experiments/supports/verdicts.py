@@ -75,11 +75,12 @@ def _on_shape(result: "Supports") -> Verdict:
             f"takes the flat direction as a code, which correlates {{:.3f}} with {target}.",
         )
     size = f"the gap goes from {before:.2f} to {after:.2f}"
+    size = f"the gap stays at {after:.2f}" if before == after else size
     if result.kind == "none":
         size = f"the gap is {after:.2f}"
     if result.gap_with_more_rows is not None:
         return _on_a_gap(result, size)
-    text = f"**The cloud fills its box: {size}.**"
+    text = f"**The latents fill their box: {size}.**"
     if result.kind == "none":
         text += " These two supports are independent, whatever the density inside."
     elif before > max(allowed, 2 * after):
@@ -113,7 +114,8 @@ def _on_a_gap(result: "Supports", size: str) -> Verdict:
             f"gap comes from the sample, not from the support.{advice(config, 'strength', 'rows')}",
         )
     text = (
-        f"**Part of the box is empty: {size}.** {more} it is still {later:.2f}, so these supports "
+        f"**Part of the latents' box is empty: {size}.** {more} it is still {later:.2f}, so these "
+        "supports "
         "depend on each other."
     )
     if result.kind == "none":

@@ -1,5 +1,6 @@
 """Stage 1: with a polynomial decoder, an autoencoder's code is an affine image of the latents."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -70,19 +71,28 @@ class Scored:
     error: float
     converged: bool
     codes: Array  # of the held-out rows
+    run: Descent
 
 
 class Fit:
     """The search for an autoencoder of one size, which can be given a few starts at a time."""
 
-    def __init__(self, x: Array, spectrum: Spectrum, dim: int, degree: int, rng: Rng) -> None:
+    def __init__(
+        self,
+        x: Array,
+        spectrum: Spectrum,
+        dim: int,
+        degree: int,
+        rng: Rng,
+        starts: Callable[[Array, int, int, Rng], Iterator[Descent]] = encoder_starts,
+    ) -> None:
         self.dim, self.degree, self.terms = dim, degree, monomial_count(dim, degree)
         self.subspace = Subspace.of(spectrum, least=dim, most=self.terms - 1)
         held_out, rest = np.split(rng.permutation(len(x)), [min(500, len(x) // 5)])
         self._held_out, self._x, self._rest = x[held_out], x, rest
         self.white = self.white_rows(max(600, 10 * self.terms))
         self._floor = self.subspace.noise_floor(dim)
-        self._starts = encoder_starts(self.white, dim, degree, rng)
+        self._starts = starts(self.white, dim, degree, rng)
         self._runs: list[Descent] = []
         self._scored: list[Scored] = []
         self._lowest = np.inf
@@ -144,7 +154,7 @@ class Fit:
         along_axes = ((rebuilt - white) ** 2).mean()
         allowed = 2 * margin * (subspace.noise / subspace.variances).mean() + 2e-3
         converged = error <= self._floor * margin + self._tolerance and along_axes <= allowed
-        self._scored.append(Scored(model, error, bool(converged), codes))
+        self._scored.append(Scored(model, error, bool(converged), codes, run))
 
     @property
     def _tolerance(self) -> float:

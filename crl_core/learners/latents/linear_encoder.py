@@ -13,6 +13,7 @@ from crl_core.learners.latents.starts import Starts, row_weights
 from crl_core.polynomials import least_squares, monomial_count, monomials, through_monomials
 
 EXACT = 1e-7  # a start that reaches this loss has found the global minimum
+RANDOM_STARTS = 40
 
 
 def encoder_starts(white: Array, dim: int, degree: int, rng: Rng) -> Iterator[Descent]:
@@ -35,6 +36,11 @@ def encoder_starts(white: Array, dim: int, degree: int, rng: Rng) -> Iterator[De
         run = _train(white, start, degree)
         best = min(best, run, key=lambda run: run.losses[-1])
         yield run
+
+
+def random_starts(white: Array, dim: int, degree: int, rng: Rng) -> Iterator[Descent]:
+    starts = Starts(white, dim, degree, rng)
+    return (_train(white, starts.random(), degree) for _ in range(RANDOM_STARTS))
 
 
 def reconstruction_loss(white: Array, degree: int) -> Objective:

@@ -7,10 +7,14 @@ from typing import Protocol
 
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.learners.latents import recipe
-from crl_core.learners.latents.autoencoder import Autoencoder, Training
-from crl_core.learners.latents.sizes import fit_smallest
+from crl_core.learners.latents.autoencoder import Autoencoder, Fit, PolynomialAutoencoder, Training
+from crl_core.learners.latents.camera import Camera
+from crl_core.learners.latents.linear_encoder import random_starts
+from crl_core.learners.latents.sizes import fit_smallest, slack_in
 from crl_core.learners.latents.spectrum import Spectrum
 from crl_core.learners.latents.support_alignment import smallest_box
+
+EVERY_STEP = 16  # a camera records this many of our steps one by one
 
 
 class Trainer(Protocol):
@@ -18,6 +22,7 @@ class Trainer(Protocol):
 
     rng: Rng
     curves: list[list[float]]
+    camera: Camera | None
 
     @property
     def epochs(self) -> int: ...
@@ -36,10 +41,27 @@ class _AtOnce:
         self.spectrum, self.sizes, self.rng = spectrum, (dim, degree), random_stream(seed)
         self.curves: list[list[float]] = []
         self.epochs, self.finished = 0, False
+        self.camera: Camera | None = None
 
     def train_epoch(self, x: Array) -> None:
-        self._fit = fit_smallest(x, self.spectrum, *self.sizes, self.rng)
+        if self.camera:
+            self._fit = self._on_film(x, self.camera)
+        else:
+            self._fit = fit_smallest(x, self.spectrum, *self.sizes, self.rng)
         self.curves, self.epochs, self.finished = self._fit[1].curves, 1, True
+
+    def _on_film(self, x: Array, camera: Camera) -> tuple[PolynomialAutoencoder, Training]:
+        """From random starts, since the usual one is so close that there is nothing to watch."""
+        dim, degree = self.sizes
+        assert dim is not None
+        assert degree is not None
+        fit = Fit(x, self.spectrum, dim, degree, self.rng, random_starts)
+        fit.search()
+        run, white = fit.best.run, fit.subspace.whiten(camera.x)
+        for step, (encoder, loss) in enumerate(zip(run.path, run.losses, strict=False)):
+            if step < EVERY_STEP or camera.wants(step) or encoder is run.path[-1]:
+                camera.take(step, loss, white @ encoder)
+        return fit.result(slack_in(fit, self.spectrum, degree == 1) if fit.converged else "")
 
     def trained(self, _: Array) -> tuple[Autoencoder, Training]:
         return self._fit

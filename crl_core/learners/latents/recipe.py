@@ -10,6 +10,7 @@ from torch import nn
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.learners.latents.autoencoder import Autoencoder, Training, unexplained
 from crl_core.learners.latents.axes import complete
+from crl_core.learners.latents.camera import Camera, Shot
 from crl_core.learners.latents.changes import FLAT
 from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
 from crl_core.learners.latents.spectrum import Spectrum
@@ -55,6 +56,8 @@ class MlpAutoencoder:
         self.dim, self.degree, self.mlp_decoder, self.rng = dim, degree, mlp_decoder, rng
         self.validation, self.rows = np.split(rng.permutation(len(x)), [min(2_000, len(x) // 5)])
         self.curves: list[list[float]] = []
+        self.camera: Camera | None = None
+        self._best_shots: list[Shot] = []
         self._start_afresh(x)
         self.best = deepcopy(self.network)
 
@@ -70,14 +73,22 @@ class MlpAutoencoder:
         if self._out_of_patience:
             self._start_afresh(x)
         for batch in torch.split(tensor(self._inputs(x[self.rng.permutation(self.rows)])), BATCH):
+            if self.camera and self.camera.wants(self.steps):
+                self._take_a_shot(x, self.camera)
+            self.steps += 1
             loss = nn.functional.mse_loss(self.network(batch), batch, reduction="sum") / len(batch)
             take_step(self.optimiser, loss)
         self.curves[-1].append(self._validation_loss(x))
         if self.curves[-1][-1] == self._lowest:
             self.best.load_state_dict(self.network.state_dict())
+            if self.camera:
+                self._take_a_shot(x, self.camera)
+                self._best_shots = self.camera.shots
 
     def trained(self, x: Array) -> tuple[Autoencoder, Training]:
         rows, slack = x[self.validation], ""
+        if self.camera:  # the film ends with the weights that are kept
+            self.camera.shots = self._best_shots or self.camera.shots
         error = unexplained(self.decode(self.encode(rows)), rows, self.subspace.gain)
         if self.mlp_decoder:
             slack = "An MLP decoder can undo any bend in the code."
@@ -92,7 +103,12 @@ class MlpAutoencoder:
     def decode(self, codes: Array) -> Array:
         return self.subspace.restore(apply(self.best[1], codes) / INPUT_SPREAD)
 
+    def _take_a_shot(self, x: Array, camera: Camera) -> None:
+        codes = apply(self.network[0], self._inputs(camera.x))
+        camera.take(self.steps, self._validation_loss(x), codes)
+
     def _start_afresh(self, x: Array) -> None:
+        self.steps = 0
         axes, leaky = len(self.subspace.variances), nn.LeakyReLU(0.5)
         encoder = mlp([axes, 100, 100, self.dim], leaky, self.rng)
         if self.mlp_decoder:

@@ -47,7 +47,7 @@ class _Search:
 
     def settles(self, fit: Fit) -> bool:
         """Take a converged fit. If its codes are thin, fewer latents are still worth trying."""
-        slack = _slack(fit, self.spectrum, self.told_linear)
+        slack = slack_in(fit, self.spectrum, self.told_linear)
         # A few leftover directions may be signal that the columns cut short, unless they are faint.
         short = len(self.spectrum.variances) < fit.terms + 4 and fit.subspace.noise > FAINT
         if (fit.dim, fit.degree) != self.given and (short or (slack and fit.degree == 1)):
@@ -129,7 +129,7 @@ def _candidates(spectrum: Spectrum, dim: int | None, degree: int | None) -> list
     return [(dim, degree), *others] if few_columns else [*others, (dim, degree)]
 
 
-def _slack(fit: Fit, spectrum: Spectrum, told_linear: bool) -> str:
+def slack_in(fit: Fit, spectrum: Spectrum, told_linear: bool) -> str:
     """Why this fit need not be affine in the latents, or nothing."""
     if fit.degree > 1 and spectrum.rank >= fit.terms - 1:
         return ""  # full rank is the theorem's own condition

@@ -1,0 +1,98 @@
+// What the figures that follow a drag have in common. It is put in front of each of their scripts.
+const SIZE = 300;
+const PAD = 14;
+
+const range = (count) => [...Array(count).keys()];
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const mean = (values) => sum(values) / values.length;
+const dot = (a, b) => sum(a.map((part, at) => part * b[at]));
+const extent = (values) => [Math.min(...values), Math.max(...values)];
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const signed = (value, digits) => (value.toFixed(digits) * 1 + 0).toFixed(digits).replace("-", "−");
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+// A monomial lists its factors, where 0 stands for 1 and k for the k-th input.
+const monomial = (factors, point) => factors.reduce((product, k) => product * (k ? point[k - 1] : 1), 1);
+const evaluate = (terms, point) => terms[0][1].map((_, column) => sum(terms.map(([factors, weights]) => weights[column] * monomial(factors, point))));
+
+// Clears a canvas, and draws on it through `project`, scaled so that the points `shown` just fit.
+function panel(canvas, project, shown) {
+  const [[left, right], [low, high]] = [0, 1].map((side) => extent(shown.map((point) => project(point)[side])));
+  const pixel = (point) => {
+    const [x, y] = project(point);
+    return [PAD + ((SIZE - 2 * PAD) * (x - left)) / (right - left || 1), SIZE - PAD - ((SIZE - 2 * PAD) * (y - low)) / (high - low || 1)];
+  };
+  canvas.width = canvas.height = 2 * SIZE;
+  const pen = canvas.getContext("2d");
+  pen.scale(2, 2);
+  const path = (parts, end = "") => new Path2D(parts.map((part) => `M${part.map(pixel).join("L")}${end}`).join(""));
+  return {
+    pen,
+    pixel,
+    fill(shapes, colour, alpha) {
+      Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
+      shapes.forEach((shape) => pen.fill(path([shape], "Z"))); // one by one, since they can fold over each other
+    },
+    stroke(parts, colour, lineWidth, dash = [], alpha = 1) {
+      Object.assign(pen, { strokeStyle: colour, lineWidth, globalAlpha: alpha }).setLineDash(dash);
+      pen.stroke(path(parts));
+    },
+  };
+}
+
+// Where a pointer is in a panel, from 0 to 1 along each axis.
+function pointedAt(canvas, event) {
+  const box = canvas.getBoundingClientRect();
+  return [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height].map((share) => (share * SIZE - PAD) / (SIZE - 2 * PAD));
+}
+
+// `start` takes the first event of a drag, and returns what is to handle it and each later one.
+function draggable(element, start, end = () => {}) {
+  element.onpointerdown = (down) => {
+    element.setPointerCapture(down.pointerId);
+    element.onpointermove = start(down);
+    element.onpointermove(down);
+  };
+  element.onlostpointercapture = () => ((element.onpointermove = null), end());
+}
+
+// A figure keeps its own state, and tells the server once the hand rests, so that the link follows.
+// `build(root, data, tell)` returns {read, write, draw}. A state of null is not worth telling.
+function sketch(name, layout, build) {
+  return ({ data, parentElement, setTriggerValue }) => {
+    const root = parentElement.querySelector(`.${name}`) ?? parentElement.appendChild(make("div", { className: `sketch ${name}`, innerHTML: layout }));
+    root.send = setTriggerValue;
+    root.update ??= started(root, data, build);
+    root.update(data);
+  };
+}
+
+function started(root, first, build) {
+  const [data, unanswered] = [{ ...first }, []];
+  let [heard, timer, busy] = [null, null, false];
+  function tell(after = 0, more = {}) {
+    clearTimeout(timer);
+    busy = true;
+    if (after === Infinity) return;
+    timer = setTimeout(() => {
+      const state = figure.read();
+      busy = false;
+      if (!state || (JSON.stringify(state) === (unanswered.at(-1) ?? heard) && !Object.keys(more).length)) return;
+      unanswered.push(JSON.stringify(state));
+      root.send("edit", { ...state, ...more });
+    }, after);
+  }
+  const figure = build(root, data, tell);
+  return (fresh) => {
+    Object.assign(data, fresh);
+    // An answer to an earlier drag must not undo a later one. Any other change, such as Back, is taken.
+    const state = JSON.stringify(data.state);
+    const answered = unanswered.splice(0, unanswered.indexOf(state) + 1).length;
+    if (!answered && state !== heard && !busy) {
+      unanswered.length = 0;
+      figure.write(data.state);
+    }
+    heard = state;
+    figure.draw();
+  };
+}

@@ -1,0 +1,26 @@
+"""Records what an encoder makes of some rows while it trains. They have no say in the training."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crl_core.data.arrays import Array
+
+SPACING = 1.3  # between the steps that are recorded
+
+
+class Shot(NamedTuple):
+    step: int
+    loss: float
+    codes: Array
+
+
+@dataclass
+class Camera:
+    x: Array
+    shots: list[Shot] = field(default_factory=list)  # of the start that is under way, or was kept
+
+    def wants(self, step: int) -> bool:
+        return not step or step >= SPACING * self.shots[-1].step
+
+    def take(self, step: int, loss: float, codes: Array) -> None:
+        self.shots = [*(self.shots if step else []), Shot(step, loss, codes)]

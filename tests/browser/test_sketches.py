@@ -1,0 +1,90 @@
+"""What follows a drag is computed in the browser, and agrees with the library."""
+
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import crl_core as crl
+from crl_core.experiments import idea
+
+
+def test_the_home_diagram_is_the_trained_model(open_page, tab):
+    sent = []
+    tab.on("websocket", lambda socket: socket.on("framesent", sent.append))
+    open_page("")
+    before, box = len(sent), tab.locator(".idea canvas").first.bounding_box()
+    tab.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    tab.mouse.down()
+    tab.mouse.move(box["x"] - 20, box["y"] - 20, steps=3)
+    tab.mouse.up()
+    result = crl.run(idea.CONFIG)
+    x = result.truth.world.observe(np.array([[-5.0, 5.0]]))
+    for text, codes in zip(
+        tab.locator(".idea output").all_inner_texts(),
+        (result.model.white(x), result.model.encode(x)),
+        strict=True,
+    ):
+        assert sorted(map(float, re.findall(r"\d\.\d\d", text))) == pytest.approx(
+            np.sort(abs(codes[0])), abs=0.006
+        )
+    assert len(sent) == before
+
+
+@pytest.mark.parametrize("degree", [1, 3, 4])
+def test_a_bend_costs_what_the_library_says_and_a_turn_nothing(open_page, degree):
+    tab = open_page(f"identify?view=bend&degree={degree}&seed=3")
+    error = tab.locator(".bend .error")
+    for name, value in {"turn": "-75", "stretch": "1.7", "bend": "-1.2"}.items():
+        tab.locator(f".bend [name={name}]").fill(value)
+    config = crl.IdentifyConfig(
+        view="bend", degree=degree, seed=3, turn=-75, stretch=1.7, bend=-1.2
+    )
+    assert float(error.get_attribute("data-share")) == pytest.approx(
+        crl.run(config).numbers()["reconstruction_error"], rel=1e-4
+    )
+    expect(tab.get_by_text(f"leaves {error.inner_text()} of the variance")).to_be_visible()
+    tab.locator(".bend [name=bend]").fill("0")
+    expect(error).to_have_text("None")
+    expect(tab.get_by_text("rebuilds the observations exactly")).to_be_visible()
+
+
+def test_a_dragged_cause_moves_the_anticausal_modules_and_can_be_raced(open_page):
+    tab = open_page("adaptation?view=bayes")
+    box = tab.get_by_role("slider", name="P(coast)").bounding_box()
+    tab.mouse.move(box["x"] + 9, box["y"] + box["height"] - 5)
+    tab.mouse.down()
+    tab.mouse.move(box["x"] + 9, box["y"] - 9, steps=3)
+    expect(tab.locator(".bayes output")).to_have_text(["4 moved", "20 moved"])
+    tab.mouse.up()
+    tab.get_by_role("slider", name="P(icy | alps)").press("ArrowDown")
+    expect(tab).to_have_url(re.compile("cause=97%2C1%2C1%2C1.*55%2C32%2C10%2C3"))
+    mechanism = crl.AdaptationConfig().mechanism.replace("60,28,9,3", "55,32,10,3")
+    shift = crl.run(crl.AdaptationConfig(view="bayes", cause="97,1,1,1", mechanism=mechanism))
+    drawn = tab.locator(".bayes .bar").evaluate_all(
+        "bars => bars.map(bar => Number(bar.style.getPropertyValue('--now')))"
+    )
+    assert drawn == pytest.approx(shift.after.ravel())
+    expect(tab.locator(".bayes output")).to_have_text(
+        [f"{count} moved" for count in shift.numbers().values()]
+    )
+
+    tab.get_by_role("button", name="Race this change").click()
+    race = crl.run(shift.config.changed(view="race", drawn=True))
+    expect(tab.get_by_text(str(race.verdict))).to_be_visible()
+
+
+def test_the_film_plays_to_its_last_intervention(open_page):
+    film = open_page("identify?view=watch&latent_dim=2", ".player").locator(".st-key-film")
+    expect(film).to_contain_text("Step 0")
+    film.get_by_role("button", name="Play").click()
+    expect(film).to_contain_text("Intervention 2")
+    expect(film.get_by_role("button", name="Play")).to_be_visible()
+    assert (
+        film.locator(".js-plotly-plot").evaluate(
+            "chart => new Set(Array.from(chart._fullData[4].x).filter(isFinite).map(x => "
+            "Math.round(x * 20 + 0.25))).size"
+        )
+        <= 2
+    )

@@ -1,0 +1,120 @@
+"""The figures that show why, and the theorems beside them."""
+
+import numpy as np
+import pytest
+
+import crl_core as crl
+from crl_core.experiments import idea
+from crl_core.experiments.premises import premises
+from crl_core.experiments.supports.borders import border
+from crl_ui.catalogue import PAGES
+from crl_ui.teaching.theorems import texts
+
+
+def bend_of(grid):
+    """How far the lines of a grid are from straight and evenly spaced, against their length."""
+    return (
+        np.linalg.norm(np.diff(grid, 2, axis=1), axis=2).mean()
+        / np.linalg.norm(np.diff(grid, axis=1), axis=2).mean()
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"latent_dim": 2},
+        {"latent_dim": 4, "degree": 3, "first": 3},
+        {"latent_dim": 2, "method": "paper", "rows": 1_500, "epochs": 25, "scm": "uniform"},
+    ],
+)
+def test_the_film_unbends_and_ends_on_the_aligned_code(settings):
+    result = crl.run(crl.IdentifyConfig(view="watch", **settings))
+    assert result.frames[0].r2 < 0.9 < 0.98 < result.frames[-1].r2
+    assert bend_of(result.frames[-1].grid) < bend_of(result.frames[0].grid) / 2
+    last = crl.plot(result).frames[-1].data[:18]
+    drawn = np.array([[trace.x, trace.y] for trace in last]).transpose(0, 2, 1).reshape(-1, 2)
+    latents = result.grid.reshape(-1, 2)
+    shown = np.isfinite(latents).all(axis=1)
+    assert (np.isfinite(drawn).all(axis=1) == shown).all()
+    assert np.corrcoef(drawn[shown].T, latents[shown].T).diagonal(2).min() > 0.98
+
+
+def test_a_camera_changes_nothing_in_the_papers_training():
+    settings = {"latent_dim": 2, "method": "paper", "rows": 500, "epochs": 3}
+    plain, filmed = (
+        crl.run(crl.IdentifyConfig(view=view, **settings)) for view in ("recover", "watch")
+    )
+    assert plain.training.curves == filmed.training.curves
+
+
+def test_the_home_pages_maps_are_the_trained_models(rng):
+    result = crl.run(idea.CONFIG)
+    maps, z = idea.maps(result), rng.uniform(-5, 5, (50, 2))
+    x = result.truth.world.observe(z)
+    np.testing.assert_allclose(maps.decoder(z), x)
+    for encoder, codes in zip(
+        maps.encoders, (result.model.white(x), result.model.encode(x)), strict=True
+    ):
+        drawn = np.c_[np.ones(50), x] @ encoder
+        np.testing.assert_allclose(np.sort(abs(drawn)), np.sort(abs(codes)), atol=1e-6)
+
+
+def test_a_region_has_the_area_and_the_hole_of_its_support(rng):
+    points = rng.uniform(-1, 1, (9_000, 2))
+    loops = border(points[abs(np.hypot(*points.T) - 0.75) < 0.25] * [1, 1e4])
+    x, y = loops.T
+    assert np.nansum(x[:-1] * y[1:] - x[1:] * y[:-1]) / 2e4 == pytest.approx(0.75 * np.pi, rel=0.04)
+
+
+def test_the_regret_that_is_drawn_is_the_one_descended():
+    result = crl.run(crl.RotationConfig(encoder="hand", encoder_angle=100))
+    for frame in crl.plot(result).frames[::5]:
+        dot, curve = frame.data
+        assert np.interp(dot.x[0], range(181), curve.y) == pytest.approx(dot.y[0], abs=0.003)
+
+
+def test_the_graph_that_the_page_opens_on_needs_its_changes():
+    runs = crl.sweep(PAGES["graph"].opening(), seeds=12, progress=False)
+    assert (runs["shd_before_episodes"] > runs["shd"]).all()
+
+
+@pytest.mark.parametrize(
+    ("config", "broken"),
+    [
+        (crl.IdentifyConfig(), []),
+        (crl.IdentifyConfig(interventions=2), ["every latent"]),
+        (crl.IdentifyConfig(observation_dim=14), ["full rank"]),
+        (crl.IdentifyConfig(noise=0.1), ["rebuilt"]),
+        (
+            crl.IdentifyConfig(degree=3, learned_degree=2, interventions=0, latent_dim=2),
+            ["same degree", "rebuilt", "holds one", "every latent"],
+        ),
+        (crl.IdentifyConfig(scm="dense", align="perfect", soft=True), ["cuts it"]),
+        (
+            crl.IdentifyConfig(
+                equations="a = normal(); b = normal()", conditions="a = 1; b = 1\nb = 0"
+            ),
+            ["holds one", "every latent"],
+        ),
+        (crl.IdentifyConfig(view="bend", learned_degree=4), ["same degree"]),
+        (crl.SupportsConfig(intervention="none"), ["independent"]),
+        (crl.SupportsConfig(intervention="perfect"), []),
+        (crl.SupportsConfig(intervention="perfect", target=1), ["non-descendants"]),
+        (crl.AdaptationConfig(), []),
+        (crl.AdaptationConfig(intervene="effect"), ["cause alone", "cause alone"]),
+        (crl.AdaptationConfig(view="bayes", mechanism=",".join(["25"] * 16)), ["Sparse"]),
+        (crl.GraphConfig(hidden=True, changes=4, episodes=5), ["Independent mechanisms", "Sparse"]),
+        (crl.PipelineConfig(align=False), ["causal variables"]),
+    ],
+)
+def test_just_the_broken_assumptions_are_crossed(config, broken):
+    theorems = premises(crl.run(config))
+    crossed = [
+        each.text
+        for own in theorems.values()
+        for each in own
+        if each.held is not None and not each.held
+    ]
+    assert len(crossed) == len(broken), crossed
+    assert all(words in text for words, text in zip(broken, crossed, strict=True))
+    assert theorems.keys() <= texts().keys()
