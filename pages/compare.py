@@ -14,6 +14,7 @@ from crl_ui.teaching import lessons
 
 VIEWS = {"sweep": "Vary a setting", pins.PINNED: "Two runs side by side"}
 
+place = lessons.entered("compare")
 page = Canvas()
 given = {
     name: text for name, text in st.query_params.items() if name not in {*FRAME, TAB, LEFT, RIGHT}
@@ -51,7 +52,7 @@ if view == "sweep":
     with card:
         number_place = choices.draw(question)
     with body:
-        if (place := lessons.current_place()) and place.page == "compare":
+        if place and place.page == "compare":
             own = Question.from_query(place.step.query)[0]
             with st.container(key="example"):
                 lessons.guide(

@@ -15,7 +15,8 @@ from crl_ui.state.navigation import link
 from crl_ui.teaching import content, lessons, places
 from crl_ui.teaching.prose import report
 
-page, pair, place = Canvas(), AdaptationConfig(), lessons.current_place()
+place = lessons.entered(HOME)
+page, pair = Canvas(), AdaptationConfig()
 page.heading(
     "Find the hidden causes behind data",
     "Knock out one gene, or let a robot push one block, and thousands of measurements move at "

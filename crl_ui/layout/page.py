@@ -43,6 +43,7 @@ class Page(Canvas, Generic[C]):
         elsewhere: Sequence[str] = (),
     ) -> None:
         """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
+        self._place = lessons.entered(kind.page)
         super().__init__()
         self.config, notes = opened(kind, st.query_params.to_dict())
         go_to(self.config)
@@ -51,7 +52,7 @@ class Page(Canvas, Generic[C]):
             for note in notes:
                 st.warning(note)
             self._presets = self._load_presets()
-        self._run, self._place = as_stopped(self.config), lessons.current_place()
+        self._run = as_stopped(self.config)
         step = self._place.frame if self._place else {}
         preset = self._preset()
         examples = list(self._presets), preset.title if preset else None, self._open_preset

@@ -1,6 +1,6 @@
 """The bar of pages. Its links carry each page's last settings, so they survive moving around."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -87,8 +87,7 @@ def link(page: str, label: str, query: dict[str, str] | None = None, **options: 
     st.page_link(f"pages/{page}.py", label=label, query_params=query | mode, **options)
 
 
-def run_current_page(takes_over: Callable[[str], bool]) -> None:
-    """`takes_over` may draw something in place of the page, and says whether it has."""
+def run_current_page() -> None:
     scripts = [
         st.Page(f"pages/{name}.py", title=entry.label, url_path=name, default=name == HOME)
         for name, entry in PAGES.items()
@@ -109,8 +108,7 @@ def run_current_page(takes_over: Callable[[str], bool]) -> None:
         if (step := st.session_state.get(LAST_STEP)) and LESSON not in st.query_params:
             with st.container(key="lesson_link", width="content"):
                 link(step[0], "**Back to the lesson**", step[1])
-    if not takes_over(current):
-        script.run()
+    script.run()
 
 
 def _group(group: str, names: list[str], current: str, key: str) -> None:

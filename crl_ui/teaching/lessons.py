@@ -17,15 +17,16 @@ from crl_ui.teaching.markup import as_written
 from crl_ui.teaching.places import SEEN, Place, place_in, start
 from crl_ui.teaching.prose import Prose, report
 
-_PLACE = "lesson.place"
-
 
 def step_link(place: Place, label: str) -> None:
     link(place.page, as_written(label), place.query)
 
 
-def takes_over(page: str) -> bool:
-    """Draws a step's question or the recap, in place of a page that would give the answer away."""
+def entered(page: str) -> Place | None:
+    """The step whose result this page is to show.
+
+    A question or a recap is drawn here, and ends the script, since the page would give it away.
+    """
     place = None
     with st.container(key="lesson_notes"):
         try:
@@ -34,19 +35,11 @@ def takes_over(page: str) -> bool:
                 st.warning(note)
         except content.ContentError as error:
             report(error)
-    st.session_state[_PLACE] = place
-    if not place:
-        return False
-    st.session_state[LAST_STEP] = None if place.at_end else (place.page, place.query)
-    if place.at_end:
-        _recap(place)
-    elif not place.revealed:
-        _question(place)
-    return place.at_end or not place.revealed
-
-
-def current_place() -> Place | None:
-    place: Place | None = st.session_state.get(_PLACE)
+    if place:
+        st.session_state[LAST_STEP] = None if place.at_end else (place.page, place.query)
+        if place.at_end or not place.revealed:
+            (_recap if place.at_end else _question)(place)
+            st.stop()
     return place
 
 

@@ -35,7 +35,8 @@ def slow_modules(before, after, batches):
             np.average(each, 0, weights)
             for each, weights in zip(tables(), (marginal_weights, conditional_weights), strict=True)
         )
-        curve.append((after * np.log(marginal[:, None] * conditional)).sum())
+        # Until the first batch, nothing tells it that the world may have changed.
+        curve.append((after * np.log(marginal[:, None] * conditional if curve else before)).sum())
         for a, b in np.repeat(np.argwhere(counts), counts[counts > 0], axis=0):
             marginal_weights = marginal_weights * tables()[0][:, a]
             conditional_weights = conditional_weights * tables()[1][:, a, b]

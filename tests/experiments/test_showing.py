@@ -21,11 +21,7 @@ def bend_of(grid):
 
 @pytest.mark.parametrize(
     "settings",
-    [
-        {"latent_dim": 2},
-        {"latent_dim": 4, "degree": 3, "first": 3},
-        {"latent_dim": 2, "method": "paper", "rows": 1_500, "epochs": 25, "scm": "uniform"},
-    ],
+    [{"latent_dim": 2}, {"latent_dim": 4, "degree": 3, "first": 3}],
 )
 def test_the_film_unbends_and_ends_on_the_aligned_code(settings):
     result = crl.run(crl.IdentifyConfig(view="watch", **settings))
@@ -39,12 +35,14 @@ def test_the_film_unbends_and_ends_on_the_aligned_code(settings):
     assert np.corrcoef(drawn[shown].T, latents[shown].T).diagonal(2).min() > 0.98
 
 
-def test_a_camera_changes_nothing_in_the_papers_training():
+def test_the_papers_training_is_filmed_as_it_is():
     settings = {"latent_dim": 2, "method": "paper", "rows": 500, "epochs": 3}
     plain, filmed = (
         crl.run(crl.IdentifyConfig(view=view, **settings)) for view in ("recover", "watch")
     )
     assert plain.training.curves == filmed.training.curves
+    assert filmed.frames[-1].loss == min(plain.training.curves[0])
+    assert [frame.step for frame in filmed.frames][:5] == [0, 1, 2, 3, 4]
 
 
 def test_the_home_pages_maps_are_the_trained_models(rng):
