@@ -7,6 +7,7 @@ from crl_core.plots import drawn
 from crl_core.plots import supports as figures
 from crl_ui.layout import browser
 from crl_ui.layout.page import Page
+from crl_ui.state.navigation import presenting
 
 page = Page(
     SupportsConfig,
@@ -49,15 +50,18 @@ with page.body:
             )
     else:
         views = figures.views(result)
-        left, middle, right = st.columns([3, 4, 3])
-        with left:
-            page.show(latent_space=views["latent_space"])
-            page.show(graph=figures.graph(result, 140))
-        with right:
-            page.show(mixed_code=views["mixed_code"])
-            page.show(learned_code=views["learned_code"])
-        with middle:
-            page.show(observation_space=views["observation_space"])
+        if presenting():  # a projector has width to spare, and no height
+            page.show([5, 6, 4, 4], **{key: each.styled(height=380) for key, each in views.items()})
+        else:
+            left, middle, right = st.columns([3, 4, 3])
+            with left:
+                page.show(latent_space=views["latent_space"])
+                page.show(graph=figures.graph(result, 140))
+            with right:
+                page.show(mixed_code=views["mixed_code"])
+                page.show(learned_code=views["learned_code"])
+            with middle:
+                page.show(observation_space=views["observation_space"])
         page.details()
         cloud = "intervened" if result.intervened and result.kind != "do" else "observed"
         page.prose.say(

@@ -1,7 +1,8 @@
 // What every page needs from the browser: the height of a projector, a phone's controls, focus, and reconnecting.
-const LEAST_SCALE = 0.6;
+const LEAST_SCALE = 0.5;
 const MOST_SCALE = 1.8;
 
+const within = (scale) => Math.min(MOST_SCALE, Math.max(LEAST_SCALE, scale));
 const app = () => document.querySelector("[data-testid=stApp]");
 
 // In presenter mode the charts take whatever height the text leaves them.
@@ -10,13 +11,15 @@ function fitCharts() {
   const frames = [...document.querySelectorAll("[data-testid=stElementContainer]:has(.js-plotly-plot .main-svg)")];
   const natural = (frame) => frame.querySelector(".js-plotly-plot").layout.meta.height;
   if (!body || innerWidth <= 900) return frames.forEach((frame) => frame.style.removeProperty("--fitted"));
+  const column = document.querySelector(".st-key-main > * > * > [data-testid=stColumn]:last-child > *") ?? body;
+  const bottom = Math.max(...[...column.children].map((part) => part.getBoundingClientRect().bottom));
+  const spare = innerHeight - 18 - bottom - document.querySelector("[data-testid=stMain]").scrollTop;
+  const sketch = document.querySelector(".sketch");
+  if (sketch && Math.abs(spare) > 4) sketch.style.setProperty("--sketch", within(Number(sketch.style.getPropertyValue("--sketch") || 1) + spare / 340));
   if (!frames.length || frames.some(isFullscreen)) return;
   const rows = Map.groupBy(frames, (frame) => Math.round(frame.getBoundingClientRect().top));
   const sum = (height) => [...rows.values()].reduce((total, row) => total + Math.max(...row.map(height)), 0);
-  const column = document.querySelector(".st-key-example")?.closest("[data-testid=stColumn] > *") ?? body;
-  const bottom = Math.max(...[...column.children].map((part) => part.getBoundingClientRect().bottom));
-  const spare = innerHeight - 18 - bottom - document.querySelector("[data-testid=stMain]").scrollTop;
-  const scale = Math.min(MOST_SCALE, Math.max(LEAST_SCALE, (sum((frame) => frame.offsetHeight) + spare) / sum(natural)));
+  const scale = within((sum((frame) => frame.offsetHeight) + spare) / sum(natural));
   for (const frame of frames) {
     const height = Math.floor(scale * natural(frame));
     if (Math.abs(height - frame.offsetHeight) > 2) frame.style.setProperty("--fitted", `${height}px`);

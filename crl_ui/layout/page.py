@@ -62,7 +62,11 @@ class Page(Canvas, Generic[C]):
             self._controls(controls, elsewhere)
         self._example = self.body.container(key="example")
         with self.body.container(key="editing"):
-            if (world := self._editable) and editor.is_open():
+            if (
+                (world := self._editable)
+                and editor.is_open()
+                and not (self._place and presenting())
+            ):
                 editor.draw(world)
         if "view" in kind.settings():
             with self.body:

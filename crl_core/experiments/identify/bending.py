@@ -111,6 +111,6 @@ class Bending(Experiment[IdentifyConfig]):
         flat = np.linalg.lstsq(x - x.mean(axis=0), GRID, rcond=1e-9)[0]
         plane = (
             0.25 * flat / GRID.std()
-            + spoilt * np.sign((spoilt * flat).sum(axis=0)) / x.std(axis=0).mean() * 0.35
+            + spoilt * np.sign((spoilt * flat).sum(axis=0)) / x.std(axis=0).mean() * 0.16
         )
         return Bend(**self.about(self.world), decoder=decoder, latents=latents, plane=plane)
