@@ -1,5 +1,7 @@
 """Polynomial maps x = φ(z) G: the decoder of the worlds and of both training methods."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations_with_replacement
@@ -7,12 +9,12 @@ from math import comb
 from typing import TypeVar
 
 import numpy as np
-import torch
 from scipy.linalg import cho_factor, cho_solve
 
 from crl_core.data.arrays import Array
+from crl_core.threads import torch
 
-Points = TypeVar("Points", Array, torch.Tensor)
+Points = TypeVar("Points", Array, "torch.Tensor")
 
 
 def monomial_count(dim: int, degree: int) -> int:
@@ -39,10 +41,10 @@ def monomials(z: Points, degree: int) -> Points:
     >>> monomials(np.array([[2, 3]]), 2).tolist()
     [[1, 2, 3, 4, 6, 9]]
     """
-    if isinstance(z, torch.Tensor):
-        padded = torch.cat([torch.ones_like(z.T[:1]), z.T])
-    else:
+    if isinstance(z, np.ndarray):
         padded = np.concatenate([np.ones_like(z.T[:1]), z.T])
+    else:
+        padded = torch.cat([torch.ones_like(z.T[:1]), z.T])
     first, *others = factors(z.shape[1], degree).T
     product: Points = padded[first]
     for factor in others:
@@ -85,7 +87,7 @@ class Polynomial:
     weights: Array  # (monomials, outputs)
 
     @classmethod
-    def fit(cls, z: Array, x: Array, degree: int) -> "Polynomial":
+    def fit(cls, z: Array, x: Array, degree: int) -> Polynomial:
         return cls(z.shape[1], degree, least_squares(monomials(z, degree), x))
 
     def __call__(self, z: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Runs a learner on one thread.
+"""Runs a learner on one thread, and loads torch only for a learner that uses it.
 
 The matrices here are small. The thread pools of NumPy, SciPy and torch only fight over the cores,
 and their size would change the rounding, and so the result, from one machine to the next.
@@ -9,10 +9,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller finds it)
-import torch
 from threadpoolctl import ThreadpoolController
+
+__all__ = ["one_thread", "torch"]
 
 
 @cache
@@ -30,12 +33,12 @@ class _SharedLimit:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.callers = 0
-        self.torch_threads = 1
+        self.torch_threads: int | None = None  # as they were before the first of them used torch
         self._limit = ExitStack()
 
     def join(self) -> None:
         if not self.callers:
-            self.torch_threads, self._keeper = torch.get_num_threads(), ThreadPoolExecutor(1)
+            self.torch_threads, self._keeper = None, ThreadPoolExecutor(1)
             self._keeper.submit(lambda: self._limit.enter_context(_blas().limit(limits=1))).result()
         self.callers += 1
 
@@ -46,26 +49,49 @@ class _SharedLimit:
             self._keeper.shutdown()
 
 
-_shared = _SharedLimit()
-_nested = threading.local()
+class _Call(threading.local):
+    undo: ExitStack | None = None  # while this thread is inside `one_thread`
+    uses_torch = False
+
+
+_shared, _call = _SharedLimit(), _Call()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Also switches autograd on, since a notebook may have switched it off."""
-    with torch.inference_mode(False), torch.enable_grad():
-        if getattr(_nested, "inside", False):
+    if _call.undo:
+        yield
+        return
+    with _shared.lock:
+        _shared.join()
+    try:
+        # Some builds keep a limit for each thread.
+        with ExitStack() as _call.undo, _blas().limit(limits=1):
             yield
-            return
+    finally:
+        _call.undo, _call.uses_torch = None, False
         with _shared.lock:
-            _shared.join()
-            torch.set_num_threads(1)
-        _nested.inside = True
-        try:
-            with _blas().limit(limits=1):  # some builds keep a limit for each thread
-                yield
-        finally:
-            _nested.inside = False
+            _shared.leave()
+
+
+class _Torch:
+    """Stands in for the module, which costs a second and 190 MB that most runs do not need."""
+
+    def __getattr__(self, name: str) -> Any:
+        module = import_module("torch")
+        if _call.undo and not _call.uses_torch:
+            _call.uses_torch = True
             with _shared.lock:
-                torch.set_num_threads(_shared.torch_threads)
-                _shared.leave()
+                _shared.torch_threads = _shared.torch_threads or module.get_num_threads()
+                module.set_num_threads(1)
+            _call.undo.callback(module.set_num_threads, _shared.torch_threads)
+            # A notebook may have switched autograd off.
+            _call.undo.enter_context(module.inference_mode(False))
+            _call.undo.enter_context(module.enable_grad())
+        return getattr(module, name)
+
+
+if TYPE_CHECKING:
+    import torch
+else:
+    torch = _Torch()

@@ -242,8 +242,19 @@ def _run_slice(job: Config, paused: Paused | None) -> bytes:
     """The new state travels as one pickle, whose length is its size in the cache."""
     with refusals():
         state = advance(job, paused)
-    # No page uses the trained model, which is often the largest part.
-    return pickle.dumps(replace(state, model=None) if isinstance(state, Result) else state)
+    if isinstance(state, Result):  # no page uses the trained model, which is often the largest part
+        state = replace(state, model=None)
+    return pickle.dumps(_sealed(state) if isinstance(state, Paused) else state)
+
+
+def _sealed(paused: Paused) -> Paused:
+    """Only a worker opens it, so that the server needs no torch to hold a network."""
+    stop = paused.stop and (paused.stop[0], _sealed(paused.stop[1]))
+    return replace(paused, resume=partial(_resumed, pickle.dumps(paused.resume)), stop=stop)
+
+
+def _resumed(pickled: bytes) -> Any:
+    return pickle.loads(pickled)()
 
 
 def _explain(error: Exception) -> str:

@@ -1,13 +1,15 @@
 """L-BFGS, on a torch loss or on one with a gradient of its own."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from scipy.optimize import OptimizeResult, minimize
 
 from crl_core.data.arrays import Array
+from crl_core.threads import torch
 
 
 @dataclass(frozen=True)

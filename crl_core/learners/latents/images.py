@@ -1,5 +1,7 @@
 """Latents from pixels: a smooth linear autoencoder, then a small MLP with a head per latent."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -7,10 +9,8 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
-from torch import nn
 
 from crl_core.data.arrays import Array, Rng, random_stream, standardise, subsample, whole_number
 from crl_core.data.dataset import Dataset
@@ -21,7 +21,7 @@ from crl_core.learners.latents.frames import CELLS, low_pass, read_frames, same_
 from crl_core.learners.latents.image_checks import check_code
 from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
 from crl_core.learners.latents.model import PREVIEW_ROWS
-from crl_core.threads import one_thread
+from crl_core.threads import one_thread, torch
 
 CODES = 25
 STEPS = 1_000
@@ -40,7 +40,7 @@ class ImageModel:
     smoothing: float
     mean: Array
     axes: Array  # (cells, CODES): principal directions, all divided by the largest spread
-    heads: nn.Module
+    heads: torch.nn.Module
     latents: list[int]  # the latent index that each column of `encode` belongs to
     preview: dict[str, Array]  # a few of the codes of each data set that it learned from
     check_list: list[Check]  # one for each code
@@ -197,10 +197,10 @@ def _estimate_values(codes: list[Array]) -> Array:
     return np.asarray(means @ eigh(between.T @ between, spread)[1][:, -1])
 
 
-def _train_heads(inputs: list[Array], targets: list[Array], rng: Rng) -> nn.Module:
+def _train_heads(inputs: list[Array], targets: list[Array], rng: Rng) -> torch.nn.Module:
     """Each head regresses on its own latent's do-values, and ignores the other data sets."""
     heads, batch = len(inputs), 64
-    network = mlp([CODES, 64, 64, heads], nn.SiLU(), rng)
+    network = mlp([CODES, 64, 64, heads], torch.nn.SiLU(), rng)
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=STEPS)
     sizes = np.array([len(part) for part in targets])[:, None]
@@ -208,7 +208,9 @@ def _train_heads(inputs: list[Array], targets: list[Array], rng: Rng) -> nn.Modu
     first, own = sizes.cumsum(axis=0) - sizes, torch.arange(heads)
     for _ in range(STEPS):
         rows = torch.from_numpy(first + rng.integers(sizes, size=(heads, batch)))
-        loss = nn.functional.mse_loss(network(every_input[rows])[own, :, own], every_target[rows])
+        loss = torch.nn.functional.mse_loss(
+            network(every_input[rows])[own, :, own], every_target[rows]
+        )
         take_step(optimiser, loss)
         schedule.step()
     return network

@@ -1,31 +1,32 @@
 """Small torch networks whose starting weights come from a private generator."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-import torch
-from torch import nn
 
 from crl_core.data.arrays import Array, Rng
+from crl_core.threads import torch
 
 
 def tensor(array: Array) -> torch.Tensor:
     return torch.tensor(np.asarray(array, dtype=np.float32))
 
 
-def mlp(widths: Sequence[int], activation: nn.Module, rng: Rng) -> nn.Sequential:
+def mlp(widths: Sequence[int], activation: torch.nn.Module, rng: Rng) -> torch.nn.Sequential:
     """Skips torch's own initialisation, which draws on a generator that all threads share."""
-    layers: list[nn.Module] = []
+    layers: list[torch.nn.Module] = []
     for inputs, outputs in pairwise(widths):
-        layer, bound = nn.Linear(inputs, outputs, device="meta"), inputs**-0.5
-        layer.weight = nn.Parameter(tensor(rng.uniform(-bound, bound, (outputs, inputs))))
-        layer.bias = nn.Parameter(tensor(rng.uniform(-bound, bound, outputs)))
+        layer, bound = torch.nn.Linear(inputs, outputs, device="meta"), inputs**-0.5
+        layer.weight = torch.nn.Parameter(tensor(rng.uniform(-bound, bound, (outputs, inputs))))
+        layer.bias = torch.nn.Parameter(tensor(rng.uniform(-bound, bound, outputs)))
         layers += [layer, activation]
-    return nn.Sequential(*layers[:-1])
+    return torch.nn.Sequential(*layers[:-1])
 
 
-def apply(network: nn.Module, inputs: Array) -> Array:
+def apply(network: torch.nn.Module, inputs: Array) -> Array:
     with torch.no_grad():
         return np.asarray(network(tensor(inputs)), dtype=float)
 

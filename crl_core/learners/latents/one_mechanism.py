@@ -5,18 +5,20 @@ k's mechanism replaces εₖ alone, so across mₖ the condition looks just like
 −2 log-likelihood per row, for a condition with second moments M and covariance R.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
 from scipy.linalg import polar
 
 from crl_core.data.arrays import Array, random_stream
 from crl_core.learners.latents.axes import complete
 from crl_core.learners.latents.changes import Rows
 from crl_core.learners.latents.descent import by_autograd, descend
+from crl_core.threads import torch
 
 RIDGE = 1e-6  # a do leaves no spread at all, whose logarithm must stay finite
 REPEAT = 12  # in −2 log-likelihood, and less than it takes to settle between two answers

@@ -1,11 +1,11 @@
 """The training recipe of Ahuja et al. 2023: MLPs, Adam, and the paper's two alignment losses."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from copy import deepcopy
 
 import numpy as np
-import torch
-from torch import nn
 
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.learners.latents.autoencoder import Autoencoder, Training, unexplained
@@ -15,7 +15,8 @@ from crl_core.learners.latents.changes import FLAT
 from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
 from crl_core.learners.latents.spectrum import Spectrum
 from crl_core.learners.latents.subspace import Subspace
-from crl_core.polynomials import monomial_count, monomials
+from crl_core.polynomials import monomial_count
+from crl_core.threads import torch
 
 STREAM = 7
 BATCH = 16
@@ -24,15 +25,6 @@ HAUSDORFF_WEIGHT = 10.0
 HAUSDORFF_STEPS = 1_000
 INPUT_SPREAD = 3.0  # at 1, Adam falls into local minima several times as often
 TOLERANCE = 0.01  # Adam with weight decay does not get near the exact fit
-
-
-class _Monomials(nn.Module):
-    def __init__(self, degree: int) -> None:
-        super().__init__()
-        self.degree = degree
-
-    def forward(self, codes: torch.Tensor) -> torch.Tensor:
-        return monomials(codes, self.degree)
 
 
 class MlpAutoencoder:
@@ -76,7 +68,9 @@ class MlpAutoencoder:
             if self.camera and self.camera.wants(self.steps):
                 self._take_a_shot(x, self.camera)
             self.steps += 1
-            loss = nn.functional.mse_loss(self.network(batch), batch, reduction="sum") / len(batch)
+            loss = torch.nn.functional.mse_loss(self.network(batch), batch, reduction="sum") / len(
+                batch
+            )
             take_step(self.optimiser, loss)
         self.curves[-1].append(self._validation_loss(x))
         if self.curves[-1][-1] == self._lowest:
@@ -109,14 +103,16 @@ class MlpAutoencoder:
 
     def _start_afresh(self, x: Array) -> None:
         self.steps = 0
-        axes, leaky = len(self.subspace.variances), nn.LeakyReLU(0.5)
+        axes, leaky = len(self.subspace.variances), torch.nn.LeakyReLU(0.5)
         encoder = mlp([axes, 100, 100, self.dim], leaky, self.rng)
         if self.mlp_decoder:
             decoder = mlp([self.dim, 100, 100, axes], leaky, self.rng)
         else:
+            from crl_core.learners.latents.layers import Monomials
+
             weights = mlp([monomial_count(self.dim, self.degree), axes], leaky, self.rng)
-            decoder = nn.Sequential(_Monomials(self.degree), weights)
-        self.network = nn.Sequential(encoder, decoder)
+            decoder = torch.nn.Sequential(Monomials(self.degree), weights)
+        self.network = torch.nn.Sequential(encoder, decoder)
         self.optimiser = torch.optim.Adam(
             self.network.parameters(), lr=1e-3, weight_decay=5e-4, fused=True
         )
@@ -172,14 +168,14 @@ def regress_to_constants(
 def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
     """The paper's support alignment: Γ and an inverse Γ′, with λ = 10 on Hausdorff distances."""
     dim, batch = codes.shape[1], 128
-    forward, inverse = nn.Parameter(torch.eye(dim)), nn.Parameter(torch.eye(dim))
+    forward, inverse = torch.nn.Parameter(torch.eye(dim)), torch.nn.Parameter(torch.eye(dim))
     optimiser = torch.optim.Adam([forward, inverse], lr=0.02, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, HAUSDORFF_STEPS)
     pairs, points = torch.triu_indices(dim, dim, 1).T, tensor(codes)
     for _ in range(HAUSDORFF_STEPS):
         white = points[rng.integers(len(points), size=batch)]
         # Unit rows, or Γ would shrink every distance to zero and leave Γ′ to undo it.
-        mixed = white @ nn.functional.normalize(forward, dim=1).T
+        mixed = white @ torch.nn.functional.normalize(forward, dim=1).T
         joint = mixed[:, pairs].transpose(0, 1)
         shuffled = torch.stack([joint[..., 0], joint[:, rng.permutation(batch), 1]], dim=-1)
         with torch.no_grad():
@@ -189,4 +185,4 @@ def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
         error = ((mixed @ inverse.T - white) ** 2).sum(dim=1).mean()
         take_step(optimiser, error + HAUSDORFF_WEIGHT * distances.sum())
         schedule.step()
-    return np.asarray(nn.functional.normalize(forward, dim=1).detach(), dtype=float)
+    return np.asarray(torch.nn.functional.normalize(forward, dim=1).detach(), dtype=float)

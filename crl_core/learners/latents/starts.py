@@ -4,15 +4,17 @@ The whitened data span the polynomials of z up to degree p. The encoder must fin
 in that span that are *linear* in z, and descent gets there only from close by.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from crl_core.data.arrays import Array, Rng
 from crl_core.learners.latents.descent import by_autograd, descend
 from crl_core.polynomials import Polynomial, monomial_count, monomials
+from crl_core.threads import torch
 
 
 def row_weights(white: Array) -> Array:

@@ -1,10 +1,11 @@
 """Stage 2 from the shape of the support alone."""
 
+from __future__ import annotations
+
 from functools import partial
 from itertools import product
 
 import numpy as np
-import torch
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import wasserstein_distance
 
@@ -13,6 +14,7 @@ from crl_core.learners.latents import hull
 from crl_core.learners.latents.axes import complete
 from crl_core.learners.latents.descent import Descent, by_autograd, descend
 from crl_core.learners.latents.subspace import whitener
+from crl_core.threads import torch
 
 SHARPNESS = (1.0, 3.0, 10.0, 30.0)
 SAME_BOX = 0.01  # in log-volume
