@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from crl_ui.startup import lifespan
+from crl_ui.state.browsers import BrowserCookie
 from crl_ui.state.navigation import run_current_page
 from crl_ui.teaching.links import StepLinks
 from crl_ui.uploads.door import UploadDoor
@@ -14,7 +15,11 @@ def main() -> None:
 
 
 # With a plain script, a deep link on a cold server would run its page without this file.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(StepLinks), Middleware(UploadDoor)])
+app = st.App(
+    main,
+    lifespan=lifespan,
+    middleware=[Middleware(each) for each in (BrowserCookie, StepLinks, UploadDoor)],
+)
 
 if __name__ == "__main__":
     main()

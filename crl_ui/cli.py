@@ -20,6 +20,6 @@ def main() -> None:
         case [word, *_] if not word.startswith("-"):
             sys.exit(f"crl-lab has no command {word!r}\n{USAGE}")
         case flags:
-            from streamlit.web import cli
+            from crl_ui.internals import serve
 
-            cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="crl-lab")
+            serve(str(ROOT / "app.py"), flags)

@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import sys
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlencode
@@ -79,6 +80,24 @@ def _other_tables(path: Path, tables: list[str]) -> pd.DataFrame:
     return previous[~previous["table"].isin(tables)]
 
 
+def _write(rows: pd.DataFrame, path: Path) -> None:
+    order = {table: index for index, table in enumerate(TABLES)}
+    rows.sort_values("table", key=lambda names: names.map(order), kind="stable").to_csv(
+        path, index=False, encoding="utf-8-sig"
+    )
+
+
+def _save(fresh: pd.DataFrame, draft: Path, out: Path) -> None:
+    """If `out` cannot be replaced, as when Excel has it open, the run is kept beside it."""
+    _write(fresh, draft)
+    try:
+        _write(pd.concat([_other_tables(out, list(fresh["table"])), fresh]), draft)
+        draft.replace(out)
+    except (OSError, ValueError) as error:
+        kept = draft.rename(out.with_stem(f"{out.stem}-{datetime.now():%Y%m%d-%H%M%S}"))
+        raise OSError(f"{out} could not be replaced ({error}). The run is in {kept}") from None
+
+
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         "crl-lab reproduce", description="Rerun both papers' experiments."
@@ -104,13 +123,8 @@ def main(arguments: list[str]) -> None:
         # Both checks come first, so that a bad --out does not cost a whole run.
         _other_tables(out, tables)
         draft.touch()
-        fresh = measure(tables, options.seeds)
-        merged = pd.concat([_other_tables(out, tables), fresh.astype(str)])
-        order = {table: index for index, table in enumerate(TABLES)}
-        merged.sort_values("table", key=lambda names: names.map(order), kind="stable").to_csv(
-            draft, index=False, encoding="utf-8-sig"
-        )
-        draft.replace(out)
+        fresh = measure(tables, options.seeds).astype(str)
+        _save(fresh, draft, out)
     except KeyboardInterrupt:
         sys.exit(f"Interrupted. {options.out} is unchanged.")
     except (OSError, ValueError) as error:

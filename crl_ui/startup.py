@@ -13,6 +13,7 @@ from crl_ui.backend.jobs import JobError, Jobs
 from crl_ui.backend.service import shared_jobs, shared_shelf, shared_sweeper
 from crl_ui.catalogue import PAGES
 from crl_ui.comparing.examples import DEFAULT
+from crl_ui.internals import never_look_up_the_public_address
 from crl_ui.shipped import default_images
 from crl_ui.uploads.door import clear_departed
 
@@ -36,10 +37,11 @@ def _warm_up(jobs: Jobs) -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    never_look_up_the_public_address()
     jobs = shared_jobs()
     jobs.keep(ImagesConfig(), default_images())
     threading.Thread(target=_warm_up, args=(jobs,), daemon=True).start()
-    gc.freeze()  # collections would otherwise walk everything that torch has imported
+    gc.freeze()  # collections would otherwise walk everything that has been imported
     shared_shelf()  # a bad setting stops the server here
     clearing = asyncio.create_task(clear_departed())
     with one_thread():

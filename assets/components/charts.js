@@ -10,7 +10,7 @@ function show(chart, index) {
   for (const each of charts().filter((each) => each === chart || each.layout.meta.follows)) {
     const data = each.layout.meta.frames[index];
     each.layout.meta.at = index; // in the layout, which Streamlit keeps when it draws a chart anew
-    window.Plotly.animate(each, { data, traces: [...data.keys()] }, { mode: "immediate", frame: { duration: 0, redraw: true }, transition: { duration: 0 } }).catch(() => {});
+    plotly().animate(each, { data, traces: [...data.keys()] }, { mode: "immediate", frame: { duration: 0, redraw: true }, transition: { duration: 0 } }).catch(() => {});
   }
 }
 
@@ -49,15 +49,15 @@ function addPlayer(chart) {
 function highlight(source, picked) {
   for (const chart of charts().filter((chart) => chart.layout.meta.clouds)) {
     const old = chart.data.findIndex((trace) => trace.name === MARK);
-    if (old >= 0) window.Plotly.deleteTraces(chart, old);
+    if (old >= 0) plotly().deleteTraces(chart, old);
     if (chart !== source && chart.layout.selections?.length) {
       chart.data.forEach((trace) => delete trace.selectedpoints);
-      window.Plotly.relayout(chart, { selections: [] });
+      plotly().relayout(chart, { selections: [] });
     }
     if (!picked.length) continue;
-    const { type, marker } = chart._fullData[0];
-    const along = (axis) => picked.map(([cloud, row]) => chart._fullData[cloud][axis][row]);
-    window.Plotly.addTraces(chart, {
+    const { type, marker } = drawnTraces(chart)[0];
+    const along = (axis) => picked.map(([cloud, row]) => drawnTraces(chart)[cloud][axis][row]);
+    plotly().addTraces(chart, {
       type, name: MARK, mode: "markers", showlegend: false, hoverinfo: "skip",
       x: along("x"), y: along("y"), ...(type === "scatter3d" && { z: along("z") }),
       marker: { size: 1.6 * marker.size, color: getComputedStyle(chart).color },
@@ -67,7 +67,7 @@ function highlight(source, picked) {
 
 // Three dimensions have no lasso, so a click there picks the point's nearest neighbours.
 function neighbours(chart, { curveNumber, x, y, z }) {
-  const cloud = chart._fullData[curveNumber];
+  const cloud = drawnTraces(chart)[curveNumber];
   return Array.from(cloud.x, (_, row) => [Math.hypot(cloud.x[row] - x, cloud.y[row] - y, cloud.z[row] - z), row])
     .sort((a, b) => a[0] - b[0])
     .slice(0, NEIGHBOURS)
@@ -109,7 +109,7 @@ function hold(event) {
 
 // Vega would follow a mark's link in this tab, and so end the session with its pinned runs and upload.
 function openBeside(event) {
-  const address = event.target.closest?.("[data-testid=stVegaLiteChart]") && event.target.__data__?.href;
+  const address = event.target.closest?.(PARTS.altair) && markOf(event.target)?.href;
   if (!address) return;
   event.stopPropagation();
   window.open(address, "_blank", "noopener");

@@ -3,17 +3,16 @@ const LEAST_SCALE = 0.5;
 const MOST_SCALE = 1.8;
 
 const within = (scale) => Math.min(MOST_SCALE, Math.max(LEAST_SCALE, scale));
-const app = () => document.querySelector("[data-testid=stApp]");
 
 // In presenter mode the charts take whatever height the text leaves them.
 function fitCharts() {
-  const body = getComputedStyle(document.documentElement).getPropertyValue("--presenting") && document.querySelector("[data-testid=stMainBlockContainer] > *");
-  const frames = [...document.querySelectorAll("[data-testid=stElementContainer]:has(.js-plotly-plot .main-svg)")];
+  const body = getComputedStyle(document.documentElement).getPropertyValue("--presenting") && document.querySelector(PARTS.body);
+  const frames = [...document.querySelectorAll(PARTS.chartFrame)];
   const natural = (frame) => frame.querySelector(".js-plotly-plot").layout.meta.height;
   if (!body || innerWidth <= 900) return frames.forEach((frame) => frame.style.removeProperty("--fitted"));
-  const column = document.querySelector(".st-key-main > * > * > [data-testid=stColumn]:last-child > *") ?? body;
+  const column = document.querySelector(PARTS.result) ?? body;
   const bottom = Math.max(...[...column.children].map((part) => part.getBoundingClientRect().bottom));
-  const spare = innerHeight - 18 - bottom - document.querySelector("[data-testid=stMain]").scrollTop;
+  const spare = innerHeight - 18 - bottom - document.querySelector(PARTS.scroller).scrollTop;
   const sketch = document.querySelector(".sketch");
   if (sketch && Math.abs(spare) > 4) sketch.style.setProperty("--sketch", within(Number(sketch.style.getPropertyValue("--sketch") || 1) + spare / 340));
   if (!frames.length || frames.some(isFullscreen)) return;
@@ -26,7 +25,7 @@ function fitCharts() {
   }
 }
 
-const isFullscreen = (frame) => getComputedStyle(frame.querySelector("[data-testid=stFullScreenFrame]")).position === "fixed";
+const isFullscreen = (frame) => getComputedStyle(frame.querySelector(PARTS.fullscreen)).position === "fixed";
 
 function controlsButton() {
   const button = Object.assign(document.createElement("button"), { className: "controls-button", textContent: "Controls" });
@@ -38,7 +37,7 @@ function controlsButton() {
   button.onclick = () => {
     show(button.ariaExpanded === "false");
     // The controls cover the foot of the screen, so the result moves up above them.
-    const verdict = document.querySelector(".st-key-main [data-testid=stAlert]");
+    const verdict = document.querySelector(PARTS.verdict);
     if (button.ariaExpanded === "true" && verdict?.getBoundingClientRect().top > 0) verdict.scrollIntoView({ behavior: "smooth" });
   };
   return button;
@@ -51,7 +50,7 @@ export default function ({ parentElement, setTriggerValue }) {
   function look() {
     // A new session knows no button until the page has run in it, so its first click would be lost.
     const was = connected;
-    connected = app().dataset.testConnectionState === "CONNECTED";
+    connected = isConnected();
     if (connected && !was) setTriggerValue("reconnected", Date.now());
     if (revealing && !document.querySelector(".st-key-reveal")) {
       revealing = false;
@@ -66,7 +65,7 @@ export default function ({ parentElement, setTriggerValue }) {
 
   const clicked = (event) => (revealing ||= Boolean(event.target.closest(".st-key-reveal")));
   const watcher = new MutationObserver(look);
-  watcher.observe(app(), { attributeFilter: ["data-test-connection-state", "data-test-script-state"] });
+  watcher.observe(app(), { attributeFilter: STATES });
   const timer = setInterval(look, 250);
   document.addEventListener("click", clicked, true);
   return () => {

@@ -4,7 +4,7 @@ const MARGIN = 24;
 
 const set = (element, values) => Object.entries(values).forEach((entry) => element.setAttribute(...entry));
 
-const paper = () => getComputedStyle(document.querySelector(".stApp")).backgroundColor;
+const paper = () => getComputedStyle(app()).backgroundColor;
 const keyOf = (chart) => chart.closest("[class*=st-key-]").className.match(/st-key-(\S+)/)[1];
 
 function plotlyChart(chart) {
@@ -23,8 +23,8 @@ function plotlyChart(chart) {
         shapes: shapes.map((shape) => ({ ...shape, line: { ...shape.line, color } })),
       },
     };
-    const { width, height } = chart._fullLayout;
-    return window.Plotly.toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
+    const { width, height } = drawnLayout(chart);
+    return plotly().toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
   }
   return { title: chart.layout.title.text.replace(/<[^>]*>/g, ""), key: keyOf(chart), image };
 }
@@ -66,7 +66,7 @@ function altairChart(chart) {
 
 const KINDS = {
   ".js-plotly-plot:has(.main-svg):not([class*=st-key-live_loss] *, .st-key-editor *)": plotlyChart,
-  "[data-testid=stVegaLiteChart]:has(.role-title-text)": altairChart,
+  [`${PARTS.altair}:has(.role-title-text)`]: altairChart,
   ".sketch figure": canvasChart,
 };
 

@@ -3,7 +3,8 @@
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from queue import SimpleQueue
@@ -11,13 +12,19 @@ from time import sleep
 from typing import Any, TypeVar
 
 import loky
+import psutil
 
 from crl_core.data.arrays import whole_number
 
 MAX_WORKERS = 256
+PATIENCE = 10  # seconds for a Dask scheduler to answer, and for its first worker to join
 
 Connect = Callable[[], Executor]
 T = TypeVar("T")
+
+
+class ClusterError(ConnectionError):
+    """Its message names no address, so that a visitor may read it."""
 
 
 class Lane:
@@ -49,6 +56,8 @@ class Lane:
             _discard(worker)
             worker = None
             raise
+        except CancelledError:  # what Dask does to every job when it loses its scheduler
+            raise ClusterError("The Dask scheduler was lost during this run") from None
         finally:
             self._idle.put(worker)
 
@@ -76,16 +85,17 @@ def connector(scheduler: str | None, *, background: bool = False) -> Connect:
         return partial(local_worker, background=background)
     if not find_spec("distributed"):
         raise ValueError("A scheduler is set, but the dask extra of crl-lab is not installed")
-    return partial(dask_worker, scheduler)
+    return partial(DaskWorker, scheduler)
 
 
 def batch_lane(workers: int | None, scheduler: str | None) -> Lane:
     """For a caller that has every worker to itself. On Dask it takes all of them by default."""
     connect = connector(scheduler)
     if scheduler:
-        threads = sum(_dask_client(scheduler).nthreads().values())
-        if not threads:
-            raise ValueError(f"The Dask scheduler at {scheduler} has no workers")
+        try:
+            threads = sum(_dask_client(scheduler).nthreads().values())
+        except ClusterError as error:
+            raise ValueError(f"{error} ({scheduler})") from None
         workers = min(threads, MAX_WORKERS) if workers is None else workers
     return Lane(whole_number(workers, "workers", 1, MAX_WORKERS), connect)
 
@@ -101,17 +111,17 @@ def local_worker(*, background: bool) -> Executor:
     """loky, because the standard pool would run the current page's script again in each worker."""
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     worker: Executor = loky.ProcessPoolExecutor(
-        1, initializer=_prepare, initargs=(background,), env=threads
+        1, initializer=_prepare, initargs=(os.getpid(), background), env=threads
     )
     return worker
 
 
-def _prepare(background: bool) -> None:
-    server = os.getppid()
-
+def _prepare(server_id: int, background: bool) -> None:
     def leave_with_server() -> None:
-        while os.getppid() == server:
-            sleep(1)
+        with suppress(psutil.NoSuchProcess):
+            server = psutil.Process(server_id)
+            while server.is_running() and server.status() != psutil.STATUS_ZOMBIE:
+                sleep(1)
         os._exit(0)
 
     threading.Thread(target=leave_with_server, daemon=True).start()
@@ -124,15 +134,32 @@ _dask_clients: dict[str, Any] = {}
 
 
 def _dask_client(scheduler: str) -> Any:
+    """One that is connected, to a scheduler that has workers."""
     from distributed import Client
 
-    with _dask_lock:
-        if scheduler not in _dask_clients or _dask_clients[scheduler].status == "closed":
-            _dask_clients[scheduler] = Client(scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
-    return _dask_clients[scheduler]
+    try:
+        with _dask_lock:
+            client = _dask_clients.get(scheduler)
+            if client is None or client.status != "running":
+                if lost := _dask_clients.pop(scheduler, None):
+                    threading.Thread(target=lost.close, daemon=True).start()
+                client = Client(scheduler, timeout=PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
+                _dask_clients[scheduler] = client
+        for _ in range(10 * PATIENCE):
+            if client.nthreads():
+                return client
+            sleep(0.1)
+    except OSError as error:
+        raise ClusterError("The Dask scheduler cannot be reached") from error
+    raise ClusterError("The Dask scheduler has no workers")
 
 
-def dask_worker(scheduler: str) -> Executor:
+class DaskWorker(Executor):
     """Dask picks the machine, and reruns a job elsewhere if its worker dies."""
-    worker: Executor = _dask_client(scheduler).get_executor(pure=False)
-    return worker
+
+    def __init__(self, scheduler: str) -> None:
+        self._scheduler = scheduler
+
+    def submit(self, job: Callable[..., T], /, *arguments: Any, **options: Any) -> Future[T]:
+        executor: Executor = _dask_client(self._scheduler).get_executor(pure=False)
+        return executor.submit(job, *arguments, **options)

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from time import sleep
 from traceback import extract_tb, format_tb
 from typing import Any, TypeVar, cast
 
@@ -19,11 +20,12 @@ import crl_core
 from crl_core.configs.base import Config
 from crl_core.experiments.base import Paused, advance, experiment_for, refusal
 from crl_core.experiments.result import Result
-from crl_core.experiments.workers import Lane
+from crl_core.experiments.workers import ClusterError, Lane
 
 QUICK_SECONDS = 0.4  # longer jobs take the slow lane, where they cannot hold up the short ones
 SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about 20
 TICK = 0.3
+EACH = 2  # long jobs that one browser may have in the queue; its other tabs wait outside
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -55,6 +57,8 @@ def refusals() -> Iterator[None]:
 class _Slice:
     future: Future[Any]
     lane: Lane
+    long: bool
+    browser: Hashable = None  # who asked first
     watchers: int = 0
 
 
@@ -72,7 +76,7 @@ class Jobs:
         most_slow: int = 40,
     ) -> None:
         self._quick, self._slow, self._local = quick, slow, local
-        self._room = {quick: most_quick, slow: most_slow} | ({local: most_slow} if local else {})
+        self._most_quick, self._most_slow = most_quick, most_slow
         self._cache: LRUCache[Config, tuple[Any, int]] = LRUCache(
             cache_bytes, lambda entry: entry[1]
         )
@@ -82,7 +86,10 @@ class Jobs:
         self.started = 0  # how many jobs have been computed, or begun
 
     def result(
-        self, config: Config, waiting: Callable[[Paused | None], None] = lambda _: None
+        self,
+        config: Config,
+        waiting: Callable[[Paused | None], None] = lambda _: None,
+        browser: Hashable = None,
     ) -> Result:
         """Block until the result is there. `waiting` is called meanwhile; it may raise to leave."""
         if reason := refusal(config):
@@ -93,8 +100,15 @@ class Jobs:
                 state = self._state(job) or state
                 if state is not None and not isinstance(state, Paused):
                     break
-                current = self._slices.get(job) or self._submit(job, state, self._lane(job))
-                current.watchers += 1
+                current = self._slices.get(job)
+                if not current and not (_is_long(job) and self._has_its_share(browser)):
+                    current = self._submit(job, state, self._lane(job), browser)
+                if current:
+                    current.watchers += 1
+            if not current:
+                waiting(state)
+                sleep(TICK)
+                continue
             try:
                 if state is not None:
                     waiting(state)
@@ -121,14 +135,24 @@ class Jobs:
         return current.future
 
     def private(
-        self, task: Callable[[], T], waiting: Callable[[], None], *, quick: bool = False
+        self,
+        task: Callable[[], T],
+        waiting: Callable[[], None],
+        browser: Hashable = None,
+        *,
+        quick: bool = False,
     ) -> T:
         """Runs a task on a visitor's own data, which is neither shared, cached nor logged."""
         key, lane = object(), self._local or (self._quick if quick else self._slow)
-        with self._lock:
-            self._require_room(lane)
-            current = _Slice(lane.queue.submit(self._run_privately, lane, key, task), lane, 1)
-            self._slices[key] = current
+        while True:
+            with self._lock:
+                if quick or not self._has_its_share(browser):
+                    self._require_room(long=not quick)
+                    future = lane.queue.submit(self._run_privately, lane, key, task)
+                    current = self._slices[key] = _Slice(future, lane, not quick, browser, 1)
+                    break
+            waiting()
+            sleep(TICK)
         try:
             while not wait([current.future], TICK).done:
                 waiting()
@@ -158,7 +182,7 @@ class Jobs:
             self._kept[config.job()] = result
 
     def close(self) -> None:
-        for lane in self._room:
+        for lane in filter(None, {self._quick, self._slow, self._local}):
             lane.close()
 
     def _state(self, job: Config) -> Any:
@@ -171,23 +195,32 @@ class Jobs:
                 del self._slices[key]
 
     def _lane(self, job: Config) -> Lane:
-        return self._quick if experiment_for(job).seconds() <= QUICK_SECONDS else self._slow
+        return self._slow if _is_long(job) else self._quick
 
     def _load(self, lane: Lane) -> int:
         return sum(other.lane is lane for other in self._slices.values())
 
-    def _require_room(self, lane: Lane) -> None:
-        if self._load(lane) >= self._room[lane]:
+    def _has_its_share(self, browser: Hashable) -> bool:
+        own = sum(each.long and each.browser == browser for each in self._slices.values())
+        return browser is not None and own >= EACH
+
+    def _require_room(self, *, long: bool) -> None:
+        alike = sum(each.long == long for each in self._slices.values())
+        if alike >= (self._most_slow if long else self._most_quick):
             raise JobError(
                 "The server's queue is full. Results that are already computed still open; "
                 "try this one again in a moment."
             )
 
-    def _submit(self, job: Config, paused: Paused | None, lane: Lane) -> _Slice:
+    def _submit(
+        self, job: Config, paused: Paused | None, lane: Lane, browser: Hashable = None
+    ) -> _Slice:
+        long = _is_long(job)
         if paused is None:
-            self._require_room(lane)
+            self._require_room(long=long)
             self.started += 1
-        self._slices[job] = _Slice(lane.queue.submit(self._run, lane, job, paused), lane)
+        future = lane.queue.submit(self._run, lane, job, paused)
+        self._slices[job] = _Slice(future, lane, long, browser)
         return self._slices[job]
 
     def _run(self, lane: Lane, job: Config, paused: Paused | None) -> Any:
@@ -220,6 +253,10 @@ class Jobs:
         finally:
             with self._lock:
                 del self._slices[key]
+
+
+def _is_long(job: Config) -> bool:
+    return experiment_for(job).seconds() > QUICK_SECONDS
 
 
 def _quietly(task: Callable[[], T]) -> T:
@@ -262,6 +299,6 @@ def _explain(error: Exception) -> str:
         return "The worker that was computing this result stopped. Try again."
     if isinstance(error, TimeoutError):
         return "This run took too long and was stopped. Try again, or use smaller settings."
-    if isinstance(error, OSError):
-        return "The workers cannot be reached. Try again in a moment."
+    if isinstance(error, ClusterError):
+        return f"{error}. Try again in a moment."
     return "This run failed, and the server's log has the details. Try again, or change a setting."

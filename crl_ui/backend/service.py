@@ -18,9 +18,9 @@ def worker_count() -> int:
     text = os.environ.get("CRL_LAB_WORKERS", "").strip()
     if not text:
         return min(max(int(loky.cpu_count()), 2), 4)
-    if not text.isdecimal() or not 2 <= int(text) <= MAX_WORKERS:
+    if not text.isdecimal() or not 1 <= int(text) <= MAX_WORKERS:
         raise ValueError(
-            f"CRL_LAB_WORKERS must be a whole number from 2 to {MAX_WORKERS}, not {text!r}"
+            f"CRL_LAB_WORKERS must be a whole number from 1 to {MAX_WORKERS}, not {text!r}"
         )
     return int(text)
 
@@ -43,6 +43,8 @@ def new_jobs() -> Jobs:
     slow = worker_count() // 2
     quick = Lane(worker_count() - slow, connector(scheduler()))
     local = Lane(1, connector(None, background=True)) if scheduler() else None
+    if not slow:  # the one worker takes both kinds, and the host has little memory
+        return Jobs(quick, quick, local=local, cache_bytes=24 * 2**20)
     return Jobs(quick, Lane(slow, connector(scheduler(), background=True)), local=local)
 
 

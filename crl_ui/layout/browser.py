@@ -13,7 +13,7 @@ SKETCHES = ("idea", "paint", "bend", "bayes")  # the figures that follow a drag
 
 def mount(name: str, data: Any = None, **callbacks: Any) -> None:
     """A callback such as `on_edit_change` finds the script's value in the session, under `name`."""
-    parts = ["sketching", name] if name in SKETCHES else [name]
+    parts = ["sketching" if name in SKETCHES else "internals", name]
     script = "".join((ASSETS / "components" / f"{part}.js").read_text("utf-8") for part in parts)
     component = st.components.v2.component(name, js=script, isolate_styles=False)
     component(key=name, data=data, **callbacks)

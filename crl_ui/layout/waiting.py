@@ -15,6 +15,7 @@ from crl_ui.backend.jobs import TICK, JobError, Refusal
 from crl_ui.backend.service import shared_jobs
 from crl_ui.layout import editor, plain
 from crl_ui.layout.draw import draw_figure
+from crl_ui.state.browsers import this_browser
 from crl_ui.state.controls import EDITED, go_to
 from crl_ui.state.url import STOPPED
 
@@ -51,7 +52,9 @@ def fetch(config: Config, side: str = "") -> Result:
             st.button("Run", key="run", type="primary", on_click=_approve)
         st.stop()
     try:
-        result = jobs.result(config, _Progress(config, slot, began, stoppable=not side))
+        result = jobs.result(
+            config, _Progress(config, slot, began, stoppable=not side), this_browser()
+        )
     except JobError as error:
         _fail(slot, config, error)
     slot.empty()

@@ -10,33 +10,21 @@ from starlette.datastructures import Headers
 from starlette.formparsers import MultiPartParser
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from crl_core.data.file_limits import MAX_BYTES
 from crl_ui.backend.service import shared_shelf
+from crl_ui.internals import UPLOAD_ROUTE, drop_uploads, is_connected
 
-UPLOAD = re.compile(r"/_stcore/upload_file/([^/]+)/")
+UPLOAD = re.compile(UPLOAD_ROUTE)
 ENVELOPE = 2**20  # what a request may hold beside its file
 ROUND = 5  # seconds between looks for visitors who have left
-
-
-def visitor() -> str:
-    context = get_script_run_ctx()
-    assert context
-    return context.session_id
-
-
-def drop_streamlits_copy(session: str) -> None:
-    if runtime.exists():
-        runtime.get_instance().uploaded_file_mgr.remove_session_files(session)
 
 
 async def clear_departed() -> None:
     while True:
         await asyncio.sleep(ROUND)
-        for session in shared_shelf().clear_departed(runtime.get_instance().is_active_session):
-            drop_streamlits_copy(session)
+        for session in shared_shelf().clear_departed(is_connected):
+            drop_uploads(session)
 
 
 class UploadDoor:
@@ -57,7 +45,7 @@ class UploadDoor:
             refusal = 403, "Uploads are turned off on this server."
         elif size is None or size > MAX_BYTES + ENVELOPE:
             refusal = 413, f"A file must state its size, and may have {MAX_BYTES // 2**20} MB."
-        elif not runtime.get_instance().is_active_session(session):
+        elif not is_connected(session):
             refusal = 400, "This page is no longer connected. Reload it."
         elif not shelf.admit(session, size):
             refusal = 503, "The server has no room for this file just now."
@@ -80,5 +68,5 @@ class UploadDoor:
         finally:
             if not stored:
                 shared_shelf().release(session, size)
-            elif not runtime.get_instance().is_active_session(session):  # they left meanwhile
-                drop_streamlits_copy(session)
+            elif not is_connected(session):  # they left meanwhile
+                drop_uploads(session)

@@ -11,14 +11,15 @@ from crl_core.data.file_limits import MAX_BYTES
 from crl_core.experiments.samples import sample_file
 from crl_ui.backend.service import shared_jobs, shared_shelf
 from crl_ui.backend.shelf import Table
-from crl_ui.uploads import door
+from crl_ui.internals import drop_uploads, session_id
+from crl_ui.state.browsers import this_browser
 
 T = TypeVar("T")
 MB = 2**20  # a file below this is read too quickly to hold up a page
 
 
 def uploaded() -> Table | None:
-    return shared_shelf().get(door.visitor())
+    return shared_shelf().get(session_id())
 
 
 def example(question: str) -> Table:
@@ -30,8 +31,8 @@ def example(question: str) -> Table:
 
 
 def _replace(table: Table | None) -> None:
-    shared_shelf().put(door.visitor(), table)
-    door.drop_streamlits_copy(door.visitor())
+    shared_shelf().put(session_id(), table)
+    drop_uploads(session_id())
     st.session_state["data.round"] = round_of_choices() + 1  # and so new, empty controls
 
 
@@ -95,6 +96,7 @@ def computed(
         found = shared_jobs().private(
             partial(task, table.content, *arguments),
             waiting,
+            this_browser(),
             quick=light and len(table.content) < MB,
         )
         if keep:

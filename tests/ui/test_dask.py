@@ -1,7 +1,7 @@
 import os
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import pandas as pd
 import psutil
@@ -10,39 +10,40 @@ from distributed import Client
 
 import crl_core as crl
 from benchmarks.server import free_port
+from crl_core.experiments import workers
 from crl_ui.backend.jobs import JobError
 from crl_ui.backend.service import new_jobs
 
 
+@contextmanager
+def dask(*command):
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    arguments = [sys.executable, "-m", "dask", *map(str, command), *shared]
+    with subprocess.Popen(arguments, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def started(port, folder, count):
+    """A real scheduler and its workers on loopback."""
+    address = f"tcp://127.0.0.1:{port}"
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(dask("scheduler", "--port", port))
+        for _ in range(count):
+            stack.enter_context(
+                dask("worker", address, "--nthreads", 1, "--no-nanny", "--local-directory", folder)
+            )
+        client = stack.enter_context(closing(Client(address, timeout=60, set_as_default=False)))
+        client.wait_for_workers(count, timeout=60)
+        yield client, scheduler
+
+
 @pytest.fixture
 def cluster(tmp_path):
-    """A real scheduler and two workers on loopback."""
-    port = free_port()
-    address, shared = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--no-dashboard"]
-    worker = [
-        "worker",
-        address,
-        "--nthreads",
-        "1",
-        "--no-nanny",
-        "--local-directory",
-        str(tmp_path),
-        "--dashboard-address",
-        "127.0.0.1:0",
-    ]
-    with ExitStack() as stack:
-        for command in (
-            ["scheduler", "--port", str(port), "--dashboard-address", "127.0.0.1:0"],
-            worker,
-            worker,
-        ):
-            process = subprocess.Popen(
-                [sys.executable, "-m", "dask", *command, *shared], stderr=subprocess.DEVNULL
-            )
-            stack.enter_context(process)
-            stack.callback(process.kill)
-        client = stack.enter_context(closing(Client(address, timeout=60, set_as_default=False)))
-        client.wait_for_workers(2, timeout=60)
+    with started(free_port(), tmp_path, 2) as (client, _):
         yield client
 
 
@@ -72,7 +73,21 @@ def test_a_sweep_on_dask_gives_the_same_table(cluster):
     assert sum(cluster.run(lambda dask_worker: dask_worker.state.executed_count).values()) == 8
 
 
-def test_a_scheduler_that_is_down_costs_one_clear_message(monkeypatch):
-    monkeypatch.setenv("CRL_LAB_SCHEDULER", f"tcp://127.0.0.1:{free_port()}")
-    with closing(new_jobs()) as jobs, pytest.raises(JobError, match="cannot be reached"):
-        jobs.result(crl.AdaptationConfig())
+def test_each_outage_costs_one_plain_message_and_a_restarted_scheduler_serves_again(
+    monkeypatch, tmp_path
+):
+    port = free_port()
+    monkeypatch.setenv("CRL_LAB_SCHEDULER", f"tcp://127.0.0.1:{port}")
+    monkeypatch.setattr(workers, "PATIENCE", 3)
+    with closing(new_jobs()) as jobs:
+        with pytest.raises(JobError, match="scheduler cannot be reached"):
+            jobs.result(crl.AdaptationConfig())
+        with started(port, tmp_path, 0), pytest.raises(JobError, match="scheduler has no workers"):
+            jobs.result(crl.AdaptationConfig())
+        with started(port, tmp_path, 1) as (_, scheduler):
+            assert jobs.result(crl.IdentifyConfig()).numbers()["mcc"] > 99.9
+            long = crl.AdaptationConfig(categories=30, steps=1_000)
+            with pytest.raises(JobError, match="scheduler was lost"):
+                jobs.result(long, lambda _: scheduler.kill())
+        with started(port, tmp_path, 1):
+            assert jobs.result(crl.IdentifyConfig(seed=1)).numbers()["mcc"] > 99.9

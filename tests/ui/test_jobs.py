@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -130,6 +132,22 @@ def test_a_full_queue_says_so_and_the_rest_is_still_served(stand):
         stand.gate.set()
 
 
+def test_one_browser_with_many_tabs_leaves_room_for_the_others(stand):
+    jobs = Jobs(*(Lane(1, partial(ThreadPoolExecutor, 1)) for _ in range(2)), most_slow=3)
+    with ThreadPoolExecutor(9) as pool:
+        tabs = []
+        for seed, browser in [*((seed, "many") for seed in range(100, 108)), (120, "other")]:
+            seen = threading.Event()
+            tabs.append(
+                pool.submit(jobs.result, Toy(seed=seed), lambda _, s=seen: s.set(), browser)
+            )
+            assert seen.wait(30)
+        stand.gate.set()
+        assert [tab.result()[0] for tab in tabs] == [*range(100, 108), 120]
+    assert stand.ran[:3] == [100, 101, 120]
+    jobs.close()
+
+
 def test_the_cache_is_bounded_but_kept_results_stay(stand):
     stand.jobs.keep(Toy(seed=0), b"kept")
     for seed in range(20, 30):
@@ -176,6 +194,21 @@ def test_a_killed_worker_costs_at_most_one_message():
         )
     finally:
         jobs.close()
+
+
+def test_a_worker_leaves_with_a_killed_server():
+    script = (
+        "import os; from crl_core.experiments.workers import local_worker\n"
+        "worker = local_worker(background=False)\n"
+        "worker.submit(exec, 'import os; first = os.getppid(); os.getppid = lambda: first', {})\n"
+        "print(worker.submit(os.getpid).result(), flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as server:
+        worker = psutil.Process(int(server.stdout.readline()))  # its parent never changes
+        server.kill()
+        assert server.stdout.read() == b""  # which returns once the worker lets go of the pipe
+        assert not psutil.wait_procs([worker], 2)[1] or worker.status() == psutil.STATUS_ZOMBIE
 
 
 def test_a_sweep_takes_only_idle_workers_and_ends_when_it_is_closed(stand):

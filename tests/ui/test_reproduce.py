@@ -1,3 +1,4 @@
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -82,6 +83,22 @@ def test_an_interrupted_run_leaves_the_previous_file(tmp_path, monkeypatch):
         reproduce.main(["--table", "rotation", "--seeds", "2", "--out", str(out)])
     assert out.read_bytes() == SHIPPED
     assert list(tmp_path.iterdir()) == [out]
+
+
+def test_a_finished_run_is_kept_when_the_file_is_locked(tmp_path, monkeypatch):
+    def locked(*_):
+        raise PermissionError("in use")
+
+    out = tmp_path / "results.csv"
+    out.write_bytes(SHIPPED)
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(SystemExit, match="in use") as stop:
+        reproduce.main(["--table", "rotation", "--seeds", "2", "--out", str(out)])
+    (kept,) = set(tmp_path.iterdir()) - {out}
+    assert str(kept) in str(stop.value)
+    assert out.read_bytes() == SHIPPED
+    assert kept.read_bytes().splitlines()[:-3] == SHIPPED.splitlines()[:-3]
+    assert list(pd.read_csv(kept)["seeds"][-3:]) == [2, 2, 2]
 
 
 @pytest.mark.parametrize(

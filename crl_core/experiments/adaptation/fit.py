@@ -4,11 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import entr
-from scipy.stats import binomtest
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.experiments.adaptation.pair import DIRECTIONS, OnPair, before_and_after, random_pairs
+from crl_core.experiments.adaptation.pair import (
+    DIRECTIONS,
+    OnPair,
+    before_and_after,
+    coin_tosses,
+    random_pairs,
+)
 from crl_core.experiments.base import serves
 from crl_core.experiments.result import Result, Tables, Verdict, tidy
 from crl_core.learners.factorisations import TableModels
@@ -55,7 +60,7 @@ class Fit(Result):
     @property
     def _hint(self) -> str:
         text = f"The cause has the lower entropy in {self.hinted} of {HINT_WORLDS} such worlds"
-        if binomtest(self.hinted, HINT_WORLDS).pvalue > 0.001:
+        if coin_tosses(self.hinted, HINT_WORLDS) > 0.001:
             return f"{text}, as often as by chance."
         return f"{text}: a hint that comes from how the tables are drawn."
 

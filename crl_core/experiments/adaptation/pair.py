@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import bdtr
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
@@ -72,3 +73,12 @@ def too_many_cells(tables: int, categories: int, factor: str, limit: int) -> str
             "one of them."
         )
     return None
+
+
+def coin_tosses(wins: int, tosses: int) -> float:
+    """How often a fair coin gives a split at least this uneven.
+
+    >>> round(coin_tosses(9, 10) * 2**10), coin_tosses(5, 10)
+    (22, 1.0)
+    """
+    return min(1.0, 2 * float(bdtr(min(wins, tosses - wins), tosses, 0.5)))

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
@@ -13,6 +12,7 @@ from crl_core.experiments.adaptation.pair import (
     DIRECTIONS,
     OnPair,
     before_and_after,
+    coin_tosses,
     stacked_tables,
     too_many_cells,
 )
@@ -129,7 +129,7 @@ class Race(Result):
             text = "**Nothing changed, so there is nothing to win.** Both start at the optimum, and"
             return Verdict("neutral", "no_change", f"{text} {drift}")
         wins = round(share * config.episodes / 100)
-        if binomtest(wins, config.episodes).pvalue > CHANCE:
+        if coin_tosses(wins, config.episodes) > CHANCE:
             text = f"A→B has the lower regret in {share:.0f}% of {episodes}, which could be chance."
             more = advice(config, "episodes")
             if (self.median_gaps[:, -1] > self.median_gaps[:, 0]).all():

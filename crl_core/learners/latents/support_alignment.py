@@ -7,7 +7,6 @@ from itertools import product
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.stats import wasserstein_distance
 
 from crl_core.data.arrays import Array, Rng, subsample
 from crl_core.learners.latents import hull
@@ -123,7 +122,10 @@ def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Arra
     few, every = _points(codes, 4_000), _points(codes, 10_000)
     box = _descend_to_box(codes, rng)[-1]
     # Several splits may do equally well. The first start wins a tie, so the side that moved leads.
-    moved = [wasserstein_distance(codes @ side, baseline @ side) for side in box]
+    now, before = (
+        np.quantile(each @ box.T, np.arange(0.5, 200) / 200, axis=0) for each in (codes, baseline)
+    )
+    moved = np.abs(now - before).mean(axis=0)
     starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in np.argsort(moved)[::-1]]
     starts += list(rng.standard_normal((dim, partners + 1, dim)))
     best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)

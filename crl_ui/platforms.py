@@ -1,0 +1,36 @@
+"""Says, before anything is installed, whether the pinned packages exist for this Python."""
+
+import platform
+import sys
+
+WORKS = (
+    "CRL Lab needs Python 3.11 to 3.14 on Linux, a Mac with Apple silicon, or Windows on x86-64."
+)
+MACHINES = {
+    "Linux": ("x86_64", "aarch64"),
+    "Darwin": ("arm64",),
+    "Windows": ("AMD64",),
+}
+
+
+def problem(version: "tuple[int, int]", system: str, machine: str) -> str:
+    """
+    >>> problem((3, 14), "Darwin", "arm64")
+    ''
+    >>> problem((3, 15), "Linux", "x86_64")
+    'This is Python 3.15.'
+    >>> problem((3, 12), "Windows", "ARM64")
+    'PyTorch publishes no package for Windows on ARM64.'
+    """
+    if not (3, 11) <= version <= (3, 14):
+        return f"This is Python {version[0]}.{version[1]}."
+    if machine not in MACHINES.get(system, ()):
+        return f"PyTorch publishes no package for {system.replace('Darwin', 'macOS')} on {machine}."
+    return ""
+
+
+if __name__ == "__main__":
+    # Windows on ARM can run the Python that was built for x86-64.
+    machine = "AMD64" if "(AMD64)" in sys.version else platform.machine()
+    if found := problem(sys.version_info[:2], platform.system(), machine):
+        sys.exit(f"{found} {WORKS}")
