@@ -5,13 +5,15 @@ from starlette.middleware import Middleware
 
 from crl_ui.startup import lifespan
 from crl_ui.state.browsers import BrowserCookie
+from crl_ui.state.crowd import my_turn
 from crl_ui.state.navigation import run_current_page
 from crl_ui.teaching.links import StepLinks
 from crl_ui.uploads.door import UploadDoor
 
 
 def main() -> None:
-    run_current_page()
+    with my_turn():
+        run_current_page()
 
 
 # With a plain script, a deep link on a cold server would run its page without this file.

@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
-CHART = ".js-plotly-plot .main-svg, [data-testid=stVegaLiteChart] svg.marks, .sketch .panels"
+CHART = ".js-plotly-plot .main-svg, [data-testid=stVegaLiteChart] .marks, .sketch .panels"
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Server:
         return sum(sum(process.cpu_times()[:2]) for process in self.processes)
 
     def megabytes(self):
-        return sum(process.memory_info().rss for process in self.processes) / 2**20
+        """PSS, which counts shared pages once."""
+        return sum(process.memory_full_info().pss for process in self.processes) / 2**20
 
 
 def free_port():

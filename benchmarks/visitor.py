@@ -16,13 +16,21 @@ class PageFailed(Exception):
 
 @asynccontextmanager
 async def visitor(server):
-    """Gives `ask(page, **settings)`, which returns the seconds until the page is complete."""
+    """Gives `ask(page, **settings)`, which returns the seconds until the page is complete.
+
+    It calls `told` on a notice to wait.
+    """
     address = f"ws://127.0.0.1:{server.port}/_stcore/stream"
     async with connect(
-        address, subprotocols=["streamlit"], max_size=None, open_timeout=60, proxy=None
+        address,
+        subprotocols=["streamlit"],
+        max_size=None,
+        open_timeout=60,
+        ping_interval=None,
+        proxy=None,
     ) as socket:
 
-        async def ask(page, **settings):
+        async def ask(page, told=lambda: None, **settings):
             request, began, charts, errors = BackMsg(), perf_counter(), 0, []
             request.rerun_script.page_name = page
             request.rerun_script.query_string = urlencode(settings)
@@ -31,6 +39,8 @@ async def visitor(server):
                 message = ForwardMsg.FromString(await socket.recv())
                 element = message.delta.new_element
                 charts += element.WhichOneof("type") in {"plotly_chart", "vega_lite_chart"}
+                if element.HasField("toast"):
+                    told()
                 if element.HasField("exception") or element.alert.format == Alert.ERROR:
                     errors.append(element.alert.body or "an exception")
                 if message.HasField("script_finished"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import crl_core as crl
@@ -20,6 +21,7 @@ class Entry:
     # The page opens on these. A link, lesson or program with any setting starts from the defaults.
     opens_on: Mapping[str, Any] = field(default_factory=dict)
 
+    @cached_property
     def opening(self) -> Config:
         assert self.config
         return self.config(**self.opens_on)

@@ -25,7 +25,7 @@ def _warm_up(jobs: Jobs) -> None:
 
     # A failure is logged, and the first visitor will try again. A shutdown ends this too.
     with suppress(JobError, RuntimeError):
-        for config in (idea.CONFIG, *(entry.opening() for entry in PAGES.values() if entry.config)):
+        for config in (idea.CONFIG, *(entry.opening for entry in PAGES.values() if entry.config)):
             jobs.keep(config, jobs.result(config))
         # This starts the slow lane as well.
         *_, outcomes = shared_sweeper().run(

@@ -1,8 +1,11 @@
 """Turns our specs into plotly figures: one for a page, or several in a row for a notebook."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from textwrap import wrap
+from typing import Any, cast
 
+import numpy as np
 import plotly.graph_objects as go
 
 from crl_core.plots import player
@@ -21,9 +24,32 @@ def for_page(figure: Figure, size: int = 14) -> go.Figure:
     if figure.frames and not figure.frames.follows:  # room for the controls
         layout["margin"]["b"] += PLAYER + AXIS
         layout["legend"]["y"] = PLAYER / layout["height"]
-    spec = {"data": figure.data, "layout": layout}
-    # Validation would triple the cost of a chart, so the tests do it instead.
-    return go.Figure(spec, _validate=False)
+    return _Finished(_packed({"data": figure.data, "layout": layout}))
+
+
+class _Finished(go.Figure):  # type: ignore[misc]
+    """Only hands over its spec, which the tests validate. Real ones cost half a page's time."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.__dict__["spec"] = spec
+
+    def to_dict(self) -> Spec:
+        return cast("Spec", self.__dict__["spec"])
+
+
+def _packed(value: Any) -> Any:
+    """With its arrays of numbers as plotly.js's typed arrays."""
+    if isinstance(value, dict):
+        return {key: part if key == "range" else _packed(part) for key, part in value.items()}
+    if isinstance(value, list | tuple) and value and not isinstance(value[0], str | float | int):
+        return [*map(_packed, value)]
+    if not isinstance(value, np.ndarray):
+        return value
+    if not value.size or value.dtype.kind not in "fiu":
+        return value.tolist()
+    numbers = np.ascontiguousarray(value, "f4" if value.dtype == np.float32 else "f8")
+    packed = {"dtype": numbers.dtype.str[1:], "bdata": b64encode(numbers.data).decode()}
+    return packed | ({"shape": str(value.shape)[1:-1]} if value.ndim > 1 else {})
 
 
 def for_notebook(figures: Sequence[Figure], caption: str = "") -> go.Figure:

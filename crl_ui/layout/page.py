@@ -152,7 +152,7 @@ class Page(Canvas, Generic[C]):
         config = (
             self._presets[title].config
             if title in self._presets
-            else PAGES[self.config.page].opening()
+            else PAGES[self.config.page].opening
         )
         go_to(config, **dict.fromkeys((*IN_LESSON, STOPPED)))
 

@@ -68,9 +68,10 @@ def remember_query(page: str, query: dict[str, str]) -> None:
 
 def last_config(page: str) -> Config:
     """As the visitor left it, but in the world that they last had."""
-    config: Config = st.session_state.get(f"last.{page}") or PAGES[page].opening()
-    if isinstance(config, WorldConfig):
-        return changed(config, st.session_state.get(_WORLD, {}))
+    config: Config = st.session_state.get(f"last.{page}") or PAGES[page].opening
+    world = st.session_state.get(_WORLD, {})
+    if isinstance(config, WorldConfig) and any(getattr(config, k) != v for k, v in world.items()):
+        return changed(config, world)
     return config
 
 

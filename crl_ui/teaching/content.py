@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Annotated, Any, Self, TypeVar
@@ -49,7 +49,7 @@ class Example(BaseModel):
     explain: str
     claims: list[str] = Field(default_factory=list)
 
-    @property
+    @cached_property
     def config(self) -> Config:
         """The run whose numbers it can quote. On /compare, that is the one that is varied."""
         if self.page == "compare":
@@ -121,7 +121,7 @@ def _short(number: float) -> str:
 
 
 class Choice(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     answer: str
     feedback: str = ""

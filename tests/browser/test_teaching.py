@@ -26,6 +26,9 @@ def test_a_lesson_by_keyboard_outlasts_a_visit_elsewhere_and_ends_with_its_answe
     go(tab, "Your turn", "Data")
     tab.get_by_role("link", name="Back to the lesson").click()
     expect(tab.get_by_text("✗ You said: They tie")).to_be_visible()
+    tab.get_by_role("link", name="CRL Lab").click()
+    tab.get_by_role("link", name="Finding arrows by adapting").click()
+    expect(tab.get_by_text("The answer: A→B")).to_be_visible()
     open_page(
         re.sub(r".*\?.*lesson", "?lesson", tab.url).replace("step=2", "step=end"), ".st-key-answers"
     )
@@ -86,7 +89,7 @@ def test_the_theory_renders_and_the_csv_holds_every_table(open_page, name):
     tab.get_by_role("button", name="Share").click()
     with tab.expect_download() as started:
         tab.get_by_role("button", name="Download the numbers").click()
-    saved, tables = pd.read_csv(started.value.path()), crl.run(PAGES[name].opening()).tables()
+    saved, tables = pd.read_csv(started.value.path()), crl.run(PAGES[name].opening).tables()
     assert saved["table"].value_counts().to_dict() == {
         name.replace("_", " ").capitalize(): len(rows) for name, rows in tables.items() if len(rows)
     }

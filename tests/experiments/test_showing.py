@@ -72,7 +72,7 @@ def test_the_regret_that_is_drawn_is_the_one_descended():
 
 
 def test_the_graph_that_the_page_opens_on_needs_its_changes():
-    runs = crl.sweep(PAGES["graph"].opening(), seeds=12, progress=False)
+    runs = crl.sweep(PAGES["graph"].opening, seeds=12, progress=False)
     assert (runs["shd_before_episodes"] > runs["shd"]).all()
 
 
@@ -80,19 +80,19 @@ def test_the_graph_that_the_page_opens_on_needs_its_changes():
     ("config", "broken"),
     [
         (crl.IdentifyConfig(), []),
-        (crl.IdentifyConfig(interventions=2), ["every latent"]),
+        (crl.IdentifyConfig(interventions=2), ["Every latent"]),
         (crl.IdentifyConfig(observation_dim=14), ["full rank"]),
         (crl.IdentifyConfig(noise=0.1), ["rebuilt"]),
         (
             crl.IdentifyConfig(degree=3, learned_degree=2, interventions=0, latent_dim=2),
-            ["same degree", "rebuilt", "holds one", "every latent"],
+            ["same degree", "rebuilt", "holds one", "Every latent"],
         ),
         (crl.IdentifyConfig(scm="dense", align="perfect", soft=True), ["cuts it"]),
         (
             crl.IdentifyConfig(
                 equations="a = normal(); b = normal()", conditions="a = 1; b = 1\nb = 0"
             ),
-            ["holds one", "every latent"],
+            ["holds one", "Every latent"],
         ),
         (crl.IdentifyConfig(view="bend", learned_degree=4), ["same degree"]),
         (crl.SupportsConfig(intervention="none"), ["independent"]),
@@ -116,3 +116,46 @@ def test_just_the_broken_assumptions_are_crossed(config, broken):
     assert len(crossed) == len(broken), crossed
     assert all(words in text for words, text in zip(broken, crossed, strict=True))
     assert theorems.keys() <= texts().keys()
+
+
+@pytest.mark.parametrize(
+    ("config", "unmet"),
+    [
+        (
+            crl.IdentifyConfig(
+                equations="a = uniform(0, 2); b = uniform(0, 2); c = b + a * uniform(0, 1)",
+                conditions="a = 0\nb = 1\nc = 1",
+            ),
+            "Under a = 0 they are tied",
+        ),
+        (
+            crl.IdentifyConfig(
+                equations="a = normal(0, 1); b = a + normal(0, 1)",
+                conditions="a = normal(0, 1)\nb = normal(0, 2)",
+                align="perfect",
+            ),
+            "1 of 2",
+        ),
+        (
+            crl.SupportsConfig(
+                equations="a = normal(0, 1); b = a + normal(0, 1)",
+                intervention="perfect",
+                rows=20_000,
+                seed=1,
+            ),
+            "thins out",
+        ),
+    ],
+)
+def test_a_world_that_escapes_a_theorem_has_a_cross_in_its_list(config, unmet):
+    first = next(iter(premises(crl.run(config)).values()))
+    assert [unmet in each.evidence for each in first if not each.held] == [True]
+
+
+def test_the_line_for_no_change_is_the_regret_of_episodes_in_which_nothing_changed():
+    config = crl.RotationConfig()
+    data, truth = crl.simulate(config)
+    same = truth.world.draw(20_000, np.random.default_rng(0)).observed
+    landscape = crl.learn_rotation(data.baseline, same.reshape(40, 500, 2)).landscape
+    regrets = -landscape(np.radians(np.arange(181)))[:, :, 0].mean(axis=1) / 500
+    assert crl.run(config).unchanged == pytest.approx(regrets, abs=0.12)

@@ -1,0 +1,45 @@
+"""Lets a few pages be built at a time, in order. Hundreds of threads would only slow each other."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from time import monotonic
+
+
+class Turns:
+    """A turn lapses after `lease` seconds, so a page that waits for a long job holds up nobody."""
+
+    def __init__(self, at_once: int = 8, lease: float = 1.5) -> None:
+        self._at_once, self._lease, self._lock = at_once, lease, threading.Lock()
+        self._line: dict[threading.Event, None] = {}
+        self._since: dict[threading.Event, float] = {}
+
+    @contextmanager
+    def turn(self, waiting: Callable[[int, int], None]) -> Iterator[None]:
+        """`waiting` gets the leases waited and the length of the line. It may raise to leave."""
+        mine = threading.Event()
+        try:
+            with self._lock:
+                self._line[mine] = None
+            for waited in count(1):
+                self._admit()
+                if mine.wait(self._lease):
+                    break
+                waiting(waited, len(self._line))
+            yield
+        finally:
+            with self._lock:
+                self._line.pop(mine, None)
+                self._since.pop(mine, None)
+            self._admit()
+
+    def _admit(self) -> None:
+        with self._lock:
+            now = monotonic()
+            self._since = {each: at for each, at in self._since.items() if now - at < self._lease}
+            while self._line and len(self._since) < self._at_once:
+                first = next(iter(self._line))
+                del self._line[first]
+                self._since[first] = now
+                first.set()
