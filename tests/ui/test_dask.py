@@ -37,7 +37,8 @@ def started(port, folder, count):
                 dask("worker", address, "--nthreads", 1, "--no-nanny", "--local-directory", folder)
             )
         client = stack.enter_context(closing(Client(address, timeout=60, set_as_default=False)))
-        client.wait_for_workers(count, timeout=60)
+        if count:
+            client.wait_for_workers(count, timeout=60)
         yield client, scheduler
 
 

@@ -1,0 +1,69 @@
+import socket
+import sys
+import threading
+import urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from benchmarks.server import running
+from crl_ui.state.browsers import COOKIE
+
+LAUNCHER = """
+import sys
+from streamlit import net_util
+from crl_ui.cli import main
+net_util._AWS_CHECK_IP = net_util._AWS_CHECK_IP_HTTPS = sys.argv.pop()
+net_util.get_internal_ip = lambda: "127.0.0.2"
+main()
+"""
+
+
+@pytest.fixture
+def address_service():
+    """Stands in for the web service that tells a machine its public address."""
+
+    class Asked(BaseHTTPRequestHandler):
+        def do_GET(self):
+            service.asked += 1
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Asked) as service:
+        service.asked = 0
+        threading.Thread(target=service.serve_forever, daemon=True).start()
+        yield service
+        service.shutdown()
+
+
+def test_a_foreign_origin_is_judged_with_no_look_up(address_service, tmp_path):
+    (tmp_path / "launch.py").write_text(LAUNCHER)
+    command = (
+        f"{sys.executable} {tmp_path}/launch.py --server.port $PORT --server.headless true "
+        "--server.corsAllowedOrigins https://lab.example "
+        f"http://127.0.0.1:{address_service.server_port}"
+    )
+    with running(command) as server:
+
+        def enter(origin):
+            with socket.create_connection(("127.0.0.1", server.port)) as line:
+                address = f"ws://127.0.0.1:{server.port}/_stcore/stream"
+                with connect(address, sock=line, origin=origin, subprotocols=["streamlit"]):
+                    pass
+
+        enter("https://lab.example")
+        with pytest.raises(InvalidStatus):
+            enter("https://other.example")
+    assert address_service.asked == 0
+
+
+def test_each_browser_gets_a_cookie_of_its_own_once(server):
+    def given(**headers):
+        request = urllib.request.Request(f"{server.url}/identify", headers=headers)
+        with urllib.request.urlopen(request) as answer:
+            return [each for each in answer.headers.get_all("set-cookie", []) if COOKIE in each]
+
+    (first,), (second,) = given(), given()
+    assert first != second
+    assert not given(cookie=first.partition(";")[0])
