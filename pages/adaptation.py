@@ -57,6 +57,7 @@ with page.body:
             *main, sampled = figures.gradients(result).items()
             page.show([3, 1], **dict(main))
             page.details()
+            st.caption("Each gradient is per example that reaches its logit.")
             page.show(**dict([sampled]))
         case Shift():
             browser.sketch("bayes", sketches.bayes(result), page.config)

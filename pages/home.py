@@ -12,7 +12,7 @@ from crl_ui.layout import browser
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.waiting import fetch
 from crl_ui.state.navigation import link
-from crl_ui.teaching import content, lessons, places
+from crl_ui.teaching import content, lessons
 from crl_ui.teaching.prose import report
 
 place = lessons.entered(HOME)
@@ -45,7 +45,7 @@ if not place:
         st.markdown("**Start with a lesson:**", width="content")
         for name in content.lesson_names():
             try:
-                first = places.start(name)
+                first = lessons.resumed(name)
                 lessons.step_link(first, f"{first.lesson.title} ({first.lesson.summary})")
             except content.ContentError as error:
                 report(error)
@@ -59,8 +59,8 @@ with chart:
 with words:
     st.subheader("Then find the arrows", anchor=False)
     page.prose.say(
-        "A causes B, and the cause changes. The model A→B then has the lower regret in "
-        f"{raced.numbers()['causal_share']:.0f}% of episodes."
+        "A causes B. Two models, A→B and B→A, fit equally well until the world changes. Their "
+        "regret while they adapt tells them apart."
     )
     link("adaptation", "**Run the race yourself**")
     st.caption(

@@ -5,10 +5,10 @@ from crl_ui.layout.page import Page
 
 page = Page(
     RotationConfig,
-    title="Fast adaptation also finds the right variables",
+    title="The same regret finds the right variables",
     lead=(
-        "Cause and effect are hidden by a rotation. Regret is lowest when the encoder undoes it, "
-        "since each episode then disturbs only one module."
+        "Cause and effect are hidden by a rotation. Regret is lowest when the encoder undoes it: "
+        "the modules then fit best, and a change disturbs only one of them."
     ),
     controls=("decoder_angle", "encoder", "encoder_angle", "episodes"),
 )

@@ -76,14 +76,16 @@ def _polynomial(config: IdentifyConfig) -> Premise:
 
 def _pinning(changes: list[Change], dim: int) -> list[Premise]:
     alone = [change.pinned[0] for change in changes if len(change.pinned) == 1]
+    flat = next((f"Under {each.text} they are tied." for each in changes if not each.fills), "")
     return [
         Premise(
             "Each intervention holds one latent still, and no other",
             bool(changes) and len(alone) == len(changes),
             f"That is so for {len(alone)} of {len(changes)}.",
         ),
+        Premise("The other latents still fill a region under it", not flat, flat),
         Premise(
-            "To identify them all, every latent has one",
+            "Every latent has one of its own, which is enough for them all",
             len(set(alone)) == dim,
             f"That is so for {len(set(alone))} of {dim}.",
         ),
@@ -91,11 +93,13 @@ def _pinning(changes: list[Change], dim: int) -> list[Premise]:
 
 
 def _spreading(changes: list[Change], traits: Traits, dim: int) -> list[Premise]:
-    cut = {change.targets[0] for change in changes if change.cut and len(change.targets) == 1}
+    real = [change for change in changes if change.cut and not change.idle]
+    cut = {change.targets[0] for change in real if len(change.targets) == 1}
     return [
         Premise("Mechanisms are linear, each with a noise of its own", traits.linear),
         Premise(
-            "Every latent has an intervention of its own that cuts it from its parents",
+            "Every latent has an intervention of its own that changes it, and cuts it from its "
+            "parents",
             len(cut) == dim,
             f"That is so for {len(cut)} of {dim}.",
         ),
@@ -169,14 +173,19 @@ def _approximation(result: Approximation) -> Theorems:
 def _supports(result: Supports) -> Theorems:
     affine = {"affine": _affine_by_design(result.converged, result.traits.fill_flaw)}
     if result.kind == "do":
-        return {"do": _pinning([result.change], len(result.names))[:1]} | affine
+        return {"do": _pinning([result.change], len(result.names))[:2]} | affine
     if result.kind == "none":
         return {"supports": _bounded(result.traits.support_flaw)} | affine
     blocks = result.blocks
     freed = Premise(
         "The target fills its box with each of its non-descendants", False, "It has none."
     )
-    if blocks:
+    if result.thinning:
+        thin = f"{result.names[result.thinning[0]]} thins out, so there is no box."
+        freed = freed._replace(evidence=thin)
+    elif result.verdict.finding == "too_few_rows":
+        freed = freed._replace(held=None, evidence="Too few rows reach the corners to tell.")
+    elif blocks:
         freed = freed._replace(
             held=round(blocks.true_gap, 2) <= FULL,
             evidence=f"In these rows, the widest gap is {blocks.true_gap:.2f}.",

@@ -45,6 +45,7 @@ class Rotation(Result):
     config: RotationConfig
     causal: tuple[Array, Array]  # fresh rows of (A, B), before and after one change
     landscape: Landscape
+    unchanged: Array  # at each of DEGREES, what U→V pays for a training row
     path: Paths  # a single one
     checks: list[Check]  # of the learner's own descent
 
@@ -88,6 +89,8 @@ class Rotation(Result):
             "mcc": mcc(self.seen_through(angle)[0], self.causal[0]),
             "encoder_angle": float(on_dial(self.path.angles[-1, 0])),
             "belief": float(self.path.beliefs[-1, 0]),
+            "depth": float(np.ptp(self.regrets[0])),
+            "depth_unchanged": float(np.ptp(self.unchanged)),
         }
 
     def _tables(self) -> Tables:
@@ -130,8 +133,9 @@ class Rotation(Result):
             return Verdict(
                 "good",
                 "recovered",
-                f"**{ends}, {error:.1f}° from the truth**, up to sign. Orange points come after a "
-                "change to A.",
+                f"**{ends}, {error:.1f}° from the truth**, up to sign. The valley is "
+                f"{numbers['depth']:.2f} nats deep, and {numbers['depth_unchanged']:.2f} with no "
+                "change at all. Orange points come after a change to A.",
             )
         head, regrets = f"**{ends}, which is {error:.1f}° off.**", self.regrets[0]
         lowest = int(regrets.argmin())
@@ -190,6 +194,7 @@ class Unrotate(Experiment[RotationConfig]):
             checks=model.check_list,
             causal=(before.latents, after.latents[abs(after.latents[:, 0]) <= KNOTS]),
             landscape=model.landscape,
+            unchanged=-model.fit(np.radians(DEGREES))[:, 0, 0],
             path=model.landscape.descend(np.array([first + model.angle - last])),
         )
 

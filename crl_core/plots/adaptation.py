@@ -73,14 +73,12 @@ def gradients(result: Gradients) -> dict[str, Figure]:
         for values, module, role in zip(result.sampled, MODULES, MODULE_ROLES, strict=True)
     ]
     return {
-        "exact_gradients": four_tables(
-            "Each logit's expected gradient, per example that reaches it", abs(result.first), "Size"
-        ),
+        "exact_gradients": four_tables("Each logit's expected gradient", abs(result.first), "Size"),
         "moving": by_direction(
             "Logits that must move", (causal, anticausal), "With a gradient that is not zero", 400
         ),
         "sampled_gradients": plot(
-            "Sampled gradients; where the expected one is zero, they are noise that averages away",
+            "Sampled gradients: noise averages away",
             "The sampled gradient's length against the number of examples",
             sampled,
             log_axis("Examples averaged"),

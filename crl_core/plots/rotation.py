@@ -91,8 +91,9 @@ def landscape(result: Rotation) -> Figure:
     traces = [
         cloud(np.zeros((1, 2)), "encoder", Role(LEARNED.colour), size=17, opacity=1, zorder=1),
         line(DEGREES, regrets[0], "regret R", LEARNED, width=5),
-        line(DEGREES, regrets[0], "U→V alone", CAUSAL, width=1.5),
-        line(DEGREES, regrets[1], "V→U alone", ANTICAUSAL, width=1.5),
+        line(DEGREES, regrets[0], "U→V", CAUSAL, width=1.5),
+        line(DEGREES, regrets[1], "V→U", ANTICAUSAL, width=1.5),
+        line(DEGREES, result.unchanged, "U→V, no change", OBSERVATIONAL, width=1.5),
         line(
             np.repeat(valid, 3),
             np.tile([regrets.min(), regrets.max(), np.nan], 2),

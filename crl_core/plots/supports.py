@@ -113,7 +113,7 @@ def views(result: Supports) -> dict[str, Figure]:
             height=TALL - 150, showlegend=True
         ),
         "observation_space": _surface(result),
-        "mixed_code": _plane(result, "mixed", "3. The autoencoder's code", mixed),
+        "mixed_code": _plane(result, "mixed", "3. The learned code", mixed),
         "learned_code": _plane(result, "codes", "4. After alignment", aligned),
     }
 

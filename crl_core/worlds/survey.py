@@ -6,7 +6,7 @@ from math import floor, log10
 
 import numpy as np
 
-from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.data.arrays import Array, Rng, random_stream, standardise
 from crl_core.worlds.equations import Equation, Formula, Values, is_hidden
 from crl_core.worlds.linearity import is_linear
 from crl_core.worlds.parser import parse
@@ -24,6 +24,8 @@ class Change:
     targets: list[int]  # the visible variables whose equations it replaces
     pinned: list[int]  # all those that stop varying, which can include their effects
     cut: bool  # whether its targets no longer depend on any variable
+    fills: bool = True  # whether no weighted sum of the variables that still vary is constant
+    idle: bool = False  # whether it leaves every mean and covariance as it was
 
     @property
     def main(self) -> int:
@@ -39,7 +41,8 @@ class Survey:
     def __init__(self, equations: str) -> None:
         self.world = World(equations)
         self.equations, self.names = parse(equations), self.world.names
-        self._sorted = np.sort(self.world.draw(ROWS, random_stream(0)).latents, axis=0).T
+        self._rows = self.world.draw(ROWS, random_stream(0)).latents
+        self._sorted = np.sort(self._rows, axis=0).T
         for equation in self.equations:
             if not is_hidden(equation.name) and not np.ptp(self._column(equation.name)):
                 raise equation.mistake(
@@ -53,13 +56,20 @@ class Survey:
     def change(self, text: str, line: int = 1) -> Change:
         # The blank lines make a mistake name the line that it is on.
         drawn = self.world.draw(ROWS, random_stream(0), "\n" * (line - 1) + text)
-        replaced = parse(text)
+        replaced, varies = parse(text), np.ptp(drawn.latents, axis=0) > 0
+        free = standardise(drawn.latents[:, varies].astype(float))[0]
         return Change(
             "; ".join(equation.text for equation in replaced),
             [self.names.index(name) for name in drawn.targets if not is_hidden(name)],
-            np.flatnonzero(np.ptp(drawn.latents, axis=0) == 0).tolist(),
+            np.flatnonzero(~varies).tolist(),
             not any(equation.parents for equation in replaced),
+            not varies.any() or np.linalg.matrix_rank(free, 1e-8) == varies.sum(),
+            np.allclose(self._moments(drawn.latents), self._moments(self._rows), atol=0.02),
         )
+
+    def _moments(self, rows: Array) -> Array:
+        scores = (rows - self._rows.mean(axis=0)) / self._rows.std(axis=0)
+        return np.vstack([scores.mean(axis=0), np.cov(scores.T)])
 
     def categories(self, name: str) -> list[int]:
         """Its values, if they are a few whole numbers."""

@@ -22,6 +22,11 @@ def step_link(place: Place, label: str) -> None:
     link(place.page, as_written(label), place.query)
 
 
+def resumed(name: str) -> Place:
+    """Where this visitor left a lesson, with their answers; or else its start."""
+    return place_in(st.session_state.get(f"lesson.{name}", {}))[0] or start(name)
+
+
 def entered(page: str) -> Place | None:
     """The step whose result this page is to show.
 
@@ -36,7 +41,8 @@ def entered(page: str) -> Place | None:
         except content.ContentError as error:
             report(error)
     if place:
-        st.session_state[LAST_STEP] = None if place.at_end else (place.page, place.query)
+        st.session_state[LAST_STEP] = place.page, place.query
+        st.session_state[f"lesson.{place.name}"] = place.query
         if place.at_end or not place.revealed:
             (_recap if place.at_end else _question)(place)
             st.stop()
@@ -89,6 +95,10 @@ def _question(place: Place) -> None:
     page.show(**pictures(step.config))
 
 
+def _right_answer(step: content.Step) -> str:
+    return " or ".join(choice.answer.strip() for choice in step.choices if choice.right)
+
+
 def guide(
     place: Place, prose: Prose, numbers: Callable[[], dict[str, float]], *, moved: bool
 ) -> None:
@@ -99,10 +109,10 @@ def guide(
         prose.say(step.predict)
     lead = ""
     if choice:
-        lead = (
-            f"**{'✓' if choice.right else '✗'} You said: {choice.answer.strip().rstrip('.')}.** "
-            f"{choice.feedback} "
-        )
+        said = choice.answer.strip().rstrip(".")
+        lead = f"**{'✓' if choice.right else '✗'} You said: {said}.** {choice.feedback} "
+        if not choice.right and (right := _right_answer(step)):
+            lead += f"**The answer: {right.rstrip('.')}.** "
     explain(
         step,
         f"{place.name}.toml, step {place.number}",
@@ -148,10 +158,7 @@ def answers_table(place: Place) -> pd.DataFrame:
             "question": each.step.predict,
             "your answer": each.choice.answer if each.choice else "",
             "right": "" if not each.choice else "yes" if each.choice.right else "no",
-            "right answer": " or ".join(
-                choice.answer for choice in each.step.choices if choice.right
-            )
-            * each.revealed,
+            "right answer": _right_answer(each.step) * each.revealed,
         }
         for each in map(place.at, range(len(place.lesson.step)))
     ]
@@ -167,10 +174,11 @@ def _recap(place: Place) -> None:
         with st.container(key="start"):
             for name in [each for each in content.lesson_names() if each > place.name][:1]:
                 try:
-                    step_link(start(name), f"**Next lesson:** {content.lesson(name).title}")
+                    step_link(resumed(name), f"**Next lesson:** {content.lesson(name).title}")
                 except content.ContentError as error:
                     report(error)
             link("data", "**Try your own table**")
+            step_link(start(place.name), "Start this lesson afresh")
             link(HOME, "Back to the start", {})
     with right, st.container(key="answers", gap="xxsmall"):
         if given := int((table["right"] != "").sum()):

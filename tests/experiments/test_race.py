@@ -159,3 +159,12 @@ def test_the_race_runs_the_very_change_that_was_drawn():
         [0.7, 0.1, 0.1, 0.1], abs=0.01
     )
     assert crl.run(config).parameters_to_relearn == (3, 15)
+
+
+def test_modules_that_may_be_cut_relearn_one_row_after_a_change_to_the_effect():
+    config = {"categories": 10, "update": "modules", "steps": 10}
+    counts = {
+        target: crl.run(crl.AdaptationConfig(intervene=target, **config)).parameters_to_relearn
+        for target in ("cause", "effect", "mechanism")
+    }
+    assert counts == {"cause": (9, 99), "effect": (9, 18), "mechanism": (90, 99)}

@@ -53,7 +53,11 @@ class Race(Result):
     @property
     def parameters_to_relearn(self) -> tuple[int, int]:
         """For the causal model, and for the anticausal one."""
-        rows = (abs(self.snapshots[-1] - self.snapshots[0]) > 1e-12).any(axis=2).sum(axis=1)
+        moved = (abs(self.snapshots[-1] - self.snapshots[0]) > 1e-12).any(axis=2)
+        rows = moved.sum(axis=1)
+        if self.config.update == "modules":  # it restarts whole, or as one row if all are alike
+            cut = np.ptp(self.snapshots[-1, :, 1:], axis=1).max(axis=1) < 1e-12
+            rows = moved[:, 0] + moved[:, 1:].any(axis=1) * np.where(cut, 1, self.config.size)
         causal, anticausal = ((self.config.size - 1) * rows).tolist()
         return causal, anticausal
 
@@ -150,6 +154,12 @@ class Race(Result):
         why = ""
         if self.changed[1] and config.update != "modules":
             why = " The argument for gradient steps assumes a change to the cause alone."
+        elif config.update == "adam":
+            drift = abs(self.snapshots[:, 0, 1:] - self.snapshots[0, 0, 1:]).max()
+            why = (
+                " Adam scales even pure noise up to full steps: in the first episode, the "
+                f"unchanged P(B|A) drifts by up to {drift:.2f}."
+            )
         return Verdict("bad", "anticausal_wins", f"{head} {self._pace}{why}")
 
     @cached_property
@@ -162,8 +172,8 @@ class Race(Result):
         numbers, gaps = self.numbers(), self.median_gaps
         if "gap_closed" not in numbers:
             return (
-                f"Both start {gaps[0, 0]:.2f} nats below the optimum; A→B ends {gaps[0, -1]:.2f} "
-                f"below it, and B→A {gaps[1, -1]:.2f}."
+                f"Both start {_figures(gaps[0, 0])} nats below the optimum; A→B ends "
+                f"{_figures(gaps[0, -1])} below it, and B→A {_figures(gaps[1, -1])}."
             )
         causal, anticausal = (int(numbers[f"examples_{name}"]) for name in DIRECTIONS)
         closing = f"To close {numbers['gap_closed']:.0f}% of the gap,"
@@ -177,7 +187,7 @@ class Race(Result):
         (causal, anticausal), numbers = self.parameters_to_relearn, self.numbers()
         if not any(self.changed):
             return "Neither model has anything to relearn."
-        counts = f"A→B must relearn {causal:,} parameters and B→A {anticausal:,}"
+        counts = f"A→B must relearn {counted(causal, 'parameter')} and B→A {anticausal:,}"
         if self.changed == (True, False):
             counts += ": N − 1 against N² − 1"
         elif self.verdict.finding == "anticausal_wins":
@@ -186,8 +196,17 @@ class Race(Result):
             return f"{counts}. A module that starts afresh does not care how far off it was."
         return (
             f"{counts}. The squared distances to their new logits are "
-            f"{numbers['distance_causal']:,.0f} and {numbers['distance_anticausal']:,.0f}."
+            f"{_figures(numbers['distance_causal'])} and "
+            f"{_figures(numbers['distance_anticausal'])}."
         )
+
+
+def _figures(number: float) -> str:
+    """
+    >>> _figures(1234.5), _figures(0.004321)
+    ('1,234', '0.0043')
+    """
+    return f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
 
 
 @serves(AdaptationConfig, "race")

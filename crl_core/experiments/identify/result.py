@@ -176,11 +176,7 @@ class Identification(Recovery):
             pins = pins if after.pinned.any() else "No intervention pinned a code."
             return Verdict("bad", "badly_pinned", f"{head} {pins} {flaw}")
         free = after.recovered - count
-        luck = (
-            f" {free} came out without one, which is chance: the theorem does not promise it."
-            if free
-            else ""
-        )
+        luck = f" {free} came out without one, which the theorem does not promise." if free else ""
         rest = f" The {'other ' * bool(after.recovered)}codes are still mixtures." * (
             after.recovered < dim
         )

@@ -75,6 +75,7 @@ class Landscape:
 class RotationModel:
     columns: Columns
     landscape: Landscape
+    fit: Landscape  # of the training rows alone, per row: what needs no change at all
     paths: Paths
     row_checks: list[Check]
     assumptions: list[Check]
@@ -133,9 +134,12 @@ def learn_rotation(
     _, mean, gain = standardise(reading.episodes.train)
     unit = gain[gain > 0].min() if gain.any() else 1.0
     data = replace(reading.episodes, values=(reading.episodes.values - mean[:, None]) * unit)
-    landscape = Landscape(np.array([_log_likelihoods(data, angle) for angle in ANGLES]))
+    table = np.array([_log_likelihoods(data, angle) for angle in ANGLES])
+    fit, landscape = Landscape(table[:, :1] / data.lengths[0]), Landscape(table[:, 1:])
     starts = (np.arange(STARTS) + offset) * np.pi / 2 / STARTS
-    model = RotationModel(reading.columns, landscape, landscape.descend(starts), reading.checks, [])
+    model = RotationModel(
+        reading.columns, landscape, fit, landscape.descend(starts), reading.checks, []
+    )
     return replace(model, assumptions=_checks(data, model))
 
 
@@ -148,29 +152,30 @@ def _regressions(
 
     def one(part: list[int]) -> tuple[Array, Array, Array]:
         training, unchanged, fresh = fates(grams[:, part][..., part])
-        unit = data.lengths[1:] * np.log(spread[int(part != MARGINAL)])
-        return training, unchanged - unit, fresh - unit
+        unit = data.lengths * np.log(spread[int(part != MARGINAL)])
+        return training - unit[0], unchanged - unit[1:], fresh - unit[1:]
 
     return [*map(one, parts)]
 
 
-def _modules(data: Episodes, angle: float) -> tuple[Array, Array]:
-    """`(module, episodes)` log-likelihoods if each is unchanged, and if it has changed.
+def _modules(data: Episodes, angle: float) -> tuple[Array, Array, Array]:
+    """Log-likelihoods: of the training rows, and `(module, episodes)` if unchanged and if changed.
 
     Output 0 is a Gaussian, and output 1 a radial-basis regression on it. A change may refit that
     regression, or cut output 1 off from output 0, as an intervention on the effect does.
     """
     marginal, conditional, cut = _regressions(data, angle, MARGINAL, CURVE, CUT)
     changed = [marginal[2], np.logaddexp(conditional[2], cut[2]) - np.log(2)]
-    return np.array([marginal[1], conditional[1]]), np.array(changed)
+    return marginal[0] + conditional[0], np.array([marginal[1], conditional[1]]), np.array(changed)
 
 
 def _log_likelihoods(data: Episodes, angle: float) -> Array:
-    return np.asarray(either(*_modules(data, angle), nodes=2).sum(axis=0))
+    training, unchanged, changed = _modules(data, angle)
+    return np.append(training, either(unchanged, changed, nodes=2).sum(axis=0))
 
 
 def _checks(data: Episodes, model: RotationModel) -> list[Check]:
-    unchanged, changed = _modules(data, model.angle)
+    _, unchanged, changed = _modules(data, model.angle)
     moved, count = changed > unchanged + CLEAR, counted(len(data.lengths) - 1, "episode")
     first, second, both = (int(each.sum()) for each in (*moved, moved[0] & moved[1]))
     where = (
