@@ -56,7 +56,7 @@ def latents(report):
             scores.min(),
             98 if scm == "mixture" else 99,
         )
-        report.at_most(f"learn_latents (10, 3), n < q, {scm}: longest (s)", seconds.max(), 5)
+        report.at_most(f"learn_latents (10, 3), n < q, {scm}: longest (s)", seconds.max(), 1)
     noisy = [learn(scm, 6, 2, noise=0.1)[0] for scm in PAPER_SCMS for _ in range(10)]
     report.at_least("10% noise at (6, 2): lowest MCC of 50", min(noisy), 99.5)
 

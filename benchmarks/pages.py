@@ -69,7 +69,7 @@ async def _server_side(server, report):
                 f"/{name}: server CPU for a new seed (s)",
                 (server.cpu_seconds() - before) / 10,
             )
-            report.at_most(what, spent, 5 if name == "images" else 0.2)
+            report.at_most(what, spent, 0.6 if name == "images" else 0.2)
         for name, kind in EXPERIMENTS.items():
             for view, sizes in extremes(name, kind):
                 for size, settings in zip(("smallest", "default", "largest"), sizes, strict=True):
@@ -89,6 +89,8 @@ def browser_side(report):
         "identify": ("latent_dim", "aligned"),
         "adaptation": ("categories", "race"),
         "supports": ("value", "learned_code"),
+        "graph": ("variables", "learned_graph"),
+        "rotation": ("decoder_angle", "landscape"),
     }
     with chromium() as browser:
         for name in PAGES:
@@ -97,15 +99,15 @@ def browser_side(report):
                 tab.goto(f"{server.url}/{'' if name == HOME else name}")
                 tab.wait_for_selector(CHART)
                 report.at_most(
-                    f"/{name}: server started → first chart (s)", perf_counter() - server.started, 8
+                    f"/{name}: server started → first chart (s)", perf_counter() - server.started, 3
                 )
                 if name in sliders:
                     new, cached = (
                         _presses(tab, name, *sliders[name], key)
                         for key in ("ArrowRight", "ArrowLeft")
                     )
-                    report.at_most(f"/{name}: key press → chart drawn, new (s)", new, 1)
-                    report.at_most(f"/{name}: key press → chart drawn, cached (s)", cached, 0.4)
+                    report.at_most(f"/{name}: key press → chart drawn, new (s)", new, 0.3)
+                    report.at_most(f"/{name}: key press → chart drawn, cached (s)", cached, 0.3)
                 tab.close()
 
 

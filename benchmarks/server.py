@@ -16,7 +16,9 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
-CHART = ".js-plotly-plot .main-svg, [data-testid=stVegaLiteChart] .marks, .sketch .panels"
+CHART = (
+    ".js-plotly-plot .main-svg, [data-testid=stVegaLiteChart] .marks, .sketch :is(canvas, .panels)"
+)
 
 
 @dataclass(frozen=True)

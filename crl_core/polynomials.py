@@ -102,8 +102,9 @@ class Polynomial:
         return x
 
     def jacobian(self, z: Array) -> Array:
-        """`(rows, dim, outputs)`."""
-        return (monomials(z, self.degree - 1) @ self._slopes).reshape(len(z), self.dim, -1)
+        """`(rows, dim, outputs)`, in the precision of `z`."""
+        slopes: Array = monomials(z, self.degree - 1) @ self._slopes.astype(z.dtype)
+        return slopes.reshape(len(z), self.dim, -1)
 
     @cached_property
     def _slopes(self) -> Array:

@@ -41,10 +41,7 @@ with page.body:
         )
         page.show(by_count=figures.by_count(result, ours, theirs))
         told = "This run is told them too." if config.told else "This run is not told them."
-        page.prose.say(
-            "Our encoder is a blur, 25 principal components and a small MLP. The paper's is a "
-            f"ResNet-18, and is told the do-values. {told}"
-        )
+        page.prose.say(f"The paper's ResNet-18 is told the do-values. {told}")
     page.details()
 
     page.checks(result)

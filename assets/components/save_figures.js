@@ -65,7 +65,7 @@ function altairChart(chart) {
 }
 
 const KINDS = {
-  ".js-plotly-plot:has(.main-svg):not([class*=st-key-live_loss] *, .st-key-editor *)": plotlyChart,
+  "[class*=st-key-] .js-plotly-plot:has(.main-svg):not([class*=st-key-live_loss] *, .st-key-editor *)": plotlyChart,
   [`${PARTS.altair}:has(.role-title-text)`]: altairChart,
   ".sketch figure": canvasChart,
 };

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import gammaln, softmax
 
 from crl_core.data.arrays import Array
+from crl_core.learners.adam import Moments
 from crl_core.learners.factorisations import TableModels
 
 Update = Callable[[Array], None]  # takes counts, laid out by `TableModels.batch`
@@ -20,26 +21,13 @@ class Sgd:
 
 
 class Adam(Sgd):
-    """With the usual β₁ = 0.9, β₂ = 0.999 and ε = 10⁻⁸."""
-
     def __init__(self, models: TableModels, rate: float) -> None:
         super().__init__(models, rate)
-        self.steps = 0
-        self.moments = [
-            np.zeros((2, *each.shape)) for each in (models.marginal, models.conditional)
-        ]
+        self.moments = Moments(models.marginal), Moments(models.conditional)
 
     def __call__(self, batch: Array) -> None:
-        self.steps += 1
-        moves = []
-        for gradient, (mean, square) in zip(
-            self.models.gradients(batch), self.moments, strict=True
-        ):
-            mean += 0.1 * (gradient - mean)
-            square += 0.001 * (gradient**2 - square)
-            size = np.sqrt(square / (1 - 0.999**self.steps)) + 1e-8
-            moves.append(self.rate / (1 - 0.9**self.steps) * mean / size)
-        self.models.move(*moves)
+        gradients = zip(self.moments, self.models.gradients(batch), strict=True)
+        self.models.move(*(each.step(gradient, self.rate) for each, gradient in gradients))
 
 
 class StayOrRestart:

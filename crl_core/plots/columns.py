@@ -50,7 +50,7 @@ def pairs(
         channels("condition", labels, roles, None, room=70),
         alt.selection_interval(name="rows"),
     )
-    points = alt.Chart(table, width=230, height=230).mark_point(filled=True, size=24)
+    points = alt.Chart(table, width=230, height=215).mark_point(filled=True, size=24)
     points = points.encode(
         color=style["color"],
         shape=style["shape"],

@@ -63,7 +63,9 @@ class Chart:
     def spec(self, size: int) -> dict[str, Any]:
         """As Vega-Lite. Converting is slow, so a chart that is shown again is converted once."""
         if size not in self._specs:
-            self._specs[size] = self.dressed(size).to_dict(validate=False)
+            # Streamlit would draw many marks on a canvas, which takes no style sheet.
+            as_svg = {"usermeta": {"embedOptions": {"renderer": "svg"}}}
+            self._specs[size] = self.dressed(size).to_dict(validate=False) | as_svg
         return self._specs[size]
 
 

@@ -93,11 +93,11 @@ def landscape(result: Rotation) -> Figure:
         line(DEGREES, regrets[0], "regret R", LEARNED, width=5),
         line(DEGREES, regrets[0], "U→V", CAUSAL, width=1.5),
         line(DEGREES, regrets[1], "V→U", ANTICAUSAL, width=1.5),
-        line(DEGREES, result.unchanged, "U→V, no change", OBSERVATIONAL, width=1.5),
+        line(DEGREES, result.unchanged, "no change", OBSERVATIONAL, width=1.5),
         line(
             np.repeat(valid, 3),
             np.tile([regrets.min(), regrets.max(), np.nan], 2),
-            "valid solutions",
+            "valid",
             TRUTH,
             width=2,
         ),

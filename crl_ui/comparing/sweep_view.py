@@ -63,7 +63,11 @@ def shown(question: Question, outcomes: Outcomes, large: bool) -> Shown:
         question.links({PRESENTER: "1"} if large else {}),
     )
     chart = sweep_chart(
-        labelled, number, heatmap=question.heatmap, links=(start, rests), height=410
+        labelled,
+        number,
+        heatmap=question.heatmap,
+        links=(start, rests),
+        height=350 if large else 410,
     )
     return Shown(table, numbers, number, chart, finding(labelled, number))
 

@@ -42,18 +42,27 @@ def remember(config: Config) -> None:
 
 
 def before_editing(edited: Config | None = None) -> None:
-    """A box sends its text on losing focus, which may be to the link that opens another page."""
-    query = st.session_state.get(_OVERWRITTEN, (st.query_params.to_dict(),))[0]
-    st.session_state[_OVERWRITTEN] = query, edited
+    """A box sends its text on losing focus, which may be to the link that opens another page.
+
+    The edit then runs just before that page, or within its run, where it overwrites the link.
+    """
+    query = st.query_params.to_dict()
+    own = to_query(edited).keys() - {"equations", "conditions"} if edited else {"experiment"}
+    is_own = own <= query.keys() and ("experiment" in query) == (
+        st.session_state[_PAGE] == "compare"
+    )
+    link = st.session_state.get(_OVERWRITTEN, (None,))[0]
+    st.session_state[_OVERWRITTEN] = link if is_own else query, edited
 
 
 def _undo_a_stray_edit(page: str) -> None:
     """Gives the page its own link back. The edit is kept for the page that it was meant for."""
-    query, edited = st.session_state.pop(_OVERWRITTEN, (None, None))
-    if query is not None and st.session_state.get(_PAGE, page) != page:
+    link, edited = st.session_state.pop(_OVERWRITTEN, (None, None))
+    if st.session_state.get(_PAGE, page) != page:
         if edited:
             remember(edited)
-        st.query_params.from_dict(query)
+        if link is not None:
+            st.query_params.from_dict(link)
         if isinstance(edited, WorldConfig) and issubclass(
             PAGES[page].config or Config, WorldConfig
         ):

@@ -24,15 +24,15 @@ def download(tab, name):
 
 def test_fullscreen_then_play(open_page):
     tab = open_page("adaptation", ".player")
-    tables, untrained = tab.locator(".st-key-tables"), tab.evaluate(DRAWN, "tables")
+    tables, trained = tab.locator(".st-key-tables"), tab.evaluate(DRAWN, "tables")
     tables.locator(".js-plotly-plot").hover()
     tables.get_by_role("button", name="Fullscreen").click()
     expect(tables.get_by_role("button", name="Close fullscreen")).to_be_attached()
     tables.get_by_role("button", name="Play").click()
+    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) !== old", arg=["tables", trained])
     expect(tables).to_contain_text("Examples seen: 9,900")
-    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) !== old", arg=["tables", untrained])
     tables.get_by_role("slider").press("Home")
-    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) === old", arg=["tables", untrained])
+    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) !== old", arg=["tables", trained])
 
 
 def test_the_drawn_graph_follows_the_player(open_page):
@@ -105,10 +105,10 @@ def test_the_cross_clears_an_example(open_page):
 def test_focus_stays_on_the_step_when_its_result_is_shown(open_page):
     tab = open_page("?lesson=meta-transfer&step=2", ".st-key-reveal")
     assert "/adaptation?" in tab.url
-    tab.get_by_role("button", name="Show the result").press("Enter")
+    tab.get_by_role("button", name="They tie").press("Enter")
     expect(tab.locator(".st-key-example")).to_be_focused()
     tab.get_by_role("button", name="Share").click()
-    expect(tab.get_by_text("lesson=meta-transfer&step=2&reveal=1")).to_be_visible()
+    expect(tab.get_by_text("lesson=meta-transfer&step=2&answers=-c")).to_be_visible()
 
 
 def test_back_leaves_a_bare_lesson_link_in_one_step(open_page):

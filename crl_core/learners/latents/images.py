@@ -1,7 +1,5 @@
 """Latents from pixels: a smooth linear autoencoder, then a small MLP with a head per latent."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -12,19 +10,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 
-from crl_core.data.arrays import Array, Rng, random_stream, standardise, subsample, whole_number
+from crl_core.data.arrays import Array, random_stream, standardise, subsample, whole_number
 from crl_core.data.dataset import Dataset
 from crl_core.data.pictures import Pictures
 from crl_core.data.spelling import listed, subscript
 from crl_core.learners.checks import Check, as_table
 from crl_core.learners.latents.frames import CELLS, low_pass, read_frames, same_kind
+from crl_core.learners.latents.heads import Heads, train_heads
 from crl_core.learners.latents.image_checks import check_code
-from crl_core.learners.latents.mlp import apply, mlp, take_step, tensor
 from crl_core.learners.latents.model import PREVIEW_ROWS
-from crl_core.threads import one_thread, torch
+from crl_core.threads import one_thread
 
 CODES = 25
-STEPS = 1_000
 MAX_LATENTS = 25
 MAX_FRAMES = 500_000  # under all the interventions together
 MIN_IMAGES = 50
@@ -40,7 +37,7 @@ class ImageModel:
     smoothing: float
     mean: Array
     axes: Array  # (cells, CODES): principal directions, all divided by the largest spread
-    heads: torch.nn.Module
+    heads: Heads
     latents: list[int]  # the latent index that each column of `encode` belongs to
     preview: dict[str, Array]  # a few of the codes of each data set that it learned from
     check_list: list[Check]  # one for each code
@@ -68,7 +65,7 @@ class ImageModel:
     @one_thread()
     def encode(self, images: ArrayLike) -> Array:
         """One column per intervened latent, in increasing order of its index."""
-        return apply(self.heads, self.features(images))
+        return self.heads(self.features(images))
 
 
 @one_thread()
@@ -116,11 +113,11 @@ def learn_image_latents(
         targets.append(
             standardise(np.repeat(values, [len(part) for part in codes])[:, None])[0][:, 0]
         )
-    heads = _train_heads(inputs, targets, rng)
+    heads = train_heads(inputs, targets, rng)
     usual = (observed[:CHECK_ROWS] - mean) @ axes
 
     def with_code(features: Array, code: int) -> tuple[Array, Array]:
-        return features, apply(heads, features)[:, code]
+        return features, heads(features)[:, code]
 
     checks = [
         check_code(
@@ -134,7 +131,7 @@ def learn_image_latents(
     seen = {"baseline": usual} | {
         f"latent {k} pinned": x for k, x in zip(groups, inputs, strict=True)
     }
-    preview = {name: apply(heads, subsample(x, PREVIEW_ROWS)) for name, x in seen.items()}
+    preview = {name: heads(subsample(x, PREVIEW_ROWS)) for name, x in seen.items()}
     shape = images.shape[1:]
     return ImageModel(shape, kind, smoothing, mean, axes, heads, list(groups), preview, checks)
 
@@ -195,22 +192,3 @@ def _estimate_values(codes: list[Array]) -> Array:
     between = means - means.mean(axis=0)
     spread = within.T @ within / len(within) + 1e-3 * np.eye(CODES)
     return np.asarray(means @ eigh(between.T @ between, spread)[1][:, -1])
-
-
-def _train_heads(inputs: list[Array], targets: list[Array], rng: Rng) -> torch.nn.Module:
-    """Each head regresses on its own latent's do-values, and ignores the other data sets."""
-    heads, batch = len(inputs), 64
-    network = mlp([CODES, 64, 64, heads], torch.nn.SiLU(), rng)
-    optimiser = torch.optim.AdamW(network.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=STEPS)
-    sizes = np.array([len(part) for part in targets])[:, None]
-    every_input, every_target = tensor(np.concatenate(inputs)), tensor(np.concatenate(targets))
-    first, own = sizes.cumsum(axis=0) - sizes, torch.arange(heads)
-    for _ in range(STEPS):
-        rows = torch.from_numpy(first + rng.integers(sizes, size=(heads, batch)))
-        loss = torch.nn.functional.mse_loss(
-            network(every_input[rows])[own, :, own], every_target[rows]
-        )
-        take_step(optimiser, loss)
-        schedule.step()
-    return network

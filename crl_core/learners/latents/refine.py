@@ -60,11 +60,14 @@ def _step_in_place(decoder: Polynomial, codes: Array, targets: Array, steps: int
     damping = np.full(len(codes), 1e-4)
     active = np.arange(len(codes))
     for _ in range(steps):
-        jacobian = decoder.jacobian(codes[active])
-        curvature = jacobian @ jacobian.mT
+        # It only picks the direction, so single precision does not limit where the steps end.
+        jacobian = decoder.jacobian(codes[active].astype(np.float32))
+        curvature = (jacobian @ jacobian.mT).astype(float)
         ridge = damping[active] * np.einsum("rii->r", curvature) / decoder.dim + 1e-12
         curvature += ridge[:, None, None] * np.eye(decoder.dim)
-        move = np.linalg.solve(curvature, jacobian @ errors[active, :, None])[..., 0]
+        move = np.linalg.solve(curvature, jacobian @ errors[active, :, None].astype(np.float32))[
+            ..., 0
+        ]
         move /= np.maximum(1, abs(move).max(axis=1, keepdims=True))
         trial = targets[active] - decoder(codes[active] + move)
         better = (trial**2).sum(axis=1) <= (errors[active] ** 2).sum(axis=1)
