@@ -13,6 +13,7 @@ from crl_ui.state.url import LESSON, PRESENTER, SWITCH, changed, from_query, to_
 
 C = TypeVar("C", bound=Config)
 _WORLD, _PAGE, _OVERWRITTEN = "last.world", "last.page", "overwritten"
+_LAST_EDIT = "last.edit"
 LAST_STEP = "last.step"  # the page and the query of a lesson that is under way
 
 
@@ -44,30 +45,32 @@ def remember(config: Config) -> None:
 def before_editing(edited: Config | None = None) -> None:
     """A box sends its text on losing focus, which may be to the link that opens another page.
 
-    The edit then runs just before that page, or within its run, where it overwrites the link.
+    The edit then runs just before that page, or on it, where it overwrites the link.
     """
     query = st.query_params.to_dict()
-    own = to_query(edited).keys() - {"equations", "conditions"} if edited else {"experiment"}
-    is_own = own <= query.keys() and ("experiment" in query) == (
-        st.session_state[_PAGE] == "compare"
-    )
+    is_own = "experiment" in query and st.session_state[_PAGE] == "compare"
+    if edited and "experiment" not in query:
+        is_own = to_query(edited).keys() - {"equations", "conditions"} <= query.keys()
     link = st.session_state.get(_OVERWRITTEN, (None,))[0]
-    st.session_state[_OVERWRITTEN] = link if is_own else query, edited
+    st.session_state[_OVERWRITTEN] = link if is_own else link or query, edited
 
 
 def _undo_a_stray_edit(page: str) -> None:
     """Gives the page its own link back. The edit is kept for the page that it was meant for."""
     link, edited = st.session_state.pop(_OVERWRITTEN, (None, None))
-    if st.session_state.get(_PAGE, page) != page:
-        if edited:
-            remember(edited)
-        if link is not None:
-            st.query_params.from_dict(link)
-        if isinstance(edited, WorldConfig) and issubclass(
-            PAGES[page].config or Config, WorldConfig
-        ):
-            st.query_params.update(st.session_state[_WORLD])
-    st.session_state[_PAGE] = page
+    moved, earlier = st.session_state.get(_PAGE, page) != page, st.session_state.get(_LAST_EDIT)
+    st.session_state[_PAGE], st.session_state[_LAST_EDIT] = page, None if moved else edited
+    if not moved and (link is None or page == (edited.page if edited else "compare")):
+        return
+    if link is None and not (edited := edited or earlier):
+        return
+    query = st.query_params.to_dict() if link is None else link
+    if edited:
+        remember(edited)
+    takes_world = issubclass(PAGES[page].config or Config, WorldConfig) and LESSON not in query
+    if isinstance(edited, WorldConfig) and takes_world:
+        query |= st.session_state[_WORLD]
+    st.query_params.from_dict(query)  # even if it is unchanged, as the browser's may not be
 
 
 def remember_query(page: str, query: dict[str, str]) -> None:
