@@ -101,7 +101,7 @@ class Jobs:
                 if state is not None and not isinstance(state, Paused):
                     break
                 current = self._slices.get(job)
-                if not current and not (_is_long(job) and self._has_its_share(browser)):
+                if not current and not (is_long(job) and self._has_its_share(browser)):
                     current = self._submit(job, state, self._lane(job), browser)
                 if current:
                     current.watchers += 1
@@ -195,7 +195,7 @@ class Jobs:
                 del self._slices[key]
 
     def _lane(self, job: Config) -> Lane:
-        return self._slow if _is_long(job) else self._quick
+        return self._slow if is_long(job) else self._quick
 
     def _load(self, lane: Lane) -> int:
         return sum(other.lane is lane for other in self._slices.values())
@@ -215,7 +215,7 @@ class Jobs:
     def _submit(
         self, job: Config, paused: Paused | None, lane: Lane, browser: Hashable = None
     ) -> _Slice:
-        long = _is_long(job)
+        long = is_long(job)
         if paused is None:
             self._require_room(long=long)
             self.started += 1
@@ -255,7 +255,7 @@ class Jobs:
                 del self._slices[key]
 
 
-def _is_long(job: Config) -> bool:
+def is_long(job: Config) -> bool:
     return experiment_for(job).seconds() > QUICK_SECONDS
 
 

@@ -8,17 +8,22 @@ from time import monotonic
 
 
 class Turns:
-    """A turn lapses after `lease` seconds, so a page that waits for a long job holds up nobody."""
+    """A turn lapses after `lease` seconds, so that no page can hold up the rest for long."""
 
-    def __init__(self, at_once: int = 8, lease: float = 1.5) -> None:
+    def __init__(self, at_once: int = 4, lease: float = 3) -> None:
         self._at_once, self._lease, self._lock = at_once, lease, threading.Lock()
+        self._own = threading.local()
         self._line: dict[threading.Event, None] = {}
         self._since: dict[threading.Event, float] = {}
+
+    @property
+    def crowded(self) -> bool:
+        return bool(self._line)
 
     @contextmanager
     def turn(self, waiting: Callable[[int, int], None]) -> Iterator[None]:
         """`waiting` gets the leases waited and the length of the line. It may raise to leave."""
-        mine = threading.Event()
+        mine = self._own.ticket = threading.Event()
         try:
             with self._lock:
                 self._line[mine] = None
@@ -29,6 +34,11 @@ class Turns:
                 waiting(waited, len(self._line))
             yield
         finally:
+            self.step_aside()
+
+    def step_aside(self) -> None:
+        """Ends this thread's turn, if it has one."""
+        if mine := getattr(self._own, "ticket", None):
             with self._lock:
                 self._line.pop(mine, None)
                 self._since.pop(mine, None)

@@ -25,6 +25,7 @@ from crl_ui.layout import plain
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_figure, draw_verdict
 from crl_ui.state.controls import EDITED
+from crl_ui.state.crowd import step_aside
 from crl_ui.state.navigation import presenting
 from crl_ui.state.url import PRESENTER
 
@@ -104,6 +105,7 @@ def draw(page: Canvas, question: Question, number_place: Any, explain: str | Non
         if _waits(question, missing, status):
             status = st.empty()
         else:
+            step_aside()
             outcomes = _fill_in(question, configs, status, picture)
             missing = []
     found = shown(question, outcomes, presenting())

@@ -11,12 +11,13 @@ from crl_core.configs.own import WorldConfig
 from crl_core.experiments.base import Paused, experiment_for, refusal
 from crl_core.experiments.result import Result
 from crl_core.plots.training import loss_curves
-from crl_ui.backend.jobs import TICK, JobError, Refusal
+from crl_ui.backend.jobs import TICK, JobError, Refusal, is_long
 from crl_ui.backend.service import shared_jobs
 from crl_ui.layout import editor, plain
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.browsers import this_browser
 from crl_ui.state.controls import EDITED, go_to
+from crl_ui.state.crowd import step_aside
 from crl_ui.state.url import STOPPED
 
 ASK_FIRST_SECONDS = 3
@@ -51,6 +52,8 @@ def fetch(config: Config, side: str = "") -> Result:
             )
             st.button("Run", key="run", type="primary", on_click=_approve)
         st.stop()
+    if not isinstance(known, Result) and is_long(config.job()):
+        step_aside()
     try:
         result = jobs.result(
             config, _Progress(config, slot, began, stoppable=not side), this_browser()

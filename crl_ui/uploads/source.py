@@ -13,6 +13,7 @@ from crl_ui.backend.service import shared_jobs, shared_shelf
 from crl_ui.backend.shelf import Table
 from crl_ui.internals import drop_uploads, session_id
 from crl_ui.state.browsers import this_browser
+from crl_ui.state.crowd import step_aside
 
 T = TypeVar("T")
 MB = 2**20  # a file below this is read too quickly to hold up a page
@@ -89,6 +90,7 @@ def computed(
     slot, began = st.empty(), monotonic()
 
     def waiting() -> None:
+        step_aside()
         elapsed = monotonic() - began
         slot.progress(elapsed / (elapsed + 3), f"{doing}: {elapsed:.0f} s")
 

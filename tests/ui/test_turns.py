@@ -45,3 +45,11 @@ def test_a_page_that_takes_long_loses_its_turn(clock):
 
     with line.turn(pytest.fail), line.turn(waiting):
         assert lengths == [1]
+
+
+def test_a_page_that_steps_aside_lets_the_next_one_in(clock):
+    line = Turns(1, 0.01)
+    with line.turn(pytest.fail):
+        line.step_aside()
+        with line.turn(pytest.fail):
+            assert not line.crowded
