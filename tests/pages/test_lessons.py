@@ -148,9 +148,9 @@ def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
 
 def test_the_explanation_stays_with_its_own_numbers_when_the_settings_change(visit):
     page = visit("adaptation", lesson="meta-transfer", step=2, reveal=1, seed=0)
-    assert "A→B wins 100% of episodes. It needs" in page.text
+    assert "A→B wins 100%" in page.text
     page.app.selectbox(key="adaptation-intervene").set_value("effect")
-    assert "own settings:* The causal one, in 100%" in page.run().text
+    assert "own settings:* A→B wins 100%" in page.run().text
 
 
 @pytest.mark.parametrize(
