@@ -59,7 +59,12 @@ def _undo_a_stray_edit(page: str) -> None:
     """Gives the page its own link back. The edit is kept for the page that it was meant for."""
     link, edited = st.session_state.pop(_OVERWRITTEN, (None, None))
     moved, earlier = st.session_state.get(_PAGE, page) != page, st.session_state.get(_LAST_EDIT)
-    st.session_state[_PAGE], st.session_state[_LAST_EDIT] = page, None if moved else edited
+    world = st.session_state.get(_WORLD, {})
+    typed = isinstance(edited, WorldConfig) and any(
+        getattr(edited, k) != v for k, v in world.items()
+    )
+    st.session_state[_PAGE] = page
+    st.session_state[_LAST_EDIT] = edited if typed and not moved else None
     if not moved and (link is None or page == (edited.page if edited else "compare")):
         return
     if link is None and not (edited := edited or earlier):
