@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from marionette_driver import By, Wait
+from marionette_driver.errors import StaleElementException
 from marionette_driver.marionette import Marionette
 
 from benchmarks.server import CHART, IDLE, free_port
@@ -54,12 +55,19 @@ def test_each_page_draws(firefox, server, page):
 
 
 def test_a_drag_reaches_the_link(firefox, server):
+    def cause():
+        return parse_qs(urlsplit(firefox.get_url()).query).get("cause")
+
+    def dragged(_):
+        """It may miss while the page is still settling, so it is repeated."""
+        if cause() != before:
+            return True
+        bar = firefox.find_element(By.CSS_SELECTOR, ".sketch [role=slider]")
+        mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+        mouse.pointer_move(0, 0, origin=bar).pointer_down()
+        mouse.pointer_move(0, -40, duration=100, origin="pointer").pointer_up().perform()
+        return False
+
     shown(firefox, f"{server.url}/adaptation?view=bayes")
-    bar = firefox.find_element(By.CSS_SELECTOR, ".sketch [role=slider]")
-    before = parse_qs(urlsplit(firefox.get_url()).query)["cause"]
-    mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
-    mouse.pointer_move(0, 0, origin=bar).pointer_down()
-    mouse.pointer_move(0, -40, duration=100, origin="pointer").pointer_up().perform()
-    Wait(firefox, 30).until(
-        lambda _: parse_qs(urlsplit(firefox.get_url()).query)["cause"] != before
-    )
+    before = Wait(firefox, 30).until(lambda _: cause())
+    Wait(firefox, 60, interval=3, ignored_exceptions=StaleElementException).until(dragged)

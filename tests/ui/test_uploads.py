@@ -4,7 +4,6 @@ import logging
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -34,8 +33,7 @@ def test_room_is_shared_and_a_table_goes_when_its_visitor_has():
 @pytest.fixture
 def put(monkeypatch):
     """Sends a file through the door, to an app that reads it as Streamlit does."""
-    here = SimpleNamespace(is_active_session=lambda session: session == "here")
-    monkeypatch.setattr(door.runtime, "get_instance", lambda: here)
+    monkeypatch.setattr(door, "is_connected", lambda session: session == "here")
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda *_, **__: pytest.fail("it was spooled"))
 
     def put(shelf, size, session="here", status=204):
