@@ -43,19 +43,24 @@ function controlsButton() {
   return button;
 }
 
+// The button that was pressed goes with the question, and would take the focus with it.
+function focusTheAnswer() {
+  const asked = document.querySelector(".st-key-asked:not([data-met])");
+  if (!asked || document.querySelector(".st-key-reveal")) return;
+  asked.dataset.met = "";
+  if (document.activeElement === document.body) Object.assign(asked.closest(".st-key-example"), { tabIndex: -1 }).focus({ preventScroll: true });
+}
+
 export default function ({ parentElement, setTriggerValue }) {
   parentElement.replaceChildren(controlsButton());
-  let [connected, revealing, current] = [true, false, null];
+  let [connected, current] = [true, null];
 
   function look() {
     // A new session knows no button until the page has run in it, so its first click would be lost.
     const was = connected;
     connected = isConnected();
     if (connected && !was) setTriggerValue("reconnected", Date.now());
-    if (revealing && !document.querySelector(".st-key-reveal")) {
-      revealing = false;
-      Object.assign(document.querySelector(".st-key-example") ?? {}, { tabIndex: -1 }).focus?.({ preventScroll: true });
-    }
+    focusTheAnswer();
     const link = document.querySelector(".st-key-nav a[disabled]");
     if (link && link !== current) link.closest(".st-key-nav").scrollLeft += link.getBoundingClientRect().left - innerWidth / 3;
     current = link;
@@ -63,14 +68,11 @@ export default function ({ parentElement, setTriggerValue }) {
     fitCharts();
   }
 
-  const clicked = (event) => (revealing ||= Boolean(event.target.closest(".st-key-reveal")));
   const watcher = new MutationObserver(look);
   watcher.observe(app(), { attributeFilter: STATES });
   const timer = setInterval(look, 250);
-  document.addEventListener("click", clicked, true);
   return () => {
     watcher.disconnect();
     clearInterval(timer);
-    document.removeEventListener("click", clicked, true);
   };
 }
