@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from crl_ui.layout.scripts import Scripts
 from crl_ui.startup import lifespan
 from crl_ui.state.browsers import BrowserCookie
 from crl_ui.state.crowd import my_turn
@@ -20,7 +21,7 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=lifespan,
-    middleware=[Middleware(each) for each in (BrowserCookie, StepLinks, UploadDoor)],
+    middleware=[Middleware(each) for each in (Scripts, BrowserCookie, StepLinks, UploadDoor)],
 )
 
 if __name__ == "__main__":

@@ -19,15 +19,15 @@ CAPS = {
     ("adaptation", "race"): {"steps": 130},
     ("adaptation", "belief"): {"worlds": 6},
 }
-# Sets window.drawn to the milliseconds from the next key press until the main chart is replaced.
+# Sets window.drawn to the milliseconds from the next key press until the main chart is redrawn.
 WATCH = """key => {
-    const chart = () => document.querySelector(`.st-key-${key} .js-plotly-plot`);
-    const old = chart();
+    const chart = () => document.querySelector(`.st-key-${key} .chart`);
+    const old = chart().drawn;
     let pressed;
     addEventListener("keydown", () => (pressed = performance.now()), { once: true, capture: true });
     const finish = (done) => requestAnimationFrame(() => done(performance.now() - pressed));
     window.drawn = new Promise(function look(done) {
-        const drawn = chart() !== old && chart()?.querySelector(".main-svg .trace");
+        const drawn = chart()?.drawn && chart().drawn !== old && !chart().ariaBusy;
         if (drawn || performance.now() - pressed > 10000) finish(done);
         else requestAnimationFrame(() => look(done));
     });

@@ -15,7 +15,7 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
-IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
+IDLE = "[data-testid=stApp][data-test-script-state=notRunning]:not(:has(.chart[aria-busy]))"
 CHART = (
     ".js-plotly-plot .main-svg, [data-testid=stVegaLiteChart] .marks, .sketch :is(canvas, .panels)"
 )

@@ -38,7 +38,8 @@ async def visitor(server):
             while True:
                 message = ForwardMsg.FromString(await socket.recv())
                 element = message.delta.new_element
-                charts += element.WhichOneof("type") in {"plotly_chart", "vega_lite_chart"}
+                charts += element.HasField("vega_lite_chart")
+                charts += element.bidi_component.component_name == "chart"
                 if element.HasField("toast"):
                     told()
                 if element.HasField("exception") or element.alert.format == Alert.ERROR:

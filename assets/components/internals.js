@@ -6,15 +6,14 @@ const PARTS = {
   body: `${testId("stMainBlockContainer")} > *`,
   result: `.st-key-main > * > * > ${testId("stColumn")}:last-child > *`,
   verdict: `.st-key-main ${testId("stAlert")}`,
-  chartFrame: `${testId("stElementContainer")}:has(.js-plotly-plot .main-svg)`,
-  fullscreen: testId("stFullScreenFrame"),
+  element: testId("stElementContainer"),
   altair: testId("stVegaLiteChart"),
 };
 const STATES = ["data-test-connection-state", "data-test-script-state"];
 
 const app = () => document.querySelector(PARTS.app);
 const isConnected = () => app().getAttribute(STATES[0]) === "CONNECTED";
-const plotly = () => window.Plotly;
+const paper = () => getComputedStyle(app()).backgroundColor;
 const drawnTraces = (chart) => chart._fullData;
 const drawnLayout = (chart) => chart._fullLayout;
 const markOf = (node) => node.__data__;

@@ -7,7 +7,7 @@ const within = (scale) => Math.min(MOST_SCALE, Math.max(LEAST_SCALE, scale));
 // In presenter mode the charts take whatever height the text leaves them.
 function fitCharts() {
   const body = getComputedStyle(document.documentElement).getPropertyValue("--presenting") && document.querySelector(PARTS.body);
-  const frames = [...document.querySelectorAll(PARTS.chartFrame)];
+  const frames = [...document.querySelectorAll(".chart > .js-plotly-plot")].filter((chart) => chart.layout).map((chart) => chart.closest(PARTS.element));
   const natural = (frame) => frame.querySelector(".js-plotly-plot").layout.meta.height;
   if (!body || innerWidth <= 900) return frames.forEach((frame) => frame.style.removeProperty("--fitted"));
   const column = document.querySelector(PARTS.result) ?? body;
@@ -15,7 +15,7 @@ function fitCharts() {
   const spare = innerHeight - 18 - bottom - document.querySelector(PARTS.scroller).scrollTop;
   const sketch = document.querySelector(".sketch");
   if (sketch && Math.abs(spare) > 4) sketch.style.setProperty("--sketch", within(Number(sketch.style.getPropertyValue("--sketch") || 1) + spare / 340));
-  if (!frames.length || frames.some(isFullscreen)) return;
+  if (!frames.length || document.querySelector(".chart[data-large]")) return;
   const rows = Map.groupBy(frames, (frame) => Math.round(frame.getBoundingClientRect().top));
   const sum = (height) => [...rows.values()].reduce((total, row) => total + Math.max(...row.map(height)), 0);
   const scale = within((sum((frame) => frame.offsetHeight) + spare) / sum(natural));
@@ -24,8 +24,6 @@ function fitCharts() {
     if (Math.abs(height - frame.offsetHeight) > 2) frame.style.setProperty("--fitted", `${height}px`);
   }
 }
-
-const isFullscreen = (frame) => getComputedStyle(frame.querySelector(PARTS.fullscreen)).position === "fixed";
 
 function controlsButton() {
   const button = Object.assign(document.createElement("button"), { className: "controls-button", textContent: "Controls" });
@@ -51,7 +49,16 @@ function focusTheAnswer() {
   if (document.activeElement === document.body) Object.assign(asked.closest(".st-key-example"), { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
-export default function ({ parentElement, setTriggerValue }) {
+// Vega would follow a mark's link in this tab, and so end the session with its pinned runs and upload.
+function openBeside(event) {
+  const address = event.target.closest?.(PARTS.altair) && markOf(event.target)?.href;
+  if (!address) return;
+  event.stopPropagation();
+  window.open(address, "_blank", "noopener");
+}
+
+export default function ({ data: expectsCharts, parentElement, setTriggerValue, loadPlotly }) {
+  if (expectsCharts) loadPlotly(); // while the result is computed
   parentElement.replaceChildren(controlsButton());
   let [connected, current] = [true, null];
 
@@ -64,15 +71,17 @@ export default function ({ parentElement, setTriggerValue }) {
     const link = document.querySelector(".st-key-nav a[disabled]");
     if (link && link !== current) link.closest(".st-key-nav").scrollLeft += link.getBoundingClientRect().left - innerWidth / 3;
     current = link;
-    document.documentElement.style.setProperty("--paper", getComputedStyle(app()).backgroundColor);
+    document.documentElement.style.setProperty("--paper", paper());
     fitCharts();
   }
 
   const watcher = new MutationObserver(look);
   watcher.observe(app(), { attributeFilter: STATES });
   const timer = setInterval(look, 250);
+  document.addEventListener("click", openBeside, true);
   return () => {
     watcher.disconnect();
     clearInterval(timer);
+    document.removeEventListener("click", openBeside, true);
   };
 }

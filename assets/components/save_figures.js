@@ -4,7 +4,6 @@ const MARGIN = 24;
 
 const set = (element, values) => Object.entries(values).forEach((entry) => element.setAttribute(...entry));
 
-const paper = () => getComputedStyle(app()).backgroundColor;
 const keyOf = (chart) => chart.closest("[class*=st-key-]").className.match(/st-key-(\S+)/)[1];
 
 function plotlyChart(chart) {
@@ -24,7 +23,7 @@ function plotlyChart(chart) {
       },
     };
     const { width, height } = drawnLayout(chart);
-    return plotly().toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
+    return Plotly.toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
   }
   return { title: chart.layout.title.text.replace(/<[^>]*>/g, ""), key: keyOf(chart), image };
 }

@@ -3,49 +3,53 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from textwrap import wrap
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from pydantic_core import to_json
 
+from crl_core.data.arrays import Array
 from crl_core.plots import player
 from crl_core.plots.charts import Figure, Spec, plain
+from crl_core.plots.palette import TRUTH
 
 PLAYER, AXIS = 38, 48  # pixels
 GAP = 0.07  # between panels, as a share of the width
 
 
-def for_page(figure: Figure, size: int = 14) -> go.Figure:
+_FAINT = TRUTH.faded(0.22)
+# In either theme. The browser adds the page's own font and text colour.
+_PAGE_LOOK = {
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+    "title": {"font": {"weight": "bold"}},
+    "margin": {"pad": 8},
+    "xaxis": {"showgrid": False, "gridcolor": _FAINT, "zerolinecolor": _FAINT},
+    "yaxis": {"gridcolor": _FAINT, "zerolinecolor": _FAINT},
+}
+
+
+def for_page(figure: Figure, size: int = 14, **meta: Any) -> bytes:
+    """As JSON. Only the tests validate it, since plotly's own figures cost half a page's time."""
     # A stray drag should not zoom, in front of a class.
     layout: Spec = {"dragmode": False} | _layout(figure, size)
-    layout["meta"] = layout.get("meta", {}) | {"height": layout["height"]}
+    layout["template"]["layout"] |= _PAGE_LOOK
+    if figure.is_3d:  # the camera stays where it was turned to
+        layout["scene"] = layout["scene"] | {"uirevision": "kept"}
+    layout["meta"] = layout.get("meta", {}) | {"height": layout["height"]} | meta
     if figure.frames:
         layout["meta"] |= player.for_browser(figure.frames)
     if figure.frames and not figure.frames.follows:  # room for the controls
         layout["margin"]["b"] += PLAYER + AXIS
         layout["legend"]["y"] = PLAYER / layout["height"]
-    return _Finished(_packed({"data": figure.data, "layout": layout}))
+    spec = {"data": figure.data, "layout": layout, "alt": figure.alt}
+    return to_json(spec, fallback=_packed, inf_nan_mode="null")
 
 
-class _Finished(go.Figure):  # type: ignore[misc]
-    """Only hands over its spec, which the tests validate. Real ones cost half a page's time."""
-
-    def __init__(self, spec: Spec) -> None:
-        self.__dict__["spec"] = spec
-
-    def to_dict(self) -> Spec:
-        return cast("Spec", self.__dict__["spec"])
-
-
-def _packed(value: Any) -> Any:
-    """With its arrays of numbers as plotly.js's typed arrays."""
-    if isinstance(value, dict):
-        return {key: part if key == "range" else _packed(part) for key, part in value.items()}
-    if isinstance(value, list | tuple) and value and not isinstance(value[0], str | float | int):
-        return [*map(_packed, value)]
-    if not isinstance(value, np.ndarray):
-        return value
-    if not value.size or value.dtype.kind not in "fiu":
+def _packed(value: Array | np.generic) -> Any:
+    """An array of numbers as plotly.js's typed array. Short ones, such as a range, stay lists."""
+    if value.size <= 2 or value.dtype.kind not in "fiu":
         return value.tolist()
     numbers = np.ascontiguousarray(value, "f4" if value.dtype == np.float32 else "f8")
     packed = {"dtype": numbers.dtype.str[1:], "bdata": b64encode(numbers.data).decode()}

@@ -23,7 +23,7 @@ from crl_core.plots.charts import (
 from crl_core.plots.dag import true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, conditions
 
-POINTS = 400
+POINTS, INTERVENED_POINTS = 400, 120
 
 
 def story(result: Recovery) -> dict[str, Figure]:
@@ -46,7 +46,7 @@ def story(result: Recovery) -> dict[str, Figure]:
 
     def panel(title: str, points: list[Array], x: str, y: str) -> Figure:
         traces = [
-            cloud(part[:POINTS], label, role)
+            cloud(part[: POINTS if part is points[0] else INTERVENED_POINTS], label, role)
             for part, label, role in zip(points, labels, roles, strict=False)
         ]
         alt = f"{title}: {y} against {x}, for {', '.join(labels)}"

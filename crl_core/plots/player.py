@@ -34,7 +34,7 @@ def animated(
 
 
 def for_browser(frames: Frames) -> Spec:
-    """What assets/components/charts.js reads."""
+    """What assets/components/chart.js reads."""
     labels = [frames.prefix + name for name in frames.changes]
     controls = {"follows": True} if frames.follows else {"labels": labels, "pace": frames.pace}
     return controls | {"frames": list(frames.changes.values()), "at": frames.start}

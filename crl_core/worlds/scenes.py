@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from crl_core.data.arrays import Array
 from crl_core.worlds.world import World
@@ -40,8 +41,8 @@ class Scene:
         """`(rows, 64, 64, 3)` uint8 frames with smooth edges; y points up."""
         frames = np.empty((len(z), SIZE, SIZE, 3), np.uint8)
         frames[:] = np.full((SIZE, SIZE, 3), self.background, np.uint8)
-        for start in range(0, len(z), 500):
-            rows = slice(start, start + 500)
+        for start in range(0, len(z), 100):
+            rows = slice(start, start + 100)
             for ball, colour in enumerate(self.colours):
                 _stamp(frames[rows], z[rows, 2 * ball], 1 - z[rows, 2 * ball + 1], colour)
         return frames
@@ -54,9 +55,13 @@ def _stamp(frames: Array, across: Array, down: Array, colour: Colour) -> None:
     def window(centre: Array) -> tuple[Array, Array]:
         first = np.clip(np.round(centre * SIZE - side / 2).astype(int), 0, SIZE - side)
         pixels = first[:, None] + np.arange(side)
-        return pixels, (pixels + 0.5 - centre[:, None] * SIZE).astype(np.float32)
+        return first, (pixels + 0.5 - centre[:, None] * SIZE).astype(np.float32)
 
-    (columns, dx), (rows, dy) = window(across), window(down)
-    cover = np.clip(RADIUS * SIZE + 0.5 - np.hypot(dx[:, None], dy[:, :, None]), 0, 1)[..., None]
-    patch = (np.arange(len(frames))[:, None, None], rows[:, :, None], columns[:, None])
-    frames[patch] = frames[patch] * (1 - cover) + np.array(colour, np.float32) * cover + 0.5
+    (left, dx), (top, dy) = window(across), window(down)
+    distance = np.sqrt(dx[:, None] ** 2 + dy[:, :, None] ** 2)
+    # Channels run along each line of pixels, since NumPy is slow over an axis of three.
+    cover = np.repeat(np.clip(RADIUS * SIZE + 0.5 - distance, 0, 1), 3, axis=2)
+    lines = frames.reshape(len(frames), SIZE, -1)
+    squares = sliding_window_view(lines, (side, 3 * side), (1, 2), writeable=True)
+    at = np.arange(len(frames)), top, 3 * left
+    squares[at] = squares[at] * (1 - cover) + np.tile(np.array(colour, np.float32), side) * cover + 0.5

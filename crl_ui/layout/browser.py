@@ -5,18 +5,26 @@ from typing import Any
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_ui.site import ASSETS
+from crl_ui.layout.scripts import address
 from crl_ui.state.controls import edit
 
-SKETCHES = ("idea", "paint", "bend", "bayes")  # the figures that follow a drag
+# Streamlit calls a script again on every run of the page, but cleans up only after the last call.
+_LOADER = """const undo = new WeakMap();
+const load = (address) =>
+  import(new URL(address, performance.getEntriesByType("navigation")[0].name));
+export default async (part) => {
+  const script = await load("%s"), place = part.parentElement;
+  undo.get(place)?.(false);
+  undo.set(place, script.default({ ...part, loadPlotly: () => load("%s") }));
+  return () => undo.get(place)?.(true);
+};"""
 
 
-def mount(name: str, data: Any = None, **callbacks: Any) -> None:
-    """A callback such as `on_edit_change` finds the script's value in the session, under `name`."""
-    parts = ["sketching" if name in SKETCHES else "internals", name]
-    script = "".join((ASSETS / "components" / f"{part}.js").read_text("utf-8") for part in parts)
-    component = st.components.v2.component(name, js=script, isolate_styles=False)
-    component(key=name, data=data, **callbacks)
+def mount(name: str, data: Any = None, key: str | None = None, **options: Any) -> None:
+    """A callback such as `on_edit_change` finds the script's value in the session, under `key`."""
+    loader = _LOADER % (address(name), address("plotly"))
+    component = st.components.v2.component(name, js=loader, isolate_styles=False)
+    component(key=key or name, data=data, **options)
 
 
 def sketch(name: str, data: Any, config: Config) -> None:

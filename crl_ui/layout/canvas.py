@@ -1,7 +1,6 @@
 """What any page draws on: its heading, charts and text, and their export."""
 
 from collections.abc import Callable, Mapping, Sequence
-from time import sleep
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
@@ -47,24 +46,19 @@ def _presenter_button() -> None:
 class Canvas:
     """Draws charts and text, and exports the tables behind them."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, expects_charts: bool = False) -> None:
         with st.container(key="scripts"):
-            browser.mount("page")
-            browser.mount("charts")
+            browser.mount("page", expects_charts)
         self.prose = Prose()
         self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
         self.formula: str | None = None  # the theorem whose formula goes under the main charts
-        self._paused = False
 
     def show(self, widths: Sequence[float] | None = None, /, **figures: "Figure | Chart") -> None:
         """Charts side by side, each under its key. On a phone they stack."""
         columns = st.columns(widths or len(figures)) if len(figures) > 1 else [st.container()]
-        places = dict(zip(figures, columns, strict=True))
-        for key in sorted(figures, key=lambda key: figures[key].is_3d):
-            if figures[key].is_3d:  # slow to set up, so it comes last
-                self._head_start()
-            with places[key]:
-                draw_figure(figures[key], key, large=presenting())
+        for (key, figure), column in zip(figures.items(), columns, strict=True):
+            with column:
+                draw_figure(figure, key, large=presenting())
 
     def metrics(self, *metrics: tuple[str, str, str]) -> None:
         """Each is a label, a value and a line of help."""
@@ -79,13 +73,6 @@ class Canvas:
             self.formula = None
         if presenting():
             st.stop()
-        self._head_start()
-
-    def _head_start(self) -> None:
-        """The browser draws all that has arrived in one go, so pause once after the main charts."""
-        if not self._paused:
-            self._paused = True
-            sleep(0.08)
 
     def plain_heading(self, title: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center", key="heading"):

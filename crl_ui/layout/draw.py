@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -11,7 +11,7 @@ from crl_core.experiments.result import Claims, Verdict
 from crl_core.learners.checks import Check
 from crl_core.plots.charts import Figure
 from crl_core.plots.figures import for_page
-from crl_ui.layout import plain
+from crl_ui.layout import browser, plain
 
 if TYPE_CHECKING:  # most pages never need Altair, which is slow to import
     from crl_core.plots.grammar import Chart
@@ -55,16 +55,13 @@ def draw_figure(
     key: str,
     *,
     large: bool = False,
-    on_click: Callable[[], None] | None = None,
+    on_node: Callable[[int], None] | None = None,
 ) -> None:
     size = 17 if large else 14
     if not isinstance(figure, Figure):
         with st.container(key=key):
             st.vega_lite_chart(spec=deepcopy(figure.spec(size)), width="stretch")
         return
-    # Only Fullscreen is left, since “Share” saves figures.
-    removed = ["zoom", "pan", "zoomIn", "zoomOut", "autoScale", "resetScale", "toImage"]
-    removed += ["orbitRotation", "tableRotation", "resetCameraLastSave3d"]
-    config = {"displaylogo": False, "modeBarButtonsToRemove": removed}
-    clicks: dict[str, Any] = {"on_select": on_click, "selection_mode": "points"} if on_click else {}
-    st.plotly_chart(for_page(figure, size), key=key, alt=figure.alt, config=config, **clicks)
+    clicks = {"on_node_change": lambda: on_node(st.session_state[key]["node"])} if on_node else {}
+    spec = for_page(figure, size, clickable=bool(on_node))
+    browser.mount("chart", spec, key, height=int(figure.layout["height"]), **clicks)

@@ -95,12 +95,9 @@ def _reset(config: WorldConfig) -> None:
     edit(config, dict.fromkeys(TEXTS, ""))
 
 
-def _toggle(key: str, names: list[str]) -> None:
-    for point in st.session_state[key]["selection"]["points"]:
-        if point.get("text"):  # a node, and not the head of an arrow
-            chosen = {*st.session_state[_TARGETS]} ^ {names[point["point_index"]]}
-            st.session_state[_TARGETS] = [name for name in names if name in chosen]
-    st.session_state["world.clicks"] = st.session_state.get("world.clicks", 0) + 1
+def _toggle(names: list[str], node: int) -> None:
+    chosen = {*st.session_state[_TARGETS]} ^ {*names[node : node + 1]}
+    st.session_state[_TARGETS] = [name for name in names if name in chosen]
 
 
 def draw(config: WorldConfig) -> None:
@@ -168,12 +165,10 @@ def _graph(config: WorldConfig, world: editing.Draft) -> None:
     figure = true_graph(
         world.adjacency, world.names, confounded=world.confounded, intervened=places, height=230
     )
-    # A new key after each click, since a chart reports only a selection that has changed.
-    key = f"world_graph_{st.session_state.get('world.clicks', 0)}"
     draw_figure(
         figure.titled("Click nodes to intervene on"),
-        key,
-        on_click=partial(_toggle, key, world.names),
+        "world_graph",
+        on_node=partial(_toggle, world.names),
     )
     st.pills(
         "Targets",

@@ -44,7 +44,7 @@ class Page(Canvas, Generic[C]):
     ) -> None:
         """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
         self._place = lessons.entered(kind.page)
-        super().__init__()
+        super().__init__(expects_charts=True)
         self.config, notes = opened(kind, st.query_params.to_dict())
         go_to(self.config)
         # Always present, so that a note does not shift the elements below it.

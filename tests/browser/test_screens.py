@@ -90,5 +90,5 @@ def test_a_tablet_leaves_the_player_a_track_and_the_titles_clear(open_page, tab)
     tab.set_viewport_size({"width": 820, "height": 1_100})
     beliefs = open_page("graph", ".player").locator(".st-key-beliefs")
     assert beliefs.get_by_role("slider").bounding_box()["width"] > 80
-    title, tools = (beliefs.locator(part).bounding_box() for part in (".gtitle", ".modebar"))
+    title, tools = (beliefs.locator(part).bounding_box() for part in (".gtitle", ".enlarge"))
     assert tools["y"] >= title["y"] + title["height"] - 2

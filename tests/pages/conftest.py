@@ -36,9 +36,13 @@ class Visit:
     @property
     def charts(self):
         """By title. Pages skip plotly's validation, so it happens here."""
-        specs = [json.loads(chart.proto.spec) for chart in self.app.get("plotly_chart")]
+        parts = (each.proto for each in self.app.get("bidi_component"))
+        specs = [json.loads(part.bytes) for part in parts if part.component_name == "chart"]
         tidy = [json.loads(chart.proto.spec) for chart in self.app.get("vega_lite_chart")]
-        figures = {spec["layout"]["title"]["text"]: go.Figure(spec) for spec in specs}
+        figures = {
+            spec["layout"]["title"]["text"]: go.Figure(spec["data"], spec["layout"])
+            for spec in specs
+        }
         return figures | {spec["title"]["text"]: spec for spec in tidy}
 
     def metric(self, label):

@@ -11,6 +11,7 @@ LONGEST, CELLS = 0.17, 24  # with each side of the cloud's box scaled to 1
 
 def _unit(pair: Array) -> Array | None:
     """None for a cloud that is flat."""
+    pair = np.asfortranarray(pair)  # or each pass over a column takes ten times as long
     sides = np.ptp(pair, axis=0)
     if sides.min() <= 0:
         return None
@@ -23,8 +24,8 @@ def triangles(pair: Array) -> Array:
     if (unit := _unit(pair)) is None:
         return np.empty((0, 3), int)
     found = Delaunay(unit).simplices
-    sides = np.linalg.norm(unit[found] - unit[np.roll(found, 1, axis=1)], axis=2)
-    return np.asarray(found[sides.max(axis=1) <= LONGEST])
+    corners = (unit @ [1, 1j])[found.T]
+    return np.asarray(found[abs(corners - np.roll(corners, 1, axis=0)).max(axis=0) <= LONGEST])
 
 
 def border(pair: Array) -> Array:
@@ -38,13 +39,12 @@ def border(pair: Array) -> Array:
     near_edge = np.flatnonzero(~binary_erosion(filled, np.ones((3, 3), bool))[*cells.T])[:1_500]
     points = pair[np.union1d(near_edge, np.unique(cells @ [CELLS, 1], return_index=True)[1])]
     corners = triangles(points)
-    edges = set(
-        zip(corners.ravel().tolist(), np.roll(corners, -1, axis=1).ravel().tolist(), strict=True)
-    )
+    starts, ends = corners.ravel(), np.roll(corners, -1, axis=1).ravel()
+    # An edge inside is walked both ways, and one on the border only once.
+    outer = np.setdiff1d(starts * len(points) + ends, ends * len(points) + starts, True)
     onward: dict[int, list[int]] = {}
-    for start, end in sorted(edges):
-        if (end, start) not in edges:
-            onward.setdefault(start, []).append(end)
+    for edge in sorted(outer.tolist()):
+        onward.setdefault(edge // len(points), []).append(edge % len(points))
     path: list[int] = []
     for first in onward:
         while onward[first]:

@@ -40,8 +40,10 @@ class Heads:
             below = values.pop()
             parts += [ones @ errors, (below.T @ errors).ravel()]
             if gates:
-                gate = gates.pop()
-                errors = errors @ layer[:-1].T * (gate + below * (1 - gate))
+                slope = gates.pop()  # becomes σ + SiLU × (1 − σ)
+                slope += below * (1 - slope)
+                errors = errors @ layer[:-1].T
+                errors *= slope
         return np.concatenate(parts[::-1])
 
 
@@ -49,10 +51,15 @@ def _forward(layers: list[Array], x: Array) -> tuple[list[Array], list[Array]]:
     """Each layer's input and then the output; and the sigmoids of the hidden layers."""
     values, gates = [x], []
     for layer in layers:
-        values.append(values[-1] @ layer[:-1] + layer[-1])
+        value = values[-1] @ layer[:-1]
+        value += layer[-1]
+        values.append(value)
         if layer is not layers[-1]:
-            gates.append(0.5 + 0.5 * np.tanh(0.5 * values[-1]))
-            values[-1] *= gates[-1]
+            gate = np.tanh(0.5 * value)
+            gate *= 0.5
+            gate += 0.5
+            value *= gate
+            gates.append(gate)
     return values, gates
 
 

@@ -1,0 +1,209 @@
+// A plotly chart, changed in place. Streamlit's own is built afresh, and then drawn twice, at every change.
+// Its `layout.meta` says what it has: a player, or clouds whose selections are linked.
+const MARK = "selected";
+const NEIGHBOURS = 30;
+
+const charts = () => [...document.querySelectorAll(".chart > .js-plotly-plot")].filter((chart) => chart.layout?.meta);
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+// Shows a frame in a chart, and in any that follow it.
+function show(chart, index) {
+  for (const each of charts().filter((each) => each === chart || each.layout.meta.follows)) {
+    const data = each.layout.meta.frames[index];
+    each.layout.meta.at = index;
+    Plotly.animate(each, { data, traces: [...data.keys()] }, { mode: "immediate", frame: { duration: 0, redraw: true }, transition: { duration: 0 } }).catch(() => {});
+  }
+}
+
+function addPlayer(chart) {
+  const { labels, pace, at } = chart.layout.meta;
+  const button = element("button", { textContent: "Play" });
+  const slider = element("input", { type: "range", max: labels.length - 1, ariaLabel: chart.layout.title.text });
+  const label = element("output");
+  let timer = null;
+
+  function pause() {
+    clearInterval(timer);
+    [timer, button.textContent] = [null, "Play"];
+  }
+  function mark(index) {
+    slider.value = index;
+    label.textContent = slider.ariaValueText = labels[index];
+  }
+  function go(index) {
+    if (!button.isConnected) return pause();
+    mark(index);
+    show(chart, index);
+    if (index === labels.length - 1) pause();
+  }
+  button.onclick = () => {
+    if (timer) return pause();
+    [timer, button.textContent] = [setInterval(() => go(slider.valueAsNumber + 1), pace), "Pause"];
+    go((slider.valueAsNumber + 1) % labels.length);
+  };
+  slider.oninput = () => (pause(), go(slider.valueAsNumber));
+  mark(at);
+  chart.parentElement.appendChild(element("div", { className: "player" })).append(button, slider, label);
+}
+
+// Marks the same rows in every linked chart. Their first `clouds` traces hold those rows.
+function highlight(source, picked) {
+  for (const chart of charts().filter((chart) => chart.layout.meta.clouds)) {
+    const old = chart.data.findIndex((trace) => trace.name === MARK);
+    if (old >= 0) Plotly.deleteTraces(chart, old);
+    if (chart !== source && chart.layout.selections?.length) {
+      chart.data.forEach((trace) => delete trace.selectedpoints);
+      Plotly.relayout(chart, { selections: [] });
+    }
+    if (!picked.length) continue;
+    const { type, marker } = drawnTraces(chart)[0];
+    const along = (axis) => picked.map(([cloud, row]) => drawnTraces(chart)[cloud][axis][row]);
+    Plotly.addTraces(chart, {
+      type, name: MARK, mode: "markers", showlegend: false, hoverinfo: "skip",
+      x: along("x"), y: along("y"), ...(type === "scatter3d" && { z: along("z") }),
+      marker: { size: 1.6 * marker.size, color: getComputedStyle(chart).color },
+    });
+  }
+}
+
+// Three dimensions have no lasso, so a click there picks the point's nearest neighbours.
+function neighbours(chart, { curveNumber, x, y, z }) {
+  const cloud = drawnTraces(chart)[curveNumber];
+  return Array.from(cloud.x, (_, row) => [Math.hypot(cloud.x[row] - x, cloud.y[row] - y, cloud.z[row] - z), row])
+    .sort((a, b) => a[0] - b[0])
+    .slice(0, NEIGHBOURS)
+    .map(([, row]) => [curveNumber, row]);
+}
+
+// Redrawing a chart fires its events again, so only the one that was last touched is listened to.
+let [touched, shown] = [null, ""];
+
+function link(chart) {
+  chart.dataset.linked = "true";
+  const inClouds = (event) => event.points.filter((point) => point.curveNumber < (chart.layout.meta.clouds ?? 0));
+  function pick(picked) {
+    if (chart !== touched || String(picked) === shown) return;
+    shown = String(picked);
+    setTimeout(highlight, 0, chart, picked);
+  }
+  chart.addEventListener("pointerdown", () => ([touched, shown] = [chart, null]), true);
+  chart.on("plotly_selected", (event) => event?.points && pick(inClouds(event).map((point) => [point.curveNumber, point.pointNumber])));
+  chart.on("plotly_deselect", () => pick([]));
+  chart.on("plotly_click", (event) => {
+    const [point] = inClouds(event);
+    if (point && "z" in point) pick(neighbours(chart, point));
+  });
+}
+
+// A swipe scrolls the page. A tap hands a chart that can be looped or turned to the finger.
+function guard(event) {
+  const chart = event.target.closest?.(".js-plotly-plot");
+  if (chart && !("held" in chart.dataset)) event.stopPropagation();
+}
+function hold(event) {
+  if (event.pointerType !== "touch") return;
+  for (const chart of charts()) {
+    const draggable = chart.layout.meta.clouds || chart.layout.scene;
+    chart.toggleAttribute("data-held", Boolean(draggable) && chart.contains(event.target));
+  }
+}
+
+for (const [name, listener] of [["touchstart", guard], ["touchmove", guard], ["touchend", guard], ["click", hold]]) {
+  document.addEventListener(name, listener, { capture: true, passive: true });
+}
+
+function fullscreenButton(frame) {
+  const button = element("button", { className: "enlarge", textContent: "⤢" });
+  function enlarge(large) {
+    frame.toggleAttribute("data-large", large);
+    button.title = button.ariaLabel = large ? "Close fullscreen" : "Fullscreen";
+  }
+  enlarge(false);
+  button.onclick = () => enlarge(!frame.hasAttribute("data-large"));
+  frame.onkeydown = (event) => event.key === "Escape" && enlarge(false);
+  return button;
+}
+
+async function draw(frame) {
+  const chart = frame.firstChild;
+  const { color, fontFamily } = getComputedStyle(frame);
+  const size = { width: frame.clientWidth, height: frame.clientHeight };
+  if (frame.drawn === color + frame.spec) {
+    const resized = chart.layout.width !== size.width || chart.layout.height !== size.height;
+    // Axes of equal scale would otherwise only ever widen.
+    return resized && Plotly.relayout(chart, { ...size, ...structuredClone(frame.ranges) });
+  }
+  const { data, layout, alt } = JSON.parse(frame.spec);
+  const isNew = !frame.drawn;
+  [frame.drawn, chart.ariaLabel] = [color + frame.spec, alt];
+  frame.ranges = Object.fromEntries(["xaxis", "yaxis"].filter((name) => layout[name]?.range).map((name) => [`${name}.range`, [...layout[name].range]]));
+  Object.assign(layout.font, { color, family: fontFamily });
+  Object.assign(layout, size, { hoverlabel: { bgcolor: paper(), font: { color, family: fontFamily } } });
+  frame.querySelector(".player")?.remove();
+  await Plotly.react(chart, data, layout, { displayModeBar: false, showTips: false });
+  if (layout.meta.labels) addPlayer(chart);
+  if (layout.meta.clouds && !chart.dataset.linked) link(chart);
+  // Only nodes have a text, and not the heads of arrows.
+  if (isNew) chart.on("plotly_click", ({ points: [point] }) => chart.layout.meta.clickable && point.text && frame.send("node", point.pointIndex));
+}
+
+// What can be seen is drawn at once. Slow charts in three dimensions follow, and the rest when all is quiet.
+const QUIET = 250;
+const waiting = new Set();
+let [timer, drawing] = [null, false];
+
+function inSight(frame) {
+  const { top, bottom } = frame.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight - 40;
+}
+
+async function drawNext() {
+  if (drawing) return;
+  for (const frame of waiting) if (!frame.clientWidth) done(frame); // gone, or folded away
+  const seen = [...waiting].filter(inSight);
+  const flat = seen.filter((frame) => !frame.spec.includes('"scene":'));
+  const batch = flat.length ? flat : [seen[0] ?? [...waiting][0]].filter(Boolean);
+  drawing = true;
+  batch.forEach((frame) => waiting.delete(frame));
+  try {
+    await Promise.all(batch.map(draw));
+  } finally {
+    drawing = false;
+    batch.filter((frame) => !waiting.has(frame)).forEach(done);
+    requestAnimationFrame(() => plan(seen.length ? QUIET : 0));
+  }
+}
+
+function done(frame) {
+  waiting.delete(frame);
+  frame.removeAttribute("aria-busy");
+}
+
+function plan(patience) {
+  clearTimeout(timer);
+  if (waiting.size) timer = setTimeout(drawNext, [...waiting].some(inSight) ? 0 : patience);
+}
+
+function ask(frame) {
+  waiting.add(frame);
+  frame.setAttribute("aria-busy", true);
+  frame.loading.then(() => plan(QUIET));
+}
+
+const sizes = new ResizeObserver((changes) => changes.forEach(({ target }) => ask(target)));
+
+export default function ({ data, parentElement, setTriggerValue, loadPlotly }) {
+  const frame = parentElement.querySelector(".chart") ?? parentElement.appendChild(element("div", { className: "chart", style: "height: 100%" }));
+  if (!frame.firstChild) {
+    // Their sizes cannot wait for the style sheet, which may come later.
+    frame.append(element("div", { role: "figure", style: "position: absolute" }), fullscreenButton(frame));
+    sizes.observe(frame);
+  }
+  Object.assign(frame, { spec: new TextDecoder().decode(data), send: setTriggerValue, loading: loadPlotly() });
+  ask(frame);
+  return (gone) => {
+    if (!gone) return;
+    sizes.unobserve(frame);
+    window.Plotly?.purge(frame.firstChild);
+  };
+}
