@@ -106,6 +106,7 @@ async def crush(server, size, report):
 
 
 async def footprint(server):
+    server.settle()
     async with visitor(server) as ask:
         for page in ("identify", "supports", "adaptation", "graph", "images", "pipeline"):
             await ask(page, seed=fresh_seed())
@@ -129,8 +130,7 @@ async def same_link(server, students):
 
 
 async def measure(server, minutes, report):
-    async with visitor(server) as ask:
-        await ask("images", do_values=1)  # waits for the start-up work
+    server.settle()
     (_, alone), (longest, together) = await same_link(server, 1), await same_link(server, STUDENTS)
     report.at_most("120 open one uncached link: worker CPU ÷ one visitor's", together / alone, 1.5)
     report.note("120 open one uncached link: longest wait (s)", longest)

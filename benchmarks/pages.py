@@ -53,8 +53,8 @@ def extremes(name, kind):
 
 
 async def _server_side(server, report):
+    server.settle()
     async with visitor(server) as ask:
-        await ask("images", do_values=1)  # waits for the start-up work
         idle, peak = server.megabytes(), 0
         running_job = asyncio.create_task(ask("images", seed=fresh_seed()))
         while not running_job.done():
@@ -102,6 +102,7 @@ def browser_side(report):
                     f"/{name}: server started → first chart (s)", perf_counter() - server.started, 3
                 )
                 if name in sliders:
+                    server.settle()
                     new, cached = (
                         _presses(tab, name, *sliders[name], key)
                         for key in ("ArrowRight", "ArrowLeft")

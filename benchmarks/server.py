@@ -14,6 +14,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
+from crl_ui.startup import HEAD_START
+
 ROOT = Path(__file__).resolve().parent.parent
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]:not(:has(.chart[aria-busy]))"
 CHART = (
@@ -37,6 +39,14 @@ class Server:
 
     def cpu_seconds(self):
         return sum(sum(process.cpu_times()[:2]) for process in self.processes)
+
+    def settle(self):
+        """Waits until the start-up work is done."""
+        time.sleep(HEAD_START + 2)
+        before = 0
+        while (now := self.cpu_seconds()) - before > 0.1:
+            before = now
+            time.sleep(1)
 
     def megabytes(self):
         """PSS, which counts shared pages once."""

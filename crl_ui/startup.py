@@ -5,6 +5,7 @@ import gc
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from time import sleep
 
 from crl_core import ImagesConfig
 from crl_core.experiments import idea
@@ -17,20 +18,21 @@ from crl_ui.internals import never_look_up_the_public_address
 from crl_ui.shipped import default_images
 from crl_ui.uploads.door import clear_departed
 
+HEAD_START = 4  # seconds in which a browser on the same machine has the cores to itself
+
 
 def _warm_up(jobs: Jobs) -> None:
-    from crl_ui.comparing import (
-        sweep_view,
-    )  # brings in Altair, which the first page need not wait for
-
     # A failure is logged, and the first visitor will try again. A shutdown ends this too.
     with suppress(JobError, RuntimeError):
-        for config in (idea.CONFIG, *(entry.opening for entry in PAGES.values() if entry.config)):
+        jobs.keep(idea.CONFIG, jobs.result(idea.CONFIG))
+        sleep(HEAD_START)
+        for config in (entry.opening for entry in PAGES.values() if entry.config):
             jobs.keep(config, jobs.result(config))
+        from crl_ui.comparing import sweep_view  # brings in Altair, which is slow to import
+
         # This starts the slow lane as well.
-        *_, outcomes = shared_sweeper().run(
-            [run.config for run in DEFAULT.question.runs if run.config]
-        )
+        runs = [run.config for run in DEFAULT.question.runs if run.config]
+        *_, outcomes = shared_sweeper().run(runs)
         if chart := sweep_view.shown(DEFAULT.question, outcomes, False).chart:
             chart.spec(14)
 

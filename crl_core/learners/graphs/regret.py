@@ -10,7 +10,7 @@ Shapes: `gamma` is `(…, edges)`, `log_likelihood` is `(…, hypotheses)`, and 
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from crl_core.data.arrays import Array, Rng
 
@@ -31,7 +31,7 @@ def _weights(logits: Array) -> Array:
 
 
 def regret(gamma: Array, log_likelihood: Array, present: Array) -> Array:
-    return -np.asarray(logsumexp(_log_prior(gamma, present) + log_likelihood, axis=-1))
+    return -np.asarray(np.logaddexp.reduce(_log_prior(gamma, present) + log_likelihood, axis=-1))
 
 
 def posterior(gamma: Array, log_likelihood: Array, present: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from crl_core.data.arrays import Array, Rng
 from crl_core.learners.adam import Moments
 
-WIDTH, BATCH, STEPS, RATE = 64, 64, 1_000, 0.01
+WIDTH, BATCH, STEPS, RATE = 64, 32, 1_000, 0.01
 
 
 class Heads:
