@@ -64,4 +64,6 @@ def _stamp(frames: Array, across: Array, down: Array, colour: Colour) -> None:
     lines = frames.reshape(len(frames), SIZE, -1)
     squares = sliding_window_view(lines, (side, 3 * side), (1, 2), writeable=True)
     at = np.arange(len(frames)), top, 3 * left
-    squares[at] = squares[at] * (1 - cover) + np.tile(np.array(colour, np.float32), side) * cover + 0.5
+    squares[at] = (
+        squares[at] * (1 - cover) + np.tile(np.array(colour, np.float32), side) * cover + 0.5
+    )
