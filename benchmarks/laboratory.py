@@ -28,10 +28,8 @@ FIFTY_RUNS = {
 
 
 async def _sweeps(server, report):
+    server.settle()
     async with visitor(server) as ask, visitor(server) as student:
-        await ask("images", do_values=1)
-        await ask("compare")  # waits for the start-up work
-        await asyncio.sleep(3)
         report.at_most("/compare, the default: page complete (s)", await student("compare"), 0.5)
         for name, query in FIFTY_RUNS.items():
             seconds = await ask("compare", **query, seeds=10, seed=fresh_seed())

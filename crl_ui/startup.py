@@ -10,7 +10,8 @@ from time import sleep
 from crl_core import ImagesConfig
 from crl_core.experiments import idea
 from crl_core.threads import one_thread
-from crl_ui.backend.jobs import JobError, Jobs
+from crl_ui.backend.errors import JobError
+from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.service import shared_jobs, shared_shelf, shared_sweeper
 from crl_ui.catalogue import PAGES
 from crl_ui.comparing.examples import DEFAULT

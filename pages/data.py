@@ -3,7 +3,7 @@ import streamlit as st
 from crl_core.experiments.inquiry import QUESTIONS, answer, in_page_words
 from crl_core.experiments.overview import overview
 from crl_core.experiments.samples import sample_file
-from crl_ui.backend.jobs import JobError
+from crl_ui.backend.errors import JobError
 from crl_ui.layout import plain
 from crl_ui.layout.canvas import Canvas
 from crl_ui.state.controls import view_tabs

@@ -3,24 +3,22 @@
 import logging
 import pickle
 import threading
-import warnings
-from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import BrokenExecutor, Future, wait
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from time import sleep
-from traceback import extract_tb, format_tb
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache
 
-import crl_core
 from crl_core.configs.base import Config
-from crl_core.experiments.base import Paused, advance, experiment_for, refusal
+from crl_core.experiments.base import Paused, experiment_for, refusal
 from crl_core.experiments.result import Result
-from crl_core.experiments.workers import ClusterError, Lane
+from crl_core.experiments.workers import Lane
+from crl_ui.backend.errors import JobError, Refusal, explain
+from crl_ui.backend.tasks import quietly, run_slice
 
 QUICK_SECONDS = 0.4  # longer jobs take the slow lane, where they cannot hold up the short ones
 SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about 20
@@ -29,28 +27,6 @@ EACH = 2  # long jobs that one browser may have in the queue; its other tabs wai
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
-
-
-class JobError(Exception):
-    """Its message is written for the visitor."""
-
-
-class Refusal(JobError):
-    """The job's input is at fault, and not the server."""
-
-
-@contextmanager
-def refusals() -> Iterator[None]:
-    """A ValueError that our own code raises is worded for people. NumPy's are not."""
-    try:
-        yield
-    except ValueError as error:
-        last = extract_tb(error.__traceback__)[-1]
-        if Path(crl_core.__file__).parent in Path(last.filename).parents and "raise" in (
-            last.line or ""
-        ):
-            raise Refusal(str(error)) from None
-        raise
 
 
 @dataclass
@@ -225,7 +201,7 @@ class Jobs:
 
     def _run(self, lane: Lane, job: Config, paused: Paused | None) -> Any:
         try:
-            pickled = lane.run(partial(_run_slice, job, paused), SLICE_TIMEOUT)
+            pickled = lane.run(partial(run_slice, job, paused), SLICE_TIMEOUT)
             state = pickle.loads(pickled)
             with self._lock:
                 if len(pickled) <= self._cache.maxsize:
@@ -236,7 +212,7 @@ class Jobs:
             raise
         except Exception as error:
             log.exception("Job failed: %r", job)
-            raise JobError(_explain(error)) from error
+            raise JobError(explain(error)) from error
         finally:
             with self._lock:
                 del self._slices[job]
@@ -244,12 +220,12 @@ class Jobs:
 
     def _run_privately(self, lane: Lane, key: Hashable, task: Callable[[], T]) -> T:
         try:
-            return lane.run(partial(_quietly, task), SLICE_TIMEOUT)
+            return lane.run(partial(quietly, task), SLICE_TIMEOUT)
         except JobError:
             raise
         except Exception as error:
             log.error("A private task failed: %s", type(error).__name__)
-            raise JobError(_explain(error)) from None
+            raise JobError(explain(error)) from None
         finally:
             with self._lock:
                 del self._slices[key]
@@ -257,48 +233,3 @@ class Jobs:
 
 def is_long(job: Config) -> bool:
     return experiment_for(job).seconds() > QUICK_SECONDS
-
-
-def _quietly(task: Callable[[], T]) -> T:
-    """Errors and warnings can quote the data, so only their type and place reach the log."""
-    try:
-        with refusals(), warnings.catch_warnings(action="ignore"):
-            return task()
-    except Refusal:
-        raise
-    except Exception as error:
-        log.error(
-            "A private task raised %s:\n%s",
-            type(error).__name__,
-            "".join(format_tb(error.__traceback__)),
-        )
-        raise JobError(_explain(error)) from None
-
-
-def _run_slice(job: Config, paused: Paused | None) -> bytes:
-    """The new state travels as one pickle, whose length is its size in the cache."""
-    with refusals():
-        state = advance(job, paused)
-    if isinstance(state, Result):  # no page uses the trained model, which is often the largest part
-        state = replace(state, model=None)
-    return pickle.dumps(_sealed(state) if isinstance(state, Paused) else state)
-
-
-def _sealed(paused: Paused) -> Paused:
-    """Only a worker opens it, so that the server needs no torch to hold a network."""
-    stop = paused.stop and (paused.stop[0], _sealed(paused.stop[1]))
-    return replace(paused, resume=partial(_resumed, pickle.dumps(paused.resume)), stop=stop)
-
-
-def _resumed(pickled: bytes) -> Any:
-    return pickle.loads(pickled)()
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, BrokenExecutor):
-        return "The worker that was computing this result stopped. Try again."
-    if isinstance(error, TimeoutError):
-        return "This run took too long and was stopped. Try again, or use smaller settings."
-    if isinstance(error, ClusterError):
-        return f"{error}. Try again in a moment."
-    return "This run failed, and the server's log has the details. Try again, or change a setting."

@@ -11,7 +11,8 @@ from cachetools import LRUCache
 
 from crl_core.configs.base import Config
 from crl_core.experiments.base import Paused, experiment_for
-from crl_ui.backend.jobs import JobError, Jobs, Refusal
+from crl_ui.backend.errors import JobError, Refusal
+from crl_ui.backend.jobs import Jobs
 
 Outcome = dict[str, float] | str  # a run's numbers, or why it failed
 POLL = 0.1

@@ -11,7 +11,8 @@ from crl_core.configs.own import WorldConfig
 from crl_core.experiments.base import Paused, experiment_for, refusal
 from crl_core.experiments.result import Result
 from crl_core.plots.training import loss_curves
-from crl_ui.backend.jobs import TICK, JobError, Refusal, is_long
+from crl_ui.backend.errors import JobError, Refusal
+from crl_ui.backend.jobs import TICK, is_long
 from crl_ui.backend.service import shared_jobs
 from crl_ui.layout import editor, plain
 from crl_ui.layout.draw import draw_figure

@@ -8,7 +8,7 @@ import pytest
 
 from crl_ui.backend.service import shared_jobs
 from crl_ui.catalogue import PAGES
-from crl_ui.layout.browser import SKETCHES
+from crl_ui.layout.scripts import SKETCHES
 from crl_ui.state.url import to_query
 from tests.random_settings import COUNT, allowed_settings
 

@@ -1,4 +1,5 @@
-from crl_ui.backend.jobs import JobError, Jobs
+from crl_ui.backend.errors import JobError
+from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.service import shared_jobs
 
 

@@ -11,7 +11,7 @@ from distributed import Client
 import crl_core as crl
 from benchmarks.server import free_port
 from crl_core.experiments import workers
-from crl_ui.backend.jobs import JobError
+from crl_ui.backend.errors import JobError
 from crl_ui.backend.service import new_jobs
 
 

@@ -13,7 +13,8 @@ from crl_core import AdaptationConfig, IdentifyConfig, run
 from crl_core.configs.base import Config
 from crl_core.experiments.base import Experiment, Paused, serves
 from crl_core.experiments.workers import Lane, local_worker
-from crl_ui.backend.jobs import JobError, Jobs
+from crl_ui.backend.errors import JobError
+from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.sweeping import Sweeper
 
 

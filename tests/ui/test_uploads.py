@@ -11,7 +11,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from crl_core.experiments.workers import Lane
-from crl_ui.backend.jobs import JobError, Jobs
+from crl_ui.backend.errors import JobError
+from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.shelf import Shelf, Table
 from crl_ui.export import as_csv
 from crl_ui.uploads import door
