@@ -120,7 +120,7 @@ function fullscreenButton(frame) {
   }
   enlarge(false);
   button.onclick = () => enlarge(!frame.hasAttribute("data-large"));
-  frame.onkeydown = (event) => event.key === "Escape" && enlarge(false);
+  frame.addEventListener("keydown", (event) => event.key === "Escape" && enlarge(false));
   return button;
 }
 
