@@ -28,10 +28,11 @@ class Server:
     port: int
     process: psutil.Process
     started: float
+    prefix: str
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}"
+        return f"http://127.0.0.1:{self.port}/{self.prefix}".rstrip("/")
 
     @property
     def processes(self):
@@ -71,7 +72,7 @@ def running(command=None, cwd=ROOT, port=None, **environment):
     process = psutil.Popen(
         f"exec {command}", shell=True, cwd=cwd, env=environment, stdout=subprocess.DEVNULL
     )
-    server = Server(port, process, started)
+    server = Server(port, process, started, environment.get("STREAMLIT_SERVER_BASE_URL_PATH", ""))
     try:
         _wait_until_healthy(server)
         yield server
@@ -99,8 +100,8 @@ def find_chromium():
 
 
 @contextmanager
-def chromium():
-    flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+def chromium(*extra):
+    flags = ["--disable-background-networking", "--enable-unsafe-swiftshader", *extra]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
         yield browser

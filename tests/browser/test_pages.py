@@ -10,8 +10,8 @@ from tests.browser.steps import go
 PATHS = ["" if name == HOME else name for name in PAGES]
 
 
-def test_a_deep_link_as_a_cold_servers_first_request(tab):
-    with running() as server:
+def test_a_deep_link_as_the_first_request_to_a_cold_server_under_a_prefix(tab):
+    with running(STREAMLIT_SERVER_BASE_URL_PATH="course/lab") as server:
         tab.goto(f"{server.url}/identify?latent_dim=3&interventions=1&scm=dense&seed=5")
         expect(tab.get_by_text("of 3 latents recovered")).to_be_visible(timeout=60_000)
         expect(tab.locator(".st-key-nav")).to_contain_text("Find the arrows")

@@ -7,7 +7,6 @@ from benchmarks.server import CHART, IDLE
 from crl_ui.catalogue import PAGES
 from crl_ui.teaching import content
 
-PICTURE = CHART
 STEPS = [
     f"?lesson={name}&step={number}&reveal=1"
     for name in content.lesson_names()
@@ -19,8 +18,8 @@ SCROLLED = "document.querySelector('[data-testid=stMain]').scrollTop"
 @pytest.mark.parametrize("step", STEPS)
 def test_a_step_fits_a_projector_and_opens_on_its_result_on_a_phone(open_page, tab, step):
     tab.set_viewport_size({"width": 390, "height": 720})
-    open_page(step, PICTURE)
-    assert tab.locator(f"{PICTURE}, .st-key-editor textarea").first.bounding_box()["y"] < 720 - 200
+    open_page(step)
+    assert tab.locator(f"{CHART}, .st-key-editor textarea").first.bounding_box()["y"] < 720 - 200
     assert tab.locator(".st-key-nav").bounding_box()["height"] < 50
 
     tab.set_viewport_size({"width": 1366, "height": 650})
@@ -31,7 +30,7 @@ def test_a_step_fits_a_projector_and_opens_on_its_result_on_a_phone(open_page, t
 
 def fits(tab):
     tab.wait_for_selector(IDLE)
-    tab.wait_for_selector(PICTURE)
+    tab.wait_for_selector(CHART)
     tab.wait_for_function(
         "document.querySelector('[data-testid=stMain]').scrollHeight <= innerHeight", timeout=10_000
     )

@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.server import CHART, IDLE, running
+from tests.browser.steps import go
 
 DRAWN = """key => JSON.stringify(
     document.querySelector(`.st-key-${key} .js-plotly-plot`)._fullData.map(t => [t.x, t.y, t.z])
@@ -159,3 +160,42 @@ def test_the_unmixing_can_be_saved(open_page, name):
     pixels = np.asarray(Image.open(download(tab, re.compile(f"Save {name}.* as PNG"))))
     assert (pixels[..., 3] == 255).all()
     assert pixels[..., :3].std() > 10
+
+
+def test_a_turned_cloud_keeps_its_camera_when_a_control_moves(open_page):
+    tab = open_page("supports")
+    chart = tab.locator(".st-key-observation_space .js-plotly-plot")
+    eye = "chart => Object.values(chart._fullLayout.scene.camera.eye).map(x => x.toFixed(2)).join()"
+    first, points = chart.evaluate(eye), tab.evaluate(DRAWN, "observation_space")
+    chart.hover()
+    tab.mouse.down()
+    chart.hover(position={"x": 40, "y": 90})
+    tab.wait_for_timeout(300)
+    tab.mouse.up()
+    tab.wait_for_function(f"([c, old]) => ({eye})(c) !== old", arg=[chart.element_handle(), first])
+    turned = chart.evaluate(eye)
+    tab.locator(".st-key-supports-value").get_by_role("slider").press("ArrowRight")
+    tab.wait_for_function(
+        f"([key, old]) => ({DRAWN})(key) !== old", arg=["observation_space", points]
+    )
+    tab.wait_for_selector(IDLE)
+    assert chart.evaluate(eye) == turned
+
+
+def test_timers_do_not_pile_up_as_a_page_runs_again(open_page, tab):
+    tab.add_init_script("""{
+        const [set, clear] = [setInterval, clearInterval];
+        window.timers = new Set();
+        setInterval = (...given) => { const id = set(...given); timers.add(id); return id; };
+        clearInterval = (id) => (timers.delete(id), clear(id));
+    }""")
+    open_page("adaptation?categories=3")
+    before = tab.evaluate("timers.size")
+    for count in (4, 5, 6):
+        tab.locator(".st-key-adaptation-categories").get_by_role("slider").press("ArrowRight")
+        expect(tab).to_have_url(re.compile(f"categories={count}"))
+        tab.wait_for_selector(IDLE)
+    go(tab, "Find the latents", "Identify")
+    expect(tab.get_by_text("latents recovered").first).to_be_visible()
+    tab.wait_for_selector(IDLE)
+    assert 0 < tab.evaluate("timers.size") <= before
