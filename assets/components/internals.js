@@ -7,6 +7,9 @@ const PARTS = {
   result: `.st-key-main > * > * > ${testId("stColumn")}:last-child > *`,
   verdict: `.st-key-main ${testId("stAlert")}`,
   element: testId("stElementContainer"),
+  link: testId("stPageLink-NavLink"),
+  textBox: "textarea, input:is([type=text], [type=number]):not([role=combobox])",
+  stale: "[data-stale=true]",
   altair: testId("stVegaLiteChart"),
 };
 const STATES = ["data-test-connection-state", "data-test-script-state"];

@@ -1,4 +1,4 @@
-// What every page needs from the browser: the height of a projector, a phone's controls, focus, and reconnecting.
+// What every page needs from the browser: a projector's height, a phone's controls, focus, links and reconnecting.
 const LEAST_SCALE = 0.5;
 const MOST_SCALE = 1.8;
 
@@ -57,7 +57,40 @@ function openBeside(event) {
   window.open(address, "_blank", "noopener");
 }
 
-export default function ({ data: expectsCharts, parentElement, setTriggerValue, loadPlotly }) {
+// A box sends its text on losing focus, which may be to a link. The two runs would then race, and the
+// link would lack the edit, so it is followed only once the edit has been answered.
+const PATIENCE = 5000;
+let [typed, sent, lastRun, held] = [false, -Infinity, null, null];
+
+function sendTyping({ type, key, ctrlKey, metaKey, target }) {
+  const applies = type === "focusout" || (key === "Enter" && (ctrlKey || metaKey || target.tagName === "INPUT"));
+  if (typed && applies) [typed, sent] = [false, performance.now()];
+}
+
+function holdLink(event) {
+  const link = event.target.closest?.(PARTS.link);
+  if (!link || event.ctrlKey || event.metaKey) return;
+  if (typed) document.activeElement.blur(); // a tap may not have
+  if (performance.now() - sent > PATIENCE) return;
+  event.preventDefault();
+  event.stopPropagation();
+  held = { link, since: sent };
+}
+
+function followHeldLink() {
+  if (!held) return;
+  const { link, since } = held;
+  if ((sent === since || link.closest(PARTS.stale)) && performance.now() - since <= PATIENCE) return;
+  held = null;
+  if (link.isConnected) link.click();
+}
+
+document.addEventListener("input", ({ target }) => (typed = target.matches(PARTS.textBox)), true);
+for (const name of ["focusout", "keydown"]) document.addEventListener(name, sendTyping, true);
+for (const listener of [holdLink, openBeside]) document.addEventListener("click", listener, true);
+
+export default function ({ data: { expectsCharts, run }, parentElement, setTriggerValue, loadPlotly }) {
+  if (run !== lastRun) [lastRun, sent] = [run, -Infinity];
   if (expectsCharts) loadPlotly(); // while the result is computed
   parentElement.replaceChildren(controlsButton());
   let [connected, current] = [true, null];
@@ -68,6 +101,7 @@ export default function ({ data: expectsCharts, parentElement, setTriggerValue, 
     connected = isConnected();
     if (connected && !was) setTriggerValue("reconnected", Date.now());
     focusTheAnswer();
+    followHeldLink();
     const link = document.querySelector(".st-key-nav a[disabled]");
     if (link && link !== current) link.closest(".st-key-nav").scrollLeft += link.getBoundingClientRect().left - innerWidth / 3;
     current = link;
@@ -78,10 +112,8 @@ export default function ({ data: expectsCharts, parentElement, setTriggerValue, 
   const watcher = new MutationObserver(look);
   watcher.observe(app(), { attributeFilter: STATES });
   const timer = setInterval(look, 250);
-  document.addEventListener("click", openBeside, true);
   return () => {
     watcher.disconnect();
     clearInterval(timer);
-    document.removeEventListener("click", openBeside, true);
   };
 }

@@ -11,7 +11,7 @@ from crl_ui.catalogue import EXPERIMENTS, PAGES
 from crl_ui.comparing.question import MOST_SEEDS, Question, methods
 from crl_ui.comparing.values import as_text, can_vary, from_text
 from crl_ui.state.controls import EDITED, control
-from crl_ui.state.navigation import before_editing, last_config, link, presenting
+from crl_ui.state.navigation import last_config, link, presenting
 from crl_ui.state.url import IN_LESSON, LEFT, PRESENTER, RIGHT, to_query
 
 MISTAKE = "compare.mistake"
@@ -39,7 +39,6 @@ def _widget(
 
     def changed() -> None:
         try:
-            before_editing()
             ask(question := edited(st.session_state[key]))
             st.session_state[EDITED] = question
         except ValueError as error:

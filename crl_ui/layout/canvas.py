@@ -1,6 +1,7 @@
 """What any page draws on: its heading, charts and text, and their export."""
 
 from collections.abc import Callable, Mapping, Sequence
+from time import time
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
@@ -48,7 +49,7 @@ class Canvas:
 
     def __init__(self, *, expects_charts: bool = False) -> None:
         with st.container(key="scripts"):
-            browser.mount("page", expects_charts)
+            browser.mount("page", {"expectsCharts": expects_charts, "run": time()})
         self.prose = Prose()
         self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
         self.formula: str | None = None  # the theorem whose formula goes under the main charts

@@ -8,7 +8,6 @@ import streamlit as st
 
 from crl_core.configs.base import Config
 from crl_core.configs.own import typed_names
-from crl_ui.state.navigation import before_editing
 from crl_ui.state.url import COMPARED, FRAME, STOPPED, changed, from_query, to_query
 
 EDITED = "edited"  # the session's key for the last job that the controls asked for
@@ -29,7 +28,6 @@ def go_to(config: Config, **frame: str | None) -> None:
 
 def edit(config: Config, edits: Mapping[str, Any]) -> None:
     edited = changed(config, edits)
-    before_editing(edited)
     if edited.job() != config.job():
         st.session_state[EDITED] = edited.job()
     go_to(edited)

@@ -12,8 +12,7 @@ from crl_ui.site import ASSETS
 from crl_ui.state.url import LESSON, PRESENTER, SWITCH, changed, from_query, to_query
 
 C = TypeVar("C", bound=Config)
-_WORLD, _PAGE, _OVERWRITTEN = "last.world", "last.page", "overwritten"
-_LAST_EDIT = "last.edit"
+_WORLD = "last.world"
 LAST_STEP = "last.step"  # the page and the query of a lesson that is under way
 
 
@@ -40,42 +39,6 @@ def remember(config: Config) -> None:
     st.session_state[f"last.{config.page}"] = config
     if isinstance(config, WorldConfig):
         st.session_state[_WORLD] = {"equations": config.equations, "conditions": config.conditions}
-
-
-def before_editing(edited: Config | None = None) -> None:
-    """A box sends its text on losing focus, which may be to the link that opens another page.
-
-    The edit then runs just before that page, or on it, where it overwrites the link.
-    """
-    query = st.query_params.to_dict()
-    is_own = "experiment" in query and st.session_state[_PAGE] == "compare"
-    if edited and "experiment" not in query:
-        is_own = to_query(edited).keys() - {"equations", "conditions"} <= query.keys()
-    link = st.session_state.get(_OVERWRITTEN, (None,))[0]
-    st.session_state[_OVERWRITTEN] = link if is_own else link or query, edited
-
-
-def _undo_a_stray_edit(page: str) -> None:
-    """Gives the page its own link back. The edit is kept for the page that it was meant for."""
-    link, edited = st.session_state.pop(_OVERWRITTEN, (None, None))
-    moved, earlier = st.session_state.get(_PAGE, page) != page, st.session_state.get(_LAST_EDIT)
-    world = st.session_state.get(_WORLD, {})
-    typed = isinstance(edited, WorldConfig) and any(
-        getattr(edited, k) != v for k, v in world.items()
-    )
-    st.session_state[_PAGE] = page
-    st.session_state[_LAST_EDIT] = edited if typed and not moved else None
-    if not moved and (link is None or page == (edited.page if edited else "compare")):
-        return
-    if link is None and not (edited := edited or earlier):
-        return
-    query = st.query_params.to_dict() if link is None else link
-    if edited:
-        remember(edited)
-    takes_world = issubclass(PAGES[page].config or Config, WorldConfig) and LESSON not in query
-    if isinstance(edited, WorldConfig) and takes_world:
-        query |= st.session_state[_WORLD]
-    st.query_params.from_dict(query)  # even if it is unchanged, as the browser's may not be
 
 
 def remember_query(page: str, query: dict[str, str]) -> None:
@@ -116,7 +79,6 @@ def run_current_page() -> None:
     st.set_page_config(title, page_icon=str(ASSETS / "logo.svg"), layout="wide")
     sheets = ["style.css", "presenter.css"] if presenting() else ["style.css"]
     st.html(f"<style>{''.join((ASSETS / sheet).read_text('utf-8') for sheet in sheets)}</style>")
-    _undo_a_stray_edit(current)
     if kind := PAGES[current].config:  # before the links, which carry its world
         remember(opened(kind, st.query_params.to_dict())[0])
     with st.container(key="nav", horizontal=True, gap="xxsmall", vertical_alignment="center"):

@@ -135,10 +135,13 @@ def test_a_finger_paints(browser, server):
         expect(phone).to_have_url(re.compile(spelled(expected)))
 
 
-def test_text_that_was_never_applied_goes_along_to_the_next_page(open_page):
+@pytest.mark.parametrize("press", [0, 30, 150])
+def test_text_that_was_never_applied_goes_along_to_the_next_page(open_page, press):
     tab = open_page("identify?edit=1")
     tab.locator(".st-key-world-equations textarea").fill(FARM)
-    tab.locator(".st-key-nav").get_by_text("Supports").click()
+    tab.locator(".st-key-nav").get_by_text("Supports").click(delay=press)
     expect(tab.get_by_text("crop no longer varies")).to_be_visible()
     expect(tab.locator(".st-key-notes [data-testid=stAlert]")).to_have_count(0)
     expect(tab).to_have_url(re.compile("view=shape"))
+    tab.go_back()
+    expect(tab.locator(".st-key-world-equations textarea")).to_have_value(FARM)
