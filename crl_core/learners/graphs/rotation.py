@@ -221,7 +221,10 @@ def _checks(data: Episodes, model: RotationModel) -> list[Check]:
 def _grams(pairs: Array) -> Array:
     """Gram matrices of [1, cause, bumps on the cause, effect] for `(groups, rows, 2)` pairs."""
     cause, effect = pairs[:, None, :, 0], pairs[:, None, :, 1]
-    distances = (cause.astype(np.float32) - CENTRES[:, None]) / (CENTRES[1] - CENTRES[0])
-    bumps = np.exp(-np.minimum(distances**2, 60) / 2)
+    # In place, since fresh memory for each step would double the time.
+    bumps = cause.astype(np.float32) - CENTRES[:, None]
+    bumps *= bumps
+    bumps *= -0.5 / (CENTRES[1] - CENTRES[0]) ** 2
+    np.exp(np.maximum(bumps, -30, out=bumps), out=bumps)
     features = np.concatenate([np.ones_like(cause), cause, bumps, effect], axis=1)
     return np.asarray(features @ features.mT)
