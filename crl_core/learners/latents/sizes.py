@@ -123,9 +123,7 @@ def _candidates(spectrum: Spectrum, dim: int | None, degree: int | None) -> list
     if dim > spectrum.directions and others:
         return others
     # Where the columns run out, the rank says little, and the user's sizes are the better guess.
-    few_columns = rank >= columns - 2 and all(
-        monomial_count(*size) - 1 > columns for size in others
-    )
+    few_columns = all(monomial_count(*size) - 1 > columns for size in others)
     return [(dim, degree), *others] if few_columns else [*others, (dim, degree)]
 
 

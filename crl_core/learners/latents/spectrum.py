@@ -113,7 +113,9 @@ class Spectrum:
     @property
     def loners(self) -> Array:
         """A few columns that share nothing with the rest, such as an ID."""
-        alone, columns = np.flatnonzero(self.leverage > 0.99), len(self.variances)
+        # Where the signal takes nearly all directions, every column's leverage is high.
+        outside, columns = 1 - self.leverage, len(self.variances)
+        alone = np.flatnonzero(outside < min(0.01, np.median(outside) / 100))
         return alone if len(alone) <= columns / 5 and columns >= self.rank + 3 else alone[:0]
 
     def without(self, columns: Array) -> Self:

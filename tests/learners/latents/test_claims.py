@@ -262,3 +262,11 @@ def test_two_targets_are_not_taken_for_one_when_only_spreads_change(seed):
     trial = world(seed, "perfect", edges=1.0)
     trial.changes = [{node: lambda z: trial.rng.normal(0, 0.5, len(z))} for node in range(3)]
     assert trial.own_correlations(claims(trial))[1] > 99
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_only_an_id_is_a_loner_where_the_signal_fills_the_columns(seed):
+    config = crl.IdentifyConfig(seed=seed, scm="mixture", latent_dim=10, degree=3, rows=3_000)
+    x = np.asarray(crl.simulate(config)[0].baseline)
+    assert Spectrum.fit(x).loners.tolist() == []
+    assert Spectrum.fit(np.c_[x, np.arange(len(x))]).loners.tolist() == [200]
