@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 from crl_ui.startup import HEAD_START
 
 ROOT = Path(__file__).resolve().parent.parent
+PROCFILE = (ROOT / "Procfile").read_text().removeprefix("web:").strip()
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]:not(:has(.chart[aria-busy]))"
 CHART = (
     ".js-plotly-plot .main-svg, [data-testid=stVegaLiteChart] .marks, .sketch :is(canvas, .panels)"
@@ -61,9 +62,8 @@ def free_port():
 
 
 @contextmanager
-def running(command=None, cwd=ROOT, port=None, **environment):
-    """By default, the Procfile's command. The port is passed as $PORT."""
-    command = command or (ROOT / "Procfile").read_text().removeprefix("web:").strip()
+def running(command=PROCFILE, cwd=ROOT, port=None, **environment):
+    """The port is passed as $PORT."""
     port, started = port or free_port(), time.perf_counter()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = (

@@ -11,6 +11,7 @@ UPLOAD_ROUTE = r"/_stcore/upload_file/([^/]+)/"  # its group is the session's id
 
 
 def serve(script: str, flags: list[str]) -> None:
+    never_look_up_the_public_address()  # the addresses are printed before the app starts
     cli.main(["run", script, *flags], prog_name="crl-lab")
 
 

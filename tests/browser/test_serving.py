@@ -8,16 +8,17 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from benchmarks.server import running
+from benchmarks.server import PROCFILE, running
 from crl_ui.state.browsers import COOKIE
 
+CLASSROOM = "crl-lab --server.port $PORT --server.headless true --server.address 0.0.0.0"
 LAUNCHER = """
 import sys
+from importlib.metadata import entry_points
 from streamlit import net_util
-from crl_ui.cli import main
 net_util._AWS_CHECK_IP = net_util._AWS_CHECK_IP_HTTPS = sys.argv.pop()
 net_util.get_internal_ip = lambda: "127.0.0.2"
-main()
+entry_points(group="console_scripts")[sys.argv.pop(1)].load()()
 """
 
 
@@ -37,14 +38,15 @@ def address_service():
         service.shutdown()
 
 
-def test_a_foreign_origin_is_judged_with_no_look_up(address_service, tmp_path):
+@pytest.mark.parametrize("start", [CLASSROOM, PROCFILE], ids=["classroom", "Procfile"])
+def test_the_public_address_is_never_looked_up(address_service, tmp_path, start):
     (tmp_path / "launch.py").write_text(LAUNCHER)
     command = (
-        f"{sys.executable} {tmp_path}/launch.py --server.port $PORT --server.headless true "
+        f"{sys.executable} {tmp_path}/launch.py {start} "
         "--server.corsAllowedOrigins https://lab.example "
-        f"http://127.0.0.1:{address_service.server_port}"
+        f"http://127.0.0.1:{address_service.server_port} > {tmp_path}/printed"
     )
-    with running(command) as server:
+    with running(command, ADDRESS="0.0.0.0") as server:
 
         def enter(origin):
             with socket.create_connection(("127.0.0.1", server.port)) as line:
@@ -56,6 +58,8 @@ def test_a_foreign_origin_is_judged_with_no_look_up(address_service, tmp_path):
         with pytest.raises(InvalidStatus):
             enter("https://other.example")
     assert address_service.asked == 0
+    if start == CLASSROOM:
+        assert f"Network URL: http://127.0.0.2:{server.port}" in (tmp_path / "printed").read_text()
 
 
 def test_each_browser_gets_a_cookie_of_its_own_once(server):
