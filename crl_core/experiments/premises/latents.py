@@ -1,58 +1,25 @@
-"""Which theorems a run is about, and whether it meets their assumptions.
+"""The assumptions of Ahuja et al.'s theorems."""
 
-Unlike a learner's checks, these look at the true world. The theorem that matters most comes first.
-"""
-
-from functools import singledispatch
-from typing import NamedTuple
-
-from crl_core.configs.graph import GraphConfig
 from crl_core.configs.identify import IdentifyConfig
-from crl_core.experiments.adaptation.bayes import Shift
-from crl_core.experiments.adaptation.belief import Belief
-from crl_core.experiments.adaptation.fit import Fit
-from crl_core.experiments.adaptation.gradients import Gradients
-from crl_core.experiments.adaptation.race import Race
-from crl_core.experiments.discovery import Discovery
-from crl_core.experiments.graph.experiment import Estimator
 from crl_core.experiments.identify.approximation import Approximation
 from crl_core.experiments.identify.bending import EXACT, Bend
 from crl_core.experiments.identify.result import Identification
 from crl_core.experiments.images import ImageRun
 from crl_core.experiments.own_world import FULL, Traits
-from crl_core.experiments.pipeline import Pipeline
+from crl_core.experiments.premises.base import Premise, Theorems, premises
 from crl_core.experiments.recovery import Recovery
-from crl_core.experiments.result import Result
-from crl_core.experiments.rotation import Rotation
 from crl_core.experiments.supports.drawn import Drawn, drawn_gap
 from crl_core.experiments.supports.result import Supports
-from crl_core.learners.checks import counted
 from crl_core.learners.latents.methods import METHODS
 from crl_core.worlds.decoders import DECODER_TYPES
 from crl_core.worlds.survey import Change
 
-
-class Premise(NamedTuple):
-    text: str
-    held: bool | None  # None if this run cannot tell
-    evidence: str = ""
-
-
-Theorems = dict[str, list[Premise]]
-
 POLYNOMIAL = "The true decoder is a polynomial of full rank"
 SAME_DEGREE = "The learned decoder is a polynomial of the same degree"
 REBUILT = "The observations are rebuilt exactly"
-INDEPENDENT = "Independent mechanisms: a change to one module leaves the others as they were"
-SPARSE = "Sparse change: few mechanisms change at a time"
 
 
-@singledispatch
-def premises(result: Result) -> Theorems:
-    return {}
-
-
-def _affine_by_design(converged: bool, fill_flaw: str = "") -> list[Premise]:
+def affine_by_design(converged: bool, fill_flaw: str = "") -> list[Premise]:
     """On the pages that give the learner enough columns, and the true degree."""
     return [
         Premise(POLYNOMIAL, True),
@@ -74,7 +41,7 @@ def _polynomial(config: IdentifyConfig) -> Premise:
     )
 
 
-def _pinning(changes: list[Change], dim: int) -> list[Premise]:
+def pinning(changes: list[Change], dim: int) -> list[Premise]:
     alone = [change.pinned[0] for change in changes if len(change.pinned) == 1]
     flat = next((f"Under {each.text} they are tied." for each in changes if not each.fills), "")
     return [
@@ -92,7 +59,7 @@ def _pinning(changes: list[Change], dim: int) -> list[Premise]:
     ]
 
 
-def _spreading(changes: list[Change], traits: Traits, dim: int) -> list[Premise]:
+def spreading(changes: list[Change], traits: Traits, dim: int) -> list[Premise]:
     real = [change for change in changes if change.cut and not change.idle]
     cut = {change.targets[0] for change in real if len(change.targets) == 1}
     return [
@@ -129,10 +96,10 @@ def _identification(result: Identification) -> Theorems:
     if config.align == "support":
         return {"supports": _bounded(traits.support_flaw), "affine": affine}
     if not changes:
-        return {"affine": affine, "do": _pinning(changes, dim)}
+        return {"affine": affine, "do": pinning(changes, dim)}
     if config.align == "perfect":
-        return {"perfect": _spreading(changes, traits, dim), "affine": affine}
-    return {"do": _pinning(changes, dim), "affine": affine}
+        return {"perfect": spreading(changes, traits, dim), "affine": affine}
+    return {"do": pinning(changes, dim), "affine": affine}
 
 
 @premises.register
@@ -171,9 +138,9 @@ def _approximation(result: Approximation) -> Theorems:
 
 @premises.register
 def _supports(result: Supports) -> Theorems:
-    affine = {"affine": _affine_by_design(result.converged, result.traits.fill_flaw)}
+    affine = {"affine": affine_by_design(result.converged, result.traits.fill_flaw)}
     if result.kind == "do":
-        return {"do": _pinning([result.change], len(result.names))[:2]} | affine
+        return {"do": pinning([result.change], len(result.names))[:2]} | affine
     if result.kind == "none":
         return {"supports": _bounded(result.traits.support_flaw)} | affine
     blocks = result.blocks
@@ -198,7 +165,7 @@ def _drawn(result: Drawn) -> Theorems:
     gap = drawn_gap(result.cells)
     return {
         "supports": _bounded(f"the gap is {gap:.2f}" * bool(gap)),
-        "affine": _affine_by_design(result.converged),
+        "affine": affine_by_design(result.converged),
     }
 
 
@@ -224,137 +191,3 @@ def _images(result: ImageRun) -> Theorems:
             ),
         ]
     }
-
-
-def _on_a_pair(cause: bool, mechanism: bool) -> list[Premise]:
-    which = " and ".join(["P(A)"] * cause + ["P(B|A)"] * mechanism) or "Nothing"
-    return [
-        Premise(INDEPENDENT, True, "That is how these worlds are made."),
-        Premise(SPARSE, not (cause and mechanism), f"{which} changed."),
-    ]
-
-
-def _adapting(cause: bool, mechanism: bool) -> list[Premise]:
-    return [
-        *_on_a_pair(cause, mechanism),
-        Premise(
-            "The module was trained well, with the right parents",
-            True,
-            "A→B starts at the true tables.",
-        ),
-        Premise("For the count of N − 1, the cause alone changes", cause and not mechanism),
-    ]
-
-
-def _changed(intervene: str) -> tuple[bool, bool]:
-    return intervene == "cause", intervene in {"effect", "mechanism"}
-
-
-@premises.register
-def _race(result: Race) -> Theorems:
-    update, zero = result.config.update, {"zero_gradient": _adapting(*result.changed)}
-    if update == "modules":
-        return {"staying": _on_a_pair(*result.changed)}
-    alone = Premise("The cause alone changes", result.changed == (True, False))
-    distance = {
-        "distance": [Premise("The learner is plain SGD on the logits", update == "sgd"), alone]
-    }
-    return distance | zero if result.changed[1] else zero | distance
-
-
-@premises.register
-def _gradients(result: Gradients) -> Theorems:
-    return {"zero_gradient": _adapting(*_changed(result.config.intervene))}
-
-
-@premises.register
-def _shift(result: Shift) -> Theorems:
-    return {"bayes": _on_a_pair(bool(result.moved[0, 0].any()), bool(result.moved[0, 1:].any()))}
-
-
-@premises.register
-def _fit(result: Fit) -> Theorems:
-    return {
-        "equal_fit": [
-            Premise("Each module can be any table, and is fitted by maximum likelihood", True)
-        ]
-    }
-
-
-@premises.register
-def _belief(result: Belief) -> Theorems:
-    intervene = result.config.intervene
-    alone = Premise("For A→B to be the faster, the changes fall on the cause", intervene == "cause")
-    tables = result.config.pair == "categorical"
-    return {"belief": _on_a_pair(*_changed(intervene)) + [alone] * tables}
-
-
-def _on_a_graph(result: Discovery, changed: float) -> list[Premise]:
-    shared, count = int(result.confounded.sum()) // 2, len(result.names)
-    hidden = f"A hidden cause ties {counted(shared, 'pair')} together." * bool(shared)
-    return [
-        Premise(INDEPENDENT, not shared, hidden),
-        Premise(
-            SPARSE, changed <= max(1.5, count / 3), f"A condition changes {changed:.3g} of {count}."
-        ),
-    ]
-
-
-def _changed_in(result: Discovery, usual: int) -> float:
-    """On average. Each typed intervention holds one equation for each of its targets."""
-    typed = [line.count(";") + 1 for line in result.interventions]
-    return sum(typed) / len(typed) if typed else usual
-
-
-@premises.register
-def _discovery(result: Discovery) -> Theorems:
-    config = result.config
-    assert isinstance(config, GraphConfig)
-    graph = {"graph": _on_a_graph(result, _changed_in(result, config.changes))}
-    if config.method != "slides":
-        return graph | {"estimator": []}
-    return graph | {
-        "estimator": [
-            Premise("Several graphs are drawn", config.samples > 1, f"K is {config.samples}.")
-        ]
-    }
-
-
-@premises.register
-def _estimator(result: Estimator) -> Theorems:
-    return {"estimator": [Premise("Each edge is drawn on its own", True)], "graph": []}
-
-
-@premises.register
-def _rotation(result: Rotation) -> Theorems:
-    return {
-        "rotation": [
-            *_on_a_pair(True, False),
-            Premise("The encoder can undo the decoder", True, "Both are rotations."),
-        ]
-    }
-
-
-@premises.register
-def _pipeline(result: Pipeline) -> Theorems:
-    dim, found, once = (
-        len(result.names),
-        result.alignment.recovered,
-        result.config.interventions == "perfect",
-    )
-    variables = Premise(
-        "The graph is over the causal variables",
-        found == dim,
-        f"{found} of {dim} codes are latents.",
-    )
-    first = (
-        {"perfect": _spreading(result.changes, result.traits, dim)}
-        if once
-        else {"do": _pinning(result.changes, dim)}
-    )
-    graph = [variables, *_on_a_graph(result, _changed_in(result, 1) if once else 1)]
-    return (
-        {"graph": graph}
-        | first
-        | {"affine": _affine_by_design(result.converged, result.traits.fill_flaw)}
-    )

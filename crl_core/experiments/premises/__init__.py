@@ -1,0 +1,9 @@
+"""Which theorems a run is about, and whether it meets their assumptions.
+
+Unlike a learner's checks, these look at the true world. The theorem that matters most comes first.
+"""
+
+from crl_core.experiments.premises import arrows, latents
+from crl_core.experiments.premises.base import Theorems, premises
+
+__all__ = ["Theorems", "arrows", "latents", "premises"]
