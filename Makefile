@@ -37,4 +37,4 @@ lock: setup
 	$(BIN)/python -c "import json; found = (p['metadata'] for p in json.load(open('.venv/report.json'))['install']); \
 		print('# The tested versions of the dependencies in pyproject.toml. Written by make lock.'); \
 		print(*sorted(p['name'].lower() + '==' + p['version'].split('+')[0] for p in found if p['name'] != 'crl-lab'), sep='\n')" \
-		> requirements.txt
+		| sed '/^uvloop/s/$$/; sys_platform != "win32"/' > requirements.txt
