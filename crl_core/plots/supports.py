@@ -62,7 +62,7 @@ def _box(gap: SupportGap) -> list[Spec]:
     witness = line(
         across, up, f"gap {gap.distance:.2f}", Role(WRONG.colour, symbol="x"), markers=True
     )
-    witness["marker"]["size"] = [13, 0]
+    witness["marker"] |= {"size": [13, 0], "line": {"width": 0}}
     return [line(corners[:, 0], corners[:, 1], "box", TRUTH, width=2, hoverinfo="skip"), witness]
 
 
@@ -81,7 +81,9 @@ def _surface(result: Supports) -> Figure:
         f"{name}axis": {
             "title": {"text": subscript("x′", index)},
             "showticklabels": False,
-            "gridcolor": TRUTH.faded(0.35),
+            "gridcolor": TRUTH.colour,  # a faded one turns white in three dimensions
+            "nticks": 3,
+            "zeroline": False,
             "showspikes": False,
         }
         for index, name in enumerate("xyz")

@@ -19,16 +19,14 @@ def test_a_deep_link_as_the_first_request_to_a_cold_server_under_a_prefix(tab):
 
 
 @pytest.mark.parametrize("path", PATHS)
-def test_the_main_chart_is_on_the_first_screen(open_page, path):
-    box = open_page(path).locator(CHART).first.bounding_box()
+def test_the_main_chart_is_on_the_first_screen_and_nothing_overflows_a_phone(open_page, path):
+    tab = open_page(path)
+    box = tab.locator(CHART).first.bounding_box()
     assert box["y"] + box["height"] <= 768
-
-
-@pytest.mark.parametrize("path", PATHS)
-def test_nothing_overflows_a_phone(open_page, tab, path):
     tab.set_viewport_size({"width": 390, "height": 800})
-    main = open_page(path).locator("[data-testid=stMain]")
-    assert main.evaluate("main => main.scrollWidth") <= 390
+    tab.wait_for_function(
+        "document.querySelector('[data-testid=stMain]').scrollWidth <= 390", timeout=10_000
+    )
 
 
 def test_keyboard_url_back_and_moving_between_pages(open_page):
