@@ -6,11 +6,14 @@ const NEIGHBOURS = 30;
 const charts = () => [...document.querySelectorAll(".chart > .js-plotly-plot")].filter((chart) => chart.layout?.meta);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
+const handled = new Set(); // the frames whose chart has been played or marked
+
 // Shows a frame in a chart, and in any that follow it.
 function show(chart, index) {
   for (const each of charts().filter((each) => each === chart || each.layout.meta.follows)) {
     const data = each.layout.meta.frames[index];
     each.layout.meta.at = index;
+    handled.add(each.parentElement);
     Plotly.animate(each, { data, traces: [...data.keys()] }, { mode: "immediate", frame: { duration: 0, redraw: true }, transition: { duration: 0 } }).catch(() => {});
   }
 }
@@ -49,6 +52,7 @@ function addPlayer(chart) {
 // Marks the same rows in every linked chart. Their first `clouds` traces hold those rows.
 function highlight(source, picked) {
   for (const chart of charts().filter((chart) => chart.layout.meta.clouds)) {
+    handled.add(chart.parentElement);
     const old = chart.data.findIndex((trace) => trace.name === MARK);
     if (old >= 0) Plotly.deleteTraces(chart, old);
     if (chart !== source && chart.layout.selections?.length) {
@@ -112,17 +116,17 @@ for (const [name, listener] of [["touchstart", guard], ["touchmove", guard], ["t
   document.addEventListener(name, listener, { capture: true, passive: true });
 }
 
-function fullscreenButton(frame) {
-  const button = element("button", { className: "enlarge", textContent: "⤢" });
-  function enlarge(large) {
-    frame.toggleAttribute("data-large", large);
-    button.title = button.ariaLabel = large ? "Close fullscreen" : "Fullscreen";
-  }
-  enlarge(false);
-  button.onclick = () => enlarge(!frame.hasAttribute("data-large"));
-  frame.addEventListener("keydown", (event) => event.key === "Escape" && enlarge(false));
-  return button;
+const enlarged = () => document.querySelector(".chart[data-large]");
+
+function enlarge(frame, large) {
+  const button = frame.querySelector(".enlarge");
+  frame.toggleAttribute("data-large", large);
+  button.title = button.ariaLabel = large ? "Close fullscreen" : "Fullscreen";
 }
+
+document.addEventListener("keydown", ({ key }) => key === "Escape" && enlarged() && enlarge(enlarged(), false));
+// The focus must not wander behind it.
+document.addEventListener("focusin", ({ target }) => enlarged() && !enlarged().contains(target) && enlarged().querySelector(".enlarge").focus());
 
 async function draw(frame) {
   const chart = frame.firstChild;
@@ -190,20 +194,34 @@ function ask(frame) {
   frame.loading.then(() => plan(QUIET));
 }
 
+// A frame or a selection spans several charts, so when one of them changes, all start afresh.
+function resetHandled() {
+  for (const frame of handled) {
+    frame.drawn = "outdated";
+    ask(frame);
+  }
+  handled.clear();
+}
+
 const sizes = new ResizeObserver((changes) => changes.forEach(({ target }) => ask(target)));
 
 export default function ({ data, parentElement, setTriggerValue, loadPlotly }) {
   const frame = parentElement.querySelector(".chart") ?? parentElement.appendChild(element("div", { className: "chart", style: "height: 100%" }));
   if (!frame.firstChild) {
     // Their sizes cannot wait for the style sheet, which may come later.
-    frame.append(element("div", { role: "figure", style: "position: absolute" }), fullscreenButton(frame));
+    frame.append(element("div", { role: "figure", style: "position: absolute" }));
+    frame.append(element("button", { className: "enlarge", textContent: "⤢", onclick: () => enlarge(frame, frame !== enlarged()) }));
+    enlarge(frame, false);
     sizes.observe(frame);
   }
-  Object.assign(frame, { spec: new TextDecoder().decode(data), send: setTriggerValue, loading: loadPlotly() });
+  const spec = new TextDecoder().decode(data);
+  if (frame.spec && frame.spec !== spec) resetHandled();
+  Object.assign(frame, { spec, send: setTriggerValue, loading: loadPlotly() });
   ask(frame);
   return (gone) => {
     if (!gone) return;
     sizes.unobserve(frame);
+    handled.delete(frame);
     window.Plotly?.purge(frame.firstChild);
   };
 }

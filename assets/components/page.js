@@ -60,17 +60,20 @@ function openBeside(event) {
 // A box sends its text on losing focus, which may be to a link. The two runs would then race, and the
 // link would lack the edit, so it is followed only once the edit has been answered.
 const PATIENCE = 5000;
-let [typed, sent, lastRun, held] = [false, -Infinity, null, null];
+let [untyped, sent, lastRun, held] = [null, -Infinity, null, null];
 
 function sendTyping({ type, key, ctrlKey, metaKey, target }) {
   const applies = type === "focusout" || (key === "Enter" && (ctrlKey || metaKey || target.tagName === "INPUT"));
-  if (typed && applies) [typed, sent] = [false, performance.now()];
+  if (untyped === null || !applies) return;
+  const isRefused = target.type === "number" && !(target.value && target.validity.valid);
+  if (target.value !== untyped && !isRefused) sent = performance.now();
+  untyped = null;
 }
 
 function holdLink(event) {
   const link = event.target.closest?.(PARTS.link);
   if (!link || event.ctrlKey || event.metaKey) return;
-  if (typed) document.activeElement.blur(); // a tap may not have
+  if (untyped !== null) document.activeElement.blur(); // a tap may not have
   if (performance.now() - sent > PATIENCE) return;
   event.preventDefault();
   event.stopPropagation();
@@ -85,7 +88,7 @@ function followHeldLink() {
   if (link.isConnected) link.click();
 }
 
-document.addEventListener("input", ({ target }) => (typed = target.matches(PARTS.textBox)), true);
+document.addEventListener("beforeinput", ({ target }) => target.matches(PARTS.textBox) && (untyped ??= target.value), true);
 for (const name of ["focusout", "keydown"]) document.addEventListener(name, sendTyping, true);
 for (const listener of [holdLink, openBeside]) document.addEventListener("click", listener, true);
 

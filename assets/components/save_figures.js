@@ -93,13 +93,15 @@ export default function ({ parentElement }) {
   parentElement.replaceChildren(list);
   let listed = [];
 
-  // The menu may be open before the charts are there.
+  // The menu may be open before the charts are there, or while they change.
   function refresh() {
     const found = [...document.querySelectorAll(Object.keys(KINDS).join())];
-    if (found.length === listed.length && found.every((chart, index) => chart === listed[index])) return;
     const kind = (chart) => Object.entries(KINDS).find(([selector]) => chart.matches(selector))[1];
-    list.replaceChildren(...found.map((chart) => buttons(kind(chart)(chart))));
-    listed = found;
+    const figures = found.map((chart) => kind(chart)(chart));
+    const now = [...found, ...figures.map((figure) => figure.title)];
+    if (now.length === listed.length && now.every((each, index) => each === listed[index])) return;
+    list.replaceChildren(...figures.map(buttons));
+    listed = now;
   }
   refresh();
   const timer = setInterval(refresh, 250);

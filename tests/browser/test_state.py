@@ -34,6 +34,11 @@ def test_fullscreen_then_play(open_page):
     expect(tables).to_contain_text("Examples seen: 9,900")
     tables.get_by_role("slider").press("Home")
     tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) !== old", arg=["tables", trained])
+    tab.keyboard.press("Tab")
+    expect(tables.get_by_role("button", name="Close fullscreen")).to_be_focused()
+    tables.locator(".js-plotly-plot").click()
+    tab.keyboard.press("Escape")
+    expect(tab.locator(".chart[data-large]")).to_have_count(0)
 
 
 def test_the_drawn_graph_follows_the_player(open_page):

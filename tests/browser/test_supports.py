@@ -33,6 +33,10 @@ def test_a_selection_shows_in_the_other_views_and_replaces_the_last(open_page):
     assert max(marked(tab, "latent_space", "x => x?.[0] < 0 && x")) < 0
     expect(tab.locator(".st-key-latent_space .selectionlayer path")).to_have_count(0)
 
+    tab.get_by_text("More settings").click()
+    tab.locator(".st-key-supports-degree").get_by_role("slider").press("ArrowRight")
+    marked(tab, "latent_space", "x => !x")  # although its own points are as they were
+
 
 def test_a_loop_takes_in_an_intervention_that_was_added_later(open_page):
     tab = open_page("supports?intervention=none", "[data-linked]")

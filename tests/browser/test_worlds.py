@@ -145,3 +145,12 @@ def test_text_that_was_never_applied_goes_along_to_the_next_page(open_page, pres
     expect(tab).to_have_url(re.compile("view=shape"))
     tab.go_back()
     expect(tab.locator(".st-key-world-equations textarea")).to_have_value(FARM)
+
+
+def test_a_link_does_not_wait_for_typing_that_was_undone(open_page, tab):
+    open_page("identify?edit=1")
+    tab.evaluate("performance.now = () => 0")  # so that a wait would never run out
+    tab.locator(".st-key-world-equations textarea").press("x")
+    tab.keyboard.press("Backspace")
+    tab.locator(".st-key-nav").get_by_text("Supports").click()
+    expect(tab).to_have_url(re.compile("/supports"))
