@@ -4,7 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from crl_ui.layout.scripts import Scripts
-from crl_ui.startup import lifespan
+from crl_ui.startup import check_settings, lifespan
 from crl_ui.state.browsers import BrowserCookie
 from crl_ui.state.crowd import my_turn
 from crl_ui.state.navigation import run_current_page
@@ -17,6 +17,7 @@ def main() -> None:
         run_current_page()
 
 
+check_settings()
 # With a plain script, a deep link on a cold server would run its page without this file.
 app = st.App(
     main,

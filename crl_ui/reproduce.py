@@ -118,6 +118,8 @@ def main(arguments: list[str]) -> None:
         parser.error("--seeds must be from 2 to 100")
     tables = list(dict.fromkeys(options.table or TABLES))
     out = options.out.expanduser().resolve()
+    if not out.parent.is_dir():
+        sys.exit(f"crl-lab reproduce: there is no folder {out.parent}")
     draft = out.with_name(f".{out.name}.{os.getpid()}.tmp")
     try:
         # Both checks come first, so that a bad --out does not cost a whole run.

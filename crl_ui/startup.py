@@ -12,7 +12,7 @@ from crl_core.experiments import idea
 from crl_core.threads import one_thread
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
-from crl_ui.backend.service import shared_jobs, shared_shelf, shared_sweeper
+from crl_ui.backend.service import shared_jobs, shared_sweeper, upload_megabytes, worker_count
 from crl_ui.catalogue import PAGES
 from crl_ui.comparing.examples import DEFAULT
 from crl_ui.internals import never_look_up_the_public_address
@@ -20,6 +20,15 @@ from crl_ui.shipped import default_images
 from crl_ui.uploads.door import clear_departed
 
 HEAD_START = 4  # seconds in which a browser on the same machine has the cores to itself
+
+
+def check_settings() -> None:
+    """Before the server starts, whose own report would bury the message in a traceback."""
+    try:
+        worker_count()
+        upload_megabytes()
+    except ValueError as error:
+        raise SystemExit(str(error)) from None
 
 
 def _warm_up(jobs: Jobs) -> None:
@@ -45,9 +54,9 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     jobs.keep(ImagesConfig(), default_images())
     threading.Thread(target=_warm_up, args=(jobs,), daemon=True).start()
     gc.freeze()  # collections would otherwise walk everything that has been imported
-    shared_shelf()  # a bad setting stops the server here
     clearing = asyncio.create_task(clear_departed())
     with one_thread():
         yield
     clearing.cancel()
     jobs.close()
+    gc.collect()  # frees the workers' semaphores, since SIGTERM skips Python's own clean-up

@@ -1,14 +1,18 @@
+import os
+import re
 import socket
+import subprocess
 import sys
 import threading
 import urllib.request
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from benchmarks.server import PROCFILE, running
+from benchmarks.server import PROCFILE, free_port, running
 from crl_ui.state.browsers import COOKIE
 
 CLASSROOM = "crl-lab --server.port $PORT --server.headless true --server.address 0.0.0.0"
@@ -71,3 +75,14 @@ def test_each_browser_gets_a_cookie_of_its_own_once(server):
     (first,), (second,) = given(), given()
     assert first != second
     assert not given(cookie=first.partition(";")[0])
+
+
+@pytest.mark.parametrize("name", ["CRL_LAB_WORKERS", "CRL_LAB_UPLOAD_MB"])
+def test_a_bad_setting_stops_the_server_with_one_line(name):
+    command = [Path(sys.executable).with_name("crl-lab"), "--server.headless=true"]
+    command.append(f"--server.port={free_port()}")
+    ended = subprocess.run(
+        command, env=os.environ | {name: "-5"}, capture_output=True, text=True, timeout=60
+    )
+    assert ended.returncode
+    assert re.fullmatch(f"{name} must be .* not '-5'\n", ended.stderr)

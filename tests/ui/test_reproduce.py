@@ -110,3 +110,10 @@ def test_somebody_elses_file_is_never_replaced(tmp_path, content):
     with pytest.raises(SystemExit, match="choose another --out"):
         reproduce.main(["--out", str(out)])
     assert out.read_bytes() == content
+
+
+@pytest.mark.parametrize("folder", ["missing", "a file"])
+def test_an_out_in_no_folder_is_refused_by_that_name(tmp_path, folder):
+    (tmp_path / "a file").touch()
+    with pytest.raises(SystemExit, match=f"no folder .*{folder}$"):
+        reproduce.main(["--out", str(tmp_path / folder / "results.csv")])
