@@ -60,12 +60,18 @@ class _Search:
 def fit_smallest(
     x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
 ) -> tuple[PolynomialAutoencoder, Training]:
-    """A column with a direction to itself is left out, if all else fits without it."""
-    if len(loners := spectrum.loners):
+    """A row counter or a column with a direction to itself is left out, if all else fits."""
+    if len(loners := np.union1d(spectrum.loners, _counters(x))) in range(1, x.shape[1]):
         autoencoder, training = _fit_smallest(x, spectrum.without(loners), dim, degree, rng)
         if training.converged and not training.slack and dim in {None, training.dim}:
             return autoencoder, replace(training, ignored=tuple(loners.tolist()))
     return _fit_smallest(x, spectrum, dim, degree, rng)
+
+
+def _counters(x: Array) -> Array:
+    """Whole numbers that rise with every row. With few columns, no spectrum can show them."""
+    head = x[:200]
+    return np.flatnonzero((head % 1 == 0).all(axis=0) & (head[1:] > head[:-1]).all(axis=0))
 
 
 def _fit_smallest(

@@ -69,7 +69,7 @@ def unaligned(
     checks = [*_row_checks(inputs, wild), *_fit_checks(training, cleaned)]
     if training.ignored:
         names = listed(inputs.columns.labels[column] for column in training.ignored)
-        text = f"Left out {names}, which the other columns tell nothing about."
+        text = f"Left out {names}: a row counter, or unrelated to the other columns."
         checks.insert(0, Check("Every column is usable", False, text))
     width, axes = cleaned.dim or dim, Axes.unclaimed(np.eye(dim), [])
     return LatentModel(
@@ -114,11 +114,12 @@ def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
                 f"{terms - 1}. Leave out latent_dim and degree to search for others."
             )
         return [Check("A polynomial fits", False, f"{text} No code is claimed.")]
-    checks = [Check("A polynomial fits", True, f"The fit with {sizes} leaves {left}, and {noise}.")]
+    text = f"The fit with {sizes} leaves {left}, and {noise}."
     if (cleaned.degree or 0) > training.degree:
-        checks[0] = checks[0]._replace(
-            evidence=f"{checks[0].evidence} Degree {cleaned.degree} is not needed."
-        )
+        text += f" Degree {cleaned.degree} is not needed."
+    if columns < terms - 1 and None in (cleaned.dim, cleaned.degree):
+        text += f" With only {columns} columns other sizes may fit too; give any that you know."
+    checks = [Check("A polynomial fits", True, text)]
     if spare := (cleaned.dim or training.dim) - training.dim:
         text = f"The data show only {training.dim}, so the last {counted(spare, 'code')} "
         text += "is spare, and always 0." if spare == 1 else "are spare, and always 0."

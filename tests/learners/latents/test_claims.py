@@ -270,3 +270,16 @@ def test_only_an_id_is_a_loner_where_the_signal_fills_the_columns(seed):
     x = np.asarray(crl.simulate(config)[0].baseline)
     assert Spectrum.fit(x).loners.tolist() == []
     assert Spectrum.fit(np.c_[x, np.arange(len(x))]).loners.tolist() == [200]
+
+
+@pytest.mark.parametrize(("dim", "degree", "columns"), [(3, 2, 8), (5, 2, 18)])
+def test_a_row_counter_is_left_out_although_the_columns_are_few(plant, dim, degree, columns):
+    def counted(x):
+        return np.c_[np.arange(len(x)), x]
+
+    x, conditions, z, fresh = plant(dim, degree, columns)
+    model = crl.learn_latents(
+        counted(x), [*map(counted, conditions)], latent_dim=dim, degree=degree
+    )
+    assert evidence(model, "Left out") == 1
+    assert crl.mcc(model.encode(counted(fresh)), z) > 99
