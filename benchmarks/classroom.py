@@ -136,7 +136,8 @@ async def measure(server, minutes, report):
     report.note("120 open one uncached link: longest wait (s)", longest)
     for size, seconds, heavy, target in (
         (STUDENTS, 60, False, 1),
-        (200, 60, False, 1),
+        (300, 60, False, 1),
+        (400, 60, False, 1),
         (500, 60, False, 1),
         (STUDENTS, 60 * minutes, True, 3),
     ):

@@ -29,6 +29,28 @@ def learn(scm, dim, degree, rows=10_000, noise=0.0, **options):
     return crl.mcc(model.encode(fresh.baseline), answer.latents), seconds
 
 
+def _unscaled_cubic(dim=10):
+    """A dense SCM with weights up to 2, through Kronecker powers, whose cubes dwarf the rest."""
+    rng = np.random.default_rng(fresh_seed())
+    edges = np.triu(rng.random((dim, dim)) < 2 / (dim - 1), 1)
+    weights = edges * rng.choice([-1, 1], edges.shape) * rng.uniform(0.5, 2, edges.shape)
+    decoder = rng.standard_normal((dim + dim**2 + dim**3, 200))
+
+    def sample(rows, pinned=None):
+        z = rng.standard_normal((rows, dim))
+        for node in range(dim):
+            z[:, node] = 2 if node == pinned else z[:, node] + z @ weights[:, node]
+        powers = [z]
+        for _ in range(2):
+            powers.append((powers[-1][:, :, None] * z[:, None]).reshape(rows, -1))
+        return z, np.hstack(powers) @ decoder
+
+    x, conditions = sample(10_000)[1], [sample(1_000, node)[1] for node in range(dim)]
+    model, seconds = timed(crl.learn_latents, x, conditions, latent_dim=dim, degree=3)
+    z, fresh = sample(2_000)
+    return crl.mcc(model.encode(fresh), z), seconds
+
+
 def latents(report):
     learn("uniform", 2, 2)
     for dim, degree, seeds, limit in [
@@ -57,6 +79,9 @@ def latents(report):
             98 if scm == "mixture" else 99,
         )
         report.at_most(f"learn_latents (10, 3), n < q, {scm}: longest (s)", seconds.max(), 1)
+    scaled = [_unscaled_cubic() for _ in range(5)]
+    report.at_least("(10, 3) on unscaled products: lowest MCC of 5", min(scaled)[0], 99)
+    report.at_most("(10, 3) on unscaled products: longest (s)", max(s for _, s in scaled), 3)
     noisy = [learn(scm, 6, 2, noise=0.1)[0] for scm in PAPER_SCMS for _ in range(10)]
     report.at_least("10% noise at (6, 2): lowest MCC of 50", min(noisy), 99.5)
 

@@ -110,7 +110,8 @@ class Fit:
             loss, noisy = run.losses[-1], self._floor > 1e-10
             if loss <= EXACT or (noisy and loss < 0.98 * self._lowest):
                 self._finish(run)
-        if starts is None and not self.converged:
+        # With too few columns no linear encoder is exact, so only refining it can tell.
+        if not self.converged and (starts is None or self.few_columns):
             best = min(self._runs, key=lambda run: run.losses[-1])
             if not self._scored or best.losses[-1] < self._lowest:
                 self._finish(best)
@@ -157,13 +158,16 @@ class Fit:
         self._scored.append(Scored(model, error, bool(converged), codes, run))
 
     @property
+    def few_columns(self) -> bool:
+        return bool(np.count_nonzero(self.subspace.gain) < self.terms - 1)
+
+    @property
     def _tolerance(self) -> float:
         """The share of the variance that may stay unexplained, beyond the noise."""
-        columns = np.count_nonzero(self.subspace.gain)
-        if columns >= self.terms - 1:
+        if not self.few_columns:
             return 5e-4
         # With few columns a wrong code can come close, and with only `dim` any code is exact.
-        return 2e-5 if columns > self.dim else -1.0
+        return 2e-5 if np.count_nonzero(self.subspace.gain) > self.dim else -1.0
 
 
 def _with_decoder(

@@ -12,6 +12,7 @@ from crl_core.learners.latents.subspace import whitener
 from crl_core.polynomials import Polynomial, least_squares, monomials
 
 CHUNK = 512
+RANKS = (0, 1, 2, 5, 12, 30, 70, 150, 300)  # the nearest landmarks may all lie on a wrong sheet
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,11 @@ class Polisher:
 
     def __call__(self, guesses: Array, targets: Array) -> Array:
         codes, errors = gauss_newton(self.decoder, guesses, targets, steps=20)
-        for rank in range(3):
+        for attempt, rank in enumerate(RANKS):
             stuck = np.flatnonzero(errors > 10 * self.usual_error)
-            if not len(stuck):
+            # Where many are still stuck, the decoder is at fault and not the starts.
+            hopeless = attempt > 2 and len(stuck) > 5 + len(codes) / 20
+            if not len(stuck) or hopeless or rank >= len(self.landmarks):
                 break
             starts = self._nearest_landmarks(targets[stuck], rank)
             retried, new_errors = gauss_newton(self.decoder, starts, targets[stuck], steps=20)

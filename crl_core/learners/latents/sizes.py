@@ -139,7 +139,10 @@ def slack_in(fit: Fit, spectrum: Spectrum, told_linear: bool) -> str:
         return ""  # full rank is the theorem's own condition
     thickness, noise = _thickness(fit, 3 if fit.degree > 2 and fit.dim <= 6 else 2)
     # A linear fit keeps whatever noise it was not shown, which thickens a surface a little.
-    if thickness < 3 * noise + (0.01 if fit.degree == 1 and not told_linear else 1e-5):
+    least = 0.01 if fit.degree == 1 and not told_linear else 1e-5
+    if fit.few_columns:  # spare codes then lie on a surface of a higher degree than is tested
+        least = THIN / 2
+    if thickness < 3 * noise + least:
         return "The codes lie on a curved surface or on a few points, so other codes fit as well."
     if fit.degree > 1 and _least_top_degree(fit) < 1e-3:
         return (
