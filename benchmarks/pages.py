@@ -15,6 +15,7 @@ EXPERIMENTS = {name: entry.config for name, entry in PAGES.items() if entry.conf
 CAPS = {
     ("identify", "recover"): {"degree": 3, "learned_degree": 3},
     ("identify", "approximation"): {"latent_dim": 4},
+    ("identify", "watch"): {"latent_dim": 4, "degree": 3, "learned_degree": 3},
     ("graph", "estimator"): {"variables": 8},
     ("adaptation", "race"): {"steps": 130},
     ("adaptation", "belief"): {"worlds": 6},
