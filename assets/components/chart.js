@@ -222,6 +222,7 @@ export default function ({ data, parentElement, setTriggerValue, loadPlotly }) {
     if (!gone) return;
     sizes.unobserve(frame);
     handled.delete(frame);
-    window.Plotly?.purge(frame.firstChild);
+    frame.remove(); // its place may be used again
+    setTimeout(() => window.Plotly?.purge(frame.firstChild), 2000); // once a drawing under way is over
   };
 }

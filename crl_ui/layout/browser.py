@@ -8,15 +8,17 @@ from crl_core.configs.base import Config
 from crl_ui.layout.scripts import address
 from crl_ui.state.controls import edit
 
-# Streamlit calls a script again on every run of the page, but cleans up only after the last call.
+# Streamlit calls a script again on every run of the page, but seldom cleans up between calls. When it
+# does, that may come after the next call, which must then be left alone.
 _LOADER = """const undo = new WeakMap();
 const load = (address) =>
   import(new URL(address, performance.getEntriesByType("navigation")[0].name));
 export default async (part) => {
   const script = await load("%s"), place = part.parentElement;
   undo.get(place)?.(false);
-  undo.set(place, script.default({ ...part, loadPlotly: () => load("%s") }));
-  return () => undo.get(place)?.(true);
+  const own = script.default({ ...part, loadPlotly: () => load("%s") });
+  undo.set(place, own);
+  return () => undo.get(place) === own && own?.(true);
 };"""
 
 

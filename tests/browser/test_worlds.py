@@ -60,6 +60,8 @@ def test_an_edit_that_fails_only_when_it_runs_keeps_the_last_result(open_page):
     expect(tab.locator(".notice.error")).to_contain_text("sqrt needs a value ≥ 0")
     expect(tab.locator(".st-key-world-equations textarea")).to_have_value(rare)
     expect(tab.get_by_text("2 of 2 latents recovered")).to_be_visible()
+    tab.wait_for_selector(IDLE)
+    expect(tab.locator(".st-key-editor .main-svg").first).to_be_visible()
 
 
 def test_every_form_of_equation_is_typeset(open_page):
