@@ -8,8 +8,8 @@ from crl_core.configs.base import Config
 from crl_ui.layout.scripts import address
 from crl_ui.state.controls import edit
 
-# Streamlit calls a script again on every run of the page, but seldom cleans up between calls. When it
-# does, that may come after the next call, which must then be left alone.
+# Streamlit calls a script again on every run of the page, but seldom cleans up between calls.
+# When it does, that may come after the next call, which must then be left alone.
 _LOADER = """const undo = new WeakMap();
 const load = (address) =>
   import(new URL(address, performance.getEntriesByType("navigation")[0].name));
