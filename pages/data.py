@@ -1,55 +1,87 @@
-import streamlit as st
+# Streamlit keeps the last page's global variables, so a visitor's table is only ever in local ones.
+from collections.abc import Sequence
+from contextlib import suppress
 
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from crl_core.data.files import sheet_names
+from crl_core.data.tables import FileFormat
 from crl_core.experiments.inquiry import QUESTIONS, answer, in_page_words
-from crl_core.experiments.overview import overview
+from crl_core.experiments.overview import Overview, overview
 from crl_core.experiments.samples import sample_file
 from crl_ui.backend.errors import JobError
+from crl_ui.backend.shelf import Table
 from crl_ui.layout import plain
 from crl_ui.layout.canvas import Canvas
 from crl_ui.state.controls import view_tabs
 from crl_ui.state.navigation import remember_query
 from crl_ui.uploads import picking, report, source, takeaway
 
-page = Canvas()
-page.tables = None  # a visitor's results are never put at an address
-asked_in_link = st.query_params.get("question", "").strip().lower()
-question = asked_in_link if asked_in_link in QUESTIONS else "latents"
-own = source.uploaded()
-table = own or source.example(question)
-query = {} if own else {"question": question}
-remember_query("data", {"question": question})
-code_place = page.heading(
-    "Bring your own table",
-    "It needs a baseline, and conditions in which something was changed. With no truth to score "
-    "against, the checks say how far to trust the answer.",
-    query,
-    "",
-)
-card, body = page.card_and_body()
-with card:
-    source.upload_control()
-
 
 def ask(question: str) -> None:
-    if own:
+    if own := source.uploaded():
         own.choices["question"] = question
     else:
         st.query_params["question"] = question
 
 
-with body:
+def show_reading(used: FileFormat | None, notes: Sequence[str]) -> None:
+    """The options for reading the file, and what reading it left out."""
+    own = source.uploaded()
+    with st.expander(report.READING, expanded=bool(own)):
+        if own:
+            sheets: list[str] = []
+            if own.names[0].lower().endswith(".xlsx"):
+                with suppress(JobError):
+                    sheets = source.computed(own, sheet_names, doing="Opening it", light=True)
+            picking.format_controls(own, used, sheets)
+        report.notes(notes)
+
+
+def first_look(table: Table) -> Overview | None:
+    condition = table.choices.get("condition")
+    keys = None if condition is None else tuple(condition)
     try:
-        condition = table.choices.get("condition")
-        seen = source.computed(
-            table,
-            overview,
-            None if condition is None else tuple(condition),
-            doing="Reading the table",
-            light=True,
+        options = picking.read_options(table)
+        return source.computed(
+            table, overview, options, keys, doing="Reading the table", light=True
         )
     except JobError as error:
-        plain.notice("error", "This file could not be read.", str(error))
-        st.stop()
+        plain.notice("error", "This file could not be read.", in_page_words(str(error)))
+    show_reading(None, ())
+    return None
+
+
+def introduce_example(question: str) -> None:
+    sample = sample_file(question)
+    with st.container(horizontal=True, vertical_alignment="center", key="example"):
+        st.markdown(f"**Simulated data:** {sample.story}.")
+        st.download_button(
+            "Download as a template",
+            sample.content,
+            sample.name,
+            "text/csv",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )
+
+
+def explain_example(question: str) -> None:
+    sample = sample_file(question)
+    with st.expander("The world behind this example"):
+        changes = (f"# {name}: {change}" for name, change in sample.interventions.items())
+        st.code("\n".join([sample.equations, *changes]), language="python")
+
+
+def analyse(
+    page: Canvas, question: str, card: DeltaGenerator, code_place: DeltaGenerator | None
+) -> None:
+    own = source.uploaded()
+    table = own or source.example(question)
+    if not (seen := first_look(table)):
+        return
     if own:
         question = own.choices.get("question") or own.results.setdefault("guess", seen.question)
     view_tabs("data", QUESTIONS, question, ask)
@@ -58,18 +90,7 @@ with body:
     if own:
         plain.lines([("side", "Your table.", report.summary(table, seen, asked))])
     else:
-        sample = sample_file(question)
-        with st.container(horizontal=True, vertical_alignment="center", key="example"):
-            st.markdown(f"**Simulated data:** {sample.story}.")
-            st.download_button(
-                "Download as a template",
-                sample.content,
-                sample.name,
-                "text/csv",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/download:",
-            )
+        introduce_example(question)
     place, found, problem = st.container(gap="xsmall"), None, in_page_words(seen.problem)
     if asked:
         with place:
@@ -79,20 +100,41 @@ with body:
                 problem = in_page_words(str(error))
     if not asked or not found:
         plain.notice("error", "The table cannot be used like this.", problem)
+        show_reading(seen.file_format, seen.notes)
         report.preview(seen, unfolded=True)
-        st.stop()
+        return
 
-    code = takeaway.snippet(table.name, seen, asked)
+    code = takeaway.snippet(table.names, seen, asked)
     if code_place:
         code_place.code(code, language="python")
     with place:
         plain.notice(found.tone, found.head, found.text)
+        if own and (left_out := report.left_out(found.notes)):
+            plain.lines([("side", "", left_out)])
         report.charts(page, found)
     page.details()
     report.downloads(table, asked, found, code)
     report.checks(found)
+    show_reading(seen.file_format, found.notes)
     report.preview(seen, unfolded=bool(own))
     if not own:
-        with st.expander("The world behind this example"):
-            changes = (f"# {name}: {change}" for name, change in sample.interventions.items())
-            st.code("\n".join([sample.equations, *changes]), language="python")
+        explain_example(question)
+
+
+page = Canvas()
+page.tables = None  # a visitor's results are never put at an address
+asked_in_link = st.query_params.get("question", "").strip().lower()
+question = asked_in_link if asked_in_link in QUESTIONS else "latents"
+remember_query("data", {"question": question})
+code_place = page.heading(
+    "Bring your own table",
+    "It needs a baseline, and conditions in which something was changed. With no truth to score "
+    "against, the checks say how far to trust the answer.",
+    {} if source.uploaded() else {"question": question},
+    "",
+)
+card, body = page.card_and_body()
+with card:
+    source.upload_control()
+with body:
+    analyse(page, question, card, code_place)

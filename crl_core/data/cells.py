@@ -3,16 +3,32 @@
 import re
 from numbers import Real
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
-from crl_core.data.gaps import MARKS, text_among_numbers
+from crl_core.data.gaps import text_among_numbers, unreadable
+from crl_core.data.numerals import FEW_VALUES, MISSING, is_numeral, read_numbers
 
-LABELS = {"none", "-", "--"}  # among words, these are answers and not gaps
-AMOUNT = r"[$€£]? ?[-−]?[\d.,]+(e-?\d+)? ?[%€a-zµ°/]{0,6}"  # a number, with any unit or commas
-MANY = 10  # with more different numbers than this, a word among them is a mistake
+# Among words these are answers, such as the region NA, and not missing cells.
+ANSWERS = {"na", "none", "null", "-", "--", "–", "—"}
+SHORT_WORDS = {
+    "yes",
+    "no",
+    "on",
+    "off",
+    "low",
+    "mid",
+    "hot",
+    "dry",
+    "wet",
+    "wt",
+    "ko",
+    "ctl",
+    "ref",
+}
 
 
 class Cells(NamedTuple):
@@ -30,31 +46,44 @@ def cells_of(column: "pd.Series[Any]", name: str, declared: bool, kind: str | No
     codes, found = pd.factorize(np.asarray(column, object))
     if labelled:
         return Cells(np.where(codes < 0, np.nan, codes), True)
+    distinct = pd.Series(found)
+    numbers = read_numbers(distinct)
+    if not len(words := unreadable(distinct, numbers)):
+        return Cells(np.r_[numbers.values, np.nan][codes], False)
+    if kind == "measurement" or (kind is None and is_meant_as_numbers(distinct)):
+        raise text_among_numbers("The table", name, str(words.iloc[0]))
     texts = pd.Series([folded(spelling(value)) for value in found], dtype=str)
-    texts = texts.replace({"true": "1", "false": "0"})
-    gaps = texts.isin(MARKS)
-    numbers = pd.to_numeric(texts.mask(gaps), errors="coerce")
-    words = found[np.asarray(numbers.isna() & ~gaps)]
-    if not len(words):
-        return Cells(np.r_[numbers, np.nan][codes], False)
-    amounts = texts.str.fullmatch(AMOUNT).sum()
-    if kind == "measurement" or (kind is None and amounts > max(MANY, len(texts) / 2)):
-        raise text_among_numbers("The table", name, str(words[0]))
-    merged = pd.factorize(texts.mask(gaps & ~texts.isin(LABELS)), sort=True)[0]
+    merged = pd.factorize(texts.mask(texts.str.lower().isin(MISSING - ANSWERS)), sort=True)[0]
     return Cells(np.r_[np.where(merged < 0, np.nan, merged), np.nan][codes], True)
 
 
-def folded(label: str) -> str:
-    """Capitals do not tell labels apart, except in a genotype.
+def is_meant_as_numbers(column: "pd.Series[Any]") -> bool:
+    """Whether so many different values look like numbers that the others must be mistakes."""
+    distinct = column.iloc[:2_000].dropna().unique()
+    if sum(map(is_numeral, distinct)) > max(FEW_VALUES, len(distinct) / 2):
+        return True
+    # Cells such as (1.5) or <5 look like numbers too, but a few of them may be bands.
+    alike = sum(is_numeral(str(cell).strip("()<>≤≥~≈*+- ")) for cell in distinct)
+    return alike > max(3 * FEW_VALUES, len(distinct) / 2)
 
-    >>> [*map(folded, ["Control", "Aa", "AaBB"])]
-    ['control', 'Aa', 'AaBB']
+
+def folded(label: str) -> str:
+    """Capitals do not tell words apart. They may tell symbols apart, such as genes and genotypes.
+
+    >>> [*map(folded, ["Control", "WT", "Dl", "5 mM", "AaBB"])]
+    ['control', 'wt', 'Dl', '5 mM', 'AaBB']
     """
-    return label if re.fullmatch(r"(?i)(?:([a-z])\1){1,3}", label) else label.casefold()
+    words = re.findall(r"[^\W\d_]+", label.casefold())
+    has_a_word = any(len(word) > 3 or word in SHORT_WORDS for word in words)
+    return label.casefold() if has_a_word and not is_genotype(label) else label
+
+
+def is_genotype(label: str) -> bool:
+    return bool(re.fullmatch(r"(?i)(?:([a-z])\1){1,3}", label))
 
 
 def spelling(value: object) -> str:
-    """1, 1.0 and True are one flag, and spaces around a name are no part of it."""
+    """The stored values 1, 1.0 and True are one label, and spaces around text are no part of it."""
     if isinstance(value, Real | np.bool_) and float(value).is_integer():
         return str(int(float(value)))
-    return " ".join(str(value).split())
+    return normalize("NFC", " ".join(str(value).split()))

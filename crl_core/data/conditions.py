@@ -3,16 +3,31 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain, compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
-from crl_core.data.cells import folded, spelling
+from crl_core.data.cells import folded, is_genotype, spelling
 from crl_core.data.columns import refuse_twins, require
+from crl_core.data.numerals import read_numbers
 from crl_core.data.spelling import listed, suggestion
 
 MAX_CONDITIONS = 20_000
+
+
+class Split(NamedTuple):
+    baseline: str
+    parts: dict[str, pd.DataFrame]  # the rows of every condition, in order of first appearance
+    notes: list[str]
+
+
+class Labels(NamedTuple):
+    codes: Array  # each row's place in `names`
+    names: list[str]
+    notes: list[str]
 
 
 def split(
@@ -20,8 +35,9 @@ def split(
     condition: str | Sequence[str],
     baseline: object,
     columns: Sequence[str] | None,
-) -> tuple[str, dict[str, pd.DataFrame]]:
-    """The baseline's name, and the rows of every condition in order of first appearance."""
+    subjects: list[str],
+    match_case: bool | None,
+) -> Split:
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"The table must be a pandas DataFrame, not {type(frame).__name__}")
     keys = [condition] if isinstance(condition, str | int) else list(condition)
@@ -29,14 +45,20 @@ def split(
     if not keys or len(wanted) != len(keys):
         raise ValueError(f"baseline needs one value for each condition column: {listed(keys)}")
     refuse_twins(frame.columns, "The table")
-    require(frame, [*keys, *(columns if columns is not None else [])])
+    require(frame, [*keys, *subjects, *(columns if columns is not None else [])])
+    notes = []
     if columns is None:
-        columns = [name for name in frame if name not in keys and not _is_leftover(frame[name])]  # type: ignore[misc]
+        others = [name for name in frame.columns if name not in (*keys, *subjects)]
+        columns = [name for name in others if not _is_leftover(frame[name])]
+        if leftovers := [name for name in others if name not in columns]:
+            notes.append(f"Left out {listed(leftovers)}: a saved row index, or no name at all.")
     if not len(columns):
         raise ValueError("The table has no columns besides its condition")
-    frame = frame.dropna(how="all", subset=[*keys, *columns])
+    if (empty := frame[[*keys, *columns]].isna().all(axis=1).to_numpy()).any():
+        notes.append(f"Left out the rows {listed(frame.index[empty], 30)}: they hold no value.")
+        frame = frame[~empty]
 
-    codes, labels = zip(*(_labels(frame[key]) for key in keys), strict=True)
+    codes, labels, merges = zip(*(_labels(frame[key], match_case) for key in keys), strict=True)
     groups = pd.DataFrame(dict(enumerate(codes))).groupby(list(range(len(keys))), sort=False)
     if groups.ngroups > MAX_CONDITIONS:
         raise ValueError(
@@ -44,10 +66,10 @@ def split(
         )
 
     name = partial(condition_name, keys)
-    variables = frame[list(columns)]
+    variables = (frame.set_index(subjects) if subjects else frame)[list(columns)]
     parts = {
         name([known[code[rows[0]]] for code, known in zip(codes, labels, strict=True)]): (
-            variables.take(rows).reset_index(drop=True)
+            renumbered(variables.take(rows))
         )
         for rows in sorted(map(np.asarray, groups.indices.values()), key=lambda rows: rows[0])
     }
@@ -57,7 +79,12 @@ def split(
         raise ValueError(
             f"No row has the baseline {found!r}. {hint or f'The conditions are {listed(parts)}.'}"
         )
-    return found, parts
+    return Split(found, parts, [*notes, *chain(*merges)])
+
+
+def renumbered(rows: pd.DataFrame) -> pd.DataFrame:
+    """A named index says which subject each row belongs to, so it is kept."""
+    return rows if any(rows.index.names) else rows.reset_index(drop=True)
 
 
 def condition_name(keys: Sequence[str], values: Sequence[str]) -> str:
@@ -66,11 +93,10 @@ def condition_name(keys: Sequence[str], values: Sequence[str]) -> str:
     return ", ".join(f"{key}={value}" for key, value in zip(keys, values, strict=True))
 
 
-def distinct(frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def distinct(frame: pd.DataFrame, keys: list[str], match_case: bool | None) -> pd.DataFrame:
     """A row for each condition: its label in each of the columns `keys`, and its number of rows."""
-    columns = (
-        np.array(labels, object)[codes] for codes, labels in (_labels(frame[key]) for key in keys)
-    )
+    labels = (_labels(frame[key], match_case) for key in keys)
+    columns = (np.array(each.names, object)[each.codes] for each in labels)
     table = pd.DataFrame(dict(enumerate(columns)))
     return table.groupby(list(table.columns), sort=False).size().reset_index(name="rows")
 
@@ -82,26 +108,49 @@ def _is_leftover(column: "pd.Series[float]") -> bool:
     return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
 
 
-def _labels(column: "pd.Series[str]") -> tuple[Array, list[str]]:
-    """Each row's label as an index into a list. Spellings that differ in case are one label."""
+def _labels(column: "pd.Series[Any]", match_case: bool | None) -> Labels:
     codes, values = pd.factorize(column)
     texts = pd.Series([spelling(value) for value in values], dtype=str)
     if len(blank := column.index[(codes < 0) | np.isin(codes, np.flatnonzero(texts == ""))]):
         raise ValueError(
             f"Column {column.name!r} is empty in {len(blank):,} of its rows, first in row "
-            f"{blank[0]}. "
-            "Name the condition in each, without merged cells, or drop them. pandas reads None "
-            "and NA as empty, unless given "
-            "keep_default_na=False."
+            f"{blank[0]}. Name the condition in each, without merged cells, or drop them. pandas "
+            "reads None and NA as empty, unless given keep_default_na=False."
         )
     # A pandas categorical lists its labels on purpose, so there A and a stay apart.
-    exact = isinstance(column.dtype, pd.CategoricalDtype)
-    merged = pd.factorize(texts if exact else texts.map(folded))[0]
+    if match_case is None and not isinstance(column.dtype, pd.CategoricalDtype):
+        keys = texts.map(folded)
+        first_rows = column.index[np.unique(codes, return_index=True)[1]]
+        _refuse_unclear_capitals(keys.set_axis(first_rows), column.name)
+    else:
+        keys = texts.str.casefold() if match_case is False else texts
+    merged = pd.factorize(keys)[0]
     commonest = pd.Series(np.bincount(codes)).groupby(merged).idxmax()
-    return merged[codes], texts[commonest].tolist()
+    spellings = texts.drop_duplicates()
+    alike = spellings[keys[spellings.index].duplicated(keep=False)].groupby(keys)
+    notes = [f"The labels {listed(same)} were taken for one condition." for _, same in alike]
+    return Labels(merged[codes], texts[commonest].tolist(), notes)
+
+
+def _refuse_unclear_capitals(labels: "pd.Series[str]", column: object) -> None:
+    """The genes dl and Dl are different, but d1 and D1 may be one dose."""
+    first_seen: dict[str, tuple[object, str]] = {}
+    for row, label in labels.items():
+        other_row, other = first_seen.setdefault(label.casefold(), (row, label))
+        if other != label and not is_genotype(label):
+            raise ValueError(
+                f"Column {column!r} has {other!r} in row {other_row} and {label!r} in row {row}, "
+                "which differ only in capitals. Set match_case= to say whether they are different "
+                "conditions."
+            )
 
 
 def _spelled_as(value: object, labels: list[str]) -> str:
-    text = spelling(value)
-    alike = (label for label in labels if label.casefold() == text.casefold())
-    return text if text in labels else next(alike, text)
+    """The label that the user means: "Control" by "control", or "0.0" by 0."""
+    if (text := spelling(value)) in labels:
+        return text
+    alike = [label for label in labels if label.casefold() == text.casefold()]
+    if not alike and not (wanted := read_numbers(pd.Series([text]))).unit:
+        found = read_numbers(pd.Series(labels)).values
+        alike = list(compress(labels, found == wanted.values[0]))
+    return alike[0] if len(alike) == 1 else text

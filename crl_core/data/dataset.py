@@ -11,7 +11,7 @@ from pandas.api.typing import DataFrameGroupBy
 
 from crl_core.data.arrays import Array, numeric, sized
 from crl_core.data.columns import Columns, is_named, refuse_twins, select
-from crl_core.data.conditions import split
+from crl_core.data.conditions import renumbered, split
 from crl_core.data.gaps import complete_rows, with_gaps
 from crl_core.data.spelling import listed
 
@@ -26,6 +26,9 @@ class Dataset:
         conditions: the rows under each intervention, by name or as a list.
         names: for the columns of arrays; x1, x2… by default. DataFrames are matched by name.
         baseline_name: what `to_frame` calls the baseline.
+
+    If the DataFrames have a named index, it says which subject each row belongs to. `.notes` lists
+    what reading a table did, such as each row or column that it left out.
     """
 
     def __init__(
@@ -46,6 +49,7 @@ class Dataset:
         refuse_twins(columns, "The data set")
         self.baseline = _frame(_fitted(baseline, columns, "baseline"), columns)
         self.baseline_name = baseline_name
+        self.notes: list[str] = []
         self._columns = columns
         self._parts = {
             name: _fitted(rows, columns, f"condition {name!r}")
@@ -60,6 +64,8 @@ class Dataset:
         condition: str | Sequence[str],
         baseline: object,
         columns: Sequence[str] | None = None,
+        subject: str | Sequence[str] = (),
+        match_case: bool | None = None,
     ) -> Self:
         """Split one long table.
 
@@ -68,9 +74,15 @@ class Dataset:
                 combinations are the conditions.
             baseline: the baseline's value in that column, or a tuple for a list.
             columns: the variables. By default, all the other columns.
+            subject: the column that says which rows were measured on one person or animal.
+            match_case: whether conditions that differ only in capitals are different ones. By
+                default words such as Control are not, and symbols such as dl and Dl are refused.
         """
-        name, parts = split(frame, condition, baseline, columns)
-        return cls(parts.pop(name), parts, baseline_name=name)
+        subjects = [subject] if isinstance(subject, str) else list(subject)
+        name, parts, notes = split(frame, condition, baseline, columns, subjects, match_case)
+        data = cls(parts.pop(name), parts, baseline_name=name)
+        data.notes = notes
+        return data
 
     @property
     def names(self) -> list[str]:
@@ -91,12 +103,15 @@ class Dataset:
             raise ValueError(f"A condition is called {self.baseline_name!r}, as the baseline is")
         parts = {self.baseline_name: self.baseline} | self.conditions
         part = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts.values()])
-        labels = pd.DataFrame({condition: pd.Categorical.from_codes(part, pd.Index(list(parts)))})
-        return pd.concat([labels, pd.concat(parts.values(), ignore_index=True)], axis=1)
+        frame = renumbered(pd.concat(parts.values())).copy()
+        labels = pd.Categorical.from_codes(part, pd.Index(list(parts)))
+        frame.insert(0, condition, pd.Series(labels, frame.index))
+        return frame
 
     def copy(self) -> Self:
         """Edits to the copy leave this one as it is."""
         other = copy(self)
+        other.notes = list(self.notes)
         other.baseline = self.baseline.copy(deep=False)
         other._parts = {name: rows.copy(deep=False) for name, rows in self.conditions.items()}
         return other

@@ -2,6 +2,8 @@
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS = 50 * 2**20, 500_000, 2_048
 MAX_CELLS = MAX_BYTES // 2  # as many as a text file of that size could fill
+# A reader spends memory on empty cells too, so a large table must be filled to this share.
+LARGE_TABLE, LEAST_FILLED = 1_000_000, 0.1
 
 
 def check_size(*, size: int = 0, rows: int = 0, columns: int = 0, what: str = "The file") -> None:
@@ -14,3 +16,7 @@ def check_size(*, size: int = 0, rows: int = 0, columns: int = 0, what: str = "T
     for passed, limit in limits:
         if passed:
             raise ValueError(f"{what} has more than {limit}, which is the limit.")
+
+
+def is_mostly_empty(rows: int, columns: int, written_cells: int) -> bool:
+    return rows * columns > max(LARGE_TABLE, written_cells / LEAST_FILLED)

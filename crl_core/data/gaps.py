@@ -1,14 +1,14 @@
 """Missing cells, however they are marked."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import Array, numeric
+from crl_core.data.numerals import Numbers, read_numbers
 from crl_core.data.spelling import listed
-
-MARKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", "-", "--", ".", "<na>"}
-MARKS |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "inf", "-inf", "infinity"}
 
 
 def with_gaps(values: ArrayLike, name: str) -> Array:
@@ -19,17 +19,22 @@ def with_gaps(values: ArrayLike, name: str) -> Array:
     if array.dtype.kind in "biuf":
         return array
     frame = values if isinstance(values, pd.DataFrame) else pd.DataFrame(array)
-    return np.column_stack([_numbers(column, name) for _, column in frame.items()])
+    return np.column_stack([_only_numbers(column, name) for _, column in frame.items()])
 
 
-def _numbers(column: "pd.Series[float]", name: str) -> Array:
-    if column.dtype.kind not in "biuf":
-        text = column.astype(str).str.strip()
-        gaps = column.isna() | text.str.lower().isin(MARKS)
-        column = pd.to_numeric(text.mask(gaps), errors="coerce")
-        if len(words := text[column.isna() & ~gaps]):
-            raise text_among_numbers(name, column.name, words.iloc[0])
-    return column.to_numpy(float, na_value=np.nan)
+def _only_numbers(column: "pd.Series[Any]", name: str) -> Array:
+    numbers = read_numbers(column)
+    if len(text := unreadable(column, numbers)):
+        raise text_among_numbers(name, column.name, str(text.iloc[0]))
+    return numbers.values.astype(float)
+
+
+def unreadable(column: "pd.Series[Any]", numbers: Numbers) -> "pd.Series[Any]":
+    """For text given in Python, where a point marks decimals, but 1,234 could be either."""
+    if numbers.misfits.any():
+        return column[numbers.misfits]
+    ambiguous = column[numbers.ambiguous].astype(str)
+    return ambiguous[ambiguous.str.contains(",")]
 
 
 def complete_rows(array: Array, name: str, labels: list[str], least: int) -> Array:

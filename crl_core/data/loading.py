@@ -1,40 +1,148 @@
-"""`read_table`: from a file to a data set."""
+"""`read_table`: from files to a data set."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
+from crl_core.data import roles
+from crl_core.data.cells import folded, spelling
+from crl_core.data.columns import require
 from crl_core.data.dataset import Dataset
-from crl_core.data.files import File, read_frame
-from crl_core.data.roles import variables
+from crl_core.data.files import Files, Sheets, read_files
+from crl_core.data.spelling import listed
+from crl_core.data.tables import FileFormat, FileTable
+
+SUMMARY_ROWS = 10  # a shorter sheet that repeats another's conditions is taken for its summary
 
 
 def read_table(
-    path_or_file: File,
+    path_or_file: Files,
     *,
-    condition: str | Sequence[str],
+    condition: str | Sequence[str] | None = None,
     baseline: object,
     columns: Sequence[str] | None = None,
-    sheet: str | None = None,
+    sheet: Sheets = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    match_case: bool | None = None,
 ) -> Dataset:
-    """Read one long table from a CSV, TSV or xlsx file, and split it as `Dataset.from_frame` does.
+    """Read CSV, TSV or xlsx files, and split their rows into a baseline and conditions.
 
     Args:
-        condition: the column that names each row's condition, or a list of flag columns.
-        baseline: the baseline's value in that column, or a tuple for a list.
-        columns: the variables. By default, all the others but indexes, IDs and dates.
-        sheet: which one, if a workbook has tables on several.
+        path_or_file: a path or an open file; or a list of them, or a dict of them by name.
+        condition: the column that names each row's condition, or a list of flag columns. Leave
+            it out if each file, or each sheet of a workbook, holds one condition.
+        baseline: the baseline's value in that column, a tuple for a list, or else the name of its
+            sheet or file, without the ending.
+        columns: the variables. By default, all the others but IDs, row numbers, dates and notes.
+        sheet: the name of a workbook's sheet, or a list. By default, the visible ones.
+        encoding: such as "cp1250". It and the next three options are detected by default.
+        separator: the character between a text file's cells.
+        decimal: "." or ",", for a column of numbers such as 1,234 that fit both.
+        header_row: the line that holds the columns' names, counting from 1.
+        match_case: whether conditions that differ only in capitals are different ones.
+
+    Returns:
+        A Dataset. Its `.notes` say how the files were read, and what was left out.
+
+    Example:
+        >>> from io import StringIO
+        >>> file = StringIO("Trial 7\\ngroup;height\\ncontrol;1,5\\ncontrol;2\\nshade;0,5")
+        >>> data = read_table(file, condition="group", baseline="control")
+        >>> data.baseline["height"].tolist(), data.notes[1]
+        ([1.5, 2.0], 'Left out line 1: above the header.')
     """
-    frame = read_frame(path_or_file, sheet)
-    keys = _as_in(frame, [condition] if isinstance(condition, str) else condition)
-    chosen = variables(frame, keys) if columns is None else _as_in(frame, columns)
-    return Dataset.from_frame(frame, condition=keys, baseline=baseline, columns=chosen)
+    keys = [condition] if isinstance(condition, str) else list(condition or ())
+    columns = [columns] if isinstance(columns, str) else columns
+    asked = FileFormat(encoding, separator, decimal, header_row)
+    table = read_files(path_or_file, asked, sheet, [*keys, *(() if columns is None else columns)])
+    if not keys:
+        if table.origin is None:
+            raise ValueError(
+                "Set condition= to the column that names each row's condition, or give a file or "
+                f"a sheet for each. The columns are {listed(table.written.columns)}."
+            )
+        keys = [table.origin]
+    chosen = None if columns is None else _as_in(table, columns)
+    return dataset_of(table, _as_in(table, keys), baseline, chosen, match_case)
 
 
-def _as_in(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
+def dataset_of(
+    table: FileTable,
+    keys: Sequence[str],
+    baseline: object,
+    columns: Sequence[str] | None,
+    match_case: bool | None,
+) -> Dataset:
+    """`keys` are the columns that name the conditions."""
+    found = roles.other_columns(table)
+    others = [name for name in table.written.columns if name not in keys]
+    variables = [name for name in others if name not in found] if columns is None else list(columns)
+    if problems := [table.problems[name] for name in variables if name in table.problems]:
+        raise ValueError(problems[0])
+
+    frame = table.values[[name for name in variables if name not in keys]]
+    frame = frame.assign(**{key: table.written[key].array for key in keys})
+    for name in set(variables) - set(keys):
+        if roles.names_groups(table.written[name]):
+            frame[name] = pd.Categorical(_labels(table, name))
+    unused = [name for name in others if name not in variables]
+    subjects = [name for name in unused if found.get(name) == roles.SUBJECT]
+    frame = frame.assign(**{name: _labels(table, name).array for name in subjects})
+    notes = [*table.notes]
+    if summaries := _summary_sheets(table, keys):
+        frame = frame[~table.written[table.origin].isin(summaries).to_numpy()]
+        notes.append(f"Left out {listed(summaries)}: a short sheet that repeats conditions.")
+    for name in unused:
+        if name in subjects:
+            notes.append(f"Column {name!r} is no variable. It tells which rows share a subject.")
+        elif name != table.origin:
+            notes.append(f"Left out the column {name!r}: {found.get(name, 'it was not chosen')}.")
+    notes += [note for name in variables for note in table.column_notes.get(name, ())]
+    data = Dataset.from_frame(
+        frame,
+        condition=keys,
+        baseline=baseline,
+        columns=variables,
+        subject=subjects,
+        match_case=match_case,
+    )
+    data.notes = notes + data.notes
+    return data
+
+
+def _labels(table: FileTable, name: str) -> "pd.Series[str]":
+    return table.written[name].map(spelling, na_action="ignore")
+
+
+def _summary_sheets(table: FileTable, keys: Sequence[str]) -> list[str]:
+    """Sheets that share a condition may be copies, so only the user can join long ones."""
+    if not table.sheets or table.origin in keys:
+        return []
+    sheets = table.written[table.origin].to_numpy()
+    labels = (
+        table.written[list(keys)].map(lambda cell: folded(spelling(cell))).assign(_sheet=sheets)
+    )
+    shared = labels[labels.groupby(list(keys))["_sheet"].transform("nunique") > 1][
+        "_sheet"
+    ].unique()
+    long = [name for name in shared if (sheets == name).sum() >= SUMMARY_ROWS]
+    if len(shared) and len(long) != 1:
+        raise ValueError(
+            f"The sheets {listed(shared)} share a condition, so one may be a copy of another. Set "
+            "sheet= to those that you mean."
+        )
+    return [name for name in shared if name not in long]
+
+
+def _as_in(table: FileTable, names: Sequence[str]) -> list[str]:
     """The names as the file spells them, where only their case or their spaces differ."""
     spelled: dict[str, list[str]] = {}
-    for name in frame.columns:
+    for name in table.written.columns:
         spelled.setdefault(name.casefold(), []).append(name)
-    alike = (spelled.get(" ".join(str(name).split()).casefold(), []) for name in names)
-    return [found[0] if len(found) == 1 else name for name, found in zip(names, alike, strict=True)]
+    alike = (spelled.get(spelling(name).casefold(), []) for name in names)
+    found = [same[0] if len(same) == 1 else name for name, same in zip(names, alike, strict=True)]
+    require(table.written, found)
+    return found

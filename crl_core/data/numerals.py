@@ -1,106 +1,169 @@
-"""Numbers as people write them: with decimal commas, grouped digits, or a sign of money or %."""
+"""The one place where text becomes a number.
+
+A column is judged as a whole. Its notation is a decimal mark and at most one unit, and a cell that
+is written in any other way is not a number.
+"""
 
 import re
-from collections.abc import Iterable
-from typing import Any
-from unicodedata import normalize
+from collections import Counter
+from numbers import Number
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from crl_core.data.gaps import MARKS
+from crl_core.data.arrays import Array
 
-_DRESS = "[%$€£\\s\u00a0\u202f'’]"
-_NEGATIVE = r"^\((.+)\)$|^(.+)-$"  # as in accounts
-_UNCLEAR = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # a thousand and some, or one and a bit
+Texts = Any  # an Arrow array of text, which is several times quicker to work on than a Series
+
+MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "?", "-", "--", ".", "<na>"}
+MISSING |= {"–", "—", "inf", "-inf", "infinity"}
+MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # from spreadsheets
+FEW_VALUES = 10  # a column with no more different values than this may well hold labels
+SAMPLE = 50  # the first cells, which suggest the notation that all the cells must then fit
+
+_SPACES = " \u00a0\u202f\u2009"
+_GROUP_MARKS = {".": f"[,'’{_SPACES}]", ",": f"[.'’{_SPACES}]"}  # by decimal mark
+_PATTERNS = {
+    mark: rf"[-+−]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)(?:[{mark}][0-9]*)?"
+    rf"|[{mark}][0-9]+)(?:[eE][-+−]?[0-9]+)?"
+    for mark, group in _GROUP_MARKS.items()
+}
+_NUMERAL = re.compile(
+    rf"[-+−]?(?P<before>(?:[A-Z]{{0,2}}[$€£¥₹]|CHF|EUR|USD|GBP)[{_SPACES}]?)?"
+    rf"(?:{'|'.join(_PATTERNS.values())})"
+    rf"[{_SPACES}]?(?P<after>[%‰$€£¥°/a-zA-ZµμΩ][°/·a-zA-ZµμΩ]{{0,9}}[²³]?)?"
+)
 
 
-def _pattern(decimal: str, group: str) -> str:
-    whole = rf"(?:[1-9]\d{{0,2}}(?:\{group}\d{{3}})+|\d+)"
-    return rf"[-+]?(?:{whole}(?:\{decimal}\d*)?|\{decimal}\d+)(?:[eE][-+]?\d+)?"
+class Numbers(NamedTuple):
+    """A column, read in the notation that fits most of its cells. Each array has one per cell."""
+
+    values: Array  # NaN where a cell is missing, or is one of the misfits
+    misfits: Array  # whether it is neither missing nor a number in this notation
+    ambiguous: Array  # whether it is like 1,234, while no cell shows what that mark means
+    decimal: str = ""  # the decimal mark, if the cells show it
+    unit: str = ""
 
 
-_STYLES = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_EITHER = re.compile("|".join(_STYLES.values()))
+def is_numeral(cell: object) -> bool:
+    """Whether this cell is a number in any notation.
 
-
-def _bare(text: str) -> str:
-    text = re.sub(_DRESS, "", normalize("NFKC", text)).replace("−", "-")
-    return re.sub(_NEGATIVE, r"-\1\2", text)
-
-
-def is_numeral(text: str) -> bool:
-    return bool(_EITHER.fullmatch(_bare(text)))
-
-
-def decimal_mark(cells: Iterable[str]) -> str:
-    """The one that these cells use, or nothing if they do not show it.
-
-    >>> decimal_mark(["1,234", "0,5"]), decimal_mark(["1,234.5"]), decimal_mark(["1,234", "7"])
-    (',', '.', '')
+    >>> [is_numeral(cell) for cell in (2.5, "1.234,5", "$5", "3 kg", "10³", "50-")]
+    [True, True, True, True, False, False]
     """
-    clear = (cell for cell in map(_bare, cells) if not re.fullmatch(_UNCLEAR, cell))
-    fits = {
-        tuple(mark for mark, style in _STYLES.items() if re.fullmatch(style, cell))
-        for cell in clear
-    }
-    marks = [each[0] for each in fits if len(each) == 1]
-    return marks[0] if len(marks) == 1 else ""
+    if isinstance(cell, str):
+        return bool(_NUMERAL.fullmatch(cell))
+    return isinstance(cell, Number) and cell == cell  # NaN is unlike itself
 
 
-def refuse_unclear_points(names: list[str], rows: list[list[str]], *, suspect: bool) -> None:
-    """Where no cell shows the decimal mark. Beside 816, or if `suspect`, 3.071 may be 3071."""
-    for name, cells in zip(names, zip(*filter(any, rows), strict=False), strict=False):
-        unclear = [cell for cell in cells if "." in cell and re.fullmatch(_UNCLEAR, cell)]
-        if unclear and (suspect or any(re.fullmatch(r"-?\d{2,3}", cell) for cell in cells)):
-            raise _unclear(name, unclear[0])
+def read_numbers(column: "pd.Series[Any]", decimal: str = ".") -> Numbers:
+    """`decimal` is the mark to assume where the cells fit both.
+
+    >>> numbers = read_numbers(pd.Series(["1,5 kg", "n.a.", "1.200 kg", "heavy"]))
+    >>> numbers.values.tolist(), numbers.decimal, numbers.unit, numbers.misfits.tolist()
+    ([1.5, nan, 1200.0, nan], ',', 'kg', [False, False, False, True])
+    """
+    stored, texts = _stored_numbers_and_text(column)
+    is_stored, sample = ~np.isnan(stored), texts.drop_null()[:SAMPLE].to_pylist()
+    if any(cell.lower() in MISSING for cell in sample):
+        texts = _without_missing(texts)
+        sample = texts.drop_null()[:SAMPLE].to_pylist()
+
+    nowhere = np.zeros(len(texts), bool)
+    if not sample:
+        return Numbers(stored, nowhere, nowhere)
+    if sample[0].lower() in ("true", "false"):
+        is_true, is_false = _fit(texts, "(?i)true"), _fit(texts, "(?i)false")
+        found = Numbers(np.where(is_true | is_false, is_true, np.nan), nowhere, nowhere)
+    elif pattern := _duration_pattern(sample):
+        fits, values = _fit(texts, pattern), np.full(len(texts), np.nan)
+        values[fits] = [*map(_seconds, texts.filter(fits).to_pylist())]
+        found = Numbers(values, nowhere, nowhere, unit="h:mm:ss")
+    else:
+        # A workbook stores 15% as 0.15, so beside stored numbers no unit is allowed.
+        unit = ("", "") if is_stored.any() else _commonest_unit(sample)
+        found = _read_numerals(texts, unit, decimal)
+
+    if is_stored.any():
+        found = found._replace(values=np.where(is_stored, stored, found.values))
+    if (unread := np.isnan(found.values)).any():
+        found = found._replace(misfits=unread & np.asarray(_without_missing(texts).is_valid()))
+    return found
 
 
-def _unclear(name: str, example: str) -> ValueError:
-    mark = "comma" if "," in example else "point"
-    return ValueError(
-        f"In column {name!r}, the {mark} in {example!r} may mark decimals or thousands. Save the "
-        "numbers without grouping, or the table as xlsx."
-    )
+def _stored_numbers_and_text(column: "pd.Series[Any]") -> tuple[Array, Texts]:
+    """Cells that are stored as numbers keep their value, and are never turned into text."""
+    values, column = np.full(len(column), np.nan), column.infer_objects()
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(float, na_value=np.nan), pa.nulls(len(column), pa.string())
+    if not isinstance(column.dtype, pd.StringDtype):
+        stored = np.array([isinstance(cell, Number | np.bool_) for cell in column], bool)
+        values[stored] = column[stored].to_numpy(float)
+        column = column.astype(str).mask(stored)
+    return values, pc.utf8_trim_whitespace(pa.array(column.array, pa.large_string()))
 
 
-def with_numbers(column: "pd.Series[Any]", name: str, usual_mark: str) -> "pd.Series[Any]":
-    """A column of text as numbers, if that is all it holds; and otherwise without stray spaces."""
-    if column.dtype.kind != "O":
-        return column
-    codes, found = pd.factorize(column)
-    if not all(isinstance(value, str | int | float) for value in found[:1_000]):  # dates
-        return column
-    texts = pd.Series(found.astype(str)).str.strip().str.normalize("NFC")
-    known = ~texts.str.lower().isin(MARKS)
-    values: pd.Series[Any] = texts.mask(texts == "")
-    names_a_level = (texts.str.lower() == "none").any() and len(texts) <= 20
-    cells = _without_unit(texts[known])
-    if known.any() and not names_a_level and all(map(is_numeral, cells[:50])):
-        numbers = _numbers(cells, name, usual_mark)
-        values = values if numbers is None else numbers.reindex(texts.index)
-    return values.reindex(codes).set_axis(column.index)
+def _without_missing(texts: Texts) -> Texts:
+    lowered = pc.utf8_lower(texts)
+    has_few_values = len(lowered.unique()) <= FEW_VALUES
+    marks = MISSING - {"none"} if has_few_values else MISSING  # among a few doses, none is one
+    return pc.if_else(pc.is_in(lowered, pa.array(marks, lowered.type)), None, texts)
 
 
-def _without_unit(texts: "pd.Series[str]") -> "pd.Series[str]":
-    """Only if many values all end in the same one. A few, such as 1 mM and 5 mM, are labels."""
-    unit = re.search(r"(?<=\d)\s?[^\d.,]{1,10}$", texts.iloc[0]) if len(texts) > 20 else None
-    return texts.str.removesuffix(unit[0]) if unit and texts.str.endswith(unit[0]).all() else texts
+def _fit(texts: Texts, pattern: str) -> Array:
+    return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False))
 
 
-def _numbers(texts: "pd.Series[str]", name: str, usual_mark: str) -> "pd.Series[float] | None":
-    bare = texts.map(_bare)
-    fits = {mark: bare.str.fullmatch(style) for mark, style in _STYLES.items()}
-    if not (fits["."] | fits[","]).all():
-        return None
-    marks = [mark for mark in fits if fits[mark].all()]
-    if not marks:
-        point, comma = (texts[~fits[mark]].iloc[0] for mark in ",.")
-        raise ValueError(
-            f"Column {name!r} mixes decimal points and commas, as in {point!r} and {comma!r}. Use "
-            "one."
-        )
-    mark = usual_mark if usual_mark in marks else marks[0]
-    if len(marks) == 2 and not usual_mark and (unclear := bare.str.contains(",")).any():
-        raise _unclear(name, texts[unclear].iloc[0])
-    plain = bare.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
-    return plain.astype(float)
+def _duration_pattern(sample: list[str]) -> str | None:
+    """Hours, minutes and seconds; or two of them, unless they are as few as dilutions like 1:20."""
+    colons = sample[0].count(":")
+    if colons == 2 or (colons == 1 and len(set(sample)) > FEW_VALUES):
+        return rf"[0-9]+(?::[0-5][0-9]){{{colons}}}(?:[.,][0-9]+)?"
+    return None
+
+
+def _seconds(duration: str) -> float:
+    parts = reversed(duration.replace(",", ".").split(":"))
+    return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
+
+
+def _commonest_unit(sample: list[str]) -> tuple[str, str]:
+    """The signs before and after the number."""
+    matches = filter(None, map(_NUMERAL.fullmatch, sample))
+    units = Counter(((match["before"] or "").strip(), match["after"] or "") for match in matches)
+    return max(units, key=units.__getitem__, default=("", ""))
+
+
+def _read_numerals(texts: Texts, unit: tuple[str, str], decimal: str) -> Numbers:
+    if any(unit):
+        before, after = map(re.escape, unit)
+        with_unit = rf"^([-+−]?){before}[{_SPACES}]?(.*[0-9.,])[{_SPACES}]?{after}$"
+        bare = pc.replace_substring_regex(texts, with_unit, r"\1\2")
+        texts = pc.if_else(_fit(texts, with_unit), bare, None)
+
+    # One cell such as 0,5 shows the mark, which saves trying the other one on every cell.
+    marks = sorted(_PATTERNS, key=lambda mark: mark != decimal)
+    sample = texts[:SAMPLE].drop_null().to_pylist()
+    likely = [mark for mark in marks if all(re.fullmatch(_PATTERNS[mark], x) for x in sample)]
+    fits = {mark: _fit(texts, _PATTERNS[mark]) for mark in likely or marks}
+    mark = max(fits, key=lambda mark: fits[mark].sum())
+    values, nowhere = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
+    values[fits[mark]] = _converted(texts.filter(fits[mark]), mark)
+    if len(fits) == 1 or (fits["."] != fits[","]).any():
+        return Numbers(values, nowhere, nowhere, mark, "".join(unit))
+    if ((abs(values) < 2**53) & (values == values.round())).all():
+        values = values.astype(int)
+    return Numbers(values, nowhere, fits[mark] & _fit(texts, ".*[.,].*"), "", "".join(unit))
+
+
+def _converted(numerals: Texts, mark: str) -> Array:
+    if mark == ",":
+        numerals = pc.replace_substring(pc.replace_substring(numerals, ".", ""), ",", ".")
+    try:
+        return np.asarray(numerals.cast(pa.float64()))
+    except pa.ArrowInvalid:  # few columns have grouped digits, and removing the marks is slow
+        numerals = pc.replace_substring_regex(numerals, _GROUP_MARKS["."], "")
+        return np.asarray(pc.replace_substring(numerals, "−", "-").cast(pa.float64()))

@@ -1,32 +1,168 @@
 """Guesses what a table's columns are for: its conditions, its baseline and its variables."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from crl_core.data.cells import AMOUNT, spelling
+from crl_core.data.arrays import Array
+from crl_core.data.cells import is_meant_as_numbers, spelling
+from crl_core.data.numerals import FEW_VALUES
+from crl_core.data.tables import FileTable
 
-MAX_LEVELS, DOSES = 2_000, 30  # more fractions than that are measurements
-_CONDITION = re.compile(
-    r"condition|treat|interven|perturb|regime|environment|^env$|group|experiment|knock|^arm$|^cond$"
-    r"|setting|target|guide|drug|bedingung|gruppe",
-    re.IGNORECASE,
+MAX_LEVELS = 2_000
+MAX_CATEGORIES = 100  # more labels than a learner takes are names of subjects
+LEAST_ROWS = 3  # a condition with fewer is more likely a stray row than an experiment
+NOTES_EMPTY = 1 / 3  # text with more empty cells would cost too many rows as a variable
+SUBJECT = "it names each row's subject"
+
+_CONDITION = (
+    r"condition|treat(?:ment|ed)?|intervention|perturbation|regime|env(?:ironment)?|group|arm|cond"
+    r"|experiment|knock.?(?:out|down)|setting|target|guide|drug|dose|bedingung|gruppe"
 )
+_CONDITION_ALONE = re.compile(rf"(?i)(?:{_CONDITION})s?(?:[\s_.-]*(?:id|no|nr|code|number))?")
+_CONDITION_WITHIN = re.compile(rf"(?i)(?<![a-z])(?:{_CONDITION})")
 _BASELINE = re.compile(
-    r"base|obs|observation(?:al)?|observed|none|no|nothing|normal|ref|false|0", re.IGNORECASE
+    r"(?i)base|obs|observation(?:al)?|observed|none|no|nothing|normal|ref|false|0(?:[.,]0*)?"
 )
 _CONTROL = re.compile(  # anywhere in a label, as in siControl
     r"(?i)(?!.*pos).*(?:baseline|control|ctrl|\bctl|kontrolle|untreated|unperturbed|\bwt\b|wild.?type"
     r"|vehicle|dmso|mock|placebo|sham|reference|non.?targeting|scrambl)"
 )
-_ID = re.compile(r"(?i:(?:^|[\s_.-])(?:id|uuid|barcode)$|^(?:unnamed: \d+|id[\s_].*)$)|[a-z]I[dD]$")
-_SERIAL = re.compile(  # an ID only if its values do not repeat
-    r"(?i)(?:^|[\s_.-])(?:idx|index|nr|no|number|row|#|sample|subject|patient|participant)\.?$"
+_ID = re.compile(r"(?i:(?:^|[\s_.-])(?:id|uuid|barcode)$|^id[\s_].*$)|[a-z]I[dD]$")
+_SUBJECT = re.compile(
+    r"(?i)(?:subject|patient|participant|animal|mouse|donor|person)(?:[\s_.-]*(?:no|nr|number|#))?\.?"
 )
-_FLAG = {"0", "1", "no", "yes", "false", "true", "n", "y"}
+_SERIAL = re.compile(  # an ID only if its values do not repeat
+    r"(?i)(?:^|[\s_.-])(?:idx|index|nr|no|number|row|#|sample)\.?$"
+)
+_BATCH = re.compile(r"(?i)batch|plate|lot(?![a-z])")
+_QUANTITY = re.compile(  # a variable even if it counts 1, 2, 3 down the whole table
+    r"(?i)(?<![a-z])(?:rank|duration|time|second|minute|hour|day|week|month|year|age)"
+)
+_NOTES = re.compile(r"(?i)(?<![a-z])(?:notes?|comments?|remarks?|bemerkung(?:en)?)$")
+_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?[ -][A-Z][a-z]{2,8}[ -]\d{2,4}"
+_FLAG = {"no", "yes", "false", "true", "n", "y"}
+
+
+def other_columns(table: FileTable) -> dict[str, str]:
+    """The columns that are no variables, each with the reason."""
+    reasons = {name: _why_no_variable(table.values[name]) for name in table.values.columns}
+    if table.origin:
+        reasons[table.origin] = "it names each row's file or sheet"
+    return {name: why for name, why in reasons.items() if why}
+
+
+def names_groups(column: "pd.Series[Any]") -> bool:
+    """Whether its cells are labels even if they look like numbers, as those of batch_id are."""
+    most = min(MAX_CATEGORIES, len(column) / 2)
+    return _is_named_like_an_id(str(column.name)) and column.nunique() <= most
+
+
+def _is_named_like_an_id(name: str) -> bool:
+    return bool(_ID.search(name) or _SUBJECT.fullmatch(name))
+
+
+def _why_no_variable(column: "pd.Series[Any]") -> str | None:
+    if column.dtype.kind == "f" and (column.to_numpy()[:100] % 1 > 0).any():
+        return None
+    name, known = str(column.name), column.dropna()
+    if known.empty:
+        return "it is empty"
+    is_text = known.dtype.kind not in "iuf"
+    distinct = known.nunique()
+    if _is_named_like_an_id(name):
+        if distinct == len(known):
+            return "it is an ID"
+        if distinct > (MAX_CATEGORIES if _BATCH.search(name) else FEW_VALUES):
+            return SUBJECT
+    if not is_text:
+        return "it numbers the rows" if _numbers_the_rows(name, known.to_numpy()) else None
+    if known.iloc[:2_000].astype(str).str.match(_DATE).all():
+        return "it holds dates"
+    if is_meant_as_numbers(known):
+        return None  # numbers with a mistake among them, which the learner will name
+    if _NOTES.search(name) or name.startswith("Unnamed: "):
+        return "it holds notes or names"
+    if len(known) < (1 - NOTES_EMPTY) * len(column):
+        return f"it holds text in only {len(known):,} of {len(column):,} rows"
+    if distinct > 2 * FEW_VALUES and distinct > 0.9 * len(known):
+        return "it holds text that hardly repeats"
+    return SUBJECT if distinct > MAX_CATEGORIES else None
+
+
+def _numbers_the_rows(name: str, values: Array) -> bool:
+    if (values % 1).any():
+        return False
+    if name.startswith("Unnamed: "):  # a saved row index
+        return True
+    if len(values) <= FEW_VALUES or _QUANTITY.search(name):
+        return False
+    steps = np.diff(values)
+    counts_up = (steps == 1).mean() > 0.8
+    is_unique = len(np.unique(values)) == len(values)
+    # Any name will do for one count down the table. A count that restarts may be a cycle.
+    return bool(counts_up and is_unique) or bool(_SERIAL.search(name) and (counts_up or is_unique))
+
+
+def levels(table: FileTable) -> dict[str, int]:
+    """How many labels each column has, for those that could name conditions."""
+    frame = table.written
+    most = min(MAX_LEVELS, max(len(frame) // 2, 2))
+    sample = frame.iloc[:: len(frame) // 4_000 + 1]
+    counts = {
+        name: frame[name].nunique() for name in frame.columns if sample[name].nunique() <= most
+    }
+    return {name: count for name, count in counts.items() if 2 <= count <= most}
+
+
+def guess_condition(table: FileTable, counts: dict[str, int]) -> list[str]:
+    """A column with clear clues; or else the files; or else flags; or else text with few labels."""
+    flags = [name for name in counts if counts[name] == 2 and _is_flag(table.values[name])]
+    clues = {name: _clues(table.values[name], counts[name], name in flags) for name in counts}
+    clues.pop(table.origin or "", None)
+    best = max(clues, key=clues.__getitem__, default="")
+    if table.origin and clues.get(best, 0) < 5:
+        return [table.origin]
+    if clues.get(best, 0) >= 2 and best not in flags:
+        return [best]
+    # Flags stay the same for long stretches, or else are never set in some combinations.
+    if steady := [
+        name for name in flags if _is_in_blocks(table.values[name], 0.02 * len(table.values))
+    ]:
+        return steady
+    if clues.get(best, 0) >= 2:
+        return [best]
+    if flags and len(table.values[flags].drop_duplicates()) <= 0.75 * 2 ** len(flags):
+        return flags
+    return [best] if clues.get(best, 0) > 0 else []
+
+
+def _is_flag(column: "pd.Series[Any]") -> bool:
+    return {spelling(value).lower() for value in column.dropna().unique()} <= {"0", "1", *_FLAG}
+
+
+def _is_in_blocks(column: "pd.Series[Any]", most: float) -> bool:
+    return bool((column != column.shift()).sum() <= most)
+
+
+def _clues(column: "pd.Series[Any]", count: int, is_flag: bool) -> float:
+    """How much speaks for a column naming the conditions. From 2 on, it is enough."""
+    name, in_blocks = str(column.name), _is_in_blocks(column, 3 * count)
+    if column.dtype.kind in "iuf" or is_flag:
+        # An outcome has rare values, and its rows are in blocks only if they were sorted by it.
+        sizes = column.value_counts()
+        if _CONDITION_ALONE.fullmatch(name) and sizes.median() >= LEAST_ROWS:
+            return 3 + in_blocks
+        is_balanced = sizes.min() >= max(LEAST_ROWS, 0.7 * sizes.median())
+        return 2 * (in_blocks and is_balanced and not _is_named_like_an_id(name))
+    if _why_no_variable(column) not in (None, SUBJECT):
+        return 0
+    labels = [spelling(label) for label in column.dropna().unique()]
+    has_control = any(map(_CONTROL.match, labels))
+    baseline = 4 if has_control else 2 * any(map(_BASELINE.fullmatch, labels))
+    return 0.5 + baseline + 3 * bool(_CONDITION_WITHIN.search(name)) + 2 * in_blocks
 
 
 def _baseline_rank(label: str) -> int:
@@ -34,89 +170,6 @@ def _baseline_rank(label: str) -> int:
     if _BASELINE.fullmatch(label):
         return 2
     return (1 + (len(label) <= 9)) * bool(_CONTROL.match(label))
-
-
-def why_no_variable(column: "pd.Series[Any]") -> str | None:
-    """What an index, an ID or the like is, in a few words. None for a variable."""
-    known = column.dropna()
-    if known.empty:
-        return "empty"
-    if known.dtype.kind not in "biuf":
-        head = known.iloc[:2_000]
-        distinct = head.nunique()
-        if (
-            known.dtype.kind == "M"
-            or head.astype(str).str.match(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}").all()
-        ):
-            return "a date"
-        if head.astype(str).str.lower().str.fullmatch(AMOUNT).mean() > 0.5 and not _ID.search(
-            str(column.name)
-        ):
-            return None  # numbers with a mistake among them, which the learner will name
-        return (
-            "an ID"
-            if _ID.search(str(column.name))
-            or distinct > max(100, 0.9 * len(head))
-            or distinct == len(head) > 20
-            else None
-        )
-    values = known.to_numpy(float)
-    if (values[:200] % 1).any() or (values % 1).any():
-        return None
-    counts_up = len(values) > 10 and (np.diff(values) == 1).mean() > 0.8
-    serial = (
-        _SERIAL.search(str(column.name))
-        or np.ptp(values) + 1 == len(values)
-        or (np.diff(values) > 0).all()
-    )
-    unique = len(values) > 20 and serial and known.is_unique
-    return "an index or ID" if counts_up or unique or _ID.search(str(column.name)) else None
-
-
-def variables(frame: pd.DataFrame, condition: Sequence[str]) -> list[str]:
-    return [
-        name for name in frame.columns if name not in condition and not why_no_variable(frame[name])
-    ]
-
-
-def levels(frame: pd.DataFrame) -> dict[str, int]:
-    """How many values each column has, for those that could name conditions."""
-    most = min(MAX_LEVELS, max(len(frame) // 2, 2))
-    whole = (
-        name
-        for name in frame.columns
-        if frame[name].iloc[:: len(frame) // 4_000 + 1].nunique() <= most
-    )
-    counts = {name: frame[name].nunique() for name in whole}
-    return {
-        name: count
-        for name, count in counts.items()
-        if 2 <= count <= most and (count <= DOSES or frame[name].dtype.kind != "f")
-    }
-
-
-def guess_condition(frame: pd.DataFrame, counts: dict[str, int]) -> list[str]:
-    """A column by its labels or its name; or else flags; or else the one that comes in blocks."""
-    usable = [name for name in counts if why_no_variable(frame[name]) in {None, "an index or ID"}]
-    labels = {name: [*map(spelling, frame[name].dropna().unique())] for name in usable}
-    flags = [
-        name for name in usable if counts[name] == 2 and {*map(str.lower, labels[name])} <= _FLAG
-    ]
-
-    def clues(name: str) -> tuple[int, bool]:
-        column, is_text = frame[name], frame[name].dtype.kind not in "biuf" and name not in flags
-        has_baseline = is_text and any(map(_baseline_rank, labels[name]))
-        in_blocks = bool((column != column.shift()).sum() <= 3 * counts[name])
-        return 4 * has_baseline + 2 * bool(_CONDITION.search(name)) + in_blocks + (
-            is_text and in_blocks
-        ), is_text
-
-    best = max(usable, key=clues, default=None)
-    if best is None or (best not in flags and clues(best)[0] >= 2):
-        return [best] if best else []
-    # Among many columns of 0 and 1, flags are those that stay the same for long stretches.
-    steady = [name for name in flags if (frame[name] != frame[name].shift()).mean() < 0.02]
-    return steady or (flags if 0 < len(flags) <= frame.shape[1] - 2 else [best])
 
 
 def guess_baseline(conditions: pd.DataFrame) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import groupby, islice
 
 LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -14,6 +15,20 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     every = list(names)
     shown = ", ".join(repr(name)[:60] for name in every[:most])
     return f"{shown} and {len(every) - most:,} more" if len(every) > most else shown
+
+
+def line_numbers(lines: Iterable[int], most: int = 30) -> str:
+    """
+    >>> line_numbers([4]), line_numbers([1, 2, 3, 7, 9], most=2)
+    ('line 4', 'lines 1–3, 7 and 1 more')
+    """
+    every = list(lines)
+    neighbours = groupby(enumerate(every), lambda pair: pair[1] - pair[0])
+    runs = [[line for _, line in run] for _, run in islice(neighbours, most)]
+    shown = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else f"{run[0]}" for run in runs)
+    if rest := len(every) - sum(map(len, runs)):
+        shown += f" and {rest:,} more"
+    return f"line {shown}" if len(every) == 1 else f"lines {shown}"
 
 
 def suggestion(typed: object, names: Iterable[object], otherwise: str = "") -> str:

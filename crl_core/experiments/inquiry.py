@@ -1,8 +1,7 @@
 """Puts a question to a user's file. With no truth at hand, the answer rests on the checks."""
 
 import re
-from dataclasses import dataclass, replace
-from io import BytesIO
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,10 +10,13 @@ import pandas as pd
 from crl_core.data.arrays import Array, subsample
 from crl_core.data.conditions import condition_name, distinct
 from crl_core.data.dataset import Dataset
-from crl_core.data.files import read_frame
+from crl_core.data.files import Files
 from crl_core.data.gaps import with_gaps
+from crl_core.data.loading import dataset_of
+from crl_core.data.roles import LEAST_ROWS
 from crl_core.data.spelling import subscript
-from crl_core.experiments.overview import short_name
+from crl_core.data.tables import FileTable
+from crl_core.experiments.overview import ReadOptions, short_name
 from crl_core.experiments.result import code_names
 from crl_core.experiments.wording import joined
 from crl_core.learners.checks import Check, counted
@@ -27,11 +29,21 @@ from crl_core.learners.latents.model import LatentModel
 QUESTIONS = {"latents": "What are the hidden variables?", "graph": "What causes what?"}
 ALIGNMENTS = {"do": "Hold a variable still", "perfect": "Leave a spread", "support": "Are not used"}
 MOST_NODES, SHOWN_ROWS, SHOWN_CONDITIONS = 100, 300, 60
-LEAST_ROWS = 3  # a condition with fewer is more likely a stray row than an experiment
+READ_OPTIONS = {  # the arguments of `read_table`, and the labels of their controls
+    "encoding": "Encoding",
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "header_row": "Header line",
+    "sheet": "Sheets",
+    "match_case": "Capitals in conditions",
+    "columns": "Columns to leave out",
+}
 
 # The library's advice names its arguments, and the page has controls in their place.
 _ON_THE_PAGE = {
     r'try align="(\w+)"': lambda found: f"set “The interventions” to “{ALIGNMENTS[found[1]]}”",
+    rf"\b({'|'.join(READ_OPTIONS)})=": lambda found: f"“{READ_OPTIONS[found[1]]}”",
+    "; in Python, a dict names each": lambda _: "",
     "Leave out latent_dim and degree": lambda _: "Leave both sizes open",
     r" pandas reads None.*": lambda _: "",
     "latent_dim": lambda _: "“Hidden variables”",
@@ -45,6 +57,7 @@ class Inquiry:
     condition: tuple[str, ...]
     baseline: tuple[str, ...]
     columns: tuple[str, ...]
+    reading: ReadOptions = field(default_factory=ReadOptions)
     align: str = "do"
     latent_dim: int | None = None
     degree: int | None = None
@@ -66,6 +79,7 @@ class Answer:
     checks: list[Check]
     graph: GraphModel | None = None
     codes: Dataset | None = None  # a few rows of each of the first conditions
+    notes: tuple[str, ...] = ()  # how the table was read, and what was left out
 
 
 def in_page_words(text: str) -> str:
@@ -74,8 +88,8 @@ def in_page_words(text: str) -> str:
     return text
 
 
-def answer(content: bytes, asked: Inquiry) -> Answer:
-    data, aside = _data(read_frame(BytesIO(content)), asked)
+def answer(files: Files, asked: Inquiry) -> Answer:
+    data, aside = _data(asked.reading.read(files), asked)
     if asked.question == "graph":
         if not 2 <= len(asked.columns) <= MOST_NODES:
             raise ValueError(
@@ -99,39 +113,41 @@ def answer(content: bytes, asked: Inquiry) -> Answer:
         )
         text, checks = f"{text} {lost}", [Check("Every condition has rows", False, lost), *checks]
         found = replace(found, tone="neutral") if found.tone == "good" else found
-    return replace(found, text=text, checks=checks)
+    return replace(found, text=text, checks=checks, notes=tuple(data.notes))
 
 
-def codes_table(content: bytes, asked: Inquiry) -> pd.DataFrame:
+def codes_table(files: Files, asked: Inquiry) -> pd.DataFrame:
     """Every row's codes, in the file's order, after its line and the columns that were not used."""
-    frame = read_frame(BytesIO(content))
-    model = learn_latents(_data(frame, asked)[0], **asked.options)
-    rows = with_gaps(frame[list(asked.columns)], "The table")
+    table = asked.reading.read(files)
+    model = learn_latents(_data(table, asked)[0], **asked.options)
+    rows = with_gaps(table.values[list(asked.columns)], "The table")
     complete, codes = np.isfinite(rows).all(axis=1), np.full((len(rows), model.latent_dim), np.nan)
     codes[complete] = model.encode(rows[complete])[:, : model.latent_dim]
     names = zip(code_names(model.latent_dim), model.identified, strict=False)
-    own = pd.DataFrame(
-        codes.round(5), frame.index, [name + " (unconfirmed)" * (not sure) for name, sure in names]
-    )
-    theirs = frame.drop(columns=list(asked.columns))
+    headers = [name if sure else f"{name} (unconfirmed)" for name, sure in names]
+    own = pd.DataFrame(codes.round(5), columns=headers)
+    theirs = table.written.drop(columns=list(asked.columns))
     theirs = theirs.rename(columns={name: f"{name} (in the file)" for name in ["line", *own]})
-    return theirs.join(own).reset_index(names="line")
+    return theirs.reset_index(names="line").join(own)
 
 
-def _data(frame: pd.DataFrame, asked: Inquiry) -> tuple[Dataset, list[str]]:
+def _data(table: FileTable, asked: Inquiry) -> tuple[Dataset, list[str]]:
     """And the conditions that were set aside. Flags name one by those that are set."""
-    keys = list(asked.condition)
-    data = Dataset.from_frame(frame, condition=keys, baseline=asked.baseline, columns=asked.columns)
-    labels = distinct(frame, keys).iloc[:, :-1].itertuples(index=False, name=None)
+    keys, match_case = list(asked.condition), asked.reading.match_case
+    data = dataset_of(table, keys, asked.baseline, asked.columns, match_case)
+    labels = (
+        distinct(table.written, keys, match_case).iloc[:, :-1].itertuples(index=False, name=None)
+    )
     short = {condition_name(keys, each): short_name(asked.condition, each) for each in labels}
-    conditions = {short[name]: rows for name, rows in data.conditions.items()}
+    conditions = {short.get(name, name): rows for name, rows in data.conditions.items()}
     kept = {name: rows for name, rows in conditions.items() if len(rows.dropna()) >= LEAST_ROWS}
     if not kept:
-        gaps = frame[list(asked.columns)].isna().sum()
+        gaps = table.values[list(asked.columns)].isna().sum()
         worst = f" Most cells are missing in {gaps.idxmax()!r}." * bool(gaps.any())
         raise ValueError(f"No condition has {LEAST_ROWS} complete rows.{worst}")
-    data = Dataset(data.baseline, kept, baseline_name=short[data.baseline_name])
-    return data, [name for name in conditions if name not in kept]
+    usable = Dataset(data.baseline, kept, baseline_name=short_name(asked.condition, asked.baseline))
+    usable.notes = data.notes
+    return usable, [name for name in conditions if name not in kept]
 
 
 def _on_codes(model: LatentModel, baseline_name: str) -> Answer:

@@ -1,16 +1,17 @@
 """A first look at a user's file: what it holds, and what its columns seem to be for."""
 
-from dataclasses import dataclass
-from io import BytesIO
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from crl_core.data import roles
 from crl_core.data.arrays import standardise
+from crl_core.data.cells import is_meant_as_numbers
 from crl_core.data.conditions import distinct
-from crl_core.data.files import read_frame
+from crl_core.data.files import Files, read_files
+from crl_core.data.tables import FileFormat, FileTable
 from crl_core.learners.checks import counted
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 30
@@ -24,12 +25,28 @@ class Condition(NamedTuple):
 
 
 @dataclass(frozen=True)
+class ReadOptions:
+    """What the user has said about their files. None leaves it to the reader."""
+
+    file_format: FileFormat = field(default_factory=FileFormat)
+    sheet: tuple[str, ...] | None = None
+    match_case: bool | None = None
+
+    def read(self, files: Files) -> FileTable:
+        return read_files(files, self.file_format, self.sheet)
+
+
+@dataclass(frozen=True)
 class Overview:
+    file_format: FileFormat
+    notes: list[str]
+    origin: str | None  # the added column that names each row's file or sheet
     preview: pd.DataFrame
     rows: int
     columns: list[str]
     labels: list[str]  # the columns that could name conditions
-    unfit: dict[str, str]  # the columns that are no variables, and what they are
+    unfit: dict[str, str]  # the columns that are no variables, and why
+    categories: list[str]  # the variables that hold labels, which only a graph can use
     condition: tuple[str, ...]
     conditions: list[Condition]
     baseline: int  # a place in `conditions`
@@ -44,7 +61,8 @@ def short_name(keys: tuple[str, ...], values: tuple[str, ...]) -> str:
     """
     if len(keys) == 1:
         return values[0]
-    switches = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
+    switches = dict.fromkeys(["yes", "y", "true", "1.0", "1,0"], "1")
+    switches |= dict.fromkeys(["no", "n", "false", "0.0", "0,0"], "0")
     pairs = zip(keys, (switches.get(value.lower(), value) for value in values), strict=True)
     return (
         " + ".join(key + f"={value}" * (value != "1") for key, value in pairs if value != "0")
@@ -52,20 +70,26 @@ def short_name(keys: tuple[str, ...], values: tuple[str, ...]) -> str:
     )
 
 
-def overview(content: bytes, condition: tuple[str, ...] | None = None) -> Overview:
-    frame = read_frame(BytesIO(content))
-    counts = roles.levels(frame)
-    keys = tuple(roles.guess_condition(frame, counts)) if condition is None else condition
-    unfit = {name: why for name in frame.columns if (why := roles.why_no_variable(frame[name]))}
+def overview(
+    files: Files, options: ReadOptions | None = None, condition: tuple[str, ...] | None = None
+) -> Overview:
+    options = options or ReadOptions()
+    table = options.read(files)
+    frame, counts, unfit = table.written, roles.levels(table), roles.other_columns(table)
+    keys = tuple(roles.guess_condition(table, counts)) if condition is None else condition
+    variables = table.values.drop(columns=[*keys, *unfit])
     conditions, baseline, problem = [], 0, ""
     try:
-        groups = _groups(frame, keys, bool(counts))
+        groups = _groups(frame, keys, bool(counts), options.match_case)
         baseline = roles.guess_baseline(groups)
         for *values, rows in groups.itertuples(index=False):
             conditions.append(Condition(tuple(values), short_name(keys, tuple(values)), rows))
     except ValueError as error:
         problem = str(error)
     return Overview(
+        table.file_format,
+        table.notes,
+        table.origin,
         frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].map(
             lambda cell: str(cell)[:40], na_action="ignore"
         ),
@@ -73,23 +97,32 @@ def overview(content: bytes, condition: tuple[str, ...] | None = None) -> Overvi
         list(frame.columns),
         list(counts),
         unfit,
+        [name for name in variables.columns if _holds_labels(variables[name])],
         keys,
         conditions,
         baseline,
-        _question(frame.drop(columns=[*keys, *unfit])),
+        _question(variables),
         problem,
     )
 
 
-def _groups(frame: pd.DataFrame, keys: tuple[str, ...], any_fits: bool) -> pd.DataFrame:
+def _holds_labels(column: "pd.Series[Any]") -> bool:
+    if column.dtype.kind in "iuf":
+        return roles.names_groups(column)
+    return not is_meant_as_numbers(column)
+
+
+def _groups(
+    frame: pd.DataFrame, keys: tuple[str, ...], any_fits: bool, match_case: bool | None
+) -> pd.DataFrame:
     if not keys:
         raise ValueError(
             "Choose the column that names each row's condition."
             if any_fits
             else "No column names the rows' conditions. Add one, with a name such as control for "
-            "the baseline and another for each intervention."
+            "the baseline and another for each intervention. Or upload a file for each condition."
         )
-    groups = distinct(frame, list(keys))
+    groups = distinct(frame, list(keys), match_case)
     if not 2 <= len(groups) <= roles.MAX_LEVELS:
         raise ValueError(
             f"That gives {counted(len(groups), 'condition')}, and the page takes 2 to "
@@ -105,7 +138,7 @@ def _question(variables: pd.DataFrame) -> str:
         return "latents"
     rows = numbers.iloc[:: len(numbers) // 2_000 + 1].to_numpy(float, na_value=np.nan)
     rows = rows[np.isfinite(rows).all(axis=1)]
-    if numbers.shape[1] < max(6, variables.shape[1]) or len(rows) < 20:
+    if numbers.shape[1] < max(6, 0.8 * variables.shape[1]) or len(rows) < 20:
         return "graph"
     scores = standardise(rows)[0]
     return (

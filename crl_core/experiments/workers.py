@@ -3,12 +3,19 @@
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from queue import SimpleQueue
-from time import sleep
+from time import monotonic, sleep
 from typing import Any, TypeVar
 
 import loky
@@ -18,6 +25,7 @@ from crl_core.data.arrays import whole_number
 
 MAX_WORKERS = 256
 PATIENCE = 10  # seconds for a Dask scheduler to answer, and for its first worker to join
+RESTART = 2  # seconds that a new worker needs, so a job that is shorter is left to finish
 
 Connect = Callable[[], Executor]
 T = TypeVar("T")
@@ -42,14 +50,19 @@ class Lane:
         for _ in range(slots):
             self._idle.put(None)
 
-    def run(self, job: Callable[[], T], timeout: float | None = None) -> T:
-        """Call this from `queue`."""
+    def run(
+        self,
+        job: Callable[[], T],
+        timeout: float | None = None,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> T:
+        """Call this from `queue`. The job's worker is ended if it is late, or no longer wanted."""
         worker = self._idle.get()
         try:
             worker, future = self._submit(worker, job)
             self._busy.add(worker)
             try:
-                return future.result(timeout)
+                return _result(future, timeout, is_wanted)
             finally:
                 self._busy.discard(worker)
         except (BrokenExecutor, TimeoutError):
@@ -78,6 +91,14 @@ class Lane:
         self.queue.shutdown()
         while not self._idle.empty():
             _discard(self._idle.get())
+
+
+def _result(future: Future[T], timeout: float | None, is_wanted: Callable[[], bool]) -> T:
+    began = monotonic()
+    while not wait([future], min(RESTART, timeout or RESTART)).done:
+        if not is_wanted() or (timeout is not None and monotonic() - began >= timeout):
+            raise TimeoutError
+    return future.result()
 
 
 def connector(scheduler: str | None, *, background: bool = False) -> Connect:

@@ -118,7 +118,10 @@ class Jobs:
         *,
         quick: bool = False,
     ) -> T:
-        """Runs a task on a visitor's own data, which is neither shared, cached nor logged."""
+        """Runs a task on a visitor's own data, which is neither shared, cached nor logged.
+
+        It is stopped if `waiting` raises, since nobody else could use its result.
+        """
         key, lane = object(), self._local or (self._quick if quick else self._slow)
         while True:
             with self._lock:
@@ -159,7 +162,7 @@ class Jobs:
 
     def close(self) -> None:
         for lane in filter(None, {self._quick, self._slow, self._local}):
-            lane.close()
+            lane.close(wait=False)
 
     def _state(self, job: Config) -> Any:
         return self._kept.get(job) or self._cache.get(job, (None, 0))[0]
@@ -219,12 +222,17 @@ class Jobs:
         return state
 
     def _run_privately(self, lane: Lane, key: Hashable, task: Callable[[], T]) -> T:
+        def is_wanted() -> bool:
+            with self._lock:
+                return self._slices[key].watchers > 0
+
         try:
-            return lane.run(partial(quietly, task), SLICE_TIMEOUT)
+            return lane.run(partial(quietly, task), SLICE_TIMEOUT, is_wanted)
         except JobError:
             raise
         except Exception as error:
-            log.error("A private task failed: %s", type(error).__name__)
+            if is_wanted():
+                log.error("A private task failed: %s", type(error).__name__)
             raise JobError(explain(error)) from None
         finally:
             with self._lock:

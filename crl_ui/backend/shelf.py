@@ -1,20 +1,37 @@
 """Holds each visitor's upload in memory, within one budget for them all."""
 
+import gc
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
+from crl_core.data.files import NamedFile
+
 GRACE = 30  # seconds for which a visitor who has dropped off can come back to their table
 
 
 @dataclass
 class Table:
-    name: str
-    content: bytes = field(repr=False)
+    """One or more files, with all that is known about them."""
+
+    files: tuple[NamedFile, ...] = field(repr=False)
     choices: dict[str, Any] = field(default_factory=dict, repr=False)  # what the visitor picked
     results: dict[str, Any] = field(default_factory=dict, repr=False)  # the last of each kind
+
+    @property
+    def names(self) -> list[str]:
+        return [file.name for file in self.files]
+
+    @property
+    def size(self) -> int:
+        return sum(len(file.content) for file in self.files)
+
+    def erase(self) -> None:
+        """Frees the contents now, even if a page that is still running holds this object."""
+        self.files = tuple(NamedFile(name, b"") for name in self.names)
+        self.choices, self.results = {}, {}
 
 
 @dataclass
@@ -25,7 +42,7 @@ class _Place:
 
     @property
     def size(self) -> int:
-        return self.arriving + (len(self.table.content) if self.table else 0)
+        return self.arriving + (self.table.size if self.table else 0)
 
 
 class Shelf:
@@ -35,6 +52,7 @@ class Shelf:
         self.budget = budget
         self._places: dict[str, _Place] = {}
         self._lock = threading.RLock()
+        self._erased = False
 
     @property
     def room(self) -> int:
@@ -57,6 +75,7 @@ class Shelf:
     def put(self, visitor: str, table: Table | None) -> None:
         """In place of what they had."""
         with self._lock:
+            self._clear(visitor)
             self._places[visitor] = _Place(table)
 
     def get(self, visitor: str) -> Table | None:
@@ -74,5 +93,16 @@ class Shelf:
                 if not is_here(visitor) and monotonic() - place.seen >= grace
             ]
             for visitor in gone:
-                del self._places[visitor]
+                self._clear(visitor)
             return gone
+
+    def _clear(self, visitor: str) -> None:
+        if table := self._places.pop(visitor, _Place()).table:
+            table.erase()
+            self._erased = True
+
+    def collect_garbage(self) -> None:
+        """The server does not collect after each page, and a finished page can hold an upload."""
+        if self._erased:
+            self._erased = False
+            gc.collect()

@@ -1,5 +1,6 @@
 """What runs in a worker: a slice of a job, or a task on a visitor's own data."""
 
+import gc
 import logging
 import pickle
 import warnings
@@ -42,12 +43,15 @@ def quietly(task: Callable[[], T]) -> T:
     try:
         with refusals(), warnings.catch_warnings(action="ignore"):
             return task()
-    except Refusal:
-        raise
+    except Refusal as refusal:
+        failure: JobError = Refusal(str(refusal))  # a new one, whose traceback holds no data
     except Exception as error:
         log.error(
             "A private task raised %s:\n%s",
             type(error).__name__,
             "".join(format_tb(error.__traceback__)),
         )
-        raise JobError(explain(error)) from None
+        failure = JobError(explain(error))
+    finally:
+        gc.collect()  # an idle worker would keep the data that reference cycles hold
+    raise failure

@@ -17,7 +17,7 @@ from crl_ui.internals import UPLOAD_ROUTE, drop_uploads, is_connected
 
 UPLOAD = re.compile(UPLOAD_ROUTE)
 ENVELOPE = 2**20  # what a request may hold beside its file
-ROUND = 5  # seconds between looks for visitors who have left
+ROUND = 2  # seconds between looks for visitors who have left
 
 
 async def clear_departed() -> None:
@@ -25,6 +25,7 @@ async def clear_departed() -> None:
         await asyncio.sleep(ROUND)
         for session in shared_shelf().clear_departed(is_connected):
             drop_uploads(session)
+        shared_shelf().collect_garbage()
 
 
 class UploadDoor:

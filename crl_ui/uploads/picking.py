@@ -1,32 +1,113 @@
 """The controls that say what a table's columns are for. They start from the guesses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
+from weakref import ref
 
 import streamlit as st
 
-from crl_core.experiments.inquiry import ALIGNMENTS, Inquiry
-from crl_core.experiments.overview import Overview
+from crl_core.data.file_limits import MAX_ROWS
+from crl_core.data.tables import FileFormat
+from crl_core.data.text_files import SEPARATORS
+from crl_core.experiments.inquiry import ALIGNMENTS, READ_OPTIONS, Inquiry
+from crl_core.experiments.overview import Overview, ReadOptions
 from crl_core.learners.checks import counted
 from crl_ui.backend.shelf import Table
 from crl_ui.state.navigation import presenting
 from crl_ui.uploads.source import round_of_choices, uploaded
+
+WIDTH = 185  # pixels, which the longest placeholder needs
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western (cp1252)",
+    "cp1250": "Central European (cp1250)",
+    "cp1257": "Baltic (cp1257)",
+    "cp1251": "Cyrillic (cp1251)",
+    "cp1253": "Greek (cp1253)",
+    "cp1254": "Turkish (cp1254)",
+    "cp1255": "Hebrew (cp1255)",
+    "cp1256": "Arabic (cp1256)",
+    "cp932": "Japanese (cp932)",
+    "gb18030": "Chinese (gb18030)",
+    "big5": "Chinese (big5)",
+    "cp949": "Korean (cp949)",
+    "mac_roman": "Mac Roman",
+    "cp850": "DOS (cp850)",
+}
+_DECIMALS = {".": "point", ",": "comma"}
+_FORMAT = ("encoding", "separator", "decimal", "header_row")
+# A choice can rename the columns or the conditions, so the choices that name them start afresh.
+_DEPEND_ON = {"condition": ("baseline",), "match_case": ("baseline",)} | dict.fromkeys(
+    ("encoding", "separator", "header_row", "sheet"), ("condition", "baseline", "unused")
+)
 
 
 def pick(
     table: Table, draw: Callable[..., Any], name: str, guess: Any, *arguments: Any, **options: Any
 ) -> Any:
     """The choice is kept with the table, so it outlasts a visit to another page."""
-    key = f"data-{name}-{round_of_choices() if table is uploaded() else table.name}"
-
-    def chosen() -> None:
-        table.choices[name] = st.session_state[key]
-        if name == "condition":
-            table.choices.pop("baseline", None)
-
+    key = f"data-{name}-{round_of_choices() if table is uploaded() else table.names[0]}"
     st.session_state[key] = value = table.choices.get(name, guess)
-    draw(*arguments, key=key, on_change=chosen, **options)
+    # Streamlit keeps a callback for as long as it likes, so this one must not keep the table.
+    draw(*arguments, key=key, on_change=_keep_choice, args=(ref(table), name, key), **options)
     return value
+
+
+def _keep_choice(weak_table: "ref[Table]", name: str, key: str) -> None:
+    if table := weak_table():
+        table.choices[name] = st.session_state[key]
+        for later in _DEPEND_ON.get(name, ()):
+            table.choices.pop(later, None)
+
+
+def read_options(table: Table) -> ReadOptions:
+    chosen = {name: table.choices.get(name) for name in _FORMAT}
+    sheets = tuple(table.choices.get("sheet", ())) or None
+    return ReadOptions(FileFormat(**chosen), sheets, table.choices.get("match_case"))
+
+
+def format_controls(table: Table, used: FileFormat | None, sheets: list[str]) -> None:
+    """An empty control shows what was detected, if the file could be read."""
+
+    def menu(name: str, labels: Mapping[Any, str], placeholder: str) -> None:
+        label, options = READ_OPTIONS[name], {"format_func": labels.get, "placeholder": placeholder}
+        pick(table, st.selectbox, name, None, label, list(labels), None, width=WIDTH, **options)
+
+    def detected(name: str, labels: Mapping[Any, str]) -> str:
+        value = getattr(used, name, None)
+        return "Automatic" if value is None else f"Automatic: {labels.get(value, value)}"
+
+    with st.container(horizontal=True):
+        if sheets:
+            label = READ_OPTIONS["sheet"]
+            pick(
+                table,
+                st.multiselect,
+                "sheet",
+                [],
+                label,
+                sheets,
+                placeholder="Automatic",
+                width=WIDTH,
+            )
+        else:
+            menu("encoding", ENCODINGS, detected("encoding", {}))
+            menu("separator", SEPARATORS, detected("separator", SEPARATORS))
+        menu("decimal", _DECIMALS, detected("decimal", _DECIMALS))
+        pick(
+            table,
+            st.number_input,
+            "header_row",
+            None,
+            READ_OPTIONS["header_row"],
+            1,
+            MAX_ROWS,
+            None,
+            placeholder=detected("header_row", {}),
+            width=WIDTH,
+        )
+        menu("match_case", {True: "Make a difference", False: "Make no difference"}, "Automatic")
 
 
 def inquiry(table: Table, seen: Overview, question: str) -> Inquiry | None:
@@ -56,8 +137,8 @@ def inquiry(table: Table, seen: Overview, question: str) -> Inquiry | None:
         table,
         st.multiselect,
         "unused",
-        list(seen.unfit),
-        "Columns to leave out",
+        [*seen.unfit, *(seen.categories if question == "latents" else ())],
+        READ_OPTIONS["columns"],
         seen.columns,
         placeholder="None",
         help="All the others are used, but for the condition's.",
@@ -70,6 +151,7 @@ def inquiry(table: Table, seen: Overview, question: str) -> Inquiry | None:
         seen.condition,
         values,
         columns,
+        read_options(table),
         **_options(table) if question == "latents" else {},
     )
 

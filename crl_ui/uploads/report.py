@@ -1,14 +1,14 @@
 """Draws the answer about a table."""
 
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from secrets import token_hex
 
 import streamlit as st
 
 from crl_core.data.dataset import Dataset
-from crl_core.experiments.inquiry import Answer, Inquiry
+from crl_core.experiments.inquiry import Answer, Inquiry, in_page_words
 from crl_core.experiments.overview import Overview, short_name
 from crl_core.experiments.wording import joined
 from crl_core.learners.checks import counted
@@ -23,41 +23,46 @@ from crl_ui.uploads.source import computed
 
 SIDE_BY_SIDE = 8  # the most variables whose graph shares a row with its changes
 CODES, CONDITIONS = 3, 5  # that are drawn at a time
+MOST_NOTES = 300
+READING = "How the table was read"
 
 
 def summary(table: Table, seen: Overview, asked: Inquiry | None) -> str:
+    files = joined([name[:80] for name in table.names], 3)
     text = (
-        f"{table.name[:80]} has {counted(seen.rows, 'row')} and "
-        f"{counted(len(seen.columns), 'column')}."
+        f"{files} {'has' if len(table.names) == 1 else 'have'} {counted(seen.rows, 'row')} and "
+        f"{counted(len(seen.columns) - bool(seen.origin), 'column')}."
     )
     if asked:
         baseline = short_name(asked.condition, asked.baseline)[:60]
         text += (
-            f" Its {len(seen.conditions):,} conditions are by {joined(asked.condition, 3)}, with "
-            f"{baseline} as the baseline."
+            f" The {len(seen.conditions):,} conditions are named by "
+            f"“{joined(asked.condition, 3)}”, and the baseline is “{baseline}”."
         )
-    return text
+    which = "The first" if seen.origin else "The file"
+    return f"{text} {which} was read as {seen.file_format}."
+
+
+def notes(every: Sequence[str]) -> None:
+    shown = [("", "", in_page_words(note)) for note in every[:MOST_NOTES]]
+    if rest := every[MOST_NOTES:]:
+        shown.append(("", "", f"In Python, data.notes also lists the other {len(rest):,}."))
+    plain.lines(shown)
+
+
+def left_out(every: Sequence[str]) -> str:
+    """A line that points to the notes, if any of them tells of something that was left out."""
+    if found := [note for note in every if "Left out" in note and not note.endswith(": empty.")]:
+        more = f" “{READING}” lists {len(found) - 2:,} more." if found[2:] else ""
+        return " ".join(found[:2]) + more
+    return ""
 
 
 def preview(seen: Overview, *, unfolded: bool) -> None:
     with st.expander("The first rows, and the conditions", expanded=unfolded):
         plain.table(seen.preview)
-        notes = [
-            (
-                "",
-                "Conditions:",
-                joined(
-                    [f"{each.name[:60]} ({counted(each.rows, 'row')})" for each in seen.conditions],
-                    30,
-                )
-                + ".",
-            )
-        ] * bool(seen.conditions)
-        unfit = [
-            f"{name[:60]} ({why})" for name, why in seen.unfit.items() if name not in seen.condition
-        ]
-        notes += [("", "Not taken for variables:", joined(unfit, 30) + ".")] * bool(unfit)
-        plain.lines(notes)
+        if sizes := [f"{each.name[:60]} ({counted(each.rows, 'row')})" for each in seen.conditions]:
+            plain.lines([("", "Conditions:", f"{joined(sizes, 30)}.")])
 
 
 def charts(page: Canvas, answer: Answer) -> None:
@@ -105,7 +110,7 @@ def checks(answer: Answer) -> None:
 
 
 def downloads(table: Table, asked: Inquiry, answer: Answer, code: str) -> None:
-    stem, model = PurePath(table.name).stem, answer.graph
+    stem, model = PurePath(table.names[0]).stem, answer.graph
     with st.container(horizontal=True):
         if model:
             _download("edges (CSV)", f"{stem}-edges.csv", lambda: as_csv(model.edges()))

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from io import BytesIO
 from time import monotonic
 from typing import Any, TypeVar, cast
 
 import streamlit as st
 
 from crl_core.data.file_limits import MAX_BYTES
+from crl_core.data.files import NamedFile
 from crl_core.experiments.samples import sample_file
 from crl_ui.backend.service import shared_jobs, shared_shelf
 from crl_ui.backend.shelf import Table
@@ -26,9 +28,8 @@ def uploaded() -> Table | None:
 def example(question: str) -> Table:
     """Each visitor has their own choices about it."""
     sample = sample_file(question)
-    return cast(
-        "Table", st.session_state.setdefault(f"data.{question}", Table(sample.name, sample.content))
-    )
+    fresh = Table((NamedFile(sample.name, sample.content),))
+    return cast("Table", st.session_state.setdefault(f"data.{question}", fresh))
 
 
 def _replace(table: Table | None) -> None:
@@ -50,8 +51,11 @@ def upload_control() -> None:
         return
 
     def take() -> None:
-        if file := st.session_state[key]:
-            _replace(Table(file.name, file.getvalue()))
+        # The browser may name a file again after it has been taken, when it has no content.
+        if files := [file for file in st.session_state[key] or () if isinstance(file, BytesIO)]:
+            _replace(Table(tuple(NamedFile(file.name, file.getvalue()) for file in files)))
+            for file in files:
+                file.close()
 
     if uploaded():
         st.button("Remove my table", key="remove", on_click=_replace, args=(None,), width="stretch")
@@ -61,17 +65,19 @@ def upload_control() -> None:
     st.file_uploader(
         "Another table" if uploaded() else "Your table",
         ["csv", "tsv", "txt", "xlsx"],
+        accept_multiple_files=True,
         key=key,
         on_change=take,
         max_upload_size=most,
-        help="One row for each observation, with a column that names its condition. It stays in "
-        "this server's memory, for you alone, until you leave.",
+        help="One row for each observation, with a column that names its condition. Or choose "
+        "several files at once, with one condition in each. They stay in this server's memory, "
+        "for you alone, until you leave.",
     )
 
 
 @lru_cache(maxsize=16)
-def _public(task: Callable[..., Any], content: bytes, *arguments: Any) -> Any:
-    return shared_jobs().private(partial(task, content, *arguments), lambda: None, quick=True)
+def _public(task: Callable[..., Any], files: tuple[NamedFile, ...], *arguments: Any) -> Any:
+    return shared_jobs().private(partial(task, files, *arguments), lambda: None, quick=True)
 
 
 def computed(
@@ -82,9 +88,9 @@ def computed(
     light: bool = False,
     keep: bool = True,
 ) -> T:
-    """`task(content, *arguments)`, from a worker. Only an example's results are shared."""
+    """`task(files, *arguments)`, from a worker. Only an example's results are shared."""
     if table is not uploaded() and not table.choices:
-        return cast("T", _public(task, table.content, *arguments))
+        return cast("T", _public(task, table.files, *arguments))
     if (last := table.results.get(task.__name__)) and last[0] == arguments:
         return cast("T", last[1])
     slot, began = st.empty(), monotonic()
@@ -96,10 +102,10 @@ def computed(
 
     try:
         found = shared_jobs().private(
-            partial(task, table.content, *arguments),
+            partial(task, table.files, *arguments),
             waiting,
             this_browser(),
-            quick=light and len(table.content) < MB,
+            quick=light and table.size < MB,
         )
         if keep:
             table.results[task.__name__] = arguments, found

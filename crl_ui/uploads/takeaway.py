@@ -1,21 +1,34 @@
 """What a visitor takes away from /data. It imports no Streamlit, so workers can run it."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from crl_core.data.files import Files
 from crl_core.experiments.inquiry import Inquiry, codes_table
 from crl_core.experiments.overview import Overview
 from crl_ui.export import as_csv
 
 
-def codes_csv(content: bytes, asked: Inquiry) -> bytes:
-    return as_csv(codes_table(content, asked))
+def codes_csv(files: Files, asked: Inquiry) -> bytes:
+    return as_csv(codes_table(files, asked))
 
 
-def snippet(file: str, seen: Overview, asked: Inquiry) -> str:
+def snippet(names: Sequence[str], seen: Overview, asked: Inquiry) -> str:
     """Names are written by `repr`, so that none can be read as code."""
     one = len(asked.condition) == 1
-    arguments = {
+    files = names[0] if len(names) == 1 else list(names)
+    arguments: dict[str, object] = {
         "condition": asked.condition[0] if one else list(asked.condition),
         "baseline": asked.baseline[0] if one else asked.baseline,
     }
+    if asked.condition == (seen.origin,):
+        del arguments["condition"]
+    reading = asked.reading
+    chosen = asdict(reading.file_format) | {
+        "sheet": reading.sheet,
+        "match_case": reading.match_case,
+    }
+    arguments |= {name: value for name, value in chosen.items() if value is not None}
     usual = tuple(name for name in seen.columns if name not in {*seen.unfit, *asked.condition})
     arguments |= {} if asked.columns == usual else {"columns": list(asked.columns)}
     lines = "".join(f"    {name}={value!r},\n" for name, value in arguments.items())
@@ -28,5 +41,5 @@ def snippet(file: str, seen: Overview, asked: Inquiry) -> str:
     )
     return (
         "import crl_core as crl\n\ndata = crl.read_table(\n    "
-        f"{file!r},\n{lines})\n{learning}\nprint(model.checks)\n"
+        f"{files!r},\n{lines})\n{learning}\nprint(model.checks)\n"
     )

@@ -100,7 +100,9 @@ def rewritten(content, old, new):
 
 REFUSED = {
     "may mark decimals or thousands": lambda: "condition\tx\n" + "None\t1,234\nb\t2,345\n" * 9,
-    "the point in '3.071' may mark": lambda: "condition;x\n" + "None;3.071\nb;816\n" * 9,
+    "the point in '3.071' in line 2 may mark .* Set decimal=": lambda: (
+        "condition;x\n" + "None;3.071\nb;816\n" * 9
+    ),
     "mixes decimal points and commas": lambda: "condition;x\nNone;1,5\nb;2.5\n",
     "holds values and not names": lambda: "a,1.5,2\na,2.5,1\nb,3,4\n",
     "Line 4 has more cells": lambda: "\n".join([HEADER, *ROWS[:2], ROWS[2] + ",5", *ROWS[3:]]),
@@ -116,7 +118,9 @@ REFUSED = {
     "Unpacked, the workbook has more than 50 MB": lambda: rewritten(
         workbook(CLEAN), b"<sheetData>", b"<sheetData>" + b" " * 2**26
     ),
-    "empty ones included": lambda: rewritten(workbook(CLEAN), b'r="B2"', b'r="ZZ400000"'),
+    "as far as column ZZ and row 400,000": lambda: rewritten(
+        workbook(CLEAN), b'r="B2"', b'r="ZZ400000"'
+    ),
 }
 
 

@@ -1,16 +1,20 @@
 import asyncio
 import io
 import logging
+import os
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pandas as pd
+import psutil
 import pytest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from crl_core.experiments.workers import Lane
+from crl_core.data.files import NamedFile
+from crl_core.experiments.workers import Lane, local_worker
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.shelf import Shelf, Table
@@ -22,7 +26,7 @@ def test_room_is_shared_and_a_table_goes_when_its_visitor_has():
     shelf = Shelf(100)
     assert shelf.admit("ada", 60)
     assert not shelf.admit("bo", 60)
-    shelf.put("ada", Table("t", bytes(50)))
+    shelf.put("ada", Table((NamedFile("t", bytes(50)),)))
     assert (shelf.room, shelf.get("bo")) == (50, None)
     assert (
         shelf.clear_departed(lambda _: True, grace=0) == shelf.clear_departed(lambda _: False) == []
@@ -93,6 +97,21 @@ def test_a_private_task_that_fails_leaves_no_word_of_its_data(caplog):
     jobs.close()
     assert "ValueError" in caplog.text
     assert "diagnosis" not in caplog.text + str(error.value)
+
+
+def test_an_abandoned_analysis_is_stopped_and_frees_its_worker():
+    lane = Lane(1, partial(local_worker, background=False))
+    jobs = Jobs(lane, lane)
+    worker = jobs.private(os.getpid, lambda: None)
+
+    def leave():
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        jobs.private(partial(time.sleep, 100), leave)
+    assert jobs.private(os.getpid, lambda: None) != worker
+    assert not psutil.pid_exists(worker)
+    jobs.close()
 
 
 def test_no_cell_of_a_download_is_a_formula():

@@ -238,6 +238,8 @@ def test_flags_durations_and_groups_as_pandas_has_them(table):
 
 
 @pytest.mark.parametrize("form", ["{:.0f}%", "${:.0f}", "{:.0f} kg", "{:.0f},5"])
-def test_numbers_with_a_unit_are_refused_by_name(table, form):
-    with pytest.raises(ValueError, match="'pulse' holds text"):
-        crl.learn_graph(split(table.assign(pulse=table["pulse"].map(form.format))))
+def test_numbers_with_one_unit_are_numbers_and_with_two_are_refused(table, form):
+    written = table["pulse"].map(form.format)
+    assert arrows(split(table.assign(pulse=written))) == CHAIN
+    with pytest.raises(ValueError, match="'pulse' holds text such as '7 m'"):
+        crl.learn_graph(split(table.assign(pulse=written.mask(table.index == 9, "7 m"))))

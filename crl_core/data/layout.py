@@ -1,0 +1,219 @@
+"""Finds the table among a file's cells: its header, and the rows that hold no data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from crl_core.data.arrays import Array
+from crl_core.data.cells import spelling
+from crl_core.data.columns import refuse_twins
+from crl_core.data.numerals import MISSING, is_numeral, read_numbers
+
+HEAD_ROWS, HEAD_COLUMNS = 200, 100  # the header is looked for among these
+FULL = 0.7  # a header fills at least this share of what a usual row does; a title is narrower
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|units?|%|°.?|sec|min|hours|days|years|a\.u\.|.+/.+"
+    r"|[kmcdnµμu](?:g|m|l|s|mol|pa|hz)[²³23]?"
+)
+_SUMMARY = re.compile(
+    r"(?i)\W*(?:(?:grand )?totals?|sum|summe|gesamt|mean|mittelwert|average|avg|median|mode|n|count"
+    r"|min(?:imum)?|max(?:imum)?|range|s\.?d|s\.?e\.?m?|cv|var(?:iance)?|std"
+    r"|(?:st|std|standard)\W*(?:dev|err)\w*)\W*"
+)
+
+
+class NoTable(ValueError):
+    """The cells hold no header with rows below it."""
+
+
+class Grid(NamedTuple):
+    """A file or a sheet. Both fields have its line numbers as their index."""
+
+    cells: pd.DataFrame
+    widths: "pd.Series[Any]"  # how many cells each line was written with, empty ones included
+
+
+class Layout(NamedTuple):
+    body: pd.DataFrame  # the rows of data, under the header's names
+    header_row: int
+    skipped: dict[str, list[int]]  # the other lines, by the reason why they are no data
+
+
+def find_table(grid: Grid, header_row: int | None, expected: Collection[str]) -> Layout:
+    """`expected` holds names that the user has given for columns, which the header must have."""
+    cells = grid.cells
+    has_text = cells.notna().to_numpy()
+    filled = has_text.sum(axis=1)
+    if filled.max(initial=0) < 2 or (filled > 0).sum() < 2:
+        raise _no_table()
+    first_rows = np.flatnonzero(filled)[:HEAD_ROWS]
+    head = _Head(cells.iloc[first_rows], has_text[first_rows])
+    header_row = head.header_row(expected) if header_row is None else header_row
+    if header_row not in cells.index[filled > 0]:
+        raise ValueError(f"Line {header_row:,} is empty, so it is no header. Check header_row=.")
+    header, below = cells.loc[[header_row]].iloc[0], cells.index > header_row
+    skipped = {
+        "above the header": cells.index[(cells.index < header_row) & (filled > 0)],
+        "empty": cells.index[below & (filled == 0)],
+        "units or descriptions of the columns": head.words_below(header_row),
+        "the header again": _copies_of(header, cells, below),
+        "a remark, with no measurement": _remarks(cells, filled * below, head.usual),
+    }
+    kept = below & ~cells.index.isin(np.concatenate([*skipped.values()]))
+    if not kept.any():
+        raise _no_table()
+    body = cells[kept]
+    skipped["a summary of the rows above"] = summaries = _summaries(body)
+    rows = len(body) - len(summaries)
+    body = _named(body[:rows], has_text[kept][:rows], header.iloc[: grid.widths[header_row]])
+    return Layout(body, header_row, {why: list(at) for why, at in skipped.items() if len(at)})
+
+
+def _no_table() -> NoTable:
+    return NoTable(
+        "The file holds no table: it needs a header, rows below, and two columns or more."
+    )
+
+
+class _Head:
+    """The first rows that are not empty. The later half of them shows what data look like."""
+
+    def __init__(self, rows: pd.DataFrame, filled: Array) -> None:
+        self.lines, self.filled = rows.index.to_numpy(), filled
+        self.usual = float(np.quantile(self.filled[len(rows) // 2 :].sum(axis=1), 0.75))
+        self.used = self.filled[len(rows) // 2 :].any(axis=0)
+        self.cells = rows.to_numpy(object)
+        # A cell is like data if it is a number among numbers, or a label that comes again.
+        columns = np.flatnonzero(self.used)[:HEAD_COLUMNS]
+        numerals = np.vectorize(is_numeral, otypes=[bool])(self.cells[:, columns])
+        later = slice(len(rows) // 2, None)
+        numeric = 2 * numerals[later].sum(axis=0) > self.filled[later][:, columns].sum(axis=0)
+        repeats = np.column_stack([_repeats(self.cells[:, column]) for column in columns])
+        like_data = np.where(numeric, numerals, repeats & self.filled[:, columns])
+        like_data = like_data[:, numeric | (like_data.mean(axis=0) > 0.5)]
+        self.likeness = like_data.sum(axis=1) / max(like_data.shape[1], 1)
+        self.numeric = columns[numeric]
+
+    def header_row(self, expected: Collection[str]) -> int:
+        """Of the rows of words above the data, the fullest. Of equally full ones, the last."""
+        full = self.filled.sum(axis=1) >= max(2, FULL * self.usual)
+        if not full.any():
+            raise _no_table()
+        is_data = np.r_[self.likeness >= 0.5, True, True]
+        data_start = np.r_[is_data[:-2] & is_data[1:-1] & is_data[2:], True].argmax()
+        wanted = {spelling(name).casefold() for name in expected}
+
+        def merit(row: int) -> tuple[Any, ...]:
+            words = [spelling(cell) for cell in self.cells[row, self.filled[row]]]
+            has_wanted = not wanted.isdisjoint(map(str.casefold, words))
+            are_units = 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words)
+            misplaced = (self.filled[row] != self.used).sum()
+            return has_wanted, not are_units, -misplaced, -self.likeness[row], row
+
+        candidates = np.flatnonzero(full[:data_start] & ~is_data[:data_start]).tolist()
+        if len(self.numeric) and candidates:
+            return int(self.lines[max(candidates, key=merit)])
+        # Names that are numbers, such as years, look like data; and so do all rows of words.
+        widths = self.filled[: data_start + 1].sum(axis=1)
+        row = max(range(len(widths)), key=lambda row: (merit(row)[0], widths[row], -row))
+        row = row if full[row] else int(full.argmax())
+        self._refuse_a_row_of_data(row)
+        return int(self.lines[row])
+
+    def _refuse_a_row_of_data(self, row: int) -> None:
+        """Numbers that name columns, such as years or wavelengths, run in order."""
+        if not len(self.numeric) or self.likeness[row] < 1:
+            return
+        steps = np.diff(read_numbers(pd.Series(self.cells[row, self.numeric])).values)
+        all_numbers = len(self.numeric) == min(self.used.sum(), HEAD_COLUMNS)
+        if not (all_numbers and ((steps > 0).all() or (steps < 0).all())):
+            raise ValueError(
+                f"Line {self.lines[row]:,} holds values and not names. Add a header that names "
+                "the columns, or set header_row= if this line is one."
+            )
+
+    def words_below(self, header_row: int) -> list[int]:
+        """The lines right under the header that have words where all later ones have numbers."""
+        lines = []
+        for row in np.flatnonzero(self.lines > header_row):
+            cells = self.cells[row, self.numeric][self.filled[row, self.numeric]]
+            if self.likeness[row] or all(str(cell).lower() in MISSING for cell in cells):
+                break
+            lines.append(int(self.lines[row]))
+        return lines
+
+
+def _repeats(cells: Array) -> list[bool]:
+    counts = Counter(cells)
+    return [counts[cell] > 1 for cell in cells]
+
+
+def _copies_of(header: "pd.Series[Any]", cells: pd.DataFrame, among: Array) -> "pd.Index[int]":
+    """Joining files repeats their header, and the byte order mark in front of it."""
+    for column, name in header.dropna().items():
+        among = among & cells[column].isin([name, f"\ufeff{name}"]).to_numpy()
+        if not among.any():
+            break
+    return cells.index[among]
+
+
+def _remarks(cells: pd.DataFrame, filled: Array, usual: float) -> list[int]:
+    """Lines with a cell or two of text, where the other rows have at least twice as many."""
+    if not (is_short := (filled > 0) & (filled <= min(2, usual / 2))).any():
+        return []
+    rows = zip(cells.index[is_short], cells[is_short].to_numpy(object), strict=True)
+    return [line for line, row in rows if not any(map(is_numeral, row))]
+
+
+def _summaries(body: pd.DataFrame) -> list[int]:
+    lines: list[int] = []
+    while len(body) > 2 and _is_summary(body):
+        lines.insert(0, body.index[-1])
+        body = body[:-1]
+    return lines
+
+
+def _is_summary(body: pd.DataFrame) -> bool:
+    """Whether the last row has a word such as Mean, and none of the labels of the rows above."""
+    body = body.iloc[:, :HEAD_COLUMNS]
+    row, above = body.iloc[-1], body[:-1]
+    words = {k: cell for k, cell in row.dropna().items() if not is_numeral(cell)}
+    labels = {k: cell for k, cell in words.items() if str(cell).lower() not in MISSING}
+    place = next((k for k, cell in labels.items() if _SUMMARY.fullmatch(str(cell))), None)
+    if place is None or any(above[k].eq(cell).any() for k, cell in labels.items()):
+        return False
+    # In a column of names, Max and Min may be people, so their rows must hold what they say.
+    sign = {"max": 1, "min": -1}.get(labels[place].casefold())
+    if sign and above[place].nunique() > len(above) / 2:
+        measured = row.dropna().index.difference(list(words))
+        return all(_is_extreme(sign, above[k], row[k]) for k in measured)
+    return True
+
+
+def _is_extreme(sign: int, above: "pd.Series[Any]", cell: Any) -> bool:
+    """Whether `cell` repeats a value above, and few lie beyond it, as other summaries may."""
+    *values, last = sign * read_numbers(pd.Series([*above, cell], dtype=object)).values
+    ranked = np.sort(np.nan_to_num(values, nan=-np.inf))
+    return bool(np.isclose(ranked[-6:], last, rtol=1e-3).any())
+
+
+def _named(body: pd.DataFrame, filled: Array, header: "pd.Series[Any]") -> pd.DataFrame:
+    names = ["" if pd.isna(name) else spelling(name) for name in header]
+    beyond = filled[:, len(names) :].any(axis=1)
+    if beyond.mean() > 0.5 and body[0].is_unique:  # R gives its row names no header
+        names = ["", *names]
+        beyond = filled[:, len(names) :].any(axis=1)
+    if beyond.any():
+        raise ValueError(
+            f"Line {body.index[int(beyond.argmax())]:,} has more cells than the header in line "
+            f"{header.name}. Is there a decimal comma, or a separator inside a label, with no "
+            "quotation marks around it?"
+        )
+    kept = [place for place, name in enumerate(names) if name or filled[:, place].any()]
+    labels = pd.Index([names[place] or f"Unnamed: {place}" for place in kept])
+    refuse_twins(labels, "The table")
+    return body.iloc[:, kept].set_axis(labels, axis=1)

@@ -1,0 +1,65 @@
+import gc
+import weakref
+
+import pytest
+
+import crl_core as crl
+from crl_ui.backend.shelf import Shelf
+from crl_ui.uploads import source
+
+DATA, _ = crl.World("a = normal(); b = a + normal(0, 0.5)").sample(300, {"up": "a = normal(2, 1)"})
+
+
+@pytest.fixture
+def shelf(monkeypatch):
+    shelf = Shelf(10**7)
+    monkeypatch.setattr(source, "shared_shelf", lambda: shelf)
+    return shelf
+
+
+def upload(page, **files):
+    chosen = [(f"{name}.csv", text.encode(), "text/csv") for name, text in files.items()]
+    page.app.file_uploader[0].set_value(chosen)
+    return page.run()
+
+
+def control(page, label):
+    return next(each for each in page.app.selectbox if each.label == label)
+
+
+def test_files_are_conditions_and_what_was_left_out_is_listed(visit, shelf):
+    control_rows, up = (rows.to_csv(index=False) for rows in (DATA.baseline, DATA.conditions["up"]))
+    page = upload(visit("data"), control=control_rows, up=f"Day two\n{up}Mean,2\n")
+    assert "The changes confirm 1 of 1 arrow." in page.text
+    assert "utf-8 text, separated by commas, with decimal points" in page.text
+    assert "up: Left out line 303: a summary of the rows above." in page.text
+
+
+def test_a_refusal_names_the_control_that_settles_it(visit, shelf):
+    frame = DATA.to_frame()
+    for name in "ab":
+        frame[name] = [f"{1_000 + 100 * value:,.0f}" for value in frame[name]]
+    page = upload(visit("data"), trial=frame.to_csv(index=False, sep="\t"))
+    assert "Set “Decimal mark” to say which." in page.text
+    control(page, "Decimal mark").set_value(".")
+    assert "The changes confirm 1 of 1 arrow." in page.run().text
+
+
+@pytest.mark.parametrize("leaves", [False, True], ids=["removed", "tab closed"])
+def test_nothing_holds_an_upload_once_it_has_gone(visit, shelf, leaves):
+    page = upload(visit("data"), trial=DATA.to_frame().to_csv(index=False))
+    (place,) = shelf._places.values()
+    table = weakref.ref(place.table)
+    del place
+    gc.disable()  # the server cannot count on a collection either
+    try:
+        if leaves:
+            shelf.clear_departed(lambda _: False, grace=0)
+        else:
+            page.app.button(key="remove").click()
+            page.run()
+        assert table() is None or table().size == 0
+        shelf.collect_garbage()
+        assert table() is None
+    finally:
+        gc.enable()
