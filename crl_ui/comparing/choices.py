@@ -10,11 +10,10 @@ from crl_core.experiments.titles import title
 from crl_ui.catalogue import EXPERIMENTS, PAGES
 from crl_ui.comparing.question import MOST_SEEDS, Question, methods
 from crl_ui.comparing.values import as_text, can_vary, from_text
-from crl_ui.state.controls import EDITED, control
+from crl_ui.state.controls import control
+from crl_ui.state.memory import memory
 from crl_ui.state.navigation import last_config, link, presenting
 from crl_ui.state.url import IN_LESSON, LEFT, PRESENTER, RIGHT, to_query
-
-MISTAKE = "compare.mistake"
 
 
 def ask(question: Question) -> None:
@@ -40,16 +39,17 @@ def _widget(
     def changed() -> None:
         try:
             ask(question := edited(st.session_state[key]))
-            st.session_state[EDITED] = question
+            memory().edited = question
         except ValueError as error:
-            st.session_state[MISTAKE] = key, st.session_state[key], str(error)
+            memory().sweep_mistake = key, st.session_state[key], str(error)
 
-    mistake = st.session_state.get(MISTAKE)
+    mistake = memory().sweep_mistake
     if st.session_state.get(key) != value and not (mistake and mistake[0] == key):
         st.session_state[key] = value
     draw(*arguments, key=key, on_change=changed, **options)
     if mistake and mistake[0] == key:
-        st.error(st.session_state.pop(MISTAKE)[2])
+        st.error(mistake[2])
+        memory().sweep_mistake = None
 
 
 def draw(question: Question) -> Any:

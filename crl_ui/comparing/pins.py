@@ -7,6 +7,7 @@ import streamlit as st
 from crl_core.configs.base import Config
 from crl_ui.catalogue import EXPERIMENTS
 from crl_ui.comparing.question import Question
+from crl_ui.state.memory import memory
 from crl_ui.state.navigation import link
 from crl_ui.state.url import LEFT, RIGHT, TAB, from_query, literal, to_query
 
@@ -14,7 +15,7 @@ PINNED = "pinned"
 
 
 def pinned() -> list[Config]:
-    return list(st.session_state.get(PINNED, []))
+    return list(memory().pinned)
 
 
 def as_query(left: Config, right: Config) -> dict[str, str]:
@@ -30,7 +31,7 @@ def from_link(text: str) -> tuple[Config | None, list[str]]:
 
 
 def _pin(config: Config) -> None:
-    st.session_state[PINNED] = [*pinned()[-1:], config]
+    memory().pinned = [*pinned()[-1:], config]
 
 
 def menu(config: Config) -> None:

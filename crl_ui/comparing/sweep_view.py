@@ -24,14 +24,13 @@ from crl_ui.comparing.question import Question, methods, seconds
 from crl_ui.layout import plain
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_figure, draw_verdict
-from crl_ui.state.controls import EDITED
 from crl_ui.state.crowd import step_aside
+from crl_ui.state.memory import memory
 from crl_ui.state.navigation import presenting
 from crl_ui.state.url import PRESENTER
 
 REDRAW = 0.8  # seconds
 ASK_FIRST_SECONDS = 8  # of CPU time, which the workers share
-_STOPPED = "compare.stopped"
 
 Outcomes = Mapping[Config, Outcome]
 
@@ -132,8 +131,8 @@ def draw(page: Canvas, question: Question, number_place: Any, explain: str | Non
 
 def _waits(question: Question, missing: list[Config], status: Any) -> bool:
     """A stopped sweep waits to be continued, and a costly change of the controls to be run."""
-    stopped = st.session_state.get(_STOPPED) == question.runs
-    edited = st.session_state.get(EDITED) in (question, question.base.job())
+    stopped = memory().stopped_sweep == question.runs
+    edited = memory().edited in (question, question.base.job())
     if not stopped and not (edited and seconds(missing) > ASK_FIRST_SECONDS):
         return False
     with status.container(horizontal=True, vertical_alignment="center"):
@@ -149,8 +148,11 @@ def _waits(question: Question, missing: list[Config], status: Any) -> bool:
 
 
 def _go_on() -> None:
-    for key in (_STOPPED, EDITED):
-        st.session_state.pop(key, None)
+    memory().stopped_sweep = memory().edited = None
+
+
+def _stop(question: Question) -> None:
+    memory().stopped_sweep = question.runs
 
 
 def _fill_in(question: Question, configs: list[Config], status: Any, picture: Any) -> Outcomes:
@@ -159,8 +161,8 @@ def _fill_in(question: Question, configs: list[Config], status: Any, picture: An
         st.button(
             "Stop",
             key="stop",
-            on_click=st.session_state.__setitem__,
-            args=(_STOPPED, question.runs),
+            on_click=_stop,
+            args=(question,),
         )
     due, drawn = monotonic() + REDRAW / 3, 0
     with closing(shared_sweeper().run(configs)) as sweep:

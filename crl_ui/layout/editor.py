@@ -1,6 +1,5 @@
 """The editor of a page's world: its equations, its interventions, and a graph to click on."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
@@ -12,6 +11,7 @@ from crl_core.plots.dag import true_graph
 from crl_ui.layout import plain
 from crl_ui.layout.draw import draw_equations, draw_figure
 from crl_ui.state.controls import edit, go_to
+from crl_ui.state.memory import Mistake, memory
 from crl_ui.state.url import EDIT, changed
 
 TEXTS = ("equations", "conditions")
@@ -20,16 +20,7 @@ KINDS = {
     "perfect": "Redraws each one without its parents, and leaves a spread.",
     "soft": "Shifts each one, and leaves it tied to its parents.",
 }
-_MISTAKE, _TARGETS = "world.mistake", "world-targets"
-
-
-@dataclass(frozen=True)
-class _Mistake:
-    """Texts that did not run. They stay in the editor, while the URL keeps the last good ones."""
-
-    texts: dict[str, str]
-    reason: str
-    beside: tuple[str, str, str]  # the page and the texts in its URL
+_TARGETS = "world-targets"
 
 
 def _place(config: WorldConfig) -> tuple[str, str, str]:
@@ -54,11 +45,11 @@ def button(config: WorldConfig) -> None:
 
 def keep_last_good(config: WorldConfig, reason: str) -> None:
     """If it was an edit that failed to run, go back to the world before it."""
-    before = st.session_state.pop("world.before", None)
-    if before and before[0] == _place(config):
+    last_edit, memory().world_edit = memory().world_edit, None
+    if last_edit and _place(last_edit[1]) == _place(config):
         texts = {name: getattr(config, name) for name in TEXTS}
-        st.session_state[_MISTAKE] = _Mistake(texts, reason, _place(before[1]))
-        go_to(before[1], **{EDIT: "1"})
+        memory().world_mistake = Mistake(texts, reason, last_edit[0])
+        go_to(last_edit[0], **{EDIT: "1"})
         st.rerun()
 
 
@@ -72,10 +63,10 @@ def _apply(config: WorldConfig, conditions: str | None = None) -> None:
         if (problem := settings[name].problem(text, {}))
     )
     if reason := next(too_long, None) or refusal(wanted := changed(config, texts)):
-        st.session_state[_MISTAKE] = _Mistake(texts, reason, _place(config))
+        memory().world_mistake = Mistake(texts, reason, config)
         return
-    st.session_state.pop(_MISTAKE, None)
-    st.session_state["world.before"] = _place(wanted), config
+    memory().world_mistake = None
+    memory().world_edit = config, wanted
     newest = {"shown": len(wanted.own_lines)} if conditions else {}
     edit(config, texts | newest)
 
@@ -91,7 +82,7 @@ def _intervene(config: WorldConfig, kind: str) -> None:
 
 
 def _reset(config: WorldConfig) -> None:
-    st.session_state.pop(_MISTAKE, None)
+    memory().world_mistake = None
     edit(config, dict.fromkeys(TEXTS, ""))
 
 
@@ -109,8 +100,8 @@ def draw(config: WorldConfig) -> None:
         "equations": world.equations if world else config.equations,
         "conditions": config.conditions,
     }
-    mistake = st.session_state.get(_MISTAKE)
-    if mistake and mistake.beside != _place(config):
+    mistake = memory().world_mistake
+    if mistake and _place(mistake.beside) != _place(config):
         mistake = None
     st.session_state.update(
         {f"world-{name}": text for name, text in (mistake.texts if mistake else texts).items()}
@@ -152,7 +143,7 @@ def _texts(config: WorldConfig, world: editing.Draft | None) -> None:
     )
     with st.container(horizontal=True):
         st.button("Apply", key="apply_world", type="primary", on_click=apply)
-        if config.own or _MISTAKE in st.session_state:
+        if config.own or memory().world_mistake:
             st.button(
                 "Back to the built-in worlds", key="reset_world", on_click=_reset, args=(config,)
             )

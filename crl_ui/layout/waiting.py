@@ -17,8 +17,9 @@ from crl_ui.backend.service import shared_jobs
 from crl_ui.layout import editor, plain
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.browsers import this_browser
-from crl_ui.state.controls import EDITED, go_to
+from crl_ui.state.controls import go_to
 from crl_ui.state.crowd import step_aside
+from crl_ui.state.memory import memory
 from crl_ui.state.url import STOPPED
 
 ASK_FIRST_SECONDS = 3
@@ -66,15 +67,12 @@ def fetch(config: Config, side: str = "") -> Result:
 
 
 def _approve() -> None:
-    st.session_state.pop(EDITED, None)
+    memory().edited = None
 
 
 def _needs_a_click(config: Config) -> bool:
     """A link always runs. Only a costly change made with the controls waits."""
-    return (
-        experiment_for(config).seconds() > ASK_FIRST_SECONDS
-        and st.session_state.get(EDITED) == config.job()
-    )
+    return experiment_for(config).seconds() > ASK_FIRST_SECONDS and memory().edited == config.job()
 
 
 def _fail(slot: Any, config: Config, error: JobError) -> NoReturn:

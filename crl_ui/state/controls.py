@@ -8,9 +8,9 @@ import streamlit as st
 
 from crl_core.configs.base import Config
 from crl_core.configs.own import typed_names
+from crl_ui.state.memory import memory
 from crl_ui.state.url import COMPARED, FRAME, STOPPED, changed, from_query, to_query
 
-EDITED = "edited"  # the session's key for the last job that the controls asked for
 SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
 
 
@@ -29,7 +29,7 @@ def go_to(config: Config, **frame: str | None) -> None:
 def edit(config: Config, edits: Mapping[str, Any]) -> None:
     edited = changed(config, edits)
     if edited.job() != config.job():
-        st.session_state[EDITED] = edited.job()
+        memory().edited = edited.job()
     go_to(edited)
 
 

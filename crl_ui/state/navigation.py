@@ -9,11 +9,10 @@ from crl_core.configs.base import Config
 from crl_core.configs.own import WorldConfig
 from crl_ui.catalogue import HOME, PAGES, groups
 from crl_ui.site import ASSETS
+from crl_ui.state.memory import memory
 from crl_ui.state.url import LESSON, PRESENTER, SWITCH, changed, from_query, to_query
 
 C = TypeVar("C", bound=Config)
-_WORLD = "last.world"
-LAST_STEP = "last.step"  # the page and the query of a lesson that is under way
 
 
 def presenting() -> bool:
@@ -36,20 +35,20 @@ def opened(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
 
 
 def remember(config: Config) -> None:
-    st.session_state[f"last.{config.page}"] = config
+    memory().configs[config.page] = config
     if isinstance(config, WorldConfig):
-        st.session_state[_WORLD] = {"equations": config.equations, "conditions": config.conditions}
+        memory().world = {"equations": config.equations, "conditions": config.conditions}
 
 
 def remember_query(page: str, query: dict[str, str]) -> None:
     """For a page that has no config."""
-    st.session_state[f"last.{page}"] = query
+    memory().queries[page] = query
 
 
 def last_config(page: str) -> Config:
     """As the visitor left it, but in the world that they last had."""
-    config: Config = st.session_state.get(f"last.{page}") or PAGES[page].opening
-    world = st.session_state.get(_WORLD, {})
+    config = memory().configs.get(page) or PAGES[page].opening
+    world = memory().world
     if isinstance(config, WorldConfig) and any(getattr(config, k) != v for k, v in world.items()):
         return changed(config, world)
     return config
@@ -58,7 +57,7 @@ def last_config(page: str) -> Config:
 def last_query(page: str) -> dict[str, str]:
     if PAGES[page].config:
         return to_query(last_config(page))
-    return dict(st.session_state.get(f"last.{page}", {}))
+    return dict(memory().queries.get(page, {}))
 
 
 def link(page: str, label: str, query: dict[str, str] | None = None, **options: Any) -> None:
@@ -85,7 +84,7 @@ def run_current_page() -> None:
         link(HOME, PAGES[HOME].label, disabled=current == HOME)
         for place, (group, names) in enumerate(groups().items()):
             _group(group, names, current, f"group{place}_{current}")
-        if (step := st.session_state.get(LAST_STEP)) and LESSON not in st.query_params:
+        if (step := memory().lesson_step) and LESSON not in st.query_params:
             with st.container(key="lesson_link", width="content"):
                 link(step[0], "**Back to the lesson**", step[1])
     script.run()

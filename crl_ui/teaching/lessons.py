@@ -10,7 +10,8 @@ from crl_core.plots.setups import pictures
 from crl_ui.catalogue import HOME
 from crl_ui.export import as_csv
 from crl_ui.layout.canvas import Canvas
-from crl_ui.state.navigation import LAST_STEP, link, presenting
+from crl_ui.state.memory import memory
+from crl_ui.state.navigation import link, presenting
 from crl_ui.state.url import PRESENTER
 from crl_ui.teaching import content
 from crl_ui.teaching.markup import as_written
@@ -24,7 +25,7 @@ def step_link(place: Place, label: str) -> None:
 
 def resumed(name: str) -> Place:
     """Where this visitor left a lesson, with their answers; or else its start."""
-    return place_in(st.session_state.get(f"lesson.{name}", {}))[0] or start(name)
+    return place_in(memory().lesson_queries.get(name, {}))[0] or start(name)
 
 
 def entered(page: str) -> Place | None:
@@ -41,8 +42,8 @@ def entered(page: str) -> Place | None:
         except content.ContentError as error:
             report(error)
     if place:
-        st.session_state[LAST_STEP] = place.page, place.query
-        st.session_state[f"lesson.{place.name}"] = place.query
+        memory().lesson_step = place.page, place.query
+        memory().lesson_queries[place.name] = place.query
         if place.at_end or not place.revealed:
             (_recap if place.at_end else _question)(place)
             st.stop()

@@ -13,8 +13,9 @@ from crl_core.experiments.inquiry import ALIGNMENTS, READ_OPTIONS, Inquiry
 from crl_core.experiments.overview import Overview, ReadOptions
 from crl_core.learners.checks import counted
 from crl_ui.backend.shelf import Table
+from crl_ui.state.memory import memory
 from crl_ui.state.navigation import presenting
-from crl_ui.uploads.source import round_of_choices, uploaded
+from crl_ui.uploads.source import uploaded
 
 WIDTH = 185  # pixels, which the longest placeholder needs
 ENCODINGS = {
@@ -47,7 +48,7 @@ def pick(
     table: Table, draw: Callable[..., Any], name: str, guess: Any, *arguments: Any, **options: Any
 ) -> Any:
     """The choice is kept with the table, so it outlasts a visit to another page."""
-    key = f"data-{name}-{round_of_choices() if table is uploaded() else table.names[0]}"
+    key = f"data-{name}-{memory().uploads if table is uploaded() else table.names[0]}"
     st.session_state[key] = value = table.choices.get(name, guess)
     # Streamlit keeps a callback for as long as it likes, so this one must not keep the table.
     draw(*arguments, key=key, on_change=_keep_choice, args=(ref(table), name, key), **options)

@@ -16,6 +16,7 @@ from crl_ui.backend.shelf import Table
 from crl_ui.internals import drop_uploads, session_id
 from crl_ui.state.browsers import this_browser
 from crl_ui.state.crowd import step_aside
+from crl_ui.state.memory import memory
 
 T = TypeVar("T")
 MB = 2**20  # a file below this is read too quickly to hold up a page
@@ -29,21 +30,17 @@ def example(question: str) -> Table:
     """Each visitor has their own choices about it."""
     sample = sample_file(question)
     fresh = Table((NamedFile(sample.name, sample.content),))
-    return cast("Table", st.session_state.setdefault(f"data.{question}", fresh))
+    return memory().examples.setdefault(question, fresh)
 
 
 def _replace(table: Table | None) -> None:
     shared_shelf().put(session_id(), table)
     drop_uploads(session_id())
-    st.session_state["data.round"] = round_of_choices() + 1  # and so new, empty controls
-
-
-def round_of_choices() -> int:
-    return int(st.session_state.get("data.round", 0))
+    memory().uploads += 1
 
 
 def upload_control() -> None:
-    shelf, key = shared_shelf(), f"upload_{round_of_choices()}"
+    shelf, key = shared_shelf(), f"upload_{memory().uploads}"
     if not shelf.budget:
         st.caption(
             "Uploads are turned off on this server. In Python, `crl.read_table` reads your file."

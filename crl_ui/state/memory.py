@@ -1,0 +1,52 @@
+"""What the app remembers about a visitor between runs of a page.
+
+Streamlit deletes a widget's entry in `st.session_state` when the widget leaves the screen. So only
+widgets have entries there, and all else is a field of one object, which no widget's key can reach.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import streamlit as st
+
+from crl_core.configs.base import Config
+from crl_core.configs.own import WorldConfig
+from crl_ui.backend.shelf import Table
+
+_KEY = "what the app remembers"
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Texts that did not run. They stay in the editor, while the URL keeps the last good ones."""
+
+    texts: dict[str, str]
+    reason: str
+    beside: WorldConfig  # the config in the URL
+
+
+@dataclass
+class Memory:
+    # How the visitor left each page, for the links that lead back to it.
+    configs: dict[str, Config] = field(default_factory=dict)
+    queries: dict[str, dict[str, str]] = field(default_factory=dict)  # of pages with no config
+    world: dict[str, str] = field(default_factory=dict)  # the typed world, which pages share
+    lesson_queries: dict[str, dict[str, str]] = field(default_factory=dict)
+    lesson_step: tuple[str, dict[str, str]] | None = None  # the page and query of the last one
+
+    edited: object = None  # the last job or sweep that the controls asked for
+    world_mistake: Mistake | None = None
+    world_edit: tuple[WorldConfig, WorldConfig] | None = None  # before and after the last Apply
+
+    pinned: list[Config] = field(default_factory=list)
+    sweep_mistake: tuple[str, Any, str] | None = None  # a control's key, its value and the reason
+    stopped_sweep: object = None  # its runs
+
+    examples: dict[str, Table] = field(default_factory=dict)  # on /data, by question
+    uploads: int = 0  # each has controls of its own, which start empty
+
+
+def memory() -> Memory:
+    if _KEY not in st.session_state:
+        st.session_state[_KEY] = Memory()
+    return cast("Memory", st.session_state[_KEY])
