@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from crl_ui.layout.failure import show_failure
 from crl_ui.layout.scripts import Scripts
 from crl_ui.startup import check_settings, lifespan
 from crl_ui.state.browsers import BrowserCookie
@@ -22,6 +23,7 @@ check_settings()
 app = st.App(
     main,
     lifespan=lifespan,
+    on_script_error=show_failure,
     middleware=[Middleware(each) for each in (Scripts, BrowserCookie, StepLinks, UploadDoor)],
 )
 

@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from time import sleep
 
-from crl_core import ImagesConfig
 from crl_core.experiments import idea
 from crl_core.threads import one_thread
 from crl_ui.backend.errors import JobError
@@ -16,7 +15,6 @@ from crl_ui.backend.service import shared_jobs, shared_sweeper, upload_megabytes
 from crl_ui.catalogue import PAGES
 from crl_ui.comparing.examples import DEFAULT
 from crl_ui.internals import never_look_up_the_public_address
-from crl_ui.shipped import default_images
 from crl_ui.uploads.door import clear_departed
 
 HEAD_START = 4  # seconds in which a browser on the same machine has the cores to itself
@@ -51,7 +49,6 @@ def _warm_up(jobs: Jobs) -> None:
 async def lifespan(_: object) -> AsyncIterator[None]:
     never_look_up_the_public_address()
     jobs = shared_jobs()
-    jobs.keep(ImagesConfig(), default_images())
     threading.Thread(target=_warm_up, args=(jobs,), daemon=True).start()
     gc.freeze()  # collections would otherwise walk everything that has been imported
     clearing = asyncio.create_task(clear_departed())

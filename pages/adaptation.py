@@ -10,7 +10,10 @@ from crl_core.plots import adaptation as figures
 from crl_core.plots import race, sketches
 from crl_ui.layout import browser
 from crl_ui.layout.page import Page
+from crl_ui.state.navigation import opened
 
+asked, usual = opened(AdaptationConfig, st.query_params.to_dict())[0], AdaptationConfig()
+has_own_change = asked.drawn or (asked.cause, asked.mechanism) != (usual.cause, usual.mechanism)
 page = Page(
     AdaptationConfig,
     title="When the cause changes, the causal model adapts faster",
@@ -24,7 +27,7 @@ page = Page(
         "pair",
         "categories",
         "tables",
-        *["drawn"] * (st.query_params.get("drawn") == "true"),
+        *(["drawn"] if has_own_change else []),
     ),
     elsewhere=("cause", "mechanism"),
 )
@@ -33,6 +36,13 @@ with page.body:
     result = page.result()
     match result:
         case Race():
+            if has_own_change:
+                st.caption(
+                    "This race runs the change that you made under “Change it yourself”."
+                    if asked.drawn
+                    else "This race runs random tables. To run the change that you made, turn on "
+                    "“Race my own change”."
+                )
             cited = page.cites("distance_causal", "distance_anticausal")
             beside = (
                 {"distances": race.workload(result, 400)["distances"]}

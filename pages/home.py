@@ -22,13 +22,13 @@ page.heading(
     "Knock out one gene, or let a robot push one block, and thousands of measurements move at "
     "once. "
     "That one hidden cause changed is the clue that can untangle them all.",
-    {},
+    place.frame if place else {},
     snippet(idea.CONFIG, pair),
 )
 
 found = fetch(idea.CONFIG)
 assert isinstance(found, Identification)
-if place and place.page == HOME:
+if place:
     with st.container(key="example"):
         lessons.guide(place, page.prose, found.numbers, moved=False)
 browser.mount("idea", sketches.idea(found))

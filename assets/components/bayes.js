@@ -6,6 +6,8 @@ const LAYOUT = `
   </div>
   <div class="tools"><button class="solve">Race this change</button> <button class="reset">Undo all changes</button></div>`;
 
+const RACE_IT = { drawn: true }; // so that the tab "The race" runs the change that was just made
+
 const rowsOf = (text, size) => {
   const weights = text.split(/[,;]/).map(Number);
   return range(weights.length / size).map((row) => weights.slice(row * size, (row + 1) * size));
@@ -47,14 +49,14 @@ export default sketch("bayes", LAYOUT, (root, data, tell) => {
       const box = bar.getBoundingClientRect();
       set(from, (100 * (box.bottom - event.clientY)) / box.height);
     };
-    draggable(bar, () => (tell(Infinity), drag(weights[row])), tell);
+    draggable(bar, () => (tell(Infinity), drag(weights[row])), () => tell(0, RACE_IT));
     bar.tabIndex = 0;
     bar.onkeydown = (event) => {
       const step = { ArrowUp: 5, ArrowRight: 5, ArrowDown: -5, ArrowLeft: -5 }[event.key];
       if (!step) return;
       event.preventDefault();
       set(weights[row], Number(bar.ariaValueNow) + step);
-      tell(300);
+      tell(300, RACE_IT);
     };
     return bar;
   }
@@ -94,7 +96,7 @@ export default sketch("bayes", LAYOUT, (root, data, tell) => {
     });
   }
 
-  root.querySelector(".solve").onclick = () => tell(0, { view: "race", drawn: true });
-  root.querySelector(".reset").onclick = () => ((weights = parsed(data.usual)), draw(), tell());
+  root.querySelector(".solve").onclick = () => tell(0, { view: "race", ...RACE_IT });
+  root.querySelector(".reset").onclick = () => ((weights = parsed(data.usual)), draw(), tell(0, { drawn: false }));
   return { draw, read: () => ({ cause: weights[0].join(), mechanism: weights.slice(1).flat().join() }), write: (state) => (weights = parsed(state)) };
 });

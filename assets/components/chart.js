@@ -2,6 +2,8 @@
 // Its `layout.meta` says what it has: a player, or clouds whose selections are linked.
 const MARK = "selected";
 const NEIGHBOURS = 30;
+const REACH = 15; // pixels from a click to the point that it means
+const STEADY = 5; // pixels that a pointer may move in a click, and not turn the chart
 
 const charts = () => [...document.querySelectorAll(".chart > .js-plotly-plot")].filter((chart) => chart.layout?.meta);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -70,6 +72,20 @@ function highlight(source, picked) {
   }
 }
 
+// The point nearest to a click in three dimensions. plotly's own click would hit the surface in front.
+function clicked(chart, { clientX, clientY }) {
+  const project = projection(chart);
+  let [nearest, least] = [null, REACH];
+  drawnTraces(chart).slice(0, chart.layout.meta.clouds).forEach(({ x, y, z }, curveNumber) =>
+    x.forEach((_, row) => {
+      const [across, down] = project(x[row], y[row], z[row]);
+      const distance = Math.hypot(across - clientX, down - clientY);
+      if (distance < least) [nearest, least] = [{ curveNumber, x: x[row], y: y[row], z: z[row] }, distance];
+    }),
+  );
+  return nearest;
+}
+
 // Three dimensions have no lasso, so a click there picks the point's nearest neighbours.
 function neighbours(chart, { curveNumber, x, y, z }) {
   const cloud = drawnTraces(chart)[curveNumber];
@@ -90,13 +106,15 @@ function link(chart) {
     shown = String(picked);
     setTimeout(highlight, 0, chart, picked);
   }
-  chart.addEventListener("pointerdown", () => ([touched, shown] = [chart, null]), true);
+  let down = null;
+  chart.addEventListener("pointerdown", (event) => ([touched, shown, down] = [chart, null, event]), true);
   chart.on("plotly_selected", (event) => event?.points && pick(inClouds(event).map((point) => [point.curveNumber, point.pointNumber])));
   chart.on("plotly_deselect", () => pick([]));
-  chart.on("plotly_click", (event) => {
-    const [point] = inClouds(event);
-    if (point && "z" in point) pick(neighbours(chart, point));
-  });
+  chart.addEventListener("pointerup", (up) => {
+    if (!chart.layout.scene || !down || Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > STEADY) return;
+    const point = clicked(chart, up);
+    pick(point ? neighbours(chart, point) : []);
+  }, true);
 }
 
 // A swipe scrolls the page. A tap hands a chart that can be looped or turned to the finger.

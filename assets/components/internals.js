@@ -12,6 +12,7 @@ const PARTS = {
   stale: "[data-stale=true]",
   altair: testId("stVegaLiteChart"),
 };
+const UPLOAD_ROUTE = "/_stcore/upload_file/";
 const STATES = ["data-test-connection-state", "data-test-script-state"];
 
 const app = () => document.querySelector(PARTS.app);
@@ -20,3 +21,15 @@ const paper = () => getComputedStyle(app()).backgroundColor;
 const drawnTraces = (chart) => chart._fullData;
 const drawnLayout = (chart) => chart._fullLayout;
 const markOf = (node) => node.__data__;
+
+// A function from a point of a chart in three dimensions to its place in the window.
+function projection(chart) {
+  const { glplot, dataScale } = drawnLayout(chart).scene._scene;
+  const { model, view, projection: lens } = glplot.cameraParams;
+  const matrix = new DOMMatrix([...lens]).multiply(new DOMMatrix([...view])).multiply(new DOMMatrix([...model]));
+  const box = glplot.canvas.getBoundingClientRect();
+  return (...point) => {
+    const { x, y, w } = matrix.transformPoint(new DOMPoint(...point.map((value, axis) => value * dataScale[axis])));
+    return [box.left + (box.width * (1 + x / w)) / 2, box.top + (box.height * (1 - y / w)) / 2];
+  };
+}

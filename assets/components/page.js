@@ -115,8 +115,13 @@ export default function ({ data: { expectsCharts, run }, parentElement, setTrigg
   const watcher = new MutationObserver(look);
   watcher.observe(app(), { attributeFilter: STATES });
   const timer = setInterval(look, 250);
+  // Streamlit shows a refused upload by its status code alone. The page's next run gives the reason.
+  const isRefusal = ({ name, responseStatus }) => name.includes(UPLOAD_ROUTE) && !(responseStatus >= 200 && responseStatus < 300);
+  const requests = new PerformanceObserver((list) => list.getEntries().some(isRefusal) && setTriggerValue("refused", Date.now()));
+  requests.observe({ type: "resource" });
   return () => {
     watcher.disconnect();
+    requests.disconnect();
     clearInterval(timer);
   };
 }

@@ -47,13 +47,24 @@ function pointedAt(canvas, event) {
 }
 
 // `start` takes the first event of a drag, and returns what is to handle it and each later one.
+// The answer to an earlier drag can change the text above, so the figure is held where it was.
 function draggable(element, start, end = () => {}) {
   element.onpointerdown = (down) => {
+    const [figure, move] = [element.closest(".sketch"), start(down)];
+    const top = () => figure.getBoundingClientRect().top + document.querySelector(PARTS.scroller).scrollTop;
+    let [first, shift, frame] = [top(), 0, null];
+    const hold = () => (figure.style.translate = `0 ${(shift += first - top())}px`);
+    const keepHolding = () => (hold(), (frame = requestAnimationFrame(keepHolding)));
     element.setPointerCapture(down.pointerId);
-    element.onpointermove = start(down);
-    element.onpointermove(down);
+    element.onpointermove = (event) => (hold(), move(event));
+    element.onlostpointercapture = () => {
+      cancelAnimationFrame(frame);
+      [element.onpointermove, figure.style.translate] = [null, ""];
+      end();
+    };
+    keepHolding();
+    move(down);
   };
-  element.onlostpointercapture = () => ((element.onpointermove = null), end());
 }
 
 // A figure keeps its own state, and tells the server once the hand rests, so that the link follows.

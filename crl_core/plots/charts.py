@@ -57,7 +57,14 @@ def plain(text: object, most: int = 40) -> str:
 
 def apart(labels: Iterable[object]) -> list[str]:
     """As `plain`, with unseen spaces that keep apart any that are alike once shortened."""
-    return [plain(label) + "\u200b" * place for place, label in enumerate(labels)]
+    return [as_key(plain(label)) + "\u200b" * place for place, label in enumerate(labels)]
+
+
+def as_key(label: str) -> str:
+    """Both chart libraries look labels up in JavaScript objects, which already have some names."""
+    built_in = "constructor toString toLocaleString valueOf hasOwnProperty isPrototypeOf"
+    is_taken = label.startswith("__") or label in f"{built_in} propertyIsEnumerable".split()
+    return f"{label}\u200b" if is_taken else label
 
 
 def floats(values: ArrayLike) -> Array:

@@ -11,6 +11,7 @@ import pandas as pd
 from crl_core.data.arrays import random_stream, subsample
 from crl_core.data.columns import require
 from crl_core.data.dataset import Dataset
+from crl_core.plots.charts import as_key
 from crl_core.plots.grammar import Chart, channels
 from crl_core.plots.palette import conditions
 
@@ -27,11 +28,16 @@ def pairs(
         raise ValueError(f"Choose at most {MAX_COLUMNS} columns, not {len(columns)}")
     parts = {data.baseline_name: data.baseline} | data.conditions
     roles = conditions(len(parts))
-    labels, shown = list(map(str, parts))[: len(roles)], list(parts.values())[: len(roles)]
+    labels, shown = (
+        [as_key(str(name)) for name in parts][: len(roles)],
+        list(parts.values())[: len(roles)],
+    )
     rows = [part[columns].iloc[subsample(np.arange(len(part)), ROWS)] for part in shown]
     # Under names of our own, since Vega reads dots and brackets in a field's name as a path.
     fields = {f"column{index}": str(name) for index, name in enumerate(columns)}
     table = pd.concat(rows, ignore_index=True).set_axis(list(fields), axis=1)
+    for field in table.select_dtypes(exclude=["number", "bool"]).columns:
+        table[field] = table[field].map(lambda label: as_key(str(label)), na_action="ignore")
     few = [field for field in fields if _has_few_levels(table[field])]
     table[few] = table[few] + random_stream(0).uniform(-0.25, 0.25, (len(table), len(few)))
     table["condition"] = np.repeat(labels, [len(part) for part in rows])

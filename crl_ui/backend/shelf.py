@@ -38,6 +38,7 @@ class Table:
 class _Place:
     table: Table | None = None
     arriving: int = 0  # bytes that have been let in, and are not yet a table
+    refusal: str = ""  # why their last file was not let in, until they have been told
     seen: float = field(default_factory=monotonic)
 
     @property
@@ -71,6 +72,19 @@ class Shelf:
         with self._lock:
             if place := self._places.get(visitor):
                 place.arriving = max(place.arriving - size, 0)
+
+    def refuse(self, visitor: str, reason: str) -> None:
+        with self._lock:
+            self._places.setdefault(visitor, _Place()).refusal = reason
+
+    def take_refusal(self, visitor: str) -> str:
+        """Any files that came with the refused one no longer count against the budget."""
+        with self._lock:
+            place = self._places.get(visitor, _Place())
+            reason, place.refusal = place.refusal, ""
+            if reason:
+                place.arriving = 0
+            return reason
 
     def put(self, visitor: str, table: Table | None) -> None:
         """In place of what they had."""

@@ -13,7 +13,7 @@ from crl_core.plots.charts import Figure
 from crl_ui import export
 from crl_ui.layout import browser
 from crl_ui.layout.draw import draw_figure
-from crl_ui.state.navigation import presenting, toggle_presenting
+from crl_ui.state.navigation import note_that_it_works, presenting, toggle_presenting
 from crl_ui.teaching.prose import Prose
 from crl_ui.teaching.theorems import draw_formula
 
@@ -27,13 +27,14 @@ Examples = tuple[
 
 def _examples_menu(titles: list[str], current: str | None, choose: Callable[[str], None]) -> None:
     st.session_state["preset"] = current
+    any_breaks = any("Breaks" in each for each in titles)
     st.selectbox(
         "Examples",
         titles,
         None,
         key="preset",
         on_change=lambda: choose(st.session_state["preset"] or ""),  # the × clears the example
-        placeholder="Examples" + ", and where it breaks" * any("Breaks" in each for each in titles),
+        placeholder="Examples, and where it breaks" if any_breaks else "Examples",
         label_visibility="collapsed",
         width=340,
     )
@@ -73,6 +74,7 @@ class Canvas:
             draw_formula(self.formula)
             self.formula = None
         if presenting():
+            note_that_it_works()
             st.stop()
 
     def plain_heading(self, title: str) -> None:

@@ -31,6 +31,12 @@ def is_open() -> bool:
     return EDIT in st.query_params
 
 
+def typed_texts() -> dict[str, str]:
+    """From the editor if it is open, and otherwise from the URL."""
+    source = {name: st.session_state.get(f"world-{name}") for name in TEXTS} if is_open() else {}
+    return {name: (source.get(name) or st.query_params.get(name, "")).strip() for name in TEXTS}
+
+
 def button(config: WorldConfig) -> None:
     label, frame = ("Close editor", None) if is_open() else ("Edit world", "1")
     st.button(

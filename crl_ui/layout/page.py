@@ -62,11 +62,7 @@ class Page(Canvas, Generic[C]):
             self._controls(controls, elsewhere)
         self._example = self.body.container(key="example")
         with self.body.container(key="editing"):
-            if (
-                (world := self._editable)
-                and editor.is_open()
-                and not (self._place and presenting())
-            ):
+            if (world := self._editable) and editor.is_open():
                 editor.draw(world)
         if "view" in kind.settings():
             with self.body:
@@ -157,10 +153,12 @@ class Page(Canvas, Generic[C]):
         go_to(config, **dict.fromkeys((*IN_LESSON, STOPPED)))
 
     def _controls(self, main: Sequence[str], elsewhere: Sequence[str]) -> None:
-        if (world := self._editable) and world.own:
-            st.markdown("**In your own world**")
-        for name in main:
-            control(self.config, name)
+        # One container, since a section below would close whenever its position changed.
+        with st.container(key="main_controls", gap="xsmall"):
+            if (world := self._editable) and world.own:
+                st.markdown("**In your own world**")
+            for name in main:
+                control(self.config, name)
         with st.container(horizontal=True, gap="xsmall", key="world_buttons"):
             new_world_button(self.config)
             if world:

@@ -18,7 +18,7 @@ _OURS = {path.stem for path in (ASSETS / "components").glob("*.js")}
 def _script(name: str) -> bytes:
     if name == "plotly":
         return (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-    parts = ["sketching" if name in SKETCHES else "internals", name]
+    parts = ["internals", "sketching", name] if name in SKETCHES else ["internals", name]
     return b"".join((ASSETS / "components" / f"{part}.js").read_bytes() for part in parts)
 
 

@@ -34,12 +34,22 @@ def edit(config: Config, edits: Mapping[str, Any]) -> None:
 
 
 def _key(config: Config, name: str) -> str:
-    """A setting that follows another gets a new control whenever that one moves.
+    """A setting gets a new control whenever the browser's old value would be wrong for it.
 
-    Otherwise a quick second change would bring the old value back, as if it had been chosen.
+    A menu sends back its label, which names nothing once the variables are renamed. And if a
+    setting follows another, a quick second change would bring its old value back as a choice.
     """
-    follows = config.follows(name)
-    return f"{config.page}-{name}" + follows * f"-{config.default(name, dict(config))}"
+    parts = [config.page, name, *_variables(config, name)]
+    if config.follows(name):
+        parts.append(str(config.default(name, dict(config))))
+    return "-".join(parts)
+
+
+def _variables(config: Config, name: str) -> list[str]:
+    """The names to choose from, if this setting picks one of a typed world's variables."""
+    if not config.settings()[name].picks_variable:
+        return []
+    return typed_names(getattr(config, "equations", ""))
 
 
 def _read_controls(config: Config) -> None:
@@ -79,7 +89,7 @@ def control(config: Config, name: str, *, as_tabs: bool = False) -> None:
             )
         else:
             st.selectbox(label, options, options.index(value), **shared)
-    elif setting.picks_variable and len(names := typed_names(getattr(config, "equations", ""))) > 1:
+    elif len(names := _variables(config, name)) > 1:
         st.selectbox(
             label,
             range(1, len(names) + 1),

@@ -12,6 +12,7 @@ import streamlit as st
 from crl_core.configs.base import Config
 from crl_core.configs.own import WorldConfig
 from crl_ui.backend.shelf import Table
+from crl_ui.catalogue import HOME
 
 _KEY = "what the app remembers"
 
@@ -34,6 +35,11 @@ class Memory:
     lesson_queries: dict[str, dict[str, str]] = field(default_factory=dict)
     lesson_step: tuple[str, dict[str, str]] | None = None  # the page and query of the last one
 
+    # For the page that is shown after an error.
+    page: str = HOME
+    failed_after_navigation: bool = False
+    working_queries: dict[str, dict[str, str]] = field(default_factory=dict)
+
     edited: object = None  # the last job or sweep that the controls asked for
     world_mistake: Mistake | None = None
     world_edit: tuple[WorldConfig, WorldConfig] | None = None  # before and after the last Apply
@@ -44,6 +50,7 @@ class Memory:
 
     examples: dict[str, Table] = field(default_factory=dict)  # on /data, by question
     uploads: int = 0  # each has controls of its own, which start empty
+    upload_refusal: str = ""
 
 
 def memory() -> Memory:

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from crl_core.configs.base import Config
 from crl_core.configs.own import WorldConfig
 from crl_ui.catalogue import HOME, PAGES, groups
 from crl_ui.site import ASSETS
 from crl_ui.state.memory import memory
-from crl_ui.state.url import LESSON, PRESENTER, SWITCH, changed, from_query, to_query
+from crl_ui.state.url import EDIT, LESSON, PRESENTER, SWITCH, changed, from_query, to_query
 
 C = TypeVar("C", bound=Config)
 
@@ -23,7 +24,19 @@ def toggle_presenting() -> None:
     if presenting():
         del st.query_params[PRESENTER]
     else:
-        st.query_params[PRESENTER] = "1"
+        st.query_params.from_dict(_presented(st.query_params.to_dict()))
+
+
+def _presented(query: dict[str, str]) -> dict[str, str]:
+    """On a projector, a lesson's step and its result leave no room for the editor at first."""
+    if LESSON in query:
+        query = {name: text for name, text in query.items() if name != EDIT}
+    return query | {PRESENTER: "1"}
+
+
+def in_this_mode(query: dict[str, str]) -> dict[str, str]:
+    """The query for a move that stays in presenter mode, or out of it."""
+    return _presented(query) if presenting() else query
 
 
 def opened(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
@@ -63,17 +76,31 @@ def last_query(page: str) -> dict[str, str]:
 def link(page: str, label: str, query: dict[str, str] | None = None, **options: Any) -> None:
     """A link to a page: with the given query, or else as the visitor left it."""
     query = last_query(page) if query is None else query
-    mode = {PRESENTER: "1"} if presenting() else {}
-    st.page_link(f"pages/{page}.py", label=label, query_params=query | mode, **options)
+    st.page_link(f"pages/{page}.py", label=label, query_params=in_this_mode(query), **options)
 
 
 def run_current_page() -> None:
+    script = draw_navigation()
+    try:
+        script.run()
+    except Exception:
+        memory().failed_after_navigation = True
+        raise
+    note_that_it_works()
+
+
+def note_that_it_works() -> None:
+    memory().working_queries[memory().page] = st.query_params.to_dict()
+
+
+def draw_navigation() -> StreamlitPage:
+    """Returns the page that the URL asks for."""
     scripts = [
         st.Page(f"pages/{name}.py", title=entry.label, url_path=name, default=name == HOME)
         for name, entry in PAGES.items()
     ]
     script = st.navigation(scripts, position="hidden")
-    current = script.url_path or HOME
+    current = memory().page = script.url_path or HOME
     title = "CRL Lab" if current == HOME else f"{script.title} · CRL Lab"
     st.set_page_config(title, page_icon=str(ASSETS / "logo.svg"), layout="wide")
     sheets = ["style.css", "presenter.css"] if presenting() else ["style.css"]
@@ -87,7 +114,7 @@ def run_current_page() -> None:
         if (step := memory().lesson_step) and LESSON not in st.query_params:
             with st.container(key="lesson_link", width="content"):
                 link(step[0], "**Back to the lesson**", step[1])
-    script.run()
+    return script
 
 
 def _group(group: str, names: list[str], current: str, key: str) -> None:

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from string import ascii_lowercase
@@ -155,14 +155,19 @@ class Lesson(BaseModel):
 
     @property
     def numbers(self) -> list[str]:
-        """Such as 1, 1b, 1c, 2."""
-        numbers, whole, parts = [], 0, 0
-        for step in self.step:
-            whole, parts = (
-                (whole, parts + 1) if step.part and whole and parts < 25 else (whole + 1, 0)
-            )
-            numbers.append(f"{whole}{ascii_lowercase[parts] * bool(parts)}")
-        return numbers
+        return step_numbers(step.part for step in self.step)
+
+
+def step_numbers(are_parts: Iterable[object]) -> list[str]:
+    """
+    >>> step_numbers([False, True, True, False])
+    ['1', '1b', '1c', '2']
+    """
+    numbers, whole, parts = [], 0, 0
+    for is_part in are_parts:
+        whole, parts = (whole, parts + 1) if is_part and whole and parts < 25 else (whole + 1, 0)
+        numbers.append(f"{whole}{ascii_lowercase[parts] if parts else ''}")
+    return numbers
 
 
 class _Presets(BaseModel):
@@ -214,9 +219,15 @@ def _parse(path: Path, _: int, model: type[BaseModel]) -> Any:
         return model.model_validate(entries)
     except ValidationError as error:
         first = error.errors()[0]
-        place = "".join(
-            f" {part + 1}" if isinstance(part, int) else f", {part}" for part in first["loc"]
-        )
-        raise ContentError(
-            f"{path.name}{place}: {first['msg'].removeprefix('Value error, ')}"
-        ) from error
+        cause = first["msg"].removeprefix("Value error, ")
+        raise ContentError(f"{path.name}{_place(first['loc'], entries)}: {cause}") from error
+
+
+def _place(location: Sequence[int | str], entries: dict[str, Any]) -> str:
+    """Where a mistake is, with a step under the number that the lesson shows for it."""
+    words = [f" {part + 1}" if isinstance(part, int) else f", {part}" for part in location]
+    match location:
+        case ["step", int(index), *_]:
+            are_parts = (isinstance(step, dict) and step.get("part") for step in entries["step"])
+            words[1] = f" {step_numbers(are_parts)[index]}"
+    return "".join(words)

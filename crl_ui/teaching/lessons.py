@@ -11,8 +11,8 @@ from crl_ui.catalogue import HOME
 from crl_ui.export import as_csv
 from crl_ui.layout.canvas import Canvas
 from crl_ui.state.memory import memory
-from crl_ui.state.navigation import link, presenting
-from crl_ui.state.url import PRESENTER
+from crl_ui.state.navigation import in_this_mode, link
+from crl_ui.state.url import STEP
 from crl_ui.teaching import content
 from crl_ui.teaching.markup import as_written
 from crl_ui.teaching.places import SEEN, Place, place_in, start
@@ -41,6 +41,10 @@ def entered(page: str) -> Place | None:
                 st.warning(note)
         except content.ContentError as error:
             report(error)
+    if place and not place.at_end and place.page != page:
+        # The step stays as it was typed, so that its page can name a mistake in it.
+        typed = {STEP: st.query_params.get(STEP, place.number)}
+        st.switch_page(f"pages/{place.page}.py", query_params=in_this_mode(place.query | typed))
     if place:
         memory().lesson_step = place.page, place.query
         memory().lesson_queries[place.name] = place.query
@@ -51,7 +55,7 @@ def entered(page: str) -> Place | None:
 
 
 def _go(place: Place) -> None:
-    st.query_params.from_dict(place.query | ({PRESENTER: "1"} if presenting() else {}))
+    st.query_params.from_dict(in_this_mode(place.query))
 
 
 def _answer(place: Place, mark: str) -> None:

@@ -4,8 +4,10 @@ It is a redirect, and not a switch of page, so that the browser's Back button st
 """
 
 from collections.abc import Mapping
+from posixpath import dirname, relpath
 from urllib.parse import parse_qsl, urlencode
 
+import streamlit as st
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -18,16 +20,16 @@ SETTINGS = {name for page in PAGES.values() if page.config for name in page.conf
 
 
 def full_link(query: Mapping[str, str], page: str = "") -> str | None:
-    """None if it has settings of its own, or a mistake, which the page will name."""
+    """None if it has settings of its own, or no lesson that opens, which the page will say."""
     if any(key.strip().lower() in SETTINGS for key in query):
         return None
     try:
-        place, note = place_in(query, page)
+        place, _ = place_in(query, page)
     except content.ContentError:
         return None
-    if place is None or note or (place.page == HOME and page == ""):
+    if place is None or (place.page == HOME and page == ""):
         return None
-    return f"{'./' if place.page == HOME else place.page}?{urlencode(place.query | dict(query))}"
+    return f"{'' if place.page == HOME else place.page}?{urlencode(place.query | dict(query))}"
 
 
 class StepLinks:
@@ -36,9 +38,11 @@ class StepLinks:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         asked = scope["query_string"].decode("latin-1") if scope["type"] == "http" else ""
-        link = (
-            full_link(dict(parse_qsl(asked)), scope["path"].rpartition("/")[2])
-            if LESSON in asked
-            else None
-        )
-        await (RedirectResponse(link) if link else self.app)(scope, receive, send)
+        # The app may be served under a prefix, and its address may lack the slash after that.
+        root = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+        page = scope.get("path", "").removeprefix(root).strip("/")
+        if LESSON in asked and (link := full_link(dict(parse_qsl(asked)), page)):
+            # Relative, since a proxy may have taken a prefix of its own off the path.
+            folder = relpath(root or "/", dirname(scope["path"]))
+            return await RedirectResponse(f"{folder}/{link}")(scope, receive, send)
+        return await self.app(scope, receive, send)

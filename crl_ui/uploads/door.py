@@ -49,9 +49,11 @@ class UploadDoor:
         elif not is_connected(session):
             refusal = 400, "This page is no longer connected. Reload it."
         elif not shelf.admit(session, size):
-            refusal = 503, "The server has no room for this file just now."
+            refusal = 503, "The server holds as many uploads as it can. Try again in a minute."
         else:
             return await self._let_in(scope, receive, send, session, size)
+        if is_connected(session):
+            shelf.refuse(session, refusal[1])
         return await PlainTextResponse(refusal[1], refusal[0])(scope, receive, send)
 
     async def _let_in(

@@ -35,36 +35,55 @@ def example(question: str) -> Table:
 
 def _replace(table: Table | None) -> None:
     shared_shelf().put(session_id(), table)
+    _empty_the_controls()
+
+
+def _empty_the_controls() -> None:
     drop_uploads(session_id())
     memory().uploads += 1
 
 
+def _start_afresh_if_refused() -> bool:
+    """With one file of several refused, the rest would give an answer about another table."""
+    if reason := shared_shelf().take_refusal(session_id()):
+        memory().upload_refusal = reason
+        _empty_the_controls()
+    return bool(reason)
+
+
+def _take(key: str) -> None:
+    # The browser may name a file again after it has been taken, when it has no content.
+    files = [file for file in st.session_state[key] or () if isinstance(file, BytesIO)]
+    if not _start_afresh_if_refused() and files:
+        memory().upload_refusal = ""
+        _replace(Table(tuple(NamedFile(file.name, file.getvalue()) for file in files)))
+    for file in files:
+        file.close()
+
+
 def upload_control() -> None:
-    shelf, key = shared_shelf(), f"upload_{memory().uploads}"
+    shelf = shared_shelf()
     if not shelf.budget:
         st.caption(
             "Uploads are turned off on this server. In Python, `crl.read_table` reads your file."
         )
         return
-
-    def take() -> None:
-        # The browser may name a file again after it has been taken, when it has no content.
-        if files := [file for file in st.session_state[key] or () if isinstance(file, BytesIO)]:
-            _replace(Table(tuple(NamedFile(file.name, file.getvalue()) for file in files)))
-            for file in files:
-                file.close()
-
+    _start_afresh_if_refused()
+    key = f"upload_{memory().uploads}"
     if uploaded():
         st.button("Remove my table", key="remove", on_click=_replace, args=(None,), width="stretch")
     if (most := min(shelf.room, MAX_BYTES) // MB) < 1:
         st.warning("The server holds as many uploads as it can. Try again in a minute.")
         return
+    if reason := memory().upload_refusal:
+        st.warning(f"Your upload was not taken. {reason}")
     st.file_uploader(
         "Another table" if uploaded() else "Your table",
         ["csv", "tsv", "txt", "xlsx"],
         accept_multiple_files=True,
         key=key,
-        on_change=take,
+        on_change=_take,
+        args=(key,),
         max_upload_size=most,
         help="One row for each observation, with a column that names its condition. Or choose "
         "several files at once, with one condition in each. They stay in this server's memory, "

@@ -38,7 +38,9 @@ def tab(profile):
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("request", lambda request: asked.append(request.url))
     yield page
-    faults += page.locator("[data-testid=stException], .katex-error").all_inner_texts()
+    faults += page.locator(
+        "[data-testid=stException], .st-key-failure, .katex-error"
+    ).all_inner_texts()
     first, *others = profile.pages
     for each in others:
         each.close()

@@ -2,6 +2,7 @@ import io
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import crl_core as crl
@@ -102,6 +103,8 @@ def test_one_budget_serves_all_visitors(tab, browser):
         with visitor.expect_response(lambda response: "upload_file" in response.url) as answer:
             upload(visitor, content)
         assert answer.value.status == 503
+        expect(visitor.get_by_text("holds as many uploads as it can")).to_be_visible()
+        expect(visitor.locator("[data-testid=stFileChip]")).to_have_count(0)
 
         tab.get_by_role("button", name="Remove my table").click()
         expect(tab.get_by_text("Simulated data")).to_be_visible()
@@ -109,3 +112,24 @@ def test_one_budget_serves_all_visitors(tab, browser):
         expect(visitor.get_by_text("Simulated data")).to_be_visible()
         upload(visitor, content)
         expect(visitor.get_by_text("has 21,000 rows")).to_be_visible()
+
+
+@pytest.mark.parametrize("button", ["What are the hidden variables?", "Remove my table"])
+def test_a_click_during_the_first_analysis_is_answered(open_page, button):
+    tab = open_page("data")
+    upload(tab, table(30_000))
+    expect(tab.get_by_text("has 90,000 rows")).to_be_visible()
+    tab.get_by_text(button).first.click()
+    outcome = "Simulated data" if "Remove" in button else "hidden variable"
+    expect(tab.locator(".notice, .st-key-example").filter(has_text=outcome).first).to_be_visible()
+
+
+def test_labels_that_javascript_objects_have_are_drawn(open_page):
+    world = crl.World("a = uniform(0, 1); b = a + uniform(0, 1)", degree=2, observation_dim=12)
+    data, _ = world.sample(200, {"constructor": "a = 0.5", "__proto__": "b = 1"})
+    tab = open_page("data")
+    upload(tab, data.to_frame().to_csv(index=False).encode())
+    expect(tab.locator(".st-key-codes .role-legend-label", has_text="constructor")).to_be_visible()
+    expect(tab.locator(".st-key-codes .mark-symbol.role-mark path")).to_have_count(600)
+    tab.locator(".st-key-shifts").scroll_into_view_if_needed()
+    expect(tab.locator(".st-key-shifts .ytick", has_text="constructor")).to_be_visible()

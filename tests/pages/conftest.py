@@ -4,6 +4,7 @@ from html import unescape
 
 import plotly.graph_objects as go
 import pytest
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from crl_ui.site import ROOT
@@ -50,5 +51,7 @@ class Visit:
 
 
 @pytest.fixture
-def visit():
+def visit(monkeypatch):
+    # As on the server, app.py runs every page. AppTest alone would run those in pages/ directly.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     return Visit

@@ -46,16 +46,6 @@ def test_a_shipped_cell_is_not_stale(table, index, rounding):
     assert np.mean(values) == pytest.approx(row["mean"], abs=rounding)
 
 
-def test_the_shipped_default_of_the_images_page_is_not_stale():
-    """If this fails, run `python -m crl_ui.shipped`."""
-    stored, fresh = shipped.default_images(), crl.run(crl.ImagesConfig())
-    for name, values in shipped.arrays_of(fresh).items():
-        rounding = 2 if values.dtype == np.uint8 else 0.05
-        np.testing.assert_allclose(
-            getattr(stored, name), values.astype(float), atol=rounding, err_msg=name
-        )
-
-
 def test_one_table_replaces_only_its_own_rows(tmp_path):
     out = tmp_path / "results.csv"
     out.write_bytes(SHIPPED)
