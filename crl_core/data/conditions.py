@@ -114,8 +114,8 @@ def _labels(column: "pd.Series[Any]", match_case: bool | None) -> Labels:
     if len(blank := column.index[(codes < 0) | np.isin(codes, np.flatnonzero(texts == ""))]):
         raise ValueError(
             f"Column {column.name!r} is empty in {len(blank):,} of its rows, first in row "
-            f"{blank[0]}. Name the condition in each, without merged cells, or drop them. pandas "
-            "reads None and NA as empty, unless given keep_default_na=False."
+            f"{blank[0]}. Name the condition in each, without merged cells, or drop them. If "
+            "pandas read the file, give it keep_default_na=False to keep the labels None and NA."
         )
     # A pandas categorical lists its labels on purpose, so there A and a stay apart.
     if match_case is None and not isinstance(column.dtype, pd.CategoricalDtype):

@@ -1,6 +1,7 @@
 """Opens one or more files, in memory, and makes one table of them and of their sheets."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
@@ -10,11 +11,13 @@ from typing import IO, NamedTuple, TypeGuard
 from crl_core.data import text_files, workbooks
 from crl_core.data.arrays import one_of, whole_number
 from crl_core.data.file_limits import MAX_BYTES, MAX_ROWS, check_size
-from crl_core.data.layout import NoTable
+from crl_core.data.layout import Grid, NoTable
+from crl_core.data.roles import LEAST_ROWS
 from crl_core.data.spelling import listed
 from crl_core.data.tables import DECIMAL_MARKS, FileFormat, FileTable, stacked, table_in
 
 COVER_ROWS = 20  # a shorter sheet with columns of its own is a cover or a summary
+_SUMMARY_SHEET = re.compile(r"(?i)summar|overview|\b(?:mean|average|total|stat|statistic)s?\b")
 
 
 class NamedFile(NamedTuple):
@@ -128,45 +131,60 @@ def _sheets_of(
         raise ValueError(f"The workbook has no sheet {listed(unknown)}, but {listed(book.sheets)}.")
     left_out = {} if chosen else dict.fromkeys(book.hidden, "it is hidden")
     tables: dict[str, FileTable] = {}
-    failures: dict[str, ValueError] = {}
+    failures: list[tuple[ValueError, Grid]] = []
     for name in chosen or [name for name in book.sheets if name not in left_out]:
         grid = book.cells(name)
         try:
             with _naming(f"Sheet {name!r}"):
                 table = table_in(grid, asked, expected)
         except ValueError as error:
-            is_long = grid.cells.notna().any(axis=1).sum() > COVER_ROWS
-            if chosen or (is_long and not isinstance(error, NoTable)):
-                raise
-            failures[name], left_out[name] = error, "it holds no table"
+            failures.append((error, grid))
+            left_out[name] = "it holds no table"
         else:
             _add(tables, name, table)
-    if not tables:
-        raise next(iter(failures.values()), ValueError("Every sheet is hidden. Set sheet=."))
-    if not chosen:
-        for name in _other_tables(tables):
+    if not tables and not failures:
+        raise ValueError("Every sheet of the workbook is hidden. Set sheet= to the one you mean.")
+    main = max(tables, key=lambda name: len(tables[name].written), default="")
+    for failure, grid in failures:
+        if chosen or not main or _is_meant_as_a_table(grid, tables[main], failure):
+            raise failure
+    for name in [] if chosen else list(tables):
+        if name != main and (why := _why_apart(name, main, tables)):
             del tables[name]
-            left_out[name] = "it has other columns than the main table"
+            left_out[name] = why
+    table = tables[main]
     if len(tables) > 1:
         table = replace(stacked(tables, "sheet"), sheets=[] if chosen else list(tables))
-    else:
-        (table,) = tables.values()
     notes = [f"Left out the sheet {name!r}: {why}." for name, why in left_out.items()]
     return replace(table, notes=table.notes + notes)
 
 
-def _other_tables(tables: dict[str, FileTable]) -> Iterator[str]:
-    """The short sheets whose columns are not those of the longest. A long one is refused."""
-    columns = {name: {*map(str.casefold, table.written.columns)} for name, table in tables.items()}
-    main = max(tables, key=lambda name: len(tables[name].written))
-    for name, table in list(tables.items()):
-        if columns[name] != columns[main] and len(table.written) < COVER_ROWS:
-            yield name
-        elif 2 * len(columns[name] & columns[main]) <= len(columns[main]):
-            raise ValueError(
-                f"The workbook has different tables on the sheets {listed([main, name])}. Set "
-                "sheet= to the one that you mean."
-            )
+def _shares_columns(words: Iterable[object], main: FileTable) -> bool:
+    names = {name.casefold() for name in main.written.columns}
+    return 2 * len(names & {str(word).casefold() for word in words}) > len(names)
+
+
+def _is_meant_as_a_table(grid: Grid, main: FileTable, error: ValueError) -> bool:
+    """For a sheet that could not be read, which may also be a cover."""
+    rows = grid.cells.dropna(how="all")
+    is_like_one = len(rows) > COVER_ROWS or _shares_columns(rows.to_numpy().ravel(), main)
+    return is_like_one and not isinstance(error, NoTable)
+
+
+def _why_apart(name: str, main: str, tables: dict[str, FileTable]) -> str | None:
+    """Why a sheet is no part of the longest sheet's table. A long one is refused instead."""
+    own, longest = tables[name], tables[main]
+    is_short = len(own.written) < COVER_ROWS
+    if len(own.written) < LEAST_ROWS or (is_short and _SUMMARY_SHEET.search(name)):
+        return "it looks like a cover or a summary"
+    if _shares_columns(own.written, longest) or _shares_columns(longest.written, own):
+        return None
+    if is_short:
+        return "it has other columns than the main table"
+    raise ValueError(
+        f"The workbook has different tables on the sheets {listed([main, name])}. Set sheet= to "
+        "the one that you mean."
+    )
 
 
 def _add(tables: dict[str, FileTable], name: str, table: FileTable) -> None:

@@ -11,18 +11,14 @@ import pandas as pd
 from crl_core.data.arrays import Array
 from crl_core.data.cells import spelling
 from crl_core.data.columns import refuse_twins
-from crl_core.data.numerals import MISSING, is_numeral, read_numbers
+from crl_core.data.numerals import MISSING, is_numeral, read_numbers, unit_of
+from crl_core.data.summary_rows import summary_lines
 
 HEAD_ROWS, HEAD_COLUMNS = 200, 100  # the header is looked for among these
 FULL = 0.7  # a header fills at least this share of what a usual row does; a title is narrower
 _UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]|units?|%|°.?|sec|min|hours|days|years|a\.u\.|.+/.+"
-    r"|[kmcdnµμu](?:g|m|l|s|mol|pa|hz)[²³23]?"
-)
-_SUMMARY = re.compile(
-    r"(?i)\W*(?:(?:grand )?totals?|sum|summe|gesamt|mean|mittelwert|average|avg|median|mode|n|count"
-    r"|min(?:imum)?|max(?:imum)?|range|s\.?d|s\.?e\.?m?|cv|var(?:iance)?|std"
-    r"|(?:st|std|standard)\W*(?:dev|err)\w*)\W*"
+    r"[smghlLVAKW%]|[kmcdnµμu](?:[gmlLsMVA]|mol|Pa|Hz)[²³23]?|°.?|[(\[].*[)\]]|.+/.+"
+    r"|(?i:units?|sec|min|hours|days|years|a\.u\.|bar|rpm|ppm|mol|Pa|Hz)"
 )
 
 
@@ -56,21 +52,28 @@ def find_table(grid: Grid, header_row: int | None, expected: Collection[str]) ->
     if header_row not in cells.index[filled > 0]:
         raise ValueError(f"Line {header_row:,} is empty, so it is no header. Check header_row=.")
     header, below = cells.loc[[header_row]].iloc[0], cells.index > header_row
-    skipped = {
+    skipped: dict[str, Collection[int]] = {
         "above the header": cells.index[(cells.index < header_row) & (filled > 0)],
         "empty": cells.index[below & (filled == 0)],
         "units or descriptions of the columns": head.words_below(header_row),
         "the header again": _copies_of(header, cells, below),
-        "a remark, with no measurement": _remarks(cells, filled * below, head.usual),
+        "a remark, or almost empty": _remarks(
+            cells, filled * below, max(head.usual, header.count())
+        ),
     }
-    kept = below & ~cells.index.isin(np.concatenate([*skipped.values()]))
-    if not kept.any():
+    kept, reasons = cells.index != header_row, {}
+
+    def skip(reason: str, lines: Collection[int]) -> None:
+        if (found := kept & cells.index.isin(lines)).any():
+            kept[found], reasons[reason] = False, cells.index[found].tolist()
+
+    for reason, lines in skipped.items():
+        skip(reason, lines)
+    if not (kept := kept & below).any():
         raise _no_table()
-    body = cells[kept]
-    skipped["a summary of the rows above"] = summaries = _summaries(body)
-    rows = len(body) - len(summaries)
-    body = _named(body[:rows], has_text[kept][:rows], header.iloc[: grid.widths[header_row]])
-    return Layout(body, header_row, {why: list(at) for why, at in skipped.items() if len(at)})
+    skip("a summary of other rows", summary_lines(cells.iloc[:, :HEAD_COLUMNS][kept]))
+    body = _named(cells[kept], has_text[kept], header.iloc[: grid.widths[header_row]])
+    return Layout(body, header_row, reasons)
 
 
 def _no_table() -> NoTable:
@@ -85,39 +88,42 @@ class _Head:
     def __init__(self, rows: pd.DataFrame, filled: Array) -> None:
         self.lines, self.filled = rows.index.to_numpy(), filled
         self.usual = float(np.quantile(self.filled[len(rows) // 2 :].sum(axis=1), 0.75))
-        self.used = self.filled[len(rows) // 2 :].any(axis=0)
+        self.used = np.asarray(self.filled[len(rows) // 2 :].any(axis=0))
         self.cells = rows.to_numpy(object)
         # A cell is like data if it is a number among numbers, or a label that comes again.
         columns = np.flatnonzero(self.used)[:HEAD_COLUMNS]
-        numerals = np.vectorize(is_numeral, otypes=[bool])(self.cells[:, columns])
+        numerals = np.column_stack([_usual_numbers(self.cells[:, column]) for column in columns])
         later = slice(len(rows) // 2, None)
         numeric = 2 * numerals[later].sum(axis=0) > self.filled[later][:, columns].sum(axis=0)
         repeats = np.column_stack([_repeats(self.cells[:, column]) for column in columns])
         like_data = np.where(numeric, numerals, repeats & self.filled[:, columns])
         like_data = like_data[:, numeric | (like_data.mean(axis=0) > 0.5)]
         self.likeness = like_data.sum(axis=1) / max(like_data.shape[1], 1)
-        self.numeric = columns[numeric]
+        self.numeric, self.knows_data = columns[numeric], bool(like_data.size)
 
     def header_row(self, expected: Collection[str]) -> int:
         """Of the rows of words above the data, the fullest. Of equally full ones, the last."""
         full = self.filled.sum(axis=1) >= max(2, FULL * self.usual)
         if not full.any():
             raise _no_table()
-        is_data = np.r_[self.likeness >= 0.5, True, True]
+        is_data = np.r_[self.likeness > 0.5, True, True]
         data_start = np.r_[is_data[:-2] & is_data[1:-1] & is_data[2:], True].argmax()
         wanted = {spelling(name).casefold() for name in expected}
 
         def merit(row: int) -> tuple[Any, ...]:
             words = [spelling(cell) for cell in self.cells[row, self.filled[row]]]
             has_wanted = not wanted.isdisjoint(map(str.casefold, words))
-            are_units = 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words)
+            # Units, missing values and whole sentences can all stand right under a header.
+            units = np.mean([bool(_UNIT.fullmatch(x)) or x.lower() in MISSING for x in words])
+            sentences = np.mean([word.count(" ") >= 3 for word in words])
+            are_names = units < 0.6, sentences < 0.6
             misplaced = (self.filled[row] != self.used).sum()
-            return has_wanted, not are_units, -misplaced, -self.likeness[row], row
+            return has_wanted, are_names, -misplaced, -self.likeness[row], row
 
-        candidates = np.flatnonzero(full[:data_start] & ~is_data[:data_start]).tolist()
-        if len(self.numeric) and candidates:
+        candidates = np.flatnonzero((full & (self.likeness < 0.5))[:data_start]).tolist()
+        if self.knows_data and candidates:
             return int(self.lines[max(candidates, key=merit)])
-        # Names that are numbers, such as years, look like data; and so do all rows of words.
+        # Names that are numbers, such as years, look like data.
         widths = self.filled[: data_start + 1].sum(axis=1)
         row = max(range(len(widths)), key=lambda row: (merit(row)[0], widths[row], -row))
         row = row if full[row] else int(full.argmax())
@@ -128,9 +134,11 @@ class _Head:
         """Numbers that name columns, such as years or wavelengths, run in order."""
         if not len(self.numeric) or self.likeness[row] < 1:
             return
-        steps = np.diff(read_numbers(pd.Series(self.cells[row, self.numeric])).values)
-        all_numbers = len(self.numeric) == min(self.used.sum(), HEAD_COLUMNS)
-        if not (all_numbers and ((steps > 0).all() or (steps < 0).all())):
+        values = read_numbers(pd.Series(self.cells[row, self.numeric])).values
+        steps, has_a_word = np.diff(values), len(self.numeric) < self.used[:HEAD_COLUMNS].sum()
+        # A few measurements are in order by chance, but seldom whole and evenly spaced.
+        is_even = len(steps) > 1 and (has_a_word or np.ptp(steps) == 0) and not (values % 1).any()
+        if not (((steps > 0).all() or (steps < 0).all()) and (is_even or len(steps) >= 7)):
             raise ValueError(
                 f"Line {self.lines[row]:,} holds values and not names. Add a header that names "
                 "the columns, or set header_row= if this line is one."
@@ -145,6 +153,13 @@ class _Head:
                 break
             lines.append(int(self.lines[row]))
         return lines
+
+
+def _usual_numbers(cells: Array) -> list[bool]:
+    """Whether each is a number with the column's usual unit. Over plain ones, 450nm is a name."""
+    units = [unit_of(cell) for cell in cells]
+    usual = [unit for unit, _ in Counter(filter(None, units)).most_common(1)]
+    return [unit in usual for unit in units]
 
 
 def _repeats(cells: Array) -> list[bool]:
@@ -162,43 +177,12 @@ def _copies_of(header: "pd.Series[Any]", cells: pd.DataFrame, among: Array) -> "
 
 
 def _remarks(cells: pd.DataFrame, filled: Array, usual: float) -> list[int]:
-    """Lines with a cell or two of text, where the other rows have at least twice as many."""
+    """Lines with one cell, or with two and no number, where other rows have twice as many."""
     if not (is_short := (filled > 0) & (filled <= min(2, usual / 2))).any():
         return []
-    rows = zip(cells.index[is_short], cells[is_short].to_numpy(object), strict=True)
-    return [line for line, row in rows if not any(map(is_numeral, row))]
-
-
-def _summaries(body: pd.DataFrame) -> list[int]:
-    lines: list[int] = []
-    while len(body) > 2 and _is_summary(body):
-        lines.insert(0, body.index[-1])
-        body = body[:-1]
-    return lines
-
-
-def _is_summary(body: pd.DataFrame) -> bool:
-    """Whether the last row has a word such as Mean, and none of the labels of the rows above."""
-    body = body.iloc[:, :HEAD_COLUMNS]
-    row, above = body.iloc[-1], body[:-1]
-    words = {k: cell for k, cell in row.dropna().items() if not is_numeral(cell)}
-    labels = {k: cell for k, cell in words.items() if str(cell).lower() not in MISSING}
-    place = next((k for k, cell in labels.items() if _SUMMARY.fullmatch(str(cell))), None)
-    if place is None or any(above[k].eq(cell).any() for k, cell in labels.items()):
-        return False
-    # In a column of names, Max and Min may be people, so their rows must hold what they say.
-    sign = {"max": 1, "min": -1}.get(labels[place].casefold())
-    if sign and above[place].nunique() > len(above) / 2:
-        measured = row.dropna().index.difference(list(words))
-        return all(_is_extreme(sign, above[k], row[k]) for k in measured)
-    return True
-
-
-def _is_extreme(sign: int, above: "pd.Series[Any]", cell: Any) -> bool:
-    """Whether `cell` repeats a value above, and few lie beyond it, as other summaries may."""
-    *values, last = sign * read_numbers(pd.Series([*above, cell], dtype=object)).values
-    ranked = np.sort(np.nan_to_num(values, nan=-np.inf))
-    return bool(np.isclose(ranked[-6:], last, rtol=1e-3).any())
+    rows = cells[is_short].to_numpy(object)
+    has_no_number = np.array([not any(map(is_numeral, row)) for row in rows])
+    return list(cells.index[is_short][has_no_number | ((filled[is_short] == 1) & (usual > 2))])
 
 
 def _named(body: pd.DataFrame, filled: Array, header: "pd.Series[Any]") -> pd.DataFrame:

@@ -12,8 +12,6 @@ from crl_core.data.files import Files, Sheets, read_files
 from crl_core.data.spelling import listed
 from crl_core.data.tables import FileFormat, FileTable
 
-SUMMARY_ROWS = 10  # a shorter sheet that repeats another's conditions is taken for its summary
-
 
 def read_table(
     path_or_file: Files,
@@ -77,6 +75,7 @@ def dataset_of(
     match_case: bool | None,
 ) -> Dataset:
     """`keys` are the columns that name the conditions."""
+    _refuse_overlapping_sheets(table, keys)
     found = roles.other_columns(table)
     others = [name for name in table.written.columns if name not in keys]
     variables = [name for name in others if name not in found] if columns is None else list(columns)
@@ -92,9 +91,6 @@ def dataset_of(
     subjects = [name for name in unused if found.get(name) == roles.SUBJECT]
     frame = frame.assign(**{name: _labels(table, name).array for name in subjects})
     notes = [*table.notes]
-    if summaries := _summary_sheets(table, keys):
-        frame = frame[~table.written[table.origin].isin(summaries).to_numpy()]
-        notes.append(f"Left out {listed(summaries)}: a short sheet that repeats conditions.")
     for name in unused:
         if name in subjects:
             notes.append(f"Column {name!r} is no variable. It tells which rows share a subject.")
@@ -117,24 +113,17 @@ def _labels(table: FileTable, name: str) -> "pd.Series[str]":
     return table.written[name].map(spelling, na_action="ignore")
 
 
-def _summary_sheets(table: FileTable, keys: Sequence[str]) -> list[str]:
-    """Sheets that share a condition may be copies, so only the user can join long ones."""
-    if not table.sheets or table.origin in keys:
-        return []
-    sheets = table.written[table.origin].to_numpy()
-    labels = (
-        table.written[list(keys)].map(lambda cell: folded(spelling(cell))).assign(_sheet=sheets)
-    )
-    shared = labels[labels.groupby(list(keys))["_sheet"].transform("nunique") > 1][
-        "_sheet"
-    ].unique()
-    long = [name for name in shared if (sheets == name).sum() >= SUMMARY_ROWS]
-    if len(shared) and len(long) != 1:
+def _refuse_overlapping_sheets(table: FileTable, keys: Sequence[str]) -> None:
+    """Sheets that share a condition may be copies, so only the user can join them."""
+    if table.origin is None or table.origin in keys or not table.sheets:
+        return
+    rows = table.written[[table.origin, *keys]].drop_duplicates()
+    labels = rows[list(keys)].map(lambda cell: folded(spelling(cell)))
+    if len(shared := rows[table.origin][labels.duplicated(keep=False).to_numpy()].unique()) > 1:
         raise ValueError(
             f"The sheets {listed(shared)} share a condition, so one may be a copy of another. Set "
             "sheet= to those that you mean."
         )
-    return [name for name in shared if name not in long]
 
 
 def _as_in(table: FileTable, names: Sequence[str]) -> list[str]:

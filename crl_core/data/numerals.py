@@ -6,6 +6,7 @@ is written in any other way is not a number.
 
 import re
 from collections import Counter
+from datetime import timedelta
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -34,7 +35,7 @@ _PATTERNS = {
 _NUMERAL = re.compile(
     rf"[-+−]?(?P<before>(?:[A-Z]{{0,2}}[$€£¥₹]|CHF|EUR|USD|GBP)[{_SPACES}]?)?"
     rf"(?:{'|'.join(_PATTERNS.values())})"
-    rf"[{_SPACES}]?(?P<after>[%‰$€£¥°/a-zA-ZµμΩ][°/·a-zA-ZµμΩ]{{0,9}}[²³]?)?"
+    rf"[{_SPACES}]?(?P<after>[%‰$€£¥°/a-zA-ZµμΩ][°/·a-zA-ZµμΩ]{{0,9}}(?:[²³]|(?<=m)[23])?)?"
 )
 
 
@@ -45,7 +46,7 @@ class Numbers(NamedTuple):
     misfits: Array  # whether it is neither missing nor a number in this notation
     ambiguous: Array  # whether it is like 1,234, while no cell shows what that mark means
     decimal: str = ""  # the decimal mark, if the cells show it
-    unit: str = ""
+    unit: str = ""  # for durations, how 90 is written
 
 
 def is_numeral(cell: object) -> bool:
@@ -54,9 +55,15 @@ def is_numeral(cell: object) -> bool:
     >>> [is_numeral(cell) for cell in (2.5, "1.234,5", "$5", "3 kg", "10³", "50-")]
     [True, True, True, True, False, False]
     """
+    return unit_of(cell) is not None
+
+
+def unit_of(cell: object) -> tuple[str, str] | None:
+    """The signs before and after a number. None if the cell is no number."""
     if isinstance(cell, str):
-        return bool(_NUMERAL.fullmatch(cell))
-    return isinstance(cell, Number) and cell == cell  # NaN is unlike itself
+        match = _NUMERAL.fullmatch(cell)
+        return ((match["before"] or "").strip(), match["after"] or "") if match else None
+    return ("", "") if _kind(cell) else None
 
 
 def read_numbers(column: "pd.Series[Any]", decimal: str = ".") -> Numbers:
@@ -75,20 +82,21 @@ def read_numbers(column: "pd.Series[Any]", decimal: str = ".") -> Numbers:
     nowhere = np.zeros(len(texts), bool)
     if not sample:
         return Numbers(stored, nowhere, nowhere)
-    if sample[0].lower() in ("true", "false"):
+    if is_stored.any():  # a workbook stores 15% as 0.15, so no other notation is allowed beside it
+        found = _read_numerals(texts, ("", ""), decimal)
+        found = found._replace(values=np.where(is_stored, stored, found.values))
+    elif sample[0].lower() in ("true", "false"):
         is_true, is_false = _fit(texts, "(?i)true"), _fit(texts, "(?i)false")
         found = Numbers(np.where(is_true | is_false, is_true, np.nan), nowhere, nowhere)
     elif pattern := _duration_pattern(sample):
         fits, values = _fit(texts, pattern), np.full(len(texts), np.nan)
         values[fits] = [*map(_seconds, texts.filter(fits).to_pylist())]
-        found = Numbers(values, nowhere, nowhere, unit="h:mm:ss")
+        found = Numbers(
+            values, nowhere, nowhere, unit="0:01:30" if sample[0].count(":") == 2 else "1:30"
+        )
     else:
-        # A workbook stores 15% as 0.15, so beside stored numbers no unit is allowed.
-        unit = ("", "") if is_stored.any() else _commonest_unit(sample)
-        found = _read_numerals(texts, unit, decimal)
+        found = _read_numerals(texts, _commonest_unit(sample), decimal)
 
-    if is_stored.any():
-        found = found._replace(values=np.where(is_stored, stored, found.values))
     if (unread := np.isnan(found.values)).any():
         found = found._replace(misfits=unread & np.asarray(_without_missing(texts).is_valid()))
     return found
@@ -100,10 +108,23 @@ def _stored_numbers_and_text(column: "pd.Series[Any]") -> tuple[Array, Texts]:
     if column.dtype.kind in "biuf":
         return column.to_numpy(float, na_value=np.nan), pa.nulls(len(column), pa.string())
     if not isinstance(column.dtype, pd.StringDtype):
-        stored = np.array([isinstance(cell, Number | np.bool_) for cell in column], bool)
-        values[stored] = column[stored].to_numpy(float)
+        # A time of day or a TRUE among plain numbers is a mistake, so only one kind is taken.
+        kinds = [_kind(cell) for cell in column]
+        commonest = [kind for kind, _ in Counter(filter(None, kinds)).most_common(1)]
+        stored = np.array([kind in commonest for kind in kinds], bool)
+        alike = column[stored].infer_objects()
+        values[stored] = alike.dt.total_seconds() if alike.dtype.kind == "m" else alike
         column = column.astype(str).mask(stored)
     return values, pc.utf8_trim_whitespace(pa.array(column.array, pa.large_string()))
+
+
+def _kind(cell: object) -> str:
+    """Of a stored number, and empty for anything else."""
+    if isinstance(cell, bool | np.bool_):
+        return "truth value"
+    if isinstance(cell, timedelta):
+        return "duration"
+    return "number" if isinstance(cell, Number) and cell == cell else ""  # NaN is unlike itself
 
 
 def _without_missing(texts: Texts) -> Texts:
@@ -131,10 +152,11 @@ def _seconds(duration: str) -> float:
 
 
 def _commonest_unit(sample: list[str]) -> tuple[str, str]:
-    """The signs before and after the number."""
-    matches = filter(None, map(_NUMERAL.fullmatch, sample))
-    units = Counter(((match["before"] or "").strip(), match["after"] or "") for match in matches)
-    return max(units, key=units.__getitem__, default=("", ""))
+    units = Counter(filter(None, map(unit_of, sample)))
+    before, after = max(units, key=units.__getitem__, default=("", ""))
+    # A few values such as 2D and 3D are labels.
+    is_label = len(after) == 1 and after.isalpha() and sample[0][-2:-1].isdigit()
+    return ("", "") if is_label and len(set(sample)) <= FEW_VALUES else (before, after)
 
 
 def _read_numerals(texts: Texts, unit: tuple[str, str], decimal: str) -> Numbers:

@@ -18,14 +18,16 @@ NOTES_EMPTY = 1 / 3  # text with more empty cells would cost too many rows as a 
 SUBJECT = "it names each row's subject"
 
 _CONDITION = (
-    r"condition|treat(?:ment|ed)?|intervention|perturbation|regime|env(?:ironment)?|group|arm|cond"
-    r"|experiment|knock.?(?:out|down)|setting|target|guide|drug|dose|bedingung|gruppe"
+    r"condition|treat(?:ment|ed)?|intervention|perturbation|regime|env(?:ironment)?|experiment"
+    r"|knock.?(?:out|down)|setting|target|guide|drug|dose|diet|therapy|bedingung"
 )
-_CONDITION_ALONE = re.compile(rf"(?i)(?:{_CONDITION})s?(?:[\s_.-]*(?:id|no|nr|code|number))?")
+_CONDITION_ALONE = re.compile(  # but for a unit, as in Dose (mg) or conc_uM
+    rf"(?i)(?:{_CONDITION}|(?:study.?|test.?)?group|gruppe|arm|cond|conc|concentration|genotype)s?"
+    r"[\s_.-]*(?:id|no|nr|code|number|[munµ][mgl]|[(\[].*[)\]])?"
+)
 _CONDITION_WITHIN = re.compile(rf"(?i)(?<![a-z])(?:{_CONDITION})")
-_BASELINE = re.compile(
-    r"(?i)base|obs|observation(?:al)?|observed|none|no|nothing|normal|ref|false|0(?:[.,]0*)?"
-)
+_UNTREATED = re.compile(r"(?i)base|obs|observation(?:al)?|observed|none|nothing|ref")
+_BASELINE = re.compile(rf"{_UNTREATED.pattern}|no|normal|false|0(?:[.,]0*)?")  # outcomes have these
 _CONTROL = re.compile(  # anywhere in a label, as in siControl
     r"(?i)(?!.*pos).*(?:baseline|control|ctrl|\bctl|kontrolle|untreated|unperturbed|\bwt\b|wild.?type"
     r"|vehicle|dmso|mock|placebo|sham|reference|non.?targeting|scrambl)"
@@ -34,8 +36,8 @@ _ID = re.compile(r"(?i:(?:^|[\s_.-])(?:id|uuid|barcode)$|^id[\s_].*$)|[a-z]I[dD]
 _SUBJECT = re.compile(
     r"(?i)(?:subject|patient|participant|animal|mouse|donor|person)(?:[\s_.-]*(?:no|nr|number|#))?\.?"
 )
-_SERIAL = re.compile(  # an ID only if its values do not repeat
-    r"(?i)(?:^|[\s_.-])(?:idx|index|nr|no|number|row|#|sample)\.?$"
+_SERIAL = re.compile(  # an ID only if its values do not repeat. NO is a gas.
+    r"(?!NO$)(?i:(?:(?:sample|row|record|case|lfd)[\s_.-]*)?(?:idx|index|nr|no|number|#)?\.?)"
 )
 _BATCH = re.compile(r"(?i)batch|plate|lot(?![a-z])")
 _QUANTITY = re.compile(  # a variable even if it counts 1, 2, 3 down the whole table
@@ -103,7 +105,9 @@ def _numbers_the_rows(name: str, values: Array) -> bool:
     counts_up = (steps == 1).mean() > 0.8
     is_unique = len(np.unique(values)) == len(values)
     # Any name will do for one count down the table. A count that restarts may be a cycle.
-    return bool(counts_up and is_unique) or bool(_SERIAL.search(name) and (counts_up or is_unique))
+    return bool(counts_up and is_unique) or bool(
+        _SERIAL.fullmatch(name) and (counts_up or is_unique)
+    )
 
 
 def levels(table: FileTable) -> dict[str, int]:
@@ -118,7 +122,7 @@ def levels(table: FileTable) -> dict[str, int]:
 
 
 def guess_condition(table: FileTable, counts: dict[str, int]) -> list[str]:
-    """A column with clear clues; or else the files; or else flags; or else text with few labels."""
+    """A column with clear clues; or else the files; or else flags. Without a clue, none."""
     flags = [name for name in counts if counts[name] == 2 and _is_flag(table.values[name])]
     clues = {name: _clues(table.values[name], counts[name], name in flags) for name in counts}
     clues.pop(table.origin or "", None)
@@ -136,7 +140,7 @@ def guess_condition(table: FileTable, counts: dict[str, int]) -> list[str]:
         return [best]
     if flags and len(table.values[flags].drop_duplicates()) <= 0.75 * 2 ** len(flags):
         return flags
-    return [best] if clues.get(best, 0) > 0 else []
+    return []
 
 
 def _is_flag(column: "pd.Series[Any]") -> bool:
@@ -161,15 +165,16 @@ def _clues(column: "pd.Series[Any]", count: int, is_flag: bool) -> float:
         return 0
     labels = [spelling(label) for label in column.dropna().unique()]
     has_control = any(map(_CONTROL.match, labels))
-    baseline = 4 if has_control else 2 * any(map(_BASELINE.fullmatch, labels))
-    return 0.5 + baseline + 3 * bool(_CONDITION_WITHIN.search(name)) + 2 * in_blocks
+    baseline = 4 if has_control else 2 * any(map(_UNTREATED.fullmatch, labels))
+    is_named_so = _CONDITION_ALONE.fullmatch(name) or _CONDITION_WITHIN.search(name)
+    return 0.5 + baseline + 3 * bool(is_named_so) + 2 * in_blocks
 
 
-def _baseline_rank(label: str) -> int:
-    """2 for a label that is just such a word, and 1 for one that has it among others."""
+def _baseline_rank(label: str) -> float:
+    """A word such as control ranks high, and the less there is beside it, the higher."""
     if _BASELINE.fullmatch(label):
         return 2
-    return (1 + (len(label) <= 9)) * bool(_CONTROL.match(label))
+    return 1 + 9 / max(len(label), 9) + 0.1 / len(label) if _CONTROL.match(label) else 0
 
 
 def guess_baseline(conditions: pd.DataFrame) -> int:

@@ -10,7 +10,7 @@ import pandas as pd
 from crl_core.data.arrays import Array
 from crl_core.data.cells import is_meant_as_numbers
 from crl_core.data.layout import Grid, find_table
-from crl_core.data.numerals import Numbers, read_numbers
+from crl_core.data.numerals import FEW_VALUES, Numbers, read_numbers
 from crl_core.data.spelling import line_numbers, listed
 from crl_core.data.text_files import SEPARATORS
 
@@ -59,7 +59,7 @@ def table_in(grid: Grid, asked: FileFormat, expected: Collection[str]) -> FileTa
     # Files have semicolons because their commas mark decimals.
     assumed = asked.decimal or ("," if asked.separator == ";" else ".")
     read = {name: read_numbers(column, assumed) for name, column in cells.items()}
-    shown = {each.decimal for each in read.values() if each.decimal and not each.misfits.any()}
+    shown = {each.decimal for each in read.values() if _shows_the_mark(each, assumed)}
     known = asked.decimal or (shown.pop() if len(shown) == 1 else None)
     decimal = known or assumed
 
@@ -82,6 +82,13 @@ def table_in(grid: Grid, asked: FileFormat, expected: Collection[str]) -> FileTa
     notes += [f"Left out {line_numbers(lines)}: {why}." for why, lines in skipped.items()]
     frame = pd.DataFrame(values, written.index)
     return FileTable(written, frame, used, notes, units, column_notes, problems)
+
+
+def _shows_the_mark(numbers: Numbers, assumed: str) -> bool:
+    """A few values such as 1,2 may be labels, which cannot overturn what the separator suggests."""
+    if not numbers.decimal or numbers.misfits.any():
+        return False
+    return numbers.decimal == assumed or len(np.unique(numbers.values[:1_000])) > FEW_VALUES
 
 
 def _first(column: "pd.Series[Any]", among: Array) -> str:
@@ -123,7 +130,9 @@ def _column_notes(column: "pd.Series[Any]", numbers: Numbers, decimal: str) -> I
             yield f"{start} stays text, because of {_first(column, numbers.misfits)}."
     else:
         gaps = np.isnan(numbers.values)
-        if numbers.unit:
+        if ":" in numbers.unit:
+            yield f"{start} was read as durations, so that {numbers.unit} is 90."
+        elif numbers.unit:
             yield f"{start} was read as numbers, from cells with the unit {numbers.unit}."
         if numbers.ambiguous.any() and decimal not in column[numbers.ambiguous].iloc[0]:
             yield f"{start} has {_first(column, numbers.ambiguous)}, read as over a thousand."

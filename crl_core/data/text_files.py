@@ -19,7 +19,7 @@ from crl_core.data.layout import HEAD_ROWS, Grid
 from crl_core.data.numerals import Texts, is_numeral
 
 # The encodings that are detected. With more to choose from, a few accents pass for Chinese.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 DETECTED_SEPARATORS = "\t;,|"  # any sentence has spaces, so those must be asked for

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, time, timedelta
+from datetime import datetime, time
 from functools import reduce
 from io import BytesIO
 from typing import Any
@@ -12,7 +12,13 @@ from xml.etree.ElementTree import ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from crl_core.data.file_limits import check_size, is_mostly_empty
 from crl_core.data.layout import HEAD_ROWS, Grid
@@ -42,7 +48,7 @@ class Workbook:
             _check_extent(xml, name)
             _refuse_uncalculated(xml, name, b"fullCalcOnLoad" in self._summary)
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
-            rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+            rows = sheet.to_python(skip_empty_area=False, empty_as_none=True, preserve_errors=True)
         plain = [[cell if type(cell) is float else _plain(cell) for cell in row] for row in rows]
         frame = pd.DataFrame(plain, range(1, len(rows) + 1), dtype=object)
         return Grid(frame, pd.Series(frame.shape[1], frame.index))
@@ -60,12 +66,12 @@ def _is_sheet(element: Any, name: str) -> bool:
 
 
 def _plain(cell: Any) -> Any:
-    """Durations become seconds. A spreadsheet stores a short one as a time of day."""
+    """A spreadsheet stores a short duration as a time of day."""
     if isinstance(cell, str):
         return cell.strip() or None
     if isinstance(cell, time):
-        cell = datetime.combine(datetime.min, cell) - datetime.min
-    return cell.total_seconds() if isinstance(cell, timedelta) else cell
+        return datetime.combine(datetime.min, cell) - datetime.min
+    return cell.value if isinstance(cell, CellError) else cell
 
 
 @contextmanager

@@ -45,7 +45,7 @@ _ON_THE_PAGE = {
     rf"\b({'|'.join(READ_OPTIONS)})=": lambda found: f"“{READ_OPTIONS[found[1]]}”",
     "; in Python, a dict names each": lambda _: "",
     "Leave out latent_dim and degree": lambda _: "Leave both sizes open",
-    r" pandas reads None.*": lambda _: "",
+    r" If pandas read the file.*": lambda _: "",
     "latent_dim": lambda _: "“Hidden variables”",
     r"^(?:x|train)\b": lambda _: "The table",
 }

@@ -1,5 +1,6 @@
 """Nothing in a file changes its value or goes missing without a word."""
 
+import datetime
 import io
 import subprocess
 import sys
@@ -64,6 +65,7 @@ def noted(data, *words):
         ["1 2", "3 4"],
         ["1:10", "1:20"],
         ["<5", "7"],
+        ["2D", "3D"],
         [f"({k}.5)" for k in range(60)],
         ["1_000", "2"],
         ["EU", "NA"],
@@ -83,6 +85,7 @@ def test_cells_that_are_not_numbers_in_one_notation_stay_as_written(cells):
         (["1'234.5", "2e3"], [1234.5, 2000]),
         (["-$1,234.50", "$7"], [-1234.5, 7]),
         (["3,5 m²", "4m²"], [3.5, 4]),
+        (["20.5 kg/m2", "7 kg/m2"], [20.5, 7]),
         (["1,5", "n.a."], [1.5, np.nan]),
         (["0:01:30", "26:00:00"], [90, 93_600]),
         (["TRUE", "false"], [1, 0]),
@@ -119,6 +122,19 @@ def test_the_whole_column_decides_and_other_columns_settle_a_doubt():
     data = read(csv(table(600, x=cells), sep=";", decimal=","))
     assert set(data.to_frame()["x"]) == {816, 3071}
     assert noted(data, "'3.071' in line 402", "over a thousand")
+
+
+def test_a_few_labels_with_commas_do_not_turn_decimals_into_thousands():
+    frame = table(w=["1.912", "1.204"], ticked=["1,2", "3"])[["condition", "w", "ticked"]]
+    assert set(read(csv(frame)).baseline["w"]) == {1.912, 1.204}
+
+
+@pytest.mark.parametrize("stray", [False, datetime.time(10, 5)])
+def test_a_stray_time_or_truth_value_in_a_workbook_is_no_number(stray):
+    def edit(book):
+        book.worksheets()[0].write("B9", stray, book.add_format({"num_format": "h:mm"}))
+
+    assert noted(read(xlsx({"s": table()}, edit)), "'a' stays text", "line 9")
 
 
 def test_a_stray_word_among_decimal_commas_is_the_one_that_is_blamed():
@@ -231,10 +247,46 @@ def test_each_line_that_is_left_out_is_noted_with_its_place_in_the_file():
         "Left out line 1: above the header.",
         "Left out line 3: units or descriptions of the columns.",
         "Left out line 25: the header again.",
-        "Left out line 26: a remark, with no measurement.",
-        "Left out line 67: a summary of the rows above.",
+        "Left out line 26: a remark, or almost empty.",
+        "Left out line 67: a summary of other rows.",
         "Left out the column 'note': it holds notes or names.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        ("Pb,Cd,Zn\nNA,NA,NA", "Pb,Cd,Zn"),
+        ("t,u,i\ns,V,A", "t,u,i"),
+        ("p,q,r\nHow old are you,How tall are you,What do you weigh", "p,q,r"),
+        ("Reader,Tecan,Ann\n450nm,560nm,600nm", "450nm,560nm,600nm"),
+        ("Model,Zeta\nTemp,25\nRuns,3\nGain,1.5\n\np,q,r", "p,q,r"),
+        ("2019,2020,2021", "2019,2020,2021"),
+    ],
+)
+def test_the_header_is_found_with_no_name_to_look_for(top, names):
+    content = f"{top}\n".encode() + csv(table()[list("abc")], header=False)
+    assert ",".join(overview(content).columns) == names
+
+
+def test_a_table_of_words_has_its_header_found_and_one_of_numbers_needs_one():
+    words = b"Survey,Ann Lee,March 2024\nsmokes,mood,kind\n" + b"yes,good,a\nno,bad,b\n" * 9
+    assert overview(words).columns == ["smokes", "mood", "kind"]
+    with pytest.raises(ValueError, match="Line 1 holds values"):
+        overview(b"1.1,5.2,9.3\n" + csv(table()[list("abc")], header=False))
+
+
+def test_summaries_are_found_by_their_label_or_by_their_numbers():
+    frame = table().assign(sample=[f"s{row}" for row in range(ROWS)])
+    header, *rows = csv(frame[["condition", "sample", *"abc"]]).decode().splitlines()
+    rows[20:20] = ["control,Mean,5,5,5", "control,SD,1,1,1"]
+    foot = [",Mean value,5,5,5", ",%RSD,20,20,20"]
+    assert_rows(read("\n".join([header, *rows, *foot]).encode()), table())
+
+    numbers = table()[list("abc")]
+    unlabelled = csv(numbers) + b"\n" + csv(numbers.agg(["mean", "std"]).round(2), header=False)
+    assert overview(unlabelled).rows == ROWS
+    assert overview(csv(numbers) + b"\n" + csv(numbers[:2], header=False)).rows == ROWS + 2
 
 
 def test_max_is_a_subject_unless_the_row_holds_the_maxima():
@@ -281,6 +333,17 @@ def test_an_outcome_is_not_guessed_to_be_the_condition(rng, name, is_sorted):
     assert overview(csv(diets)).condition == ("diet",)
 
 
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [("histology", ["normal", "mild"]), ("outcome", ["alive", "dead"]), ("blood_group", "A0")],
+)
+def test_labels_that_give_no_clue_are_not_guessed_to_be_the_condition(rng, name, labels):
+    frame = table().drop(columns="condition").assign(**{name: rng.choice(list(labels), ROWS)})
+    assert overview(csv(frame)).condition == ()
+    dosed = frame.assign(**{"Dose (mg)": rng.choice([0, 1, 10], ROWS)})
+    assert overview(csv(dosed)).condition == ("Dose (mg)",)
+
+
 def parts():
     return {name: rows.drop(columns="condition") for name, rows in table().groupby("condition")}
 
@@ -311,7 +374,7 @@ def test_files_that_disagree_are_refused(spoil, cause):
 
 
 def test_each_visible_sheet_may_hold_a_condition():
-    about = pd.DataFrame({"who": ["Ann", "Bob"], "when": ["May", "June"]})
+    about = pd.DataFrame({"who": ["Ann", "Bob", "Cy"], "when": ["May", "June", "July"]})
     sheets = parts() | {"about": about, "old": table(90, seed=5).drop(columns="condition")}
     book = xlsx(sheets, lambda book: book.worksheets()[-1].hide())
     data = read(book, condition=None)
@@ -319,6 +382,15 @@ def test_each_visible_sheet_may_hold_a_condition():
     assert noted(data, "'old'", "hidden")
     assert noted(data, "'about'", "other columns")
     assert list(read(book, condition=None, sheet=["control", "old"]).conditions) == ["old"]
+
+
+def test_a_short_sheet_with_a_further_column_is_a_condition_and_a_summary_is_none():
+    sheets = {name: rows[:15] for name, rows in parts().items()}
+    sheets["d2"] = sheets["d2"].assign(notes="fine")
+    data = read(xlsx(sheets | {"Summary": sheets["d1"][:3]}), condition=None)
+    assert list(data.conditions) == ["d1", "d2"]
+    with pytest.raises(ValueError, match=r"Sheet 'd1'.* several columns called 'a'"):
+        read(xlsx(sheets | {"d1": sheets["d1"].set_axis(list("aab"), axis=1)}), condition=None)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")

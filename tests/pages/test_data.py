@@ -31,8 +31,8 @@ def test_files_are_conditions_and_what_was_left_out_is_listed(visit, shelf):
     control_rows, up = (rows.to_csv(index=False) for rows in (DATA.baseline, DATA.conditions["up"]))
     page = upload(visit("data"), control=control_rows, up=f"Day two\n{up}Mean,2\n")
     assert "The changes confirm 1 of 1 arrow." in page.text
-    assert "utf-8 text, separated by commas, with decimal points" in page.text
-    assert "up: Left out line 303: a summary of the rows above." in page.text
+    assert "ascii text, separated by commas, with decimal points" in page.text
+    assert "up: Left out line 303: a summary of other rows." in page.text
 
 
 def test_a_refusal_names_the_control_that_settles_it(visit, shelf):
