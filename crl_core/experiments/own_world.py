@@ -25,6 +25,7 @@ TRIAL_ROWS, MORE_ROWS = 2_000, 20
 THINNING = (
     0.05  # a range that grows by more than this, with `MORE_ROWS` times the rows, has no edge
 )
+FARTHEST = 1e12  # standard deviations; beside such a value, a float keeps four digits of another
 FULL = 0.12  # the widest gap in a box that still looks full
 
 
@@ -90,9 +91,15 @@ class OnWorld(Experiment[W]):
                     "Add "
                     "noise to them, or take this world to the page Graph."
                 )
-            _ = self.own_changes
+            farthest = max(self.own_changes, key=lambda change: change.distance, default=None)
         except ValueError as error:
             return str(error)
+        if self.decodes and farthest and farthest.distance > FARTHEST:
+            return (
+                f"An intervention takes a latent {farthest.distance:.0e} standard deviations from "
+                "its mean. Rounding would then hide the other latents in the observed columns. "
+                "Choose a milder intervention."
+            )
         return None
 
     def overload(self) -> str | None:

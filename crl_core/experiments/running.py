@@ -17,7 +17,7 @@ from crl_core.learners.catalogue import LEARNERS, Task
 from crl_core.threads import one_thread
 from crl_core.worlds.world import Draw, Truth, World
 
-HELD_OUT_ROWS, COMPARED_ROWS = 1_500, 20
+HELD_OUT_ROWS = 1_500
 
 
 def simulate(config: Config) -> tuple[Dataset, Truth]:
@@ -103,8 +103,7 @@ def _as_sampled(data: Dataset, truth: Truth) -> Dataset:
             data.baseline, data.conditions, names=names, baseline_name=data.baseline_name
         )
     for name, rows in [(None, data.baseline), *data.conditions.items()]:
-        latents = truth.latents if name is None else truth.conditions.get(name)
-        if latents is None or not truth.world.explains(latents, rows[:COMPARED_ROWS]):
+        if not truth.belongs_to(rows, name):
             what = "the baseline" if name is None else f"condition {name!r}"
             raise ValueError(
                 f"truth belongs to other data: {what} does not start with the rows that were "

@@ -14,6 +14,10 @@ Values = Mapping[str, Array]
 Mechanism = Callable[[Values, int, Rng], Array]  # (variables so far, rows, rng) → a column
 
 
+class Unreadable(Exception):
+    """A mistake in a typed line. Its message is shown under that line."""
+
+
 class Call(NamedTuple):
     function: Function
     arguments: int

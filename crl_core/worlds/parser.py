@@ -5,7 +5,6 @@ Python's parser only builds the tree. Nothing is ever compiled or run by it.
 
 import ast
 import re
-import unicodedata
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import accumulate
@@ -14,8 +13,8 @@ import numpy as np
 
 from crl_core.data.arrays import Array
 from crl_core.data.spelling import suggestion
-from crl_core.worlds import functions
-from crl_core.worlds.equations import Call, Equation, Formula, mistake
+from crl_core.worlds import functions, symbols
+from crl_core.worlds.equations import Call, Equation, Formula, Unreadable, mistake
 
 MAX_CHARACTERS = 20_000
 MAX_VARIABLES = 200
@@ -24,7 +23,7 @@ MAX_OPERATIONS = 600  # in one equation: room for a weighted sum of all the othe
 MAX_ARGUMENTS = 100
 
 _TYPOGRAPHY = str.maketrans(
-    {"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "²": "^2", "³": "^3", "π": " pi "}
+    {"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "π": " pi "}
     | {"≤": "<=", "≥": ">=", "≠": "!=", "∼": "~", "←": "=", "\ufeff": "", "\u200b": ""}
 )
 _NAME = r"[^\W\d]\w*"
@@ -57,10 +56,6 @@ _OPERATORS: dict[type, functions.Function] = {
 }
 
 
-class _Unreadable(Exception):
-    """Its message is shown under the line."""
-
-
 @lru_cache(maxsize=256)
 def parse(text: str, place: str = "Line") -> tuple[Equation, ...]:
     """Equations separated by new lines or semicolons. `#` starts a comment.
@@ -82,7 +77,7 @@ def parse(text: str, place: str = "Line") -> tuple[Equation, ...]:
     for where, line in lines:
         try:
             equation = _equation(line, where)
-        except _Unreadable as error:
+        except Unreadable as error:
             raise mistake(where, line, str(error)) from None
         if first := equations.get(equation.name):
             raise equation.mistake(f"{equation.name} already has an equation: {first.text[:80]}")
@@ -91,13 +86,13 @@ def parse(text: str, place: str = "Line") -> tuple[Equation, ...]:
 
 
 def _equation(line: str, place: str) -> Equation:
-    plain = unicodedata.normalize("NFKC", line)  # z₁ is z1
+    plain = symbols.plain(line)
     if do := re.fullmatch(r"do\s*\((.*)\)", plain):
         plain = do[1].strip()
     if not (found := _EQUATION.fullmatch(plain)) or not found[2].strip():
-        raise _Unreadable("An equation is a name, = and a formula, such as b = 2*a + normal(0, 1).")
+        raise Unreadable("An equation is a name, = and a formula, such as b = 2*a + normal(0, 1).")
     if found[1] in _WORDS or found[1] == "pi":
-        raise _Unreadable(f"{found[1]} has a meaning of its own; choose another name.")
+        raise Unreadable(f"{found[1]} has a meaning of its own; choose another name.")
     steps = _postfix(_tree(found[2]))
     parents = tuple(dict.fromkeys(step for step in steps if isinstance(step, str)))
     noisy = any(isinstance(step, Call) and step.noisy for step in steps)
@@ -108,12 +103,12 @@ def _tree(formula: str) -> ast.expr:
     tokens = [_token(found) for found in _TOKEN.finditer(formula)]
     depths = list(accumulate((token in "([") - (token in ")]") for token in tokens))
     if max(depths) > MAX_NESTING:
-        raise _Unreadable(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
+        raise Unreadable(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
     if min(depths) < 0 or depths[-1]:
-        raise _Unreadable("Its brackets do not match. An equation must fit on one line.")
+        raise Unreadable("Its brackets do not match. An equation must fit on one line.")
     operands = sum(token[0] == _MARK or token[0].isdigit() or token in "()[]," for token in tokens)
     if len(tokens) - operands + tokens.count("(") > MAX_OPERATIONS:
-        raise _Unreadable(f"It has more than {MAX_OPERATIONS} operations, which is the limit.")
+        raise Unreadable(f"It has more than {MAX_OPERATIONS} operations, which is the limit.")
     try:
         return ast.parse(" ".join(tokens), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):
@@ -123,20 +118,20 @@ def _tree(formula: str) -> ast.expr:
             hint = " Separate equations with ; or a new line."
         else:
             hint = " Is an operator or a value missing? Compare with ==."
-        raise _Unreadable(f"This is not a formula.{hint}") from None
+        raise Unreadable(f"This is not a formula.{hint}") from None
 
 
 def _token(found: re.Match[str]) -> str:
     word = found[0]
     if found.lastgroup == "number":
         if not np.isfinite(float(word)):
-            raise _Unreadable(f"{word[:40]} is too large a number.")
+            raise Unreadable(f"{word[:40]} is too large a number.")
         return repr(float(word))
     if found.lastgroup == "name":
         return word if word in _WORDS else _MARK + word
     if found.lastgroup == "other":
         hint = " Write sin(a), with no np. or math. before it." if word == "." else ""
-        raise _Unreadable(f"{word!r} cannot be used in an equation.{hint}")
+        raise Unreadable(f"{word!r} cannot be used in an equation.{hint}")
     return _SIGNS.get(word, word)
 
 
@@ -147,10 +142,10 @@ def _postfix(tree: ast.expr) -> tuple[np.float64 | str | Call, ...]:
     while todo:
         node, depth = todo.pop()
         if depth > MAX_NESTING:
-            raise _Unreadable(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
+            raise Unreadable(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
         step, operands = _step(node)
         if len(operands) > 2 * MAX_ARGUMENTS:
-            raise _Unreadable(f"A call or chain has too many parts; the limit is {MAX_ARGUMENTS}.")
+            raise Unreadable(f"A call or chain has too many parts; the limit is {MAX_ARGUMENTS}.")
         steps.append(step)
         # In a + b + c the left side only looks nested.
         chained = node.left if isinstance(node, ast.BinOp) else None
@@ -180,15 +175,13 @@ def _step(node: ast.expr) -> tuple[np.float64 | str | Call, list[ast.expr]]:
         case ast.Call(ast.Name(id=name), arguments, keywords):
             named = {(keyword.arg or _MARK)[1:]: keyword.value for keyword in keywords}
             if len(named) < len(keywords):
-                raise _Unreadable("An argument is given twice.")
+                raise Unreadable("An argument is given twice.")
             return _call(name[1:], arguments, named)
         case ast.Call():
-            raise _Unreadable("Write products with *, as in 2*(a + b).")
+            raise Unreadable("Write products with *, as in 2*(a + b).")
         case ast.Tuple():
-            raise _Unreadable(
-                "There is a stray comma. Write 0.5, not 0,5, and ; between equations."
-            )
-    raise _Unreadable("This is not a formula. Square brackets belong in choice and table alone.")
+            raise Unreadable("There is a stray comma. Write 0.5, not 0,5, and ; between equations.")
+    raise Unreadable("This is not a formula. Square brackets belong in choice and table alone.")
 
 
 def _operator(operator: ast.AST, operands: int) -> Call:
@@ -207,7 +200,7 @@ def _call(
         return Call(partial(functions.table, weights), len(parents), name, noisy=True), parents
     if name in functions.FOLDS:
         if named or not 2 <= len(arguments) <= MAX_ARGUMENTS:
-            raise _Unreadable(f"{name} takes 2 to {MAX_ARGUMENTS} values, as in {name}(a, 0).")
+            raise Unreadable(f"{name} takes 2 to {MAX_ARGUMENTS} values, as in {name}(a, 0).")
         return Call(functions.FOLDS[name], len(arguments), name), arguments
     if not (known := functions.NOISES.get(name) or functions.FUNCTIONS.get(name)):
         every = f"The functions are {', '.join(functions.NAMES)}. Write products with *."
@@ -217,14 +210,14 @@ def _call(
                 "Write probabilities with table. For a page's own, use "
                 "crl.simulate(config)[1].world."
             )
-        raise _Unreadable(f"There is no function {typed[:40]!r}. {hint}")
+        raise Unreadable(f"There is no function {typed[:40]!r}. {hint}")
     function, parameters = known
     given = dict(zip(parameters, arguments, strict=False)) | named
     required = {key for key, default in parameters.items() if default is functions.REQUIRED}
     if len(given) < len(arguments) + len(named) or not required <= set(given) <= set(parameters):
         numbers = all(isinstance(argument, ast.Constant) for argument in arguments[-2:])
         comma = " Write 0.5, not 0,5." if numbers and len(arguments) > len(parameters) else ""
-        raise _Unreadable(f"It is written {name}({', '.join(parameters)}).{comma}")
+        raise Unreadable(f"It is written {name}({', '.join(parameters)}).{comma}")
     operands = [given.get(key) or ast.Constant(default) for key, default in parameters.items()]
     return Call(function, len(operands), name, name in functions.NOISES), operands
 
@@ -240,7 +233,7 @@ def _choices(arguments: list[ast.expr], named: dict[str, ast.expr]) -> list[ast.
     elif not (len(lists) == len(parts) == 2 and arguments and set(named) <= {"p", "weights"}):
         lists = []
     if not lists or len(lists[0]) != len(lists[1]) or len(lists[0]) < 2:
-        raise _Unreadable(
+        raise Unreadable(
             "Write choice(0, 1, 2) for equal chances, or choice([0, 1, 2], [0.2, 0.3, 0.5]) with "
             "one weight for each value."
         )
@@ -256,7 +249,7 @@ def _weights(arguments: list[ast.expr], named: dict[str, ast.expr]) -> Array:
             and weights.min() >= 0 < weights.sum(-1).min()
         ):
             return weights
-    raise _Unreadable(
+    raise Unreadable(
         "Write table(a, [[0.9, 0.1], [0.2, 0.8]]): the parents, then lists of numbers, nested one "
         "level deeper for each parent. The innermost are weights ≥ 0 for the categories 0, 1 and "
         "so on."

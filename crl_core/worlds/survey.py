@@ -7,13 +7,16 @@ from math import floor, log10
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng, random_stream, standardise
-from crl_core.worlds.equations import Equation, Formula, Values, is_hidden
+from crl_core.worlds.equations import Equation, Formula, Values, is_hidden, mistake
 from crl_core.worlds.linearity import is_linear
 from crl_core.worlds.parser import parse
 from crl_core.worlds.world import MAX_CATEGORIES, World
 
 ROWS = 2_000
 KINDS = ("do", "perfect", "soft")
+# Variances square the values, and floats end at 1e±308. The rest is room for the tails of a sample.
+SMALLEST, LARGEST = 1e-120, 1e120
+ROUNDING = 2 * np.finfo(float).eps  # values that differ by no more than this share are the same
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Change:
     cut: bool  # whether its targets no longer depend on any variable
     fills: bool = True  # whether no weighted sum of the variables that still vary is constant
     idle: bool = False  # whether it leaves every mean and covariance as it was
+    distance: float = 0.0  # how many standard deviations from its mean it takes any variable
 
     @property
     def main(self) -> int:
@@ -44,11 +48,8 @@ class Survey:
         self._rows = self.world.draw(ROWS, random_stream(0)).latents
         self._sorted = np.sort(self._rows, axis=0).T
         for equation in self.equations:
-            if not is_hidden(equation.name) and not np.ptp(self._column(equation.name)):
-                raise equation.mistake(
-                    "It has the same value in every row. Add noise, such as + normal(0, 1), or "
-                    f"call it _{equation.name} if it is a constant for other lines to use."
-                )
+            if not is_hidden(equation.name):
+                _check_range(equation, self._column(equation.name))
 
     def _column(self, name: str) -> Array:
         return np.asarray(self._sorted[self.names.index(name)])
@@ -56,7 +57,16 @@ class Survey:
     def change(self, text: str, line: int = 1) -> Change:
         # The blank lines make a mistake name the line that it is on.
         drawn = self.world.draw(ROWS, random_stream(0), "\n" * (line - 1) + text)
-        replaced, varies = parse(text), np.ptp(drawn.latents, axis=0) > 0
+        replaced, sizes = parse(text), abs(drawn.latents).max(axis=0)
+        if sizes.max() > LARGEST:
+            raise mistake(
+                f"Intervention, line {line}",
+                text,
+                f"It takes {self.names[sizes.argmax()]} to {sizes.max():.0e}, and the limit is "
+                f"{LARGEST:.0e}. Choose a milder intervention.",
+            )
+        varies = np.ptp(drawn.latents, axis=0) > 0
+        distance = float(abs(self._scores(drawn.latents)).max())
         free = standardise(drawn.latents[:, varies].astype(float))[0]
         return Change(
             "; ".join(equation.text for equation in replaced),
@@ -64,11 +74,16 @@ class Survey:
             np.flatnonzero(~varies).tolist(),
             not any(equation.parents for equation in replaced),
             not varies.any() or np.linalg.matrix_rank(free, 1e-8) == varies.sum(),
-            np.allclose(self._moments(drawn.latents), self._moments(self._rows), atol=0.02),
+            distance < ROWS  # one row that far out would move a mean by a standard deviation
+            and np.allclose(self._moments(drawn.latents), self._moments(self._rows), atol=0.02),
+            distance,
         )
 
+    def _scores(self, rows: Array) -> Array:
+        return np.asarray((rows - self._rows.mean(axis=0)) / self._rows.std(axis=0))
+
     def _moments(self, rows: Array) -> Array:
-        scores = (rows - self._rows.mean(axis=0)) / self._rows.std(axis=0)
+        scores = self._scores(rows)
         return np.vstack([scores.mean(axis=0), np.cov(scores.T)])
 
     def categories(self, name: str) -> list[int]:
@@ -136,6 +151,24 @@ class Survey:
     def linear(self) -> bool:
         formulas = (equation.mechanism for equation in self.equations)
         return all(isinstance(each, Formula) and is_linear(each) for each in formulas)
+
+
+def _check_range(equation: Equation, values: Array) -> None:
+    if (size := abs(values).max()) > LARGEST:
+        raise equation.mistake(
+            f"Its values reach {size:.0e}, and the limit is {LARGEST:.0e}. Use larger units, or "
+            "take its logarithm."
+        )
+    if (width := np.ptp(values)) <= ROUNDING * size:
+        raise equation.mistake(
+            "It has the same value in every row. Add noise, such as + normal(0, 1), or "
+            f"call it _{equation.name} if it is a constant for other lines to use."
+        )
+    if width < SMALLEST:
+        raise equation.mistake(
+            f"Its values differ by at most {width:.0e}, and they must differ by {SMALLEST:.0e}. "
+            "Use smaller units, or take its logarithm."
+        )
 
 
 def _tilted(values: Array, centre: float, _: Values, rows: int, rng: Rng) -> Array:

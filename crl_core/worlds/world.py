@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
 from crl_core.data.arrays import (
     MAX_VALUES,
@@ -30,6 +30,9 @@ MAX_MONOMIALS = 10_000
 MAX_COLUMNS = 2_048
 MAX_CATEGORIES = 10
 CHUNK_VALUES = 2**21  # monomials are made for a few rows at a time
+COMPARED_ROWS = 20  # enough to tell one sample from another
+ROUNDING = 1e-3  # the relative error of a number that was saved with four digits
+SAME_CELLS = 0.8  # the share that must agree; a user may have blanked or spoilt the others
 DECODER_STREAM, NOISE_STREAM, SAMPLE_STREAM = 1, 2, 8
 
 
@@ -49,6 +52,22 @@ class Truth:
     latents: Array  # behind the baseline's rows
     conditions: dict[str, Array]  # the latents behind each condition's rows
     targets: Array  # (conditions, variables): which equations each condition replaced
+    # The first observations of the baseline (under None) and of each condition. They are kept,
+    # because a decoder with noise of its own would not give the same ones again.
+    first_rows: dict[str | None, Array]
+
+    def belongs_to(self, observed: pd.DataFrame, condition: str | None = None) -> bool:
+        """Whether these rows start like those that were sampled, but for rounding and a few gaps."""
+        if condition not in self.first_rows:
+            return False
+        rows = np.asarray(observed[:COMPARED_ROWS], dtype=float)
+        sampled = self.first_rows[condition][: len(rows)]
+        if not 0 < len(rows) == len(sampled):
+            return False
+        sampled = sampled.reshape(len(rows), -1)
+        same = np.isclose(rows, sampled, rtol=ROUNDING, atol=0)
+        telling = (rows != 0) | (sampled != 0)  # any two tables of rare counts share their zeros
+        return bool(same[telling].sum() >= SAME_CELLS * telling.sum())
 
     @property
     def names(self) -> list[str]:
@@ -218,15 +237,6 @@ class World:
             )
         return observed
 
-    def explains(self, latents: Array, observed: ArrayLike) -> bool:
-        """Whether most of these observations are of the first of these rows, up to the noise."""
-        rows = np.asarray(observed, dtype=float)
-        if not 0 < len(rows) <= len(latents):
-            return False
-        expected = self.observe(latents[: len(rows)]).reshape(len(rows), -1)
-        slack = 4 * np.ravel(self._noise_spread) if self.noise else 0
-        return bool((abs(rows - expected) <= slack + 1e-3 * abs(expected) + 1e-9).mean() > 0.8)
-
     def bundle(self, baseline: Draw, conditions: Mapping[str, Draw]) -> tuple[Dataset, Truth]:
         """Part draws into what a learner may see, and what it may not."""
         seen = {name: draw.observed for name, draw in conditions.items()}
@@ -237,7 +247,9 @@ class World:
         hit = [[name in draw.targets for name in self.names] for draw in conditions.values()]
         latents = {name: draw.latents for name, draw in conditions.items()}
         targets = np.array(hit, bool).reshape(len(conditions), len(self.names))
-        return data, Truth(self, baseline.latents, latents, targets)
+        every = [(None, baseline), *conditions.items()]
+        first_rows = {name: draw.observed[:COMPARED_ROWS].copy() for name, draw in every}
+        return data, Truth(self, baseline.latents, latents, targets, first_rows)
 
     def __str__(self) -> str:
         return (
@@ -272,7 +284,10 @@ class World:
 
     @cached_property
     def _noise_spread(self) -> Array:
-        return np.asarray(self.noise * self.observe(self._usual_latents).std(axis=0))
+        usual = self.observe(self._usual_latents)
+        # Dividing by a power of two changes no digit, and keeps the squares finite at any scale.
+        unit = np.ldexp(0.5, np.frexp(abs(usual).max(axis=0).astype(float))[1])
+        return np.asarray(self.noise * ((usual / unit).std(axis=0) * unit))
 
     def _named(
         self, interventions: Iterable[Equations] | Mapping[str, Equations]
