@@ -12,6 +12,9 @@ from crl_core.learners.latents.subspace import whitener
 from crl_core.polynomials import Polynomial, least_squares, monomials
 
 CHUNK = 512
+FARTHEST = 1e6  # standard deviations; a row beyond keeps its guess, since steps would overflow
+SINGLE_RANGE = 1e15  # sums of squares of larger numbers can overflow in single precision
+CLOSE = 1e-4  # an error below this share of a row's squared size needs no second start
 RANKS = (0, 1, 2, 5, 12, 30, 70, 150, 300)  # the nearest landmarks may all lie on a wrong sheet
 
 
@@ -24,17 +27,31 @@ class Polisher:
     usual_error: float  # a row far above this is stuck in a local minimum
 
     def __call__(self, guesses: Array, targets: Array) -> Array:
+        near = abs(targets).max(axis=1) <= FARTHEST
+        codes = guesses.copy()
+        codes[near] = self._polished(guesses[near], targets[near])
+        return codes
+
+    def _polished(self, guesses: Array, targets: Array) -> Array:
         codes, errors = gauss_newton(self.decoder, guesses, targets, steps=20)
+        allowed = np.maximum(10 * self.usual_error, CLOSE * (targets**2).sum(axis=1))
+
+        def retry(rows: Array, starts: Array) -> None:
+            retried, new_errors = gauss_newton(self.decoder, starts, targets[rows], steps=20)
+            better = new_errors < errors[rows]
+            codes[rows[better]], errors[rows[better]] = retried[better], new_errors[better]
+
         for attempt, rank in enumerate(RANKS):
-            stuck = np.flatnonzero(errors > 10 * self.usual_error)
+            stuck = np.flatnonzero(errors > allowed)
             # Where many are still stuck, the decoder is at fault and not the starts.
             hopeless = attempt > 2 and len(stuck) > 5 + len(codes) / 20
             if not len(stuck) or hopeless or rank >= len(self.landmarks):
                 break
-            starts = self._nearest_landmarks(targets[stuck], rank)
-            retried, new_errors = gauss_newton(self.decoder, starts, targets[stuck], steps=20)
-            better = new_errors < errors[stuck]
-            codes[stuck[better]], errors[stuck[better]] = retried[better], new_errors[better]
+            retry(stuck, self._nearest_landmarks(targets[stuck], rank))
+            # Far out the top degree dominates. If it is even, z and −z then look much alike.
+            if self.decoder.degree % 2 == 0:
+                stuck = stuck[errors[stuck] > allowed[stuck]]
+                retry(stuck, -codes[stuck])
         return codes
 
     def _nearest_landmarks(self, targets: Array, rank: int) -> Array:
@@ -62,15 +79,16 @@ def _step_in_place(decoder: Polynomial, codes: Array, targets: Array, steps: int
     errors = targets - decoder(codes)
     damping = np.full(len(codes), 1e-4)
     active = np.arange(len(codes))
+    # The Jacobian only picks the direction, so single precision does not limit where steps end.
+    largest = abs(decoder.weights).max() * (abs(codes).max() + steps) ** decoder.degree
+    precision = np.float32 if max(largest, abs(errors).max()) < SINGLE_RANGE else np.float64
     for _ in range(steps):
-        # It only picks the direction, so single precision does not limit where the steps end.
-        jacobian = decoder.jacobian(codes[active].astype(np.float32))
+        jacobian = decoder.jacobian(codes[active].astype(precision))
         curvature = (jacobian @ jacobian.mT).astype(float)
         ridge = damping[active] * np.einsum("rii->r", curvature) / decoder.dim + 1e-12
         curvature += ridge[:, None, None] * np.eye(decoder.dim)
-        move = np.linalg.solve(curvature, jacobian @ errors[active, :, None].astype(np.float32))[
-            ..., 0
-        ]
+        gradient = jacobian @ errors[active, :, None].astype(precision)
+        move = np.linalg.solve(curvature, gradient)[..., 0]
         move /= np.maximum(1, abs(move).max(axis=1, keepdims=True))
         trial = targets[active] - decoder(codes[active] + move)
         better = (trial**2).sum(axis=1) <= (errors[active] ** 2).sum(axis=1)
@@ -113,5 +131,5 @@ def refine(codes: Array, targets: Array, degree: int) -> tuple[Polisher, Array, 
         losses.append(float(np.median(errors) / typical))
         if len(losses) > 3 and losses[-1] > 0.97 * losses[-4]:
             break
-    usual = max(float(np.median(errors * leverage)), 1e-4 * sizes.mean())
+    usual = max(float(np.median(errors * leverage)), CLOSE * sizes.mean())
     return Polisher(decoder, codes[errors <= np.quantile(errors, 0.9)], usual), codes, losses

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import chdtri
 
 from crl_core.data.arrays import Array, standardise
 
@@ -124,20 +123,3 @@ class Spectrum:
         scale = np.sqrt(np.count_nonzero(self.gain * kept) / np.trace(covariance))
         gain = self.gain * kept * scale
         return self._of(covariance * scale**2, self.mean, gain, self.rounding, self.rows).balanced()
-
-    def strays(self, x: Array) -> Array:
-        """The rows that lie much further off the signal's span than most of the others do."""
-        free = np.count_nonzero(self.gain) - self.rank
-        if free < 2:
-            return np.zeros(len(x), bool)
-        whole, inside = np.empty((2, len(x)))
-        for start in range(0, len(x), 256):  # small pieces stay in the processor's cache
-            rows = slice(start, start + 256)
-            scores = x[rows] - self.mean
-            scores *= self.gain
-            whole[rows] = np.einsum("ij,ij->i", scores, scores)
-            inside[rows] = ((scores @ self.axes[:, : self.rank]) ** 2).sum(axis=1)
-        # Rounding and weak directions grow with a row's size, so large rows are allowed more.
-        outside = (whole - inside) / (1 + inside / self.variances.sum())
-        usual = max(np.median(outside), 1e-7) * chdtri(free, 1e-7) / chdtri(free, 0.5)
-        return np.asarray(outside > 3 * usual)

@@ -1,12 +1,13 @@
-"""Rows with a wild cell: a code such as −999 for “missing”, a slipped decimal point, a glitch.
+"""Finds outliers: rows with a code such as −999 for “missing”, a slipped decimal point, a glitch.
 
-A polynomial has heavy tails, so a value is not wild just for being large. It is wild if it is cut
-off from the rest of its column, or takes its row off the span in which the other rows lie.
+A polynomial has heavy tails, so a value is not an outlier just for being large. It is one if it is
+cut off from the rest of its column, or takes its row off the span in which the other rows lie.
 """
 
 import numpy as np
 
 from crl_core.data.arrays import Array, standardise, subsample
+from crl_core.learners.latents.span import due_to_few_cells, off_span
 from crl_core.learners.latents.spectrum import Spectrum
 
 MOST = 0.2  # a larger share of a column is not a few wild cells, but part of the data
@@ -39,7 +40,7 @@ def wild_rows(x: Array) -> Array:
         scaled = (rows - mean) * gain
         distance = np.einsum("ij,ij->i", scaled @ np.linalg.inv(covariance), scaled)
         core = distance <= np.quantile(distance, 0.75)
-    strays = Spectrum.fit(rows[core]).balanced().strays(x) & ~wild
+    strays = off_span(x, Spectrum.fit(rows[core]).balanced()) & ~wild
     return np.asarray(wild | (strays & (strays.mean() <= MOST)))
 
 
@@ -49,7 +50,7 @@ def tamed(x: Array, expected_rank: int | None) -> tuple[Array, Spectrum]:
     if (
         spectrum.rank == expected_rank
         and spectrum.leverage.max() < 0.99
-        and not spectrum.strays(x).any()
+        and not off_span(x, spectrum).any()
     ):
         return x, spectrum
     if (wild := wild_rows(x)).any() and wild.mean() <= 0.5:
@@ -60,7 +61,18 @@ def tamed(x: Array, expected_rank: int | None) -> tuple[Array, Spectrum]:
 
 def tamed_like(x: Array, spectrum: Spectrum) -> Array:
     """A condition without its wild rows. Whatever was done, it keeps to the baseline's span."""
-    wild = spectrum.strays(x)
+    wild = off_span(x, spectrum)
     if spectrum.leverage.max() >= 0.9 or len(spectrum.variances) < spectrum.rank + 5 or wild.any():
-        wild |= cut_off(x)
+        wild |= _cut_off_and_not_in_the_tail(x, spectrum)
     return x[~wild] if wild.any() and wild.mean() <= 0.5 else x
+
+
+def _cut_off_and_not_in_the_tail(x: Array, spectrum: Spectrum) -> Array:
+    """A heavy tail can cut a sound row off too. Where the span is exact, the two can be told apart.
+
+    Wrong cells take a row off such a span, unless their columns have directions to themselves.
+    """
+    wild = cut_off(x)
+    if wild.any() and spectrum.directions + 2 <= len(spectrum.variances):
+        wild[wild] = due_to_few_cells(x[wild], spectrum)
+    return wild
