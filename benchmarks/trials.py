@@ -21,6 +21,12 @@ LINKS = {
     "tanh": lambda z: 1.5 * np.tanh(1.5 * z),
     "wave": lambda z: 1.5 * np.cos(1.5 * z),
 }
+ACTIVATIONS = {
+    "leaky ReLU": lambda h: np.maximum(h, 0.2 * h),
+    "tanh": np.tanh,
+    "softplus": lambda h: np.logaddexp(0, 2 * h),
+    "cubic": lambda h: h + 0.1 * h**3,
+}
 
 
 @dataclass
@@ -42,6 +48,7 @@ class Trial:
     edges: float = 0.5
     changes: list = field(default_factory=list)
     told: dict = field(default_factory=dict)
+    decoder = None  # a function of the latents, in place of the polynomial
     warp = spoil = staticmethod(lambda x: x)  # on all the observations, and on the learner's rows
 
     def __post_init__(self):
@@ -72,9 +79,8 @@ class Trial:
         return np.column_stack([z[:, term].prod(axis=1) for term in self.terms]) @ self.weights
 
     def observe(self, z):
-        x = self.warp(self._polynomial(z)) + self.blur * self.rng.standard_normal(
-            (len(z), self.columns)
-        )
+        x = self.warp((self.decoder or self._polynomial)(z))
+        x = x + self.blur * self.rng.standard_normal((len(z), self.columns))
         return (x + 3) * self.units
 
     def do(self, spread=0.0):
@@ -124,6 +130,43 @@ def sound(rng, align=None, **settings):
         trial.changes = [{node: make()} for node in range(trial.dim)]
     if rng.random() < 0.6:
         trial.told = {"latent_dim": trial.dim, "degree": trial.degree}
+    return trial
+
+
+def behind_a_network(rng, extra=0, copies=0, align=None, dim=None):
+    """A decoder that is no polynomial, with `extra` more columns than latents.
+
+    `copies` more are weighted sums of those columns, and so say nothing new.
+    """
+    dim = dim or int(rng.integers(2, 6))
+    width, noise = dim + extra, rng.choice([0, 0, rng.uniform(0.002, 0.05)])
+    trial = sound(rng, align, dim=dim, degree=1, columns=width + copies, noise=noise)
+    turns = np.linalg.qr(rng.standard_normal((int(rng.integers(2, 4)), width, width)))[0]
+    activation, gain = ACTIVATIONS[rng.choice(list(ACTIVATIONS))], rng.uniform(0.5, 1.2)
+    sums = np.hstack([np.eye(width), rng.standard_normal((width, copies))])
+
+    def network(z):
+        hidden = np.pad(z, [(0, 0), (0, extra)])
+        for turn in turns[:-1]:
+            hidden = activation(gain * hidden @ turn)
+        return hidden @ turns[-1] @ sums
+
+    trial.decoder = network
+    trial.blur = noise * network(trial.latents(1_000)).std(axis=0)
+    if trial.told and extra:
+        trial.told["degree"] = int(rng.integers(1, 4))
+    return trial
+
+
+def behind_counts(rng, transform=lambda counts: counts, align=None):
+    """Poisson counts whose log-rates are linear in the latents, as in gene expression."""
+    dim, columns = int(rng.integers(2, 5)), int(rng.choice([30, 100, 200]))
+    trial = sound(rng, align, dim=dim, degree=1, columns=columns)
+    weights = rng.uniform(0.2, 0.5) * rng.standard_normal((dim, columns))
+    offsets = rng.normal(rng.uniform(0.5, 3), 0.7, columns)
+    trial.decoder = lambda z: transform(rng.poisson(np.exp(z @ weights + offsets)))
+    if trial.told:
+        trial.told["degree"] = int(rng.integers(1, 4))
     return trial
 
 
@@ -192,6 +235,11 @@ def _broken(rng):
         "degree too low": lambda: told(sound(rng, dim=3, degree=int(rng.integers(2, 4))), 0, -1),
         "too few latents": lambda: told(sound(rng), -1, 0),
         "no polynomial": lambda: warped(sound(rng)),
+        "as many columns as latents": lambda: behind_a_network(rng),
+        "a few more columns": lambda: behind_a_network(rng, extra=int(rng.integers(1, 4))),
+        "columns that are sums": lambda: behind_a_network(rng, copies=int(rng.integers(1, 20))),
+        "raw counts": lambda: behind_counts(rng),
+        "logged counts": lambda: behind_counts(rng, np.log1p),
         "perfect, curved": lambda: sound(rng, "perfect", link=rng.choice(["tanh", "wave"])),
         "perfect on a few": lambda: changed("perfect", some),
         "perfect on pairs": lambda: changed("perfect", in_pairs(Trial.redraw)),

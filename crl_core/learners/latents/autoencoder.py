@@ -14,6 +14,8 @@ from crl_core.learners.latents.spectrum import Spectrum
 from crl_core.learners.latents.subspace import Subspace
 from crl_core.polynomials import Polynomial, monomial_count
 
+UNEVEN_NOISE = 3  # real noise, as in counts, may be this many times its average in one direction
+
 
 class Autoencoder(Protocol):
     @property
@@ -154,8 +156,23 @@ class Fit:
         # The latents often lie along the weakest axes, which count for nothing in `error`.
         along_axes = ((rebuilt - white) ** 2).mean()
         allowed = 2 * margin * (subspace.noise / subspace.variances).mean() + 2e-3
-        converged = error <= self._floor * margin + self._tolerance and along_axes <= allowed
+        converged = (
+            error <= self._floor * margin + self._tolerance
+            and along_axes <= allowed
+            and self._leaves_only_noise(rebuilt - white)
+        )
         self._scored.append(Scored(model, error, bool(converged), codes, run))
+
+    def _leaves_only_noise(self, white_errors: Array) -> bool:
+        """Whether no single direction holds far more error than noise would put there.
+
+        In many noisy columns a whole missing latent adds little to the total error.
+        """
+        subspace, (rows, axes) = self.subspace, white_errors.shape
+        largest = np.linalg.norm(white_errors * subspace.variances**0.5, 2) ** 2 / rows
+        by_chance = subspace.noise * (1 + np.sqrt(axes / rows)) ** 2  # Marchenko and Pastur
+        tolerated = self._tolerance * np.count_nonzero(subspace.gain)
+        return bool(largest <= UNEVEN_NOISE * by_chance + tolerated)
 
     @property
     def few_columns(self) -> bool:

@@ -16,6 +16,7 @@ class Axes:
     identified: Array  # per code: whether the data bear out that it is one latent
     checks: list[Check] = field(default_factory=list)
     blocks: list[list[int]] = field(default_factory=list)  # codes that share as many latents
+    noises: Array | None = None  # like `unmixing`, for the noises of a linear SCM if one was fitted
 
     @classmethod
     def unclaimed(cls, unmixing: Array, checks: list[Check]) -> "Axes":

@@ -2,16 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri, ndtri
 
-from crl_core.data.arrays import Array
+from crl_core.data.arrays import Array, standardise
 from crl_core.learners.checks import counted
+from crl_core.polynomials import monomial_count, monomials
 
 FLAT = 0.3  # a direction is flat if a condition leaves less than this share of its spread
 ROUNDING = 1e-5  # the variance up to which an exact do can show in an inexact code
 CHANCE = 1e-4  # how often sampling alone may pass for a change
+FARTHEST = 1e7  # standard deviations; from there on, rounding hides a variance of 1 in a square
+MOST_FREE = 8  # the directions along which curvature is sought; more would take too many monomials
+ROWS_PER_TERM = 5  # with fewer, a regression mostly fits the noise
+
+
+class Curvature(NamedTuple):
+    variance: float  # in a flat direction, that a polynomial in the other directions explains
+    beyond_chance: float  # the part of it that noise cannot account for
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,10 @@ class Rows:
     name: str
     codes: Array
     noise: Array  # (dim, dim): the part of their covariance that is observation noise
+
+    @property
+    def too_far(self) -> bool:
+        return bool(abs(self.codes).max() > FARTHEST)
 
     @cached_property
     def covariance(self) -> Array:
@@ -60,6 +74,21 @@ class Rows:
     def level(self) -> float:
         """The most variance that is left in a flat direction."""
         return float(self.spreads[0][self.flat.shape[1] - 1])
+
+    @cached_property
+    def curvature(self) -> Curvature:
+        """How far its rows bend away from the plane to which it flattened them."""
+        rows, (dim, flat) = len(self.codes), self.flat.shape
+        if flat in {0, dim} or self.level <= ROUNDING:
+            return Curvature(0.0, 0.0)
+        free = standardise(self.codes @ self.spreads[1][:, flat:][:, -MOST_FREE:])[0]
+        cubic_fits = rows >= ROWS_PER_TERM * monomial_count(free.shape[1], 3)
+        terms = monomials(free, 3 if cubic_fits else 2)
+        heights = (self.codes - self.codes.mean(axis=0)) @ self.flat
+        weights = np.linalg.lstsq(terms.T @ terms, terms.T @ heights)[0]
+        explained = (terms @ weights).var(axis=0).max()
+        chance = self.level * chdtri(terms.shape[1], CHANCE) / rows
+        return Curvature(float(explained), float(max(explained - chance, 0)))
 
     def differs_from(self, baseline: "Rows") -> bool:
         """Whether any mean, variance or covariance has moved by more than sampling explains."""

@@ -16,6 +16,7 @@ from crl_core.learners.latents.axes import Axes, complete, first, signed
 from crl_core.learners.latents.changes import ROUNDING, Rows
 
 MOST_OVERLAPS = 300
+UNSEEN = 5  # on simulated counts, a code's error is about this many times the largest curvature
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,16 @@ def _doubt(line: _Flat, baseline: Rows) -> float:
     return float(direction @ baseline.noise @ direction + 3 * sampling + max(np.median(left), 0))
 
 
+def _unseen_bend(line: _Flat, conditions: Sequence[Rows]) -> float:
+    """The share of this code's variance that may come from a decoder that is only approximate.
+
+    A do shows one slice of a code, which can be straight by chance. So the most curved condition
+    counts, but for no more than all the variance that this code's own conditions leave.
+    """
+    most_curved = max(each.curvature.beyond_chance for each in conditions)
+    return UNSEEN * min(most_curved, float(np.median([each.level for each in line.holders])))
+
+
 def align_do(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
     """Single latents come first, in the order of their interventions, and then the blocks."""
     dim = baseline.codes.shape[1]
@@ -101,7 +112,8 @@ def align_do(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
     trusted: list[bool] = []
     verdicts: dict[int, list[str]] = {id(each): [] for each in conditions}
     for line in (flat for flat in flats if flat.size == 1):
-        direction, doubt = signed(line.basis[:, 0]), _doubt(line, baseline)
+        bend = _unseen_bend(line, conditions)
+        direction, doubt = signed(line.basis[:, 0]), _doubt(line, baseline) + bend
         weights = np.linalg.lstsq(rows.T, direction)[0]
         if np.linalg.norm(direction - weights @ rows) < 1e-3 or len(rows) == dim:
             # Latents are never sums of one another, so one of these directions is not a latent.
@@ -115,7 +127,9 @@ def align_do(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
         for holder in line.holders:
             verdicts[id(holder)].append(code)
         if doubt > DOUBT:
-            checks.append(_blurred(code, doubt, float(direction @ baseline.noise @ direction)))
+            checks.append(
+                _blurred(code, doubt, float(direction @ baseline.noise @ direction), bend)
+            )
 
     lines, blocks = len(rows), []
     for flat in sorted((flat for flat in flats if flat.size > 1), key=lambda flat: flat.size):
@@ -154,12 +168,18 @@ def _told(condition: Rows, baseline: Rows, codes: list[str]) -> Check:
     return Check(f"Condition {condition.name!r}", 0 < count <= len(codes), text)
 
 
-def _blurred(code: str, doubt: float, noise: float) -> Check:
-    cause = (
-        f"Observation noise alone makes up {noise:.1%}; more columns would average it away."
-        if noise > doubt / 2
-        else 'Its conditions leave a spread, or have few rows. For a spread, try align="perfect".'
-    )
+def _blurred(code: str, doubt: float, noise: float, bend: float) -> Check:
+    if noise > doubt / 2:
+        cause = f"Observation noise alone makes up {noise:.1%}; more columns would average it away."
+    elif bend > doubt / 3:
+        cause = (
+            "The rows of some condition are curved, so the polynomial only approximates the "
+            "decoder. If the columns are counts, try their logarithms."
+        )
+    else:
+        cause = (
+            'Its conditions leave a spread, or have few rows. For a spread, try align="perfect".'
+        )
     share = (
         f"About {min(doubt, 1):.1%} of its variance may be something else, and {DOUBT:.1%} is "
         "allowed."

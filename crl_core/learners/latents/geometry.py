@@ -79,5 +79,6 @@ def outline(pair: Array, first: int) -> Array:
 
 
 def largest_gap(codes: Array) -> float:
+    """Over all pairs of codes. A single code has no pair, and so no gap."""
     pairs = combinations(range(codes.shape[1]), 2)
-    return max(exact_gap(codes[:, pair]).distance for pair in pairs)
+    return max((exact_gap(codes[:, pair]).distance for pair in pairs), default=0.0)

@@ -39,6 +39,11 @@ class LatentModel:
         return self.training.degree
 
     @property
+    def used_columns(self) -> int:
+        """How many columns the fit rests on: those that vary and were not left out."""
+        return int(np.count_nonzero(self.autoencoder.subspace.gain))
+
+    @property
     def converged(self) -> bool:
         """Whether held-out rows are reconstructed as well as their noise allows."""
         return self.training.converged

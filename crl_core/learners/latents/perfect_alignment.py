@@ -49,7 +49,7 @@ def align_perfect(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
     ]
     # A condition that fits badly would pull all the noises askew, so it is left out of step 2.
     sound = [each for each in changes if each.misfit(each.effects)[0] <= _allowed(each)]
-    found = _latents(baseline, sound) if sound else {}
+    found, noises = _latents(baseline, sound) if sound else ({}, None)
     if 2 * len(sound) <= len(changes):
         found = {each: (latent, doubt or _OUTNUMBERED) for each, (latent, doubt) in found.items()}
     for change in changes:
@@ -81,7 +81,8 @@ def align_perfect(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
         return Check(name, True, f"It changed one mechanism, that of {subscript('ẑ', code)}.")
 
     trusted = first([not doubt for doubt in doubts], dim)
-    return Axes(complete(rows), np.zeros(dim, bool), trusted, [*map(told, conditions)])
+    checks = [*map(told, conditions)]
+    return Axes(complete(rows), np.zeros(dim, bool), trusted, checks, noises=noises)
 
 
 def _allowed(change: Change) -> float:
@@ -90,8 +91,13 @@ def _allowed(change: Change) -> float:
     return float(1.5 * chdtri(max((dim - 1) * (dim + 2) // 2, 1), CHANCE) / change.weight + 0.005)
 
 
-def _latents(baseline: Rows, changes: list[Change]) -> dict[Change, tuple[Array, str]]:
-    """For each change: its latent as a unit row, and why that is not claimed, if it is not."""
+def _latents(
+    baseline: Rows, changes: list[Change]
+) -> tuple[dict[Change, tuple[Array, str]], Array]:
+    """For each change: its latent as a unit row, and why that is not claimed, if it is not.
+
+    Also returns the SCM's noises, as rows.
+    """
     effects, margins = choose_effects(changes)
     groups: list[list[int]] = []
     for index, effect in enumerate(effects):
@@ -132,7 +138,7 @@ def _latents(baseline: Rows, changes: list[Change]) -> dict[Change, tuple[Array,
             found |= {change: (each, _DISAGREE) for change, each in zip(group, own, strict=True)}
         else:
             found |= dict.fromkeys(group, (latent, doubt))
-    return found
+    return found, noises[:, 1:]
 
 
 def _with_few_arrows(pooled: Pooled, noises: Array, freed: list[_Freed]) -> Array:

@@ -49,7 +49,9 @@ class _Search:
         """Take a converged fit. If its codes are thin, fewer latents are still worth trying."""
         slack = slack_in(fit, self.spectrum, self.told_linear)
         # A few leftover directions may be signal that the columns cut short, unless they are faint.
-        short = len(self.spectrum.variances) < fit.terms + 4 and fit.subspace.noise > FAINT
+        # Told of a linear decoder with more latents, even faint ones are more likely to be those.
+        faint = self.spectrum.rounding if self.given and self.told_linear else FAINT
+        short = len(self.spectrum.variances) < fit.terms + 4 and fit.subspace.noise > faint
         if (fit.dim, fit.degree) != self.given and (short or (slack and fit.degree == 1)):
             return False
         if not slack or not self.holds:

@@ -12,6 +12,7 @@ from crl_core.learners.checks import Check, counted, rows_set_aside
 from crl_core.learners.latents.autoencoder import Autoencoder, Training
 from crl_core.learners.latents.axes import Axes
 from crl_core.learners.latents.changes import Rows
+from crl_core.learners.latents.linear_decoder import fit_is_no_test
 from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.spectrum import Spectrum
@@ -20,11 +21,13 @@ from crl_core.learners.latents.wild import tamed, tamed_like
 from crl_core.polynomials import monomial_count
 
 NOISE_ROWS = 400, 80  # on how many of the baseline's and a condition's rows noise is measured
+POOR = 0.01  # a code that leaves this share of its row unexplained may be in a local minimum
+FAR_WORSE = 100  # it is, if that is also this many times what the median row's code leaves
 
 
 @dataclass(frozen=True)
 class Cleaned:
-    """The baseline without its wild rows, and the sizes that the user gave."""
+    """The baseline without its outliers, and the sizes that the user gave."""
 
     x: Array
     spectrum: Spectrum
@@ -57,6 +60,8 @@ def unaligned(
         return Rows(name, (codes - centre) @ whitening, moves.T @ moves / len(moves))
 
     sets, wild = [seen("baseline", x, codes, NOISE_ROWS[0])], len(inputs.baseline) - len(cleaned.x)
+    few_columns = len(cleaned.spectrum.variances) < monomial_count(dim, training.degree) - 1
+    lost = 0
     for name, given in inputs.conditions.items():
         rows = tamed_like(given, cleaned.spectrum)
         wild += len(given) - len(rows)
@@ -65,8 +70,17 @@ def unaligned(
                 f"Condition {name!r} has too few rows: {len(rows)}, where {dim + 2} are needed"
             )
         rows = subsample(rows, most[1])
-        sets.append(seen(name, rows, autoencoder.encode(rows), NOISE_ROWS[1]))
+        codes = autoencoder.encode(rows)
+        if few_columns and (found := _decodes_back(autoencoder, rows, codes)).sum() >= dim + 2:
+            rows, codes, lost = rows[found], codes[found], lost + int((~found).sum())
+        sets.append(seen(name, rows, codes, NOISE_ROWS[1]))
     checks = [*_row_checks(inputs, wild), *_fit_checks(training, cleaned)]
+    if lost:
+        text = (
+            f"The encoder found no code that reconstructs {counted(lost, 'row')} of the "
+            "conditions, so the alignment did not use them. More columns would help."
+        )
+        checks.append(Check("Every row has a code", False, text))
     if training.ignored:
         names = listed(inputs.columns.labels[column] for column in training.ignored)
         text = f"Left out {names}: a row counter, or unrelated to the other columns."
@@ -75,6 +89,19 @@ def unaligned(
     return LatentModel(
         autoencoder, training, inputs.columns, width, centre, whitening, sets, checks, axes
     )
+
+
+def _decodes_back(autoencoder: Autoencoder, x: Array, codes: Array) -> Array:
+    """For each row, whether its code reconstructs it about as well as the other rows' codes do.
+
+    With fewer columns than monomials each code is searched for, and a search can end far off.
+    """
+    whiten = autoencoder.subspace.whiten
+    with np.errstate(all="ignore"):  # a row far from the baseline may overflow
+        white = whiten(x)
+        errors = ((whiten(autoencoder.decode(codes)) - white) ** 2).sum(axis=1)
+        errors /= 1 + (white**2).sum(axis=1)
+        return np.asarray(errors <= max(FAR_WORSE * np.median(errors), POOR))
 
 
 def _moved_by_noise(autoencoder: Autoencoder, x: Array, codes: Array, count: int) -> Array:
@@ -119,6 +146,8 @@ def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
         text += f" Degree {cleaned.degree} is not needed."
     if columns < terms - 1 and None in (cleaned.dim, cleaned.degree):
         text += f" With only {columns} columns other sizes may fit too; give any that you know."
+    if fit_is_no_test(columns, training.dim, training.degree):
+        text += " With so few columns a curved decoder would pass too, so this is no evidence."
     checks = [Check("A polynomial fits", True, text)]
     if spare := (cleaned.dim or training.dim) - training.dim:
         text = f"The data show only {training.dim}, so the last {counted(spare, 'code')} "

@@ -11,6 +11,7 @@ from crl_core.learners.latents.axes import Axes
 from crl_core.learners.latents.boxes import box_checks
 from crl_core.learners.latents.changes import Rows
 from crl_core.learners.latents.do_alignment import align_do
+from crl_core.learners.latents.linear_decoder import with_linearity_tested
 from crl_core.learners.latents.methods import Method
 from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.perfect_alignment import align_perfect
@@ -37,15 +38,16 @@ def aligned(
     count: int | None = None,
 ) -> LatentModel:
     """By the first `count` conditions, or by all."""
-    baseline, *conditions = seen = model.seen[: None if count is None else 1 + count]
+    baseline, *given = seen = model.seen[: None if count is None else 1 + count]
+    conditions = [each for each in given if not each.too_far]
     if align in {"do", "perfect"}:
         axes = (align_do if align == "do" else align_perfect)(baseline, conditions)
         if align == "do" and method.in_epochs:
             axes = _by_regression(model, conditions, axes, rng)
-        if not conditions:
+        if not given:
             text = "There are none, so the codes are an affine mix of the latents."
             axes = replace(axes, checks=[Check("There are interventions", False, text)])
-    elif align == "block":
+    elif align == "block" and conditions:
         axes = _blocks(baseline, conditions[0], min(partners, model.latent_dim - 1), rng)
     else:
         axes = Axes.unclaimed(np.eye(model.latent_dim), [])
@@ -54,7 +56,18 @@ def aligned(
             identified, checks = box_checks(baseline, baseline, unmixing)
             axes = Axes(unmixing, axes.pinned, identified, checks)
         axes = replace(axes, checks=axes.checks + [_unused(each, baseline) for each in conditions])
-    return replace(model, seen=seen, axes=axes)
+    if model.degree == 1 and model.converged:
+        axes = with_linearity_tested(axes, align, [baseline, *conditions], model.used_columns)
+    left_out = [_too_far(each) for each in given if each.too_far]
+    return replace(model, seen=seen, axes=replace(axes, checks=left_out + axes.checks))
+
+
+def _too_far(condition: Rows) -> Check:
+    text = (
+        f"Its rows lie up to {abs(condition.codes).max():.0e} standard deviations from the "
+        "baseline, where rounding hides their spread. It was left out; try a milder intervention."
+    )
+    return Check(f"Condition {condition.name!r}", False, text)
 
 
 def _unused(condition: Rows, baseline: Rows) -> Check:
@@ -91,6 +104,7 @@ def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
     passed, checks = box_checks(condition, baseline, unmixing, pairs)
     text = f"It has {partners} of the {dim - 1} partners that would leave it alone in its block."
     checks.append(Check("ẑ₁ is a single latent", partners == dim - 1, text))
-    alone = partners == dim - 1 and passed[0]
+    # Without a change, a full box may be that of the noises, and no intervention has tested it.
+    alone = changed and partners == dim - 1 and passed[0]
     identified = alone & passed & ((np.arange(dim) == 0) | (dim == 2))
     return Axes(unmixing, np.zeros(dim, bool), identified, [told, *checks])
