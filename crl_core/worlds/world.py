@@ -57,7 +57,7 @@ class Truth:
     first_rows: dict[str | None, Array]
 
     def belongs_to(self, observed: pd.DataFrame, condition: str | None = None) -> bool:
-        """Whether these rows start like those that were sampled, but for rounding and a few gaps."""
+        """Whether these rows start like the sampled ones, but for rounding and a few gaps."""
         if condition not in self.first_rows:
             return False
         rows = np.asarray(observed[:COMPARED_ROWS], dtype=float)

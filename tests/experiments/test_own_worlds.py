@@ -71,10 +71,33 @@ def test_only_dependent_supports_are_called_dependent(equations, finding):
         ({"equations": "a = bernoulli(); b = bernoulli()"}, "Every variable is a category"),
         ({"equations": "\n".join(f"v{k} = normal()" for k in range(11))}, "this page takes 10"),
         ({"conditions": "z1 = 1"}, "need equations"),
+        ({"equations": "a = exp(normal(300, 30)); b = normal()"}, "Line 1: a = exp(normal(300"),
+        ({"equations": "a = normal(); b = 1e-200*normal()"}, "Use smaller units"),
+        ({"equations": CHAIN, "conditions": "a = 1e200"}, "Choose a milder intervention"),
+        ({"equations": CHAIN, "conditions": "a = 1e30"}, "standard deviations from its mean"),
     ],
 )
 def test_a_world_that_cannot_run_says_why(settings, words):
     assert words in refusal(crl.IdentifyConfig(**settings))
+
+
+@pytest.mark.parametrize("scale", ["1e-100", "1e100"])
+def test_very_large_and_very_small_units_give_the_same_result(scale):
+    equations = f"_a = normal(); a = {scale}*_a; b = a/{scale} + normal()"
+    assert crl.run(crl.IdentifyConfig(equations=equations)).numbers()["mcc"] > 99.9
+
+
+def test_a_copy_of_a_variable_is_no_second_latent():
+    equations = "a = uniform(0, 1); b = 2*a"
+    result = crl.run(crl.IdentifyConfig(equations=equations, align="support", observation_dim=20))
+    assert result.model.latent_dim == 1
+    assert "other latents give b exactly" in result.verdict.text
+
+
+def test_an_intervention_that_does_nothing_identifies_nothing():
+    equations = "a = uniform(0, 1); b = a + uniform(0, 1)"
+    result = crl.run(crl.SupportsConfig(equations=equations, conditions="b = b", view="blocks"))
+    assert not result.model.identified.any()
 
 
 @pytest.mark.parametrize("kind", ["do", "perfect", "soft"])

@@ -180,6 +180,17 @@ def test_a_stale_truth_is_refused():
         crl.run(data, "fast", truth=other)
 
 
+def test_a_decoder_with_noise_of_its_own_is_scored_against_its_own_truth_alone(rng):
+    weights = rng.standard_normal((2, 30))
+    world = crl.World(
+        "a = normal(); b = a + normal()", decoder=lambda z: rng.normal(z @ weights, 0.1)
+    )
+    (data, truth), (_, other) = (world.sample(500, ["a = 1", "b = 1"], seed=k) for k in (0, 1))
+    assert crl.run(data, "fast", truth=truth).numbers()["mcc"] > 99
+    with pytest.raises(ValueError, match="other data"):
+        crl.run(data, "fast", truth=other)
+
+
 def test_our_own_function_is_the_listed_learner_and_shares_its_verdict():
     config = SMALL.changed(align="support", scm="uniform")
     assert crl.run(config, crl.learn_latents).numbers() == crl.run(config).numbers()

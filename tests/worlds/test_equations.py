@@ -1,6 +1,9 @@
 import contextlib
 import math
 import random
+import re
+import sys
+import unicodedata
 
 import numpy as np
 import pytest
@@ -29,6 +32,13 @@ def column(equations, name="y", rows=5):
         ("Max(1, 5, 2) + min(1, -1) + clip(9, 0, 2)", 6),
         ("sigmoid(1) + softplus(0) + relu(-1)", 1 / (1 + math.exp(-1)) + math.log(2)),
         ("3² − 2×π", 9 - 2 * math.pi),
+        ("10⁶", 1_000_000),
+        ("2²³ + 2¹⁰", 2**23 + 1024),
+        ("3×10⁻² + 4⁻¹ + 2⁺² + 5⁰", 5.28),
+        ("-(1 + 1)⁴ * 2", -32),
+        ("1/½ + ¾²", 2 + 9 / 16),
+        ("log₂(8) + log₁₀(100)", 5),
+        ("１２ ＋ 𝟑", 15),
         ("normal(sd=0, mean=3) + choice([1, 2], p=[0, 5])", 5),
     ],
 )
@@ -93,6 +103,21 @@ def test_equations_as_people_type_them_give_the_clean_rows(typed):
     np.testing.assert_allclose(column(typed, "b"), clean)
 
 
+def test_a_superscript_is_a_power_even_if_a_variable_has_that_digit():
+    assert column("a = 2; a4 = 7; y = a⁴ + a₄")[0] == 16 + 7
+
+
+def test_no_character_that_looks_like_a_digit_is_read_as_one_unless_it_is_one():
+    """Every character of Unicode whose normal form has a digit in it."""
+    for character in map(chr, range(128, sys.maxunicode + 1)):
+        looks_numeric = re.search("[0-9]", unicodedata.normalize("NFKC", character))
+        if looks_numeric and not character.isdecimal():
+            with contextlib.suppress(ValueError):
+                value = column(f"y = 3{character}")[0]
+                assert character in "⁰¹²³⁴⁵⁶⁷⁸⁹"
+                assert value == 3 ** unicodedata.digit(character)
+
+
 def test_any_word_can_be_a_name():
     world = crl.World("yield = lambda + z₁; lambda = 2; z1 = Größe; Größe = 1; exp = exp(0)")
     assert world.sample(1)[0].baseline.iloc[0].to_dict() == {
@@ -123,6 +148,16 @@ def test_any_word_can_be_a_name():
         ("rain = 1", "already has an equation"),
         ("y = __import__('os')", "cannot be used"),
         ("y = 1e999", "too large"),
+        ("y = 10₂", "subscript"),
+        ("y = 1e₂", "subscript"),
+        ("y = rain₊₁", "subscript"),
+        ("y = 2ⁿ", "cannot be read as a power"),
+        ("y = rain⁽¹⁾", "cannot be read as a power"),
+        ("y = rain²^3", "power of a power"),
+        ("y = rain²3", "not a formula"),
+        ("y = 1½", "Write products"),
+        ("y = 1①", "cannot be used"),
+        ("y⁴ = 1", "An equation is a name"),
         ("y = log(rain)", "for example at rain = -.*logarithm needs"),
         ("y = log(rain) > 0", "logarithm needs"),
         ("y = normal(0, rain)", "sd ≥ 0"),

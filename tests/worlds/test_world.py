@@ -78,3 +78,10 @@ def test_a_world_travels_and_prints():
 def test_bad_input_names_its_cause(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_observation_noise_is_a_share_of_the_spread_at_any_scale(scale):
+    data, truth = crl.World(f"a = {scale}*normal()", noise=0.1).sample(4_000)
+    noise = (data.baseline.to_numpy() - truth.latents) / scale
+    assert noise.std() == pytest.approx(0.1, rel=0.1)
