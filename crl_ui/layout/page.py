@@ -18,7 +18,7 @@ from crl_ui.comparing import pins
 from crl_ui.layout import editor
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
-from crl_ui.layout.waiting import as_stopped, fetch
+from crl_ui.layout.waiting import as_stopped, fetch, tables_when_ready
 from crl_ui.state.controls import control, go_to, new_world_button
 from crl_ui.state.navigation import opened, presenting
 from crl_ui.state.url import IN_LESSON, STOPPED, to_query
@@ -53,6 +53,7 @@ class Page(Canvas, Generic[C]):
                 st.warning(note)
             self._presets = self._load_presets()
         self._run = as_stopped(self.config)
+        self.tables = partial(tables_when_ready, self._run)
         step = self._place.frame if self._place else {}
         preset = self._preset()
         examples = list(self._presets), preset.title if preset else None, self._open_preset

@@ -4,12 +4,13 @@ import re
 from time import monotonic
 from typing import Any, NoReturn, TypeVar
 
+import pandas as pd
 import streamlit as st
 
 from crl_core.configs.base import Config
 from crl_core.configs.own import WorldConfig
 from crl_core.experiments.base import Paused, experiment_for, refusal
-from crl_core.experiments.result import Result
+from crl_core.experiments.result import Result, Tables
 from crl_core.plots.training import loss_curves
 from crl_ui.backend.errors import JobError, Refusal
 from crl_ui.backend.jobs import TICK, is_long
@@ -64,6 +65,14 @@ def fetch(config: Config, side: str = "") -> Result:
         _fail(slot, config, error)
     slot.empty()
     return result
+
+
+def tables_when_ready(config: Config) -> Tables:
+    """For a download that is asked for while the page is still waiting."""
+    try:
+        return shared_jobs().result(config).tables()
+    except JobError as error:
+        return {"error": pd.DataFrame({"message": [str(error)]})}
 
 
 def _approve() -> None:

@@ -2,10 +2,9 @@
 
 import operator
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from string import ascii_lowercase
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -18,7 +17,7 @@ from crl_ui.comparing.question import Question
 from crl_ui.comparing.values import as_text
 from crl_ui.site import ASSETS
 from crl_ui.state.url import EDIT, to_query, written
-from crl_ui.teaching.toml_text import parsed
+from crl_ui.teaching.toml_text import parsed, step_numbers
 
 LESSONS = ASSETS / "lessons"
 CLAIM = re.compile(r"\s*([A-Za-z]\w*)\s*(<=|>=|==|<|>)\s*([A-Za-z]\w*|-?\d*\.?\d+(?:e-?\d+)?)\s*")
@@ -156,18 +155,6 @@ class Lesson(BaseModel):
     @property
     def numbers(self) -> list[str]:
         return step_numbers(step.part for step in self.step)
-
-
-def step_numbers(are_parts: Iterable[object]) -> list[str]:
-    """
-    >>> step_numbers([False, True, True, False])
-    ['1', '1b', '1c', '2']
-    """
-    numbers, whole, parts = [], 0, 0
-    for is_part in are_parts:
-        whole, parts = (whole, parts + 1) if is_part and whole and parts < 25 else (whole + 1, 0)
-        numbers.append(f"{whole}{ascii_lowercase[parts] if parts else ''}")
-    return numbers
 
 
 class _Presets(BaseModel):

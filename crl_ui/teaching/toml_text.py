@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from itertools import pairwise
+from string import ascii_lowercase
 from typing import Any
 
 from crl_ui.teaching.markup import MATHS
@@ -17,29 +19,44 @@ COMMAND = (
 )
 KEPT = r"""\\["\n]|\\u[0-9A-Fa-f]{4}"""
 HEADER = re.compile(r"(?mi)^[ \t]*\[+[ \t]*(step|preset)s?\b(?![ \t]*\.)[^\n#]*")
+PART = re.compile(r"(?m)^[ \t]*part[ \t]*=[ \t]*true\b")
 
 
 def parsed(text: str) -> dict[str, Any]:
     """Raises ValueError, whose message starts with the place, as in ", step 2: …"."""
     text = TOKENS.sub(lambda token: _with_latex(token[0]) if token[1] else token[0], text)
     # Blanked, since a line of Markdown may well start like a header.
-    headers = list(HEADER.finditer(TOKENS.sub(lambda token: " " * len(token[0]), text)))
-    for number, header in enumerate(headers, 1):
+    blanked = TOKENS.sub(lambda token: " " * len(token[0]), text)
+    headers = list(HEADER.finditer(blanked))
+    entries = list(pairwise([0, *(header.start() for header in headers), len(text)]))
+    numbers = step_numbers(PART.search(blanked, start, end) for start, end in entries[1:])
+    places = [f", {header[1].lower()} {n}" for header, n in zip(headers, numbers, strict=True)]
+    for place, header in zip(places, headers, strict=True):
         if "".join(header[0].split()) != (right := f"[[{header[1].lower()}]]"):
-            raise ValueError(f", {header[1].lower()} {number}: its header must be {right}")
+            raise ValueError(f"{place}: its header must be {right}")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         # An open bracket is noticed only at the next header, so try each entry on its own.
-        bounds = [0, *(header.start() for header in headers), len(text)]
-        for number, (start, end) in enumerate(pairwise(bounds)):
+        for place, (start, end) in zip(["", *places], entries, strict=True):
             try:
                 tomllib.loads("\n" * text.count("\n", 0, start) + text[start:end])
             except tomllib.TOMLDecodeError as own:
-                place = f", {headers[0][1].lower()} {number}" if number else ""
                 why = str(own).replace("end of document", "its end; is a ], } or quote missing?")
                 raise ValueError(f"{place}: {why}") from error
         raise ValueError(f": {error}") from error
+
+
+def step_numbers(are_parts: Iterable[object]) -> list[str]:
+    """
+    >>> step_numbers([False, True, True, False])
+    ['1', '1b', '1c', '2']
+    """
+    numbers, whole, parts = [], 0, 0
+    for is_part in are_parts:
+        whole, parts = (whole, parts + 1) if is_part and whole and parts < 25 else (whole + 1, 0)
+        numbers.append(f"{whole}{ascii_lowercase[parts] if parts else ''}")
+    return numbers
 
 
 def _with_latex(string: str) -> str:

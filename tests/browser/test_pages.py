@@ -16,6 +16,9 @@ def test_a_deep_link_as_the_first_request_to_a_cold_server_under_a_prefix(tab):
         expect(tab.get_by_text("of 3 latents recovered")).to_be_visible(timeout=60_000)
         expect(tab.locator(".st-key-nav")).to_contain_text("Find the arrows")
         expect(tab.locator(CHART).first).to_be_visible()
+        for start in ("", "/", "/graph"):
+            tab.goto(f"{server.url}{start}?lesson=meta-transfer&step=2", wait_until="commit")
+            assert tab.url.startswith(f"{server.url}/adaptation?")
 
 
 @pytest.mark.parametrize("path", PATHS)

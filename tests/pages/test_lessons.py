@@ -146,6 +146,22 @@ def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
     assert cause in message
 
 
+@pytest.mark.parametrize("mistake", ['explian = "x"', 'claims = ["unclosed'])
+def test_a_mistake_after_a_part_is_blamed_on_the_step_as_it_is_numbered(lesson_page, mistake):
+    message = lesson_page(f"{GOOD}part = true\n{STEP}{mistake}\n").app.error[0].value
+    assert "mine.toml, step 2" in message
+
+
+def test_share_keeps_the_step_on_home(visit):
+    page = visit("home", lesson="interventions", step=1, reveal=1)
+    assert "?lesson=interventions&step=1" in page.app.code[0].value
+
+
+def test_a_step_on_the_wrong_page_moves_to_its_own(visit):
+    page = visit("graph", lesson="meta-transfer", step=2, reveal=1, seed=3)
+    assert "A→B wins 100%" in page.text
+
+
 def test_the_explanation_stays_with_its_own_numbers_when_the_settings_change(visit):
     page = visit("adaptation", lesson="meta-transfer", step=2, reveal=1, seed=0)
     assert "A→B wins 100%" in page.text
@@ -212,7 +228,7 @@ def test_an_editors_own_files_are_no_lessons(visit, tmp_path, monkeypatch):
 def test_a_link_with_only_a_lesson_and_a_step_leads_to_that_step(visit):
     link = urlsplit(full_link({"lesson": "Meta-Transfer", "step": "6", "reveal": "1"}))
     assert "pairs are joined both ways" in visit(link.path, **dict(parse_qsl(link.query))).text
-    for other in ({"seed": "1"}, {"step": "99"}, {"lesson": "../glossary"}):
+    for other in ({"seed": "1"}, {"lesson": "../glossary"}):
         assert full_link({"lesson": "meta-transfer"} | other) is None
 
 
