@@ -22,12 +22,15 @@ given = {
 question, notes = Question.from_query(given) if given else (DEFAULT.question, [])
 view = pins.PINNED if st.query_params.get(TAB) == pins.PINNED else "sweep"
 example = next((title for title, each in EXAMPLES.items() if each.question == question), None)
+# The URL holds what both tabs show, so that opening one tab does not clear the other.
 if view == "sweep":
-    choices.ask(question)
-    query, code = question.to_query(), question.snippet()
+    query = question.to_query() | pins.pair_in(st.query_params.to_dict())
+    code = question.snippet()
 else:
-    configs, notes = side_by_side.current()
-    query, code, example = pins.as_query(*configs), snippet(*configs), None
+    configs, pair_notes = side_by_side.current()
+    query = (question.to_query() if given else {}) | pins.as_query(*configs)
+    code, example, notes = snippet(*configs), None, notes + pair_notes
+choices.write_url(query)
 remember_query("compare", query)
 
 with st.container(key="notes"):
@@ -37,7 +40,7 @@ page.heading(
     "One run is an anecdote, so compare many",
     "Pick an experiment and what to vary. Each point is the mean over several seeds, and a click "
     "opens its run.",
-    query,
+    query | (place.frame if place else {}),
     code,
     examples=(
         list(EXAMPLES),

@@ -8,22 +8,24 @@ import streamlit as st
 
 from crl_core.experiments.titles import title
 from crl_ui.catalogue import EXPERIMENTS, PAGES
+from crl_ui.comparing.pins import pair_in
 from crl_ui.comparing.question import MOST_SEEDS, Question, methods
 from crl_ui.comparing.values import as_text, can_vary, from_text
 from crl_ui.state.controls import control
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import last_config, link, presenting
-from crl_ui.state.url import IN_LESSON, LEFT, PRESENTER, RIGHT, to_query
+from crl_ui.state.url import IN_LESSON, PRESENTER, to_query
+
+
+def write_url(query: dict[str, str]) -> None:
+    """Presenter mode and the lesson's step stay as they are."""
+    kept = {name: text for name, text in st.query_params.items() if name in {PRESENTER, *IN_LESSON}}
+    if query | kept != st.query_params.to_dict():
+        st.query_params.from_dict(query | kept)
 
 
 def ask(question: Question) -> None:
-    kept = {
-        name: text
-        for name, text in st.query_params.items()
-        if name in {PRESENTER, LEFT, RIGHT, *IN_LESSON}
-    }
-    if (query := question.to_query() | kept) != st.query_params.to_dict():
-        st.query_params.from_dict(query)
+    write_url(question.to_query() | pair_in(st.query_params.to_dict()))
 
 
 def _widget(

@@ -1,5 +1,6 @@
 """The way from a page to /compare: with its settings, or as one of two pinned runs."""
 
+from collections.abc import Mapping
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
@@ -8,7 +9,7 @@ from crl_core.configs.base import Config
 from crl_ui.catalogue import EXPERIMENTS
 from crl_ui.comparing.question import Question
 from crl_ui.state.memory import memory
-from crl_ui.state.navigation import link
+from crl_ui.state.navigation import last_query, link, remember_query
 from crl_ui.state.url import LEFT, RIGHT, TAB, from_query, literal, to_query
 
 PINNED = "pinned"
@@ -23,6 +24,16 @@ def as_query(left: Config, right: Config) -> dict[str, str]:
     return {TAB: PINNED} | dict(zip((LEFT, RIGHT), links, strict=True))
 
 
+def pair_in(query: Mapping[str, str]) -> dict[str, str]:
+    """The parameters of /compare that name the two runs."""
+    return {side: query[side] for side in (LEFT, RIGHT) if side in query}
+
+
+def sweep_query(config: Config) -> dict[str, str]:
+    """A sweep that starts from this config. The other tab keeps the two runs that it had."""
+    return Question(config).fitted().to_query() | pair_in(last_query("compare"))
+
+
 def from_link(text: str) -> tuple[Config | None, list[str]]:
     address, _, query = text.partition("?")
     if not (kind := EXPERIMENTS.get(address.rpartition("/")[2].strip().lower())):
@@ -32,17 +43,17 @@ def from_link(text: str) -> tuple[Config | None, list[str]]:
 
 def _pin(config: Config) -> None:
     memory().pinned = [*pinned()[-1:], config]
+    # The link to /compare names the two runs last shown there, which would hide the new pin.
+    left_with = last_query("compare")
+    remember_query("compare", {k: v for k, v in left_with.items() if k not in (LEFT, RIGHT)})
 
 
 def menu(config: Config) -> None:
     with st.popover("Compare this", key="compare_this", width="stretch"):
-        link(
-            "compare",
-            "**Vary a setting**, over several seeds",
-            Question(config).fitted().to_query(),
-        )
+        link("compare", "**Vary a setting**, over several seeds", sweep_query(config))
         if other := next((each for each in reversed(pinned()) if each != config), None):
-            link("compare", "**Side by side** with the pinned run", as_query(other, config))
+            query = last_query("compare") | as_query(other, config)
+            link("compare", "**Side by side** with the pinned run", query)
         if config in pinned():
             st.caption("This run is pinned. Change a setting, then come back here.")
         else:
