@@ -43,6 +43,16 @@ def stages(result: Pipeline) -> dict[str, Figure]:
     }
 
 
+def outcome(result: Pipeline) -> dict[str, Figure]:
+    """The graphs first, since the run is scored by their difference."""
+    every = stages(result)
+    return {
+        "true_graph": every["true_graph"],
+        "learned_graph": every["learned_graph"].titled("Learned graph"),
+        "codes": every["codes"].titled("Codes: |correlation|"),
+    }
+
+
 def race(regrets: Array) -> Figure:
     examples = np.arange(1, len(regrets) + 1)
     traces = [

@@ -207,3 +207,15 @@ def _world(world: World | Truth) -> Charts:
 def _pictures(data: Pictures) -> Charts:
     frames = data.frames(data.baseline[:8])
     return {"frames": images.strip("The first baseline frames", frames[None])}, {}
+
+
+def compared(result: object) -> Mapping[str, Any]:
+    """The charts to set beside another run's: the main ones, with what the learner ended on."""
+    main, more = charts(result)
+    if isinstance(result, Pipeline):
+        return pipeline.outcome(result)
+    if isinstance(result, Film):  # its player opens on the start of training
+        return {**main, "aligned": more["aligned"].titled("The code after alignment")}
+    if isinstance(result, ImageRun):  # some views show the data alone
+        return {**main, **images.codes(result)}
+    return main

@@ -1,17 +1,19 @@
 """Two runs, with what differs between their settings and their numbers."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from crl_core import IdentifyConfig
 from crl_core.configs.base import Config
-from crl_core.experiments.result import Result, stacked, summary
+from crl_core.experiments.result import Result, Tables, stacked, summary
 from crl_core.experiments.titles import figure, title
 from crl_core.experiments.wording import joined
-from crl_core.plots.subjects import charts
+from crl_core.plots.charts import Figure
+from crl_core.plots.subjects import compared
 from crl_ui.catalogue import PAGES
 from crl_ui.comparing import pins
-from crl_ui.comparing.question import Question
 from crl_ui.layout import plain
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_verdict
@@ -65,7 +67,43 @@ def differences(left: Config, right: Config) -> dict[str, tuple[str, str]]:
     }
 
 
+def _draw_charts(page: Canvas, result: Result, side: str) -> None:
+    """Two to a row. A strip of pictures, or a chart with panels, needs a row of its own."""
+    row: dict[str, Figure] = {}
+    for name, chart in compared(result).items():
+        if not isinstance(chart, Figure) or _is_wide(chart):
+            page.show(**{f"{side}_{name}": chart})
+            continue
+        row[f"{side}_{name}"] = chart
+        if len(row) == 2:
+            page.show(**row)
+            row = {}
+    if row:
+        page.show(**row)
+
+
+def _is_wide(chart: Figure) -> bool:
+    return "xaxis2" in chart.layout or any(trace["type"] == "image" for trace in chart.data)
+
+
+def _tables(configs: list[Config], results: list[Result]) -> Tables:
+    """The settings of both runs, and the numbers of those that have finished."""
+    settings = [
+        (side, name, value)
+        for side, config in zip(SIDES, configs, strict=True)
+        for name, value in {"experiment": config.page, **config.in_effect()}.items()
+    ]
+    tables = {"settings": pd.DataFrame(settings, columns=["side", "name", "value"])}
+    if numbers := {
+        side: summary(each.numbers()) for side, each in zip(SIDES, results, strict=False)
+    }:
+        return {"summary": stacked(numbers, "side")} | tables
+    return tables
+
+
 def draw(page: Canvas, configs: list[Config]) -> None:
+    results: list[Result] = []
+    page.tables = partial(_tables, configs, results)
     differing = differences(*configs)
     head = (
         f"They differ in {joined([f'“{label}”' for label in differing])}."
@@ -74,11 +112,10 @@ def draw(page: Canvas, configs: list[Config]) -> None:
     )
     if list(differing) == ["Seed"]:
         head = "They differ in the seed alone, so any difference below is chance."
-    hint = " To choose your own, open “Compare this” on any page and pin a run." * (
-        configs == EXAMPLE
-    )
+    hint = ""
+    if configs == EXAMPLE:
+        hint = " To choose your own, open “Compare this” on any page and pin a run."
     plain.notice("neutral", head, hint)
-    results: list[Result] = []
     for place, (column, config) in enumerate(zip(st.columns(2, border=True), configs, strict=True)):
         with column:
             own = "; ".join(f"{label}: {values[place]}" for label, values in differing.items())
@@ -87,14 +124,9 @@ def draw(page: Canvas, configs: list[Config]) -> None:
             name, value = next(iter(result.numbers().items()))
             st.markdown(f"**{title(name, unit=False)}: {figure(value)}**")
             draw_verdict(result.verdict)
-            figures = [*charts(result)[0].items()]
-            ends = dict(figures[:1] + figures[-1:])
-            page.show(**{f"{SIDES[place].lower()}_{key}": chart for key, chart in ends.items()})
+            _draw_charts(page, result, SIDES[place].lower())
             link(config.page, "**Open this run**", to_query(config))
     numbers = {side: result.numbers() for side, result in zip(SIDES, results, strict=True)}
-    page.tables = lambda: {
-        "summary": stacked({side: summary(each) for side, each in numbers.items()}, "side")
-    }
     page.details()
     table = pd.DataFrame(numbers)
     table["Right − left"] = table["Right"] - table["Left"]
@@ -104,5 +136,5 @@ def draw(page: Canvas, configs: list[Config]) -> None:
     link(
         "compare",
         "**Each is one seed.** Repeat the left one over several",
-        Question(configs[0]).fitted().to_query(),
+        pins.sweep_query(configs[0]),
     )

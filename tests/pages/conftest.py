@@ -1,9 +1,12 @@
 import json
 import re
 from html import unescape
+from io import BytesIO
 
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
+import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from crl_ui.site import ROOT
@@ -52,3 +55,16 @@ class Visit:
 @pytest.fixture
 def visit():
     return Visit
+
+
+@pytest.fixture
+def download_csv(monkeypatch):
+    """Gives the table that the last page's button would save at the moment of the call."""
+    files, button = [], st.download_button
+
+    def noted(label, data, *arguments, **options):
+        files.append(data)
+        return button(label, data, *arguments, **options)
+
+    monkeypatch.setattr(st, "download_button", noted)
+    return lambda: pd.read_csv(BytesIO(files[-1]()))
