@@ -48,6 +48,9 @@ function altairChart(chart) {
     const [width, height] = [box.width + 2 * MARGIN, box.height + 2 * MARGIN].map(Math.floor);
     const copy = drawn().cloneNode(true);
     set(copy, { width, height, viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`, style: "" });
+    // On the page, a style sheet gives text the theme's colour. A file has none.
+    const texts = drawn().querySelectorAll("text");
+    copy.querySelectorAll("text").forEach((text, at) => set(text, { fill: getComputedStyle(texts[at]).fill }));
     // On the page's own background, since the text has the theme's colour.
     const ground = document.createElementNS(copy.namespaceURI, "rect");
     set(ground, { x: -MARGIN, y: -MARGIN, width, height, fill: paper() });

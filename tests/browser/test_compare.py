@@ -62,3 +62,17 @@ def test_a_page_hands_over_its_settings_and_two_pinned_runs(open_page):
     values.press("Enter")
     expect(tab.get_by_text("so it cannot be <b>")).to_be_visible()
     expect(values).to_have_value("0, 1, <b>")
+
+
+def test_a_heatmap_saved_in_the_dark_has_light_text(open_page, tab):
+    tab.emulate_media(color_scheme="dark")
+    open_page(
+        "compare?degree=1&vary=noise&values=0,0.1&vary2=rows&values2=200,300&chart=heatmap&seeds=2"
+    )
+    tab.get_by_role("button", name="Share").click()
+    with tab.expect_download() as started:
+        tab.get_by_role("button", name=re.compile("Save MCC .* as SVG")).click()
+    tab.set_content(started.value.path().read_text())
+    fills = tab.locator("text").evaluate_all("all => all.map(text => getComputedStyle(text).fill)")
+    assert len(fills) > 5
+    assert min(int(re.search(r"\d+", fill)[0]) for fill in fills) > 150
