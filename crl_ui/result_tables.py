@@ -1,6 +1,7 @@
 """The shipped figures, arranged for /results."""
 
 from functools import cache
+from urllib.parse import parse_qsl
 
 import pandas as pd
 
@@ -67,13 +68,20 @@ def _cell(mean: float, error: float, measure: str) -> str:
     return f"{mean:,.{digits}f} ± {error:,.{digits}f}"
 
 
+def _first_run(link: str, seeds: int) -> str:
+    """The mean itself is not a link, because no single run has that score."""
+    seed = dict(parse_qsl(link.partition("?")[2]))["seed"]
+    hint = f"Opens one of the {seeds} runs. Its score may be higher or lower than the mean."
+    return f':small[[seed&nbsp;{seed}]({link} "{hint}")]'
+
+
 def _markdown(table: pd.DataFrame) -> str:
     lines = [list(table.columns), ["---"] * table.shape[1], *table.fillna("").to_numpy().tolist()]
     return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)
 
 
 def table(name: str, world: str, setting: str) -> str:
-    """One of our tables, each cell a link to its page, with any published cells beside it."""
+    """One of our tables, with any published cells beside it."""
     ours, theirs = rows(measured(), name), rows(published(), name).dropna(subset="mean")
     cells: dict[tuple[str, str], dict[str, str]] = {}
     for row in [*ours.to_dict("records"), *theirs.to_dict("records")]:
@@ -82,7 +90,7 @@ def table(name: str, world: str, setting: str) -> str:
             (row["world"], row["setting"]), {world: row["world"], setting: row["setting"]}
         )
         if "link" in row:
-            entry[row["measure"]] = f"[{text}]({row['link']})"
+            entry[row["measure"]] = f"{text} {_first_run(row['link'], row['seeds'])}"
         else:
             entry["Published (told)"] = f"{row['mean']} ± {row['standard_error']}"
     return _markdown(pd.DataFrame(cells.values()))

@@ -36,10 +36,10 @@ remember_query("compare", query)
 with st.container(key="notes"):
     for note in notes:
         st.warning(note)
-page.heading(
+code_place = page.heading(
     "One run is an anecdote, so compare many",
-    "Pick an experiment and what to vary. Each point is the mean over several seeds, and a click "
-    "opens its run.",
+    "Pick an experiment and what to vary. Each value is run with several seeds, and the chart "
+    "shows their mean.",
     query | (place.frame if place else {}),
     code,
     examples=(
@@ -63,9 +63,8 @@ if view == "sweep":
                 )
             example = None
         tabs()
-        sweep_view.draw(
-            page, question, number_place, EXAMPLES[example].explain if example else None
-        )
+        explain = EXAMPLES[example].explain if example else None
+        sweep_view.draw(page, question, number_place, code_place, explain)
 else:
     tabs()
     side_by_side.draw(page, configs)

@@ -46,7 +46,8 @@ page.show(**figures.charts())
 page.details()
 
 st.caption(
-    "Each cell is a mean ± its standard error, and links to its first seed, live. Measured on "
+    "Each cell is a mean over several seeds ± its standard error. The link beside it opens the run "
+    "of one seed, whose own score may be higher or lower. Measured on "
     f"{ours['hardware'].iloc[0]}, with {ours['versions'].iloc[0]}."
 )
 for name, (heading, world, setting, published) in SECTIONS.items():

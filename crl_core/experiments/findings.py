@@ -12,9 +12,24 @@ MOST_SERIES = 3  # that get a sentence each
 NOTABLE = 0.1  # the share of all runs' range from which a turn or a spread is worth a mention
 
 
+def on_shared_seeds(table: pd.DataFrame, number: str) -> "pd.Series[bool]":
+    """Which runs of a sweep can be compared. A point is one learner at one set of settings.
+
+    Seeds differ a lot, so means over different seeds would show a trend where there is none. A
+    seed is therefore left out everywhere if it lacks the number at one point. A point that has no
+    number at all does not count. If that leaves no seed, the one with the most points is kept.
+    """
+    settings = table.columns[: table.columns.get_loc("seed")]
+    points = [table[name].to_numpy() for name in (*settings, "learner")]
+    done, seeds = table[number].notna(), table["seed"]
+    begun = done.groupby(points, sort=False, dropna=False).transform("any")
+    shared = done & ~seeds.isin(seeds[begun & ~done])
+    return shared if shared.any() else done & seeds.isin(seeds[done].mode()[:1])
+
+
 def finding(table: pd.DataFrame, number: str) -> Verdict:
     """`table` is laid out as by `sweep`, and its settings go by the names of their columns."""
-    runs = table.dropna(subset=number)
+    runs = table[on_shared_seeds(table, number)]
     x, *others = table.columns[: table.columns.get_loc("seed")]
     others += ["learner"] * (table["learner"].nunique() > 1)
     name, scale = title(number, unit=False), float(np.ptp(runs[number]))

@@ -32,7 +32,7 @@ class Chart:
     is_3d = False
 
     def dressed(self, size: int = 14, caption: str = "") -> Any:
-        notes = [*wrap(caption, 90), *([self.note] if self.note else [])]
+        notes = [*wrap(caption, 90), *self.note.splitlines()]
         title = alt.Title(
             self.title,
             subtitle=notes,

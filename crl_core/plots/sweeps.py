@@ -10,6 +10,7 @@ import altair as alt
 import pandas as pd
 
 from crl_core.data.spelling import listed, suggestion
+from crl_core.experiments.findings import on_shared_seeds
 from crl_core.experiments.identify.approximation import DEGREES, ROUNDING, Approximation
 from crl_core.experiments.titles import TITLES, figure, title
 from crl_core.plots.grammar import Chart, channels
@@ -53,9 +54,9 @@ def sweep_chart(
     settings = table[others].to_dict("records") or [{}] * len(table)
     runs["panel"] = [", ".join(f"{k} = {_label(v)}" for k, v in each.items()) for each in settings]
     runs["seed"], runs["link"] = table["seed"], links[1] if links else ""
-    finished = runs.dropna(subset="y")
-    groups = finished.groupby(["panel", "series", "x"], sort=False)
-    points = groups["y"].agg(y="mean", low="min", high="max", seeds="count")
+    shared_runs = runs[on_shared_seeds(table[names], number)]
+    groups = shared_runs.groupby(["panel", "series", "x"], sort=False)
+    points = groups["y"].agg(y="mean", low="min", high="max", seeds="count", opened="first")
     points = points.join(groups[["seed", "link"]].first()).reset_index()
     if len(points) > MAX_POINTS:
         raise ValueError(f"That is {len(points):,} points; filter the table to {MAX_POINTS:,}")
@@ -66,7 +67,7 @@ def sweep_chart(
     if heatmap:
         drawing = _cells(points, (x, series, y), xs, order, start)
     else:
-        dots = finished.assign(seeds=1) if links and table["seed"].nunique() > 1 else None
+        dots = shared_runs.assign(seeds=1) if links and points["seeds"].max() > 1 else None
         data = pd.concat(
             [points.assign(run=False), None if dots is None else dots.assign(run=True)]
         )
@@ -75,17 +76,28 @@ def sweep_chart(
     if others:
         facet = alt.Facet("panel:N", title=None, sort=list(runs["panel"].unique()))
         drawing = drawing.facet(facet, columns=3)
-    fewest, seeds = points["seeds"].min(), points["seeds"].max()
-    note = (
-        f"Means over {'up to ' * int(fewest < seeds)}{seeds} "
-        f"seeds{', with their range' * (not heatmap)}."
-        if seeds > 1
-        else "One seed."
-    )
-    if missing := len(runs) - len(finished):
-        note += f" {missing} of {len(runs)} runs failed, have not run or lack this number."
-    heading = f"{y.partition(' (')[0]} by {x}" + f" and {series}" * heatmap
-    return Chart(heading, f"{heading}, for each {series}", drawing, note)
+    notes = _notes(points, heatmap=heatmap, linked=links is not None)
+    if missing := runs["y"].isna().sum():
+        notes.append(f"{missing} of {len(runs)} runs failed or have no result.")
+    if unused := runs["y"].count() - len(shared_runs):
+        notes.append(f"Left out to compare the same seeds: {unused} more.")
+    heading = f"{y.partition(' (')[0]} by {x}"
+    if heatmap:
+        heading += f" and {series}"
+    return Chart(heading, f"{heading}, for each {series}", drawing, "\n".join(notes))
+
+
+def _notes(points: pd.DataFrame, *, heatmap: bool, linked: bool) -> list[str]:
+    """Short lines, because a subtitle does not wrap on a phone."""
+    fewest, most = points["seeds"].min(), points["seeds"].max()
+    if most == 1:
+        return ["One seed."]
+    seeds = f"{most} seeds" if fewest == most else f"{fewest} to {most} seeds"
+    if not heatmap:
+        return [f"Means over {seeds}, with their range."]
+    if linked:
+        return [f"Means over {seeds}. A click opens one seed."]
+    return [f"Means over {seeds}."]
 
 
 def _label(value: object) -> str:
@@ -93,7 +105,7 @@ def _label(value: object) -> str:
 
 
 def _opening(marks: Any, start: str | None) -> Any:
-    """Each mark opens its run, or the first of those behind it."""
+    """A click on a mark opens its run. A heatmap's cell opens the first of its runs."""
     if start is None:
         return marks
     return marks.transform_calculate(url=f"{json.dumps(start)} + datum.link").encode(href="url:N")
@@ -108,6 +120,14 @@ def _cells(
 ) -> alt.LayerChart:
     across, up, y = titles
     cells = points.assign(x=points["x"].map(_label), text=points["y"].map(figure))
+    fields = {"y": y, "low": "Lowest seed", "high": "Highest seed"}
+    tooltip = [alt.Tooltip(f"{name}:Q", title=text, format=".4~g") for name, text in fields.items()]
+    if start is not None:
+        cells["opens"] = [
+            f"seed {seed} alone, which has {figure(value)}"
+            for seed, value in zip(points["seed"], points["opened"], strict=True)
+        ]
+        tooltip.append(alt.Tooltip("opens:N", title="A click opens"))
     base = alt.Chart(cells).encode(
         alt.X(
             "x:N",
@@ -116,10 +136,7 @@ def _cells(
             axis=alt.Axis(labelAngle=0),
         ),
         alt.Y("series:N", title=up, scale=alt.Scale(domain=order[::-1])),
-        tooltip=[
-            alt.Tooltip(f"{field}:Q", title=text, format=".4~g")
-            for field, text in (("y", y), ("low", "Lowest seed"), ("high", "Highest seed"))
-        ],
+        tooltip=tooltip,
     )
     scale = alt.Scale(
         range=[LEARNED.faded(0.06), LEARNED.faded(0.75)],
@@ -164,8 +181,9 @@ def curves(
 ) -> alt.LayerChart:
     """`points` has the columns x, y and series, and low and high if there is a range.
 
-    Rows marked `run` are single seeds. Series take their colours in the given `order`, and `xs` are
-    the places along x, of which some may still be empty.
+    Rows marked `run` are single seeds, and then only they open a run, since no run has a mean's
+    score. Series take their colours in the given `order`, and `xs` are the places along x, of which
+    some may still be empty.
     """
     labels = list(dict.fromkeys([*([] if xs else points["series"]), *order]))
     roles = dict(zip(order, _roles(), strict=False))
@@ -199,25 +217,20 @@ def curves(
         if x != series:
             base = base.encode(xOffset=alt.XOffset("series:N", sort=list(labels)))
     layers, dots = [], []
-    if "run" in points:
-        seeds = base.transform_filter("datum.run").mark_circle(size=34, opacity=0.45)
-        hint = [*tips, alt.Tooltip("seed:N"), alt.Tooltip("y:Q", title=y, format=".4~g")]
-        dots = [_opening(seeds.encode(y=up, tooltip=hint), start)] * bool(points["run"].any())
+    value = alt.Tooltip("y:Q", title=y, format=".4~g")
+    if "run" in points and points["run"].any():
+        seeds = base.transform_filter("datum.run").mark_circle(size=50, opacity=0.45)
+        hint = [*tips, alt.Tooltip("seed:N", title="Seed"), value]
+        dots.append(_opening(seeds.encode(y=up, tooltip=hint), start))
         base = base.transform_filter("!datum.run")
     if "low" in points:
         spread = base.mark_area(opacity=0.15) if continuous else base.mark_rule(strokeWidth=2)
         layers.append(spread.encode(y=alt.Y("low:Q", title=y), y2="high:Q"))
     if continuous:
         layers.append(base.mark_line(strokeWidth=2.5).encode(y=up, strokeDash=style["strokeDash"]))
-    marks = base.mark_point(filled=True, size=90, opacity=1)
-    tooltip = [*tips, alt.Tooltip("y:Q", title=y, format=".4~g")]
-    return alt.LayerChart(
-        layer=[
-            *layers,
-            *dots,
-            _opening(marks.encode(y=up, shape=style["shape"], tooltip=tooltip), start),
-        ]
-    )
+    marks = base.mark_point(filled=True, size=150 if dots else 90, opacity=1)
+    marks = marks.encode(y=up, shape=style["shape"], tooltip=[*tips, value])
+    return alt.LayerChart(layer=[*layers, marks if dots else _opening(marks, start), *dots])
 
 
 def approximation(result: Approximation) -> dict[str, Chart]:

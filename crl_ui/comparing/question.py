@@ -167,14 +167,21 @@ class Question:
             *map(urlencode, own)
         ]
 
-    def snippet(self) -> str:
+    def snippet(self, number: str = "") -> str:
+        """`number` is the one to print and plot. Only the runs can tell which numbers exist."""
         vary = {name: list(values) for name, values in self.vary}
-        learners = f", learners={list(self.learners)}" * bool(self.learners)
-        number = f", {self.number!r}" * bool(self.number)
+        learners = f", learners={list(self.learners)}" if self.learners else ""
+        # `to_string` prints every row and column, of which pandas would hide the middle ones.
+        ending = "print(runs.to_string())\ncrl.plot(runs)\n"
+        if number:
+            ending = (
+                f"points = runs.groupby({['learner', *vary]})[[{number!r}]]\n"
+                "print(points.agg(['mean', 'min', 'max', 'count']).to_string())\n"
+                f"crl.plot(runs, {number!r})\n"
+            )
         return (
             f"import crl_core as crl\n\nconfig = {config_code(self.base, every=True)}\n"
-            f"runs = crl.sweep(config, {vary}, seeds={self.seeds}{learners})\n"
-            f"print(runs)\ncrl.plot(runs{number})\n"
+            f"runs = crl.sweep(config, {vary}, seeds={self.seeds}{learners})\n{ending}"
         )
 
 

@@ -12,8 +12,8 @@ import streamlit as st
 from cachetools import LRUCache, cached
 
 from crl_core.configs.base import Config
-from crl_core.experiments.findings import finding
-from crl_core.experiments.result import Verdict
+from crl_core.experiments.findings import finding, on_shared_seeds
+from crl_core.experiments.result import Tables, Verdict
 from crl_core.learners.checks import counted
 from crl_core.plots.grammar import Chart
 from crl_core.plots.sweeps import sweep_chart
@@ -78,7 +78,8 @@ def overall(question: Question) -> dict[str, float]:
     found = shown(question, outcomes, presenting())
     if not found.number:
         return {}
-    points = found.table.groupby([*dict(question.vary), "learner"])[found.number]
+    runs = found.table[on_shared_seeds(found.table, found.number)]
+    points = runs.groupby([*dict(question.vary), "learner"])[found.number]
     means, spreads = points.mean(), points.max() - points.min()
     return {"lowest": means.min(), "highest": means.max(), "widest_range": spreads.max()}
 
@@ -93,12 +94,23 @@ def _labelled(question: Question, table: pd.DataFrame) -> pd.DataFrame:
     return worded.rename(columns={name: each.label for name, each in settings.items()})
 
 
-def draw(page: Canvas, question: Question, number_place: Any, explain: str | None) -> None:
+def _tables(question: Question, outcomes: Outcomes) -> Tables:
+    """Every run, with what is known of it now. The sweep may still be filling in."""
+    configs = [run.config for run in question.runs if run.config]
+    unfinished = dict.fromkeys(configs, "This run has not finished.")
+    return {"runs": question.table({**unfinished, **outcomes, **shared_sweeper().known(configs)})}
+
+
+def draw(
+    page: Canvas, question: Question, number_place: Any, code_place: Any, explain: str | None
+) -> None:
     if reason := question.refusal():
+        page.tables = lambda: {"runs": pd.DataFrame({"error": [reason]})}
         st.error(f"{reason} Choose fewer values, seeds or learners, or run the code under “Share”.")
         return
     configs = [run.config for run in question.runs if run.config]
     outcomes: Outcomes = shared_sweeper().known(configs)
+    page.tables = lambda: _tables(question, outcomes)
     note, status, picture = st.empty(), st.empty(), st.empty()
     if missing := [config for config in configs if config not in outcomes]:
         if _waits(question, missing, status):
@@ -108,7 +120,6 @@ def draw(page: Canvas, question: Question, number_place: Any, explain: str | Non
             outcomes = _fill_in(question, configs, status, picture)
             missing = []
     found = shown(question, outcomes, presenting())
-    page.tables = lambda: {"runs": found.table}
     if found.chart and found.verdict:
         if not missing:
             with status:
@@ -120,12 +131,14 @@ def draw(page: Canvas, question: Question, number_place: Any, explain: str | Non
             draw_figure(found.chart, "sweep", large=presenting())
         with number_place:
             choices.number_control(question, found.numbers, found.number)
+        if code_place is not None:
+            code_place.code(question.snippet(found.number), language="python")
     if len(errors := found.table["error"].dropna()):
         head = f"{len(errors)} of {counted(len(found.table), 'run')} did not run. The first:"
         plain.notice("bad", head, errors.iloc[0])
     page.details()
     if found.chart:
-        st.caption(_fixed(question))
+        st.caption(f"{_how_to_open(question)} {_fixed(question)}".strip())
         _list_runs(question, found.table)
 
 
@@ -180,6 +193,17 @@ def _fill_in(question: Question, configs: list[Config], status: Any, picture: An
     return outcomes
 
 
+def _how_to_open(question: Question) -> str:
+    if question.seeds == 1:
+        return "Click a point to open its run."
+    if question.heatmap:
+        return (
+            "Each cell is a mean. A click opens the run of one seed, whose own score may be higher "
+            "or lower."
+        )
+    return "Large markers are means. Each small dot is one seed: click it to open that run."
+
+
 def _fixed(question: Question) -> str:
     base, settings = question.base, question.base.settings()
     chosen = {
@@ -190,7 +214,7 @@ def _fixed(question: Question) -> str:
     parts = [
         f"{settings[name].label}: {settings[name].worded(value)}" for name, value in chosen.items()
     ]
-    return "Click a point to open its run." + f" All runs have {'; '.join(parts)}." * bool(parts)
+    return f"All runs have {'; '.join(parts)}." if parts else ""
 
 
 def _list_runs(question: Question, table: pd.DataFrame) -> None:

@@ -1,14 +1,17 @@
+import re
 from urllib.parse import parse_qsl
 
 import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.findings import finding
+from crl_core.experiments.findings import finding, on_shared_seeds
 from crl_ui.backend.service import shared_jobs, shared_sweeper
+from crl_ui.backend.sweeping import Sweeper
 from crl_ui.catalogue import EXPERIMENTS
 from crl_ui.comparing.examples import EXAMPLES
 from crl_ui.comparing.question import Question
+from crl_ui.comparing.sweep_view import shown
 from crl_ui.comparing.values import as_text, can_vary, from_text, usual_values
 from crl_ui.state.url import from_query
 
@@ -32,7 +35,7 @@ def test_the_examples_say_what_their_runs_show():
     assert shd[1] < 0.5 < 2 < shd[5]
 
 
-def test_the_page_its_snippet_and_each_link_give_the_same_runs(visit):
+def test_the_page_its_snippet_and_each_link_give_the_same_runs(visit, capsys):
     query = {
         "experiment": "identify",
         "degree": "1",
@@ -44,7 +47,10 @@ def test_the_page_its_snippet_and_each_link_give_the_same_runs(visit):
     }
     question, names = Question.from_query(query)[0], {}
     exec(visit("compare", **query).app.code[1].value, names)
-    table = swept(question)
+    table, printed = swept(question), capsys.readouterr().out
+    assert "mcc" in printed
+    assert "..." not in printed
+    assert f"{table.groupby(['learner', 'latent_dim'])['mcc'].mean()['ica', 3]:.6f}" in printed
     order = ["latent_dim", "seed", "learner"]
     pd.testing.assert_series_equal(
         *(each.set_index(order)["mcc"].sort_index() for each in (table, names["runs"]))
@@ -100,3 +106,63 @@ def test_a_finding_reports_a_turn_and_the_seeds_that_disagree():
         "it "
         "reaches 9, at 5. One seed can mislead: with “Rows” at 0, they range from 1 to 4."
     )
+
+
+NOISE = {"experiment": "identify", "degree": "1", "vary": "noise", "values": "0,0.1", "seeds": "3"}
+
+
+def marks(spec, *, single_runs):
+    (rows,) = spec["datasets"].values()
+    return [row for row in rows if row["run"] == single_runs]
+
+
+def test_an_unfinished_sweep_compares_the_same_seeds():
+    question = Question.from_query(NOISE)[0]
+    # The score depends on the seed alone, and the last run has not finished.
+    outcomes = {run.config: {"mcc": 10.0 * run.config.seed} for run in question.runs[:-1]}
+    found = shown.__wrapped__(question, outcomes, False)
+    assert [mark["y"] for mark in marks(found.chart.spec(14), single_runs=False)] == [5, 5]
+    assert "MCC stays at 5" in found.verdict.text
+
+
+@pytest.mark.parametrize(
+    ("scores", "kept"),
+    [
+        ([1, 2, None, None, 3, 4], [1, 2, 3, 4]),  # a point that never ran costs no seed
+        ([1, None, None, 2, 3, None], [1, 3]),  # no seed has every point
+    ],
+)
+def test_a_sweep_with_failures_keeps_what_can_be_compared(scores, kept):
+    table = pd.DataFrame({"x": [0, 0, 1, 1, 2, 2], "seed": [0, 1] * 3, "learner": "a", "y": scores})
+    assert table["y"][on_shared_seeds(table, "y")].tolist() == kept
+
+
+def test_a_mean_opens_no_run_unless_it_names_the_seed(visit):
+    question = Question.from_query(NOISE | {"vary2": "rows", "values2": "200,300"})[0]
+    outcomes = {run.config: {"mcc": 73.0 - 7 * run.config.seed} for run in question.runs}
+    lines, cells = (
+        shown.__wrapped__(question.fitted(heatmap=heatmap), outcomes, False).chart.spec(14)
+        for heatmap in (False, True)
+    )
+    linked = [layer for layer in lines["layer"] if "href" in layer["encoding"]]
+    assert [layer["transform"][0] for layer in linked] == [{"filter": "datum.run"}]
+    (rows,) = cells["datasets"].values()
+    assert {(row["text"], row["opens"]) for row in rows} == {("66", "seed 0 alone, which has 73")}
+
+    links = re.findall(r"\[([^\[\]]*)\]\(\w+\?", visit("results").text)
+    assert set(links) == {"seed&nbsp;0"}
+
+
+def test_the_csv_holds_the_runs_so_far(visit, download_csv, monkeypatch):
+    run, tables = Sweeper.run, []
+
+    def in_two_parts(sweeper, configs):
+        yield from run(sweeper, configs[:2])
+        tables.append(download_csv())
+        yield from run(sweeper, configs)
+
+    monkeypatch.setattr(Sweeper, "run", in_two_parts)
+    visit("compare", **NOISE, seed=8_000)
+    assert tables[0]["mcc"].notna().tolist() == [True] * 2 + [False] * 4
+    assert tables[0]["error"].dropna().tolist() == ["This run has not finished."] * 4
+    assert download_csv()["mcc"].notna().all()

@@ -64,16 +64,17 @@ def test_the_chart_the_table_and_the_number_come_from_the_same_rows():
 
 
 def test_a_sweeps_chart_holds_its_means_and_ranges_and_owns_up_to_failures():
-    runs = pd.DataFrame(
-        {"a.b": [1, 1, 2, 2], "seed": [0, 1, 0, 1], "learner": "x", "mcc": [1, 3, 5, None], "r2": 0}
+    runs = pd.DataFrame({"a.b": [1, 1, 1, 2, 2, 2], "seed": [0, 1, 2] * 2, "learner": "x"}).assign(
+        mcc=[1, 3, 90, 5, 7, None], r2=0
     )
     spec = valid(crl.plot(pd.read_csv(io.StringIO(runs.to_csv()))))
     (points,) = spec["datasets"].values()
     assert [[point[key] for key in ("x", "y", "low", "high")] for point in points] == [
         [1, 2, 1, 3],
-        [2, 5, 5, 5],
+        [2, 6, 5, 7],
     ]
-    assert "1 of 4 runs failed" in spec["title"]["subtitle"][0]
+    assert "1 of 6 runs failed" in spec["title"]["subtitle"][1]
+    assert "same seeds: 1 more" in spec["title"]["subtitle"][2]
     with pytest.raises(ValueError, match="Did you mean 'mcc'"):
         crl.plot(runs, "MCC")
 
