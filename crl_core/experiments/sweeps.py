@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from inspect import signature
 from itertools import islice, product
 from math import prod
-from numbers import Integral
+from numbers import Integral, Real
 from time import perf_counter
 from typing import Any
 
@@ -21,14 +21,16 @@ from crl_core.configs.base import Config
 from crl_core.data.arrays import whole_number
 from crl_core.data.dataset import Dataset
 from crl_core.data.spelling import listed
-from crl_core.experiments import workers as machines
 from crl_core.experiments.base import experiment_for
 from crl_core.experiments.calling import Learner, check_task, label, resolved
+from crl_core.experiments.cluster import ClusterError, batch_lane
 from crl_core.experiments.result import Result
 from crl_core.experiments.running import run
+from crl_core.experiments.workers import Workers
 from crl_core.worlds.world import Truth
 
 MAX_RUNS = 100_000
+TIMEOUT = 3_600  # seconds for one run in a worker, unless the caller says otherwise
 RESERVED = ("seed", "learner", "seconds", "error")
 
 Maker = Callable[..., tuple[Dataset, Truth]]  # takes the varied settings and `seed`
@@ -90,6 +92,7 @@ def sweep(
     learners: Learners | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    timeout: float | None = None,
     timed: bool = False,
     progress: bool = True,
 ) -> pd.DataFrame:
@@ -106,10 +109,14 @@ def sweep(
         learners: labels for learners as `run` takes them, or just a list of learners.
         workers: how many processes to use. By default the runs stay in this one.
         scheduler: the address of a Dask scheduler to run on.
+        timeout: the seconds that one run may take. A later run is stopped, and its row holds an
+            error. In workers the default is an hour, and `math.inf` lifts the limit. A run in this
+            process cannot be stopped, so there it has no limit; giving a timeout without `workers`
+            or `scheduler` moves the runs to one worker process.
         timed: add the column `seconds`.
         progress: show a progress bar.
     """
-    table = run_trials(plan(config, vary, seeds, learners), workers, scheduler, progress)
+    table = run_trials(plan(config, vary, seeds, learners), workers, scheduler, progress, timeout)
     if len(reasons := table["error"].dropna()):
         warnings.warn(
             f"{len(reasons):,} of {len(table):,} runs failed; see the column 'error'. The first: "
@@ -161,10 +168,19 @@ def plan(
 
 
 def run_trials(
-    trials: list[Trial], workers: int | None, scheduler: str | None, progress: bool
+    trials: list[Trial],
+    workers: int | None,
+    scheduler: str | None,
+    progress: bool,
+    timeout: float | None = None,
 ) -> pd.DataFrame:
-    if scheduler or (workers is not None and workers != 1):
-        finished = _elsewhere(trials, machines.batch_lane(workers, scheduler))
+    if timeout is not None:
+        if isinstance(timeout, bool) or not isinstance(timeout, Real) or not timeout > 0:
+            raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
+        if workers is None and not scheduler:
+            workers = 1
+    if scheduler or timeout or workers not in (None, 1):
+        finished = _elsewhere(trials, batch_lane(workers, scheduler), timeout or TIMEOUT)
     else:
         finished = ((index, trial.row()) for index, trial in enumerate(trials))
     with closing(finished):
@@ -175,12 +191,29 @@ def run_trials(
     return table.astype({"error": "str"}).where(table.notna())
 
 
-def _elsewhere(trials: list[Trial], lane: machines.Lane) -> Generator[tuple[int, Row]]:
+def _elsewhere(trials: list[Trial], lane: Workers, timeout: float) -> Generator[tuple[int, Row]]:
+    outage: str | None = None
+
+    def row(trial: Trial) -> Row:
+        nonlocal outage
+        if outage:  # each further run would only wait for the cluster, and then fail too
+            return trial.failed(outage)
+        try:
+            return lane.run(trial.row, timeout)
+        except TimeoutError:
+            return trial.failed(
+                f"It took longer than the timeout of {timeout:g} s, and was stopped."
+            )
+        except BrokenExecutor:
+            return trial.failed("Its worker stopped.")
+        except ClusterError as error:
+            outage = f"{error}."
+            return trial.failed(outage)
+
     try:
-        jobs = {lane.queue.submit(lane.run, trial.row): at for at, trial in enumerate(trials)}
+        jobs = {lane.queue.submit(row, trial): at for at, trial in enumerate(trials)}
         for job in as_completed(jobs):
-            at, stopped = jobs[job], isinstance(job.exception(), BrokenExecutor)
-            yield at, trials[at].failed("Its worker stopped.") if stopped else job.result()
+            yield jobs[job], job.result()
     finally:
         lane.close(wait=False)
 

@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from time import sleep
+from time import monotonic, sleep
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache
@@ -16,7 +16,7 @@ from cachetools import LRUCache
 from crl_core.configs.base import Config
 from crl_core.experiments.base import Paused, experiment_for, refusal
 from crl_core.experiments.result import Result
-from crl_core.experiments.workers import Lane
+from crl_core.experiments.workers import Workers
 from crl_ui.backend.errors import JobError, Refusal, explain
 from crl_ui.backend.tasks import quietly, run_slice
 
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class _Slice:
     future: Future[Any]
-    lane: Lane
+    lane: Workers
     long: bool
     browser: Hashable = None  # who asked first
     watchers: int = 0
@@ -43,10 +43,10 @@ class Jobs:
 
     def __init__(
         self,
-        quick: Lane,
-        slow: Lane,
+        quick: Workers,
+        slow: Workers,
         *,
-        local: Lane | None = None,  # for private tasks, if the other lanes are on other machines
+        local: Workers | None = None,  # for private tasks, if the other lanes are on other machines
         cache_bytes: int = 128 * 2**20,
         most_quick: int = 200,
         most_slow: int = 40,
@@ -173,10 +173,10 @@ class Jobs:
             if not current.watchers and current.future.cancel():
                 del self._slices[key]
 
-    def _lane(self, job: Config) -> Lane:
+    def _lane(self, job: Config) -> Workers:
         return self._slow if is_long(job) else self._quick
 
-    def _load(self, lane: Lane) -> int:
+    def _load(self, lane: Workers) -> int:
         return sum(other.lane is lane for other in self._slices.values())
 
     def _has_its_share(self, browser: Hashable) -> bool:
@@ -192,7 +192,7 @@ class Jobs:
             )
 
     def _submit(
-        self, job: Config, paused: Paused | None, lane: Lane, browser: Hashable = None
+        self, job: Config, paused: Paused | None, lane: Workers, browser: Hashable = None
     ) -> _Slice:
         long = is_long(job)
         if paused is None:
@@ -202,9 +202,12 @@ class Jobs:
         self._slices[job] = _Slice(future, lane, long, browser)
         return self._slices[job]
 
-    def _run(self, lane: Lane, job: Config, paused: Paused | None) -> Any:
+    def _run(self, lane: Workers, job: Config, paused: Paused | None) -> Any:
+        # A Dask cluster may be busy with other people's work, and a page cannot wait for ever.
+        latest = monotonic() + 2 * SLICE_TIMEOUT
         try:
-            pickled = lane.run(partial(run_slice, job, paused), SLICE_TIMEOUT)
+            task = partial(run_slice, job, paused)
+            pickled = lane.run(task, SLICE_TIMEOUT, lambda: monotonic() < latest)
             state = pickle.loads(pickled)
             with self._lock:
                 if len(pickled) <= self._cache.maxsize:
@@ -221,7 +224,7 @@ class Jobs:
                 del self._slices[job]
         return state
 
-    def _run_privately(self, lane: Lane, key: Hashable, task: Callable[[], T]) -> T:
+    def _run_privately(self, lane: Workers, key: Hashable, task: Callable[[], T]) -> T:
         def is_wanted() -> bool:
             with self._lock:
                 return self._slices[key].watchers > 0

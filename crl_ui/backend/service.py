@@ -6,7 +6,8 @@ from functools import cache
 
 import loky
 
-from crl_core.experiments.workers import MAX_WORKERS, Lane, connector
+from crl_core.experiments.cluster import new_lane
+from crl_core.experiments.workers import MAX_WORKERS
 from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.shelf import Shelf
 from crl_ui.backend.sweeping import Sweeper
@@ -41,11 +42,11 @@ def scheduler() -> str | None:
 def new_jobs() -> Jobs:
     """Half of the workers take short jobs, and the others long ones at a lower priority."""
     slow = worker_count() // 2
-    quick = Lane(worker_count() - slow, connector(scheduler()))
-    local = Lane(1, connector(None, background=True)) if scheduler() else None
+    quick = new_lane(worker_count() - slow, scheduler())
+    local = new_lane(1, None, background=True) if scheduler() else None
     if not slow:  # the one worker takes both kinds, and the host has little memory
         return Jobs(quick, quick, local=local, cache_bytes=24 * 2**20)
-    return Jobs(quick, Lane(slow, connector(scheduler(), background=True)), local=local)
+    return Jobs(quick, new_lane(slow, scheduler(), background=True), local=local)
 
 
 _server_jobs, _sweeper_of, _shelf_of = cache(new_jobs), cache(Sweeper), cache(Shelf)

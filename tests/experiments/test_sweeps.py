@@ -1,4 +1,5 @@
 import os
+import time
 from itertools import product
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
+from crl_core.experiments import sweeps
 
 SMALL = crl.IdentifyConfig(latent_dim=2, rows=200, observation_dim=12)
 
@@ -57,6 +59,16 @@ def test_workers_give_the_same_table_and_survive_a_crash():
     pd.testing.assert_frame_equal(here.drop(index=1), there.drop(index=1))
 
 
+@pytest.mark.parametrize(("options", "default"), [({"timeout": 3}, 600), ({"workers": 2}, 3)])
+def test_a_late_run_is_stopped_and_the_others_go_on(options, default, monkeypatch):
+    monkeypatch.setattr(sweeps, "TIMEOUT", default)
+    learners = {"stuck": lambda data: time.sleep(600), "ours": None}
+    with pytest.warns(UserWarning, match="1 of 2"):
+        table = crl.sweep(SMALL, seeds=1, learners=learners, **options)
+    assert table["error"][0] == "It took longer than the timeout of 3 s, and was stopped."
+    assert table["mcc"][1] > 99
+
+
 def test_a_sweep_over_ones_own_world():
     def make(noise, seed):
         world = crl.World("a = uniform(0, 1); b = a + normal()", degree=2, noise=noise, seed=seed)
@@ -86,6 +98,9 @@ def test_a_number_never_overwrites_the_setting_of_the_same_name():
         ({"learners": ["dag"]}, "does not suit"),
         ({"learners": [lambda a: a, lambda b: b]}, "label of its own"),
         ({"workers": 0}, "workers"),
+        ({"timeout": 0}, "timeout must be"),
+        ({"timeout": "5"}, "timeout must be"),
+        ({"timeout": float("nan")}, "timeout must be"),
     ],
 )
 def test_a_mistake_in_the_plan_is_raised_before_any_run(options, cause):

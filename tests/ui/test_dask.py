@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -10,7 +12,7 @@ from distributed import Client
 
 import crl_core as crl
 from benchmarks.server import free_port
-from crl_core.experiments import workers
+from crl_core.experiments import cluster as dask_cluster
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.service import new_jobs
 
@@ -27,14 +29,14 @@ def dask(*command):
 
 
 @contextmanager
-def started(port, folder, count):
+def started(port, folder, count, nanny="--no-nanny"):
     """A real scheduler and its workers on loopback."""
     address = f"tcp://127.0.0.1:{port}"
     with ExitStack() as stack:
         scheduler = stack.enter_context(dask("scheduler", "--port", port))
         for _ in range(count):
             stack.enter_context(
-                dask("worker", address, "--nthreads", 1, "--no-nanny", "--local-directory", folder)
+                dask("worker", address, "--nthreads", 1, nanny, "--local-directory", folder)
             )
         client = stack.enter_context(closing(Client(address, timeout=60, set_as_default=False)))
         if count:
@@ -79,7 +81,7 @@ def test_each_outage_costs_one_plain_message_and_a_restarted_scheduler_serves_ag
 ):
     port = free_port()
     monkeypatch.setenv("CRL_LAB_SCHEDULER", f"tcp://127.0.0.1:{port}")
-    monkeypatch.setattr(workers, "PATIENCE", 3)
+    monkeypatch.setattr(dask_cluster, "PATIENCE", 3)
     with closing(new_jobs()) as jobs:
         with pytest.raises(JobError, match="scheduler cannot be reached"):
             jobs.result(crl.AdaptationConfig())
@@ -92,3 +94,50 @@ def test_each_outage_costs_one_plain_message_and_a_restarted_scheduler_serves_ag
                 jobs.result(long, lambda _: scheduler.kill())
         with started(port, tmp_path, 1):
             assert jobs.result(crl.IdentifyConfig(seed=1)).numbers()["mcc"] > 99.9
+
+
+def stuck_learner(note):
+    def stuck(data):
+        note.write_text(str(os.getpid()))
+        time.sleep(600)
+
+    return stuck
+
+
+def has_ended(note):
+    try:
+        process = psutil.Process(int(note.read_text()))
+    except psutil.NoSuchProcess:
+        return True
+    return not psutil.wait_procs([process], 60)[1]
+
+
+def test_a_late_or_unwanted_job_is_ended_and_frees_its_worker(tmp_path):
+    late, unwanted = tmp_path / "late", tmp_path / "unwanted"
+    config = crl.IdentifyConfig(latent_dim=2)
+    # With a nanny, as Dask starts its workers by default.
+    with started(free_port(), tmp_path, 1, "--nanny") as (client, _):
+        address, learners = client.scheduler.address, [stuck_learner(late), "pca"]
+        with pytest.warns(UserWarning, match="1 of 2 runs failed.*timeout of 5 s"):
+            table = crl.sweep(config, seeds=1, learners=learners, scheduler=address, timeout=5)
+        assert table["mcc"].notna().tolist() == [False, True]
+        assert has_ended(late)
+
+        with closing(dask_cluster.DaskLane(1, address)) as lane:
+            job = partial(stuck_learner(unwanted), None)
+            with pytest.raises(TimeoutError):
+                lane.run(job, is_wanted=lambda: not unwanted.exists())
+            assert has_ended(unwanted)
+            assert lane.run(int) == 0
+
+
+def test_losing_the_last_worker_ends_a_sweep_and_keeps_its_finished_runs(monkeypatch, tmp_path):
+    monkeypatch.setattr(dask_cluster, "PATIENCE", 2)
+    with started(free_port(), tmp_path, 1) as (client, _):
+        (worker,) = client.run(os.getpid).values()
+        learners = {"pca": "pca", "fatal": lambda data: psutil.Process(worker).kill(), "ica": "ica"}
+        with pytest.warns(UserWarning, match="2 of 3 runs failed.*has no workers"):
+            table = crl.sweep(
+                crl.IdentifyConfig(), seeds=1, learners=learners, scheduler=client.scheduler.address
+            )
+    assert table["mcc"].notna().tolist() == [True, False, False]
