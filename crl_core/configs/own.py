@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Annotated, Any
 
 from crl_core.configs.base import Config, Setting, Values
@@ -53,9 +54,14 @@ class WorldConfig(Config):
 
 def typed_names(equations: str) -> list[str]:
     """Of the visible variables. None if the text has a mistake, which the experiment will name."""
+    return list(_visible_names(equations))
+
+
+@lru_cache(maxsize=256)  # `parse` remembers no mistake, and every config asks many times
+def _visible_names(equations: str) -> tuple[str, ...]:
     with suppress(ValueError):
-        return [each.name for each in parse(equations) if not is_hidden(each.name)]
-    return []
+        return tuple(each.name for each in parse(equations) if not is_hidden(each.name))
+    return ()
 
 
 def typed_lines(text: str) -> dict[int, str]:

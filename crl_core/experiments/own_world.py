@@ -8,14 +8,15 @@ from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from crl_core.configs.own import PAGE_CONDITIONS, WorldConfig
+from crl_core.configs.own import PAGE_CONDITIONS, WorldConfig, typed_names
 from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.base import Experiment
 from crl_core.experiments.wording import joined
 from crl_core.learners.latents.geometry import exact_gap
+from crl_core.worlds.cost import sampling_seconds
 from crl_core.worlds.parser import parse
 from crl_core.worlds.scm import SCM_TYPES
-from crl_core.worlds.survey import Change, Survey, surveyed
+from crl_core.worlds.survey import Change, Survey, surveyed, surveyed_changes
 from crl_core.worlds.world import World
 
 W = TypeVar("W", bound=WorldConfig)
@@ -64,7 +65,7 @@ class OnWorld(Experiment[W]):
 
     @cached_property
     def own_changes(self) -> list[Change]:
-        return [self.survey.change(text, line) for line, text in self.config.own_lines.items()]
+        return surveyed_changes(self.config.equations, self.config.own_lines)
 
     def changes(self, lines: list[str]) -> list[Change]:
         """What these interventions do. In a built-in world, each pins no more than its target."""
@@ -113,6 +114,20 @@ class OnWorld(Experiment[W]):
                 f"{self.most_variables}."
             )
         return None
+
+    def equation_seconds(self, rows: int, samples: int, *, supports: bool = False) -> float:
+        """What the user's equations add to `seconds`, if the data are `rows` in so many samples.
+
+        The run also draws trial rows for each intervention, and many more if it checks `supports`.
+        """
+        if not self.config.own:
+            return 0.0
+        lines = self.config.own_lines.values()
+        trials = 2 + (len(lines) or len(typed_names(self.config.equations)))
+        rows += TRIAL_ROWS * (trials + (MORE_ROWS if supports else 0))
+        world = sampling_seconds(self.config.equations, rows, samples + trials)
+        # Each intervention's formula is computed for its own share of the rows.
+        return world + sum(sampling_seconds(line, rows // len(lines), 2) for line in lines)
 
     def traits(self, scm: str = "dense", *, supports: bool = False) -> Traits:
         """Those of a user's `supports` are measured only where a verdict needs them."""

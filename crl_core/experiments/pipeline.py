@@ -177,6 +177,7 @@ class Join(OnWorld[PipelineConfig]):
             + 0.2 * self.config.own
             + 5e-5 * self._terms**2
             + 5e-8 * self._rows * self._terms
+            + self.equation_seconds(self._rows, self.config.episodes)
         )
 
     def start(self) -> Pipeline:

@@ -1,8 +1,10 @@
 """What a trial sample shows of a typed world, so that changes to it can be in its own units."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from math import floor, log10
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +19,8 @@ KINDS = ("do", "perfect", "soft")
 # Variances square the values, and floats end at 1e±308. The rest is room for the tails of a sample.
 SMALLEST, LARGEST = 1e-120, 1e120
 ROUNDING = 2 * np.finfo(float).eps  # values that differ by no more than this share are the same
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -176,4 +180,35 @@ def _tilted(values: Array, centre: float, _: Values, rows: int, rng: Rng) -> Arr
     return np.asarray(values[(shares * (len(values) - 1)).round().astype(int)])
 
 
-surveyed = lru_cache(maxsize=32)(Survey)
+def surveyed(equations: str) -> Survey:
+    """Raises a ValueError if the equations have a mistake."""
+    return _raised(_survey(equations))
+
+
+def surveyed_changes(equations: str, lines: Mapping[int, str]) -> list[Change]:
+    """What each intervention does, given by the number of its line. Raises like `surveyed`."""
+    return list(_raised(_changes(equations, tuple(lines.items()))))
+
+
+# Every run of a sweep asks about the same texts, and sampling long equations is slow. So the
+# answers are cached, and a mistake is cached as its message.
+@lru_cache(maxsize=32)
+def _survey(equations: str) -> Survey | str:
+    try:
+        return Survey(equations)
+    except ValueError as error:
+        return str(error)
+
+
+@lru_cache(maxsize=256)
+def _changes(equations: str, lines: tuple[tuple[int, str], ...]) -> list[Change] | str:
+    try:
+        return [surveyed(equations).change(text, number) for number, text in lines]
+    except ValueError as error:
+        return str(error)
+
+
+def _raised(answer: T | str) -> T:
+    if isinstance(answer, str):
+        raise ValueError(answer)
+    return answer

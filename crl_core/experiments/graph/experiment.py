@@ -171,6 +171,10 @@ class Search(_OnGraph):
         return self.config.changed(method=name) if name in labels("graph") else None
 
     def seconds(self) -> float:
+        samples = len(self.config.own_lines) or self.config.episodes
+        return self._search_seconds() + self.equation_seconds(self._rows, samples)
+
+    def _search_seconds(self) -> float:
         config, parents = self.config, self._true_graph().sum(axis=0)
         nodes, cost = config.dim, KIND_COSTS["curved" if config.own else config.kind]
         each = (0.6 + self._rows / 55_000) * cost
@@ -194,7 +198,10 @@ class Estimate(_OnGraph):
         return self._simulate(ESTIMATOR_EPISODES, random_stream(self.config.seed, 1))
 
     def seconds(self) -> float:
-        return 0.004 * self.config.dim * 2.0 ** (self.config.dim - 1)
+        config = self.config
+        rows = config.rows + ESTIMATOR_EPISODES * config.episode_rows
+        data = self.equation_seconds(rows, ESTIMATOR_EPISODES)
+        return data + 0.004 * config.dim * 2.0 ** (config.dim - 1)
 
     def start(self) -> Estimator:
         rng, nodes = random_stream(self.config.seed, 1), self.config.dim

@@ -109,7 +109,8 @@ class Approximate(OnWorld[IdentifyConfig]):
     def seconds(self) -> float:
         config = self.config
         exact = config.decoder == "polynomial" and not config.noise  # which converges at once
-        return (2.5 if exact else 3.0 * config.dim) + config.rows * config.observation_dim * 1e-6
+        fit = (2.5 if exact else 3.0 * config.dim) + config.rows * config.observation_dim * 1e-6
+        return fit + len(DEGREES) * len(SIZES) * self.equation_seconds(config.rows, 1)
 
     def start(self) -> Result | Paused:
         return self._next([])

@@ -143,6 +143,7 @@ class Identify(OnWorld[IdentifyConfig]):
 
     def seconds(self) -> float:
         config, data = self.config, self._rows * self.config.observation_dim * 2.5e-8
+        data += self.equation_seconds(self._rows, config.dim, supports=config.align == "support")
         if not self.method:
             return 0.1 + data
         terms = monomial_count(config.dim, config.learned_degree)

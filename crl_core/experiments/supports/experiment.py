@@ -69,7 +69,10 @@ class Explore(OnWorld[SupportsConfig]):
         config = self.config
         fit = 0.05 + 5e-5 * monomial_count(config.dim, config.degree) ** 2
         search = config.dim**2 * (0.035 if self._redrawn else 0.005)
-        return fit + search * max(config.rows / 4_000, 1)
+        observational = self._kind == "none"  # then a far larger sample checks the supports' edges
+        samples = 2 + MORE_ROWS if observational else 4
+        data = self.equation_seconds(samples * config.rows, 4, supports=observational)
+        return fit + data + search * max(config.rows / 4_000, 1)
 
     def start(self) -> Supports:
         pair, changed, (data, truth) = self._pair, bool(self._change.text), self.simulate()
