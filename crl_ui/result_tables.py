@@ -68,6 +68,11 @@ def _cell(mean: float, error: float, measure: str) -> str:
     return f"{mean:,.{digits}f} ± {error:,.{digits}f}"
 
 
+def _unbroken(text: str) -> str:
+    """On a phone the table scrolls sideways, where it would otherwise wrap at every space."""
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def _first_run(link: str, seeds: int) -> str:
     """The mean itself is not a link, because no single run has that score."""
     seed = dict(parse_qsl(link.partition("?")[2]))["seed"]
@@ -85,9 +90,10 @@ def table(name: str, world: str, setting: str) -> str:
     ours, theirs = rows(measured(), name), rows(published(), name).dropna(subset="mean")
     cells: dict[tuple[str, str], dict[str, str]] = {}
     for row in [*ours.to_dict("records"), *theirs.to_dict("records")]:
-        text = _cell(row["mean"], row["standard_error"], row["measure"])
+        text = _unbroken(_cell(row["mean"], row["standard_error"], row["measure"]))
         entry = cells.setdefault(
-            (row["world"], row["setting"]), {world: row["world"], setting: row["setting"]}
+            (row["world"], row["setting"]),
+            {world: row["world"], setting: _unbroken(row["setting"])},
         )
         if "link" in row:
             entry[row["measure"]] = f"{text} {_first_run(row['link'], row['seeds'])}"

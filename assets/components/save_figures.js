@@ -51,6 +51,10 @@ function altairChart(chart) {
     // On the page, a style sheet gives text the theme's colour. A file has none.
     const texts = drawn().querySelectorAll("text");
     copy.querySelectorAll("text").forEach((text, at) => set(text, { fill: getComputedStyle(texts[at]).fill }));
+    // Vega refers to a legend's gradient by the page's address, which is not the file's.
+    for (const shape of copy.querySelectorAll('[fill^="url("]')) {
+      set(shape, { fill: shape.getAttribute("fill").replace(/\(.*#/, "(#") });
+    }
     // On the page's own background, since the text has the theme's colour.
     const ground = document.createElementNS(copy.namespaceURI, "rect");
     set(ground, { x: -MARGIN, y: -MARGIN, width, height, fill: paper() });

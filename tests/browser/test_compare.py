@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from benchmarks.server import CHART, IDLE
+from tests.browser.steps import go
 
 
 def test_a_point_opens_the_run_that_it_stands_for(open_page):
@@ -64,7 +65,7 @@ def test_a_page_hands_over_its_settings_and_two_pinned_runs(open_page):
     expect(values).to_have_value("0, 1, <b>")
 
 
-def test_a_heatmap_saved_in_the_dark_has_light_text(open_page, tab):
+def test_a_heatmap_saved_in_the_dark_keeps_its_text_and_its_colour_scale(open_page, tab):
     tab.emulate_media(color_scheme="dark")
     open_page(
         "compare?degree=1&vary=noise&values=0,0.1&vary2=rows&values2=200,300&chart=heatmap&seeds=2"
@@ -76,3 +77,26 @@ def test_a_heatmap_saved_in_the_dark_has_light_text(open_page, tab):
     fills = tab.locator("text").evaluate_all("all => all.map(text => getComputedStyle(text).fill)")
     assert len(fills) > 5
     assert min(int(re.search(r"\d+", fill)[0]) for fill in fills) > 150
+    gradient = tab.locator("linearGradient").first.get_attribute("id")
+    assert tab.locator(f'[fill="url(#{gradient})"]').count() == 1
+
+
+def test_the_sweep_and_new_pins_survive_the_bar_of_pages_a_reload_and_back(open_page):
+    tab = open_page("compare?experiment=identify&degree=1&vary=noise&values=0,0.2&seeds=1")
+    values = tab.locator(".st-key-compare-values0 input")
+    tab.get_by_text("Two runs side by side").click()
+    expect(tab.get_by_text("To choose your own")).to_be_visible()
+    go(tab, "Find the arrows", "Adaptation")
+    tab.get_by_role("button", name="Compare this").click()
+    tab.get_by_role("button", name="Pin this run").click()
+    expect(tab.get_by_text("This run is pinned")).to_be_visible()
+    tab.keyboard.press("Escape")
+    go(tab, "Your turn", "Compare")
+    expect(tab.get_by_text("Episodes that A→B wins:")).to_have_count(2)
+    tab.reload()
+    expect(tab.get_by_text("Episodes that A→B wins:")).to_have_count(2)
+    tab.get_by_text("Vary a setting").click()
+    expect(values).to_have_value("0, 0.2")
+    tab.wait_for_selector(IDLE)
+    tab.go_back()
+    expect(tab.get_by_text("Episodes that A→B wins:")).to_have_count(2)
