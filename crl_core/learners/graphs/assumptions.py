@@ -29,6 +29,7 @@ def checked(reading: Reading, found: Structure, told: Array, *, tested: bool) ->
 
 def _columns(reading: Reading) -> Iterator[Check]:
     names, levels = reading.columns.labels, np.array(reading.episodes.levels)
+    levels = levels[: len(names)]
     kinds = {"categories": levels > 1, "measurements": levels == 0}
     parts = (f"{listed(compress(names, at))} as {kind}" for kind, at in kinds.items() if at.any())
     if text := ", and ".join(parts):
@@ -94,10 +95,32 @@ def _arrows(names: list[str], found: Structure) -> Iterator[Check]:
         yield Check(
             "Each mechanism outlasts a change to its causes",
             False,
-            "Whenever the cause changed, so did the effect's mechanism: "
-            f"{pairs(found.shaken, '→')}. Both may be targets, they may share a hidden cause, or "
-            "the module may fit badly. No "
-            "arrow into such an effect is confirmed.",
+            f"For {pairs(found.shaken, '→')}, the effect's mechanism changed whenever the cause's "
+            "did. Both may have been intervened on, they may share a confounder, or the model of "
+            "the effect may fit badly. No arrow into or out of such an effect is confirmed.",
+        )
+    if found.cancelled.any():
+        yield Check(
+            "No two paths cancel",
+            False,
+            f"For {pairs(found.cancelled, '→')}, the cause moved but the effect did not, as if "
+            "another path cancelled the arrow. More often such an effect is really a cause. The "
+            "arrows around it are not confirmed. Intervene on the effect to find out.",
+        )
+    if found.ambiguous.any():
+        yield Check(
+            "No other variable can explain an arrow",
+            False,
+            f"For {pairs(found.ambiguous, '→')}, a neighbouring variable may be the real cause, so "
+            "such an arrow is not confirmed. Intervene on each variable near it, one at a time.",
+        )
+    if found.inexact.any():
+        yield Check(
+            "Each effect moves as far as predicted",
+            False,
+            f"For {pairs(found.inexact, '→')}, the effect moved with its cause, but the data do "
+            "not show that it moved by the predicted amount. Two measurements of one unobserved "
+            "quantity would also move together, so such an arrow is not confirmed.",
         )
     if arrows := int(found.adjacency.sum()):
         undecided = found.adjacency & ~found.confirmed

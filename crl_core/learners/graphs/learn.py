@@ -53,7 +53,8 @@ def learn_graph(
     data, count, told = reading.episodes, len(reading.conditions), told_targets(targets, reading)
     steps = np.geomspace(1, count, CHECKPOINTS).round().astype(int)
     seen = np.unique(np.r_[0, steps] if history else [count])
-    families = Families(data, seen, told)
+    shown = reading.columns.count  # any further columns hold the IDs of subjects
+    families = Families(data, seen, np.pad(told, [(0, 0), (0, len(data.levels) - shown)]))
     if method == "slides":
         beliefs = free_beliefs(data, samples, rng)[seen]
         found = [untested(families, case, each, each > 0.5) for case, each in enumerate(beliefs)]
@@ -61,12 +62,13 @@ def learn_graph(
         found = []
         for case, so_far in enumerate(seen):
             start = found[-1] if 0 < so_far < count else None
-            found.append(find_structure(families, case, random_stream(seed), start))
+            found.append(find_structure(families, case, random_stream(seed), start, shown))
+    found = [each.among_first(shown) for each in found]
     names = reading.columns.labels
     return GraphModel(
         names,
         reading.conditions,
-        {name: KINDS[levels > 0] for name, levels in zip(names, data.levels, strict=True)},
+        {name: KINDS[levels > 0] for name, levels in zip(names, data.levels[:shown], strict=True)},
         dict(zip(seen.tolist(), found, strict=True)),
         checked(reading, found[-1], told, tested=method == "dag"),
         tested=method == "dag",

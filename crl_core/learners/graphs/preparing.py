@@ -1,25 +1,38 @@
 """Which rows of a table the modules get, and on what scale."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from crl_core.data.arrays import Array, standardise
 from crl_core.data.spelling import listed
 from crl_core.learners.checks import Check
+from crl_core.learners.graphs.duplicates import copied_rows
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.kinds import on_log_scale
+from crl_core.learners.graphs.kinds import MAX_CATEGORIES, on_log_scale
 from crl_core.learners.graphs.modules.features import feature_count
-from crl_core.learners.graphs.reading import Reading, numbered
+from crl_core.learners.graphs.reading import MIN_TRAINING_ROWS, Reading, numbered
+from crl_core.learners.graphs.subjects import (
+    dependence,
+    independent_rows,
+    less_subject_means,
+    per_condition,
+)
 
 ALIKE, APART = 0.2, 0.1  # correlations between rows
 LEAST_KEPT = 30
 MOST_VALUES = 6 * 10**7  # rows × features
+FARTHEST = 2e5  # standard deviations. Beyond it, rounding errors are as large as a column's noise.
 
 
 def prepared(reading: Reading) -> Reading:
-    # Repeated measures and time series would count as more evidence than they are.
-    if (step := _memory(reading.episodes.train)) > 1:
+    """Its episodes may gain columns of subject IDs, which come after the user's columns."""
+    # Copies, repeated measures and time series would count as more evidence than they are.
+    reading = _without_far_values(_rescaled(_without_copies(reading)))
+    for name in sorted(reading.subjects, key=lambda name: reading.subjects[name].max()):
+        reading = _allowing_for(reading, name)
+    if (step := _memory(_within_ids(reading).train)) > 1:
         text = f"Neighbouring rows resemble each other, so 1 in every {step} was used."
         check = Check(
             "The rows are independent", False, f"{text} If it is only sorted, shuffle it."
@@ -29,7 +42,64 @@ def prepared(reading: Reading) -> Reading:
     if (step := -(-feature_count(data.levels) * len(data.part) // MOST_VALUES)) > 1:
         text = f"With so many categories, 1 row in every {step} was used."
         reading = _thinned(reading, step, Check("The features fit in memory", True, text))
-    return _rescaled(reading)
+    return reading
+
+
+def _without_copies(reading: Reading) -> Reading:
+    if not (copies := copied_rows(reading.episodes)).any():
+        return reading
+    text = (
+        f"{copies.sum():,} of the {len(copies):,} rows are exact copies of other rows, which is "
+        "too many for chance. Each row was counted once."
+    )
+    return _only(reading, ~copies, Check("No row is a copy of another", False, text))
+
+
+def _allowing_for(reading: Reading, name: str) -> Reading:
+    """Allows for the dependence between rows that have the same ID."""
+    data, subject = reading.episodes, reading.subjects[name]
+    if len(np.unique(subject)) == len(subject):
+        return reading
+    title, found = (
+        f"Repeated measures of {name} are allowed for",
+        dependence(_within_ids(reading), subject),
+    )
+    if not (strongest := np.max(found)):
+        text = f"Rows with the same {name} are no more alike than other rows, so all were used."
+        return replace(reading, checks=[*reading.checks, Check(title, True, text)])
+    alike = f"Rows with the same {name} are alike, with a correlation of up to {strongest:.2f}."
+    # A column of IDs costs no rows. But if each subject is in one condition, it also explains away
+    # the differences between conditions, so it is then used only where too few rows would be left.
+    shared = found.across.any()
+    ids = subject.astype(float) if shared else per_condition(data, subject).astype(float)
+    too_few = len(np.unique(subject[data.part == 0])) < MIN_TRAINING_ROWS
+    if (shared or too_few) and len(np.unique(ids)) <= MAX_CATEGORIES:
+        levels = [*data.levels, numbered(ids, True, name)]
+        text = f"{alike} So {name} was treated as a possible cause of every column."
+        return replace(
+            reading,
+            episodes=Episodes(np.vstack([data.values, ids]), data.lengths, levels),
+            checks=[*reading.checks, Check(title, True, text)],
+        )
+    kept = independent_rows(data, subject, found, MIN_TRAINING_ROWS)
+    text = f"{alike} That is weak enough for all rows to be used."
+    if not kept.all():
+        text = (
+            f"{alike} So {kept.sum():,} of the {len(kept):,} rows were used, which are nearly "
+            "independent. More subjects would help more than more rows of each."
+        )
+    return _only(reading, kept, Check(title, True, text))
+
+
+def _within_ids(reading: Reading) -> Episodes:
+    """The user's columns, less what any columns of IDs already account for."""
+    data, count = reading.episodes, reading.columns.count
+    if len(data.levels) == count:
+        return data
+    values = data.values[:count]
+    for node in range(count, len(data.levels)):
+        values = less_subject_means(values, data.codes[node])
+    return Episodes(values, data.lengths, [0] * count)
 
 
 def _memory(rows: Array) -> int:
@@ -50,12 +120,23 @@ def _memory(rows: Array) -> int:
 
 
 def _thinned(reading: Reading, step: int, check: Check) -> Reading:
+    lengths = reading.episodes.lengths
+    return _only(reading, np.concatenate([np.arange(each) % step == 0 for each in lengths]), check)
+
+
+def _only(reading: Reading, kept: Array, check: Check) -> Reading:
     data = reading.episodes
-    kept = np.concatenate([np.arange(length) % step == 0 for length in data.lengths])
     values = data.values.compress(kept, axis=1)
-    levels = [*map(numbered, values, map(bool, data.levels), reading.columns.labels)]
-    fewer = Episodes(values, -(-data.lengths // step), levels)
-    return replace(reading, episodes=fewer, checks=[*reading.checks, check])
+    # Fewer rows cannot have too many categories, so no error needs a column's name.
+    levels = [
+        numbered(each, bool(count), "") for each, count in zip(values, data.levels, strict=True)
+    ]
+    return replace(
+        reading,
+        episodes=Episodes(values, data.sums(kept).astype(int), levels),
+        checks=[*reading.checks, check],
+        subjects={name: subject[kept] for name, subject in reading.subjects.items()},
+    )
 
 
 def _rescaled(reading: Reading) -> Reading:
@@ -66,6 +147,31 @@ def _rescaled(reading: Reading) -> Reading:
         if logs is not None:
             values[node] = logs
             names.append(name)
+    if not names:
+        return reading
     text = f"Read {listed(names)} on a log scale, since the values are positive and very skewed."
-    checks = reading.checks + [Check("Each column has a scale", True, text)] * bool(names)
+    checks = [*reading.checks, Check("Each column has a scale", True, text)]
+    return replace(reading, episodes=replace(data, values=values), checks=checks)
+
+
+def _without_far_values(reading: Reading) -> Reading:
+    """With every measurement clipped to `FARTHEST` standard deviations of the baseline."""
+    data = reading.episodes
+    _, mean, gain = standardise(data.train)
+    far = (abs(np.array([data.values.min(axis=1), data.values.max(axis=1)]) - mean) * gain).max(
+        axis=0
+    ) > FARTHEST
+    if not far.any():
+        return reading
+    values, centre, reach = data.values.copy(), mean[far, None], FARTHEST / gain[far, None]
+    values[far] = values[far].clip(centre - reach, centre + reach)
+    text = (
+        f"Some values of {listed(compress(reading.columns.labels, far))} lie more than "
+        f"{FARTHEST:,.0f} standard deviations from the baseline, and were clipped there. Those "
+        "columns may wrongly be reported as changed. Try a milder intervention."
+    )
+    checks = [
+        *reading.checks,
+        Check("Every condition can be compared with the baseline", False, text),
+    ]
     return replace(reading, episodes=replace(data, values=values), checks=checks)

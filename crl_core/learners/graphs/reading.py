@@ -37,6 +37,7 @@ class Reading:
     conditions: list[str]
     episodes: Episodes
     checks: list[Check]
+    subjects: dict[str, Array]  # for each ID in the tables' index, every row's subject as a number
 
 
 def read(
@@ -52,7 +53,8 @@ def read(
     labels, given = columns.labels, np.array([len(rows) for rows in tables])
     lengths = _fair_shares(given, min(most_rows, most_cells // columns.count))
     told = _told_kinds(kinds, columns)
-    cells = _cells(_sampled(tables, lengths), labels, told)
+    tables = _sampled(tables, lengths)
+    cells = _cells(tables, labels, told)
     values, part = np.array([each.values for each in cells]), np.repeat(range(len(given)), lengths)
 
     known = np.isfinite(values)
@@ -71,7 +73,8 @@ def read(
         checks.append(Check("There are rows to spare", True, text))
     levels = [*map(numbered, values, categorical, labels)]
     data = Episodes(values, np.bincount(part, minlength=len(given)), levels)
-    return Reading(columns, names, data, checks)
+    subjects = {name: each[complete][tame] for name, each in _subjects(tables).items()}
+    return Reading(columns, names, data, checks, subjects)
 
 
 def _tables(
@@ -140,6 +143,27 @@ def _cells(tables: list[Table], labels: list[str], told: dict[int, str]) -> list
         cells_of(joined[node].infer_objects(), label, declared[node], told.get(node))
         for node, label in enumerate(labels)
     ]
+
+
+def _subjects(tables: list[Table]) -> dict[str, Array]:
+    """From the named levels of the tables' indexes. A row without a label is its own subject."""
+    indexes = [rows.index if isinstance(rows, pd.DataFrame) else None for rows in tables]
+    names = (name for index in indexes if index is not None for name in index.names)
+    subjects = {}
+    for name in dict.fromkeys(name for name in names if name is not None):
+        labels = [
+            np.asarray(index.get_level_values(list(index.names).index(name)), object)
+            if index is not None and name in index.names
+            else np.full(len(rows), None)
+            for rows, index in zip(tables, indexes, strict=True)
+        ]
+        numbers = pd.factorize(np.concatenate(labels))[0]
+        numbers[numbers < 0] = numbers.max() + 1 + np.arange((numbers < 0).sum())
+        subjects[str(name)] = numbers
+    if len(subjects) > 1:  # animal 1 of one cage need not be animal 1 of another
+        together = np.unique([*subjects.values()], axis=1, return_inverse=True)[1]
+        subjects[" and ".join(subjects)] = together
+    return subjects
 
 
 def _complete(known: Array, part: Array, labels: list[str]) -> Array:

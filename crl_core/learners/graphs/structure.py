@@ -1,11 +1,14 @@
 """From scores to a graph: find the likeliest arrows, test them, and ban those that fail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
+from crl_core.learners.graphs.equivalence import EquivalenceTest
 from crl_core.learners.graphs.exact import edge_beliefs
+from crl_core.learners.graphs.lack_of_fit import lacks_fit
 from crl_core.learners.graphs.modules.families import Families
 from crl_core.learners.graphs.sampled import SWEEPS, sampled_beliefs
 from crl_core.learners.graphs.search import Ordered, Search
@@ -28,31 +31,55 @@ class Structure:
     hidden: Array  # pairs that seem to share a hidden cause, where j did not follow i
     decided_by: Array  # the condition behind either of those, or −1
     shaken: Array  # arrows whose effect's mechanism changed whenever their cause's did
+    cancelled: Array  # arrows whose effect stayed still, since another path undid their work
+    ambiguous: Array  # arrows that a mechanism which no module fits could explain away
+    inexact: Array  # arrows that failed only the equivalence test
     changed: Array  # (conditions, variables): the probability that the mechanism changed
     surprising: Array  # (conditions, variables): whether it clearly did, whatever the user said
     noiseless: Array  # (variables,): whether its parents give a measurement exactly
+
+    def among_first(self, count: int) -> "Structure":
+        """Without any later variables."""
+        by_variable = {name: each[..., :count] for name, each in vars(self).items()}
+        pairs = by_variable.keys() - {"changed", "surprising", "noiseless"}
+        return replace(self, **by_variable | {name: by_variable[name][:count] for name in pairs})
 
 
 def untested(families: Families, case: int, beliefs: Array, adjacency: Array) -> Structure:
     """These arrows, with no claim about any."""
     trials, nodes = Trials(families, case, as_sets(adjacency)), families.nodes
     modules = [trials.module(*family) for family in enumerate(trials.parents)]
-    confirmed, hidden, shaken = np.zeros((3, nodes, nodes), bool)
+    confirmed, hidden, shaken, cancelled, ambiguous, inexact = np.zeros((6, nodes, nodes), bool)
     changed = np.transpose([module.changed for module in modules])
     surprising = np.transpose([module.odds > 2 * trials.clear for module in modules])
     decided_by = np.full((nodes, nodes), -1)
     noiseless = np.array([*map(trials.is_noiseless, range(nodes))])
     return Structure(
-        beliefs, adjacency, confirmed, hidden, decided_by, shaken, changed, surprising, noiseless
+        beliefs,
+        adjacency,
+        confirmed,
+        hidden,
+        decided_by,
+        shaken,
+        cancelled,
+        ambiguous,
+        inexact,
+        changed,
+        surprising,
+        noiseless,
     )
 
 
 def find_structure(
-    families: Families, case: int, rng: Rng, start: Structure | None = None
+    families: Families, case: int, rng: Rng, start: Structure | None, effects: int
 ) -> Structure:
-    """With a `start`, a large graph is only improved from there, and not searched for afresh."""
+    """With a `start`, a large graph is only improved from there, and not searched for afresh.
+
+    Only the first `effects` variables may have parents.
+    """
     varies = np.array(families.data.levels) != 1
     allowed = np.outer(varies, varies) & ~np.eye(families.nodes, dtype=bool)
+    allowed[:, effects:] = False
     refuted: dict[Arrow, Outcome] = {}
     best = start and Ordered.of(as_sets(start.adjacency))
     while True:
@@ -81,18 +108,42 @@ def find_structure(
 def _judged(found: Structure, trials: Trials, outcomes: dict[Arrow, Outcome]) -> Structure:
     for node in range(len(trials.parents)):
         found.shaken[trials.shaken_by(node), node] = True
+    for arrow in np.argwhere(found.adjacency).tolist():
+        found.cancelled[*arrow] = trials.is_cancelled(*arrow)
+    doubtful, equivalence = _doubtful(found), EquivalenceTest(trials)
+    misfits = cache(partial(lacks_fit, trials))
+    for j, i in np.argwhere(found.adjacency.T & ~doubtful.T).tolist():
+        if outcomes[i, j].sign <= 0:
+            continue
+        # A cause that moved only with its parents may merely show what they do to the effect.
+        targeted = (trials.targeted(i) & trials.held(j)).any()
+        may_stand_in = not targeted and (trials.may_be_sibling(i, j) or misfits(i))
+        if may_stand_in or trials.may_be_indirect(i, j):
+            found.ambiguous[i, j] = True
+        elif equivalence.passes(i, j):
+            found.confirmed[i, j], found.decided_by[i, j] = True, outcomes[i, j].condition
+        else:
+            found.inexact[i, j] = True
+    for (i, j), outcome in sorted(outcomes.items(), key=lambda item: -item[1].strength):
+        if outcome.sign < 0 and not (found.adjacency[j, i] or found.hidden[j, i]):
+            stayed = found.changed[outcome.condition, j] < 0.5
+            if stayed and trials.noises_are_linked(i, j):
+                found.hidden[i, j], found.decided_by[i, j] = True, outcome.condition
+    return found
+
+
+def _doubtful(found: Structure) -> Array:
+    """The arrows that no condition can confirm, since the graph around them may be wrong."""
     # Where one column is a function of others, any of them can stand in for the rest.
     tied = found.noiseless | found.adjacency[:, found.noiseless].any(axis=1)
-    for (i, j), outcome in sorted(outcomes.items(), key=lambda item: -item[1].strength):
-        if outcome.sign > 0:
-            doubtful = found.shaken[:, j].any() or tied[i] or tied[j]
-            found.confirmed[i, j] = found.beliefs[i, j] >= SURE and not doubtful
-        elif outcome.sign < 0 and not (found.adjacency[j, i] or found.hidden[j, i]):
-            stayed = found.changed[outcome.condition, j] < 0.5
-            found.hidden[i, j] = stayed and trials.noises_are_linked(i, j)
-        if found.confirmed[i, j] or found.hidden[i, j]:
-            found.decided_by[i, j] = outcome.condition
-    return found
+    suspect = tied | found.shaken.any(axis=0)
+    doubtful = (found.beliefs < SURE) | suspect | suspect[:, None]
+    # If the effect of a cancelled arrow is really a cause, its other parents lack a common cause.
+    for effect in np.flatnonzero(found.cancelled.any(axis=0)):
+        others = found.adjacency[:, effect] & ~found.cancelled[:, effect]
+        doubtful[:, effect] = True
+        doubtful[np.ix_(others, others)] = True
+    return np.asarray(doubtful)
 
 
 def likeliest_arrows(beliefs: Array) -> Array:

@@ -20,6 +20,7 @@ from crl_core.learners.graphs.sets import members
 
 ODDS = 20  # evidence is clear at these odds, times the number of conditions in which it is sought
 SHAKEN = 0.75  # the share of conditions that counts as every one
+LEAD = 30.0  # nats. A smaller lead may only mean that one module needs fewer spline terms.
 MAJORITY = 2  # the conditions for a verdict must be more than this many times those against
 
 
@@ -46,12 +47,28 @@ class Trials:
         """The probability that its own mechanism changed."""
         return self.module(node, self.parents[node]).changed
 
+    def held(self, node: int) -> Array:
+        """Whether its own mechanism stayed as it was."""
+        return np.asarray((self.families.seen[self.case] > 0) & (self.changed(node) < 0.5))
+
+    def residuals(self, node: int, parents: int, rows: Array) -> Array:
+        """`(outputs, rows)`, from a module that is fitted wherever the node's mechanism held."""
+        module = self.families.best_module(node, parents, self.case)
+        return module.residuals(self.held(node).astype(float), rows).astype(float)
+
+    def targeted(self, node: int) -> Array:
+        """Whether its mechanism changed while its parents stayed still, so not by a misfit."""
+        targeted = self.changed(node) > 0.9
+        for parent in members(self.parents[node]):
+            targeted &= ~self.moved(parent)
+        return targeted
+
     def moved(self, node: int) -> Array:
         """Whether its distribution differs from the baseline's, for any reason."""
         return np.asarray(self.module(node, 0).odds > self.clear * (self.changed(node) < 0.9))
 
     def outcome(self, cause: int, effect: int) -> Outcome:
-        moved, randomised, clear = self.moved(cause), self._randomised(cause), self.clear
+        moved, randomised, clear = self.moved(cause), self.randomised(cause), self.clear
         if not (moved | randomised).any():
             return Outcome(0)
         rest = self.parents[effect] & ~(1 << cause)
@@ -59,12 +76,6 @@ class Trials:
         gain, usual = self._gains(full, short)
         # To predict better without the cause is also to have changed.
         with_it, without = np.maximum(full.odds, -gain), short.odds
-        # Given another parent that moved too, a variable can seem to follow what is not its cause.
-        for other in members(rest):
-            if (both := moved & self.moved(other) & (short.odds > 0)).any():
-                fewer = self.module(effect, rest & ~(1 << other)).odds
-                without = np.where(both, np.minimum(without, fewer), without)
-
         followed = moved * (without - np.maximum(with_it, -clear))
         # If the cause was drawn at random, any tie that is left between them is its doing.
         followed = (with_it < 0) * np.maximum(followed, randomised * gain)
@@ -79,6 +90,37 @@ class Trials:
         if (stayed > clear).sum() > MAJORITY * against.sum():
             return _clearest(-1, stayed)
         return Outcome(0)
+
+    def is_cancelled(self, cause: int, effect: int) -> bool:
+        """Whether the effect is independent of the cause, though this arrow alone would move it."""
+        parents = self.parents[effect]
+        needed = self.module(effect, parents & ~(1 << cause)).odds > self.clear
+        needed &= (self.changed(cause) > 0.9) & (self.changed(effect) < 0.5)
+        alone = self.module(effect, 0)
+        if not needed.any() or (alone.odds[needed] > 0).any():
+            return False
+        return bool(self.module(effect, 1 << cause).score < alone.score)
+
+    def may_be_indirect(self, cause: int, effect: int) -> bool:
+        """Whether the cause adds nothing once the effect's children are known too.
+
+        If no module fits a mediator, the search may make it a child of its own effect. The
+        mediator's causes then point straight at that effect.
+        """
+        children = sum(1 << node for node, own in enumerate(self.parents) if own >> effect & 1)
+        given = self.parents[effect] | children
+        if not children or cause not in self.families.doubtful(effect, given):
+            return False
+        gain = self.module(effect, given).score - self.module(effect, given ^ 1 << cause).score
+        return bool(gain < 0)
+
+    def may_be_sibling(self, cause: int, effect: int) -> bool:
+        """Whether the cause's own parents predict the effect about as well as the cause does."""
+        if not self.parents[cause]:
+            return False
+        instead = self.parents[effect] & ~(1 << cause) | self.parents[cause]
+        lead = self.module(effect, self.parents[effect]).score - self.module(effect, instead).score
+        return bool(lead < LEAD)
 
     def shaken_by(self, node: int) -> list[int]:
         """The parents whose every change seems to change this node's mechanism too.
@@ -109,7 +151,7 @@ class Trials:
             for child, other in ((i, j), (j, i))
         )
 
-    def _randomised(self, node: int) -> Array:
+    def randomised(self, node: int) -> Array:
         """Whether it changed so that its parents no longer tell of it, as they clearly would."""
         tied, free = self.module(node, self.parents[node]), self.module(node, 0)
         left = tied.unchanged + tied.odds - free.unchanged - free.odds

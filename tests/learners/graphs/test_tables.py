@@ -205,7 +205,7 @@ def test_an_amount_that_is_often_zero():
         "x = normal(0, 1); y = (x + normal(0, 1.7) > 0) * exp(normal(3, 1));"
         "z = log(1 + y) + normal(0, 1); w = bernoulli(0.5) * exp(normal(3, 1))"
     )
-    data, _ = world.sample(1_000, ["x = x + 1", "y = 3*y"])
+    data, _ = world.sample(2_000, ["x = x + 1", "y = 3*y"])
     np.testing.assert_array_equal(crl.learn_graph(data).confirmed, world.adjacency)
 
 

@@ -38,6 +38,12 @@ class Module(Protocol):
     def fit(self, weights: Array) -> Fit:
         """Pool the baseline with the conditions, whose weights are `(cases, conditions)`."""
 
+    def residuals(self, weights: Array, rows: Array) -> Array:
+        """Observed less predicted at these rows, after pooling with `(conditions,)` weights.
+
+        Returns `(outputs, rows)`. A measurement is one output, and so is each category.
+        """
+
 
 class Settled(NamedTuple):
     score: Array  # (cases,)

@@ -1,5 +1,6 @@
 """Scores any variable under any parents, with the kind of module that explains it best."""
 
+from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from math import prod
 
@@ -13,16 +14,19 @@ from crl_core.learners.graphs.modules.hurdle import Hurdle
 from crl_core.learners.graphs.modules.logistic import Logistic, Memory
 from crl_core.learners.graphs.modules.regression import Regression, products
 from crl_core.learners.graphs.modules.screen import Screen, Worth
+from crl_core.learners.graphs.modules.single_index import index_curve
 from crl_core.learners.graphs.modules.table import ROWS_PER_CELL, Shares, Table
 from crl_core.learners.graphs.sets import members
 
 KEPT_VALUES = 2_000_000
+KEPT_MODULES = 4  # enough to test the arrows into one variable without building its module twice
 TOLD = 1e4  # the log odds that stand for a target that the user gave
 WELL_FILLED = 25  # rows per cell, from which a table needs no simpler rival
 WORTH_A_FIT = 2.0  # nats
 MANY = 3  # conditions per variable
 SLOW = 5  # a logistic fit takes as long as this many others
 CURVED = 10.0  # nats, from which a curve is tried
+INDEX_SHARE = 0.7  # of what separate curves gain, which a cubic in the parents' sum has to match
 OUTCLASSED = 0.02  # nats per baseline row, from which a simpler regression is dropped
 NEEDED = 30.0  # nats, from which dropping a parent is not tried
 MAX_COUNTS = 4_000_000  # conditions × cells of one table
@@ -53,6 +57,7 @@ class Families:
         self._last: list[Memory] = [{} for _ in data.levels]
         self.settled = lru_cache(KEPT_VALUES // self.seen.size + 100)(self._settled)
         self.scores = cache(self._scores)
+        self.best_module = lru_cache(KEPT_MODULES)(self._best_module)
 
     def rows_per_cell(self, child: int, parents: int) -> float:
         """Of this family's table; 0 if it has a measurement, or too many cells."""
@@ -71,64 +76,91 @@ class Families:
             if quick or worth[node] < NEEDED + 2 * len(main[child]) * len(main[node])
         ]
 
+    def _best_module(self, child: int, parents: int, case: int) -> Module:
+        """The module behind `settled`. It is built again, since keeping them all takes memory."""
+        fitted = cache(partial(self._fitted, child))
+        rivals = self._modules(child, parents, fitted)
+        if len(rivals) == 1:
+            return rivals[0]
+        return max(rivals, key=lambda module: fitted(module).score[case])
+
     def _scores(self, child: int, parents: int) -> list[float]:
         """For each case, the log of prior × evidence."""
         score = self.settled(child, parents).score - self.edge_cost * parents.bit_count()
         return list(score.tolist())
 
     def _settled(self, child: int, parents: int) -> Settled:
-        fit = self._category if self.data.levels[child] else self._measurement
-        return _best((self._spiked if child in self._off_spike else fit)(child, parents))
+        fitted = cache(partial(self._fitted, child))
+        if self.data.levels[child] and self._needs_logistic(child, parents):
+            worth, main = self.screen.worth(child, parents).whole, self.features.main
+            if worth[weakest := min(worth, key=worth.__getitem__)] < WORTH_A_FIT:
+                # A logistic fit is slow, and would only find that this parent is not worth it.
+                fewer = self.settled(child, parents ^ 1 << weakest)
+                fewer = fewer._replace(score=fewer.score - len(main[child]) * len(main[weakest]))
+                return _best([*map(fitted, self._tables(child, parents)), fewer])
+        return _best([*map(fitted, self._modules(child, parents, fitted))])
 
-    def _category(self, child: int, parents: int) -> list[Settled]:
-        rivals, shares, main = [], self._shares[child], self.features.main
-        if room := self.rows_per_cell(child, parents):
-            rivals.append(self._fitted(child, Table(self.data, child, members(parents), shares)))
-            if room >= WELL_FILLED or not parents:
-                return rivals
-        worth = self.screen.worth(child, parents)
-        if worth.whole[weakest := min(worth.whole, key=worth.whole.__getitem__)] < WORTH_A_FIT:
-            # A logistic fit is slow, and would find only that this parent is not worth its cost.
-            fewer = self.settled(child, parents ^ 1 << weakest)
-            return [
-                *rivals,
-                fewer._replace(score=fewer.score - len(main[child]) * len(main[weakest])),
-            ]
-        lines, groups = self._terms(parents)
-        for others in self._shapes(groups, worth):
-            self.effort += SLOW
-            module = Logistic(self.features, lines, others, self._last[child], shares)
-            rivals.append(self._fitted(child, module))
-        return rivals
+    def _modules(
+        self, child: int, parents: int, fitted: Callable[[Module], Settled]
+    ) -> list[Module]:
+        """Those that are worth fitting to this family."""
+        if child in self._off_spike:
+            return self._hurdles(child, parents)
+        if not self.data.levels[child]:
+            return self._regressions(child, parents, fitted)
+        if self._needs_logistic(child, parents):
+            return self._tables(child, parents) + self._logistics(child, parents)
+        return self._tables(child, parents)
 
-    def _measurement(self, child: int, parents: int) -> list[Settled]:
+    def _needs_logistic(self, child: int, parents: int) -> bool:
+        return bool(parents) and self.rows_per_cell(child, parents) < WELL_FILLED
+
+    def _tables(self, child: int, parents: int) -> list[Module]:
+        if not self.rows_per_cell(child, parents):
+            return []
+        return [Table(self.data, child, members(parents), self._shares[child])]
+
+    def _logistics(self, child: int, parents: int) -> list[Module]:
+        (lines, groups), last, shares = self._terms(parents), self._last[child], self._shares[child]
+        shapes = self._shapes(groups, self.screen.worth(child, parents))
+        self.effort += SLOW * len(shapes)
+        return [Logistic(self.features, lines, others, last, shares) for others in shapes]
+
+    def _regressions(
+        self, child: int, parents: int, fitted: Callable[[Module], Settled]
+    ) -> list[Module]:
         lines, groups = self._terms(parents)
         regression = partial(Regression, self.features, child, lines)
         straight, worth = regression(groups), self.screen.worth(child, parents)
-        fitted = cache(partial(self._fitted, child))
         shapes = self._shapes(groups, worth)
         if len(shapes) > 1 and len(self.data.sizes) > MANY * self.nodes:
             # Many changes of its own look like a curve to the screen, so look again without them.
             kept = 1 - fitted(straight).changed[-1]
             shapes = self._shapes(groups, self.screen.pooled_worth(child, parents, kept))
         modules = [straight, *map(regression, shapes[1:])]
-        if pairs := products(self.features, members(parents), modules[-1].residuals):
+        if pairs := products(self.features, members(parents), modules[-1].baseline_residuals):
             modules += [regression([*others, *pairs]) for others in shapes]
+        if len(lines) > 1 and (pairs or len(shapes) > 1):
+            measured = [node for node in members(parents) if not self.data.levels[node]]
+            share = len(self.features.overview) / len(self.data.part)
+            rival = INDEX_SHARE * share * sum(worth.curve.values())
+            if curve := index_curve(self.features, child, measured, rival):
+                modules.append(regression([*groups, curve]))
         least = min(module.variance for module in modules)
         slack = 2 * (OUTCLASSED + 2 * NEEDED / self.data.lengths[0])
-        return [fitted(each) for each in modules if np.log(each.variance / least) < slack]
+        return [each for each in modules if np.log(each.variance / least) < slack]
 
-    def _spiked(self, child: int, parents: int) -> list[Settled]:
+    def _hurdles(self, child: int, parents: int) -> list[Module]:
         (lines, groups), last, shares = self._terms(parents), self._last[child], self._shares[child]
         self.effort += SLOW
-        hurdles = (
+        return [
             Hurdle(
                 Logistic(self.features, lines, others, last, shares),
                 Regression(self._off_spike[child], child, lines, others),
+                shares.chosen[0],
             )
             for others in self._shapes(groups, self.screen.worth(child, parents))
-        )
-        return [self._fitted(child, hurdle) for hurdle in hurdles]
+        ]
 
     def _terms(self, parents: int) -> tuple[list[range], list[range]]:
         """The measured parents' lines, and the other parents' indicators."""

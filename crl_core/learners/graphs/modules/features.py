@@ -11,6 +11,7 @@ from scipy.interpolate import BSpline
 
 from crl_core.data.arrays import Array, subsample
 from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.modules.steps import MAX_STEPS, step_positions
 
 KNOTS = np.array([0.015, 0.08, 0.22, 0.41, 0.59, 0.78, 0.92, 0.985])  # quantiles
 CURVE_WIDTH = len(KNOTS) + 2
@@ -33,12 +34,23 @@ class Product:
         return self.width
 
 
-Term = range | Product  # a range says which of the features it holds
+@dataclass(frozen=True, eq=False)
+class Derived:
+    """Features that serve one module alone."""
+
+    values: Array  # (features, rows)
+    sample: Array  # the same, on the sample of the baseline
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+Term = range | Product | Derived  # a range says which of the features it holds
 CONSTANT = range(1)
 
 
 def feature_count(levels: list[int]) -> int:
-    """At most; a measurement with few values has a narrower curve."""
+    """At most, apart from steps; a measurement with few values has a narrower curve."""
     count = sum(each - 1 if each else 1 + CURVE_WIDTH for each in levels)
     if count > MAX_FEATURES:
         raise ValueError(
@@ -53,24 +65,43 @@ class Features:
 
     def __init__(self, data: Episodes) -> None:
         self.data = data
-        values = np.ones((feature_count(data.levels), data.values.shape[1]), np.float32)
+        self.overview = np.sort(subsample(np.arange(len(data.part)), SAMPLE))  # of every condition
+        self._sampled = subsample(np.arange(data.lengths[0]), SAMPLE)
+        measured = [node for node, levels in enumerate(data.levels) if not levels]
+        lines = np.array([_line(data.values[node], data.lengths[0]) for node in measured])
+        most = feature_count(data.levels) + MAX_STEPS * len(measured)
+        values = np.empty((most, data.values.shape[1]), np.float32)
         self.main: list[range] = []
         self.curve: list[range] = []
-        end = 1
-        for column, levels in zip(data.values, data.levels, strict=True):
-            main = _indicators(column) if levels else _line(column, data.lengths[0])
-            curve = main[:0] if levels else _curve(main[0])
+        values[0], end = 1, 1
+        for node, column in enumerate(data.values):
+            if node in measured:
+                main = lines[None, measured.index(node)]
+                curve = _curve(main[0], lines, self._sampled)
+            else:
+                main = _indicators(column)
+                curve = main[:0]
             for terms, part in ((self.main, main), (self.curve, curve)):
                 terms.append(range(end, end := end + len(part)))
                 values[terms[-1].start : end] = part
         self.values = values[:end]
-        self._sample = subsample(self.values[:, : data.lengths[0]].T, SAMPLE).T.copy()
+        self._sample = self.values.take(self._sampled, axis=1)
         self._rows: Array | slice = slice(None)
         self._tied: dict[int, tuple[Array, Array]] = {}
         self._blocks = _cache(CACHE_BYTES)
 
+    def derived(self, values: Array) -> Derived:
+        values = np.ascontiguousarray(values, np.float32)
+        return Derived(values, values.take(self._sampled, axis=1))
+
     def rows(self, terms: Sequence[Term]) -> Array:
         return np.concatenate([self._of(self.values, term)[:, self._rows] for term in terms])
+
+    def at(self, terms: Sequence[Term], rows: Array) -> Array:
+        """Like `rows`, for those with these numbers."""
+        if not isinstance(self._rows, slice):
+            rows = np.flatnonzero(self._rows)[rows]
+        return np.concatenate([self._of(self.values, term).take(rows, axis=1) for term in terms])
 
     def sample(self, terms: Sequence[Term]) -> Array:
         """Like `rows`, for some of the baseline alone."""
@@ -85,13 +116,17 @@ class Features:
         for (left, (a, b)), (right, (c, d)) in combinations_with_replacement(placed, 2):
             if (block := self._blocks.get((left, right))) is None:
                 block = self.data.products(self.rows([left]), self.rows([right]))
-                block = self._blocks[left, right] = np.ascontiguousarray(block.transpose(1, 2, 0))
+                block = np.ascontiguousarray(block.transpose(1, 2, 0))
+                if not isinstance(left, Derived) and not isinstance(right, Derived):
+                    self._blocks[left, right] = block
             grams[a:b, c:d], grams[c:d, a:b] = block, block.swapaxes(0, 1)
         return grams.transpose(2, 0, 1)
 
     def _of(self, values: Array, term: Term) -> Array:
         if isinstance(term, range):
             return values[term.start : term.stop]
+        if isinstance(term, Derived):
+            return term.sample if values is self._sample else term.values
         first, second = (self._of(values, self.main[node]) for node in (term.first, term.second))
         return np.asarray((first[:, None] * second).reshape(len(term), -1))
 
@@ -130,7 +165,7 @@ def _line(column: Array, baseline_rows: int) -> Array:
     shrunk = (column - column[0]) / np.ptp(column)  # keeps the squares finite at any scale
     baseline = shrunk[:baseline_rows]
     spread = baseline.std() if baseline.std() > 1e-9 else shrunk.std()
-    return np.asarray((shrunk - baseline.mean())[None] / spread)
+    return np.asarray((shrunk - baseline.mean()) / spread)
 
 
 def _indicators(column: Array) -> Array:
@@ -142,7 +177,15 @@ def _indicators(column: Array) -> Array:
     return np.asarray((axes - shares @ axes).T.astype(np.float32).take(codes, axis=1))
 
 
-def _curve(x: Array) -> Array:
+def _curve(x: Array, lines: Array, sampled: Array) -> Array:
+    """Splines of x, and a step of variance 1 wherever one of the `lines` jumps."""
+    splines = spline_basis(x)(x).T
+    smooth = np.vstack([np.ones(len(sampled)), x[sampled], splines[:, sampled]])
+    steps = [x > position for position in step_positions(x, lines, sampled, smooth)]
+    return np.vstack([splines, *((step - step.mean()) / step.std() for step in steps)])
+
+
+def spline_basis(x: Array) -> BSpline:
     """Cubic splines less their line, uncorrelated and of variance 1."""
     grid = np.sort(x)[np.linspace(0, len(x) - 1, 1_000).astype(int)]
     distinct = np.unique(grid)  # or a do-intervention would draw the knots to its one value
@@ -156,4 +199,4 @@ def _curve(x: Array) -> Array:
     bent = np.eye(len(line)) - line @ np.linalg.lstsq(splines @ line, splines)[0]
     _, sizes, axes = np.linalg.svd(splines @ bent / np.sqrt(len(grid)), full_matrices=False)
     kept = sizes > 1e-3
-    return np.asarray(BSpline(knots, bent @ axes[kept].T / sizes[kept], 3)(x).T)
+    return BSpline(knots, bent @ axes[kept].T / sizes[kept], 3)

@@ -11,10 +11,11 @@ from crl_core.data.arrays import Array
 from crl_core.learners.graphs.modules.base import Fit, Module, any_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Hurdle:
     whether: Module
     where: Module
+    off_spike: Array  # which rows `where` sees
 
     def first_odds(self) -> Array:
         return _either(self.whether.first_odds(), self.where.first_odds())
@@ -24,6 +25,11 @@ class Hurdle:
         odds = _either(first.changed - first.unchanged, second.changed - second.unchanged)
         unchanged = first.unchanged + second.unchanged
         return Fit(first.baseline + second.baseline, unchanged, unchanged + odds)
+
+    def residuals(self, weights: Array, rows: Array) -> Array:
+        off, where = self.off_spike[rows], np.zeros((1, len(rows)))
+        where[:, off] = self.where.residuals(weights, self.off_spike.cumsum()[rows[off]] - 1)
+        return np.concatenate([self.whether.residuals(weights, rows), where])
 
 
 def _either(first: Array, second: Array) -> Array:

@@ -64,6 +64,11 @@ class Logistic:
         fits = [self._fit_one(np.r_[1, case], TOLERANCE) for case in weights]
         return Fit(*map(np.array, zip(*fits, strict=True)))
 
+    def residuals(self, weights: Array, rows: Array) -> Array:
+        self._fit_one(np.r_[1, weights], TOLERANCE)
+        shares, _ = self._predict(self.slopes, rows[-1] + 1)
+        return np.asarray(self.chosen[:, rows] - shares[:, rows])
+
     def _fit_one(self, weights: Array, tolerance: float) -> Fit:
         weight = np.repeat(weights, self.data.lengths).astype(np.float32)
         weight = weight[: np.flatnonzero(weight > 1e-6)[-1] + 1]

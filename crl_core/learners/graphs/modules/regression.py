@@ -26,7 +26,7 @@ UNLIKE = 0.5  # nats per row: a condition this far off may have noise of any sha
 MISS = 0.05  # how far a fitted curve may be from the true one, in units of the noise
 LUCK = 8.0  # nats that a parent may gain by chance, at a shape worth 1 nat per row
 FLOOR = 1e-9  # noise of this variance is added to the child, so that rounding is never a change
-JITTER = 1e-12
+JITTER = 1e-13  # of a sum of squares: more than its rounding error
 
 
 class Regression:
@@ -38,7 +38,9 @@ class Regression:
         self.rows, self.lines = self.grams[:, 0, 0], 1 + len(lines)
         self.grams[:, -1, -1] += FLOOR * self.rows
         self._flat = self.grams.transpose(1, 2, 0).reshape(-1, len(self.rows))
-        self.precision = np.full(self.grams.shape[1], BEND**-2)
+        # However many categories a parent has, together they explain at most the child's variance.
+        widths = [*map(len, terms)]
+        self.precision = np.maximum(np.repeat(widths, widths), BEND**-2)
         self.precision[: self.lines], self.precision[-1] = SLOPE**-2, 0
         start = self._fit_baseline()
         self.miss = MISS * any(term not in features.main for term in others)
@@ -47,19 +49,19 @@ class Regression:
 
     def _fit_baseline(self) -> Array:
         """Sets the noise's variance, and the ridge that stands for the priors at that variance."""
-        self.variance, jitter = 1.0, JITTER * self.grams.diagonal(0, 1, 2).sum(axis=0)
+        self.variance = 1.0
         for _ in range(3):  # the priors weigh less against the rows as the noise turns out smaller
             last = self.variance
-            residual = _residual(self.grams[:1] + np.diag(last * self.precision + jitter))[0]
+            residual = _residual(_definite(self.grams[:1] + np.diag(last * self.precision)))[0]
             self.variance = max(residual @ self.grams[0] @ residual / self.rows[0], FLOOR)
             if self.variance > last / 30:
                 break
-        self.ridge = np.diag(self.variance * self.precision + jitter)
+        self.ridge = np.diag(self.variance * self.precision)
         return np.asarray(residual)
 
     # A module that a rival outclasses is never asked for these.
     @cached_property
-    def residuals(self) -> Array:
+    def baseline_residuals(self) -> Array:
         return np.asarray(self._start.astype(np.float32) @ self._features.sample(self._terms))
 
     @cached_property
@@ -67,7 +69,7 @@ class Regression:
         """Its width may follow each line, that line's distance from 0, and each group."""
         mains = [term for term in self._terms[:-1] if term in self._features.main]
         x = self._features.sample([CONSTANT, *mains])[1:]
-        return noise_of(self.residuals, np.concatenate([x, abs(x[: self.lines - 1])]))
+        return noise_of(self.baseline_residuals, np.concatenate([x, abs(x[: self.lines - 1])]))
 
     @cached_property
     def credit(self) -> float:
@@ -75,7 +77,7 @@ class Regression:
         # Any parent blurs the steps of a coarse count, so their shape would count against it.
         gain = self.noise.unevenness + self.noise.shape * (not self._coarse)
         # And any parent may sharpen the shape by chance, or mend a little of a curve's miss.
-        luck = LUCK * np.sqrt(gain) / len(self.residuals) + self.miss**2 / 4
+        luck = LUCK * np.sqrt(gain) / len(self.baseline_residuals) + self.miss**2 / 4
         return float(gain - (len(self._terms) - 2) * luck)
 
     def first_odds(self) -> Array:
@@ -84,15 +86,16 @@ class Regression:
         odds = changed[0] + surprise[1:] / 2
         # Allow for the errors in θ, or a parent beyond its usual range would look like a change.
         if (doubtful := odds > -QUIET).any():
-            alone = self.grams[:1] + self.ridge
-            both = _evidence(np.concatenate([alone, alone + self.grams[1:][doubtful]]))
+            alone = self.grams[:1]
+            pooled = np.concatenate([alone, alone + self.grams[1:][doubtful]])
+            both = _evidence(self._with_ridge(pooled))
             odds[doubtful] = changed[0, doubtful] - (both[1:] - both[0])
         return np.asarray(odds)
 
     def fit(self, weights: Array) -> Fit:
         size, every = len(self.ridge), np.column_stack([np.ones(len(weights)), weights])
         pooled = (every @ self._flat.T).reshape(-1, size, size)
-        residual = _residual(pooled + self.ridge)
+        residual = _residual(self._with_ridge(pooled))
         changed, squares, scatter = self._changed(residual)
         variance = (every * squares).sum(axis=1, keepdims=True) / pooled[:, 0, :1]
         fits = -(self.rows * np.log(2 * np.pi * variance) + squares / variance) / 2
@@ -103,11 +106,20 @@ class Regression:
         baseline = fits[:, 0] - self._cost(pooled, residual) + self.credit * self.rows[0]
         return Fit(baseline, unchanged + credit, changed + credit)
 
+    def residuals(self, weights: Array, rows: Array) -> Array:
+        pooled = (self._flat @ np.r_[1, weights]).reshape(1, *self.ridge.shape)
+        return np.asarray(
+            _residual(self._with_ridge(pooled)) @ self._features.at(self._terms, rows)
+        )
+
+    def _with_ridge(self, grams: Array) -> Array:
+        return _definite(grams + self.ridge)
+
     def _cost(self, pooled: Array, residual: Array) -> Array:
         """A line pays ½ log n, the same in both directions. The others pay as their prior says."""
         cost = (self.lines + 1) * np.log(pooled[:, 0, 0])
         if len(self.ridge) > self.lines + 1:
-            rest, factor = slice(self.lines, -1), np.linalg.cholesky(pooled + self.ridge)
+            rest, factor = slice(self.lines, -1), np.linalg.cholesky(self._with_ridge(pooled))
             known = factor.diagonal(0, 1, 2)[:, rest] ** 2 / (self.variance * self.precision[rest])
             cost += (np.log(known) + residual[:, rest] ** 2 * self.precision[rest]).sum(axis=1)
         return np.asarray(cost / 2)
@@ -146,7 +158,8 @@ class Regression:
         means = grams[:, 0, 1:] / np.maximum(rows, 1)[:, None]
         scatter = grams[:, 1:, 1:] - grams[:, 1:, :1] * means[:, None]
         mean, squares = means[:, -1], scatter[:, -1, -1]
-        ridge = self.variance + JITTER * scatter.diagonal(0, 1, 2)
+        # Subtracting the means leaves a rounding error in proportion to the raw squares.
+        ridge = self.variance + JITTER * grams.diagonal(0, 1, 2)[:, 1:]
         factor = np.linalg.cholesky(scatter + ridge[:, None] * np.eye(self.lines))
         logs = np.log(factor.diagonal(0, 1, 2)[:, :-1] ** 2 / self.variance).sum(axis=1) / 2
         left = factor[:, -1, -1] ** 2 - self.variance
@@ -168,6 +181,11 @@ def products(features: Features, nodes: list[int], residuals: Array) -> list[Ter
     pairs = np.argwhere(np.triu(gains > INTERACTS, 1)).tolist()
     found = (Product(nodes[i], nodes[j], len(terms[i]) * len(terms[j])) for i, j in pairs)
     return [term for term in found if len(term) <= MAX_PRODUCT]
+
+
+def _definite(grams: Array) -> Array:
+    """Raises each diagonal by more than its rounding error, so that Cholesky cannot fail."""
+    return np.asarray(grams * (1 + JITTER * np.eye(grams.shape[-1])))
 
 
 def _residual(grams: Array) -> Array:

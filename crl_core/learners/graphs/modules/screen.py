@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.episodes import CHUNK_ROWS
@@ -33,7 +33,7 @@ class Screen:
             chunk = values[:, start : start + CHUNK_ROWS].astype(float)
             gram += chunk @ chunk.T
         means = data.sums(values) / np.sqrt(np.maximum(data.lengths, 1))
-        self.covariance = _firm((gram - means @ means.T) / self.rows)
+        self.covariance = _firm((gram - means @ means.T) / self.rows, gram.diagonal() / self.rows)
         # (variable, main or all of it, features)
         self._owns = np.zeros((len(features.main), 2, len(values)))
         for node, (main, curve) in enumerate(zip(features.main, features.curve, strict=True)):
@@ -67,20 +67,23 @@ class Screen:
         grams = features.grams([CONSTANT, *filter(len, terms), features.main[child]])
         moments = np.tensordot(np.r_[1, weights], grams, 1)
         rows, means = moments[0, 0], moments[0, 1:] / moments[0, 0]
-        return self._wald(
-            child, nodes, _firm(moments[1:, 1:] / rows - np.outer(means, means)), rows
-        )
+        squares = moments[1:, 1:] / rows
+        covariance = _firm(squares - np.outer(means, means), squares.diagonal())
+        return self._wald(child, nodes, covariance, rows)
 
     def _wald(self, child: int, nodes: list[int], covariance: Array, rows: float) -> Worth:
-        """Wald tests, from one inverse of the covariance of the family's features."""
-        inverse = np.linalg.inv(covariance)
+        """Wald tests, from one Cholesky factor of the covariance of the family's features."""
+        factor = np.linalg.cholesky(covariance)
+        inverse = lapack.dtrtri(factor, lower=True)[0]
         given = len(inverse) - len(self.features.main[child])
-        slopes = _whitened(inverse[given:], list(range(given, len(inverse))))
-        spread = inverse - slopes.T @ slopes
+        slopes, root = (
+            inverse[given:],
+            inverse[:given, :given],
+        )  # the slopes' covariance is rootᵀ root
 
         def excess(start: int, stop: int) -> float:
             part = slopes[:, start:stop].T
-            block = spread[start:stop, start:stop]
+            block = root[:, start:stop].T @ root[:, start:stop]
             gain = np.vdot(part, part / block if len(block) == 1 else np.linalg.solve(block, part))
             return float(rows * gain / 2 - part.size)
 
@@ -94,9 +97,13 @@ class Screen:
         return worth
 
 
-def _firm(covariance: Array) -> Array:
-    """Invertible, even if some features are copies of others."""
-    return np.asarray(covariance + np.diag(1e-9 * (1 + covariance.diagonal())))
+def _firm(covariance: Array, squares: Array) -> Array:
+    """Positive definite, even if some features are copies of others or constant in each condition.
+
+    Subtracting the means left a rounding error in proportion to the features' mean `squares`.
+    """
+    ridge = 1e-9 * (1 + covariance.diagonal()) + 1e-13 * squares
+    return np.asarray(covariance + np.diag(ridge))
 
 
 def _whitened(rows: Array, columns: list[int]) -> Array:

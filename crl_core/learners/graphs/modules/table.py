@@ -40,7 +40,7 @@ class Table:
         self.counts = data.counts([child, *parents])  # (1 + conditions, categories, parent cells)
         self.given = np.einsum("ckp->pc", self.counts[1:]).astype(float)
         self.alpha = max(TOTAL / self.counts[0].size, LEAST)
-        self.shares = shares
+        self.shares, self._data, self._parents = shares, data, parents
         self._cells = self.counts.reshape(len(self.counts), -1).astype(float)
         known, new = self.counts[0], self.counts[1:]
         self._first = _after(known, new, self.alpha)
@@ -67,6 +67,14 @@ class Table:
         tilted = unchanged + self.shares.tilt(table @ self.given)
         baseline = evidence - (weights * unchanged).sum(axis=1)
         return Fit(baseline, unchanged, log_sum(self._afresh, tilted + self._tilt_chance))
+
+    def residuals(self, weights: Array, rows: Array) -> Array:
+        table = (np.r_[1, weights] @ self._cells).reshape(self.counts.shape[1:]) + self.alpha
+        cell = np.zeros(len(rows), int)
+        for node in self._parents:
+            cell = cell * self._data.levels[node] + self._data.codes[node][rows]
+        predicted = (table / table.sum(axis=0)).take(cell, axis=1)
+        return np.asarray(self.shares.chosen.take(rows, axis=1) - predicted)
 
 
 def _chances(kinds: Array, unchanged: Array) -> Array:

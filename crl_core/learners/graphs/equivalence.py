@@ -1,0 +1,181 @@
+"""Tests whether an effect moved as far as its mechanism predicts.
+
+Suppose that i and j are two sensors of one unobserved quantity. The noise of i does not reach j, so
+the regression of j on i is too flat (regression dilution). When the quantity itself moves, j then
+moves further than that regression predicts. Under a true arrow i → j it moves exactly that far.
+
+The *excess* is that surplus, as a share of the predicted move. An arrow passes if its excess is
+shown to be small. This is an equivalence test, so too few rows make it fail, and not pass.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+from crl_core.learners.graphs.modules.features import CONSTANT, Term
+from crl_core.learners.graphs.sets import members
+from crl_core.learners.graphs.trials import Trials
+
+CONFIDENCE = 1.645  # standard errors: each bound on the excess holds with 95% confidence
+LEAST_MARGIN = 0.1  # real mechanisms are seldom modelled more closely than this
+LEAST_CATEGORY_MARGIN = 0.25  # the excess of a yes-or-no label that is wrong in 1 row of 20
+MOST_MARGIN = 1.0  # an effect that moves twice as far as predicted has not followed its cause
+LEAST_EXCESS = -0.75  # at −1 the effect would not have moved at all
+# Two sensors with a squared correlation R² give an excess of (1/R²)^s − 1, where s is the first
+# one's share of their noise. The test rules out this share and more.
+NOISE_SHARE = 0.25
+NEGLIGIBLE = 0.25  # of that excess. A larger one fails if it is `CLEAR`, however small the margin.
+CLEAR = 2.0  # standard errors
+SPREAD_CHANGED = 4.0  # standard errors of a log variance, which leaves room for heavy tails
+SPREAD_KEPT = 1 / 3  # of the change in the cause's log variance, which the effect's noise may show
+ROWS = 3_000  # bounds the time: about this many moved rows, or as many as the baseline has
+TINY = 1e-12
+
+
+class Estimate(NamedTuple):
+    excess: float
+    error: float  # its standard error
+
+
+UNKNOWN = Estimate(0.0, 1 / TINY)
+
+
+class EquivalenceTest:
+    def __init__(self, trials: Trials) -> None:
+        self.trials, self.features, self.data = (
+            trials,
+            trials.families.features,
+            trials.families.data,
+        )
+
+    def passes(self, cause: int, effect: int) -> bool:
+        trials, parents = self.trials, self.trials.parents[effect]
+        others = parents & ~(1 << cause)
+        rows, group = self._rows(cause, effect)
+        noise = trials.residuals(effect, parents, rows)
+        # What the cause adds to the prediction. Each category of an effect gets the same weight.
+        added = trials.residuals(effect, others, rows) - noise
+        scale = np.sqrt((noise**2 + added**2).mean(axis=1, keepdims=True)) + TINY
+        noise, added = noise / scale, added / scale
+
+        given = self.features.at([CONSTANT, *self._terms(others)], rows).astype(float)
+        added, given_count = _unexplained(added, given)
+        upstream = np.concatenate([given, self._upstream(cause, others, rows)])
+        own, count = _unexplained(_centred(added, group), _centred(upstream, group))
+        instruments = count + len(np.unique(group)) - given_count
+        targeted = np.r_[False, trials.changed(cause) > 0.5]
+        estimate = _pooled(
+            _from_means(added - own, own, noise, instruments),
+            _from_spreads(own, noise, group, targeted),
+        )
+        signal, rest = (own[:, group == 0] ** 2).sum(), (noise[:, group == 0] ** 2).sum()
+        least = LEAST_CATEGORY_MARGIN if self.data.levels[cause] else LEAST_MARGIN
+        return _is_small(estimate, (1 + rest / (signal + TINY)) ** NOISE_SHARE - 1, least)
+
+    def _rows(self, cause: int, effect: int) -> tuple[Array, Array]:
+        """Rows in which the effect's mechanism held, and a group for each.
+
+        Each condition in which the cause moved is a group. All other rows are group 0.
+        """
+        trials, data = self.trials, self.data
+        held, budget = trials.held(effect), max(ROWS, data.lengths[0])
+        moved = held & (trials.moved(cause) | (trials.changed(cause) > 0.5))
+        clearest = np.argsort(-trials.module(cause, 0).odds, kind="stable")
+        clearest = clearest[moved[clearest]]
+        lengths = data.lengths[1:][clearest]
+        chosen = np.zeros(len(data.lengths), bool)
+        chosen[1 + clearest[lengths.cumsum() - lengths < budget]] = True
+        still = np.flatnonzero(np.r_[True, held & ~moved][data.part])[:budget]
+        rows = np.sort(np.r_[still, np.flatnonzero(chosen[data.part])])
+        if data.levels[cause]:
+            # The effect of a category that the baseline lacks was fitted, and not predicted.
+            codes = data.codes[cause]
+            known = np.bincount(codes[: data.lengths[0]], minlength=data.levels[cause]) > 0
+            rows = rows[known[codes[rows]]]
+        return rows, data.part[rows] * chosen[data.part[rows]]
+
+    def _terms(self, nodes: int) -> list[Term]:
+        main, curve = self.features.main, self.features.curve
+        return [term for node in members(nodes) for term in (main[node], curve[node])]
+
+    def _upstream(self, cause: int, others: int, rows: Array) -> Array:
+        """Features of the cause's own parents, which move it as an intervention would."""
+        parents = self.trials.parents[cause]
+        found = self.features.at([CONSTANT, *self._terms(parents & ~others)], rows)[1:]
+        if parents.bit_count() > 1 and not self.data.levels[cause]:  # they may act jointly
+            line = self.features.at([self.features.main[cause]], rows)
+            found = np.concatenate([found, line - self.trials.residuals(cause, parents, rows)[-1]])
+        cut = np.r_[False, self.trials.randomised(cause)]
+        return np.asarray(found * ~cut[self.data.part[rows]])
+
+
+def _is_small(estimate: Estimate, of_sensors: float, least_margin: float) -> bool:
+    """`of_sensors` is the least excess of the sensors that are to be ruled out."""
+    excess, error = estimate
+    margin = np.clip(of_sensors, least_margin, MOST_MARGIN)
+    bounded = LEAST_EXCESS + CONFIDENCE * error < excess < margin - CONFIDENCE * error
+    return bool(bounded and excess - CLEAR * error < NEGLIGIBLE * of_sensors)
+
+
+def _from_means(moves: Array, own: Array, noise: Array, instruments: int) -> Estimate:
+    """Compares the effect's slope on the cause's `moves` with its slope on the cause's own noise.
+
+    This is the Durbin–Wu–Hausman test, with the conditions and the cause's parents as instruments.
+    """
+    own_squares, squares = np.vdot(own, own) + TINY, np.vdot(moves, moves)
+    slope = np.vdot(own, noise) / own_squares  # beyond the module's, which counts as 1
+    # Each instrument also picks up a little of the cause's own noise by chance.
+    real = (squares - instruments * own_squares / max(own.shape[1] - instruments, 1)) * (1 + slope)
+    if real <= TINY or slope <= -1:
+        return UNKNOWN
+    surplus = np.vdot(moves, noise) - slope * squares
+    left = noise - slope * (moves + own) - moves * surplus / squares
+    influence = ((moves - own * squares / own_squares) * left).sum(axis=0)
+    return Estimate(surplus / real, float(np.linalg.norm(influence)) / real + TINY)
+
+
+def _from_spreads(own: Array, noise: Array, group: Array, targeted: Array) -> Estimate:
+    """Uses the conditions that changed the spread of the cause, such as a do-intervention.
+
+    The slope on a sensor would then change too, unless the noise of both sensors changed with it.
+    """
+    rows = np.maximum(np.bincount(group, minlength=len(targeted)), 1)
+    products = (own * noise).sum(axis=0)
+    variance, noise_variance, covariance, scatter = (
+        np.bincount(group, each, len(rows)) / rows
+        for each in ((own**2).sum(axis=0) + TINY, (noise**2).sum(axis=0), products, products**2)
+    )
+    change = abs(np.log((variance + TINY) / variance[0]))
+    noise_change = abs(np.log((noise_variance + TINY) / (noise_variance[0] + TINY)))
+    clear = change > np.maximum(np.log(2), SPREAD_CHANGED * np.sqrt(2 / rows))
+    used = targeted & (variance > 0) & clear & (noise_change < SPREAD_KEPT * change)
+    if not used.any():
+        return UNKNOWN
+    growth, ratio = variance[used] - variance[0], variance[used] / variance[0]
+    weights = growth * rows[used] / variance[used]
+    weights /= weights @ growth
+    errors = scatter / rows
+    error = np.sqrt(weights**2 @ errors[used] + (weights @ ratio) ** 2 * errors[0])
+    return Estimate(weights @ (covariance[used] - ratio * covariance[0]), error + TINY)
+
+
+def _pooled(*estimates: Estimate) -> Estimate:
+    excesses, errors = np.transpose(estimates)
+    return Estimate(np.average(excesses, weights=errors**-2), (errors**-2).sum() ** -0.5)
+
+
+def _centred(values: Array, group: Array) -> Array:
+    counts = np.maximum(np.bincount(group), 1)
+    means = np.array([np.bincount(group, each) for each in values]) / counts
+    return np.asarray(values - means.take(group, axis=1))
+
+
+def _unexplained(values: Array, features: Array) -> tuple[Array, int]:
+    """What least squares on the features leaves of the values, and the features' rank."""
+    gram = features @ features.T
+    lengths = np.sqrt(gram.diagonal() + 1)
+    sizes, axes = np.linalg.eigh(gram / np.outer(lengths, lengths))
+    kept = sizes > 1e-10  # the rest is rounding error
+    whitening = axes[:, kept] / np.sqrt(sizes[kept]) / lengths[:, None]
+    return values - values @ features.T @ whitening @ whitening.T @ features, int(kept.sum())

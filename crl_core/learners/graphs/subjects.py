@@ -1,0 +1,100 @@
+"""Repeated measures: how alike the rows of one subject are, and which of them can be used.
+
+Likeness is the intraclass correlation ρ, from a one-way analysis of variance. With m rows per
+subject, a mean varies 1 + (m − 1)ρ times as much as with independent rows. That factor is the
+design effect.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from crl_core.data.arrays import Array, random_stream, standardise
+from crl_core.learners.graphs.episodes import Episodes
+
+SIGNIFICANCE = 0.01  # the chance that independent rows are taken for dependent ones
+DESIGN_EFFECT = 1.5  # the most that is left. The cost of an arrow or a change has room for it.
+CATEGORIES = 5  # the commonest categories stand for a column
+
+
+class Dependence(NamedTuple):
+    """The intraclass correlation of each column, or 0 where chance explains it."""
+
+    within: Array  # between a subject's rows in one condition
+    across: Array  # between the rows that have one label in different conditions
+
+
+def dependence(data: Episodes, subject: Array) -> Dependence:
+    cell = per_condition(data, subject)
+    once = np.unique(cell, return_index=True)[1]
+    found = np.zeros((2, len(data.levels)))
+    for node, (column, levels) in enumerate(zip(data.values, data.levels, strict=True)):
+        if levels:
+            commonest = np.argsort(-np.bincount(data.codes[node]))[:CATEGORIES]
+            columns = (column == commonest[:, None]).astype(float)
+        else:
+            columns = standardise(column[:, None])[0].T
+        level = SIGNIFICANCE / (len(data.levels) * len(columns))
+        for each in columns:
+            means = _group_means(each, cell)[once]
+            within = _correlation(each, cell, data.part, level)
+            across = _correlation(means, subject[once], data.part[once], level, nested=False)
+            # That is between the means of several rows, which vary less than single rows do.
+            rows = len(cell) / len(once)
+            across *= within + (1 - within) / rows
+            found[:, node] = np.maximum(found[:, node], [within, across])
+    return Dependence(*found)
+
+
+def per_condition(data: Episodes, subject: Array) -> Array:
+    """New numbers, under which no subject is in two conditions."""
+    return pd.factorize(data.part * (subject.max() + 1) + subject)[0]
+
+
+def independent_rows(data: Episodes, subject: Array, found: Dependence, least: int) -> Array:
+    """Keeps as many random rows of each subject as `DESIGN_EFFECT` allows.
+
+    The baseline keeps at least `least` rows, if it has them.
+    """
+    # Meeting the same subjects again makes no change look larger. It does repeat the chance
+    # correlation of two columns, whose design effect has the product of their ρ.
+    limits = [
+        (per_condition(data, subject), found.within.max()),
+        (subject, np.sort(found.across)[-2:].prod()),
+    ]
+    rows = random_stream(0).permutation(len(subject))
+    for group, correlation in limits:
+        if correlation > 0:
+            turn = pd.Series(rows).groupby(group[rows]).cumcount().to_numpy()
+            needed = np.sort(turn[data.part[rows] == 0])[:least].max()
+            rows = rows[turn <= max((DESIGN_EFFECT - 1) / correlation, needed)]
+    return np.isin(np.arange(len(subject)), rows)
+
+
+def less_subject_means(values: Array, subject: Array) -> Array:
+    return np.array([each - _group_means(each, subject) for each in values])
+
+
+def _group_means(values: Array, group: Array) -> Array:
+    """For each row."""
+    return np.asarray(np.bincount(group, values)[group] / np.bincount(group)[group])
+
+
+def _correlation(
+    values: Array, group: Array, part: Array, level: float, *, nested: bool = True
+) -> float:
+    """After each condition's mean is removed. `nested` groups lie within one condition each."""
+    values = values - _group_means(values, part)
+    groups, parts = len(np.unique(group)), len(np.unique(part))
+    between_freedom = groups - (parts if nested else 1)
+    within_freedom = len(values) - parts - between_freedom
+    if min(between_freedom, within_freedom) < 1:
+        return 0.0
+    means = _group_means(values, group)
+    between = means @ means / between_freedom
+    within = ((values - means) ** 2).sum() / within_freedom + 1e-12
+    if fdtrc(between_freedom, within_freedom, between / within) > level:
+        return 0.0
+    return float((between - within) / (between + (len(values) / groups - 1) * within))
