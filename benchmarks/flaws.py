@@ -47,7 +47,7 @@ def _shuffled(rng, tables, adjacency):
         pd.DataFrame(table).iloc[:, order].set_axis([f"x{k}" for k in range(len(order))], axis=1)
         for table in tables
     )
-    return Sample(train, episodes, adjacency[np.ix_(order, order)], None, None)
+    return Sample(train, episodes, adjacency[np.ix_(order, order)])
 
 
 def sound(rng):

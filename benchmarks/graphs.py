@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 import crl_core as crl
-from benchmarks.networks import MISFITS, SOUND, sample
+from benchmarks.flaws import KINDS
+from benchmarks.networks import sample
 from benchmarks.report import fresh_seed, timed
 from crl_core.scoring import shd
 from crl_core.threads import one_thread
@@ -29,7 +30,7 @@ def judged(world):
         "confirmed": model.confirmed.sum(),
         "right": (model.confirmed & true).sum(),
         "suspected": hidden.sum(),
-        "exposed": (hidden & world.confounded).sum(),
+        "exposed": 0 if world.confounded is None else (hidden & world.confounded).sum(),
     }
 
 
@@ -82,33 +83,40 @@ def fresh_worlds(report):
     report.at_most("  longest (s)", max(seconds for _, seconds, _ in runs), 0.1)
 
 
-def _trial(flaw):
-    rng = np.random.default_rng(fresh_seed())
-    nodes = int(rng.integers(4, 13))
-    options = {
-        "none": {},
-        "hidden causes": {"hidden": int(rng.integers(1, 3))},
-        "few conditions": {"conditions": int(rng.integers(1, 4))},
-        "misfitting mechanisms": {"kind": rng.choice(MISFITS)},
-    }[flaw]
-    settings = {"kind": rng.choice(SOUND), "edges": rng.uniform(0.8, 1.5)} | options
-    return judged(sample(fresh_seed(), nodes, **settings)) | {"flaw": flaw}
+def _trial(kind):
+    return judged(KINDS[kind](np.random.default_rng(fresh_seed()))) | {"kind": kind}
 
 
 def arrows(report):
-    flaws = ["none", "hidden causes", "none", "few conditions", "none", "misfitting mechanisms"]
-    runs = pd.DataFrame(map(_trial, np.resize(flaws, 500)))
-    total, by_flaw = runs.sum(numeric_only=True), runs.groupby("flaw").sum()
-    report.note("confirmed arrows in 500 worlds, half of them flawed", total["confirmed"])
-    report.at_least("  that are right (%)", 100 * total["right"] / total["confirmed"], 97)
-    for flaw, each in by_flaw.iterrows():
-        report.note(f"    flaw: {flaw} (%)", 100 * each["right"] / each["confirmed"])
-    sound = by_flaw.loc["none"]
+    kinds = np.resize([*KINDS, "sound"], 500)  # twice as many sound worlds, to measure recall too
+    runs = pd.DataFrame(map(_trial, kinds))
+    total, by_kind = runs.sum(numeric_only=True), runs.groupby("kind", sort=False).sum()
+    report.note("confirmed arrows in 500 worlds", total["confirmed"])
+    report.at_least("  that are right (%)", 100 * total["right"] / total["confirmed"], 99)
+    for kind, each in by_kind.iterrows():
+        share = 100 * each["right"] / each["confirmed"]
+        report.at_least(f"    {kind}, of {each['confirmed']:.0f} (%)", share, 97)
+    sound = by_kind.loc["sound"]
     report.at_least(
-        "true arrows confirmed, with no flaw (%)", 100 * sound["right"] / sound["edges"], 85
+        "true arrows confirmed in sound worlds (%)", 100 * sound["right"] / sound["edges"], 80
     )
-    report.note("likely hidden causes", total["suspected"])
-    report.note("  that are there (%)", 100 * total["exposed"] / total["suspected"])
+    known = by_kind.loc[["sound", "confounders", "few conditions", "unusual noise"]].sum()
+    report.note("likely hidden causes, in the first four kinds", known["suspected"])
+    report.note("  that are there (%)", 100 * known["exposed"] / known["suspected"])
+
+
+def _tunnel(report, folder):
+    table = pd.read_csv(folder / "tunnel.csv")
+    data = crl.Dataset.from_frame(table, condition="condition", baseline="reference")
+    pairs = set(pd.read_csv(folder / "tunnel_reference.csv").itertuples(index=False, name=None))
+    reference = np.array([[(i, j) in pairs for j in data.names] for i in data.names])
+    model, seconds = timed(crl.learn_graph, data)
+    found = (model.adjacency & reference).sum()
+    report.at_least(f"light tunnel: arrows found, of {len(pairs)}", found, 22)
+    report.note("  other arrows", (model.adjacency & ~reference).sum())
+    report.at_least("  confirmed and right", (model.confirmed & reference).sum(), 10)
+    report.at_most("  confirmed and wrong", (model.confirmed & ~reference).sum(), 0)
+    report.note("  seconds", seconds)
 
 
 def files(report, folder):
@@ -120,6 +128,7 @@ def files(report, folder):
         report.at_most(f"{name}: SHD", shd(model.adjacency, file["adjacency"] > 0), most)
         report.at_most("  seconds", seconds, longest)
         report.note("  confirmed", model.confirmed.sum())
+    _tunnel(report, folder)
     cells = pd.read_csv(folder / "sachs.tsv", sep="\t")
     flags = list(cells.columns[11:])
     data = crl.Dataset.from_frame(cells, condition=flags, baseline=[f == "cd3_cd28" for f in flags])

@@ -26,8 +26,8 @@ class Sample:
     train: np.ndarray
     episodes: list
     adjacency: np.ndarray
-    targets: np.ndarray  # (conditions, variables)
-    confounded: np.ndarray
+    targets: np.ndarray | None = None  # (conditions, variables)
+    confounded: np.ndarray | None = None
 
 
 def sample(

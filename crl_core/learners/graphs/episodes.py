@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
+from cachetools import LRUCache
 
 from crl_core.data.arrays import Array
 
 CHUNK_ROWS = 8_192
+CACHE_BYTES = 10**7
 
 
 @dataclass(frozen=True)
@@ -57,13 +60,20 @@ class Episodes:
 
     def counts(self, nodes: list[int]) -> Array:
         """`(1 + conditions, the first node's categories, combinations of the others')`."""
-        cell, cells = self.part.astype(np.int32), len(self.lengths)
-        for node in nodes:
-            cell *= self.levels[node]
-            cell += self.codes[node]
-            cells *= self.levels[node]
-        counts = np.bincount(cell, minlength=cells)
-        return counts.reshape(len(self.lengths), self.levels[nodes[0]], -1)
+        key = tuple(sorted(nodes))  # the same counts serve each of these nodes as the child
+        if (counts := self._counted.get(key)) is None:
+            cell, shape = self.part.astype(np.int32), [len(self.lengths)]
+            for node in key:
+                cell *= self.levels[node]
+                cell += self.codes[node]
+                shape.append(self.levels[node])
+            counts = self._counted[key] = np.bincount(cell, minlength=prod(shape)).reshape(shape)
+        counts = counts.transpose(0, *(1 + key.index(node) for node in nodes))
+        return np.ascontiguousarray(counts).reshape(len(self.lengths), self.levels[nodes[0]], -1)
+
+    @cached_property
+    def _counted(self) -> LRUCache[tuple[int, ...], Array]:
+        return LRUCache(CACHE_BYTES, lambda counts: min(counts.nbytes, CACHE_BYTES))
 
     @cached_property
     def codes(self) -> dict[int, Array]:
@@ -84,3 +94,10 @@ class Episodes:
                 for rows in np.split(np.arange(length), range(CHUNK_ROWS, length, CHUNK_ROWS)):
                     stacks.append((parts, self._starts[parts, None] + rows))
         return stacks
+
+
+def less_group_means(values: Array, group: Array) -> Array:
+    """`(columns, rows)` values, each less the mean of its column in its row's group."""
+    counts = np.maximum(np.bincount(group), 1)
+    means = np.array([np.bincount(group, each) for each in values]) / counts
+    return np.asarray(values - means.take(group, axis=1))

@@ -11,8 +11,10 @@ shown to be small. This is an equivalence test, so too few rows make it fail, an
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from crl_core.data.arrays import Array
+from crl_core.learners.graphs.episodes import less_group_means
 from crl_core.learners.graphs.modules.features import CONSTANT, Term
 from crl_core.learners.graphs.sets import members
 from crl_core.learners.graphs.trials import Trials
@@ -29,7 +31,8 @@ NEGLIGIBLE = 0.25  # of that excess. A larger one fails if it is `CLEAR`, howeve
 CLEAR = 2.0  # standard errors
 SPREAD_CHANGED = 4.0  # standard errors of a log variance, which leaves room for heavy tails
 SPREAD_KEPT = 1 / 3  # of the change in the cause's log variance, which the effect's noise may show
-ROWS = 3_000  # bounds the time: about this many moved rows, or as many as the baseline has
+ROWS = 2_000  # bounds the time: about this many moved rows, or as many as the baseline has
+ROWS_PER_CELL = 25  # on average. The means of smaller cells are mostly chance.
 TINY = 1e-12
 
 
@@ -59,19 +62,42 @@ class EquivalenceTest:
         scale = np.sqrt((noise**2 + added**2).mean(axis=1, keepdims=True)) + TINY
         noise, added = noise / scale, added / scale
 
-        given = self.features.at([CONSTANT, *self._terms(others)], rows).astype(float)
-        added, given_count = _unexplained(added, given)
-        upstream = np.concatenate([given, self._upstream(cause, others, rows)])
-        own, count = _unexplained(_centred(added, group), _centred(upstream, group))
-        instruments = count + len(np.unique(group)) - given_count
+        added, own, instruments = self._split(added, cause, others, rows, group)
         targeted = np.r_[False, trials.changed(cause) > 0.5]
         estimate = _pooled(
             _from_means(added - own, own, noise, instruments),
             _from_spreads(own, noise, group, targeted),
         )
-        signal, rest = (own[:, group == 0] ** 2).sum(), (noise[:, group == 0] ** 2).sum()
+        signal, rest = ((each**2).sum(axis=0) @ (group == 0) for each in (own, noise))
         least = LEAST_CATEGORY_MARGIN if self.data.levels[cause] else LEAST_MARGIN
         return _is_small(estimate, (1 + rest / (signal + TINY)) ** NOISE_SHARE - 1, least)
+
+    def _split(
+        self, added: Array, cause: int, others: int, rows: Array, group: Array
+    ) -> tuple[Array, Array, int]:
+        """Removes what the effect's other parents explain, and then what the instruments do.
+
+        Returns what is left after each of the two steps, and the number of instruments.
+        """
+        # A table may act differently for each combination of its other parents.
+        strata = self._crossed(
+            np.zeros_like(group), others, rows, np.count_nonzero(np.bincount(group))
+        )
+        cells = pd.factorize(group * (strata.max() + 1) + strata)[0]
+        cells = self._crossed(cells, self.trials.parents[cause] & ~others, rows, 1)
+        given = self.features.at([CONSTANT, *self._terms(others)], rows)[1:].astype(float)
+        added, count = _unexplained(added, given, strata)
+        upstream = np.concatenate([given, self._upstream(cause, others, rows)])
+        own, larger_count = _unexplained(added, upstream, cells)
+        return added, own, larger_count - count
+
+    def _crossed(self, cells: Array, nodes: int, rows: Array, parts: int) -> Array:
+        """Divides the cells by these nodes' categories, if each can still be cut into `parts`."""
+        for node in members(nodes):
+            levels = self.data.levels[node]
+            if levels and (cells.max() + 1) * levels * parts * ROWS_PER_CELL <= len(rows):
+                cells = cells * levels + self.data.codes[node][rows]
+        return cells
 
     def _rows(self, cause: int, effect: int) -> tuple[Array, Array]:
         """Rows in which the effect's mechanism held, and a group for each.
@@ -165,17 +191,17 @@ def _pooled(*estimates: Estimate) -> Estimate:
     return Estimate(np.average(excesses, weights=errors**-2), (errors**-2).sum() ** -0.5)
 
 
-def _centred(values: Array, group: Array) -> Array:
-    counts = np.maximum(np.bincount(group), 1)
-    means = np.array([np.bincount(group, each) for each in values]) / counts
-    return np.asarray(values - means.take(group, axis=1))
-
-
-def _unexplained(values: Array, features: Array) -> tuple[Array, int]:
-    """What least squares on the features leaves of the values, and the features' rank."""
+def _unexplained(values: Array, features: Array, cells: Array) -> tuple[Array, int]:
+    """The residuals from the features and a mean for each cell, and the parameters that took."""
+    values, means = less_group_means(values, cells), int(np.count_nonzero(np.bincount(cells)))
+    if not len(features):
+        return values, means
+    features = less_group_means(features, cells)
     gram = features @ features.T
     lengths = np.sqrt(gram.diagonal() + 1)
     sizes, axes = np.linalg.eigh(gram / np.outer(lengths, lengths))
     kept = sizes > 1e-10  # the rest is rounding error
     whitening = axes[:, kept] / np.sqrt(sizes[kept]) / lengths[:, None]
-    return values - values @ features.T @ whitening @ whitening.T @ features, int(kept.sum())
+    return values - np.dot(values @ features.T @ whitening @ whitening.T, features), means + int(
+        kept.sum()
+    )

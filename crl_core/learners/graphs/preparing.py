@@ -9,14 +9,13 @@ from crl_core.data.arrays import Array, standardise
 from crl_core.data.spelling import listed
 from crl_core.learners.checks import Check
 from crl_core.learners.graphs.duplicates import copied_rows
-from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.episodes import Episodes, less_group_means
 from crl_core.learners.graphs.kinds import MAX_CATEGORIES, on_log_scale
 from crl_core.learners.graphs.modules.features import feature_count
 from crl_core.learners.graphs.reading import MIN_TRAINING_ROWS, Reading, numbered
 from crl_core.learners.graphs.subjects import (
     dependence,
     independent_rows,
-    less_subject_means,
     per_condition,
 )
 
@@ -98,7 +97,7 @@ def _within_ids(reading: Reading) -> Episodes:
         return data
     values = data.values[:count]
     for node in range(count, len(data.levels)):
-        values = less_subject_means(values, data.codes[node])
+        values = less_group_means(values, data.codes[node])
     return Episodes(values, data.lengths, [0] * count)
 
 

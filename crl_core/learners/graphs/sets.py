@@ -28,10 +28,9 @@ def ancestors(parents: list[int], nodes: int) -> int:
     """`nodes`, and all that lead to them."""
     found, new = 0, nodes
     while new:
-        found |= new
-        for node in members(new):
-            new |= parents[node]
-        new &= ~found
+        node = new.bit_length() - 1
+        found |= 1 << node
+        new = (new | parents[node]) & ~found
     return found
 
 

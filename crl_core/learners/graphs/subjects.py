@@ -73,10 +73,6 @@ def independent_rows(data: Episodes, subject: Array, found: Dependence, least: i
     return np.isin(np.arange(len(subject)), rows)
 
 
-def less_subject_means(values: Array, subject: Array) -> Array:
-    return np.array([each - _group_means(each, subject) for each in values])
-
-
 def _group_means(values: Array, group: Array) -> Array:
     """For each row."""
     return np.asarray(np.bincount(group, values)[group] / np.bincount(group)[group])

@@ -93,9 +93,11 @@ class Trials:
 
     def is_cancelled(self, cause: int, effect: int) -> bool:
         """Whether the effect is independent of the cause, though this arrow alone would move it."""
+        if self.families.data.levels[effect]:  # a table's parents often matter only together
+            return False
         parents = self.parents[effect]
         needed = self.module(effect, parents & ~(1 << cause)).odds > self.clear
-        needed &= (self.changed(cause) > 0.9) & (self.changed(effect) < 0.5)
+        needed &= self.changed(cause) > 0.9
         alone = self.module(effect, 0)
         if not needed.any() or (alone.odds[needed] > 0).any():
             return False

@@ -14,12 +14,12 @@ from crl_core.learners.graphs.modules.hurdle import Hurdle
 from crl_core.learners.graphs.modules.logistic import Logistic, Memory
 from crl_core.learners.graphs.modules.regression import Regression, products
 from crl_core.learners.graphs.modules.screen import Screen, Worth
-from crl_core.learners.graphs.modules.single_index import index_curve
+from crl_core.learners.graphs.modules.single_index import index_curve, leaves_a_cubic
 from crl_core.learners.graphs.modules.table import ROWS_PER_CELL, Shares, Table
 from crl_core.learners.graphs.sets import members
 
 KEPT_VALUES = 2_000_000
-KEPT_MODULES = 4  # enough to test the arrows into one variable without building its module twice
+KEPT_MODULES = 12  # enough to test the arrows of a small graph again and again, for its history
 TOLD = 1e4  # the log odds that stand for a target that the user gave
 WELL_FILLED = 25  # rows per cell, from which a table needs no simpler rival
 WORTH_A_FIT = 2.0  # nats
@@ -30,6 +30,8 @@ INDEX_SHARE = 0.7  # of what separate curves gain, which a cubic in the parents'
 OUTCLASSED = 0.02  # nats per baseline row, from which a simpler regression is dropped
 NEEDED = 30.0  # nats, from which dropping a parent is not tried
 MAX_COUNTS = 4_000_000  # conditions × cells of one table
+
+Fitter = Callable[[Module], Settled]
 
 
 class Families:
@@ -57,7 +59,7 @@ class Families:
         self._last: list[Memory] = [{} for _ in data.levels]
         self.settled = lru_cache(KEPT_VALUES // self.seen.size + 100)(self._settled)
         self.scores = cache(self._scores)
-        self.best_module = lru_cache(KEPT_MODULES)(self._best_module)
+        self._rivals = lru_cache(KEPT_MODULES)(self._new_rivals)
 
     def rows_per_cell(self, child: int, parents: int) -> float:
         """Of this family's table; 0 if it has a measurement, or too many cells."""
@@ -76,13 +78,16 @@ class Families:
             if quick or worth[node] < NEEDED + 2 * len(main[child]) * len(main[node])
         ]
 
-    def _best_module(self, child: int, parents: int, case: int) -> Module:
+    def best_module(self, child: int, parents: int, case: int) -> Module:
         """The module behind `settled`. It is built again, since keeping them all takes memory."""
+        modules, fitted = self._rivals(child, parents)
+        if len(modules) == 1:
+            return modules[0]
+        return max(modules, key=lambda module: fitted(module).score[case])
+
+    def _new_rivals(self, child: int, parents: int) -> tuple[list[Module], Fitter]:
         fitted = cache(partial(self._fitted, child))
-        rivals = self._modules(child, parents, fitted)
-        if len(rivals) == 1:
-            return rivals[0]
-        return max(rivals, key=lambda module: fitted(module).score[case])
+        return self._modules(child, parents, fitted), fitted
 
     def _scores(self, child: int, parents: int) -> list[float]:
         """For each case, the log of prior × evidence."""
@@ -100,9 +105,7 @@ class Families:
                 return _best([*map(fitted, self._tables(child, parents)), fewer])
         return _best([*map(fitted, self._modules(child, parents, fitted))])
 
-    def _modules(
-        self, child: int, parents: int, fitted: Callable[[Module], Settled]
-    ) -> list[Module]:
+    def _modules(self, child: int, parents: int, fitted: Fitter) -> list[Module]:
         """Those that are worth fitting to this family."""
         if child in self._off_spike:
             return self._hurdles(child, parents)
@@ -126,9 +129,7 @@ class Families:
         self.effort += SLOW * len(shapes)
         return [Logistic(self.features, lines, others, last, shares) for others in shapes]
 
-    def _regressions(
-        self, child: int, parents: int, fitted: Callable[[Module], Settled]
-    ) -> list[Module]:
+    def _regressions(self, child: int, parents: int, fitted: Fitter) -> list[Module]:
         lines, groups = self._terms(parents)
         regression = partial(Regression, self.features, child, lines)
         straight, worth = regression(groups), self.screen.worth(child, parents)
@@ -138,9 +139,13 @@ class Families:
             kept = 1 - fitted(straight).changed[-1]
             shapes = self._shapes(groups, self.screen.pooled_worth(child, parents, kept))
         modules = [straight, *map(regression, shapes[1:])]
-        if pairs := products(self.features, members(parents), modules[-1].baseline_residuals):
+        additive = modules[-1]
+        if pairs := products(self.features, members(parents), additive.baseline_residuals):
             modules += [regression([*others, *pairs]) for others in shapes]
-        if len(lines) > 1 and (pairs or len(shapes) > 1):
+        # A curve of a sum shows in the baseline's residuals, unless it bends only beyond them.
+        bend = self.data.lengths[0] * np.log(straight.variance / additive.variance) / 2
+        beyond = len(shapes) > 1 and bend < NEEDED
+        if len(lines) > 1 and (pairs or beyond or leaves_a_cubic(straight, additive)):
             measured = [node for node in members(parents) if not self.data.levels[node]]
             share = len(self.features.overview) / len(self.data.part)
             rival = INDEX_SHARE * share * sum(worth.curve.values())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate, combinations_with_replacement, pairwise
 
 import numpy as np
@@ -10,7 +11,7 @@ from cachetools import LRUCache
 from scipy.interpolate import BSpline
 
 from crl_core.data.arrays import Array, subsample
-from crl_core.learners.graphs.episodes import Episodes
+from crl_core.learners.graphs.episodes import Episodes, less_group_means
 from crl_core.learners.graphs.modules.steps import MAX_STEPS, step_positions
 
 KNOTS = np.array([0.015, 0.08, 0.22, 0.41, 0.59, 0.78, 0.92, 0.985])  # quantiles
@@ -89,6 +90,12 @@ class Features:
         self._rows: Array | slice = slice(None)
         self._tied: dict[int, tuple[Array, Array]] = {}
         self._blocks = _cache(CACHE_BYTES)
+        self.overview_line = cache(self._overview_line)
+
+    def _overview_line(self, node: int) -> Array:
+        """A measurement in the `overview` rows: as it is, and less its condition's mean."""
+        line = self.at([self.main[node]], self.overview)
+        return np.concatenate([line, less_group_means(line, self.data.part[self.overview])])
 
     def derived(self, values: Array) -> Derived:
         values = np.ascontiguousarray(values, np.float32)

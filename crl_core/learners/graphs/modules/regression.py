@@ -65,6 +65,10 @@ class Regression:
         return np.asarray(self._start.astype(np.float32) @ self._features.sample(self._terms))
 
     @cached_property
+    def baseline_predictions(self) -> Array:
+        return np.asarray(self._features.sample(self._terms[-1:])[0] - self.baseline_residuals)
+
+    @cached_property
     def noise(self) -> Noise:
         """Its width may follow each line, that line's distance from 0, and each group."""
         mains = [term for term in self._terms[:-1] if term in self._features.main]
@@ -184,8 +188,9 @@ def products(features: Features, nodes: list[int], residuals: Array) -> list[Ter
 
 
 def _definite(grams: Array) -> Array:
-    """Raises each diagonal by more than its rounding error, so that Cholesky cannot fail."""
-    return np.asarray(grams * (1 + JITTER * np.eye(grams.shape[-1])))
+    """Raises each diagonal in place by more than its rounding error, so Cholesky cannot fail."""
+    np.einsum("cii->ci", grams)[:] *= 1 + JITTER
+    return grams
 
 
 def _residual(grams: Array) -> Array:

@@ -76,14 +76,12 @@ class Screen:
         factor = np.linalg.cholesky(covariance)
         inverse = lapack.dtrtri(factor, lower=True)[0]
         given = len(inverse) - len(self.features.main[child])
-        slopes, root = (
-            inverse[given:],
-            inverse[:given, :given],
-        )  # the slopes' covariance is rootᵀ root
+        slopes, root = inverse[given:], inverse[:given, :given]
+        spread = root.T @ root  # the slopes' covariance, which cannot lose its sign to rounding
 
         def excess(start: int, stop: int) -> float:
             part = slopes[:, start:stop].T
-            block = root[:, start:stop].T @ root[:, start:stop]
+            block = spread[start:stop, start:stop]
             gain = np.vdot(part, part / block if len(block) == 1 else np.linalg.solve(block, part))
             return float(rows * gain / 2 - part.size)
 

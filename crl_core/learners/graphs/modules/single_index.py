@@ -7,10 +7,23 @@ need many more parameters. Without it, the search would rather reverse an arrow.
 import numpy as np
 
 from crl_core.data.arrays import Array
+from crl_core.learners.graphs.episodes import less_group_means
 from crl_core.learners.graphs.modules.features import Derived, Features, spline_basis
+from crl_core.learners.graphs.modules.regression import INTERACTS, Regression
 
 LEAST_GAIN = 10.0  # nats; chance alone gives about 1
 STEPS = 2  # of Gauss–Newton. Least squares starts close if the curve only rises or only falls.
+
+
+def leaves_a_cubic(straight: Regression, additive: Regression) -> bool:
+    """Whether the additive model's residuals follow the cube of the straight one's predictions.
+
+    This is Ramsey's RESET test. It notices an S-shaped curve of a sum, which products do not.
+    """
+    index = straight.baseline_predictions
+    squares = index * index
+    products = additive.baseline_residuals * index * (squares - 3 * squares.mean())
+    return bool(products.sum() ** 2 > 2 * INTERACTS * (products @ products))
 
 
 def index_curve(features: Features, child: int, parents: list[int], rival: float) -> Derived | None:
@@ -18,19 +31,19 @@ def index_curve(features: Features, child: int, parents: list[int], rival: float
 
     They are built only if a cubic in the sum gains more than `rival` nats.
     """
-    lines = [features.main[node].start for node in [*parents, child]]
+    # Within each condition, so that an intervention on the child does not look like a curve.
     part = features.data.part[features.overview]
-    values = features.values[np.ix_(lines, features.overview)].astype(float)
-    centred = _within_conditions(values, part)
+    values, centred = np.stack([*map(features.overview_line, [*parents, child])], axis=1)
     weights = _slopes(centred[:-1], centred[-1])
     index = weights @ values[:-1]
     errors = centred[-1] - weights @ centred[:-1]
-    powers = _within_conditions(np.array([index, index * index, index * index * index]), part)
+    bends = less_group_means(np.array([index * index, index * index * index]), part)
+    powers = np.vstack([centred[-1] - errors, bends])
     explained = _slopes(powers, errors) @ powers
     if len(part) * (explained @ explained) <= 2 * max(LEAST_GAIN, rival) * (errors @ errors):
         return None
 
-    all_rows = features.values[lines[:-1]]
+    all_rows = features.rows([features.main[node] for node in parents])
     basis = spline_basis(weights @ all_rows)
     x, y = values[:-1, part == 0], values[-1, part == 0]
     for _ in range(STEPS):
@@ -43,13 +56,6 @@ def index_curve(features: Features, child: int, parents: list[int], rival: float
         weights = (weights + step) * np.linalg.norm(weights) / np.linalg.norm(weights + step)
     index = weights @ all_rows
     return features.derived(spline_basis(index)(index).T)
-
-
-def _within_conditions(values: Array, part: Array) -> Array:
-    """Less each condition's mean, so that an intervention on the child does not look curved."""
-    counts = np.maximum(np.bincount(part), 1)
-    means = np.array([np.bincount(part, each) for each in values]) / counts
-    return np.asarray(values - means.take(part, axis=1))
 
 
 def _slopes(x: Array, y: Array) -> Array:
