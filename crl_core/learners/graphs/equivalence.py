@@ -80,9 +80,7 @@ class EquivalenceTest:
         Returns what is left after each of the two steps, and the number of instruments.
         """
         # A table may act differently for each combination of its other parents.
-        strata = self._crossed(
-            np.zeros_like(group), others, rows, np.count_nonzero(np.bincount(group))
-        )
+        strata = self._crossed(np.zeros_like(group), others, rows, _count(group))
         cells = pd.factorize(group * (strata.max() + 1) + strata)[0]
         cells = self._crossed(cells, self.trials.parents[cause] & ~others, rows, 1)
         given = self.features.at([CONSTANT, *self._terms(others)], rows)[1:].astype(float)
@@ -191,9 +189,13 @@ def _pooled(*estimates: Estimate) -> Estimate:
     return Estimate(np.average(excesses, weights=errors**-2), (errors**-2).sum() ** -0.5)
 
 
+def _count(cells: Array) -> int:
+    return int(np.count_nonzero(np.bincount(cells)))
+
+
 def _unexplained(values: Array, features: Array, cells: Array) -> tuple[Array, int]:
     """The residuals from the features and a mean for each cell, and the parameters that took."""
-    values, means = less_group_means(values, cells), int(np.count_nonzero(np.bincount(cells)))
+    values, means = less_group_means(values, cells), _count(cells)
     if not len(features):
         return values, means
     features = less_group_means(features, cells)

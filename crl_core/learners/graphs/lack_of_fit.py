@@ -24,7 +24,7 @@ def lacks_fit(trials: Trials, node: int) -> bool:
     rows = np.sort(subsample(np.arange(data.lengths[0]), ROWS))
     if not measured.any() or len(rows) <= NEIGHBOURS:
         return False
-    points = data.train[np.ix_(rows, parents)]
+    points = data.train[rows][:, parents]
     points = np.where(measured, standardise(points)[0], APART * points)
     nearest = KDTree(points).query(points, NEIGHBOURS + 1)[1]
     others = nearest != np.arange(len(rows))[:, None]

@@ -38,7 +38,7 @@ class GraphModel:
 
     @property
     def confirmed(self) -> Array:
-        """The arrows that a change bore out."""
+        """The arrows that passed every test against the interventions."""
         return self.structure.confirmed
 
     @property

@@ -50,7 +50,7 @@ def dependence(data: Episodes, subject: Array) -> Dependence:
 
 def per_condition(data: Episodes, subject: Array) -> Array:
     """New numbers, under which no subject is in two conditions."""
-    return pd.factorize(data.part * (subject.max() + 1) + subject)[0]
+    return np.asarray(pd.factorize(data.part * (subject.max() + 1) + subject)[0])
 
 
 def independent_rows(data: Episodes, subject: Array, found: Dependence, least: int) -> Array:

@@ -1,8 +1,9 @@
-"""Puts each arrow to the test of the changes.
+"""Tests each arrow against the interventions.
 
 In a condition where i moved, look at j's module with i among its parents and without. If it is
-unchanged only with i, the effect followed its cause, which confirms i → j. If it is unchanged only
-without i, the effect did not follow, which refutes it.
+unchanged only with i, the effect followed its cause, which supports i → j. If it is unchanged only
+without i, the effect did not follow, which refutes it. Other methods here look for rival
+explanations of that support.
 
 Each method that returns an array has an entry for each condition.
 """
@@ -25,7 +26,7 @@ MAJORITY = 2  # the conditions for a verdict must be more than this many times t
 
 
 class Outcome(NamedTuple):
-    sign: int  # 1 if confirmed, −1 if refuted, and 0 if the changes do not say
+    sign: int  # 1 if supported, −1 if refuted, and 0 if the changes do not say
     condition: int = -1  # the one that said so most clearly
     strength: float = 0.0
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from math import prod
+from typing import cast
 
 import numpy as np
 
@@ -86,7 +87,7 @@ class Families:
         return max(modules, key=lambda module: fitted(module).score[case])
 
     def _new_rivals(self, child: int, parents: int) -> tuple[list[Module], Fitter]:
-        fitted = cache(partial(self._fitted, child))
+        fitted = self._fitter(child)
         return self._modules(child, parents, fitted), fitted
 
     def _scores(self, child: int, parents: int) -> list[float]:
@@ -95,7 +96,7 @@ class Families:
         return list(score.tolist())
 
     def _settled(self, child: int, parents: int) -> Settled:
-        fitted = cache(partial(self._fitted, child))
+        fitted = self._fitter(child)
         if self.data.levels[child] and self._needs_logistic(child, parents):
             worth, main = self.screen.worth(child, parents).whole, self.features.main
             if worth[weakest := min(worth, key=worth.__getitem__)] < WORTH_A_FIT:
@@ -176,6 +177,10 @@ class Families:
         """The terms beside the lines: without curves, and with any that seem to be there."""
         curves = [self.features.curve[node] for node, gain in worth.curve.items() if gain > CURVED]
         return [groups, groups + curves] if curves else [groups]
+
+    def _fitter(self, child: int) -> Fitter:
+        """Fits each module only once."""
+        return cast("Fitter", cache(partial(self._fitted, child)))
 
     def _fitted(self, child: int, module: Module) -> Settled:
         self.effort += 1
