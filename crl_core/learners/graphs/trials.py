@@ -77,7 +77,13 @@ class Trials:
         gain, usual = self._gains(full, short)
         # To predict better without the cause is also to have changed.
         with_it, without = np.maximum(full.odds, -gain), short.odds
-        followed = moved * (without - np.maximum(with_it, -clear))
+        # Another parent that moved too can hide that the effect stayed, so look without it as well.
+        for other in members(rest):
+            if (both := moved & self.moved(other) & (short.odds > 0)).any():
+                fewer = self.module(effect, rest & ~(1 << other)).odds
+                without = np.where(both, np.minimum(without, fewer), without)
+
+        followed = moved * (short.odds - np.maximum(with_it, -clear))
         # If the cause was drawn at random, any tie that is left between them is its doing.
         followed = (with_it < 0) * np.maximum(followed, randomised * gain)
         # A weak effect would hardly move anyway, but its cause would still help to predict it.
