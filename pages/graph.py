@@ -1,5 +1,7 @@
+import streamlit as st
+
 from crl_core import GraphConfig
-from crl_core.experiments.discovery import Discovery
+from crl_core.experiments.discovery import WHAT_CONFIRMED_ASSUMES, Discovery
 from crl_core.experiments.graph.experiment import Estimator
 from crl_core.experiments.graph.result import LearnedGraph
 from crl_core.plots import graph as figures
@@ -21,6 +23,8 @@ with page.body:
         history = figures.history(result)
         page.show([3, 3, 4], **figures.learning(result), beliefs=history["beliefs"])
         page.details()
+        if result.statuses:
+            st.caption(WHAT_CONFIRMED_ASSUMES)
         page.show(shd=history["shd"])
     elif isinstance(result, Discovery):
         page.show(**figures.graphs(result))

@@ -1,6 +1,7 @@
 import streamlit as st
 
 from crl_core import PipelineConfig
+from crl_core.experiments.discovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.experiments.pipeline import Pipeline
 from crl_core.plots import pipeline as figures
 from crl_ui.layout.page import Page
@@ -25,7 +26,7 @@ with page.body:
     st.caption(
         "The learners see only observations. The truth is used afterwards, to number each code "
         "after the latent that it matches. With two latents, the race between the directions "
-        "appears too."
+        f"appears too. {WHAT_CONFIRMED_ASSUMES}"
     )
 
     page.checks(result)

@@ -12,6 +12,11 @@ from crl_core.learners.checks import Check, counted
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.scoring import shd
 
+WHAT_CONFIRMED_ASSUMES = (
+    "“Confirmed” assumes that the intervention acted on the cause itself, and not on something "
+    "unmeasured that drives both variables."
+)
+
 
 class Statuses(NamedTuple):
     """What the changes said of a learned graph."""

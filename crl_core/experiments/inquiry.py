@@ -16,6 +16,7 @@ from crl_core.data.loading import dataset_of
 from crl_core.data.roles import LEAST_ROWS
 from crl_core.data.spelling import subscript
 from crl_core.data.tables import FileTable
+from crl_core.experiments.discovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.experiments.overview import ReadOptions, short_name
 from crl_core.experiments.result import code_names
 from crl_core.experiments.wording import joined
@@ -233,13 +234,10 @@ def _on_arrows(model: GraphModel) -> Answer:
         rest += " Is the right column chosen for the condition?" * (not model.targets.any())
         return Answer("bad", head, found + rest, checks, model)
     rest = "No check of the method's assumptions fails."
-    rest += (
-        " None can see a condition that acts on an unmeasured cause of two columns, which passes "
-        "for an arrow." * bool(confirmed)
-    )
-    rest += " A dashed arrow rests on fit alone, and may point the wrong way." * (
-        confirmed < arrows
-    )
+    if confirmed:
+        rest += f" {WHAT_CONFIRMED_ASSUMES}"
+    if confirmed < arrows:
+        rest += " A dashed arrow is undecided, and may be false or point the wrong way."
     return Answer("good" if confirmed else "neutral", found, rest, checks, model)
 
 

@@ -61,7 +61,11 @@ def apart(labels: Iterable[object]) -> list[str]:
 
 
 def floats(values: ArrayLike) -> Array:
-    return np.ascontiguousarray(values, dtype=np.float32)
+    """In single precision, which halves a chart's size, unless they are too large or small."""
+    array = np.asarray(values, float)
+    largest, single = np.abs(array[np.isfinite(array)]).max(initial=0), np.finfo(np.float32)
+    fits = not largest or float(single.tiny) / float(single.eps) < largest < float(single.max)
+    return np.ascontiguousarray(array, np.float32 if fits else np.float64)
 
 
 def axis(title: str, **options: Any) -> Spec:

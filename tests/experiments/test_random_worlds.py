@@ -14,6 +14,7 @@ import pytest
 import crl_core as crl
 from crl_core.experiments.base import refusal
 from crl_core.experiments.editing import draft, intervention
+from crl_core.plots.subjects import charts
 from tests.random_settings import COUNT
 
 NOISES = [
@@ -119,6 +120,7 @@ def outcome(config):
     assert not re.search(r"\b(nan|inf)\b", result.verdict.text), result.verdict.text
     assert not np.isnan(list(result.numbers().values())).any(), result.numbers()
     result.tables()
+    charts(result)
     return result
 
 

@@ -174,6 +174,7 @@ class Regression:
 
 def products(features: Features, nodes: list[int], residuals: Array) -> list[Term]:
     """The pairs of parents whose product clearly explains some of the baseline's residuals."""
+    nodes = [node for node in nodes if features.main[node]]  # a constant has no feature
     if len(nodes) < 2:
         return []
     terms = [features.main[node] for node in nodes]
