@@ -17,7 +17,8 @@ from crl_core.data.spelling import listed
 from crl_core.data.tables import DECIMAL_MARKS, FileFormat, FileTable, stacked, table_in
 
 COVER_ROWS = 20  # a shorter sheet with columns of its own is a cover or a summary
-_SUMMARY_SHEET = re.compile(r"(?i)summar|overview|\b(?:mean|average|total|stat|statistic)s?\b")
+_SUMMARY_SHEET = re.compile(r"(?i)summar|overview|^(?:mean|average|total|stat|statistic)s?$")
+_JOINED_SHEET = re.compile(r"(?i)(?:all|combined|merged|master)(?:[ _]?data)?")
 
 
 class NamedFile(NamedTuple):
@@ -154,6 +155,11 @@ def _sheets_of(
             left_out[name] = why
     table = tables[main]
     if len(tables) > 1:
+        if not chosen and (joined := list(filter(_JOINED_SHEET.fullmatch, tables))):
+            raise ValueError(
+                f"The sheet {listed(joined)} may hold the other sheets' rows again. Set sheet= to "
+                "those that you mean."
+            )
         table = replace(stacked(tables, "sheet"), sheets=[] if chosen else list(tables))
     notes = [f"Left out the sheet {name!r}: {why}." for name, why in left_out.items()]
     return replace(table, notes=table.notes + notes)

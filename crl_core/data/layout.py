@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +13,16 @@ from crl_core.data.arrays import Array
 from crl_core.data.cells import spelling
 from crl_core.data.columns import refuse_twins
 from crl_core.data.numerals import MISSING, is_numeral, read_numbers, unit_of
+from crl_core.data.spelling import listed
 from crl_core.data.summary_rows import summary_lines
 
 HEAD_ROWS, HEAD_COLUMNS = 200, 100  # the header is looked for among these
 FULL = 0.7  # a header fills at least this share of what a usual row does; a title is narrower
-_UNIT = re.compile(
+_UNIT = re.compile(  # or a value below the limit of detection
     r"[smghlLVAKW%]|[kmcdnµμu](?:[gmlLsMVA]|mol|Pa|Hz)[²³23]?|°.?|[(\[].*[)\]]|.+/.+"
-    r"|(?i:units?|sec|min|hours|days|years|a\.u\.|bar|rpm|ppm|mol|Pa|Hz)"
+    r"|(?i:units?|sec|min|hours|days|years|a\.u\.|bar|rpm|ppm|mol|Pa|Hz|n\.?d\.?)|[<>].+"
 )
+_DATE = re.compile(r"[A-Za-z]{3} \d{4}$|\d[./-]\d\d?[./-]\d|^\d{4}$")  # as a title may have
 
 
 class NoTable(ValueError):
@@ -36,6 +39,7 @@ class Grid(NamedTuple):
 class Layout(NamedTuple):
     body: pd.DataFrame  # the rows of data, under the header's names
     header_row: int
+    units: dict[str, str]  # from a line under the header
     skipped: dict[str, list[int]]  # the other lines, by the reason why they are no data
 
 
@@ -73,7 +77,10 @@ def find_table(grid: Grid, header_row: int | None, expected: Collection[str]) ->
         raise _no_table()
     skip("a summary of other rows", summary_lines(cells.iloc[:, :HEAD_COLUMNS][kept]))
     body = _named(cells[kept], has_text[kept], header.iloc[: grid.widths[header_row]])
-    return Layout(body, header_row, reasons)
+    under = (zip(header, cells.loc[line], strict=True) for line in head.words_below(header_row))
+    stated = ((spelling(name), str(unit)) for name, unit in chain(*under))
+    units = {name: unit for name, unit in stated if _UNIT.fullmatch(unit)}
+    return Layout(body, header_row, units, reasons)
 
 
 def _no_table() -> NoTable:
@@ -102,7 +109,7 @@ class _Head:
         self.numeric, self.knows_data = columns[numeric], bool(like_data.size)
 
     def header_row(self, expected: Collection[str]) -> int:
-        """Of the rows of words above the data, the fullest. Of equally full ones, the last."""
+        """Of the rows of words above the data, the one that looks most like their names."""
         full = self.filled.sum(axis=1) >= max(2, FULL * self.usual)
         if not full.any():
             raise _no_table()
@@ -116,19 +123,32 @@ class _Head:
             # Units, missing values and whole sentences can all stand right under a header.
             units = np.mean([bool(_UNIT.fullmatch(x)) or x.lower() in MISSING for x in words])
             sentences = np.mean([word.count(" ") >= 3 for word in words])
-            are_names = units < 0.6, sentences < 0.6
+            are_names = units < 0.6, sentences < 0.6, not any(map(_DATE.search, words))
             misplaced = (self.filled[row] != self.used).sum()
-            return has_wanted, are_names, -misplaced, -self.likeness[row], row
+            return has_wanted, are_names, -misplaced, -self.likeness[row]
 
         candidates = np.flatnonzero((full & (self.likeness < 0.5))[:data_start]).tolist()
         if self.knows_data and candidates:
-            return int(self.lines[max(candidates, key=merit)])
+            row = max(reversed(candidates), key=merit)
+            if row - 1 in candidates and merit(row - 1) == merit(row):
+                self._refuse_two_headers(row)
+            return int(self.lines[row])
         # Names that are numbers, such as years, look like data.
         widths = self.filled[: data_start + 1].sum(axis=1)
         row = max(range(len(widths)), key=lambda row: (merit(row)[0], widths[row], -row))
         row = row if full[row] else int(full.argmax())
         self._refuse_a_row_of_data(row)
         return int(self.lines[row])
+
+    def _refuse_two_headers(self, row: int) -> None:
+        """An empty line between them would have made the first a title."""
+        first, second = self.lines[row - 1 : row + 1]
+        if second == first + 1:
+            starts = (listed(self.cells[each, self.filled[each]], 2) for each in (row - 1, row))
+            raise ValueError(
+                f"Line {first} and line {second} could both be the header. They start with "
+                f"{', and with '.join(starts)}. Set header_row= to say which it is."
+            )
 
     def _refuse_a_row_of_data(self, row: int) -> None:
         """Numbers that name columns, such as years or wavelengths, run in order."""
@@ -181,8 +201,11 @@ def _remarks(cells: pd.DataFrame, filled: Array, usual: float) -> list[int]:
     if not (is_short := (filled > 0) & (filled <= min(2, usual / 2))).any():
         return []
     rows = cells[is_short].to_numpy(object)
-    has_no_number = np.array([not any(map(is_numeral, row)) for row in rows])
-    return list(cells.index[is_short][has_no_number | ((filled[is_short] == 1) & (usual > 2))])
+    is_remark = np.array([not any(map(is_numeral, row)) for row in rows])
+    is_remark |= (filled[is_short] == 1) & (usual > 2)
+    # A row of data whose measurements are all missing starts with a label that fuller rows have.
+    labels = cells[0][(filled > 0) & ~is_short].dropna()
+    return list(cells.index[is_short][is_remark & ~cells[0][is_short].isin(labels).to_numpy()])
 
 
 def _named(body: pd.DataFrame, filled: Array, header: "pd.Series[Any]") -> pd.DataFrame:

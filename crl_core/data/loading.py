@@ -61,6 +61,7 @@ def read_table(
             raise ValueError(
                 "Set condition= to the column that names each row's condition, or give a file or "
                 f"a sheet for each. The columns are {listed(table.written.columns)}."
+                + "".join(f" {note}" for note in table.notes if "the sheet" in note)
             )
         keys = [table.origin]
     chosen = None if columns is None else _as_in(table, columns)

@@ -67,6 +67,8 @@ def _is_named_like_an_id(name: str) -> bool:
 
 
 def _why_no_variable(column: "pd.Series[Any]") -> str | None:
+    if column.dtype.kind == "f" and 0 < (count := column.count()) < len(column) / 2:
+        return f"it has a value in only {count:,} of {len(column):,} rows"
     if column.dtype.kind == "f" and (column.to_numpy()[:100] % 1 > 0).any():
         return None
     name, known = str(column.name), column.dropna()

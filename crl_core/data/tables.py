@@ -1,6 +1,6 @@
 """A table from a file: its cells as they were written, its numbers, and how it was read."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -54,7 +54,7 @@ class FileTable:
 
 
 def table_in(grid: Grid, asked: FileFormat, expected: Collection[str]) -> FileTable:
-    written, header_row, skipped = find_table(grid, asked.header_row, expected)
+    written, header_row, stated_units, skipped = find_table(grid, asked.header_row, expected)
     cells = {str(name): column for name, column in written.items()}
     # Files have semicolons because their commas mark decimals.
     assumed = asked.decimal or ("," if asked.separator == ";" else ".")
@@ -67,16 +67,17 @@ def table_in(grid: Grid, asked: FileFormat, expected: Collection[str]) -> FileTa
     units, column_notes, problems = {}, {}, {}
     for name, column in cells.items():
         numbers = read[name]
-        if numbers.ambiguous.any() and decimal != assumed:
-            numbers = read_numbers(column, decimal)
+        own = known or _mark_if_shown(column, numbers, read.values())
+        if numbers.ambiguous.any() and own and own != assumed:
+            numbers = read_numbers(column, own)
         if numbers.misfits.any():
             values[name], problem = column.infer_objects().array, _mixed_marks(column, numbers)
         else:
-            values[name], units[name] = numbers.values, numbers.unit
-            problem = None if known else _unclear_mark(column, numbers, assumed)
+            values[name], units[name] = numbers.values, numbers.unit or stated_units.get(name, "")
+            problem = None if own else _unclear_mark(column, numbers, assumed)
         if problem:
             problems[name] = problem
-        column_notes[name] = list(_column_notes(column, numbers, decimal))
+        column_notes[name] = list(_column_notes(column, numbers, own or assumed))
     used = replace(asked, decimal=decimal, header_row=header_row)
     notes = [f"Read as {used}."]
     notes += [f"Left out {line_numbers(lines)}: {why}." for why, lines in skipped.items()]
@@ -89,6 +90,18 @@ def _shows_the_mark(numbers: Numbers, assumed: str) -> bool:
     if not numbers.decimal or numbers.misfits.any():
         return False
     return numbers.decimal == assumed or len(np.unique(numbers.values[:1_000])) > FEW_VALUES
+
+
+def _mark_if_shown(column: "pd.Series[Any]", numbers: Numbers, every: Iterable[Numbers]) -> str:
+    """The mark in this column's ambiguous cells, if some other column uses it for decimals."""
+    if not numbers.ambiguous.any():
+        return ""
+    shown = {each.decimal for each in every if each.decimal and not each.misfits.any()}
+    return shown.pop() if shown == {_ambiguous_mark(column, numbers)} else ""
+
+
+def _ambiguous_mark(column: "pd.Series[Any]", numbers: Numbers) -> str:
+    return "," if "," in column[numbers.ambiguous].iloc[0] else "."
 
 
 def _first(column: "pd.Series[Any]", among: Array) -> str:
@@ -111,7 +124,7 @@ def _unclear_mark(column: "pd.Series[Any]", numbers: Numbers, assumed: str) -> s
     """For a file in which no cell shows the decimal mark, so that it could only be `assumed`."""
     if not numbers.ambiguous.any():
         return None
-    mark = "," if "," in column[numbers.ambiguous].iloc[0] else "."
+    mark = _ambiguous_mark(column, numbers)
     # Beside 816, the cell 3.071 may well be 3071.
     if mark == assumed and not (abs(numbers.values[~numbers.ambiguous]) >= 10).any():
         return None
@@ -134,7 +147,7 @@ def _column_notes(column: "pd.Series[Any]", numbers: Numbers, decimal: str) -> I
             yield f"{start} was read as durations, so that {numbers.unit} is 90."
         elif numbers.unit:
             yield f"{start} was read as numbers, from cells with the unit {numbers.unit}."
-        if numbers.ambiguous.any() and decimal not in column[numbers.ambiguous].iloc[0]:
+        if numbers.ambiguous.any() and decimal != _ambiguous_mark(column, numbers):
             yield f"{start} has {_first(column, numbers.ambiguous)}, read as over a thousand."
     if gaps.any():
         lines = line_numbers(column.index[gaps])

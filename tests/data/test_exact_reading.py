@@ -124,6 +124,11 @@ def test_the_whole_column_decides_and_other_columns_settle_a_doubt():
     assert noted(data, "'3.071' in line 402", "over a thousand")
 
 
+def test_a_small_table_keeps_its_gaps_and_the_mark_that_it_shows():
+    data = read(b"condition;w;y\ncontrol;1.234;2.5\ncontrol;;\nheat;1.816;2.1\nheat;3.111;2.2")
+    np.testing.assert_array_equal(data.baseline["w"], [1.234, np.nan])
+
+
 def test_a_few_labels_with_commas_do_not_turn_decimals_into_thousands():
     frame = table(w=["1.912", "1.204"], ticked=["1,2", "3"])[["condition", "w", "ticked"]]
     assert set(read(csv(frame)).baseline["w"]) == {1.912, 1.204}
@@ -222,7 +227,8 @@ def test_a_header_may_have_a_hash_or_numbers_and_can_be_pointed_to():
     frame = table().set_axis(["condition", "# cells", "400", "410"], axis=1)
     assert read(csv(frame.iloc[:, [1, 0, 2, 3]])).names == ["# cells", "400", "410"]
     twice = b"group,p,q,r\n" + csv(table())
-    assert overview(twice).columns[1] == "a"
+    with pytest.raises(ValueError, match=r"Line 1 and line 2 could both .* Set header_row="):
+        overview(twice)
     data = read(twice, condition="group", header_row=1)
     assert (data.names, noted(data, "line 2", "descriptions")) == (["p", "q", "r"], True)
 
@@ -257,9 +263,10 @@ def test_each_line_that_is_left_out_is_noted_with_its_place_in_the_file():
     ("top", "names"),
     [
         ("Pb,Cd,Zn\nNA,NA,NA", "Pb,Cd,Zn"),
+        ("Pb,Cd,Zn\n<0.1,<0.2,ND", "Pb,Cd,Zn"),
         ("t,u,i\ns,V,A", "t,u,i"),
         ("p,q,r\nHow old are you,How tall are you,What do you weigh", "p,q,r"),
-        ("Reader,Tecan,Ann\n450nm,560nm,600nm", "450nm,560nm,600nm"),
+        ("Reader,Tecan,2024-05-01\n450nm,560nm,600nm", "450nm,560nm,600nm"),
         ("Model,Zeta\nTemp,25\nRuns,3\nGain,1.5\n\np,q,r", "p,q,r"),
         ("2019,2020,2021", "2019,2020,2021"),
     ],
@@ -285,7 +292,7 @@ def test_summaries_are_found_by_their_label_or_by_their_numbers():
 
     numbers = table()[list("abc")]
     unlabelled = csv(numbers) + b"\n" + csv(numbers.agg(["mean", "std"]).round(2), header=False)
-    assert overview(unlabelled).rows == ROWS
+    assert overview(unlabelled).rows == overview(unlabelled.replace(b"\n\n", b"\n")).rows == ROWS
     assert overview(csv(numbers) + b"\n" + csv(numbers[:2], header=False)).rows == ROWS + 2
 
 
@@ -364,6 +371,7 @@ def test_each_file_may_hold_a_condition_in_its_own_format(tmp_path):
     [
         (lambda rows: rows.drop(columns="b"), "'b' is missing from 'd2'"),
         (lambda rows: rows.assign(b="5 kg"), "'b' has different units"),
+        (lambda rows: pd.concat([pd.DataFrame([{"a": "kg", "b": "m"}]), rows]), "kg in 'd2'"),
         (lambda rows: rows[:0], "d2: The file holds no table"),
     ],
 )
