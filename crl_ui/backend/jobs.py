@@ -59,6 +59,7 @@ class Jobs:
         self._kept: dict[Config, Any] = {}
         self._slices: dict[Hashable, _Slice] = {}
         self._lock = threading.Lock()
+        self._closed = False
         self.started = 0  # how many jobs have been computed, or begun
 
     def result(
@@ -161,6 +162,8 @@ class Jobs:
             self._kept[config.job()] = result
 
     def close(self) -> None:
+        """Running jobs are ended, and not waited for."""
+        self._closed = True
         for lane in filter(None, {self._quick, self._slow, self._local}):
             lane.close(wait=False)
 
@@ -217,7 +220,8 @@ class Jobs:
         except Refusal:
             raise
         except Exception as error:
-            log.exception("Job failed: %r", job)
+            if not self._closed:
+                log.exception("Job failed: %r", job)
             raise JobError(explain(error)) from error
         finally:
             with self._lock:
