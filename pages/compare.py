@@ -7,7 +7,7 @@ from crl_ui.comparing.examples import DEFAULT, EXAMPLES
 from crl_ui.comparing.question import Question
 from crl_ui.export import snippet
 from crl_ui.layout.canvas import Canvas
-from crl_ui.state.navigation import remember_query
+from crl_ui.state.navigation import may_complete_the_url, remember_query
 from crl_ui.teaching import lessons
 
 place = lessons.entered("compare")
@@ -21,7 +21,8 @@ else:
     configs, pair_notes = side_by_side.current()
     code, example, notes = snippet(*configs), None, notes + pair_notes
 query = tabs.query_of(tab)
-choices.write_url(query)
+if may_complete_the_url():
+    choices.write_url(query)
 remember_query("compare", query)
 
 with st.container(key="notes"):
@@ -45,7 +46,7 @@ if tab == tabs.SWEEP:
     with card:
         number_place = choices.draw(question)
     with body:
-        if place and place.page == "compare":
+        if place:
             own = Question.from_query(place.step.query)[0]
             with st.container(key="example"):
                 lessons.guide(

@@ -9,7 +9,8 @@ function fitCharts() {
   const body = getComputedStyle(document.documentElement).getPropertyValue("--presenting") && document.querySelector(PARTS.body);
   const frames = [...document.querySelectorAll(".chart > .js-plotly-plot")].filter((chart) => chart.layout).map((chart) => chart.closest(PARTS.element));
   const natural = (frame) => frame.querySelector(".js-plotly-plot").layout.meta.height;
-  if (!body || innerWidth <= 900) return frames.forEach((frame) => frame.style.removeProperty("--fitted"));
+  // Below the editor, no height is left to share out.
+  if (!body || innerWidth <= 900 || document.querySelector(".st-key-editor")) return frames.forEach((frame) => frame.style.removeProperty("--fitted"));
   const column = document.querySelector(PARTS.result) ?? body;
   const bottom = Math.max(...[...column.children].map((part) => part.getBoundingClientRect().bottom));
   const spare = innerHeight - 18 - bottom - document.querySelector(PARTS.scroller).scrollTop;

@@ -57,6 +57,37 @@ def _widget(
 def draw(question: Question) -> Any:
     """Returns the place for `number_control`, whose options only the runs can tell."""
     base = question.base
+    # One container, since the section below would close whenever its position changed.
+    with st.container(key="main_controls", gap="xsmall"):
+        place = _main_controls(question)
+    if not presenting():
+        with st.expander("More settings"):
+            _widget(
+                st.slider,
+                "seeds",
+                question.seeds,
+                lambda seeds: question.fitted(seeds=seeds),
+                "Seeds",
+                1,
+                MOST_SEEDS,
+                help="Runs at each point, each in a world of its own.",
+            )
+            for name, setting in base.settings().items():
+                is_text = (
+                    isinstance(getattr(base, name), str) and not setting.options and name != "edges"
+                )
+                if (
+                    name not in {"method", *dict(question.vary)}
+                    and not setting.only_drawn
+                    and not is_text
+                ):
+                    control(base, name)
+            link(base.page, "Open these settings on their page", to_query(base))
+    return place
+
+
+def _main_controls(question: Question) -> Any:
+    base = question.base
     _widget(
         st.selectbox,
         "experiment",
@@ -87,29 +118,6 @@ def draw(question: Question) -> Any:
             list(learners),
             format_func=learners.get,
         )
-    if not presenting():
-        with st.expander("More settings"):
-            _widget(
-                st.slider,
-                "seeds",
-                question.seeds,
-                lambda seeds: question.fitted(seeds=seeds),
-                "Seeds",
-                1,
-                MOST_SEEDS,
-                help="Runs at each point, each in a world of its own.",
-            )
-            for name, setting in base.settings().items():
-                is_text = (
-                    isinstance(getattr(base, name), str) and not setting.options and name != "edges"
-                )
-                if (
-                    name not in {"method", *dict(question.vary)}
-                    and not setting.only_drawn
-                    and not is_text
-                ):
-                    control(base, name)
-            link(base.page, "Open these settings on their page", to_query(base))
     return place
 
 

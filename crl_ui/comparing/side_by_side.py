@@ -18,6 +18,7 @@ from crl_ui.layout import plain
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_verdict
 from crl_ui.layout.waiting import fetch
+from crl_ui.state.controls import as_shown
 from crl_ui.state.navigation import link
 from crl_ui.state.url import LEFT, RIGHT, to_query
 
@@ -54,7 +55,7 @@ def differences(left: Config, right: Config) -> dict[str, tuple[str, str]]:
                 "; ".join(line for line in str(text).splitlines() if line not in others)
                 or "no further line"
             )
-        return left.settings()[name].worded(text)
+        return as_shown(left if values is ours else right, name)
 
     return {
         setting.label + " (typed)" * (name == "conditions"): (

@@ -24,6 +24,7 @@ from crl_ui.comparing.question import Question, methods, seconds
 from crl_ui.layout import plain
 from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_figure, draw_verdict
+from crl_ui.state.controls import as_shown
 from crl_ui.state.crowd import step_aside
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import presenting
@@ -201,7 +202,7 @@ def _how_to_open(question: Question) -> str:
             "Each cell is a mean. A click opens the run of one seed, whose own score may be higher "
             "or lower."
         )
-    return "Large markers are means. Each small dot is one seed: click it to open that run."
+    return "Each small dot is one seed: click it to open that run. Large markers are their means."
 
 
 def _fixed(question: Question) -> str:
@@ -211,9 +212,7 @@ def _fixed(question: Question) -> str:
         for name, value in base.chosen().items()
         if name not in {"seed", "method", *dict(question.vary)}
     }
-    parts = [
-        f"{settings[name].label}: {settings[name].worded(value)}" for name, value in chosen.items()
-    ]
+    parts = [f"{settings[name].label}: {as_shown(base, name)}" for name in chosen]
     return f"All runs have {'; '.join(parts)}." if parts else ""
 
 

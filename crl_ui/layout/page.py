@@ -20,7 +20,7 @@ from crl_ui.layout.canvas import Canvas
 from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
 from crl_ui.layout.waiting import as_stopped, fetch, tables_when_ready
 from crl_ui.state.controls import control, go_to, new_world_button
-from crl_ui.state.navigation import opened, presenting
+from crl_ui.state.navigation import may_complete_the_url, opened, presenting
 from crl_ui.state.url import IN_LESSON, STOPPED, to_query
 from crl_ui.teaching import content, lessons, theorems
 from crl_ui.teaching.prose import report
@@ -46,7 +46,8 @@ class Page(Canvas, Generic[C]):
         self._place = lessons.entered(kind.page)
         super().__init__(expects_charts=True)
         self.config, notes = opened(kind, st.query_params.to_dict())
-        go_to(self.config)
+        if may_complete_the_url():
+            go_to(self.config)
         # Always present, so that a note does not shift the elements below it.
         with st.container(key="notes"):
             for note in notes:

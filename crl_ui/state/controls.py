@@ -52,6 +52,14 @@ def _variables(config: Config, name: str) -> list[str]:
     return typed_names(getattr(config, "equations", ""))
 
 
+def as_shown(config: Config, name: str) -> str:
+    """A setting's value in the words of its control."""
+    value, variables = getattr(config, name), _variables(config, name)
+    if variables and value <= len(variables):
+        return str(variables[value - 1])
+    return config.settings()[name].worded(value)
+
+
 def _read_controls(config: Config) -> None:
     """All of them, since the browser may send a second change before the first reaches its URL."""
     shown = {name: st.session_state.get(_key(config, name)) for name in config.in_effect()}

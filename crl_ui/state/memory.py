@@ -12,7 +12,6 @@ import streamlit as st
 from crl_core.configs.base import Config
 from crl_core.configs.own import WorldConfig
 from crl_ui.backend.shelf import Table
-from crl_ui.catalogue import HOME
 
 _KEY = "what the app remembers"
 
@@ -35,8 +34,10 @@ class Memory:
     lesson_queries: dict[str, dict[str, str]] = field(default_factory=dict)
     lesson_step: tuple[str, dict[str, str]] | None = None  # the page and query of the last one
 
+    page: str = ""  # the one that is running
+    has_followed_a_link: bool = False  # whether the run before this one was of another page
+
     # For the page that is shown after an error.
-    page: str = HOME
     failed_after_navigation: bool = False
     working_queries: dict[str, dict[str, str]] = field(default_factory=dict)
 

@@ -24,10 +24,10 @@ def toggle_presenting() -> None:
     if presenting():
         del st.query_params[PRESENTER]
     else:
-        st.query_params.from_dict(_presented(st.query_params.to_dict()))
+        st.query_params.from_dict(presented(st.query_params.to_dict()))
 
 
-def _presented(query: dict[str, str]) -> dict[str, str]:
+def presented(query: dict[str, str]) -> dict[str, str]:
     """On a projector, a lesson's step and its result leave no room for the editor at first."""
     if LESSON in query:
         query = {name: text for name, text in query.items() if name != EDIT}
@@ -36,7 +36,7 @@ def _presented(query: dict[str, str]) -> dict[str, str]:
 
 def in_this_mode(query: dict[str, str]) -> dict[str, str]:
     """The query for a move that stays in presenter mode, or out of it."""
-    return _presented(query) if presenting() else query
+    return presented(query) if presenting() else query
 
 
 def opened(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
@@ -89,6 +89,11 @@ def run_current_page() -> None:
     note_that_it_works()
 
 
+def may_complete_the_url() -> bool:
+    """Not just after a link, when the browser could still add our query to the last page's path."""
+    return not memory().has_followed_a_link
+
+
 def note_that_it_works() -> None:
     memory().working_queries[memory().page] = st.query_params.to_dict()
 
@@ -100,7 +105,9 @@ def draw_navigation() -> StreamlitPage:
         for name, entry in PAGES.items()
     ]
     script = st.navigation(scripts, position="hidden")
-    current = memory().page = script.url_path or HOME
+    current = script.url_path or HOME
+    memory().has_followed_a_link = memory().page not in ("", current)
+    memory().page = current
     title = "CRL Lab" if current == HOME else f"{script.title} · CRL Lab"
     st.set_page_config(title, page_icon=str(ASSETS / "logo.svg"), layout="wide")
     sheets = ["style.css", "presenter.css"] if presenting() else ["style.css"]

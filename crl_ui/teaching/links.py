@@ -12,7 +12,8 @@ from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crl_ui.catalogue import HOME, PAGES
-from crl_ui.state.url import LESSON
+from crl_ui.state.navigation import presented
+from crl_ui.state.url import LESSON, PRESENTER
 from crl_ui.teaching import content
 from crl_ui.teaching.places import place_in
 
@@ -29,7 +30,8 @@ def full_link(query: Mapping[str, str], page: str = "") -> str | None:
         return None
     if place is None or (place.page == HOME and page == ""):
         return None
-    return f"{'' if place.page == HOME else place.page}?{urlencode(place.query | dict(query))}"
+    own = presented(place.query) if PRESENTER in query else place.query
+    return f"{'' if place.page == HOME else place.page}?{urlencode(own | dict(query))}"
 
 
 class StepLinks:

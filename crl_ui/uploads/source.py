@@ -75,6 +75,8 @@ def upload_control() -> None:
     if (most := min(shelf.room, MAX_BYTES) // MB) < 1:
         st.warning("The server holds as many uploads as it can. Try again in a minute.")
         return
+    if most < MAX_BYTES // MB:
+        st.caption(f"The server has room for {most} MB just now, so it refuses a larger file.")
     if reason := memory().upload_refusal:
         st.warning(f"Your upload was not taken. {reason}")
     st.file_uploader(

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.server import IDLE, PROCFILE, ROOT, running
-from tests.browser.steps import retype
+from tests.browser.steps import go, retype
 from tests.browser.test_supports import marked
 
 RAIN = "rain = uniform(0, 1)\nsoil = rain + uniform(0, 1)"
@@ -104,6 +104,27 @@ def test_more_settings_stays_open_when_a_control_comes_or_goes(open_page):
     expect(tab.locator(".st-key-supports-degree")).to_be_visible()
 
 
+def test_more_settings_stays_open_on_compare(open_page):
+    tab = open_page("compare")
+    tab.get_by_text("More settings").click()
+    tab.locator(".st-key-compare-vary1 input").fill("Degree")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_text("As a heatmap")).to_be_visible()
+    expect(tab.locator(".st-key-compare-seeds")).to_be_visible()
+
+
+def test_back_from_a_page_that_was_opened_with_no_settings_returns_to_the_typed_world(open_page):
+    tab = open_page("identify?edit=1")
+    retype(tab, "world-equations", RAIN)
+    tab.wait_for_url(re.compile("equations=rain"))
+    address = tab.url
+    go(tab, "Your turn", "Compare")
+    tab.wait_for_selector("[data-testid=stVegaLiteChart] .marks")
+    tab.go_back()
+    expect(tab.locator(".st-key-world-equations textarea")).to_have_value(RAIN)
+    assert tab.url == address
+
+
 def test_a_presented_lesson_can_edit_its_world(open_page):
     tab = open_page("?lesson=researcher&step=2&reveal=1&presenter=1")
     tab.get_by_role("button", name="Edit world").click()
@@ -111,6 +132,8 @@ def test_a_presented_lesson_can_edit_its_world(open_page):
         tab, "world-conditions", "rain = 1; crop = 3\ncrop = 1; price = 5\nrain = 0.5; price = 7"
     )
     expect(tab.get_by_text("With this step's own settings")).to_be_visible()
+    tab.wait_for_selector(IDLE)
+    expect(tab.locator(".st-key-main [data-testid=stAlert]").first).to_be_in_viewport()
 
 
 def test_a_step_that_does_not_exist_leads_to_the_first(open_page):

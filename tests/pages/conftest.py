@@ -11,12 +11,14 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from crl_ui.site import ROOT
+from crl_ui.state import memory
 
 
 class Visit:
     def __init__(self, page, **query):
         self.app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
-        self.app.run()
+        self.app.run()  # AppTest knows the pages only after this, but the visit starts below
+        del self.app.session_state[memory._KEY]
         self.app.switch_page(f"pages/{page}.py")
         self.app.query_params.update({name: str(value) for name, value in query.items()})
         self.run()
