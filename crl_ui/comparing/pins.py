@@ -20,8 +20,12 @@ def pinned() -> list[Config]:
 
 
 def as_query(left: Config, right: Config) -> dict[str, str]:
-    links = (f"{config.page}?{urlencode(to_query(config))}" for config in (left, right))
-    return {TAB: PINNED} | dict(zip((LEFT, RIGHT), links, strict=True))
+    return {TAB: PINNED} | _as_sides([left, right])
+
+
+def _as_sides(configs: list[Config]) -> dict[str, str]:
+    links = (f"{config.page}?{urlencode(to_query(config))}" for config in configs)
+    return dict(zip((LEFT, RIGHT), links, strict=False))
 
 
 def pair_in(query: Mapping[str, str]) -> dict[str, str]:
@@ -43,9 +47,9 @@ def from_link(text: str) -> tuple[Config | None, list[str]]:
 
 def _pin(config: Config) -> None:
     memory().pinned = [*pinned()[-1:], config]
-    # The link to /compare names the two runs last shown there, which would hide the new pin.
-    left_with = last_query("compare")
-    remember_query("compare", {k: v for k, v in left_with.items() if k not in (LEFT, RIGHT)})
+    # The link to /compare names the pinned runs, in place of the two that were last shown there.
+    rest = {name: text for name, text in last_query("compare").items() if name not in (LEFT, RIGHT)}
+    remember_query("compare", rest | _as_sides(pinned()))
 
 
 def menu(config: Config) -> None:

@@ -9,6 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 from crl_core.configs.base import Config
 from crl_core.configs.own import WorldConfig
 from crl_ui.catalogue import HOME, PAGES, groups
+from crl_ui.comparing.examples import DEFAULT
 from crl_ui.site import ASSETS
 from crl_ui.state.memory import memory
 from crl_ui.state.url import EDIT, LESSON, PRESENTER, SWITCH, changed, from_query, to_query
@@ -70,6 +71,8 @@ def last_config(page: str) -> Config:
 def last_query(page: str) -> dict[str, str]:
     if PAGES[page].config:
         return to_query(last_config(page))
+    if page == "compare" and page not in memory().queries:
+        return DEFAULT.question.to_query()
     return dict(memory().queries.get(page, {}))
 
 

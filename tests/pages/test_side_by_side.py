@@ -1,12 +1,10 @@
 import json
+from urllib.parse import parse_qsl
 
 import pytest
 
-from crl_core import ImagesConfig
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
-from crl_ui.backend.service import shared_jobs
-from crl_ui.shipped import default_images
 
 
 def drawn(seen, side):
@@ -35,7 +33,6 @@ def test_both_sides_show_what_their_learner_found(visit, run, change, charts):
 
 
 def test_every_view_of_images_shows_all_the_learned_codes(visit):
-    shared_jobs().keep(ImagesConfig(), default_images())
     seen = visit("compare", tab="pinned", left="images?view=data", right="images?view=codes")
     codes = {f"code_{number}" for number in (1, 2, 3, 4)}
     assert drawn(seen, "left").keys() == {"means", *codes}
@@ -55,3 +52,11 @@ def test_the_csv_holds_the_run_that_has_finished(visit, download_csv, monkeypatc
     table = download_csv()
     assert table.query("name == 'mcc'")["side"].tolist() == ["Left"]
     assert table.query("name == 'seed'")["value"].tolist() == ["0", "1"]
+
+
+def test_the_link_in_the_bar_names_the_pinned_runs(visit):
+    page = visit("graph", seed=41)
+    page.app.button(key="pin").click()
+    links = (each.proto for each in page.run().app.get("page_link"))
+    query = dict(parse_qsl(next(link.query_string for link in links if link.page == "compare")))
+    assert query["left"].startswith("graph?seed=41&")
