@@ -100,7 +100,10 @@ class Spectrum:
                 rounding,
                 self.rows,
             )
-            best = scaled if 0 < scaled.rank < best.rank else best
+            # Two columns that are nearly copies seem free of noise, and dwarf all the others. What
+            # is left beyond the rank is then signal, and is not flat as noise of one size would be.
+            if 0 < scaled.rank < best.rank and scaled._flat_from(scaled.variances) <= scaled.rank:
+                best = scaled
             precision = precision / np.maximum(1 - scaled.leverage, 0.05)
         return best
 
