@@ -28,6 +28,18 @@ ACTIVATIONS = {
     "cubic": lambda h: h + 0.1 * h**3,
 }
 
+# What a sensor may do to a signal of mean 0 and variance 1. `k` is between 0 and 1.
+LIMITS = {
+    "floor": lambda s, k: np.maximum(s, -2.5 * k),
+    "floor and ceiling": lambda s, k: np.clip(s, -1 - 2 * k, 1 + 2 * k),
+    "kink": lambda s, k: np.maximum(s + 2 * k, 0.3 * (s + 2 * k)),
+}
+CURVES = {
+    "saturating": lambda s, k: (level := np.logaddexp(0, s + 2.5)) / (0.5 + 3 * k + level),
+    "tanh": lambda s, k: np.tanh((0.3 + 1.7 * k) * s),
+    "exp": lambda s, k: np.exp((0.2 + 0.6 * k) * s),
+}
+
 
 @dataclass
 class Trial:
@@ -170,9 +182,62 @@ def behind_counts(rng, transform=lambda counts: counts, align=None):
     return trial
 
 
+def behind_sensors(rng, responses, align=None, dim=None, columns=None, counted=False, copies=0):
+    """Each column is a curved response, drawn from `responses`, to a weighted sum of the latents.
+
+    `counted` columns are Poisson counts. `copies` more are weighted sums of the others.
+    """
+    dim = dim or int(rng.choice([2, 2, 3]))
+    width = columns or dim + int(rng.choice([0, 1, 2, 6, 10]))
+    noise = 0 if counted else rng.choice([0, 0, rng.uniform(0.002, 0.03)])
+    sizes = {"dim": dim, "degree": 1, "columns": width + copies}
+    trial = sound(rng, align, edges=rng.choice([0, 0.5]) * (align != "support"), **sizes)
+    weights = rng.standard_normal((dim, width))
+    weights = abs(weights) if rng.random() < 0.3 else weights
+    weights /= (trial.latents(1_000) @ weights).std(axis=0)
+    response, strength = responses[rng.choice(list(responses))], rng.random()
+    sums = np.hstack([np.eye(width), rng.standard_normal((width, copies))])
+    rate = 10 ** rng.uniform(2, 4)
+
+    def sensors(z):
+        x = response(z @ weights, strength)
+        return (rng.poisson(rate * np.maximum(x + 1, 0)) / rate if counted else x) @ sums
+
+    trial.decoder = sensors
+    trial.blur = noise * sensors(trial.latents(1_000)).std(axis=0)
+    if width < dim + 4:
+        trial.told = {"latent_dim": dim, "degree": 1}
+    elif trial.told:
+        trial.told["degree"] = int(rng.integers(1, 5))
+    return trial
+
+
+def saturated_and_mixed(rng):
+    """As many saturated signals as latents, spread over many columns. They can fill a box."""
+    dim, responses = (
+        int(rng.integers(2, 4)),
+        {
+            "tanh": lambda s, k: np.tanh((1 + 3 * k) * s),
+            "clipped": lambda s, k: np.clip((1 + 2 * k) * s, -1, 1),
+        },
+    )
+    return behind_sensors(rng, responses, "support", dim, dim, copies=int(rng.integers(4, 20)))
+
+
+def with_soft_conditions(rng, **settings):
+    """A do on each latent, and beside them conditions that shift or rescale one, or do nothing."""
+    trial = sound(rng, "do", **settings)
+    shift, scale = rng.uniform(-2, 2), rng.uniform(0.4, 2)
+    for change in (lambda z: z + shift, lambda z: scale * z, trial.redraw()):
+        trial.changes.append({int(rng.integers(trial.dim)): change})
+    trial.changes.append({})
+    return trial
+
+
 def _sound_and_ordinary(rng):
     """What real data add without breaking the theory, so every latent should still be found."""
-    kind = rng.choice(["plain", "noise", "repeats", "idle", "too high", "gaps", "overlaps"])
+    kinds = ["plain", "noise", "repeats", "idle", "too high", "gaps", "overlaps", "soft"]
+    kind = rng.choice(kinds)
     trial = sound(rng, "do" if kind in {"repeats", "overlaps"} else None)
     if kind == "noise":
         sizes = {"dim": trial.dim, "degree": trial.degree, "columns": len(trial.terms) * 3 + 20}
@@ -181,6 +246,8 @@ def _sound_and_ordinary(rng):
         trial.changes += [{node: trial.do()} for node in range(trial.dim)]
     elif kind == "idle":
         trial.changes.append({})
+    elif kind == "soft":
+        trial = with_soft_conditions(rng)
     elif kind == "too high":
         trial.told = {"latent_dim": trial.dim + int(rng.integers(3)), "degree": trial.degree + 1}
         trial.told["latent_dim"] = min(trial.told["latent_dim"], trial.columns)
@@ -238,6 +305,10 @@ def _broken(rng):
         "as many columns as latents": lambda: behind_a_network(rng),
         "a few more columns": lambda: behind_a_network(rng, extra=int(rng.integers(1, 4))),
         "columns that are sums": lambda: behind_a_network(rng, copies=int(rng.integers(1, 20))),
+        "floors and ceilings": lambda: behind_sensors(rng, LIMITS),
+        "curved sensors": lambda: behind_sensors(rng, CURVES, "do"),
+        "counts in few columns": lambda: behind_sensors(rng, CURVES, "do", counted=True),
+        "saturated, then mixed": lambda: saturated_and_mixed(rng),
         "raw counts": lambda: behind_counts(rng),
         "logged counts": lambda: behind_counts(rng, np.log1p),
         "perfect, curved": lambda: sound(rng, "perfect", link=rng.choice(["tanh", "wave"])),

@@ -5,17 +5,20 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.special import chdtri, ndtri
 
-from crl_core.data.arrays import Array, standardise
+from crl_core.data.arrays import Array, standardise, subsample
 from crl_core.learners.checks import counted
-from crl_core.polynomials import monomial_count, monomials
+from crl_core.polynomials import Polynomial, monomial_count, monomials
 
 FLAT = 0.3  # a direction is flat if a condition leaves less than this share of its spread
 ROUNDING = 1e-5  # the variance up to which an exact do can show in an inexact code
+EXACT = 1e-9  # the variance up to which it can show in an exact code, from saved digits
 CHANCE = 1e-4  # how often sampling alone may pass for a change
 FARTHEST = 1e7  # standard deviations; from there on, rounding hides a variance of 1 in a square
 MOST_FREE = 8  # the directions along which curvature is sought; more would take too many monomials
+SURFACE_ROWS = 1_000  # enough to measure a thickness to about a tenth
 ROWS_PER_TERM = 5  # with fewer, a regression mostly fits the noise
 
 
@@ -79,7 +82,7 @@ class Rows:
     def curvature(self) -> Curvature:
         """How far its rows bend away from the plane to which it flattened them."""
         rows, (dim, flat) = len(self.codes), self.flat.shape
-        if flat in {0, dim} or self.level <= ROUNDING:
+        if flat in {0, dim} or self.level <= EXACT:
             return Curvature(0.0, 0.0)
         free = standardise(self.codes @ self.spreads[1][:, flat:][:, -MOST_FREE:])[0]
         cubic_fits = rows >= ROWS_PER_TERM * monomial_count(free.shape[1], 3)
@@ -89,6 +92,23 @@ class Rows:
         explained = (terms @ weights).var(axis=0).max()
         chance = self.level * chdtri(terms.shape[1], CHANCE) / rows
         return Curvature(float(explained), float(max(explained - chance, 0)))
+
+    @cached_property
+    def thickness(self) -> float:
+        """The rows' mean squared distance from the nearest quadratic surface g = 0.
+
+        To first order that distance is g / |∇g| (Taubin 1991). Too few rows give infinity.
+        """
+        rows, dim = self.codes.shape
+        terms = monomial_count(dim, 2)
+        if dim > MOST_FREE or rows < ROWS_PER_TERM * terms:
+            return np.inf
+        codes = subsample(self.codes - self.codes.mean(axis=0), SURFACE_ROWS)
+        spread = np.atleast_2d(np.cov(monomials(codes, 2)[:, 1:].T))
+        slopes = Polynomial(dim, 2, np.eye(terms)[:, 1:]).jacobian(codes).reshape(-1, terms - 1)
+        steepness = slopes.T @ slopes / len(codes)
+        steepness += EXACT * np.trace(steepness) * np.eye(terms - 1)
+        return float(eigh(spread, steepness, eigvals_only=True)[0])
 
     def differs_from(self, baseline: "Rows") -> bool:
         """Whether any mean, variance or covariance has moved by more than sampling explains."""

@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from crl_core.data.arrays import Array, Rng, random_stream, subsample
 from crl_core.learners.latents.autoencoder import Fit, PolynomialAutoencoder, Training, rows_needed
+from crl_core.learners.latents.bending import hidden_bend
 from crl_core.learners.latents.spectrum import Spectrum
 from crl_core.learners.latents.subspace import Subspace, whitener
 from crl_core.polynomials import Polynomial, factors, monomial_count, monomials
@@ -60,6 +61,16 @@ class _Search:
 
 
 def fit_smallest(
+    x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
+) -> tuple[PolynomialAutoencoder, Training]:
+    """The smallest fit, with the reason why its code could be bent, if there is one."""
+    autoencoder, training = _fit_usable_columns(x, spectrum, dim, degree, rng)
+    if training.converged and not training.slack:
+        training = replace(training, slack=hidden_bend(autoencoder, training, x))
+    return autoencoder, training
+
+
+def _fit_usable_columns(
     x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
 ) -> tuple[PolynomialAutoencoder, Training]:
     """A row counter or a column with a direction to itself is left out, if all else fits."""
