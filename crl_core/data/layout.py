@@ -54,9 +54,7 @@ def find_table(grid: Grid, header_row: int | None, expected: Collection[str]) ->
     head = _Head(cells.iloc[first_rows], has_text[first_rows])
     header_row = head.header_row(expected) if header_row is None else header_row
     if header_row not in cells.index[filled > 0]:
-        raise ValueError(
-            f"Line {header_row:,} holds nothing, so it is no header. Check header_row=."
-        )
+        raise ValueError(f"Line {header_row:,} holds no header. Check header_row=.")
     header, below = cells.loc[[header_row]].iloc[0], cells.index > header_row
     skipped: dict[str, Collection[int]] = {
         "above the header": cells.index[(cells.index < header_row) & (filled > 0)],

@@ -78,7 +78,7 @@ def sweep_chart(
         drawing = drawing.facet(facet, columns=3)
     notes = _notes(points, heatmap=heatmap, linked=links is not None)
     if missing := runs["y"].isna().sum():
-        notes.append(f"{missing} of {len(runs)} runs have no result.")
+        notes.append(f"{missing} of {len(runs)} runs failed or have not finished.")
     if unused := runs["y"].count() - len(shared_runs):
         notes.append(f"Left out to compare the same seeds: {unused} more.")
     heading = f"{y.partition(' (')[0]} by {x}"
