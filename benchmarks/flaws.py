@@ -108,10 +108,13 @@ def proxies(rng):
     """Two or three sensors of one unobserved quantity, which the interventions move.
 
     They move it directly, or through up to three observed inputs. Beside it are two true arrows.
+    In half of the worlds, the first sensor is up to three times as precise as the best other one.
     """
     inputs, sensors = int(rng.integers(0, 4)), int(rng.choice([2, 2, 3]))
     weights, own_noise = abs(_weights(rng, inputs)), rng.uniform(0.1, 1) if inputs else 1
     noises = own_noise * rng.uniform(0.3, 1.5, sensors)
+    if rng.random() < 0.5:
+        noises[0] = noises[1:].min() / rng.uniform(1, 3)
     curves = [SENSOR_CURVES[k] for k in rng.integers(len(SENSOR_CURVES), size=sensors)]
     style = rng.choice(["additive", "proportional", "yes or no"], p=[0.55, 0.3, 0.15])
     first, slopes = inputs + sensors, _weights(rng, 2)
