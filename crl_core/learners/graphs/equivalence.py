@@ -6,6 +6,9 @@ moves further than that regression predicts. Under a true arrow i → j it moves
 
 The *excess* is that surplus, as a share of the predicted move. An arrow passes if its excess is
 shown to be small. This is an equivalence test, so too few rows make it fail, and not pass.
+
+The noise of a sensor gives all of its apparent effects the same excess. So the arrows out of one
+variable are also tested together.
 """
 
 from typing import NamedTuple
@@ -29,6 +32,8 @@ LEAST_EXCESS = -0.75  # at −1 the effect would not have moved at all
 NOISE_SHARE = 0.25
 NEGLIGIBLE = 0.25  # of that excess. A larger one fails if it is `CLEAR`, however small the margin.
 CLEAR = 2.0  # standard errors
+POOLED_MARGIN = 0.2  # for all arrows out of a cause. A tighter one loses many true arrows.
+MISFIT_EXCESS = 0.02  # with many rows, a slight misfit shows as an excess of about this size
 SPREAD_CHANGED = 4.0  # standard errors of a log variance, which leaves room for heavy tails
 SPREAD_KEPT = 1 / 3  # of the change in the cause's log variance, which the effect's noise may show
 ROWS = 2_000  # bounds the time: about this many moved rows, or as many as the baseline has
@@ -44,6 +49,14 @@ class Estimate(NamedTuple):
 UNKNOWN = Estimate(0.0, 1 / TINY)
 
 
+class Evidence(NamedTuple):
+    """What the data say about one arrow."""
+
+    estimate: Estimate
+    of_sensors: float  # the least excess of the sensors that are to be ruled out
+    from_spread: bool  # whether a change in the cause's spread went into the estimate
+
+
 class EquivalenceTest:
     def __init__(self, trials: Trials) -> None:
         self.trials, self.features, self.data = (
@@ -52,10 +65,31 @@ class EquivalenceTest:
             trials.families.data,
         )
 
-    def passes(self, cause: int, effect: int) -> bool:
+    def passing(self, cause: int, effects: list[int]) -> list[int]:
+        """Those of these effects that moved as far as the cause predicts."""
+        trials = self.trials
+        found = {effect: self._evidence(cause, effect, trials.held(effect)) for effect in effects}
+        least = LEAST_CATEGORY_MARGIN if self.data.levels[cause] else LEAST_MARGIN
+        passed = [effect for effect in effects if _is_small(found[effect], least)]
+        # The errors of a category depend on its value, so its effects need not share one excess.
+        if not passed or self.data.levels[cause]:
+            return passed
+        for effect, parents in enumerate(trials.parents):
+            if not parents >> cause & 1 or effect in found:
+                continue
+            found[effect] = self._evidence(cause, effect, trials.held(effect))
+            # A large excess passes for a change in the effect's mechanism, so look there too.
+            if cause in trials.shaken_by(effect):
+                suspected = trials.held(effect) | (trials.changed(cause) > 0.9)
+                if _is_diluted(self._evidence(cause, effect, suspected).estimate, MISFIT_EXCESS):
+                    return []
+        return [] if _may_be_sensor([*found.values()]) else passed
+
+    def _evidence(self, cause: int, effect: int, held: Array) -> Evidence:
+        """`held` marks the conditions in which the effect's mechanism is taken to be unchanged."""
         trials, parents = self.trials, self.trials.parents[effect]
         others = parents & ~(1 << cause)
-        rows, group = self._rows(cause, effect)
+        rows, group = self._rows(cause, held)
         noise = trials.residuals(effect, parents, rows)
         # What the cause adds to the prediction. Each category of an effect gets the same weight.
         added = trials.residuals(effect, others, rows) - noise
@@ -64,13 +98,11 @@ class EquivalenceTest:
 
         added, own, instruments = self._split(added, cause, others, rows, group)
         targeted = np.r_[False, trials.changed(cause) > 0.5]
-        estimate = _pooled(
-            _from_means(added - own, own, noise, instruments),
-            _from_spreads(own, noise, group, targeted),
-        )
+        by_spread = _from_spreads(own, noise, group, targeted)
+        estimate = _pooled(_from_means(added - own, own, noise, instruments), by_spread)
         signal, rest = ((each**2).sum(axis=0) @ (group == 0) for each in (own, noise))
-        least = LEAST_CATEGORY_MARGIN if self.data.levels[cause] else LEAST_MARGIN
-        return _is_small(estimate, (1 + rest / (signal + TINY)) ** NOISE_SHARE - 1, least)
+        of_sensors = (1 + rest / (signal + TINY)) ** NOISE_SHARE - 1
+        return Evidence(estimate, of_sensors, by_spread != UNKNOWN)
 
     def _split(
         self, added: Array, cause: int, others: int, rows: Array, group: Array
@@ -97,13 +129,13 @@ class EquivalenceTest:
                 cells = cells * levels + self.data.codes[node][rows]
         return cells
 
-    def _rows(self, cause: int, effect: int) -> tuple[Array, Array]:
+    def _rows(self, cause: int, held: Array) -> tuple[Array, Array]:
         """Rows in which the effect's mechanism held, and a group for each.
 
         Each condition in which the cause moved is a group. All other rows are group 0.
         """
         trials, data = self.trials, self.data
-        held, budget = trials.held(effect), max(ROWS, data.lengths[0])
+        budget = max(ROWS, data.lengths[0])
         moved = held & (trials.moved(cause) | (trials.changed(cause) > 0.5))
         clearest = np.argsort(-trials.module(cause, 0).odds, kind="stable")
         clearest = clearest[moved[clearest]]
@@ -134,9 +166,24 @@ class EquivalenceTest:
         return np.asarray(found * ~cut[self.data.part[rows]])
 
 
-def _is_small(estimate: Estimate, of_sensors: float, least_margin: float) -> bool:
-    """`of_sensors` is the least excess of the sensors that are to be ruled out."""
-    excess, error = estimate
+def _is_diluted(estimate: Estimate, least_excess: float) -> bool:
+    return bool(estimate.excess > max(CLEAR * estimate.error, least_excess))
+
+
+def _may_be_sensor(arrows: list[Evidence]) -> bool:
+    """Whether the arrows out of one variable show regression dilution, or leave room for it."""
+    estimates = [arrow.estimate for arrow in arrows]
+    if any(_is_diluted(each, LEAST_MARGIN) for each in estimates):
+        return True
+    excess, error = _pooled(*estimates)
+    if len(arrows) > 1 and excess > max(CONFIDENCE * error, MISFIT_EXCESS):
+        return True
+    only_shifted = not any(arrow.from_spread for arrow in arrows)
+    return bool(only_shifted and excess + CONFIDENCE * error > POOLED_MARGIN)
+
+
+def _is_small(arrow: Evidence, least_margin: float) -> bool:
+    (excess, error), of_sensors, _ = arrow
     margin = np.clip(of_sensors, least_margin, MOST_MARGIN)
     bounded = LEAST_EXCESS + CONFIDENCE * error < excess < margin - CONFIDENCE * error
     return bool(bounded and excess - CLEAR * error < NEGLIGIBLE * of_sensors)

@@ -74,6 +74,7 @@ def find_structure(
     families: Families, case: int, rng: Rng, start: Structure | None, effects: int
 ) -> Structure:
     """With a `start`, a large graph is only improved from there, and not searched for afresh.
+    An arrow that it confirmed is not tested in full again while both ends keep their parents.
 
     Only the first `effects` variables may have parents.
     """
@@ -96,7 +97,8 @@ def find_structure(
         failed = [arrow for arrow, outcome in outcomes.items() if outcome.sign < 0]
         worst = {arrow[1]: arrow for arrow in sorted(failed, key=lambda a: outcomes[a].strength)}
         if not worst:
-            return _judged(untested(families, case, beliefs, adjacency), trials, refuted | outcomes)
+            found = untested(families, case, beliefs, adjacency)
+            return _judged(found, trials, refuted | outcomes, start)
         # From here on arrows only turn or go. New ones would stand in for a hidden cause.
         allowed &= beliefs + beliefs.T > 1 - SURE
         for (cause, effect), outcome in outcomes.items():
@@ -105,25 +107,31 @@ def find_structure(
             refuted[arrow], allowed[arrow] = outcomes[arrow], False
 
 
-def _judged(found: Structure, trials: Trials, outcomes: dict[Arrow, Outcome]) -> Structure:
+def _judged(
+    found: Structure, trials: Trials, outcomes: dict[Arrow, Outcome], start: Structure | None
+) -> Structure:
     for node in range(len(trials.parents)):
         found.shaken[trials.shaken_by(node), node] = True
     for arrow in np.argwhere(found.adjacency).tolist():
         found.cancelled[*arrow] = trials.is_cancelled(*arrow)
-    doubtful, equivalence = _doubtful(found), EquivalenceTest(trials)
+    supported = found.adjacency & ~_doubtful(found)
+    for i, j in np.argwhere(supported).tolist():
+        supported[i, j] = outcomes[i, j].sign > 0
+    if start:
+        same = (start.adjacency == found.adjacency).all(axis=0)
+        found.confirmed[:] = supported & start.confirmed & np.outer(same, same)
     misfits = cache(partial(lacks_fit, trials))
-    for j, i in np.argwhere(found.adjacency.T & ~doubtful.T).tolist():
-        if outcomes[i, j].sign <= 0:
-            continue
+    for j, i in np.argwhere((supported & ~found.confirmed).T).tolist():
         # A cause that moved only with its parents may merely show what they do to the effect.
         targeted = (trials.targeted(i) & trials.held(j)).any()
         may_stand_in = not targeted and (trials.may_be_sibling(i, j) or misfits(i))
-        if may_stand_in or trials.may_be_indirect(i, j):
-            found.ambiguous[i, j] = True
-        elif equivalence.passes(i, j):
-            found.confirmed[i, j], found.decided_by[i, j] = True, outcomes[i, j].condition
-        else:
-            found.inexact[i, j] = True
+        found.ambiguous[i, j] = may_stand_in or trials.may_be_indirect(i, j)
+    equivalence = EquivalenceTest(trials)
+    for i, effects in enumerate(supported & ~found.confirmed & ~found.ambiguous):
+        found.confirmed[i, equivalence.passing(i, np.flatnonzero(effects).tolist())] = True
+    found.inexact[:] = supported & ~found.confirmed & ~found.ambiguous
+    for i, j in np.argwhere(found.confirmed).tolist():
+        found.decided_by[i, j] = outcomes[i, j].condition
     for (i, j), outcome in sorted(outcomes.items(), key=lambda item: -item[1].strength):
         if outcome.sign < 0 and not (found.adjacency[j, i] or found.hidden[j, i]):
             stayed = found.changed[outcome.condition, j] < 0.5
