@@ -17,14 +17,16 @@ PREMISES = {
     "Few mechanisms change at a time": "conditions change many mechanisms at once",
     "No hidden cause shows": "some columns seem to share a hidden cause",
     "Every column has noise": "some columns follow exactly from others",
-    "Each mechanism outlasts a change to its causes": "some mechanisms change with their causes",
+    "Intervening on a cause leaves its effect's mechanism unchanged": (
+        "some mechanisms change with their causes"
+    ),
 }
 
 
 def checked(reading: Reading, found: Structure, told: Array, *, tested: bool) -> list[Check]:
     """`tested` is whether the method put its arrows to the test."""
     checks = [*reading.checks, *_columns(reading), *_changes(reading, found, told)]
-    return [*checks, *(_arrows if tested else _free_edges)(reading.columns.labels, found)]
+    return [*checks, *(_arrows(reading, found) if tested else _free_edges(found))]
 
 
 def _columns(reading: Reading) -> Iterator[Check]:
@@ -51,7 +53,8 @@ def _changes(reading: Reading, found: Structure, told: Array) -> Iterator[Check]
         "Something changes",
         counts.any(),
         f"A mechanism changed in {(counts > 0).sum():,} of {counted(len(counts), 'condition')}.",
-        "Any direction then rests on fit alone.",
+        "Without an intervention, each arrow points in whichever direction fits the data better, "
+        "and that can be the wrong one.",
     )
     if counts.any():
         usual = counts[counts > 0].mean()
@@ -71,7 +74,10 @@ def _changes(reading: Reading, found: Structure, told: Array) -> Iterator[Check]
         )
 
 
-def _arrows(names: list[str], found: Structure) -> Iterator[Check]:
+def _arrows(reading: Reading, found: Structure) -> Iterator[Check]:
+    names = reading.columns.labels
+    from_category = np.greater(reading.episodes.levels[: len(names)], 0)[:, None]
+
     def pairs(marked: Array, link: str) -> str:
         return listed(f"{names[i]} {link} {names[j]}" for i, j in np.argwhere(marked))
 
@@ -93,7 +99,7 @@ def _arrows(names: list[str], found: Structure) -> Iterator[Check]:
         )
     if found.shaken.any():
         yield Check(
-            "Each mechanism outlasts a change to its causes",
+            "Intervening on a cause leaves its effect's mechanism unchanged",
             False,
             f"For {pairs(found.shaken, '→')}, the effect's mechanism changed whenever the cause's "
             "did. Both may have been intervened on, they may share a confounder, or the model of "
@@ -115,24 +121,39 @@ def _arrows(names: list[str], found: Structure) -> Iterator[Check]:
             "such an arrow is not confirmed. Intervene on each variable near it, one at a time.",
         )
     if found.inexact.any():
-        yield Check(
-            "Each effect moves as far as predicted",
-            False,
+        text = (
             f"For {pairs(found.inexact, '→')}, the effect moved with its cause, but the data do "
-            "not show that it moved by the predicted amount. Two measurements of one unobserved "
-            "quantity would also move together, so such an arrow is not confirmed.",
+            "not show that the effects of that cause moved by the predicted amounts. Such an "
+            "arrow is not confirmed."
         )
+        if (found.inexact & ~from_category).any():
+            text += " Two measurements of one unobserved quantity would also move together."
+        if (found.inexact & from_category).any():
+            text += " A category may only mark groups of rows that differ for another reason."
+        yield Check("Each effect moves as far as predicted", False, text)
     if arrows := int(found.adjacency.sum()):
         undecided = found.adjacency & ~found.confirmed
+        advice = []
+        if (measured := undecided & ~from_category).any():
+            advice.append(
+                f"To test {pairs(measured, '→')}, change each cause alone, strongly or for more "
+                "rows."
+            )
+        if (grouped := undecided & from_category).any():
+            advice.append(
+                f"For {pairs(grouped, '→')}, the cause is a category. If you can set it, as with "
+                "a treatment, add a condition that does. If it only labels subjects or batches, "
+                "its arrows say that those groups differ, and need no test."
+            )
         yield advised(
             "The changes confirm every arrow",
             not undecided.any(),
             f"They confirm {found.confirmed.sum()} of {counted(arrows, 'arrow')}.",
-            f"To test {pairs(undecided, '→')}, change each cause alone, strongly or for more rows.",
+            " ".join(advice),
         )
 
 
-def _free_edges(_: list[str], found: Structure) -> Iterator[Check]:
+def _free_edges(found: Structure) -> Iterator[Check]:
     both = int((found.adjacency & found.adjacency.T).sum()) // 2
     yield advised(
         "No edge runs both ways",

@@ -4,18 +4,21 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
-from crl_core.data.arrays import Array, standardise
+from crl_core.data.arrays import Array, random_stream, standardise
+from crl_core.data.roles import names_groups
 from crl_core.data.spelling import listed
 from crl_core.learners.checks import Check
 from crl_core.learners.graphs.duplicates import copied_rows
 from crl_core.learners.graphs.episodes import Episodes, less_group_means
 from crl_core.learners.graphs.kinds import MAX_CATEGORIES, on_log_scale
 from crl_core.learners.graphs.modules.features import feature_count
-from crl_core.learners.graphs.reading import MIN_TRAINING_ROWS, Reading, numbered
+from crl_core.learners.graphs.reading import MIN_TRAINING_ROWS, NO_ID, Reading, numbered
 from crl_core.learners.graphs.subjects import (
     dependence,
     independent_rows,
+    labels_are_reused,
     per_condition,
 )
 
@@ -29,14 +32,16 @@ def prepared(reading: Reading) -> Reading:
     """Its episodes may gain columns of subject IDs, which come after the user's columns."""
     # Copies, repeated measures and time series would count as more evidence than they are.
     reading = _without_far_values(_rescaled(_without_copies(reading)))
+    reading = _with_reused_ids(reading)
     for name in sorted(reading.subjects, key=lambda name: reading.subjects[name].max()):
         reading = _allowing_for(reading, name)
     if (step := _memory(_within_ids(reading).train)) > 1:
-        text = f"Neighbouring rows resemble each other, so 1 in every {step} was used."
-        check = Check(
-            "The rows are independent", False, f"{text} If it is only sorted, shuffle it."
+        text = (
+            f"Neighbouring rows resemble each other, so 1 in every {step} was used. If they are "
+            "repeated measures, add a column named subject_id that says whose each row is. In a "
+            "DataFrame, make that column the index."
         )
-        reading = _thinned(reading, step, check)
+        reading = _thinned(reading, step, Check("The rows are independent", False, text))
     data = reading.episodes
     if (step := -(-feature_count(data.levels) * len(data.part) // MOST_VALUES)) > 1:
         text = f"With so many categories, 1 row in every {step} was used."
@@ -54,18 +59,66 @@ def _without_copies(reading: Reading) -> Reading:
     return _only(reading, ~copies, Check("No row is a copy of another", False, text))
 
 
+def _with_reused_ids(reading: Reading) -> Reading:
+    """Tells the subjects apart where a column of IDs starts again in each condition."""
+    data = reading.episodes
+    for node, codes in data.codes.items():
+        name = reading.columns.labels[node]
+        if names_groups(pd.Series(codes, name=name)) and labels_are_reused(data, codes):
+            text = (
+                f"Rows with the same {name} are alike within a condition, but differ between "
+                "conditions. So each condition was taken to have its own subjects. An intervention "
+                "is then hard to tell from a difference between subjects, unless there are many."
+            )
+            check = Check(f"Each {name} names the same subject in every condition", False, text)
+            reading = replace(
+                reading,
+                subjects=reading.subjects | {name: per_condition(data, codes)},
+                checks=[*reading.checks, check],
+            )
+    return reading
+
+
+def _without_missing_ids(reading: Reading, name: str) -> Reading:
+    """Leaves out the rows with no ID, since they may repeat other rows.
+
+    Any such row that remains becomes a subject of its own.
+    """
+    data, subject = reading.episodes, reading.subjects[name]
+    if (known := subject != NO_ID).all():
+        return reading
+    own = np.where(known, subject, subject.max() + np.cumsum(~known))
+    reading = replace(reading, subjects=reading.subjects | {name: own})
+    # The modules need a baseline of some length, and one row of a condition repeats no other.
+    kept = known.copy()
+    lacking = np.r_[MIN_TRAINING_ROWS, np.ones(len(data.sizes), int)] - data.sums(known).astype(int)
+    for part in np.flatnonzero(lacking > 0):
+        spare = random_stream(0).permutation(np.flatnonzero(~known & (data.part == part)))
+        kept[spare[: lacking[part]]] = True
+    if kept.all():
+        return reading
+    text = (
+        f"Left out {(~kept).sum():,} of the {len(kept):,} rows because they have no {name}. Rows "
+        f"with the same {name} are alike, so these may only repeat other rows. Fill in the "
+        "missing labels to use them."
+    )
+    return _only(reading, kept, Check(f"Every row has its {name}", False, text))
+
+
 def _allowing_for(reading: Reading, name: str) -> Reading:
     """Allows for the dependence between rows that have the same ID."""
-    data, subject = reading.episodes, reading.subjects[name]
+    known = reading.subjects[name] != NO_ID
+    subject = reading.subjects[name][known]
     if len(np.unique(subject)) == len(subject):
         return reading
-    title, found = (
-        f"Repeated measures of {name} are allowed for",
-        dependence(_within_ids(reading), subject),
-    )
+    rest = _within_ids(reading)
+    labelled = Episodes(rest.values[:, known], rest.sums(known).astype(int), rest.levels)
+    title, found = f"Repeated measures of {name} are allowed for", dependence(labelled, subject)
     if not (strongest := np.max(found)):
         text = f"Rows with the same {name} are no more alike than other rows, so all were used."
         return replace(reading, checks=[*reading.checks, Check(title, True, text)])
+    reading = _without_missing_ids(reading, name)
+    data, subject = reading.episodes, reading.subjects[name]
     alike = f"Rows with the same {name} are alike, with a correlation of up to {strongest:.2f}."
     # A column of IDs costs no rows. But if each subject is in one condition, it also explains away
     # the differences between conditions, so it is then used only where too few rows would be left.

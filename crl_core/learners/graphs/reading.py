@@ -25,6 +25,7 @@ MAX_VARIABLES = 200
 MAX_EPISODES = 20_000
 MAX_MODULES = 100_000  # conditions × variables
 MAX_PAIRS = 5_000_000  # conditions × variables²
+NO_ID = -1  # what `pd.factorize` gives a missing label
 KINDS = ("measurement", "category")
 
 Table = Array | pd.DataFrame
@@ -37,7 +38,7 @@ class Reading:
     conditions: list[str]
     episodes: Episodes
     checks: list[Check]
-    subjects: dict[str, Array]  # for each ID in the tables' index, every row's subject as a number
+    subjects: dict[str, Array]  # for each ID in the tables' index, each row's subject, or `NO_ID`
 
 
 def read(
@@ -146,7 +147,7 @@ def _cells(tables: list[Table], labels: list[str], told: dict[int, str]) -> list
 
 
 def _subjects(tables: list[Table]) -> dict[str, Array]:
-    """From the named levels of the tables' indexes. A row without a label is its own subject."""
+    """From the named levels of the tables' indexes."""
     indexes = [rows.index if isinstance(rows, pd.DataFrame) else None for rows in tables]
     names = (name for index in indexes if index is not None for name in index.names)
     subjects = {}
@@ -157,11 +158,10 @@ def _subjects(tables: list[Table]) -> dict[str, Array]:
             else np.full(len(rows), None)
             for rows, index in zip(tables, indexes, strict=True)
         ]
-        numbers = pd.factorize(np.concatenate(labels))[0]
-        numbers[numbers < 0] = numbers.max() + 1 + np.arange((numbers < 0).sum())
-        subjects[str(name)] = numbers
+        subjects[str(name)] = pd.factorize(np.concatenate(labels))[0]
     if len(subjects) > 1:  # animal 1 of one cage need not be animal 1 of another
         together = np.unique([*subjects.values()], axis=1, return_inverse=True)[1]
+        together[np.min([*subjects.values()], axis=0) == NO_ID] = NO_ID
         subjects[" and ".join(subjects)] = together
     return subjects
 

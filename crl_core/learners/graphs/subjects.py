@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
+from scipy.special import chdtrc, fdtrc
 
 from crl_core.data.arrays import Array, random_stream, standardise
 from crl_core.learners.graphs.episodes import Episodes
@@ -17,6 +17,7 @@ from crl_core.learners.graphs.episodes import Episodes
 SIGNIFICANCE = 0.01  # the chance that independent rows are taken for dependent ones
 DESIGN_EFFECT = 1.5  # the most that is left. The cost of an arrow or a change has room for it.
 CATEGORIES = 5  # the commonest categories stand for a column
+MOSTLY = 0.75  # an intervention changes the subjects' differences in some columns, but not in most
 
 
 class Dependence(NamedTuple):
@@ -46,6 +47,29 @@ def dependence(data: Episodes, subject: Array) -> Dependence:
             across *= within + (1 - within) / rows
             found[:, node] = np.maximum(found[:, node], [within, across])
     return Dependence(*found)
+
+
+def labels_are_reused(data: Episodes, subject: Array) -> bool:
+    """Whether one label seems to name different subjects in different conditions.
+
+    The differences between the labels' means then change from the baseline to each condition, in
+    nearly every column that has such differences.
+    """
+    count = subject.max() + 1
+    cell, shape = data.part * count + subject, (len(data.lengths), count)
+    rows = np.bincount(cell, minlength=shape[0] * count).reshape(shape)
+    weights = rows[0] * rows[1:] / np.maximum(rows[0] + rows[1:], 1)
+    compared = (weights > 0).sum(axis=1) > 1
+    weights, changed = weights[compared], []
+    for column in data.values[np.equal(data.levels, 0)]:
+        if _correlation(column, per_condition(data, subject), data.part, SIGNIFICANCE):
+            means = np.bincount(cell, column, rows.size).reshape(shape) / np.maximum(rows, 1)
+            noise = ((column - means.ravel()[cell]) ** 2).sum() / (len(cell) - (rows > 0).sum())
+            moves = (means[1:] - means[0])[compared]
+            moves -= np.average(moves, axis=1, weights=weights, keepdims=True)
+            squares = (weights * moves**2).sum(axis=1) / (noise + 1e-12)
+            changed.extend(chdtrc((weights > 0).sum(axis=1) - 1, squares) < SIGNIFICANCE)
+    return bool(sum(changed) > MOSTLY * len(changed))
 
 
 def per_condition(data: Episodes, subject: Array) -> Array:

@@ -119,7 +119,7 @@ def test_an_instrument_is_not_confirmed_as_a_cause():
     world = crl.World(f"a = {N}; _h = {N}; b = a + _h + {N}; c = b + 2*_h + {N}")
     model = crl.learn_graph(world.sample(2_000, SHIFT)[0])
     assert not model.confirmed[0, 2]
-    assert "Each mechanism outlasts a change to its causes" in failed(model)
+    assert "Intervening on a cause leaves its effect's mechanism unchanged" in failed(model)
 
 
 def test_the_checks_say_what_is_amiss():

@@ -6,6 +6,7 @@ import pytest
 
 import crl_core as crl
 from crl_core.learners.graphs.duplicates import copied_rows
+from crl_core.learners.graphs.preparing import prepared
 from crl_core.learners.graphs.reading import read
 from crl_core.learners.graphs.subjects import dependence
 
@@ -115,3 +116,32 @@ def test_rows_that_are_equal_by_chance_are_kept(rng, coarse):
     x = coarse(rng.standard_normal((3_000, 3)).cumsum(axis=1))
     assert len(np.unique(x[:2_000], axis=0)) < 1_800
     assert not copied_rows(read(x[:2_000], [x[2_000:]]).episodes).any()
+
+
+@pytest.mark.parametrize("blank", [(0.3, 0.3, 0.3), (0, 1, 0), (1, 0, 0), (0, 1, 1)])
+def test_rows_with_no_id_are_left_out_if_subjects_differ(rng, blank):
+    tables = [
+        table.set_axis(table.index.where(rng.random(len(table)) >= share))
+        for table, share in zip(visits(rng, 25, 30, 2), blank, strict=True)
+    ]
+    model = learned(tables)
+    assert not model.confirmed[2:].any()
+    assert "have no subject_id" in evidence(model, "Every row has its subject_id")
+    assert prepared(read(tables[0], tables[1:])).episodes.lengths.max() <= 25
+
+
+def test_rows_with_no_id_are_kept_if_subjects_do_not_differ(rng):
+    tables = [table.set_axis(table.index.where(table.index > 9)) for table in visits(rng, 30, 9, 0)]
+    assert prepared(read(tables[0], tables[1:])).episodes.lengths.tolist() == [270] * 3
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_column_of_ids_that_start_again_in_each_condition(rng, shared):
+    for _ in range(3):
+        tables = visits(rng, 4, 60, 2, shared=shared)
+        model = learned([table.rename(index="S{}".format).reset_index() for table in tables])
+        title = "Each subject_id names the same subject in every condition"
+        assert (title in set(model.checks["check"])) != shared
+        assert np.argwhere(model.confirmed[1:, 1:]).tolist() in ([], [[0, 1]] * shared)
+        advice = evidence(model, "The changes confirm every arrow")
+        assert "subject_id" not in advice.rpartition("change each cause")[0]
