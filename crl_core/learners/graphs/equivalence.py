@@ -81,7 +81,7 @@ class EquivalenceTest:
             # A large excess passes for a change in the effect's mechanism, so look there too.
             if cause in trials.shaken_by(effect):
                 suspected = trials.held(effect) | (trials.changed(cause) > 0.9)
-                if _is_diluted(self._evidence(cause, effect, suspected).estimate, MISFIT_EXCESS):
+                if _is_diluted(self._evidence(cause, effect, suspected).estimate):
                     return []
         return [] if _may_be_sensor([*found.values()]) else passed
 
@@ -166,14 +166,14 @@ class EquivalenceTest:
         return np.asarray(found * ~cut[self.data.part[rows]])
 
 
-def _is_diluted(estimate: Estimate, least_excess: float) -> bool:
-    return bool(estimate.excess > max(CLEAR * estimate.error, least_excess))
+def _is_diluted(estimate: Estimate) -> bool:
+    return bool(estimate.excess > max(CLEAR * estimate.error, LEAST_MARGIN))
 
 
 def _may_be_sensor(arrows: list[Evidence]) -> bool:
     """Whether the arrows out of one variable show regression dilution, or leave room for it."""
     estimates = [arrow.estimate for arrow in arrows]
-    if any(_is_diluted(each, LEAST_MARGIN) for each in estimates):
+    if any(map(_is_diluted, estimates)):
         return True
     excess, error = _pooled(*estimates)
     if len(arrows) > 1 and excess > max(CONFIDENCE * error, MISFIT_EXCESS):

@@ -105,13 +105,13 @@ def test_a_do_value_far_outside_the_data(value):
     assert "Every condition can be compared with the baseline" in failed(model)
 
 
-@pytest.mark.parametrize("noise", [0.0, 0.25])
+@pytest.mark.parametrize("noise", [0.0, 0.4])
 def test_one_diluted_slope_casts_doubt_on_every_arrow_out_of_a_sensor(rng, noise):
     """On its own, the arrow to the weak effect is within its wide margin."""
 
     def rows(shift=0.0):
         level = rng.normal(shift, 1, 2_000)
-        sensor, strong, weak = level + rng.normal(0, [[noise], [0.5], [2]], (3, 2_000))
+        sensor, strong, weak = level + rng.normal(0, [[noise], [1], [3]], (3, 2_000))
         return {"sensor": sensor, "strong": strong, "weak": weak}
 
     for _ in range(3):
