@@ -114,7 +114,7 @@ def test_one_diluted_slope_casts_doubt_on_every_arrow_out_of_a_sensor(rng, noise
         sensor, strong, weak = level + rng.normal(0, [[noise], [1], [3]], (3, 2_000))
         return {"sensor": sensor, "strong": strong, "weak": weak}
 
-    for _ in range(3):
+    for _ in range(20 if noise else 3):
         model = learned(rows, {"shift": 2})
         expected = set() if noise else {"sensor>strong", "sensor>weak"}
         assert named(model, model.confirmed) == expected
