@@ -108,7 +108,7 @@ def _stored_numbers_and_text(column: "pd.Series[Any]") -> tuple[Array, Texts]:
     if column.dtype.kind in "biuf":
         return column.to_numpy(float, na_value=np.nan), pa.nulls(len(column), pa.string())
     if not isinstance(column.dtype, pd.StringDtype):
-        # A time of day or a TRUE among plain numbers is a mistake, so only one kind is taken.
+        # A time of day among plain numbers is a mistake, so only one kind is taken.
         kinds = [_kind(cell) for cell in column]
         commonest = [kind for kind, _ in Counter(filter(None, kinds)).most_common(1)]
         stored = np.array([kind in commonest for kind in kinds], bool)
@@ -120,8 +120,8 @@ def _stored_numbers_and_text(column: "pd.Series[Any]") -> tuple[Array, Texts]:
 
 def _kind(cell: object) -> str:
     """Of a stored number, and empty for anything else."""
-    if isinstance(cell, bool | np.bool_):
-        return "truth value"
+    if isinstance(cell, bool | np.bool_):  # which are read as their text is
+        return ""
     if isinstance(cell, timedelta):
         return "duration"
     return "number" if isinstance(cell, Number) and cell == cell else ""  # NaN is unlike itself
