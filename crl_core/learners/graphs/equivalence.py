@@ -37,6 +37,7 @@ MISFIT_EXCESS = 0.02  # with many rows, a slight misfit shows as an excess of ab
 SPREAD_CHANGED = 4.0  # standard errors of a log variance, which leaves room for heavy tails
 SPREAD_KEPT = 1 / 3  # of the change in the cause's log variance, which the effect's noise may show
 ROWS = 2_000  # bounds the time: about this many moved rows, or as many as the baseline has
+MOST_STILL_ROWS = 10_000  # in which the cause did not move. They give its slope to about 1%.
 ROWS_PER_CELL = 25  # on average. The means of smaller cells are mostly chance.
 TINY = 1e-12
 
@@ -143,6 +144,7 @@ class EquivalenceTest:
         chosen = np.zeros(len(data.lengths), bool)
         chosen[1 + clearest[lengths.cumsum() - lengths < budget]] = True
         still = np.flatnonzero(np.r_[True, held & ~moved][data.part])[:budget]
+        still = still[:: -(-len(still) // MOST_STILL_ROWS)]
         rows = np.sort(np.r_[still, np.flatnonzero(chosen[data.part])])
         if data.levels[cause]:
             # The effect of a category that the baseline lacks was fitted, and not predicted.

@@ -25,17 +25,23 @@ def sampled_beliefs(search: Search, start: list[int], rng: Rng, sweeps: int) -> 
     )
     pairs = sorted({(min(pair), max(pair)) for pair in near})
     totals = dict.fromkeys([*pairs, *(pair[::-1] for pair in pairs)], 0.0)
+    known: dict[tuple[int, int], tuple[float, float]] = {}  # until a draw changes the graph
     for sweep in range(1, sweeps + 1):
         doubt = 0.0
         for (i, j), draw in zip(pairs, rng.random(len(pairs)).tolist(), strict=True):
+            before = parents[i], parents[j]
             parents[i] &= ~(1 << j)
             parents[j] &= ~(1 << i)
-            forward, backward = _chances(search, parents, i, j)
+            if (i, j) not in known:
+                known[i, j] = _chances(search, parents, i, j)
+            forward, backward = known[i, j]
             totals[i, j] += forward
             totals[j, i] += backward
             doubt += 1 - max(forward, backward, 1 - forward - backward)
             parents[j] |= (draw < forward) << i
             parents[i] |= (forward <= draw < forward + backward) << j
+            if (parents[i], parents[j]) != before:
+                known.clear()
         if doubt * sweeps < 1 and parents == start and sweep == 1:  # no draw would ever move it
             break
     beliefs = np.zeros((len(parents), len(parents)))

@@ -7,6 +7,8 @@ With a Dirichlet prior of α in each of K cells, counts n have the log-likelihoo
 A change cuts the child from its parents, tilts all the rows alike, or draws a new table.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import gammaln, softmax, xlogy
 
@@ -17,6 +19,7 @@ from crl_core.learners.graphs.modules.base import Fit, log_sum
 FRESH = 0.7  # α for a table that starts afresh
 TOTAL, LEAST = 4.0, 0.2  # a pooled table spreads this total over its cells, but has at least this
 ROWS_PER_CELL = 2
+LOOKED_UP = 2**16  # log Γ of any smaller count is quicker to look up than to compute
 
 
 class Shares:
@@ -93,14 +96,20 @@ def _after(known: Array, new: Array, alpha: float) -> Array:
 
     def rise(prior: float, start: Array, steps: Array) -> Array:
         ends = (start + steps).reshape(len(steps), -1)
-        if (most := ends.max()) < ends.size:  # it is quicker to look them up
-            after = gammaln(prior + np.arange(most + 1)).take(ends)
+        if (most := int(ends.max())) < LOOKED_UP:
+            after = _log_gammas(prior, most.bit_length()).take(ends)
         else:
             after = gammaln(prior + ends)
         return np.asarray(after @ np.ones(start.size) - gammaln(prior + start).sum())
 
     rows = rise(alpha * len(known), known.sum(axis=0), np.einsum("ckp->cp", new))
     return np.asarray(rise(alpha, known, new) - rows)
+
+
+@lru_cache(maxsize=64)
+def _log_gammas(prior: float, bits: int) -> Array:
+    """log Γ(prior + n), for every count n of up to so many bits."""
+    return np.asarray(gammaln(prior + np.arange(2**bits)))
 
 
 def _joint(counts: Array) -> Array:
