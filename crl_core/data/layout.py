@@ -79,8 +79,15 @@ def find_table(grid: Grid, header_row: int | None, expected: Collection[str]) ->
     body = _named(cells[kept], has_text[kept], header.iloc[: grid.widths[header_row]])
     under = (zip(header, cells.loc[line], strict=True) for line in head.words_below(header_row))
     stated = ((spelling(name), str(unit)) for name, unit in chain(*under))
-    units = {name: unit for name, unit in stated if _UNIT.fullmatch(unit)}
+    units = {name: unit for name, unit in stated if _may_be_a_unit(unit)}
     return Layout(body, header_row, units, reasons)
+
+
+def _may_be_a_unit(cell: str) -> bool:
+    """Any one word, but not a value that is missing or below the limit of detection."""
+    return not (
+        " " in cell or cell.lower() in MISSING or re.fullmatch(r"(?i)n\.?d\.?|[<>].+", cell)
+    )
 
 
 def _no_table() -> NoTable:

@@ -111,7 +111,8 @@ def dataset_of(
 
 
 def _labels(table: FileTable, name: str) -> "pd.Series[str]":
-    return table.written[name].map(spelling, na_action="ignore")
+    labels = table.written[name].map(spelling, na_action="ignore")
+    return labels.ffill() if roles.names_each_subject_once(labels) else labels
 
 
 def _refuse_overlapping_sheets(table: FileTable, keys: Sequence[str]) -> None:

@@ -62,11 +62,20 @@ def names_groups(column: "pd.Series[Any]") -> bool:
     return _is_named_like_an_id(str(column.name)) and column.nunique() <= most
 
 
+def names_each_subject_once(column: "pd.Series[Any]") -> bool:
+    """As merged cells do: the ID stands in a subject's first row, and is empty in the others."""
+    if not _is_named_like_an_id(str(column.name)):
+        return False
+    return bool(pd.notna(column.iloc[0]) and column.count() <= len(column) / 2)
+
+
 def _is_named_like_an_id(name: str) -> bool:
     return bool(_ID.search(name) or _SUBJECT.fullmatch(name))
 
 
 def _why_no_variable(column: "pd.Series[Any]") -> str | None:
+    if names_each_subject_once(column):
+        return SUBJECT
     if column.dtype.kind == "f" and 0 < (count := column.count()) < len(column) / 2:
         return f"it has a value in only {count:,} of {len(column):,} rows"
     if column.dtype.kind == "f" and (column.to_numpy()[:100] % 1 > 0).any():

@@ -322,6 +322,12 @@ def test_an_hour_a_rank_and_a_batch_are_variables_and_notes_cost_no_row(rng):
     assert noted(data, "'row'", "numbers the rows")
 
 
+def test_an_id_in_each_subjects_first_row_holds_for_the_rows_below():
+    ids = [f"s{row // 5}" if row % 5 == 0 else "" for row in range(ROWS)]
+    index = read(csv(table(subject_id=ids))).to_frame().index
+    assert index.tolist() == [f"s{row // 5}" for row in range(ROWS)]
+
+
 def test_a_repeated_id_becomes_the_index():
     data = read(csv(table(subject_id=np.arange(15))))
     assert data.names == list("abc")
@@ -371,7 +377,7 @@ def test_each_file_may_hold_a_condition_in_its_own_format(tmp_path):
     [
         (lambda rows: rows.drop(columns="b"), "'b' is missing from 'd2'"),
         (lambda rows: rows.assign(b="5 kg"), "'b' has different units"),
-        (lambda rows: pd.concat([pd.DataFrame([{"a": "kg", "b": "m"}]), rows]), "kg in 'd2'"),
+        (lambda rows: pd.concat([pd.DataFrame([{"a": "grams", "b": "m"}]), rows]), "grams in 'd2'"),
         (lambda rows: rows[:0], "d2: The file holds no table"),
     ],
 )
