@@ -18,9 +18,10 @@ from crl_core.data.summary_rows import summary_lines
 
 HEAD_ROWS, HEAD_COLUMNS = 200, 100  # the header is looked for among these
 FULL = 0.7  # a header fills at least this share of what a usual row does; a title is narrower
-_UNIT = re.compile(  # or a value below the limit of detection
+_UNDETECTED = re.compile(r"(?i)n\.?d\.?|[<>].+")  # a value beyond what an instrument can measure
+_UNIT = re.compile(
     r"[smghlLVAKW%]|[kmcdnµμu](?:[gmlLsMVA]|mol|Pa|Hz)[²³23]?|°.?|[(\[].*[)\]]|.+/.+"
-    r"|(?i:units?|sec|min|hours|days|years|a\.u\.|bar|rpm|ppm|mol|Pa|Hz|n\.?d\.?)|[<>].+"
+    r"|(?i:units?|sec|min|hours|days|years|a\.u\.|bar|rpm|ppm|mol|Pa|Hz)"
 )
 _DATE = re.compile(r"[A-Za-z]{3} \d{4}$|\d[./-]\d\d?[./-]\d|^\d{4}$")  # as a title may have
 
@@ -56,10 +57,11 @@ def find_table(grid: Grid, header_row: int | None, expected: Collection[str]) ->
     if header_row not in cells.index[filled > 0]:
         raise ValueError(f"Line {header_row:,} holds no header. Check header_row=.")
     header, below = cells.loc[[header_row]].iloc[0], cells.index > header_row
+    described_in = head.words_below(header_row)
     skipped: dict[str, Collection[int]] = {
         "above the header": cells.index[(cells.index < header_row) & (filled > 0)],
         "empty": cells.index[below & (filled == 0)],
-        "units or descriptions of the columns": head.words_below(header_row),
+        "units or descriptions of the columns": described_in,
         "the header again": _copies_of(header, cells, below),
         "a remark, or almost empty": _remarks(
             cells, filled * below, max(head.usual, header.count())
@@ -77,17 +79,15 @@ def find_table(grid: Grid, header_row: int | None, expected: Collection[str]) ->
         raise _no_table()
     skip("a summary of other rows", summary_lines(cells.iloc[:, :HEAD_COLUMNS][kept]))
     body = _named(cells[kept], has_text[kept], header.iloc[: grid.widths[header_row]])
-    under = (zip(header, cells.loc[line], strict=True) for line in head.words_below(header_row))
+    # Any single word under a column's name may be its unit.
+    under = (zip(header, cells.loc[line], strict=True) for line in described_in)
     stated = ((spelling(name), str(unit)) for name, unit in chain(*under))
-    units = {name: unit for name, unit in stated if _may_be_a_unit(unit)}
+    units = {name: unit for name, unit in stated if " " not in unit and not _has_no_value(unit)}
     return Layout(body, header_row, units, reasons)
 
 
-def _may_be_a_unit(cell: str) -> bool:
-    """Any one word, but not a value that is missing or below the limit of detection."""
-    return not (
-        " " in cell or cell.lower() in MISSING or re.fullmatch(r"(?i)n\.?d\.?|[<>].+", cell)
-    )
+def _has_no_value(cell: str) -> bool:
+    return cell.lower() in MISSING or bool(_UNDETECTED.fullmatch(cell))
 
 
 def _no_table() -> NoTable:
@@ -128,7 +128,7 @@ class _Head:
             words = [spelling(cell) for cell in self.cells[row, self.filled[row]]]
             has_wanted = not wanted.isdisjoint(map(str.casefold, words))
             # Units, missing values and whole sentences can all stand right under a header.
-            units = np.mean([bool(_UNIT.fullmatch(x)) or x.lower() in MISSING for x in words])
+            units = np.mean([bool(_UNIT.fullmatch(word)) or _has_no_value(word) for word in words])
             sentences = np.mean([word.count(" ") >= 3 for word in words])
             are_names = units < 0.6, sentences < 0.6, not any(map(_DATE.search, words))
             misplaced = (self.filled[row] != self.used).sum()

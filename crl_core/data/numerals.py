@@ -46,7 +46,7 @@ class Numbers(NamedTuple):
     misfits: Array  # whether it is neither missing nor a number in this notation
     ambiguous: Array  # whether it is like 1,234, while no cell shows what that mark means
     decimal: str = ""  # the decimal mark, if the cells show it
-    unit: str = ""  # for durations, how 90 is written
+    unit: str = ""  # for durations, an example such as 1:30, which is read as 90
 
 
 def is_numeral(cell: object) -> bool:
@@ -120,7 +120,7 @@ def _stored_numbers_and_text(column: "pd.Series[Any]") -> tuple[Array, Texts]:
 
 def _kind(cell: object) -> str:
     """Of a stored number, and empty for anything else."""
-    if isinstance(cell, bool | np.bool_):  # which are read as their text is
+    if isinstance(cell, bool | np.bool_):  # read later as the text True or False
         return ""
     if isinstance(cell, timedelta):
         return "duration"

@@ -17,7 +17,7 @@ def show_failure(error: Exception) -> bool:
     """Streamlit has logged the error. Returning True replaces its own message."""
     if not memory().failed_after_navigation:  # as in a control's callback, which runs first
         draw_navigation()
-        Canvas()  # its script lets go of a link that waits for the typed text to be answered
+        Canvas()  # without its script, links stay blocked for a few seconds after typing
     memory().failed_after_navigation = False
     page, typed = memory().page, editor.typed_texts()
     with st.container(key="failure"):

@@ -93,7 +93,7 @@ def run_current_page() -> None:
 
 
 def may_complete_the_url() -> bool:
-    """Not just after a link, when the browser could still add our query to the last page's path."""
+    """False just after a link, when the browser could add our query to the previous page's path."""
     return not memory().has_followed_a_link
 
 
