@@ -29,7 +29,8 @@ bench: setup
 load: setup
 	$(BIN)/python -m benchmarks.classroom $(FLAGS)
 
-# Pins what pyproject.toml needs at run time to the versions in .venv.
+# Pins what pyproject.toml needs at run time to the versions in .venv. torch's CUDA packages
+# are left out, because only some builds of torch need them.
 lock: setup
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu//' > .venv/tested.txt
 	$(BIN)/python -m pip install --quiet --dry-run --ignore-installed -c .venv/tested.txt \
@@ -37,4 +38,4 @@ lock: setup
 	$(BIN)/python -c "import json; found = (p['metadata'] for p in json.load(open('.venv/report.json'))['install']); \
 		print('# The tested versions of the dependencies in pyproject.toml. Written by make lock.'); \
 		print(*sorted(p['name'].lower() + '==' + p['version'].split('+')[0] for p in found if p['name'] != 'crl-lab'), sep='\n')" \
-		| sed '/^uvloop/s/$$/; sys_platform != "win32"/' > requirements.txt
+		| sed -E '/^(nvidia-|cuda-|triton=)/d; /^uvloop/s/$$/; sys_platform != "win32"/' > requirements.txt

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations_with_replacement
 from math import comb
-from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from crl_core.data.arrays import Array
 from crl_core.threads import torch
-
-Points = TypeVar("Points", Array, "torch.Tensor")
 
 
 def monomial_count(dim: int, degree: int) -> int:
@@ -35,7 +32,7 @@ def factors(dim: int, degree: int) -> Array:
     ]
 
 
-def monomials(z: Points, degree: int) -> Points:
+def monomials[Points: (Array, "torch.Tensor")](z: Points, degree: int) -> Points:
     """φ(z), `(rows, monomials)`, for arrays and tensors alike.
 
     >>> monomials(np.array([[2, 3]]), 2).tolist()
@@ -91,7 +88,7 @@ class Polynomial:
         return cls(z.shape[1], degree, least_squares(monomials(z, degree), x))
 
     def __call__(self, z: Array) -> Array:
-        return monomials(z, self.degree) @ self.weights
+        return np.asarray(monomials(z, self.degree) @ self.weights)
 
     def in_chunks(self, z: Array, most: int) -> Array:
         """The same values, with at most `most` monomials in memory at a time."""

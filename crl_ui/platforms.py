@@ -1,10 +1,13 @@
-"""Says, before anything is installed, whether the pinned packages exist for this Python."""
+"""Says, before anything is installed, whether the pinned packages exist for this Python.
+
+It must run on older versions too, in order to tell their users what to install.
+"""
 
 import platform
 import sys
 
 WORKS = (
-    "CRL Lab needs Python 3.11 to 3.14 on Linux, a Mac with Apple silicon, or Windows on x86-64."
+    "CRL Lab needs Python 3.15 or later on Linux, a Mac with Apple silicon, or Windows on x86-64."
 )
 MACHINES = {
     "Linux": ("x86_64", "aarch64"),
@@ -13,16 +16,16 @@ MACHINES = {
 }
 
 
-def problem(version: "tuple[int, int]", system: str, machine: str) -> str:
+def problem(version: tuple[int, int], system: str, machine: str) -> str:
     """
-    >>> problem((3, 14), "Darwin", "arm64")
+    >>> problem((3, 15), "Darwin", "arm64")
     ''
-    >>> problem((3, 15), "Linux", "x86_64")
-    'This is Python 3.15.'
-    >>> problem((3, 12), "Windows", "ARM64")
+    >>> problem((3, 14), "Linux", "x86_64")
+    'This is Python 3.14.'
+    >>> problem((3, 15), "Windows", "ARM64")
     'PyTorch publishes no package for Windows on ARM64.'
     """
-    if not (3, 11) <= version <= (3, 14):
+    if version < (3, 15):
         return f"This is Python {version[0]}.{version[1]}."
     if machine not in MACHINES.get(system, ()):
         return f"PyTorch publishes no package for {system.replace('Darwin', 'macOS')} on {machine}."

@@ -17,7 +17,7 @@ def polynomial_ranges() -> pd.DataFrame:
     """Each published range, with the range of our cells over the same kinds of latent."""
     ours, ranges = rows(measured(), "polynomial"), rows(published(), "polynomial")
 
-    def same_cells(world: str, measure: str) -> "pd.Series[float]":
+    def same_cells(world: str, measure: str) -> pd.Series[float]:
         kinds = ours["world"].isin(world.split()) | (world == "all")
         return ours["mean"][kinds & (ours["measure"] == measure)]
 

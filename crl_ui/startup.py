@@ -16,6 +16,7 @@ from crl_ui.catalogue import PAGES
 from crl_ui.comparing.examples import DEFAULT
 from crl_ui.internals import never_look_up_the_public_address
 from crl_ui.uploads.door import clear_departed
+lazy from crl_ui.comparing import sweep_view
 
 HEAD_START = 4  # seconds in which a browser on the same machine has the cores to itself
 
@@ -36,8 +37,6 @@ def _warm_up(jobs: Jobs) -> None:
         sleep(HEAD_START)
         for config in (entry.opening for entry in PAGES.values() if entry.config):
             jobs.keep(config, jobs.result(config))
-        from crl_ui.comparing import sweep_view  # brings in Altair, which is slow to import
-
         # This starts the slow lane as well.
         runs = [run.config for run in DEFAULT.question.runs if run.config]
         *_, outcomes = shared_sweeper().run(runs)

@@ -12,6 +12,7 @@ from crl_core.plots import identify as figures
 from crl_core.plots.training import loss_curves
 from crl_ui.layout import browser
 from crl_ui.layout.page import Page
+lazy from crl_core.plots.sweeps import approximation
 
 page = Page(
     IdentifyConfig,
@@ -115,8 +116,6 @@ with page.body:
         page.show(**figures.matchings(result), graph=figures.graph(result))
         st.caption("Frames mark the best one-to-one matching. Squares are intervened on.")
     elif isinstance(result, Approximation):
-        from crl_core.plots.sweeps import approximation  # only this view needs Altair
-
         page.show(**approximation(result))
         page.details()
 

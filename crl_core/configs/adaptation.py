@@ -11,19 +11,19 @@ from crl_core.learners.updates import UPDATES
 from crl_core.worlds import weather
 
 
-def _racing(config: "AdaptationConfig") -> bool:
+def _racing(config: AdaptationConfig) -> bool:
     return config.view == "race"
 
 
-def _believing(config: "AdaptationConfig") -> bool:
+def _believing(config: AdaptationConfig) -> bool:
     return config.view == "belief"
 
 
-def _by_hand(config: "AdaptationConfig") -> bool:
+def _by_hand(config: AdaptationConfig) -> bool:
     return config.view == "bayes" or (_racing(config) and config.drawn)
 
 
-def _random_tables(config: "AdaptationConfig") -> bool:
+def _random_tables(config: AdaptationConfig) -> bool:
     return not _by_hand(config) and not (_believing(config) and config.pair == "continuous")
 
 

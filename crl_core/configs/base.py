@@ -40,7 +40,7 @@ class Setting:
             return self.options.get(value) or ("your own" if value else "the page's own")
         return ("off", "on")[value] if isinstance(value, bool) else f"{value:,}".removesuffix(".0")
 
-    def displays(self, config: "Config") -> bool:
+    def displays(self, config: Config) -> bool:
         return self.display(config) if callable(self.display) else self.display
 
     def problem(self, value: object, values: Values, *, on_page: bool = True) -> str | None:

@@ -13,7 +13,7 @@ from crl_core.worlds.graphs import KINDS, SHAPES
 _count = counter("variables")
 
 
-def _learning(config: "GraphConfig") -> bool:
+def _learning(config: GraphConfig) -> bool:
     return config.view == "learn"
 
 

@@ -14,15 +14,15 @@ from crl_core.learners.latents.methods import METHODS
 from crl_core.worlds.decoders import DECODER_TYPES
 
 
-def _one_run(config: "IdentifyConfig") -> bool:
+def _one_run(config: IdentifyConfig) -> bool:
     return config.view in {"recover", "watch"}
 
 
-def _bending(config: "IdentifyConfig") -> bool:
+def _bending(config: IdentifyConfig) -> bool:
     return config.view == "bend"
 
 
-def _trained(config: "IdentifyConfig") -> bool:
+def _trained(config: IdentifyConfig) -> bool:
     return not _bending(config)
 
 
@@ -36,15 +36,15 @@ def _shown_latent(axis: str) -> Setting:
     return replace(setting, display=lambda config: config.view != "watch")
 
 
-def _two_stages(config: "IdentifyConfig") -> bool:
+def _two_stages(config: IdentifyConfig) -> bool:
     return _one_run(config) and config.method in METHODS
 
 
-def _with_interventions(config: "IdentifyConfig") -> bool:
+def _with_interventions(config: IdentifyConfig) -> bool:
     return _one_run(config) and (config.align != "support" or not _two_stages(config))
 
 
-def _one_each(config: "IdentifyConfig") -> bool:
+def _one_each(config: IdentifyConfig) -> bool:
     return _with_interventions(config) and usual_changes(config)
 
 

@@ -9,7 +9,7 @@ from crl_core.configs.own import WorldConfig, built_in
 from crl_core.worlds.graphs import SHAPES
 
 
-def _with_do(config: "PipelineConfig") -> bool:
+def _with_do(config: PipelineConfig) -> bool:
     return config.interventions == "do"
 
 

@@ -8,11 +8,11 @@ from crl_core.configs.own import WorldConfig, typed_lines, usual_changes
 from crl_core.worlds.drawings import REACH, SIDE, painted
 
 
-def _drawing(config: "SupportsConfig") -> bool:
+def _drawing(config: SupportsConfig) -> bool:
     return config.view == "draw"
 
 
-def _simulated(config: "SupportsConfig") -> bool:
+def _simulated(config: SupportsConfig) -> bool:
     return not _drawing(config)
 
 

@@ -1,7 +1,7 @@
 """Checks on what callers pass in, so that every learner refuses bad input in the same words."""
 
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,6 @@ from crl_core.data.spelling import listed
 
 Array = NDArray[Any]
 Rng = np.random.Generator
-Rows = TypeVar("Rows", bound=Array | pd.DataFrame)
 
 MAX_VALUES = 250_000_000
 
@@ -65,7 +64,9 @@ def table(values: ArrayLike, name: str, *, min_rows: int = 0, columns: int | Non
     return sized(numeric(values, name, ("rows", "columns")), name, min_rows, columns)
 
 
-def sized(array: Rows, name: str, min_rows: int, columns: int | None) -> Rows:
+def sized[Rows: Array | pd.DataFrame](
+    array: Rows, name: str, min_rows: int, columns: int | None
+) -> Rows:
     if len(array) < min_rows:
         raise ValueError(f"{name} has too few rows: {len(array)}, where {min_rows} are needed")
     if columns is not None and array.shape[1] != columns:

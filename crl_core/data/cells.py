@@ -36,7 +36,7 @@ class Cells(NamedTuple):
     labelled: bool
 
 
-def cells_of(column: "pd.Series[Any]", name: str, declared: bool, kind: str | None) -> Cells:
+def cells_of(column: pd.Series[Any], name: str, declared: bool, kind: str | None) -> Cells:
     """`declared` marks a pandas categorical. `kind` is what the user says that it holds."""
     labelled = declared and kind != "measurement"
     if column.dtype.kind == "m":
@@ -57,7 +57,7 @@ def cells_of(column: "pd.Series[Any]", name: str, declared: bool, kind: str | No
     return Cells(np.r_[np.where(merged < 0, np.nan, merged), np.nan][codes], True)
 
 
-def is_meant_as_numbers(column: "pd.Series[Any]") -> bool:
+def is_meant_as_numbers(column: pd.Series[Any]) -> bool:
     """Whether so many different values look like numbers that the others must be mistakes."""
     distinct = column.iloc[:2_000].dropna().unique()
     if sum(map(is_numeral, distinct)) > max(FEW_VALUES, len(distinct) / 2):

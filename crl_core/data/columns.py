@@ -16,7 +16,7 @@ def is_named(values: object) -> bool:
     return isinstance(values, pd.DataFrame) and not isinstance(values.columns, pd.RangeIndex)
 
 
-def select(frame: pd.DataFrame, names: "pd.Index[Any]", what: str) -> pd.DataFrame:
+def select(frame: pd.DataFrame, names: pd.Index[Any], what: str) -> pd.DataFrame:
     """The columns `names`, in that order. Any others are left out."""
     if frame.columns.equals(names):
         return frame
@@ -29,7 +29,7 @@ def select(frame: pd.DataFrame, names: "pd.Index[Any]", what: str) -> pd.DataFra
     return frame[names]
 
 
-def refuse_twins(names: "pd.Index[Any]", what: str) -> None:
+def refuse_twins(names: pd.Index[Any], what: str) -> None:
     if names.has_duplicates:
         twins = listed(names[names.duplicated()].unique())
         raise ValueError(f"{what} has several columns called {twins}; rename them")
@@ -47,7 +47,7 @@ class Columns:
     """What a model remembers of its input. Names decide where both sides have them."""
 
     count: int
-    names: "pd.Index[Any] | None" = None
+    names: pd.Index[Any] | None = None
 
     @classmethod
     def of(cls, values: ArrayLike, array: Array | pd.DataFrame) -> Self:

@@ -101,14 +101,14 @@ def distinct(frame: pd.DataFrame, keys: list[str], match_case: bool | None) -> p
     return table.groupby(list(table.columns), sort=False).size().reset_index(name="rows")
 
 
-def _is_leftover(column: "pd.Series[float]") -> bool:
+def _is_leftover(column: pd.Series[float]) -> bool:
     """What pandas reads from a column with no header: a saved row index, or nothing."""
     if not re.fullmatch(r"Unnamed: [\d.]+", str(column.name)):
         return False
     return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
 
 
-def _labels(column: "pd.Series[Any]", match_case: bool | None) -> Labels:
+def _labels(column: pd.Series[Any], match_case: bool | None) -> Labels:
     codes, values = pd.factorize(column)
     texts = pd.Series([spelling(value) for value in values], dtype=str)
     if len(blank := column.index[(codes < 0) | np.isin(codes, np.flatnonzero(texts == ""))]):
@@ -132,7 +132,7 @@ def _labels(column: "pd.Series[Any]", match_case: bool | None) -> Labels:
     return Labels(merged[codes], texts[commonest].tolist(), notes)
 
 
-def _refuse_unclear_capitals(labels: "pd.Series[str]", column: object) -> None:
+def _refuse_unclear_capitals(labels: pd.Series[str], column: object) -> None:
     """The genes dl and Dl are different, but d1 and D1 may be one dose."""
     first_seen: dict[str, tuple[object, str]] = {}
     for row, label in labels.items():

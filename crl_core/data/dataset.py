@@ -36,7 +36,7 @@ class Dataset:
         baseline: ArrayLike,
         conditions: Conditions = (),
         *,
-        names: "Sequence[str] | pd.Index[Any] | None" = None,
+        names: Sequence[str] | pd.Index[Any] | None = None,
         baseline_name: str = "baseline",
     ) -> None:
         if names is None and isinstance(baseline, pd.DataFrame):
@@ -134,7 +134,7 @@ class Dataset:
         )
 
 
-def _fitted(rows: ArrayLike, columns: "pd.Index[Any]", what: str) -> Array | pd.DataFrame:
+def _fitted(rows: ArrayLike, columns: pd.Index[Any], what: str) -> Array | pd.DataFrame:
     if isinstance(rows, pd.DataFrame) and is_named(rows):
         return select(rows, columns, what)
     array = (
@@ -147,7 +147,7 @@ def _fitted(rows: ArrayLike, columns: "pd.Index[Any]", what: str) -> Array | pd.
     return array
 
 
-def _frame(rows: Array | pd.DataFrame, columns: "pd.Index[Any]") -> pd.DataFrame:
+def _frame(rows: Array | pd.DataFrame, columns: pd.Index[Any]) -> pd.DataFrame:
     if isinstance(rows, pd.DataFrame):
         return rows
     return pd.DataFrame(rows, columns=columns, copy=False)

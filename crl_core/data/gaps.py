@@ -22,14 +22,14 @@ def with_gaps(values: ArrayLike, name: str) -> Array:
     return np.column_stack([_only_numbers(column, name) for _, column in frame.items()])
 
 
-def _only_numbers(column: "pd.Series[Any]", name: str) -> Array:
+def _only_numbers(column: pd.Series[Any], name: str) -> Array:
     numbers = read_numbers(column)
     if len(text := unreadable(column, numbers)):
         raise text_among_numbers(name, column.name, str(text.iloc[0]))
     return numbers.values.astype(float)
 
 
-def unreadable(column: "pd.Series[Any]", numbers: Numbers) -> "pd.Series[Any]":
+def unreadable(column: pd.Series[Any], numbers: Numbers) -> pd.Series[Any]:
     """For text given in Python, where a point marks decimals, but 1,234 could be either."""
     if numbers.misfits.any():
         return column[numbers.misfits]

@@ -34,7 +34,7 @@ class Grid(NamedTuple):
     """A file or a sheet. Both fields have its line numbers as their index."""
 
     cells: pd.DataFrame
-    widths: "pd.Series[Any]"  # how many cells each line was written with, empty ones included
+    widths: pd.Series[Any]  # how many cells each line was written with, empty ones included
 
 
 class Layout(NamedTuple):
@@ -194,7 +194,7 @@ def _repeats(cells: Array) -> list[bool]:
     return [counts[cell] > 1 for cell in cells]
 
 
-def _copies_of(header: "pd.Series[Any]", cells: pd.DataFrame, among: Array) -> "pd.Index[int]":
+def _copies_of(header: pd.Series[Any], cells: pd.DataFrame, among: Array) -> pd.Index[int]:
     """Joining files repeats their header, and the byte order mark in front of it."""
     for column, name in header.dropna().items():
         among = among & cells[column].isin([name, f"\ufeff{name}"]).to_numpy()
@@ -215,7 +215,7 @@ def _remarks(cells: pd.DataFrame, filled: Array, usual: float) -> list[int]:
     return list(cells.index[is_short][is_remark & ~cells[0][is_short].isin(labels).to_numpy()])
 
 
-def _named(body: pd.DataFrame, filled: Array, header: "pd.Series[Any]") -> pd.DataFrame:
+def _named(body: pd.DataFrame, filled: Array, header: pd.Series[Any]) -> pd.DataFrame:
     names = ["" if pd.isna(name) else spelling(name) for name in header]
     beyond = filled[:, len(names) :].any(axis=1)
     if beyond.mean() > 0.5 and body[0].is_unique:  # R gives its row names no header

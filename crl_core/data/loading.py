@@ -110,7 +110,7 @@ def dataset_of(
     return data
 
 
-def _labels(table: FileTable, name: str) -> "pd.Series[str]":
+def _labels(table: FileTable, name: str) -> pd.Series[str]:
     labels = table.written[name].map(spelling, na_action="ignore")
     return labels.ffill() if roles.names_each_subject_once(labels) else labels
 

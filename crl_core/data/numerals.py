@@ -66,7 +66,7 @@ def unit_of(cell: object) -> tuple[str, str] | None:
     return ("", "") if _kind(cell) else None
 
 
-def read_numbers(column: "pd.Series[Any]", decimal: str = ".") -> Numbers:
+def read_numbers(column: pd.Series[Any], decimal: str = ".") -> Numbers:
     """`decimal` is the mark to assume where the cells fit both.
 
     >>> numbers = read_numbers(pd.Series(["1,5 kg", "n.a.", "1.200 kg", "heavy"]))
@@ -102,7 +102,7 @@ def read_numbers(column: "pd.Series[Any]", decimal: str = ".") -> Numbers:
     return found
 
 
-def _stored_numbers_and_text(column: "pd.Series[Any]") -> tuple[Array, Texts]:
+def _stored_numbers_and_text(column: pd.Series[Any]) -> tuple[Array, Texts]:
     """Cells that are stored as numbers keep their value, and are never turned into text."""
     values, column = np.full(len(column), np.nan), column.infer_objects()
     if column.dtype.kind in "biuf":

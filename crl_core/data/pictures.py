@@ -16,7 +16,7 @@ Pin = tuple[int, float | None]  # a latent's index, and its do-value if the lear
 
 
 @cache
-def pixel_names(shape: tuple[int, ...]) -> "pd.Index[str]":
+def pixel_names(shape: tuple[int, ...]) -> pd.Index[str]:
     places = product(range(shape[0]), range(shape[1]), "rgb")
     return pd.Index([f"{colour}_{row}_{column}" for row, column, colour in places])
 

@@ -56,13 +56,13 @@ def other_columns(table: FileTable) -> dict[str, str]:
     return {name: why for name, why in reasons.items() if why}
 
 
-def names_groups(column: "pd.Series[Any]") -> bool:
+def names_groups(column: pd.Series[Any]) -> bool:
     """Whether its cells are labels even if they look like numbers, as those of batch_id are."""
     most = min(MAX_CATEGORIES, len(column) / 2)
     return _is_named_like_an_id(str(column.name)) and column.nunique() <= most
 
 
-def names_each_subject_once(column: "pd.Series[Any]") -> bool:
+def names_each_subject_once(column: pd.Series[Any]) -> bool:
     """As merged cells do: the ID stands in a subject's first row, and is empty in the others."""
     if not _is_named_like_an_id(str(column.name)):
         return False
@@ -73,7 +73,7 @@ def _is_named_like_an_id(name: str) -> bool:
     return bool(_ID.search(name) or _SUBJECT.fullmatch(name))
 
 
-def _why_no_variable(column: "pd.Series[Any]") -> str | None:
+def _why_no_variable(column: pd.Series[Any]) -> str | None:
     if names_each_subject_once(column):
         return SUBJECT
     if column.dtype.kind == "f" and 0 < (count := column.count()) < len(column) / 2:
@@ -154,15 +154,15 @@ def guess_condition(table: FileTable, counts: dict[str, int]) -> list[str]:
     return []
 
 
-def _is_flag(column: "pd.Series[Any]") -> bool:
+def _is_flag(column: pd.Series[Any]) -> bool:
     return {spelling(value).lower() for value in column.dropna().unique()} <= {"0", "1", *_FLAG}
 
 
-def _is_in_blocks(column: "pd.Series[Any]", most: float) -> bool:
+def _is_in_blocks(column: pd.Series[Any], most: float) -> bool:
     return bool((column != column.shift()).sum() <= most)
 
 
-def _clues(column: "pd.Series[Any]", count: int, is_flag: bool) -> float:
+def _clues(column: pd.Series[Any], count: int, is_flag: bool) -> float:
     """How much speaks for a column naming the conditions. From 2 on, it is enough."""
     name, in_blocks = str(column.name), _is_in_blocks(column, 3 * count)
     if column.dtype.kind in "iuf" or is_flag:

@@ -41,13 +41,13 @@ def summary_lines(body: pd.DataFrame) -> list[int]:
     return body.index[among_names | (np.arange(len(body)) >= start)].tolist()
 
 
-def _holds_names(column: "pd.Series[Any]") -> bool:
+def _holds_names(column: pd.Series[Any]) -> bool:
     """Or numbers. Among a few repeated labels, Average may be a rating."""
     head = column.iloc[:1_000].dropna()
     return head.nunique() > len(head) / 2
 
 
-def _labels(row: "pd.Series[Any]") -> dict[Any, str]:
+def _labels(row: pd.Series[Any]) -> dict[Any, str]:
     words = {place: str(cell) for place, cell in row.dropna().items() if not is_numeral(cell)}
     return {place: word for place, word in words.items() if word.lower() not in MISSING}
 

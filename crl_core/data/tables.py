@@ -92,7 +92,7 @@ def _shows_the_mark(numbers: Numbers, assumed: str) -> bool:
     return numbers.decimal == assumed or len(np.unique(numbers.values[:1_000])) > FEW_VALUES
 
 
-def _mark_if_shown(column: "pd.Series[Any]", numbers: Numbers, every: Iterable[Numbers]) -> str:
+def _mark_if_shown(column: pd.Series[Any], numbers: Numbers, every: Iterable[Numbers]) -> str:
     """The mark in this column's ambiguous cells, if some other column uses it for decimals."""
     if not numbers.ambiguous.any():
         return ""
@@ -100,16 +100,16 @@ def _mark_if_shown(column: "pd.Series[Any]", numbers: Numbers, every: Iterable[N
     return shown.pop() if shown == {_ambiguous_mark(column, numbers)} else ""
 
 
-def _ambiguous_mark(column: "pd.Series[Any]", numbers: Numbers) -> str:
+def _ambiguous_mark(column: pd.Series[Any], numbers: Numbers) -> str:
     return "," if "," in column[numbers.ambiguous].iloc[0] else "."
 
 
-def _first(column: "pd.Series[Any]", among: Array) -> str:
+def _first(column: pd.Series[Any], among: Array) -> str:
     place = int(among.argmax())
     return f"{str(column.iloc[place])[:40]!r} in line {column.index[place]}"
 
 
-def _mixed_marks(column: "pd.Series[Any]", numbers: Numbers) -> str | None:
+def _mixed_marks(column: pd.Series[Any], numbers: Numbers) -> str | None:
     rest = read_numbers(column[numbers.misfits])
     are_numbers = not rest.misfits.any() and rest.unit == numbers.unit
     if not are_numbers or {numbers.decimal, rest.decimal} != set(DECIMAL_MARKS):
@@ -120,7 +120,7 @@ def _mixed_marks(column: "pd.Series[Any]", numbers: Numbers) -> str | None:
     )
 
 
-def _unclear_mark(column: "pd.Series[Any]", numbers: Numbers, assumed: str) -> str | None:
+def _unclear_mark(column: pd.Series[Any], numbers: Numbers, assumed: str) -> str | None:
     """For a file in which no cell shows the decimal mark, so that it could only be `assumed`."""
     if not numbers.ambiguous.any():
         return None
@@ -135,7 +135,7 @@ def _unclear_mark(column: "pd.Series[Any]", numbers: Numbers, assumed: str) -> s
     )
 
 
-def _column_notes(column: "pd.Series[Any]", numbers: Numbers, decimal: str) -> Iterator[str]:
+def _column_notes(column: pd.Series[Any], numbers: Numbers, decimal: str) -> Iterator[str]:
     start = f"Column {column.name!r}"
     if numbers.misfits.any():
         gaps = column.isna().to_numpy()

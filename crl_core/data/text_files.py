@@ -109,7 +109,7 @@ def _parsed(text: str, separator: str) -> tuple[Texts, Array, Array]:
         check_size(columns=MAX_COLUMNS + 1)
     if '"' not in text and separator != " ":  # then a line is a row, and this is far quicker
         counts = np.array([line.count(separator) + 1 for line in lines])
-        check_size(rows=len(lines) - HEAD_ROWS, columns=counts.max())
+        check_size(rows=len(lines) - HEAD_ROWS, columns=int(counts.max()))
         rows = pc.split_pattern(pa.array(lines, pa.large_string()), separator)
         return rows.flatten(), np.arange(len(lines)) + 1, counts
     return _parsed_with_quotes(lines, separator)

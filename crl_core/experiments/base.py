@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from crl_core.configs.base import Config
 from crl_core.data.dataset import Dataset
@@ -16,9 +16,6 @@ from crl_core.threads import one_thread
 from crl_core.worlds.typeset import typeset
 from crl_core.worlds.world import Draw, Truth, World
 
-C = TypeVar("C", bound=Config)
-E = TypeVar("E", bound="type[Experiment[Any]]")
-
 
 @dataclass(frozen=True)
 class Paused:
@@ -26,12 +23,12 @@ class Paused:
 
     doing: str
     done: float  # from 0 to 1
-    resume: "Callable[[], Result | Paused]"
+    resume: Callable[[], Result | Paused]
     curves: list[list[float]] = field(default_factory=list)  # the loss so far, if it trains
-    stop: "tuple[int, Paused] | None" = None  # the step for `until` that ends here, and that state
+    stop: tuple[int, Paused] | None = None  # the step for `until` that ends here, and that state
 
 
-class Experiment(ABC, Generic[C]):
+class Experiment[C: Config](ABC):
     """The science behind one view of a page. Each has one type of result."""
 
     own: str = ""  # the listed learner that it runs unless told otherwise
@@ -108,7 +105,9 @@ class Simulation:
 _EXPERIMENTS: dict[tuple[type[Config], str | None], type[Experiment[Any]]] = {}
 
 
-def serves(kind: type[Config], view: str | None = None) -> Callable[[E], E]:
+def serves[E: type[Experiment[Any]]](
+    kind: type[Config], view: str | None = None
+) -> Callable[[E], E]:
     """Lists an experiment under a config: for one of its views, or for all."""
 
     def listed(experiment: E) -> E:

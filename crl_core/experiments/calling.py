@@ -120,7 +120,7 @@ def _numbers(returned: Any, who: str) -> Array:
         if returned is None or array.dtype.kind == "c":
             raise TypeError
         array = array.astype(float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise LearnerError(f"{who} must give real numbers, not {str(returned)[:60]}") from None
     if not np.isfinite(array).all():
         raise LearnerError(f"{who} gave NaN or infinity.")

@@ -11,7 +11,9 @@ from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
 from functools import partial
 from importlib.util import find_spec
 from time import sleep
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from distributed import Client, KilledWorker, get_worker
 
 from crl_core.data.arrays import whole_number
 from crl_core.experiments.workers import MAX_WORKERS, Lane, Workers, local_worker
@@ -19,8 +21,6 @@ from crl_core.experiments.workers import MAX_WORKERS, Lane, Workers, local_worke
 PATIENCE = 10  # seconds for a Dask scheduler to answer, and for it to have a worker
 POLL = 1  # seconds between checks that a job is still wanted, and that there is a worker for it
 LOST = "The Dask scheduler was lost during this run"
-
-T = TypeVar("T")
 
 
 class ClusterError(ConnectionError):
@@ -35,15 +35,13 @@ class DaskLane(Workers):
         super().__init__(slots)
         self._scheduler, self._abandoned = scheduler, False
 
-    def run(
+    def run[T](
         self,
         job: Callable[[], T],
         timeout: float | None = None,
         is_wanted: Callable[[], bool] = lambda: True,
     ) -> T:
         client = _client(self._scheduler)
-        from distributed import KilledWorker
-
         # The worker keeps the time, so that a wait in Dask's own queue does not count.
         task = partial(_in_own_process, job, timeout)
         future: Future[T] = client.get_executor(pure=False).submit(task)
@@ -95,8 +93,6 @@ _clients: dict[str, Any] = {}
 
 def _client(scheduler: str) -> Any:
     """One that is connected, to a scheduler that has workers."""
-    from distributed import Client
-
     unreachable = "The Dask scheduler cannot be reached"
     with _lock:
         client = _clients.get(scheduler)
@@ -128,10 +124,8 @@ def _wait_for_a_worker(client: Any, if_unreachable: str) -> None:
 _this_thread = threading.local()
 
 
-def _in_own_process(job: Callable[[], T], timeout: float | None) -> T:
+def _in_own_process[T](job: Callable[[], T], timeout: float | None) -> T:
     """Runs in a Dask worker. Each of its threads keeps one process from job to job."""
-    from distributed import get_worker
-
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     if not hasattr(_this_thread, "lane"):

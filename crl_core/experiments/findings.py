@@ -12,7 +12,7 @@ MOST_SERIES = 3  # that get a sentence each
 NOTABLE = 0.1  # the share of all runs' range from which a turn or a spread is worth a mention
 
 
-def on_shared_seeds(table: pd.DataFrame, number: str) -> "pd.Series[bool]":
+def on_shared_seeds(table: pd.DataFrame, number: str) -> pd.Series[bool]:
     """Which runs of a sweep can be compared. A point is one learner at one set of settings.
 
     Seeds differ a lot, so means over different seeds would show a trend where there is none. A

@@ -106,7 +106,7 @@ def overview(
     )
 
 
-def _holds_labels(column: "pd.Series[Any]") -> bool:
+def _holds_labels(column: pd.Series[Any]) -> bool:
     if column.dtype.kind in "iuf":
         return roles.names_groups(column)
     return not is_meant_as_numbers(column)

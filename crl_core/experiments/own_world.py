@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from crl_core.worlds.parser import parse
 from crl_core.worlds.scm import SCM_TYPES
 from crl_core.worlds.survey import Change, Survey, surveyed, surveyed_changes
 from crl_core.worlds.world import World
-
-W = TypeVar("W", bound=WorldConfig)
 
 DECODER_SPREAD = 1.5  # at which it sees each of the user's latents: about that of built-in ones
 TRIAL_ROWS, MORE_ROWS = 2_000, 20
@@ -45,7 +43,7 @@ def growth(few: Array, many: Array) -> Array:
     return np.asarray(np.ptp(many, axis=0) / np.where(sides > 0, sides, np.inf) - 1)
 
 
-class OnWorld(Experiment[W]):
+class OnWorld[W: WorldConfig](Experiment[W]):
     """Runs a built-in world, or the one in its config's `equations`."""
 
     most_variables: ClassVar[int]  # on the page

@@ -54,14 +54,14 @@ class Alignment:
     bar: float = RECOVERED  # the correlation that counts as recovered
 
     @classmethod
-    def of(cls, test: Sample, model: LatentModel) -> "Alignment":
+    def of(cls, test: Sample, model: LatentModel) -> Alignment:
         """`test` holds the model's white codes."""
         correlation = correlations(test.codes @ model.unmixing.T, test.latents)
         claims = model.pinned, model.identified, model.check_list, model.axes
         return cls(model.unmixing, correlation, *claims)
 
     @classmethod
-    def as_given(cls, test: Sample, model: Any) -> "Alignment":
+    def as_given(cls, test: Sample, model: Any) -> Alignment:
         """`test` holds any model's final codes."""
         dim, checks = test.codes.shape[1], getattr(model, "check_list", [])
         nothing = np.zeros(dim, bool)

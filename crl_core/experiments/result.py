@@ -17,6 +17,7 @@ from crl_core.data.spelling import LOWERED, subscript
 from crl_core.experiments.wording import agreeing
 from crl_core.learners.checks import PROMISED, Check, as_table
 from crl_core.worlds.world import Truth
+lazy from crl_core.plots.main import plot
 
 Tables = dict[str, pd.DataFrame]
 Source = Callable[[], tuple[Dataset, Truth | None]]
@@ -130,7 +131,7 @@ class Result(ABC):
         return tables
 
     @property
-    def claims(self) -> "Claims | None":
+    def claims(self) -> Claims | None:
         """What the learner said of its own answer, if it said anything."""
         return None
 
@@ -158,8 +159,6 @@ class Result(ABC):
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """In a notebook, a result draws itself."""
-        from crl_core.plots.main import plot
-
         chart = plot(self, caption=str(self.verdict))
         return {**(chart._repr_mimebundle_(**options) or {}), "text/plain": repr(self)}
 
@@ -190,5 +189,5 @@ def stacked(parts: dict[str, pd.DataFrame], label: str) -> pd.DataFrame:
 
 
 def arrows(adjacency: Array, names: Sequence[str]) -> pd.DataFrame:
-    pairs = [(names[cause], names[effect]) for cause, effect in np.argwhere(adjacency)]
+    pairs = [(names[cause], names[effect]) for cause, effect in np.argwhere(adjacency).tolist()]
     return pd.DataFrame(pairs, columns=["cause", "effect"], dtype=str)

@@ -155,8 +155,8 @@ def _apart(degrees: float) -> float:
 
 def on_dial(angles: ArrayLike) -> Array:
     """Radians as the degrees that the page shows, from 0 to 180."""
-    degrees = np.degrees(angles).round(9)
-    return np.where(degrees == 180, 180, degrees % 180)
+    degrees = np.degrees(np.asarray(angles)).round(9)
+    return np.asarray(np.where(degrees == 180, 180, degrees % 180))
 
 
 @serves(RotationConfig)

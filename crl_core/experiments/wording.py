@@ -16,7 +16,7 @@ def agreeing(values: ArrayLike, bar: float, digits: int = 2) -> Array:
     [0.98, 0.98, 0.99, 1.0]
     """
     rounded, below = np.asarray(values, float).round(digits), round(bar - 10**-digits, digits)
-    return np.asarray(np.where(np.less(values, bar), np.minimum(rounded, below), rounded))
+    return np.asarray(np.where(np.asarray(values) < bar, np.minimum(rounded, below), rounded))
 
 
 def advice(config: Config, *raised: str, lowered: tuple[str, ...] = ()) -> str:

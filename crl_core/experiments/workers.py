@@ -14,7 +14,6 @@ from concurrent.futures import (
 from contextlib import suppress
 from queue import SimpleQueue
 from time import monotonic, sleep
-from typing import TypeVar
 
 import loky
 import psutil
@@ -22,9 +21,10 @@ import psutil
 MAX_WORKERS = 256
 START_TIMEOUT = 120  # seconds for a new worker to start
 RESTART = 2  # seconds that a new worker needs, so a job that is shorter is left to finish
+# loky replaces a worker that has grown by this much. Importing torch alone can add 500 MB.
+MAX_GROWTH_BYTES = 1_000_000_000
 
 Connect = Callable[[], Executor]
-T = TypeVar("T")
 
 
 class Workers(ABC):
@@ -38,7 +38,7 @@ class Workers(ABC):
         self.queue = ThreadPoolExecutor(slots, thread_name_prefix="crl-lane")
 
     @abstractmethod
-    def run(
+    def run[T](
         self,
         job: Callable[[], T],
         timeout: float | None = None,
@@ -65,7 +65,7 @@ class Lane(Workers):
         for _ in range(slots):
             self._idle.put(None)
 
-    def run(
+    def run[T](
         self,
         job: Callable[[], T],
         timeout: float | None = None,
@@ -83,14 +83,14 @@ class Lane(Workers):
                 return _result(future, timeout, is_wanted)
             finally:
                 self._busy.discard(worker)
-        except (BrokenExecutor, TimeoutError):
+        except BrokenExecutor, TimeoutError:
             _discard(worker)
             worker = None
             raise
         finally:
             self._idle.put(worker)
 
-    def _submit(
+    def _submit[T](
         self, worker: Executor | None, job: Callable[[], T]
     ) -> tuple[Executor, Future[T] | None]:
         """Gives the job to the worker. If there is no live one, this returns a new, idle one."""
@@ -110,7 +110,7 @@ class Lane(Workers):
             _discard(self._idle.get())
 
 
-def _result(future: Future[T], timeout: float | None, is_wanted: Callable[[], bool]) -> T:
+def _result[T](future: Future[T], timeout: float | None, is_wanted: Callable[[], bool]) -> T:
     began = monotonic()
     while not wait([future], min(RESTART, timeout or RESTART)).done:
         if not is_wanted() or (timeout is not None and monotonic() - began >= timeout):
@@ -128,8 +128,9 @@ def _discard(worker: Executor | None) -> None:
 def local_worker(*, background: bool) -> Executor:
     """loky, because the standard pool would run the current page's script again in each worker."""
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    settings = threads | {"LOKY_MAX_MEMORY_LEAK_SIZE": str(MAX_GROWTH_BYTES)}
     worker: Executor = loky.ProcessPoolExecutor(
-        1, initializer=_prepare, initargs=(os.getpid(), background), env=threads
+        1, initializer=_prepare, initargs=(os.getpid(), background), env=settings
     )
     return worker
 

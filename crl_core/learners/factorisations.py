@@ -58,7 +58,7 @@ class TableModels:
         self.marginal, self.log_marginal = marginal, np.log(marginal)
         self.conditional, self.log_conditional = conditional, np.log(conditional)
 
-    def squared_distances(self, other: "TableModels") -> Array:
+    def squared_distances(self, other: TableModels) -> Array:
         """`(direction, module, episodes)`: how far apart the centred logits are."""
         marginal = self.log_marginal - other.log_marginal
         conditional = self.log_conditional - other.log_conditional

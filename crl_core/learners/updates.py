@@ -37,7 +37,8 @@ class StayOrRestart:
     """
 
     def __init__(self, models: TableModels, _: float) -> None:
-        self.models, self.counts = models, np.zeros(models.conditional.shape)
+        self.models = models
+        self.counts: Array = np.zeros(models.conditional.shape)
         self.old = models.marginal[:, None].copy(), models.conditional.copy()
 
     def __call__(self, batch: Array) -> None:

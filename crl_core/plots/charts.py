@@ -38,10 +38,10 @@ class Figure:
     def is_3d(self) -> bool:
         return "scene" in self.layout
 
-    def titled(self, title: str) -> "Figure":
+    def titled(self, title: str) -> Figure:
         return replace(self, title=title)
 
-    def styled(self, **layout: Any) -> "Figure":
+    def styled(self, **layout: Any) -> Figure:
         return replace(self, layout=self.layout | layout)
 
 

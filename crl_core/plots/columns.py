@@ -74,7 +74,7 @@ def pairs(
     return Chart(title, alt_text, alt.concat(*panels, columns=3), note)
 
 
-def _has_few_levels(column: "pd.Series[Any]") -> bool:
+def _has_few_levels(column: pd.Series[Any]) -> bool:
     if column.dtype.kind not in "iuf":
         return False
     return bool((column.dropna() % 1 == 0).all()) and column.nunique() <= 20

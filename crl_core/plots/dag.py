@@ -178,7 +178,8 @@ def _joined(paths: list[Array]) -> Array:
 
 
 def describe(adjacency: Array, labels: Sequence[str]) -> str:
-    return ", ".join(f"{labels[i]} → {labels[j]}" for i, j in np.argwhere(adjacency)) or "no edges"
+    edges = np.argwhere(adjacency).tolist()
+    return ", ".join(f"{labels[i]} → {labels[j]}" for i, j in edges) or "no edges"
 
 
 def true_graph(

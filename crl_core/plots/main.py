@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
+lazy import altair as alt
 
 from crl_core.data.dataset import Dataset
 from crl_core.data.pictures import Pictures
 from crl_core.data.spelling import listed, suggestion
+lazy from crl_core.plots import columns, figures, subjects, sweeps
+lazy from crl_core.plots.grammar import Chart
 
 
 def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: str = "") -> Any:
@@ -18,12 +21,6 @@ def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: st
             the names of other charts from its page.
         caption: a line of text under the title.
     """
-    # Here, so that importing the library does not load two chart libraries.
-    import altair as alt
-
-    from crl_core.plots import columns, figures, subjects, sweeps
-    from crl_core.plots.grammar import Chart
-
     names = [which] if isinstance(which, str) else list(which or [])
     if isinstance(thing, pd.DataFrame):
         if not {"seed", "learner"} <= set(thing.columns) or len(names) > 1:

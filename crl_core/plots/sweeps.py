@@ -241,7 +241,7 @@ def approximation(result: Approximation) -> dict[str, Chart]:
     runs = result.tables()["runs"]
     runs = runs.assign(x=runs["support_size"], series=runs["learned_degree"].map(labels))
 
-    def chart(heading: str, values: "pd.Series[float]", y: str, **scale: Any) -> Chart:
+    def chart(heading: str, values: pd.Series[float], y: str, **scale: Any) -> Chart:
         points = runs[["x", "series"]].assign(y=values)
         drawing = curves(
             points,

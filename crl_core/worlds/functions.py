@@ -61,8 +61,8 @@ def table(weights: Array, rng: Rng, rows: int, *parents: Value) -> Array:
 
 def logical(test: Function, *values: Value) -> Array:
     """1 or 0. A test must not turn NaN into a plain “no”, or the mistake would go unseen."""
-    undefined = reduce(np.logical_or, map(np.isnan, values))
-    return np.where(undefined, np.nan, test(*values))
+    undefined = reduce(np.logical_or, [np.isnan(np.asarray(value)) for value in values])
+    return np.asarray(np.where(undefined, np.nan, test(*values)))
 
 
 def compare(tests: tuple[Function, ...], *values: Value) -> Array:

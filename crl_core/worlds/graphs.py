@@ -92,7 +92,7 @@ class Network:
     kind: str  # one of KINDS
 
     @classmethod
-    def draw(cls, adjacency: Array, names: Sequence[str], rng: Rng, kind: str) -> "Network":
+    def draw(cls, adjacency: Array, names: Sequence[str], rng: Rng, kind: str) -> Network:
         order = sorted_nodes(adjacency)
         ordered, names = adjacency[np.ix_(order, order)], [names[node] for node in order]
         if kind != "categorical":

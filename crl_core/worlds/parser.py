@@ -111,7 +111,7 @@ def _tree(formula: str) -> ast.expr:
         raise Unreadable(f"It has more than {MAX_OPERATIONS} operations, which is the limit.")
     try:
         return ast.parse(" ".join(tokens), mode="eval").body
-    except (SyntaxError, RecursionError, MemoryError):
+    except SyntaxError, RecursionError, MemoryError:
         if touching := re.search(r"(?<!\w)([0-9.]+)\s*((?![eE][-+0-9])[^\W\d]\w*)", formula):
             hint = f" Write products with *, as in {touching[1]}*{touching[2][:40]}."
         elif re.search(rf",\s*{_NAME}\s*=(?!=)", formula):

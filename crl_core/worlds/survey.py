@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from math import floor, log10
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ KINDS = ("do", "perfect", "soft")
 # Variances square the values, and floats end at 1e±308. The rest is room for the tails of a sample.
 SMALLEST, LARGEST = 1e-120, 1e120
 ROUNDING = 2 * np.finfo(float).eps  # values that differ by no more than this share are the same
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -208,7 +205,7 @@ def _changes(equations: str, lines: tuple[tuple[int, str], ...]) -> list[Change]
         return str(error)
 
 
-def _raised(answer: T | str) -> T:
+def _raised[T](answer: T | str) -> T:
     if isinstance(answer, str):
         raise ValueError(answer)
     return answer

@@ -48,7 +48,7 @@ class Draw(NamedTuple):
 class Truth:
     """What a learner never sees. Variables are in the order of `names`."""
 
-    world: "World"
+    world: World
     latents: Array  # behind the baseline's rows
     conditions: dict[str, Array]  # the latents behind each condition's rows
     targets: Array  # (conditions, variables): which equations each condition replaced

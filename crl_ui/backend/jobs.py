@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic, sleep
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from cachetools import LRUCache
 
@@ -25,7 +25,6 @@ SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about
 TICK = 0.3
 EACH = 2  # long jobs that one browser may have in the queue; its other tabs wait outside
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -111,7 +110,7 @@ class Jobs:
         watching.callback(self._leave, job, current)
         return current.future
 
-    def private(
+    def private[T](
         self,
         task: Callable[[], T],
         waiting: Callable[[], None],
@@ -228,7 +227,7 @@ class Jobs:
                 del self._slices[job]
         return state
 
-    def _run_privately(self, lane: Workers, key: Hashable, task: Callable[[], T]) -> T:
+    def _run_privately[T](self, lane: Workers, key: Hashable, task: Callable[[], T]) -> T:
         def is_wanted() -> bool:
             with self._lock:
                 return self._slices[key].watchers > 0

@@ -8,14 +8,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from traceback import format_tb
-from typing import Any, TypeVar
+from typing import Any
 
 from crl_core.configs.base import Config
 from crl_core.experiments.base import Paused, advance
 from crl_core.experiments.result import Result
 from crl_ui.backend.errors import JobError, Refusal, explain, refusals
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -38,7 +37,7 @@ def _resumed(pickled: bytes) -> Any:
     return pickle.loads(pickled)()
 
 
-def quietly(task: Callable[[], T]) -> T:
+def quietly[T](task: Callable[[], T]) -> T:
     """Errors and warnings can quote the data, so only their type and place reach the log."""
     try:
         with refusals(), warnings.catch_warnings(action="ignore"):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from time import time
-from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -16,9 +15,7 @@ from crl_ui.layout.draw import draw_figure
 from crl_ui.state.navigation import note_that_it_works, presenting, toggle_presenting
 from crl_ui.teaching.prose import Prose
 from crl_ui.teaching.theorems import draw_formula
-
-if TYPE_CHECKING:
-    from crl_core.plots.grammar import Chart
+lazy from crl_core.plots.grammar import Chart
 
 Examples = tuple[
     list[str], str | None, Callable[[str], None]
@@ -55,7 +52,7 @@ class Canvas:
         self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
         self.formula: str | None = None  # the theorem whose formula goes under the main charts
 
-    def show(self, widths: Sequence[float] | None = None, /, **figures: "Figure | Chart") -> None:
+    def show(self, widths: Sequence[float] | None = None, /, **figures: Figure | Chart) -> None:
         """Charts side by side, each under its key. On a phone they stack."""
         columns = st.columns(widths or len(figures)) if len(figures) > 1 else [st.container()]
         for (key, figure), column in zip(figures.items(), columns, strict=True):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -12,9 +11,7 @@ from crl_core.learners.checks import Check
 from crl_core.plots.charts import Figure
 from crl_core.plots.figures import for_page
 from crl_ui.layout import browser, plain
-
-if TYPE_CHECKING:  # most pages never need Altair, which is slow to import
-    from crl_core.plots.grammar import Chart
+lazy from crl_core.plots.grammar import Chart
 
 
 def draw_verdict(verdict: Verdict) -> None:
@@ -51,7 +48,7 @@ def draw_equations(latex: Iterable[str], key: str) -> None:
 
 
 def draw_figure(
-    figure: "Figure | Chart",
+    figure: Figure | Chart,
     key: str,
     *,
     large: bool = False,

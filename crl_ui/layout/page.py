@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Generic, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -25,14 +24,12 @@ from crl_ui.state.url import IN_LESSON, STOPPED, to_query
 from crl_ui.teaching import content, lessons, theorems
 from crl_ui.teaching.prose import report
 
-C = TypeVar("C", bound=Config)
-
 
 def _numbers(config: Config) -> dict[str, float]:
     return fetch(config, "lesson").numbers()
 
 
-class Page(Canvas, Generic[C]):
+class Page[C: Config](Canvas):
     def __init__(
         self,
         kind: type[C],

@@ -2,7 +2,7 @@
 
 import re
 from time import monotonic
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import pandas as pd
 import streamlit as st
@@ -25,10 +25,8 @@ from crl_ui.state.url import STOPPED
 
 ASK_FIRST_SECONDS = 3
 
-C = TypeVar("C", bound=Config)
 
-
-def as_stopped(config: C) -> C:
+def as_stopped[C: Config](config: C) -> C:
     """The config of the run on show, which is a shorter one if the visitor has stopped it."""
     step = st.query_params.get(STOPPED, "")
     stopped: C = (

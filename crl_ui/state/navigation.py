@@ -1,7 +1,7 @@
 """The bar of pages. Its links carry each page's last settings, so they survive moving around."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -13,8 +13,6 @@ from crl_ui.comparing.examples import DEFAULT
 from crl_ui.site import ASSETS
 from crl_ui.state.memory import memory
 from crl_ui.state.url import EDIT, LESSON, PRESENTER, SWITCH, changed, from_query, to_query
-
-C = TypeVar("C", bound=Config)
 
 
 def presenting() -> bool:
@@ -40,7 +38,7 @@ def in_this_mode(query: dict[str, str]) -> dict[str, str]:
     return presented(query) if presenting() else query
 
 
-def opened(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
+def opened[C: Config](kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
     """As `from_query`, but a link with no settings gives those that the page opens on."""
     config, notes = from_query(kind, query)
     if not any(name.strip().lower() in kind.settings() for name in query):

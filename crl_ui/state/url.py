@@ -3,11 +3,9 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from crl_core.configs.base import Config, Setting, Values
-
-C = TypeVar("C", bound=Config)
 
 # Parameters that belong to the page around the result.
 PRESENTER = "presenter"
@@ -48,7 +46,7 @@ def written(value: object) -> str:
     return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
 
 
-def from_query(kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
+def from_query[C: Config](kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
     """The nearest valid config, and a Markdown note for each value that had to change."""
     given = {name.strip().lower(): text.strip() for name, text in query.items()}
     values: dict[str, Any] = {}
@@ -112,7 +110,7 @@ def literal(text: str, most: int = 40) -> str:
     return f"`{plain[:most]}{'…' if len(plain) > most else ''}`"
 
 
-def changed(config: C, edits: Mapping[str, Any]) -> C:
+def changed[C: Config](config: C, edits: Mapping[str, Any]) -> C:
     """Apply edits. A setting that was following another, or no longer fits it, moves along."""
     before = dict(config)
     values: dict[str, Any] = {}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -29,8 +29,6 @@ COMPARE = {
     "<": operator.lt,
     ">": operator.gt,
 }
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class ContentError(Exception):
@@ -188,7 +186,7 @@ def glossary() -> dict[str, str]:
     return _load(ASSETS / "glossary.toml", _Glossary).terms
 
 
-def _load(path: Path, model: type[Model]) -> Model:
+def _load[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     """An edited file is read again at once, without a restart."""
     loaded: Model = _parse(path, path.stat().st_mtime_ns, model)
     return loaded

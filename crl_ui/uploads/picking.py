@@ -55,7 +55,7 @@ def pick(
     return value
 
 
-def _keep_choice(weak_table: "ref[Table]", name: str, key: str) -> None:
+def _keep_choice(weak_table: ref[Table], name: str, key: str) -> None:
     if table := weak_table():
         table.choices[name] = st.session_state[key]
         for later in _DEPEND_ON.get(name, ()):

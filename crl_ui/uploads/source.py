@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from io import BytesIO
 from time import monotonic
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import streamlit as st
 
@@ -18,7 +18,6 @@ from crl_ui.state.browsers import this_browser
 from crl_ui.state.crowd import step_aside
 from crl_ui.state.memory import memory
 
-T = TypeVar("T")
 MB = 2**20  # a file below this is read too quickly to hold up a page
 
 
@@ -98,7 +97,7 @@ def _public(task: Callable[..., Any], files: tuple[NamedFile, ...], *arguments: 
     return shared_jobs().private(partial(task, files, *arguments), lambda: None, quick=True)
 
 
-def computed(
+def computed[T](
     table: Table,
     task: Callable[..., T],
     *arguments: Any,

@@ -118,7 +118,7 @@ class LearnedGraph(Discovery):
         return f"{self.names[i]} {link} {self.names[j]}"
 
     def _listed(self, pairs: Array, link: str = "→") -> str:
-        every = [self._arrow(i, j, link) for i, j in np.argwhere(pairs)]
+        every = [self._arrow(i, j, link) for i, j in np.argwhere(pairs).tolist()]
         return (
             ", ".join(every)
             if len(every) <= 3

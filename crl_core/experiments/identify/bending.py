@@ -23,10 +23,14 @@ GRID = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j].reshape(2, -1).T
 def bent(z: Array, bend: float, turn: float, stretch: float) -> Array:
     """`turn` is in degrees."""
     cos, sin = np.cos(np.radians(turn)), np.sin(np.radians(turn))
-    return np.column_stack([stretch * z[:, 0], z[:, 1] + bend * z[:, 0] ** 2]) @ [
-        [cos, sin],
-        [-sin, cos],
-    ]
+    bent = np.column_stack([stretch * z[:, 0], z[:, 1] + bend * z[:, 0] ** 2])
+    return np.asarray(
+        bent
+        @ [
+            [cos, sin],
+            [-sin, cos],
+        ]
+    )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

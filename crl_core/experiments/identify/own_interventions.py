@@ -1,7 +1,6 @@
 """The verdict on /identify when the user wrote the interventions."""
 
 from itertools import compress
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,7 @@ from crl_core.experiments.recovery import displayed
 from crl_core.experiments.result import Verdict
 from crl_core.experiments.wording import agreeing, joined
 from crl_core.worlds.survey import Change
-
-if TYPE_CHECKING:
-    from crl_core.experiments.identify.result import Identification
+lazy from crl_core.experiments.identify.result import Identification
 
 
 def blocks(changes: list[Change]) -> list[list[int]]:
@@ -29,7 +26,7 @@ def blocks(changes: list[Change]) -> list[list[int]]:
     return [list(block) for block in dict.fromkeys(map(tuple, found))]
 
 
-def verdict_on(result: "Identification", head: str, flaw: str) -> Verdict:
+def verdict_on(result: Identification, head: str, flaw: str) -> Verdict:
     """`flaw` is the assumption of stage 1 that the run breaks, if any."""
     names, found = displayed(result.names), result.after.matched >= result.after.bar
     by_do = result.config.align == "do"
@@ -63,7 +60,7 @@ def _lines(marked: list[bool]) -> str:
     return f"intervention{'s' * (len(numbers) > 1)} {joined(numbers)}"
 
 
-def _by_do(result: "Identification", names: list[str], found: Array) -> tuple[Array, list[str]]:
+def _by_do(result: Identification, names: list[str], found: Array) -> tuple[Array, list[str]]:
     groups = blocks(result.changes)
     notes = [
         f"Whatever pins {names[latent]} also pins "
@@ -86,7 +83,7 @@ def _unfound(group: list[int], groups: list[list[int]], found: Array) -> int | N
     return next((latent for latent in group if latent not in smaller and not found[latent]), None)
 
 
-def _by_spreads(result: "Identification", names: list[str], _: Array) -> tuple[Array, list[str]]:
+def _by_spreads(result: Identification, names: list[str], _: Array) -> tuple[Array, list[str]]:
     changes, notes = result.changes, []
     several = [len(change.targets) != 1 for change in changes]
     tied = [

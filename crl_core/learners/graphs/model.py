@@ -1,18 +1,15 @@
 """What `learn_graph` returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy import networkx
 
 from crl_core.data.arrays import Array
 from crl_core.data.spelling import listed
 from crl_core.learners.checks import Check, as_table, counted
 from crl_core.learners.graphs.structure import Structure
-
-if TYPE_CHECKING:
-    import networkx
 
 CONFIRMED, UNDECIDED, HIDDEN = "confirmed", "undecided", "likely hidden cause"
 
@@ -76,10 +73,8 @@ class GraphModel:
         }
         return pd.DataFrame(columns, dtype=str).assign(belief=self.structure.changed[self.targets])
 
-    def to_networkx(self) -> "networkx.DiGraph[str]":
+    def to_networkx(self) -> networkx.DiGraph[str]:
         """Arrows carry the columns of `.edges()`. The other pairs are in `.graph["hidden"]`."""
-        import networkx
-
         edges = self.edges()
         hidden = edges["status"] == HIDDEN
         pairs = list(zip(edges["cause"][hidden], edges["effect"][hidden], strict=True))

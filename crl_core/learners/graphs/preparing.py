@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
+lazy from scipy.signal import fftconvolve
 
 from crl_core.data.arrays import Array, random_stream, standardise
 from crl_core.data.roles import names_groups
@@ -165,8 +166,6 @@ def _memory(rows: Array) -> int:
     alike = scores[:, neighbours > max(ALIKE, 4.5 / np.sqrt(count))]
     if not alike.size or count < 2 * LEAST_KEPT:
         return 1
-    from scipy.signal import fftconvolve  # slow to import, and few tables get this far
-
     lagged = fftconvolve(alike, alike[::-1], axes=0)[count - 1 :][: count // LEAST_KEPT + 1] / count
     return int((lagged < APART).argmax(axis=0).max())
 

@@ -68,11 +68,11 @@ def read(
     values, part = values.compress(tame, axis=1), part[tame]
 
     spoilt = list(compress(labels, ~known.all(axis=1) | wild.any(axis=1)))
-    checks = rows_set_aside(lengths.sum(), (~complete).sum(), (~tame).sum(), spoilt)
+    checks = rows_set_aside(lengths.sum(), (~complete).sum(), int((~tame).sum()), spoilt)
     if lengths.sum() < given.sum():
         text = f"Used a random {lengths.sum():,} of the {given.sum():,} rows, from every condition."
         checks.append(Check("There are rows to spare", True, text))
-    levels = [*map(numbered, values, categorical, labels)]
+    levels = [*map(numbered, values, categorical, labels, strict=True)]
     data = Episodes(values, np.bincount(part, minlength=len(given)), levels)
     subjects = {name: each[complete][tame] for name, each in _subjects(tables).items()}
     return Reading(columns, names, data, checks, subjects)

@@ -31,7 +31,7 @@ class Ordered:
     parents: list[int]
 
     @classmethod
-    def of(cls, parents: list[int]) -> "Ordered":
+    def of(cls, parents: list[int]) -> Ordered:
         order = TopologicalSorter({node: members(own) for node, own in enumerate(parents)})
         return cls(list(order.static_order()), parents)
 
@@ -46,7 +46,7 @@ class Search:
         return self.families.scores(node, parents)[self.case]
 
     def total(self, graph: Ordered) -> float:
-        return sum(map(self.score, range(len(graph.parents)), graph.parents))
+        return sum(map(self.score, range(len(graph.parents)), graph.parents, strict=True))
 
     def best(self, rng: Rng) -> Ordered:
         """Climb from several orderings, until a few of them agree or the effort is spent."""

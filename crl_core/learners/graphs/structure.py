@@ -38,7 +38,7 @@ class Structure:
     surprising: Array  # (conditions, variables): whether it clearly did, whatever the user said
     noiseless: Array  # (variables,): whether its parents give a measurement exactly
 
-    def among_first(self, count: int) -> "Structure":
+    def among_first(self, count: int) -> Structure:
         """Without any later variables."""
         by_variable = {name: each[..., :count] for name, each in vars(self).items()}
         pairs = by_variable.keys() - {"changed", "surprising", "noiseless"}

@@ -19,7 +19,7 @@ class Axes:
     noises: Array | None = None  # like `unmixing`, for the noises of a linear SCM if one was fitted
 
     @classmethod
-    def unclaimed(cls, unmixing: Array, checks: list[Check]) -> "Axes":
+    def unclaimed(cls, unmixing: Array, checks: list[Check]) -> Axes:
         nothing = np.zeros(len(unmixing), bool)
         return cls(unmixing, nothing, nothing, checks)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from sklearn.decomposition import PCA, FastICA
+lazy from sklearn.exceptions import ConvergenceWarning
 
 from crl_core.data.arrays import Array, random_stream, standardise, subsample, whole_number
 from crl_core.data.columns import Columns
@@ -33,9 +35,6 @@ class LinearModel:
 
 def _principal(x: Dataset | ArrayLike, dim: int, state: int) -> tuple[LinearModel, Array]:
     """The model, and the white codes of its rows."""
-    # scikit-learn takes longer to import than any of our learners takes to run.
-    from sklearn.decomposition import PCA
-
     columns, rows, *_ = unpack(x.baseline if isinstance(x, Dataset) else x, gaps=True)
     scores, mean, gain = standardise(rows)
     dim = whole_number(dim, "latent_dim", 1, min(columns.count, len(rows) - 1))
@@ -64,9 +63,6 @@ def learn_pca(x: Dataset | ArrayLike, *, latent_dim: int, seed: int = 0) -> Line
 @one_thread()
 def learn_ica(x: Dataset | ArrayLike, *, latent_dim: int, seed: int = 0) -> LinearModel:
     """The principal components, turned to be as independent as they can."""
-    from sklearn.decomposition import FastICA
-    from sklearn.exceptions import ConvergenceWarning
-
     model, codes = _principal(x, latent_dim, _state(seed))
     ica = FastICA(whiten=False, random_state=_state(seed))
     # Gaussian latents leave it nothing to converge to. The model says so, in place of a warning.

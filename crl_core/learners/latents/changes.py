@@ -110,14 +110,14 @@ class Rows:
         steepness += EXACT * np.trace(steepness) * np.eye(terms - 1)
         return float(eigh(spread, steepness, eigvals_only=True)[0])
 
-    def differs_from(self, baseline: "Rows") -> bool:
+    def differs_from(self, baseline: Rows) -> bool:
         """Whether any mean, variance or covariance has moved by more than sampling explains."""
         (own, own_spread), (usual, usual_spread) = self.moments, baseline.moments
         error = np.maximum(own_spread, usual_spread) / len(self.codes)
         error += usual_spread / len(baseline.codes)
         return bool(((own - usual) ** 2 > ndtri(CHANCE / own.size) ** 2 * error + 1e-12).any())
 
-    def mechanisms(self, baseline: "Rows") -> int:
+    def mechanisms(self, baseline: Rows) -> int:
         """A new linear mechanism widens one direction of [1, code] and narrows one, at most."""
         (rows, dim), usual = (
             self.codes.shape,
@@ -127,7 +127,7 @@ class Rows:
         slack = (1 + (np.sqrt(dim) + 3) * np.sqrt(1 / rows + 1 / len(baseline.codes))) ** 2
         return int(max((ratios > slack).sum(), (ratios < 1 / slack).sum(), 1))
 
-    def effect(self, baseline: "Rows") -> str:
+    def effect(self, baseline: Rows) -> str:
         """What happened, as a sentence."""
         if count := self.flat.shape[1]:
             left = f"{np.sqrt(self.level):.1%}"

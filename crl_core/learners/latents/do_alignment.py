@@ -46,7 +46,7 @@ class _Flat:
         return min(self.held_by(condition).shape[1], back.size)
 
     @classmethod
-    def shared(cls, holders: tuple[Rows, ...], size: int) -> "_Flat":
+    def shared(cls, holders: tuple[Rows, ...], size: int) -> _Flat:
         return cls(np.linalg.eigh(_pooled(holders))[1][:, :size], holders)
 
 

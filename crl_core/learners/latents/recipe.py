@@ -17,6 +17,7 @@ from crl_core.learners.latents.spectrum import Spectrum
 from crl_core.learners.latents.subspace import Subspace
 from crl_core.polynomials import monomial_count
 from crl_core.threads import torch
+lazy from crl_core.learners.latents.layers import Monomials
 
 STREAM = 7
 BATCH = 16
@@ -108,8 +109,6 @@ class MlpAutoencoder:
         if self.mlp_decoder:
             decoder = mlp([self.dim, 100, 100, axes], leaky, self.rng)
         else:
-            from crl_core.learners.latents.layers import Monomials
-
             weights = mlp([monomial_count(self.dim, self.degree), axes], leaky, self.rng)
             decoder = torch.nn.Sequential(Monomials(self.degree), weights)
         self.network = torch.nn.Sequential(encoder, decoder)
@@ -173,11 +172,12 @@ def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, HAUSDORFF_STEPS)
     pairs, points = torch.triu_indices(dim, dim, 1).T, tensor(codes)
     for _ in range(HAUSDORFF_STEPS):
-        white = points[rng.integers(len(points), size=batch)]
+        white = points[torch.from_numpy(rng.integers(len(points), size=batch))]
         # Unit rows, or Γ would shrink every distance to zero and leave Γ′ to undo it.
         mixed = white @ torch.nn.functional.normalize(forward, dim=1).T
         joint = mixed[:, pairs].transpose(0, 1)
-        shuffled = torch.stack([joint[..., 0], joint[:, rng.permutation(batch), 1]], dim=-1)
+        order = torch.from_numpy(rng.permutation(batch))
+        shuffled = torch.stack([joint[..., 0], joint[:, order, 1]], dim=-1)
         with torch.no_grad():
             gaps, nearest = torch.cdist(shuffled, joint).min(dim=2)
         pair, farthest = torch.arange(len(pairs)), gaps.argmax(dim=1)

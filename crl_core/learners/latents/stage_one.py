@@ -35,7 +35,7 @@ class Cleaned:
     degree: int | None
 
     @classmethod
-    def of(cls, x: Array, dim: int | None, degree: int | None) -> "Cleaned":
+    def of(cls, x: Array, dim: int | None, degree: int | None) -> Cleaned:
         x, spectrum = tamed(x, monomial_count(dim, degree) - 1 if dim and degree else None)
         if not spectrum.directions:
             raise ValueError("x varies in only 0 directions: every column is constant")

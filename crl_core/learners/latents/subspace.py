@@ -19,7 +19,7 @@ class Subspace:
     noise: float  # the variance of the noise along any axis; 0 if no axis is left to show it
 
     @classmethod
-    def of(cls, spectrum: Spectrum, least: int, most: int) -> "Subspace":
+    def of(cls, spectrum: Spectrum, least: int, most: int) -> Subspace:
         variances, rank, varying = spectrum.variances, spectrum.directions, len(spectrum.variances)
         if rank < least:
             raise ValueError(f"x varies in only {rank} directions, fewer than latent_dim = {least}")

@@ -35,7 +35,7 @@ ANY = [0b1111 ^ 1 << node for node in range(4)]
 
 
 def enumerated(score):
-    totals = np.array([sum(map(score, range(4), as_sets(graph))) for graph in DAGS])
+    totals = np.array([sum(map(score, range(4), as_sets(graph), strict=True)) for graph in DAGS])
     return np.tensordot(softmax(totals), DAGS, 1), totals
 
 

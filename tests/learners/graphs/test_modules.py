@@ -83,7 +83,7 @@ def test_a_logistic_module_agrees_with_scikit_learn(rng, monkeypatch):
     module = logistic.Logistic(features, features.main[:2], [], {}, table.Shares(data, y))
     fit = module.fit(np.array([[0.0, 0.5]]))
     x = features.rows([CONSTANT, *features.main[:2]]).T.astype(float)
-    theirs = LogisticRegression(C=logistic.SLOPE**2, fit_intercept=False, tol=1e-9)
+    theirs = LogisticRegression(alpha=logistic.SLOPE**-2, fit_intercept=False, tol=1e-9)
     theirs.fit(x, y, np.array([1, 0, 0.5])[data.part])
     logs = theirs.predict_log_proba(x)[np.arange(900), y]
     np.testing.assert_allclose(fit.unchanged[0], np.bincount(data.part, logs)[1:], atol=0.02)

@@ -148,7 +148,7 @@ class Features:
             return None
         return np.asarray(self.values[self.main[node].start] == values[counts.argmax()])
 
-    def among(self, rows: Array) -> "Features":
+    def among(self, rows: Array) -> Features:
         """The same features on some of the rows."""
         fewer, lengths = copy(self), self.data.sums(rows).astype(int)
         fewer.data, fewer._rows = Episodes(np.empty((0, lengths.sum())), lengths, []), rows

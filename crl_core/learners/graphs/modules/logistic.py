@@ -136,7 +136,8 @@ def _variety(shares: Array, weight: Array) -> tuple[Array, Array]:
     """The eigenvalues and axes of the categories' covariance, averaged over the rows."""
     pooled = shares * weight
     covariance = np.diag(pooled.sum(axis=1)) - pooled @ shares.T
-    return np.linalg.eigh(covariance.astype(float) / weight.sum())
+    values, axes = np.linalg.eigh(covariance.astype(float) / weight.sum())
+    return values, axes
 
 
 def _quasi_newton(
