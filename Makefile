@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup run test bench load lock
+.PHONY: setup run test test-all bench load lock
 
 setup: $(READY)
 
@@ -20,8 +20,12 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2 --ignore tests/browser
-	$(BIN)/pytest tests/browser
+	$(BIN)/pytest -n 2 --ignore tests/browser -m "not slow"
+	$(BIN)/pytest tests/browser -m smoke
+
+test-all: test
+	$(BIN)/pytest -n 2 --ignore tests/browser -m slow
+	$(BIN)/pytest tests/browser -m "not smoke"
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -32,6 +32,7 @@ def test_the_main_chart_is_on_the_first_screen_and_nothing_overflows_a_phone(ope
     )
 
 
+@pytest.mark.smoke
 def test_keyboard_url_back_and_moving_between_pages(open_page):
     tab = open_page("identify?seed=0")
     expect(tab).to_have_url(re.compile("seed=0.*latent_dim=4"))
@@ -53,6 +54,7 @@ def test_keyboard_url_back_and_moving_between_pages(open_page):
     expect(tab.get_by_text("3 of 3 latents recovered")).to_be_visible()
 
 
+@pytest.mark.smoke
 def test_the_tables_play(open_page):
     tables = open_page("adaptation").locator(".st-key-tables")
     tables.get_by_role("button", name="Play").press("Enter")
@@ -60,6 +62,7 @@ def test_the_tables_play(open_page):
     expect(tables).to_contain_text("Examples seen: 9,900")
 
 
+@pytest.mark.smoke
 def test_text_from_a_link_stays_text(open_page):
     tab = open_page("identify?scm=`<img src=//example.invalid/a>![a](//a.invalid/b)")
     note = tab.locator(".st-key-notes")

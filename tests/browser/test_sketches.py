@@ -10,6 +10,7 @@ import crl_core as crl
 from crl_core.experiments import idea
 
 
+@pytest.mark.smoke
 def test_the_home_diagram_is_the_trained_model(open_page, tab):
     sent = []
     tab.on("websocket", lambda socket: socket.on("framesent", sent.append))
@@ -50,6 +51,7 @@ def test_a_bend_costs_what_the_library_says_and_a_turn_nothing(open_page, degree
     expect(tab.get_by_text("rebuilds the observations exactly")).to_be_visible()
 
 
+@pytest.mark.smoke
 def test_a_dragged_cause_moves_the_anticausal_modules_and_can_be_raced(open_page):
     tab = open_page("adaptation?view=bayes")
     box = tab.get_by_role("slider", name="P(coast)").bounding_box()

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 SELECTED = """key => {
@@ -22,6 +23,7 @@ def marked(tab, key, test="x => x"):
     return tab.wait_for_function(f"key => ({test})(({SELECTED})(key))", arg=key).json_value()
 
 
+@pytest.mark.smoke
 def test_a_selection_shows_in_the_other_views_and_replaces_the_last(open_page):
     tab = open_page("supports?scm=uniform&intervention=none", "[data-linked]")
     expect(tab.locator("[data-linked]")).to_have_count(4)

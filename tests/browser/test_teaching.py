@@ -37,6 +37,7 @@ def test_a_lesson_by_keyboard_outlasts_a_visit_elsewhere_and_ends_with_its_answe
     assert pd.read_csv(started.value.path())["your answer"][:2].tolist() == ["Neither", "They tie"]
 
 
+@pytest.mark.smoke
 def test_presenter_mode_is_in_the_url_and_follows_along(open_page):
     tab = open_page("adaptation")
     tab.get_by_role("button", name="Present").click()

@@ -20,6 +20,7 @@ def in_url(tab, name):
     return parse_qs(urlsplit(tab.url).query)[name][0]
 
 
+@pytest.mark.smoke
 def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
     tab = open_page("identify")
     tab.get_by_role("button", name="Edit world").click()

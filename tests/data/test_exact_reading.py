@@ -96,6 +96,7 @@ def test_one_notation_is_read_exactly(cells, numbers):
     np.testing.assert_array_equal(read(csv(table(x=cells))).baseline["x"][:2], numbers)
 
 
+@pytest.mark.slow
 def test_any_numbers_in_any_notation_come_back_or_are_refused(rng):
     refused = 0
     for _ in range(150):

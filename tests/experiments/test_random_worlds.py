@@ -126,6 +126,7 @@ def outcome(config):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("kind", PAGES, ids=lambda kind: kind.page)
+@pytest.mark.slow
 def test_a_random_world_gives_a_result_or_a_worded_refusal(kind):
     results = 0
     for seed in range(COUNT):

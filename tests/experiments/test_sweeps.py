@@ -60,6 +60,7 @@ def test_workers_give_the_same_table_and_survive_a_crash():
 
 
 @pytest.mark.parametrize(("options", "default"), [({"timeout": 3}, 600), ({"workers": 2}, 3)])
+@pytest.mark.slow
 def test_a_late_run_is_stopped_and_the_others_go_on(options, default, monkeypatch):
     monkeypatch.setattr(sweeps, "TIMEOUT", default)
     learners = {"stuck": lambda data: time.sleep(600), "ours": None}

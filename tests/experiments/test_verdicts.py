@@ -69,12 +69,14 @@ def named(value):
 
 @pytest.mark.parametrize("index", range(COUNT))
 @pytest.mark.parametrize(("kind", "fixed"), VIEWS, ids=named)
+@pytest.mark.slow
 def test_at_random_settings(kind, fixed, index):
     assert_true(allowed_settings(kind, 1_000 + index, **fixed))
 
 
 @pytest.mark.parametrize("index", range(COUNT // 3))
 @pytest.mark.parametrize(("kind", "fixed"), FEWER, ids=named)
+@pytest.mark.slow
 def test_in_the_slow_and_the_simple_views(kind, fixed, index):
     assert_true(allowed_settings(kind, 1_000 + index, seconds=8, **fixed))
 

@@ -25,6 +25,7 @@ def means(title, by, number):
     return swept(EXAMPLES[title].question).groupby(by)[number].mean()
 
 
+@pytest.mark.slow
 def test_the_examples_say_what_their_runs_show():
     mcc = means("Why observation alone cannot do it", ["learner", "interventions"], "mcc")
     assert max(mcc["pca"].max(), mcc["ica"].max()) < 80 < 99.9 < mcc["fast", 4]

@@ -15,6 +15,7 @@ from tests.random_settings import COUNT, allowed_settings
 
 @pytest.mark.parametrize("index", range(COUNT))
 @pytest.mark.parametrize("name", [name for name, entry in PAGES.items() if entry.config])
+@pytest.mark.slow
 def test_every_allowed_setting_works(visit, name, index):
     config = allowed_settings(PAGES[name].config, index)
     page = visit(name, **to_query(config))

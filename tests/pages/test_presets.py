@@ -8,6 +8,7 @@ PRESETS = [preset for page in PAGES for preset in content.presets(page)]
 
 
 @pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: f"{preset.page}: {preset.title}")
+@pytest.mark.slow
 def test_the_page_bears_out_the_preset(visit, preset):
     """The page checks each claim against its result, and shows an error in place of false text."""
     page = visit(preset.page, **to_query(preset.config))

@@ -114,6 +114,7 @@ def result_of(tab):
 
 
 @pytest.mark.parametrize("seed", range(max(1, walk.length(80) // ACTIONS_PER_VISIT)))
+@pytest.mark.slow
 def test_no_sequence_raises_and_the_url_reproduces_the_result(visit, seed):
     rng = random.Random(seed)
     walker = Walker(visit(rng.choice(["identify", "supports", "graph", "pipeline", HOME])), rng)

@@ -16,6 +16,8 @@ from crl_core.experiments import cluster as dask_cluster
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.service import new_jobs
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def dask(*command):

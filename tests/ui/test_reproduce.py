@@ -39,6 +39,7 @@ def test_the_shipped_file_has_every_cell_and_each_link_opens_its_settings():
         ("rotation", 0, 0.02),
     ],
 )
+@pytest.mark.slow
 def test_a_shipped_cell_is_not_stale(table, index, rounding):
     """`rounding` is what another processor's arithmetic may change. If this fails, reproduce."""
     cell, row = list(TABLES[table]())[index], shipped.rows(shipped.measured(), table).iloc[index]

@@ -25,6 +25,7 @@ def judged(worlds):
 
 
 @pytest.mark.parametrize("kind", SOUND)
+@pytest.mark.slow
 def test_sound_worlds_are_recovered_and_confirmed(kind):
     distance, confirmed, right, edges = judged(
         [sample(s, 5 + s, kind, edges=1.2) for s in range(6)]
@@ -33,6 +34,7 @@ def test_sound_worlds_are_recovered_and_confirmed(kind):
     assert confirmed == right >= 0.8 * edges
 
 
+@pytest.mark.slow
 def test_confirmed_arrows_stay_right_where_assumptions_fail():
     flaws = [{"kind": kind} for kind in MISFITS] + [
         {"hidden": 2},

@@ -88,6 +88,7 @@ def test_two_effects_of_one_step_do_not_confirm_each_other(rng):
     assert not any(learned(rows, {"shift": 1}).confirmed[1:].any() for _ in range(8))
 
 
+@pytest.mark.slow
 def test_random_worlds_of_sensors_and_hard_mechanisms(rng):
     worlds = [make(rng) for make in (flaws.proxies, flaws.hard_mechanisms) for _ in range(8)]
     found = [(crl.learn_graph(w.train, w.episodes).confirmed, w.adjacency) for w in worlds]

@@ -28,6 +28,7 @@ def evidence(model, word):
     return model.checks["evidence"].str.contains(word, regex=False).sum()
 
 
+@pytest.mark.slow
 def test_the_promise_on_a_slice_of_random_worlds():
     table = pd.DataFrame(map(trials.judge, range(80)))
     sound = table[~table["broken"]]
@@ -98,6 +99,7 @@ def test_sizes_that_are_too_high_give_the_true_latents_and_spare_codes(dim, degr
     assert model.decode(model.encode(x)).shape == x.shape
 
 
+@pytest.mark.slow
 def test_when_no_polynomial_fits_it_says_so_and_gives_the_nearest():
     trial = world(dim=2)
     trial.warp = lambda x: np.tanh(x / 3)

@@ -40,6 +40,7 @@ def test_the_sizes_are_found_with_fewer_columns_than_monomials(plant, dim, degre
     ("scm", "dim", "degree", "columns"),
     [("uniform", 4, 2, 12), ("curved", 3, 3, 15), ("curved", 2, 3, 7), ("mixture", 3, 2, 7)],
 )
+@pytest.mark.slow
 def test_few_columns_and_no_sizes_give_no_false_claim(scm, dim, degree, columns):
     sizes = {"latent_dim": dim, "degree": degree, "observation_dim": columns}
     data, truth = crl.simulate(crl.IdentifyConfig(seed=50, scm=scm, **sizes))

@@ -69,6 +69,7 @@ def test_a_do_that_is_too_bent_to_be_flat_counts_against_a_linear_decoder(name, 
         assert not wrong_claims(crl.learn_latents(x, conditions, latent_dim=2, degree=1), x, z)
 
 
+@pytest.mark.slow
 def test_a_polynomial_that_only_approximates_the_decoder_gives_no_wrong_claim():
     for seed in range(3):
         z, x, conditions = sensors("saturating", 8, seed)

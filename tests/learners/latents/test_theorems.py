@@ -98,6 +98,7 @@ def test_the_box_around_curved_supports_is_no_larger_than_the_latents_own(dim, s
     assert not model.identified.any()
 
 
+@pytest.mark.slow
 def test_heavy_tails_do_not_trap_a_sparse_quartic():
     sparse = {"degree": 4, "decoder": "sparse", "observation_dim": 10, "scm": "dense"}
     assert min(numbers(**sparse, seed=seed)["r2"] for seed in range(15)) >= 0.999
