@@ -7,7 +7,7 @@ READY := .venv/.ready
 setup: $(READY)
 
 $(READY): pyproject.toml requirements.txt
-	$(PYTHON) -m crl_ui.platforms
+	$(PYTHON) -m crl_ui.platform_check
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt -e ".[dev]"
 	touch $@

@@ -3,14 +3,14 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from crl_ui.layout.failure import show_failure
-from crl_ui.layout.scripts import Scripts
+from crl_ui.layout.components import Scripts
+from crl_ui.layout.error_page import show_failure
 from crl_ui.startup import check_settings, lifespan
-from crl_ui.state.browsers import BrowserCookie
-from crl_ui.state.crowd import my_turn
+from crl_ui.state.browser_cookie import BrowserCookie
 from crl_ui.state.navigation import run_current_page
-from crl_ui.teaching.links import StepLinks
-from crl_ui.uploads.door import UploadDoor
+from crl_ui.state.waiting_line import my_turn
+from crl_ui.teaching.step_links import StepLinks
+from crl_ui.uploads.upload_limits import UploadLimits
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ app = st.App(
     main,
     lifespan=lifespan,
     on_script_error=show_failure,
-    middleware=[Middleware(each) for each in (Scripts, BrowserCookie, StepLinks, UploadDoor)],
+    middleware=[Middleware(each) for each in (Scripts, BrowserCookie, StepLinks, UploadLimits)],
 )
 
 if __name__ == "__main__":

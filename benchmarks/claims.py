@@ -6,7 +6,7 @@ import pandas as pd
 import crl_core as crl
 from benchmarks import trials
 from benchmarks.report import fresh_seed, timed
-from crl_core.learners.latents.hull import log_volume
+from crl_core.learners.latents.alignment.support import log_volume
 from crl_core.polynomials import monomial_count
 
 

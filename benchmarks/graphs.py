@@ -14,7 +14,7 @@ import crl_core as crl
 from benchmarks.flaws import KINDS
 from benchmarks.networks import sample
 from benchmarks.report import fresh_seed, timed
-from crl_core.scoring import shd
+from crl_core.evaluation.scores import shd
 from crl_core.threads import one_thread
 
 PEER_SECONDS = 150

@@ -7,7 +7,7 @@ import numpy as np
 import crl_core as crl
 from benchmarks.report import fresh_seed, timed
 from crl_core.experiments.paper_tables import PAPER_SCMS
-from crl_core.worlds.graphs import SHAPES
+from crl_core.worlds.random_graphs import SHAPES
 
 
 def runs(count, kind, vary=None, **settings):

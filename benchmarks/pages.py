@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.report import fresh_seed
 from benchmarks.server import CHART, IDLE, chromium, running
 from benchmarks.visitor import visitor
-from crl_ui.catalogue import HOME, PAGES
+from crl_ui.page_list import HOME, PAGES
 
 EXPERIMENTS = {name: entry.config for name, entry in PAGES.items() if entry.config}
 # The largest settings that each view accepts, where every control at its top would be refused.

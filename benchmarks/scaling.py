@@ -5,7 +5,7 @@ import numpy as np
 import crl_core as crl
 from benchmarks.library import graph_world, learn
 from benchmarks.report import fresh_seed, timed
-from crl_core.worlds.scenes import ball_world, do_values
+from crl_core.worlds.ball_scenes import ball_world, do_values
 
 WORLD = "a = uniform(-1, 1); b = a^2 + normal(0, 0.3); c = tanh(a - b) + uniform(-0.2, 0.2)"
 

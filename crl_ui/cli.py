@@ -2,9 +2,9 @@
 
 import sys
 
-from crl_ui.site import ROOT
+from crl_ui.paths import ROOT
 lazy from crl_ui import reproduce
-lazy from crl_ui.internals import serve
+lazy from crl_ui.streamlit_internals import serve
 
 USAGE = """usage: crl-lab [STREAMLIT FLAGS]   start the app, for example with --server.port 8600
        crl-lab reproduce [-h]      rerun both papers' experiments and write a CSV"""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crl_core.configs.base import Config
-from crl_core.experiments.result import Tables, stacked
+from crl_core.evaluation.result import Tables, stacked
 
 
 def config_code(config: Config, *, every: bool = False) -> str:

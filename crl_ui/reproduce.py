@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from crl_core.experiments.paper_tables import TABLES, Cell
-from crl_core.experiments.sweeps import plan, run_trials
+from crl_core.execution.sweep import plan, run_trials
+from crl_core.experiments.paper_tables import TABLES, PaperCell
 from crl_ui.backend.service import scheduler, worker_count
 from crl_ui.state.url import to_query
 
@@ -31,7 +31,7 @@ COLUMNS = [
 ]
 
 
-def link(cell: Cell) -> str:
+def link(cell: PaperCell) -> str:
     return f"{cell.config.page}?{urlencode(to_query(cell.config))}"
 
 

@@ -7,15 +7,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from time import sleep
 
-from crl_core.experiments import idea
+from crl_core.experiments import home_diagram
 from crl_core.threads import one_thread
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.service import shared_jobs, shared_sweeper, upload_megabytes, worker_count
-from crl_ui.catalogue import PAGES
 from crl_ui.comparing.examples import DEFAULT
-from crl_ui.internals import never_look_up_the_public_address
-from crl_ui.uploads.door import clear_departed
+from crl_ui.page_list import PAGES
+from crl_ui.streamlit_internals import never_look_up_the_public_address
+from crl_ui.uploads.upload_limits import clear_departed
 lazy from crl_ui.comparing import sweep_view
 
 HEAD_START = 4  # seconds in which a browser on the same machine has the cores to itself
@@ -33,7 +33,7 @@ def check_settings() -> None:
 def _warm_up(jobs: Jobs) -> None:
     # A failure is logged, and the first visitor will try again. A shutdown ends this too.
     with suppress(JobError, RuntimeError):
-        jobs.keep(idea.CONFIG, jobs.result(idea.CONFIG))
+        jobs.keep(home_diagram.CONFIG, jobs.result(home_diagram.CONFIG))
         sleep(HEAD_START)
         for config in (entry.opening for entry in PAGES.values() if entry.config):
             jobs.keep(config, jobs.result(config))

@@ -1,20 +1,20 @@
 import streamlit as st
 
 from crl_core import AdaptationConfig
-from crl_core.experiments.adaptation.bayes import Shift
-from crl_core.experiments.adaptation.belief import Belief
-from crl_core.experiments.adaptation.fit import Fit
-from crl_core.experiments.adaptation.gradients import Gradients
-from crl_core.experiments.adaptation.race import Race
+from crl_core.experiments.adaptation.belief import BeliefResult
+from crl_core.experiments.adaptation.equal_fit import EqualFitResult
+from crl_core.experiments.adaptation.gradients import GradientsResult
+from crl_core.experiments.adaptation.race import RaceResult
+from crl_core.experiments.adaptation.shift import ShiftResult
 from crl_core.plots import adaptation as figures
-from crl_core.plots import race, sketches
-from crl_ui.layout import browser
-from crl_ui.layout.page import Page
+from crl_core.plots import draggable, race
+from crl_ui.layout import components
+from crl_ui.layout.experiment_page import ExperimentPage
 from crl_ui.state.navigation import opened
 
 asked, usual = opened(AdaptationConfig, st.query_params.to_dict())[0], AdaptationConfig()
 has_own_change = asked.drawn or (asked.cause, asked.mechanism) != (usual.cause, usual.mechanism)
-page = Page(
+page = ExperimentPage(
     AdaptationConfig,
     title="When the cause changes, the causal model adapts faster",
     lead=(
@@ -35,7 +35,7 @@ page = Page(
 with page.body:
     result = page.result()
     match result:
-        case Race():
+        case RaceResult():
             if has_own_change:
                 st.caption(
                     "This race runs the change that you made under “Change it yourself”."
@@ -61,22 +61,22 @@ with page.body:
                 **{key: chart for key, chart in race.workload(result).items() if key not in beside}
             )
             page.prose.say(result.workload)
-        case Fit():
+        case EqualFitResult():
             page.show([2, 1, 1], **figures.fit(result))
-        case Gradients():
+        case GradientsResult():
             *main, sampled = figures.gradients(result).items()
             page.show([3, 1], **dict(main))
             page.details()
             st.caption("Each gradient is per example that reaches its logit.")
             page.show(**dict([sampled]))
-        case Shift():
-            browser.sketch("bayes", sketches.bayes(result), page.config)
+        case ShiftResult():
+            components.sketch("bayes", draggable.bayes(result), page.config)
             page.details()
             st.caption(
                 "The numbers are made up, and in percent. A line marks where a bar was, and orange "
                 "that it has moved. The bars of A→B take a drag, or the arrow keys."
             )
-        case Belief():
+        case BeliefResult():
             page.show(**figures.belief(result))
             if page.config.worlds > 1:
                 st.caption(

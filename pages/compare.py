@@ -2,16 +2,16 @@ from functools import partial
 
 import streamlit as st
 
-from crl_ui.comparing import choices, side_by_side, sweep_view, tabs
+from crl_ui.comparing import side_by_side, sweep_controls, sweep_view, tabs
 from crl_ui.comparing.examples import DEFAULT, EXAMPLES
-from crl_ui.comparing.question import Question
+from crl_ui.comparing.sweep_request import SweepRequest
 from crl_ui.export import snippet
-from crl_ui.layout.canvas import Canvas
+from crl_ui.layout.frame import PageFrame
 from crl_ui.state.navigation import may_complete_the_url, remember_query
 from crl_ui.teaching import lessons
 
 place = lessons.entered("compare")
-page = Canvas()
+page = PageFrame()
 tab = tabs.current()
 question, notes = tabs.question()
 example = next((title for title, each in EXAMPLES.items() if each.question == question), None)
@@ -22,7 +22,7 @@ else:
     code, example, notes = snippet(*configs), None, notes + pair_notes
 query = tabs.query_of(tab)
 if may_complete_the_url():
-    choices.write_url(query)
+    sweep_controls.write_url(query)
 remember_query("compare", query)
 
 with st.container(key="notes"):
@@ -37,17 +37,17 @@ code_place = page.heading(
     examples=(
         list(EXAMPLES),
         example,
-        lambda title: choices.ask(EXAMPLES.get(title, DEFAULT).question),
+        lambda title: sweep_controls.ask(EXAMPLES.get(title, DEFAULT).question),
     ),
 )
 
 if tab == tabs.SWEEP:
     card, body = page.card_and_body()
     with card:
-        number_place = choices.draw(question)
+        number_place = sweep_controls.draw(question)
     with body:
         if place:
-            own = Question.from_query(place.step.query)[0]
+            own = SweepRequest.from_query(place.step.query)[0]
             with st.container(key="example"):
                 lessons.guide(
                     place, page.prose, partial(sweep_view.overall, own), moved=own != question

@@ -5,18 +5,18 @@ from contextlib import suppress
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from crl_core.data.files import sheet_names
-from crl_core.data.tables import FileFormat
-from crl_core.experiments.inquiry import QUESTIONS, answer, in_page_words
-from crl_core.experiments.overview import Overview, overview
-from crl_core.experiments.samples import sample_file
+from crl_core.analysis.analyse_table import QUESTIONS, answer, in_page_words
+from crl_core.analysis.example_tables import sample_file
+from crl_core.analysis.table_summary import TableSummary, overview
+from crl_core.data.files.opening import sheet_names
+from crl_core.data.files.table import FileFormat
 from crl_ui.backend.errors import JobError
-from crl_ui.backend.shelf import Table
-from crl_ui.layout import plain
-from crl_ui.layout.canvas import Canvas
+from crl_ui.backend.upload_store import StoredUpload
+from crl_ui.layout import safe_text
+from crl_ui.layout.frame import PageFrame
 from crl_ui.state.controls import view_tabs
 from crl_ui.state.navigation import remember_query
-from crl_ui.uploads import picking, report, source, takeaway
+from crl_ui.uploads import column_controls, downloads, report, source
 
 
 def ask(question: str) -> None:
@@ -35,20 +35,20 @@ def show_reading(used: FileFormat | None, notes: Sequence[str]) -> None:
             if own.names[0].lower().endswith(".xlsx"):
                 with suppress(JobError):
                     sheets = source.computed(own, sheet_names, doing="Opening it", light=True)
-            picking.format_controls(own, used, sheets)
+            column_controls.format_controls(own, used, sheets)
         report.notes(notes)
 
 
-def first_look(table: Table) -> Overview | None:
+def first_look(table: StoredUpload) -> TableSummary | None:
     condition = table.choices.get("condition")
     keys = None if condition is None else tuple(condition)
     try:
-        options = picking.read_options(table)
+        options = column_controls.read_options(table)
         return source.computed(
             table, overview, options, keys, doing="Reading the table", light=True
         )
     except JobError as error:
-        plain.notice("error", "This file could not be read.", in_page_words(str(error)))
+        safe_text.notice("error", "This file could not be read.", in_page_words(str(error)))
     show_reading(None, ())
     return None
 
@@ -76,7 +76,7 @@ def explain_example(question: str) -> None:
 
 
 def analyse(
-    page: Canvas, question: str, card: DeltaGenerator, code_place: DeltaGenerator | None
+    page: PageFrame, question: str, card: DeltaGenerator, code_place: DeltaGenerator | None
 ) -> None:
     own = source.uploaded()
     table = own or source.example(question)
@@ -86,9 +86,9 @@ def analyse(
         question = own.choices.get("question") or own.results.setdefault("guess", seen.question)
     view_tabs("data", QUESTIONS, question, ask)
     with card:
-        asked = picking.inquiry(table, seen, question)
+        asked = column_controls.inquiry(table, seen, question)
     if own:
-        plain.lines([("side", "Your table.", report.summary(table, seen, asked))])
+        safe_text.lines([("side", "Your table.", report.summary(table, seen, asked))])
     else:
         introduce_example(question)
     place, found, problem = st.container(gap="xsmall"), None, in_page_words(seen.problem)
@@ -99,21 +99,21 @@ def analyse(
             except JobError as error:
                 problem = in_page_words(str(error))
     if not asked or not found:
-        plain.notice("error", "The table cannot be used like this.", problem)
+        safe_text.notice("error", "The table cannot be used like this.", problem)
         show_reading(seen.file_format, seen.notes)
         report.preview(seen, unfolded=True)
         return
 
-    code = takeaway.snippet(table.names, seen, asked)
+    code = downloads.snippet(table.names, seen, asked)
     if code_place:
         code_place.code(code, language="python")
     with place:
-        plain.notice(found.tone, found.head, found.text)
+        safe_text.notice(found.tone, found.head, found.text)
         if own and (left_out := report.left_out(found.notes)):
-            plain.lines([("side", "", left_out)])
+            safe_text.lines([("side", "", left_out)])
         report.charts(page, found)
     page.details()
-    report.downloads(table, asked, found, code)
+    report.download_buttons(table, asked, found, code)
     report.checks(found)
     show_reading(seen.file_format, found.notes)
     report.preview(seen, unfolded=bool(own))
@@ -121,7 +121,7 @@ def analyse(
         explain_example(question)
 
 
-page = Canvas()
+page = PageFrame()
 page.tables = None  # a visitor's results are never put at an address
 asked_in_link = st.query_params.get("question", "").strip().lower()
 question = asked_in_link if asked_in_link in QUESTIONS else "latents"

@@ -1,13 +1,13 @@
 import streamlit as st
 
 from crl_core import GraphConfig
-from crl_core.experiments.discovery import WHAT_CONFIRMED_ASSUMES, Discovery
-from crl_core.experiments.graph.experiment import Estimator
-from crl_core.experiments.graph.result import LearnedGraph
+from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES, GraphRecovery
+from crl_core.experiments.graph.experiment import EstimatorResult
+from crl_core.experiments.graph.result import GraphResult
 from crl_core.plots import graph as figures
-from crl_ui.layout.page import Page
+from crl_ui.layout.experiment_page import ExperimentPage
 
-page = Page(
+page = ExperimentPage(
     GraphConfig,
     title="Many small changes reveal a whole graph",
     lead=(
@@ -19,16 +19,16 @@ page = Page(
 
 with page.body:
     result = page.result()
-    if isinstance(result, LearnedGraph):
+    if isinstance(result, GraphResult):
         history = figures.history(result)
         page.show([3, 3, 4], **figures.learning(result), beliefs=history["beliefs"])
         page.details()
         if result.statuses:
             st.caption(WHAT_CONFIRMED_ASSUMES)
         page.show(shd=history["shd"])
-    elif isinstance(result, Discovery):
+    elif isinstance(result, GraphRecovery):
         page.show(**figures.graphs(result))
-    elif isinstance(result, Estimator):
+    elif isinstance(result, EstimatorResult):
         page.show(**figures.estimator(result))
     page.details()
 

@@ -1,37 +1,37 @@
 import streamlit as st
 
 from crl_core import AdaptationConfig
-from crl_core.experiments import idea
-from crl_core.experiments.adaptation.race import Race
-from crl_core.experiments.identify.result import Identification
-from crl_core.experiments.result import summary
-from crl_core.plots import race, sketches
-from crl_ui.catalogue import HOME, PAGES, groups
+from crl_core.evaluation.result import summary
+from crl_core.experiments import home_diagram
+from crl_core.experiments.adaptation.race import RaceResult
+from crl_core.experiments.identify.result import IdentifyResult
+from crl_core.plots import draggable, race
 from crl_ui.export import snippet
-from crl_ui.layout import browser
-from crl_ui.layout.canvas import Canvas
+from crl_ui.layout import components
+from crl_ui.layout.frame import PageFrame
 from crl_ui.layout.waiting import fetch
+from crl_ui.page_list import HOME, PAGES, groups
 from crl_ui.state.navigation import link
 from crl_ui.teaching import content, lessons
 from crl_ui.teaching.prose import report
 
 place = lessons.entered(HOME)
-page, pair = Canvas(), AdaptationConfig()
+page, pair = PageFrame(), AdaptationConfig()
 page.heading(
     "Find the hidden causes behind data",
     "Knock out one gene, or let a robot push one block, and thousands of measurements move at "
     "once. "
     "That one hidden cause changed is the clue that can untangle them all.",
     place.frame if place else {},
-    snippet(idea.CONFIG, pair),
+    snippet(home_diagram.CONFIG, pair),
 )
 
-found = fetch(idea.CONFIG)
-assert isinstance(found, Identification)
+found = fetch(home_diagram.CONFIG)
+assert isinstance(found, IdentifyResult)
 if place:
     with st.container(key="example"):
         lessons.guide(place, page.prose, found.numbers, moved=False)
-browser.mount("idea", sketches.idea(found))
+components.mount("idea", draggable.idea(found))
 page.formula, page.tables = "do", found.tables
 if not place:
     page.prose.say(
@@ -54,7 +54,7 @@ page.details()
 chart, words = st.container(border=True).columns([3, 2], gap="large", vertical_alignment="center")
 with chart:
     raced = fetch(pair)
-    assert isinstance(raced, Race)
+    assert isinstance(raced, RaceResult)
     page.show(race=race.curves(raced, height=290))
 with words:
     st.subheader("Then find the arrows", anchor=False)

@@ -1,20 +1,20 @@
 import streamlit as st
 
 from crl_core import IdentifyConfig
-from crl_core.experiments.identify.approximation import Approximation
-from crl_core.experiments.identify.bending import Bend
-from crl_core.experiments.identify.result import Identification
-from crl_core.experiments.identify.watching import Film
-from crl_core.experiments.recovery import Recovery
-from crl_core.experiments.wording import agreeing
-from crl_core.plots import film, sketches
+from crl_core.evaluation.latent_recovery import LatentRecovery
+from crl_core.evaluation.wording import agreeing
+from crl_core.experiments.identify.approximation import ApproximationResult
+from crl_core.experiments.identify.bend import BendResult
+from crl_core.experiments.identify.result import IdentifyResult
+from crl_core.experiments.identify.watch import WatchResult
+from crl_core.plots import draggable, latent_grid
 from crl_core.plots import identify as figures
 from crl_core.plots.training import loss_curves
-from crl_ui.layout import browser
-from crl_ui.layout.page import Page
+from crl_ui.layout import components
+from crl_ui.layout.experiment_page import ExperimentPage
 lazy from crl_core.plots.sweeps import approximation
 
-page = Page(
+page = ExperimentPage(
     IdentifyConfig,
     title="One intervention pins down one hidden cause",
     lead=(
@@ -36,15 +36,15 @@ config = page.config
 
 with page.body:
     result = page.result()
-    if isinstance(result, Bend):
-        browser.sketch("bend", sketches.bend(result), config)
+    if isinstance(result, BendResult):
+        components.sketch("bend", draggable.bend(result), config)
         page.details()
         st.caption(
             "The best decoder is fitted afresh at every move, and scored on the grid. Raise "
             "“Learned degree” to see a spare degree hide the bend."
         )
-    elif isinstance(result, Film):
-        page.show([3, 4, 3], **film.film(result))
+    elif isinstance(result, WatchResult):
+        page.show([3, 4, 3], **latent_grid.film(result))
         page.details()
         start = "It starts at random, where the usual run starts from a good guess. " * (
             config.method == "fast"
@@ -57,7 +57,7 @@ with page.body:
             "Each alignment is one step, shown as a turn."
         )
         page.checks(result)
-    elif isinstance(result, Identification):
+    elif isinstance(result, IdentifyResult):
         page.show(**figures.story(result))
         training = result.training
         page.metrics(
@@ -110,12 +110,12 @@ with page.body:
             f"{len(training.curves)} {'start' if len(training.curves) == 1 else 'starts'}, judged "
             "by held-out reconstruction alone."
         )
-    elif isinstance(result, Recovery):
+    elif isinstance(result, LatentRecovery):
         page.show(**figures.story(result))
         page.details()
         page.show(**figures.matchings(result), graph=figures.graph(result))
         st.caption("Frames mark the best one-to-one matching. Squares are intervened on.")
-    elif isinstance(result, Approximation):
+    elif isinstance(result, ApproximationResult):
         page.show(**approximation(result))
         page.details()
 

@@ -1,15 +1,15 @@
 import streamlit as st
 
 from crl_core import ImagesConfig
-from crl_core.experiments.images import ImageRun
+from crl_core.experiments.images import ImagesResult
 from crl_core.plots import images as figures
-from crl_ui import shipped
-from crl_ui.layout.page import Page
+from crl_ui import shipped_results
+from crl_ui.layout.experiment_page import ExperimentPage
 from crl_ui.state.controls import control
 
 BOUND = ("epsilon", "delta", "curvature", "density")
 
-page = Page(
+page = ExperimentPage(
     ImagesConfig,
     title="From pixels, one do-value is not enough",
     lead=(
@@ -23,7 +23,7 @@ config = page.config
 
 with page.body:
     result = page.result()
-    assert isinstance(result, ImageRun)
+    assert isinstance(result, ImagesResult)
     if config.view == "move":
         page.show(moving=figures.moving(result))
     elif config.view == "codes":
@@ -36,8 +36,8 @@ with page.body:
             page.show(**{key: figure})
     elif config.view == "count":
         ours, theirs = (
-            shipped.rows(table, "images", config.mechanism)
-            for table in (shipped.measured(), shipped.published())
+            shipped_results.rows(table, "images", config.mechanism)
+            for table in (shipped_results.measured(), shipped_results.published())
         )
         page.show(by_count=figures.by_count(result, ours, theirs))
         told = "This run is told them too." if config.told else "This run is not told them."

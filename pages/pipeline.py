@@ -1,12 +1,12 @@
 import streamlit as st
 
 from crl_core import PipelineConfig
-from crl_core.experiments.discovery import WHAT_CONFIRMED_ASSUMES
-from crl_core.experiments.pipeline import Pipeline
+from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
+from crl_core.experiments.pipeline import PipelineResult
 from crl_core.plots import pipeline as figures
-from crl_ui.layout.page import Page
+from crl_ui.layout.experiment_page import ExperimentPage
 
-page = Page(
+page = ExperimentPage(
     PipelineConfig,
     title="From raw observations to a causal graph",
     lead=(
@@ -18,7 +18,7 @@ page = Page(
 
 with page.body:
     result = page.result()
-    assert isinstance(result, Pipeline)
+    assert isinstance(result, PipelineResult)
     page.show([4, 5, 4, 4], **figures.stages(result))
     if result.race is not None:
         page.show(race=figures.race(result.race))

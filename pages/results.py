@@ -1,10 +1,10 @@
 import streamlit as st
 
-from crl_core.experiments.result import Verdict
-from crl_ui import result_tables as figures
-from crl_ui import shipped
-from crl_ui.layout.canvas import Canvas
+from crl_core.evaluation.result import Verdict
+from crl_ui import shipped_results
+from crl_ui import shipped_results as figures
 from crl_ui.layout.draw import draw_verdict
+from crl_ui.layout.frame import PageFrame
 
 SNIPPET = """import crl_core as crl
 
@@ -22,8 +22,8 @@ SECTIONS = {
     "rotation": ("Rotation", "Mechanism", "Hidden rotation", "We hold no published figure."),
 }
 
-page = Canvas()
-ours = shipped.measured()
+page = PageFrame()
+ours = shipped_results.measured()
 page.tables = figures.export
 page.heading(
     "Our numbers beside the papers'",

@@ -1,9 +1,9 @@
 from crl_core import RotationConfig
-from crl_core.experiments.rotation import Rotation
+from crl_core.experiments.rotation import RotationResult
 from crl_core.plots import rotation as figures
-from crl_ui.layout.page import Page
+from crl_ui.layout.experiment_page import ExperimentPage
 
-page = Page(
+page = ExperimentPage(
     RotationConfig,
     title="The same regret finds the right variables",
     lead=(
@@ -15,7 +15,7 @@ page = Page(
 
 with page.body:
     result = page.result()
-    assert isinstance(result, Rotation)
+    assert isinstance(result, RotationResult)
     views = figures.three_views(result)
     page.show(
         [3, 3, 4],

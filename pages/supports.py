@@ -1,15 +1,15 @@
 import streamlit as st
 
 from crl_core import SupportsConfig
-from crl_core.experiments.supports.drawn import Drawn
-from crl_core.experiments.supports.result import Supports
-from crl_core.plots import drawn
+from crl_core.experiments.supports.drawn import DrawnSupportResult
+from crl_core.experiments.supports.result import SupportsResult
+from crl_core.plots import supports
 from crl_core.plots import supports as figures
-from crl_ui.layout import browser
-from crl_ui.layout.page import Page
+from crl_ui.layout import components
+from crl_ui.layout.experiment_page import ExperimentPage
 from crl_ui.state.navigation import presenting
 
-page = Page(
+page = ExperimentPage(
     SupportsConfig,
     title="An intervention changes the shape of the data",
     lead=(
@@ -23,9 +23,9 @@ config = page.config
 
 with page.body:
     result = page.result()
-    assert isinstance(result, Supports | Drawn)
-    if isinstance(result, Drawn):
-        browser.sketch("paint", drawn.for_browser(result), config)
+    assert isinstance(result, SupportsResult | DrawnSupportResult)
+    if isinstance(result, DrawnSupportResult):
+        components.sketch("paint", supports.for_browser(result), config)
         page.details()
         st.caption(
             "Grey is the product of the two supports, and red the gap from it to the drawing. A "
@@ -33,7 +33,7 @@ with page.body:
             "keyboard, arrows move, space flips a cell, and shift with an arrow draws."
         )
     elif result.unmixing:
-        browser.mount("unmix", figures.unmixing_data(result))
+        components.mount("unmix", figures.unmixing_data(result))
         page.details()
         if len(result.names) > 2:
             st.caption(

@@ -6,12 +6,12 @@ import pytest
 
 import crl_core as crl
 from crl_core.experiments.base import refusal
-from crl_core.worlds import functions
-from crl_ui.catalogue import HOME, PAGES
-from crl_ui.site import ROOT
+from crl_core.worlds.equations import functions
+from crl_ui.page_list import HOME, PAGES
+from crl_ui.paths import ROOT
 from crl_ui.state.url import from_query
 from crl_ui.teaching import content
-from crl_ui.teaching.places import place_in
+from crl_ui.teaching.progress import place_in
 
 TEACHING = (ROOT / "docs/teaching.md").read_text("utf-8")
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crl_ui.site import ROOT
+from crl_ui.paths import ROOT
 
 HOMEWORK = sorted((ROOT / "notebooks").glob("*.ipynb"))
 

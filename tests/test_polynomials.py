@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from crl_core.learners.latents.linear_encoder import reconstruction_loss
-from crl_core.learners.latents.starts import row_weights
+from crl_core.learners.latents.autoencoder.linear_encoder import reconstruction_loss, row_weights
 from crl_core.polynomials import Polynomial, monomial_count, monomials
 
 

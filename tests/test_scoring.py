@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.scoring import affine_r2, block_overlap, mixing_shares, nonlinear_size, shd
+from crl_core.evaluation.scores import affine_r2, block_overlap, mixing_shares, nonlinear_size, shd
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from crl_core.configs.base import Config, Setting
 from crl_core.data.conditions import MAX_CONDITIONS
-from crl_core.learners.updates import UPDATES
-from crl_core.worlds import weather
+from crl_core.learners.meta_transfer.factorisations import UPDATES
+from crl_core.worlds import pairs
 
 
 def _racing(config: AdaptationConfig) -> bool:
@@ -28,7 +28,7 @@ def _random_tables(config: AdaptationConfig) -> bool:
 
 
 def _weights(label: str, rows: int) -> Setting:
-    check = partial(weather.table, rows=rows)
+    check = partial(pairs.table, rows=rows)
     return Setting(label, "After the change, in percent.", high=100, check=check, applies=_by_hand)
 
 
@@ -111,10 +111,8 @@ class AdaptationConfig(Config):
             applies=_racing,
         ),
     ] = False
-    cause: Annotated[str, _weights("P(altitude)", 1)] = weather.MOVED_UPHILL
-    mechanism: Annotated[str, _weights("P(temperature | altitude)", weather.SIZE)] = (
-        weather.MECHANISM
-    )
+    cause: Annotated[str, _weights("P(altitude)", 1)] = pairs.MOVED_UPHILL
+    mechanism: Annotated[str, _weights("P(temperature | altitude)", pairs.SIZE)] = pairs.MECHANISM
     batch_size: Annotated[
         int,
         Setting(
@@ -193,4 +191,4 @@ class AdaptationConfig(Config):
     @property
     def size(self) -> int:
         """How many values A and B each take."""
-        return weather.SIZE if _by_hand(self) else self.categories
+        return pairs.SIZE if _by_hand(self) else self.categories

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from crl_core.data.spelling import listed, suggestion
+from crl_core.formatting import listed, suggestion
 
 Values = Mapping[str, Any]
 

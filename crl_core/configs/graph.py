@@ -5,10 +5,10 @@ from typing import Annotated
 
 from crl_core.configs import shared
 from crl_core.configs.base import Setting
-from crl_core.configs.own import WorldConfig, built_in, counter, usual_changes
+from crl_core.configs.shared import WorldConfig, built_in, counter, usual_changes
 from crl_core.learners.catalogue import labels
-from crl_core.learners.graphs.slides import MAX_SAMPLES
-from crl_core.worlds.graphs import KINDS, SHAPES
+from crl_core.learners.meta_transfer.independent_edges import MAX_SAMPLES
+from crl_core.worlds.random_graphs import KINDS, SHAPES
 
 _count = counter("variables")
 

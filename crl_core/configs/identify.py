@@ -7,7 +7,7 @@ from pydantic import Field
 
 from crl_core.configs import shared
 from crl_core.configs.base import Setting, Values
-from crl_core.configs.own import WorldConfig, usual_changes
+from crl_core.configs.shared import WorldConfig, usual_changes
 from crl_core.learners.catalogue import labels
 from crl_core.learners.latents.learn import MAX_COLUMNS, MAX_EPOCHS
 from crl_core.learners.latents.methods import METHODS

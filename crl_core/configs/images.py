@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from crl_core.configs.base import Config, Setting
-from crl_core.learners.latents.frames import CELLS
-from crl_core.worlds.scenes import COORDINATES, MECHANISMS
+from crl_core.learners.images.preprocessing import CELLS
+from crl_core.worlds.ball_scenes import COORDINATES, MECHANISMS
 
 
 def _bound_setting(label: str, meaning: str, low: float, high: float, step: float) -> Setting:

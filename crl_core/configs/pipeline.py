@@ -5,8 +5,8 @@ from typing import Annotated
 
 from crl_core.configs import shared
 from crl_core.configs.base import Setting
-from crl_core.configs.own import WorldConfig, built_in
-from crl_core.worlds.graphs import SHAPES
+from crl_core.configs.shared import WorldConfig, built_in
+from crl_core.worlds.random_graphs import SHAPES
 
 
 def _with_do(config: PipelineConfig) -> bool:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from crl_core.configs import shared
 from crl_core.configs.base import Setting
-from crl_core.configs.own import WorldConfig, typed_lines, usual_changes
-from crl_core.worlds.drawings import REACH, SIDE, painted
+from crl_core.configs.shared import WorldConfig, typed_lines, usual_changes
+from crl_core.worlds.drawn_support import REACH, SIDE, painted
 
 
 def _drawing(config: SupportsConfig) -> bool:

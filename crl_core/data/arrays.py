@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from crl_core.data.spelling import listed
+from crl_core.formatting import listed
 
 Array = NDArray[Any]
 Rng = np.random.Generator

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
-from crl_core.data.cells import folded, is_genotype, spelling
-from crl_core.data.columns import refuse_twins, require
-from crl_core.data.numerals import read_numbers
-from crl_core.data.spelling import listed, suggestion
+from crl_core.data.cell_values import folded, is_genotype, spelling
+from crl_core.data.column_matching import refuse_twins, require
+from crl_core.data.number_parsing import read_numbers
+from crl_core.formatting import listed, suggestion
 
 MAX_CONDITIONS = 20_000
 

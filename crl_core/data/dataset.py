@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from functools import cache
+from itertools import product
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -10,12 +12,14 @@ from numpy.typing import ArrayLike
 from pandas.api.typing import DataFrameGroupBy
 
 from crl_core.data.arrays import Array, numeric, sized
-from crl_core.data.columns import Columns, is_named, refuse_twins, select
+from crl_core.data.cell_values import complete_rows, with_gaps
+from crl_core.data.column_matching import Columns, is_named, refuse_twins, select
 from crl_core.data.conditions import renumbered, split
-from crl_core.data.gaps import complete_rows, with_gaps
-from crl_core.data.spelling import listed
+from crl_core.formatting import listed
 
 Conditions = Mapping[str, ArrayLike] | Iterable[ArrayLike]
+
+Pin = tuple[int, float | None]  # a latent's index, and its do-value if the learner is told
 
 
 class Dataset:
@@ -222,3 +226,34 @@ def _by_name(conditions: Conditions) -> Mapping[str, ArrayLike]:
     if isinstance(conditions, pd.DataFrame):
         raise ValueError("Give a list with one table for each condition, and not a single table")
     return {f"condition {index + 1}": rows for index, rows in enumerate(conditions)}
+
+
+@cache
+def pixel_names(shape: tuple[int, ...]) -> pd.Index[str]:
+    places = product(range(shape[0]), range(shape[1]), "rgb")
+    return pd.Index([f"{colour}_{row}_{column}" for row, column, colour in places])
+
+
+def as_frames(rows: ArrayLike, shape: tuple[int, ...], what: str) -> Array:
+    """Rows of a table of pixels as `(rows, H, W, 3)`. Anything else is left as it is."""
+    if isinstance(rows, pd.DataFrame) and is_named(rows):
+        rows = select(rows, pixel_names(shape), what)
+    array = np.asarray(rows)
+    return array.reshape(-1, *shape) if array.shape[1:] == (np.prod(shape),) else array
+
+
+class ImageDataset(Dataset):
+    """One column per pixel and colour. `pins` says which latent each condition holds still."""
+
+    def __init__(
+        self, baseline: Array, conditions: Mapping[str, Array], pins: Mapping[str, Pin]
+    ) -> None:
+        self.frame_shape, self.pins = baseline.shape[1:], dict(pins)
+        super().__init__(
+            baseline.reshape(len(baseline), -1),
+            {name: frames.reshape(len(frames), -1) for name, frames in conditions.items()},
+            names=pixel_names(self.frame_shape),
+        )
+
+    def frames(self, rows: ArrayLike) -> Array:
+        return as_frames(rows, self.frame_shape, "rows")

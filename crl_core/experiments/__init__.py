@@ -3,8 +3,10 @@
 Importing an experiment's module lists it under its config.
 """
 
-from crl_core.experiments import images, pipeline, rotation  # noqa: F401
-from crl_core.experiments.adaptation import bayes, belief, fit, gradients, race  # noqa: F401
-from crl_core.experiments.graph import experiment as _graph  # noqa: F401
-from crl_core.experiments.identify import approximation, bending, watching  # noqa: F401
-from crl_core.experiments.supports import drawn, experiment  # noqa: F401
+# ruff: noqa: F401
+
+from crl_core.experiments import images, pipeline, rotation
+from crl_core.experiments.adaptation import belief, equal_fit, gradients, race, shift
+from crl_core.experiments.graph import experiment as graph_experiment
+from crl_core.experiments.identify import approximation, bend, watch
+from crl_core.experiments.supports import drawn, experiment

@@ -9,18 +9,18 @@ import pandas as pd
 
 from crl_core.configs.images import ImagesConfig
 from crl_core.data.arrays import Array, random_stream, standardise
-from crl_core.data.pictures import Pictures
-from crl_core.data.spelling import subscript
-from crl_core.experiments import streams
+from crl_core.data.dataset import ImageDataset
+from crl_core.evaluation.result import CodeClaims, Result, Tables, Verdict, code_names, tidy
+from crl_core.evaluation.scores import correlations, mcc
+from crl_core.evaluation.wording import advice, agreeing
+from crl_core.experiments import seeds
 from crl_core.experiments.base import Experiment, serves
-from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict, code_names, tidy
-from crl_core.experiments.wording import advice, agreeing
+from crl_core.formatting import subscript
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
-from crl_core.learners.latents.images import ImageModel, learn_image_latents
+from crl_core.learners.images.learn import ImageModel, learn_image_latents
 from crl_core.polynomials import Polynomial
-from crl_core.scoring import correlations, mcc
-from crl_core.worlds.scenes import COORDINATES, SUPPORT, ball_world, do_values
+from crl_core.worlds.ball_scenes import COORDINATES, SUPPORT, ball_world, do_values
 from crl_core.worlds.world import Draw, Truth, World
 
 OBSERVED_FRAMES, FRAMES_PER_LATENT, TEST_FRAMES = 3_000, 2_250, 1_000
@@ -32,7 +32,7 @@ RESPONDS = 0.05  # a code responds if it travels this share of the way of the on
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class ImageRun(Result):
+class ImagesResult(Result):
     config: ImagesConfig
     do_values: Array
     latents: Array  # (rows, 4), held out
@@ -147,27 +147,27 @@ def interventions_needed(epsilon: float, delta: float, curvature: float, density
 
 
 @serves(ImagesConfig)
-class Watch(Experiment[ImagesConfig]):
+class ImagesExperiment(Experiment[ImagesConfig]):
     own, tasks = "images", ("images", "latents")
     recovered_from = STRAIGHT
 
-    def simulate(self) -> tuple[Pictures, Truth]:
+    def simulate(self) -> tuple[ImageDataset, Truth]:
         config, world = self.config, self.world
         rng, rows = random_stream(config.seed, 1), FRAMES_PER_LATENT // config.do_values
-        baseline, pins = streams.draw(world, OBSERVED_FRAMES, rng), {}
+        baseline, pins = seeds.draw(world, OBSERVED_FRAMES, rng), {}
         conditions: dict[str, Draw] = {}
         for latent, coordinate in enumerate(world.names):
             for value in do_values(config.do_values).tolist():
                 name = f"intervention {len(conditions) + 1}"
-                conditions[name] = streams.draw(world, rows, rng, f"{coordinate} = {value}")
+                conditions[name] = seeds.draw(world, rows, rng, f"{coordinate} = {value}")
                 pins[name] = (latent, value if config.told else None)
         data, truth = world.bundle(baseline, conditions)
-        assert isinstance(data, Pictures)
+        assert isinstance(data, ImageDataset)
         data.pins.update(pins)
         return data, truth
 
     def held_out(self, world: World) -> Draw:
-        return streams.draw(world, TEST_FRAMES, random_stream(self.config.seed, 2))
+        return seeds.draw(world, TEST_FRAMES, random_stream(self.config.seed, 2))
 
     def hints(self) -> Hints:
         config = self.config
@@ -177,7 +177,7 @@ class Watch(Experiment[ImagesConfig]):
     def seconds(self) -> float:
         return 1.5
 
-    def start(self) -> ImageRun:
+    def start(self) -> ImagesResult:
         model, means = self._train()
         world = self.world
         latents, frames, _ = self.held_out(world)
@@ -191,7 +191,7 @@ class Watch(Experiment[ImagesConfig]):
 
         paths = np.where(np.eye(4, dtype=bool)[:, None], POSITIONS[:, None], RESTING)
         moving, shape = world.observe(paths.reshape(-1, 4)), frames.shape[1:]
-        return ImageRun(
+        return ImagesResult(
             **self.about(world),
             model=model,
             checks=model.check_list,

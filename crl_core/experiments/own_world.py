@@ -8,15 +8,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from crl_core.configs.own import PAGE_CONDITIONS, WorldConfig, typed_names
+from crl_core.configs.shared import PAGE_CONDITIONS, WorldConfig, typed_names
 from crl_core.data.arrays import Array, random_stream
+from crl_core.evaluation.wording import joined
 from crl_core.experiments.base import Experiment
-from crl_core.experiments.wording import joined
-from crl_core.learners.latents.geometry import exact_gap
+from crl_core.learners.latents.alignment.support_checks import exact_gap
 from crl_core.worlds.cost import sampling_seconds
-from crl_core.worlds.parser import parse
+from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.scm import SCM_TYPES
-from crl_core.worlds.survey import Change, Survey, surveyed, surveyed_changes
+from crl_core.worlds.trial_sample import InterventionEffect, TrialSample, surveyed, surveyed_changes
 from crl_core.worlds.world import World
 
 DECODER_SPREAD = 1.5  # at which it sees each of the user's latents: about that of built-in ones
@@ -43,7 +43,7 @@ def growth(few: Array, many: Array) -> Array:
     return np.asarray(np.ptp(many, axis=0) / np.where(sides > 0, sides, np.inf) - 1)
 
 
-class OnWorld[W: WorldConfig](Experiment[W]):
+class WorldExperiment[W: WorldConfig](Experiment[W]):
     """Runs a built-in world, or the one in its config's `equations`."""
 
     most_variables: ClassVar[int]  # on the page
@@ -58,14 +58,14 @@ class OnWorld[W: WorldConfig](Experiment[W]):
         return []
 
     @property
-    def survey(self) -> Survey:
+    def survey(self) -> TrialSample:
         return surveyed(self.config.equations)
 
     @cached_property
-    def own_changes(self) -> list[Change]:
+    def own_changes(self) -> list[InterventionEffect]:
         return surveyed_changes(self.config.equations, self.config.own_lines)
 
-    def changes(self, lines: list[str]) -> list[Change]:
+    def changes(self, lines: list[str]) -> list[InterventionEffect]:
         """What these interventions do. In a built-in world, each pins no more than its target."""
         if self.config.own:
             return [*map(self.survey.change, lines)]
@@ -73,7 +73,9 @@ class OnWorld[W: WorldConfig](Experiment[W]):
             (each, [self.world.names.index(each.name)]) for line in lines for each in parse(line)
         )
         return [
-            Change(each.text, at, at * (not each.noisy and not each.parents), not each.parents)
+            InterventionEffect(
+                each.text, at, at * (not each.noisy and not each.parents), not each.parents
+            )
             for each, at in places
         ]
 
@@ -106,7 +108,10 @@ class OnWorld[W: WorldConfig](Experiment[W]):
             return None
         if (count := len(self.config.own_lines)) > PAGE_CONDITIONS:
             return f"There are {count} interventions, and a page takes {PAGE_CONDITIONS}."
-        if not OnWorld.conflict(self) and (count := len(self.survey.names)) > self.most_variables:
+        if (
+            not WorldExperiment.conflict(self)
+            and (count := len(self.survey.names)) > self.most_variables
+        ):
             return (
                 f"The world has {count} visible variables, and this page takes "
                 f"{self.most_variables}."

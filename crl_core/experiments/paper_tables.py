@@ -10,14 +10,14 @@ from crl_core.configs.graph import GraphConfig
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.configs.images import ImagesConfig
 from crl_core.configs.rotation import RotationConfig
-from crl_core.worlds.graphs import SHAPES
 from crl_core.worlds.pairs import TARGETS
+from crl_core.worlds.random_graphs import SHAPES
 
 PAPER_SCMS = ("uniform", "correlated", "mixture", "sparse", "dense")
 
 
 @dataclass(frozen=True)
-class Cell:
+class PaperCell:
     world: str
     setting: str
     measure: str
@@ -25,53 +25,55 @@ class Cell:
     number: str
 
 
-def _polynomial() -> Iterator[Cell]:
+def _polynomial() -> Iterator[PaperCell]:
     for scm, dim, degree in product(PAPER_SCMS, (6, 10), (2, 3)):
         do = IdentifyConfig(scm=scm, latent_dim=dim, degree=degree, rows=10_000)
         support, size = do.model_copy(update={"align": "support"}), f"d = {dim}, p = {degree}"
-        yield Cell(scm, size, "Affine R²", do, "r2")
-        yield Cell(scm, size, "MCC before alignment", do, "mcc_before")
-        yield Cell(scm, size, "MCC, independent supports", support, "mcc")
-        yield Cell(scm, size, "MCC, do-interventions", do, "mcc")
+        yield PaperCell(scm, size, "Affine R²", do, "r2")
+        yield PaperCell(scm, size, "MCC before alignment", do, "mcc_before")
+        yield PaperCell(scm, size, "MCC, independent supports", support, "mcc")
+        yield PaperCell(scm, size, "MCC, do-interventions", do, "mcc")
 
 
-def _images() -> Iterator[Cell]:
+def _images() -> Iterator[PaperCell]:
     for mechanism, count, told in product(
         ("uniform", "linear", "nonlinear"), (1, 3, 5, 7, 9), (True, False)
     ):
         config = ImagesConfig(mechanism=mechanism, do_values=count, told=told)
-        yield Cell(mechanism, str(count), "Do-values told" if told else "Not told", config, "mcc")
+        yield PaperCell(
+            mechanism, str(count), "Do-values told" if told else "Not told", config, "mcc"
+        )
 
 
-def _adaptation() -> Iterator[Cell]:
+def _adaptation() -> Iterator[PaperCell]:
     for target in TARGETS:
         config = AdaptationConfig(intervene=target, episodes=100, steps=500)
-        yield Cell(target, "N = 10", "Episodes won by A→B (%)", config, "causal_share")
+        yield PaperCell(target, "N = 10", "Episodes won by A→B (%)", config, "causal_share")
         if target != "none":
-            yield Cell(
+            yield PaperCell(
                 target, "N = 10", "Examples to halve the gap, A→B", config, "examples_causal"
             )
-            yield Cell(
+            yield PaperCell(
                 target, "N = 10", "Examples to halve the gap, B→A", config, "examples_anticausal"
             )
 
 
-def _belief() -> Iterator[Cell]:
+def _belief() -> Iterator[PaperCell]:
     for target, pair in product(TARGETS, ("categorical", "continuous")):
         config = AdaptationConfig(view="belief", intervene=target, pair=pair, worlds=1)
-        yield Cell(target, "1,000 episodes", f"σ(γ), {pair}", config, "belief")
+        yield PaperCell(target, "1,000 episodes", f"σ(γ), {pair}", config, "belief")
 
 
-def _graph() -> Iterator[Cell]:
+def _graph() -> Iterator[PaperCell]:
     methods = GraphConfig.settings()["method"].options
     for shape, size, method, kind in product(SHAPES, (3, 5), methods, ("categorical", "gaussian")):
         config = GraphConfig(graph=shape, variables=size, method=method, kind=kind)
-        yield Cell(shape, f"M = {size}", f"SHD, {methods[method]}, {kind}", config, "shd")
+        yield PaperCell(shape, f"M = {size}", f"SHD, {methods[method]}, {kind}", config, "shd")
 
 
-def _rotation() -> Iterator[Cell]:
+def _rotation() -> Iterator[PaperCell]:
     for angle in (30, 55, 120):
-        yield Cell(
+        yield PaperCell(
             "spline",
             f"θ_D = {angle}°",
             "Error (degrees)",

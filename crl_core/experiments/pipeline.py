@@ -9,24 +9,24 @@ import pandas as pd
 from crl_core.configs.pipeline import PipelineConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset, unpack
-from crl_core.experiments import streams
-from crl_core.experiments.any_model import padded
+from crl_core.evaluation.evaluate import padded
+from crl_core.evaluation.graph_recovery import GraphRecovery, Statuses, statuses_of
+from crl_core.evaluation.latent_recovery import Alignment, Sample
+from crl_core.evaluation.learner_adapter import Learner, fit
+from crl_core.evaluation.result import CodeClaims, Tables, Verdict, tidy
+from crl_core.evaluation.wording import advice
+from crl_core.experiments import seeds
 from crl_core.experiments.base import serves
-from crl_core.experiments.calling import Learner, fit
-from crl_core.experiments.discovery import Discovery, Statuses, statuses_of
 from crl_core.experiments.identify.experiment import too_many_monomials
-from crl_core.experiments.own_world import DECODER_SPREAD, OnWorld, Traits
-from crl_core.experiments.recovery import Alignment, Sample
-from crl_core.experiments.result import CodeClaims, Tables, Verdict, tidy
-from crl_core.experiments.wording import advice
+from crl_core.experiments.own_world import DECODER_SPREAD, Traits, WorldExperiment
 from crl_core.learners.catalogue import LEARNERS, Hints
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.online.gaussian import gaussian_scores
-from crl_core.learners.latents.sizes import MAX_MONOMIALS
+from crl_core.learners.latents.autoencoder.size_search import MAX_MONOMIALS
+from crl_core.learners.meta_transfer.online_likelihood import gaussian_scores
 from crl_core.polynomials import monomial_count
-from crl_core.worlds.graphs import Network, named_graph
+from crl_core.worlds.random_graphs import Network, named_graph
 from crl_core.worlds.scm import latent_names
-from crl_core.worlds.survey import Change
+from crl_core.worlds.trial_sample import InterventionEffect
 from crl_core.worlds.world import Draw, Truth, World
 
 DO, PERFECT = "2", "normal(2, 0.5)"
@@ -34,7 +34,7 @@ TEST_ROWS, RACE_ROWS = 1_000, 200
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Pipeline(Discovery):
+class PipelineResult(GraphRecovery):
     """The learned graph is over the codes, each in the place of the latent that it matches."""
 
     config: PipelineConfig
@@ -42,7 +42,7 @@ class Pipeline(Discovery):
     observations: Array  # two of the columns, for a few held-out rows
     converged: bool
     traits: Traits
-    changes: list[Change]
+    changes: list[InterventionEffect]
     alignment: Alignment
     race: Array | None  # with two latents, (examples, direction): regret per example so far
 
@@ -106,12 +106,12 @@ class Pipeline(Discovery):
 
 
 @serves(PipelineConfig)
-class Join(OnWorld[PipelineConfig]):
+class PipelineExperiment(WorldExperiment[PipelineConfig]):
     own, tasks, most_variables = "fast", ("latents", "graph"), 6
 
     @cached_property
     def _network(self) -> Network:
-        config, rng = self.config, random_stream(self.config.seed, streams.GRAPH)
+        config, rng = self.config, random_stream(self.config.seed, seeds.GRAPH)
         graph = named_graph(config.graph, config.dim, rng)
         return Network.draw(graph, latent_names(config.dim), rng, "gaussian")
 
@@ -140,20 +140,20 @@ class Join(OnWorld[PipelineConfig]):
     def simulate(self) -> tuple[Dataset, Truth]:
         """The interventions come first, and then any episodes."""
         config, world, seed = self.config, self.world, self.config.seed
-        rng, rows = random_stream(seed, streams.INTERVENED), self._condition_rows
+        rng, rows = random_stream(seed, seeds.INTERVENED), self._condition_rows
         conditions = {
-            f"intervention {k}": streams.draw(world, rows, rng, change)
+            f"intervention {k}": seeds.draw(world, rows, rng, change)
             for k, change in enumerate(self._interventions, 1)
         }
         if not self._once:
-            rng, sizes = random_stream(seed, streams.SHOWN), (config.episodes, config.episode_rows)
+            rng, sizes = random_stream(seed, seeds.SHOWN), (config.episodes, config.episode_rows)
             change = self.survey.random_change if config.own else self._network.change
-            conditions |= streams.episodes(world, *sizes, rng, change)
-        baseline = streams.draw(world, config.rows, random_stream(seed, streams.TRAIN))
+            conditions |= seeds.episodes(world, *sizes, rng, change)
+        baseline = seeds.draw(world, config.rows, random_stream(seed, seeds.TRAIN))
         return world.bundle(baseline, conditions)
 
     def held_out(self, world: World) -> Draw:
-        return streams.draw(world, TEST_ROWS, random_stream(self.config.seed, streams.TEST))
+        return seeds.draw(world, TEST_ROWS, random_stream(self.config.seed, seeds.TEST))
 
     def hints(self) -> Hints:
         config = self.config
@@ -167,7 +167,7 @@ class Join(OnWorld[PipelineConfig]):
         return (
             super().conflict()
             or too_many_monomials(self.config.dim, self.config.degree, MAX_MONOMIALS)
-            or streams.too_many_values(self._rows, self._terms + 20)
+            or seeds.too_many_values(self._rows, self._terms + 20)
         )
 
     def seconds(self) -> float:
@@ -180,10 +180,10 @@ class Join(OnWorld[PipelineConfig]):
             + self.equation_seconds(self._rows, self.config.episodes)
         )
 
-    def start(self) -> Pipeline:
+    def start(self) -> PipelineResult:
         return self.run_with(self.own)
 
-    def run_with(self, learner: Learner) -> Pipeline:
+    def run_with(self, learner: Learner) -> PipelineResult:
         """A listed learner takes over its own stage. A function gives `.encode`, and may also give
         `.adjacency` over its codes.
         """
@@ -213,7 +213,7 @@ class Join(OnWorld[PipelineConfig]):
         coded = padded(encoder.encode(test.observed, most=dim), dim)
         alignment = Alignment.as_given(Sample(test.latents, coded), encoder.model)
         order = alignment.matches
-        return Pipeline(
+        return PipelineResult(
             **self.about(truth.world),
             model=encoder.model,
             interventions=self._interventions,

@@ -11,15 +11,16 @@ from scipy.special import logit
 from crl_core.configs.rotation import RotationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.experiments import streams
+from crl_core.evaluation.result import CodeClaims, Result, Tables, Verdict, tidy
+from crl_core.evaluation.scores import correlations, mcc
+from crl_core.evaluation.wording import advice
+from crl_core.experiments import seeds
 from crl_core.experiments.adaptation.belief import before_and_after_table
 from crl_core.experiments.base import Experiment, serves
-from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict, tidy
-from crl_core.experiments.wording import advice
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
-from crl_core.learners.graphs.regret import PAIR, regret
-from crl_core.learners.graphs.rotation import (
+from crl_core.learners.meta_transfer.regret import PAIR, regret
+from crl_core.learners.meta_transfer.rotation import (
     STARTS,
     Landscape,
     Paths,
@@ -27,7 +28,6 @@ from crl_core.learners.graphs.rotation import (
     learn_rotation,
     rotate,
 )
-from crl_core.scoring import correlations, mcc
 from crl_core.worlds import decoders
 from crl_core.worlds.pairs import KNOTS, LARGEST_SHIFT, spline_change, spline_pair
 from crl_core.worlds.world import Draw, Truth, World
@@ -39,7 +39,7 @@ DEGREES = np.arange(181)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Rotation(Result):
+class RotationResult(Result):
     """Angles are in radians, unless they are called degrees."""
 
     config: RotationConfig
@@ -160,7 +160,7 @@ def on_dial(angles: ArrayLike) -> Array:
 
 
 @serves(RotationConfig)
-class Unrotate(Experiment[RotationConfig]):
+class RotationExperiment(Experiment[RotationConfig]):
     own, tasks = "rotation", ("rotation", "latents")
 
     def simulate(self) -> tuple[Dataset, Truth]:
@@ -178,17 +178,17 @@ class Unrotate(Experiment[RotationConfig]):
         return {"latent_dim": 2, "degree": 1, "align": "none", "seed": self.config.seed}
 
     def conflict(self) -> str | None:
-        return streams.too_many_values(self._rows, 2)
+        return seeds.too_many_values(self._rows, 2)
 
     def seconds(self) -> float:
         return 0.05 + self._rows * 8e-6
 
-    def start(self) -> Rotation:
+    def start(self) -> RotationResult:
         model = learn_rotation(self.simulate()[0], seed=self.config.seed)
         before, after = self._shown  # past its knots a spline shoots off, and would dwarf the rest
         # Every path has a twin a quarter turn on. Show the one that ends with the cause first.
         first, last = model.paths.angles[[0, -1], model.best]
-        return Rotation(
+        return RotationResult(
             **self.about(self.world),
             model=model,
             checks=model.check_list,
@@ -200,7 +200,7 @@ class Unrotate(Experiment[RotationConfig]):
 
     def present(self, result: Result) -> Result:
         result = super().present(result)
-        if not isinstance(result, Rotation) or self.config.encoder == "learned":
+        if not isinstance(result, RotationResult) or self.config.encoder == "learned":
             return result
         path = result.landscape.descend(np.radians([self.config.encoder_angle]))
         model = result.model and replace(result.model, paths=path, assumptions=[BY_HAND])
@@ -225,4 +225,4 @@ class Unrotate(Experiment[RotationConfig]):
 
     def _episodes(self, count: int, rows: int, rng: Rng) -> dict[str, Draw]:
         change = partial(spline_change, "cause")
-        return streams.episodes(self.world, count, rows, rng, change, World.draw)
+        return seeds.episodes(self.world, count, rows, rng, change, World.draw)

@@ -7,20 +7,20 @@ from inspect import signature
 from typing import Any, Literal
 
 from crl_core.data.dataset import Dataset
-from crl_core.data.spelling import listed, suggestion
+from crl_core.formatting import listed, suggestion
 from crl_core.learners.graphs import learn as graphs
-from crl_core.learners.graphs.rotation import learn_rotation
+from crl_core.learners.images.learn import learn_image_latents
 from crl_core.learners.latents.baselines import learn_ica, learn_pca
-from crl_core.learners.latents.images import learn_image_latents
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.methods import METHODS
+from crl_core.learners.meta_transfer.rotation import learn_rotation
 
 Task = Literal["latents", "images", "rotation", "graph"]
 Hints = Mapping[str, Any]  # what an experiment tells a learner, such as latent_dim
 
 
 @dataclass(frozen=True, repr=False)
-class Listed:
+class LearnerEntry:
     label: str
     task: Task
     learn: Callable[..., Any]  # from a Dataset to a model with .encode or .adjacency
@@ -42,17 +42,17 @@ _UNCHANGED = "is linear, and learns from the observational rows alone"
 
 LEARNERS = {
     **{
-        name: Listed(method.label, "latents", partial(learn_latents, method=name))
+        name: LearnerEntry(method.label, "latents", partial(learn_latents, method=name))
         for name, method in METHODS.items()
     },
-    "pca": Listed("PCA", "latents", learn_pca, _UNCHANGED),
-    "ica": Listed("FastICA", "latents", learn_ica, _UNCHANGED),
-    "images": Listed("Image encoder", "images", learn_image_latents),
+    "pca": LearnerEntry("PCA", "latents", learn_pca, _UNCHANGED),
+    "ica": LearnerEntry("FastICA", "latents", learn_ica, _UNCHANGED),
+    "images": LearnerEntry("Image encoder", "images", learn_image_latents),
     **{
-        name: Listed(label, "graph", partial(graphs.learn_graph, method=name))
+        name: LearnerEntry(label, "graph", partial(graphs.learn_graph, method=name))
         for name, label in graphs.METHODS.items()
     },
-    "rotation": Listed("Rotation encoder", "rotation", learn_rotation),
+    "rotation": LearnerEntry("Rotation encoder", "rotation", learn_rotation),
 }
 
 

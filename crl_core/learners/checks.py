@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from crl_core.data.spelling import listed
+from crl_core.formatting import listed
 
 PROMISED = 0.98  # an identified code correlates at least this much with a latent of its own
 # The share of a code's variance that may be something other than its latent, if it is to be

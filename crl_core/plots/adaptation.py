@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from crl_core.experiments.adaptation.bayes import Shift
-from crl_core.experiments.adaptation.belief import Belief
-from crl_core.experiments.adaptation.fit import SAMPLE_SIZES, Fit
-from crl_core.experiments.adaptation.gradients import Gradients
-from crl_core.experiments.adaptation.pair import MODULES
-from crl_core.plots.charts import Figure, axis, band, cloud, heat, line, log_axis, plot
+from crl_core.experiments.adaptation.base import MODULES
+from crl_core.experiments.adaptation.belief import BeliefResult
+from crl_core.experiments.adaptation.equal_fit import SAMPLE_SIZES, EqualFitResult
+from crl_core.experiments.adaptation.gradients import GradientsResult
+from crl_core.experiments.adaptation.shift import ShiftResult
 from crl_core.plots.palette import (
     ANTICAUSAL,
     CAUSAL,
@@ -19,6 +18,7 @@ from crl_core.plots.palette import (
     Role,
 )
 from crl_core.plots.race import by_direction, four_tables
+from crl_core.plots.specs import Figure, axis, band, cloud, heat, line, log_axis, plot
 
 LIKELIHOOD = "Log-likelihood (nats/row)"
 MODULE_ROLES = (
@@ -29,7 +29,7 @@ MODULE_ROLES = (
 )
 
 
-def fit(result: Fit) -> dict[str, Figure]:
+def fit(result: EqualFitResult) -> dict[str, Figure]:
     traces = [
         line(SAMPLE_SIZES, values, *style, width=width)
         for values, style, width in zip(result.log_likelihood, DIRECTIONS, (7, 3), strict=True)
@@ -66,7 +66,7 @@ def fit(result: Fit) -> dict[str, Figure]:
     return figures
 
 
-def gradients(result: Gradients) -> dict[str, Figure]:
+def gradients(result: GradientsResult) -> dict[str, Figure]:
     *_, causal, anticausal = result.numbers().values()
     sampled = [
         line(SAMPLE_SIZES, values, module, role, markers=True, width=2)
@@ -88,7 +88,7 @@ def gradients(result: Gradients) -> dict[str, Figure]:
     }
 
 
-def belief(result: Belief) -> dict[str, Figure]:
+def belief(result: BeliefResult) -> dict[str, Figure]:
     episodes = np.arange(len(result.beliefs))
     traces = [
         *band(episodes, result.beliefs.T, "belief in A→B", LEARNED),
@@ -120,7 +120,7 @@ def belief(result: Belief) -> dict[str, Figure]:
     return figures
 
 
-def shift(result: Shift) -> dict[str, Figure]:
+def shift(result: ShiftResult) -> dict[str, Figure]:
     """For a notebook. The page draws its own."""
     return {
         "tables": four_tables(

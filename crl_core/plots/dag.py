@@ -7,12 +7,12 @@ from functools import cache
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.discovery import Statuses
+from crl_core.evaluation.graph_recovery import Statuses
 from crl_core.learners.graphs.model import CONFIRMED, HIDDEN, UNDECIDED
-from crl_core.plots import charts
-from crl_core.plots.charts import Figure, Spec, cloud, floats, line, plain, plot
+from crl_core.plots import specs
+from crl_core.plots.graph_layout import in_columns, on_circle, path
 from crl_core.plots.palette import CAUSAL, INTERVENTIONAL, LEARNED, TRUTH, WRONG, Role
-from crl_core.plots.places import in_columns, on_circle, path
+from crl_core.plots.specs import Figure, Spec, cloud, floats, line, plain, plot
 
 CIRCLE = 15  # the most nodes on one
 GAP = np.full((1, 2), np.nan)
@@ -140,8 +140,8 @@ class Drawing:
             max(x.max() + edge, np.nanmax(xs) + 0.1),
             max(max(y.max(), 0.5) + edge, np.nanmax(ys) + 0.1),
         )
-        across = charts.HIDDEN | {"range": [left, right]}
-        up: Spec = charts.HIDDEN | {"range": [low, high]}
+        across = specs.HIDDEN | {"range": [left, right]}
+        up: Spec = specs.HIDDEN | {"range": [low, high]}
         up |= {"scaleanchor": "x"} if self.round else {"range": [y.min() - 0.6, y.max() + 0.8]}
         return plot(
             title,

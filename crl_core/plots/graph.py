@@ -1,19 +1,19 @@
 """Charts for /graph."""
 
-from crl_core.experiments.discovery import Discovery, Statuses
-from crl_core.experiments.graph.experiment import SAMPLE_COUNTS, Estimator
-from crl_core.experiments.graph.result import LearnedGraph
+from crl_core.evaluation.graph_recovery import GraphRecovery, Statuses
+from crl_core.experiments.graph.experiment import SAMPLE_COUNTS, EstimatorResult
+from crl_core.experiments.graph.result import GraphResult
 from crl_core.learners.graphs.model import GraphModel
-from crl_core.plots.charts import Figure, apart, axis, floats, line, matrix, plot
 from crl_core.plots.dag import Drawing, learned_graph, true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH
-from crl_core.plots.player import animated
+from crl_core.plots.specs import Figure, apart, axis, floats, line, matrix, plot
+from crl_core.plots.to_plotly import animated
 
 HEIGHT = 370
 SHOWN_CONDITIONS = 60
 
 
-def graphs(result: Discovery) -> dict[str, Figure]:
+def graphs(result: GraphRecovery) -> dict[str, Figure]:
     true, names = result.true_graph, result.names
     return {
         "true_graph": true_graph(true, names, confounded=result.confounded, height=HEIGHT - 30),
@@ -21,7 +21,7 @@ def graphs(result: Discovery) -> dict[str, Figure]:
     }
 
 
-def history(result: LearnedGraph) -> dict[str, Figure]:
+def history(result: GraphResult) -> dict[str, Figure]:
     labels, steps = result.names, result.found.history
     beliefs = matrix(
         "Edge beliefs; true edges framed",
@@ -38,7 +38,7 @@ def history(result: LearnedGraph) -> dict[str, Figure]:
     return {"beliefs": player, "shd": _distance(result)}
 
 
-def learning(result: LearnedGraph) -> dict[str, Figure]:
+def learning(result: GraphResult) -> dict[str, Figure]:
     """`graphs`, with the learned one at whichever checkpoint the beliefs' player is."""
     drawing, frames = Drawing(result.names, result.true_graph), {}
     for seen, found in result.found.history.items():
@@ -62,7 +62,7 @@ def targets(model: GraphModel) -> dict[str, Figure]:
     return {"targets": chart}
 
 
-def _distance(result: LearnedGraph) -> Figure:
+def _distance(result: GraphResult) -> Figure:
     episodes, distances = [*result.distances], [*result.distances.values()]
     trace = line(episodes, distances, "", LEARNED, markers=True) | {
         "x": [str(seen) for seen in episodes]
@@ -76,7 +76,7 @@ def _distance(result: LearnedGraph) -> Figure:
     )
 
 
-def estimator(result: Estimator) -> dict[str, Figure]:
+def estimator(result: EstimatorResult) -> dict[str, Figure]:
     x = axis("Graphs sampled, K", type="log", tickvals=SAMPLE_COUNTS[::2].tolist())
     size = line(
         SAMPLE_COUNTS[[0, -1]],

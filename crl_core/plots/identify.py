@@ -6,27 +6,18 @@ import numpy as np
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import Array
-from crl_core.data.spelling import subscript
-from crl_core.experiments.identify.result import Identification
-from crl_core.experiments.recovery import Alignment, Recovery, displayed
-from crl_core.experiments.wording import agreeing
-from crl_core.plots.charts import (
-    Figure,
-    axis,
-    cloud,
-    line,
-    matrix,
-    names,
-    plain,
-    plot,
-)
+from crl_core.evaluation.latent_recovery import Alignment, LatentRecovery, displayed
+from crl_core.evaluation.wording import agreeing
+from crl_core.experiments.identify.result import IdentifyResult
+from crl_core.formatting import subscript
 from crl_core.plots.dag import true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, conditions
+from crl_core.plots.specs import Figure, axis, cloud, line, matrix, names, plain, plot
 
 POINTS, INTERVENED_POINTS = 400, 120
 
 
-def story(result: Recovery) -> dict[str, Figure]:
+def story(result: LatentRecovery) -> dict[str, Figure]:
     """The same points as latents, and as the code: before alignment too, if it has that stage."""
     dim, latents = len(result.names), displayed(result.names)
     pair = result.config.pair if isinstance(result.config, IdentifyConfig) else (0, min(1, dim - 1))
@@ -62,7 +53,7 @@ def story(result: Recovery) -> dict[str, Figure]:
     drawn, given = len(samples) - 1, len(result.intervened)
     some = f", in {drawn} of {given} conditions" if result.config is None and drawn < given else ""
     figures = {"true_latents": panel(f"1. True latents{some}", points, x, y)}
-    if not isinstance(result, Identification):
+    if not isinstance(result, IdentifyResult):
         return figures | {"aligned": coded("2. Learned code", result.after)}
     return figures | {
         "autoencoder": coded("2. After the autoencoder", result.before),
@@ -70,9 +61,9 @@ def story(result: Recovery) -> dict[str, Figure]:
     }
 
 
-def matchings(result: Recovery) -> dict[str, Figure]:
+def matchings(result: LatentRecovery) -> dict[str, Figure]:
     latents = displayed(result.names)
-    if not isinstance(result, Identification):
+    if not isinstance(result, IdentifyResult):
         return {"after": _correlation("|Correlation|", result.after, latents)}
     return {
         "before": _correlation("|Correlation| before alignment", result.before, latents),
@@ -80,7 +71,7 @@ def matchings(result: Recovery) -> dict[str, Figure]:
     }
 
 
-def graph(result: Recovery) -> Figure:
+def graph(result: LatentRecovery) -> Figure:
     targets = np.flatnonzero(result.targets.any(axis=0)).tolist()
     return true_graph(result.true_graph, displayed(result.names), intervened=targets)
 
@@ -99,11 +90,11 @@ def _correlation(title: str, alignment: Alignment, latents: list[str]) -> Figure
     )
 
 
-def counts(result: Identification) -> dict[str, Figure]:
+def counts(result: IdentifyResult) -> dict[str, Figure]:
     return {"by_count": _by_count(result), "pinned": _pinned_by_count(result)}
 
 
-def _by_count(result: Identification) -> Figure:
+def _by_count(result: IdentifyResult) -> Figure:
     scores = [alignment.mcc for alignment in result.by_count]
     now = line([len(result.targets)], [result.after.mcc], "this run", INTERVENTIONAL, markers=True)
     now["marker"]["size"] = 16
@@ -122,7 +113,7 @@ def _by_count(result: Identification) -> Figure:
     )
 
 
-def _pinned_by_count(result: Identification) -> Figure:
+def _pinned_by_count(result: IdentifyResult) -> Figure:
     matched = np.array([alignment.matched for alignment in result.by_count]).T
     claimed = np.array([each.identified[each.matches] for each in result.by_count]).T
     counts = [str(count) for count in range(len(result.by_count))]

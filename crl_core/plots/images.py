@@ -8,11 +8,11 @@ import pandas as pd
 from PIL import Image
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.images import POSITIONS, ImageRun
-from crl_core.plots.charts import HIDDEN, Figure, Spec, axis, bars, cloud, floats, line, names, plot
+from crl_core.experiments.images import POSITIONS, ImagesResult
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, Role
-from crl_core.plots.player import animated
-from crl_core.worlds.scenes import COORDINATES
+from crl_core.plots.specs import HIDDEN, Figure, Spec, axis, bars, cloud, floats, line, names, plot
+from crl_core.plots.to_plotly import animated
+from crl_core.worlds.ball_scenes import COORDINATES
 
 CODES = names("ẑ", 4)
 LATENTS = list(COORDINATES.values())
@@ -41,11 +41,11 @@ def strip(title: str, rows: Array, labels: list[str] | None = None, height: int 
     return plot(title, title, [trace], x, HIDDEN, height)
 
 
-def samples(result: ImageRun) -> Figure:
+def samples(result: ImagesResult) -> Figure:
     return strip("Frames that the learner has not seen", result.frames[None])
 
 
-def data(result: ImageRun) -> dict[str, Figure]:
+def data(result: ImagesResult) -> dict[str, Figure]:
     latent = result.config.moved_latent
     # A ball is seldom in any one place, so the mean is faint until its contrast is stretched.
     ink = 255.0 - result.means[latent]
@@ -66,7 +66,7 @@ def data(result: ImageRun) -> dict[str, Figure]:
     }
 
 
-def codes(result: ImageRun) -> dict[str, Figure]:
+def codes(result: ImagesResult) -> dict[str, Figure]:
     own, figures = result.own_correlations, {}
     for latent, name in enumerate(LATENTS):
         points = np.column_stack([result.latents[:350, latent], result.codes[:350, latent]])
@@ -90,7 +90,7 @@ def codes(result: ImageRun) -> dict[str, Figure]:
     return figures
 
 
-def moving(result: ImageRun) -> Figure:
+def moving(result: ImagesResult) -> Figure:
     latent, middle = result.config.moved_latent, len(POSITIONS) // 2
     shifts = result.moving_codes[latent] - result.moving_codes[latent, middle]
     shifts = np.where(abs(shifts) < 0.05, 0.0, shifts)  # or a bar would read −0.0
@@ -130,7 +130,7 @@ def moving(result: ImageRun) -> Figure:
     return animated(figure, f"{LATENTS[latent]} = ", frames)
 
 
-def by_count(result: ImageRun, measured: pd.DataFrame, published: pd.DataFrame) -> Figure:
+def by_count(result: ImagesResult, measured: pd.DataFrame, published: pd.DataFrame) -> Figure:
     """Both tables have the columns of assets/results.csv, for this mechanism."""
 
     def series(table: pd.DataFrame, name: str, role: Role) -> Spec:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.pipeline import Pipeline
-from crl_core.experiments.recovery import displayed
-from crl_core.plots.charts import Figure, axis, cloud, line, matrix, names, plot
+from crl_core.evaluation.latent_recovery import displayed
+from crl_core.experiments.pipeline import PipelineResult
 from crl_core.plots.dag import learned_graph, true_graph
 from crl_core.plots.palette import ANTICAUSAL, CAUSAL, OBSERVATIONAL
+from crl_core.plots.specs import Figure, axis, cloud, line, matrix, names, plot
 
 
-def stages(result: Pipeline) -> dict[str, Figure]:
+def stages(result: PipelineResult) -> dict[str, Figure]:
     dim, alignment = len(result.names), result.alignment
     latents, codes, height = displayed(result.names), names("ẑ", dim), 240 if dim == 2 else 380
     points = [cloud(result.observations, "", OBSERVATIONAL, size=4)]
@@ -43,7 +43,7 @@ def stages(result: Pipeline) -> dict[str, Figure]:
     }
 
 
-def outcome(result: Pipeline) -> dict[str, Figure]:
+def outcome(result: PipelineResult) -> dict[str, Figure]:
     """The graphs first, since the run is scored by their difference."""
     every = stages(result)
     return {

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.adaptation.pair import MODULES
-from crl_core.experiments.adaptation.race import Race
-from crl_core.plots.charts import Figure, Spec, axis, bars, cloud, floats, heat, line, plot
+from crl_core.experiments.adaptation.base import MODULES
+from crl_core.experiments.adaptation.race import RaceResult
 from crl_core.plots.palette import DIRECTIONS, TRUTH, WRONG
-from crl_core.plots.player import animated
-from crl_core.worlds.weather import ALTITUDES, TEMPERATURES
+from crl_core.plots.specs import Figure, Spec, axis, bars, cloud, floats, heat, line, plot
+from crl_core.plots.to_plotly import animated
+from crl_core.worlds.pairs import ALTITUDES, TEMPERATURES
 
 SHOWN_STEPS, SHOWN_EPISODES = 250, 1_000
 
 
-def curves(result: Race, height: int = 400) -> Figure:
+def curves(result: RaceResult, height: int = 400) -> Figure:
     """The median episode's gap to its own optimum. The area under it is regret."""
     kept = np.unique(np.linspace(0, len(result.examples) - 1, SHOWN_STEPS).round().astype(int))
     areas = result.median_gaps.sum(axis=1)
@@ -40,7 +40,7 @@ def curves(result: Race, height: int = 400) -> Figure:
     )
 
 
-def regrets(result: Race, height: int = 400) -> Figure:
+def regrets(result: RaceResult, height: int = 400) -> Figure:
     points = result.regrets.T[:SHOWN_EPISODES]
     top, causal_wins = 1.06 * float(points.max()) or 1.0, points[:, 0] < points[:, 1]
     traces = [
@@ -112,7 +112,7 @@ def four_tables(
     )
 
 
-def tables(result: Race) -> Figure:
+def tables(result: RaceResult) -> Figure:
     errors = abs(result.snapshots[:-1] - result.snapshots[-1])
     top = float(np.quantile(errors[0], 0.98))
     figure = four_tables(
@@ -146,7 +146,7 @@ def by_direction(title: str, values: Sequence[float], y: str, height: int = 260)
     )
 
 
-def workload(result: Race, height: int = 260) -> dict[str, Figure]:
+def workload(result: RaceResult, height: int = 260) -> dict[str, Figure]:
     numbers = result.numbers()
     distances = numbers["distance_causal"], numbers["distance_anticausal"]
     return {

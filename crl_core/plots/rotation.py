@@ -3,9 +3,8 @@
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.rotation import DEGREES, Rotation, on_dial
-from crl_core.learners.graphs.rotation import RotationModel
-from crl_core.plots.charts import Figure, axis, cloud, floats, line, plot
+from crl_core.experiments.rotation import DEGREES, RotationResult, on_dial
+from crl_core.learners.meta_transfer.rotation import RotationModel
 from crl_core.plots.palette import (
     ANTICAUSAL,
     CAUSAL,
@@ -15,12 +14,13 @@ from crl_core.plots.palette import (
     TRUTH,
     Role,
 )
-from crl_core.plots.player import animated
+from crl_core.plots.specs import Figure, axis, cloud, floats, line, plot
+from crl_core.plots.to_plotly import animated
 
 HEIGHT = 440
 
 
-def _steps(result: Rotation) -> dict[str, tuple[float, float, float]]:
+def _steps(result: RotationResult) -> dict[str, tuple[float, float, float]]:
     """The angle, the belief and the regret at some steps of the descent, by their labels."""
     path = result.path
     steps = np.unique(np.geomspace(1, len(path.angles), 22).round().astype(int) - 1)
@@ -34,7 +34,7 @@ def _steps(result: Rotation) -> dict[str, tuple[float, float, float]]:
     }
 
 
-def _start(result: Rotation) -> int:
+def _start(result: RotationResult) -> int:
     return 0 if result.config.encoder == "hand" else -1
 
 
@@ -54,7 +54,7 @@ def _view(title: str, rows: list[Array], x: str, y: str, turned: list[Array]) ->
     return plot(title, alt, traces, across, up | {"scaleanchor": "x"}, HEIGHT - 60)
 
 
-def three_views(result: Rotation) -> dict[str, Figure]:
+def three_views(result: RotationResult) -> dict[str, Figure]:
     (encoded, flipped), seen = result.upright(result.shown_angle), result.seen_through(0)
     sign, causal = "−" * flipped, list(result.causal)
     return {
@@ -72,7 +72,7 @@ def three_views(result: Rotation) -> dict[str, Figure]:
     }
 
 
-def turning(result: Rotation) -> Figure:
+def turning(result: RotationResult) -> Figure:
     """The encoder's output, at whichever step the landscape's player is."""
     rows = {label: result.upright(angle)[0] for label, (angle, *_) in _steps(result).items()}
     every = [part for parts in rows.values() for part in parts]
@@ -84,7 +84,7 @@ def turning(result: Rotation) -> Figure:
     return animated(figure, "", frames, start=_start(result), follows=True)
 
 
-def landscape(result: Rotation) -> Figure:
+def landscape(result: RotationResult) -> Figure:
     """The regret that is descended. It changes with the belief, between the two directions' own."""
     config, regrets = result.config, result.regrets
     valid = np.array([-config.decoder_angle % 180, (90 - config.decoder_angle) % 180])
@@ -134,7 +134,7 @@ def regret_by_angle(model: RotationModel) -> Figure:
     return plot("Regret by encoder angle", "Regret against the encoder's angle", traces, x, y)
 
 
-def descent(result: Rotation) -> dict[str, Figure]:
+def descent(result: RotationResult) -> dict[str, Figure]:
     angles, beliefs = (
         on_dial(result.path.angles[:, 0]),
         result.path.beliefs[:, 0],

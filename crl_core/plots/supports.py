@@ -6,20 +6,50 @@ from typing import Any
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.data.spelling import subscript
-from crl_core.experiments.recovery import displayed
-from crl_core.experiments.supports.borders import triangles
-from crl_core.experiments.supports.result import Cloud, Supports
-from crl_core.learners.latents.geometry import SupportGap
-from crl_core.plots.charts import Figure, Spec, axis, cloud, line, matrix, names, plot
+from crl_core.evaluation.latent_recovery import displayed
+from crl_core.evaluation.scores import RECOVERED
+from crl_core.experiments.supports.drawn import CLOSE, DrawnSupportResult
+from crl_core.experiments.supports.outline import triangles
+from crl_core.experiments.supports.result import Cloud, SupportsResult
+from crl_core.formatting import subscript
+from crl_core.learners.latents.alignment.support_checks import SupportGap
 from crl_core.plots.dag import PLAIN, Drawing, describe
+from crl_core.plots.draggable import COLOURS, terms
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, WRONG, Role
-from crl_core.plots.regions import region, sheet
+from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, matrix, names, plot
+from crl_core.worlds.drawn_support import REACH, SHAPES, SIDE, spelled
 
 HEIGHT, TALL = 240, 490
 
+_SPACES = {
+    "latent_space": ("Latent space", "Latent z₁", "Latent z₂"),
+    "observation_space": ("Observation space", "Projection x′₁", "Projection x′₂"),
+    "learned_code": ("Learned code", "Code ẑ₁", "Code ẑ₂"),
+}
 
-def _parts(result: Supports) -> list[tuple[Cloud, str, Role]]:
+
+def region(border: Array, role: Role) -> list[Spec]:
+    """Behind the points. A cloud that is flat has none."""
+    if not len(border):
+        return []
+    style: Spec = {
+        "fill": "toself",
+        "fillcolor": role.faded(0.2),
+        "hoverinfo": "skip",
+        "zorder": -1,
+    }
+    return [line(border[:, 0], border[:, 1], "", role, width=1.5, **style)]
+
+
+def sheet(points: Array, triangles: Array, role: Role) -> Spec:
+    """A surface in three dimensions."""
+    places = dict(zip("xyz", map(floats, points.T), strict=True))
+    corners = dict(zip("ijk", np.ascontiguousarray(triangles.T, np.int32), strict=True))
+    look = {"color": role.colour, "opacity": 0.3, "hoverinfo": "skip", "lighting": {"ambient": 0.9}}
+    return {"type": "mesh3d"} | places | corners | look
+
+
+def _parts(result: SupportsResult) -> list[tuple[Cloud, str, Role]]:
     parts = (
         (result.observed, "observed", OBSERVATIONAL),
         (result.intervened, "intervened", INTERVENTIONAL),
@@ -27,7 +57,7 @@ def _parts(result: Supports) -> list[tuple[Cloud, str, Role]]:
     return [(part, name, role) for part, name, role in parts if part]
 
 
-def _plane(result: Supports, space: str, title: str, names: list[str], *more: Spec) -> Figure:
+def _plane(result: SupportsResult, space: str, title: str, names: list[str], *more: Spec) -> Figure:
     """The clouds come first in each figure, in one order, which is how a selection finds them."""
     parts = _parts(result)
     flat = [not len(part.borders[space]) for part, *_ in parts]
@@ -66,7 +96,7 @@ def _box(gap: SupportGap) -> list[Spec]:
     return [line(corners[:, 0], corners[:, 1], "box", TRUTH, width=2, hoverinfo="skip"), witness]
 
 
-def _surface(result: Supports) -> Figure:
+def _surface(result: SupportsResult) -> Figure:
     parts = _parts(result)
     traces = [
         cloud(part.observations, name, role, size=2.5, opacity=1) for part, name, role in parts
@@ -102,7 +132,7 @@ def _surface(result: Supports) -> Figure:
     )
 
 
-def views(result: Supports) -> dict[str, Figure]:
+def views(result: SupportsResult) -> dict[str, Figure]:
     """A flat cloud is its own box, so under a do the box is the observed cloud's."""
     latents = [f"Latent {displayed(result.names)[each]}" for each in result.pair]
     mixed, aligned = (
@@ -120,7 +150,7 @@ def views(result: Supports) -> dict[str, Figure]:
     }
 
 
-def graph(result: Supports, height: int = 200) -> Figure:
+def graph(result: SupportsResult, height: int = 200) -> Figure:
     targets = result.change.targets
     incoming = result.true_graph & np.isin(np.arange(len(result.names)), targets)
     fate = "cut" if result.change.cut else "altered" if result.config.own_lines else "weakened"
@@ -137,7 +167,7 @@ def graph(result: Supports, height: int = 200) -> Figure:
     return drawing.figure("True graph", traces, alt, intervened=targets, height=height)
 
 
-def blocks(result: Supports) -> dict[str, Figure]:
+def blocks(result: SupportsResult) -> dict[str, Figure]:
     rows, columns = names("ẑ", len(result.names)), displayed(result.names)
 
     def table(
@@ -169,7 +199,7 @@ def blocks(result: Supports) -> dict[str, Figure]:
     }
 
 
-def unmixing_data(result: Supports) -> dict[str, Any]:
+def unmixing_data(result: SupportsResult) -> dict[str, Any]:
     tables = {
         name: None if value is None else np.round(value, 3).tolist()
         for name, value in vars(result.unmixing).items()
@@ -183,4 +213,36 @@ def unmixing_data(result: Supports) -> dict[str, Any]:
     return tables | {
         "colours": colours,
         "latents": [displayed(result.names)[latent] for latent in result.pair],
+    }
+
+
+def three_views(result: DrawnSupportResult) -> dict[str, Figure]:
+    spaces = np.hsplit(result.tables()["cells"].to_numpy(), 3)
+    return {
+        key: plot(
+            title,
+            f"{title}: the painted cells",
+            [cloud(cells, "", OBSERVATIONAL)],
+            axis(x),
+            axis(y),
+        )
+        for (key, (title, x, y)), cells in zip(_SPACES.items(), spaces, strict=True)
+    }
+
+
+def for_browser(result: DrawnSupportResult) -> dict[str, Any]:
+    return {
+        "state": {
+            "drawing": spelled(result.cells),
+            "cut": result.config.cut,
+            "cut_at": result.config.cut_at,
+        },
+        "shapes": {name: spelled(cells) for name, cells in SHAPES.items()},
+        "observing": terms(result.observing),
+        "coding": terms(result.coding),
+        "side": SIDE,
+        "reach": REACH,
+        "close": CLOSE,
+        "recovered": RECOVERED,
+        "colours": COLOURS,
     }

@@ -9,11 +9,10 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from crl_core.data.spelling import listed, suggestion
-from crl_core.experiments.findings import on_shared_seeds
-from crl_core.experiments.identify.approximation import DEGREES, ROUNDING, Approximation
-from crl_core.experiments.titles import TITLES, figure, title
-from crl_core.plots.grammar import Chart, channels
+from crl_core.execution.sweep_summary import TITLES, figure, on_shared_seeds, title
+from crl_core.experiments.identify.approximation import DEGREES, ROUNDING, ApproximationResult
+from crl_core.formatting import listed, suggestion
+from crl_core.plots.altair_theme import Chart, channels
 from crl_core.plots.palette import LEARNED, SERIES, Role
 
 MAX_POINTS = 5_000
@@ -233,7 +232,7 @@ def curves(
     return alt.LayerChart(layer=[*layers, marks if dots else _opening(marks, start), *dots])
 
 
-def approximation(result: Approximation) -> dict[str, Chart]:
+def approximation(result: ApproximationResult) -> dict[str, Chart]:
     labels = {each: f"{each}" + " (true)" * (each == result.config.degree) for each in DEGREES}
     order = [
         labels[each] for each in sorted(DEGREES, key=lambda each: each != result.config.degree)

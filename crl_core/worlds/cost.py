@@ -4,9 +4,9 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from crl_core.worlds import functions
-from crl_core.worlds.equations import Call, Formula
-from crl_core.worlds.parser import parse
+from crl_core.worlds.equations import functions
+from crl_core.worlds.equations.equation import Call, Formula
+from crl_core.worlds.equations.parser import parse
 
 ARITHMETIC = {np.add, np.subtract, np.multiply, np.divide, np.negative, np.positive}
 # Seconds for one row: of arithmetic, of any other function, and of each argument or table column.

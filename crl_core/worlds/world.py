@@ -18,13 +18,12 @@ from crl_core.data.arrays import (
     whole_number,
 )
 from crl_core.data.conditions import MAX_CONDITIONS
-from crl_core.data.dataset import Dataset
-from crl_core.data.pictures import Pictures
-from crl_core.data.spelling import listed
+from crl_core.data.dataset import Dataset, ImageDataset
+from crl_core.formatting import listed
 from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds import decoders
-from crl_core.worlds.equations import Equation, is_hidden
-from crl_core.worlds.mechanisms import Equations, Mechanisms
+from crl_core.worlds.equations.equation import Equation, is_hidden
+from crl_core.worlds.equations.mechanisms import Equations, Mechanisms
 
 MAX_MONOMIALS = 10_000
 MAX_COLUMNS = 2_048
@@ -241,7 +240,7 @@ class World:
         """Part draws into what a learner may see, and what it may not."""
         seen = {name: draw.observed for name, draw in conditions.items()}
         if baseline.observed.ndim == 4:
-            data: Dataset = Pictures(baseline.observed, seen, {})
+            data: Dataset = ImageDataset(baseline.observed, seen, {})
         else:
             data = Dataset(baseline.observed, seen, names=None if self.decoder else self.names)
         hit = [[name in draw.targets for name in self.names] for draw in conditions.values()]

@@ -7,7 +7,7 @@ from pathlib import Path
 from traceback import extract_tb
 
 import crl_core
-from crl_core.experiments.cluster import ClusterError
+from crl_core.execution.dask_cluster import ClusterError
 
 
 class JobError(Exception):

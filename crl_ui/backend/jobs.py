@@ -14,11 +14,11 @@ from typing import Any, cast
 from cachetools import LRUCache
 
 from crl_core.configs.base import Config
+from crl_core.evaluation.result import Result
+from crl_core.execution.workers import Workers
 from crl_core.experiments.base import Paused, experiment_for, refusal
-from crl_core.experiments.result import Result
-from crl_core.experiments.workers import Workers
 from crl_ui.backend.errors import JobError, Refusal, explain
-from crl_ui.backend.tasks import quietly, run_slice
+from crl_ui.backend.worker_tasks import quietly, run_slice
 
 QUICK_SECONDS = 0.4  # longer jobs take the slow lane, where they cannot hold up the short ones
 SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about 20

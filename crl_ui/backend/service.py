@@ -6,11 +6,11 @@ from functools import cache
 
 import loky
 
-from crl_core.experiments.cluster import new_lane
-from crl_core.experiments.workers import MAX_WORKERS
+from crl_core.execution.dask_cluster import new_lane
+from crl_core.execution.workers import MAX_WORKERS
 from crl_ui.backend.jobs import Jobs
-from crl_ui.backend.shelf import Shelf
-from crl_ui.backend.sweeping import Sweeper
+from crl_ui.backend.sweep_runner import SweepRunner
+from crl_ui.backend.upload_store import UploadStore
 
 _lock = threading.Lock()
 
@@ -49,7 +49,7 @@ def new_jobs() -> Jobs:
     return Jobs(quick, new_lane(slow, scheduler(), background=True), local=local)
 
 
-_server_jobs, _sweeper_of, _shelf_of = cache(new_jobs), cache(Sweeper), cache(Shelf)
+_server_jobs, _sweeper_of, _shelf_of = cache(new_jobs), cache(SweepRunner), cache(UploadStore)
 
 
 def shared_jobs() -> Jobs:
@@ -57,11 +57,11 @@ def shared_jobs() -> Jobs:
         return _server_jobs()
 
 
-def shared_sweeper() -> Sweeper:
+def shared_sweeper() -> SweepRunner:
     with _lock:
         return _sweeper_of(_server_jobs())
 
 
-def shared_shelf() -> Shelf:
+def shared_shelf() -> UploadStore:
     with _lock:
         return _shelf_of(upload_megabytes() * 2**20)

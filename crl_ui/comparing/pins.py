@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlencode
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_ui.catalogue import EXPERIMENTS
-from crl_ui.comparing.question import Question
+from crl_ui.comparing.sweep_request import SweepRequest
+from crl_ui.page_list import EXPERIMENTS
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import last_query, link, remember_query
 from crl_ui.state.url import LEFT, RIGHT, TAB, from_query, literal, to_query
@@ -35,7 +35,7 @@ def pair_in(query: Mapping[str, str]) -> dict[str, str]:
 
 def sweep_query(config: Config) -> dict[str, str]:
     """A sweep that starts from this config. The other tab keeps the two runs that it had."""
-    return Question(config).fitted().to_query() | pair_in(last_query("compare"))
+    return SweepRequest(config).fitted().to_query() | pair_in(last_query("compare"))
 
 
 def from_link(text: str) -> tuple[Config | None, list[str]]:

@@ -7,17 +7,17 @@ import streamlit as st
 
 from crl_core import IdentifyConfig
 from crl_core.configs.base import Config
-from crl_core.experiments.result import Result, Tables, stacked, summary
-from crl_core.experiments.titles import figure, title
-from crl_core.experiments.wording import joined
-from crl_core.plots.charts import Figure
-from crl_core.plots.subjects import compared
-from crl_ui.catalogue import PAGES
+from crl_core.evaluation.result import Result, Tables, stacked, summary
+from crl_core.evaluation.wording import joined
+from crl_core.execution.sweep_summary import figure, title
+from crl_core.plots.registry import compared
+from crl_core.plots.specs import Figure
 from crl_ui.comparing import pins
-from crl_ui.layout import plain
-from crl_ui.layout.canvas import Canvas
+from crl_ui.layout import safe_text
 from crl_ui.layout.draw import draw_verdict
+from crl_ui.layout.frame import PageFrame
 from crl_ui.layout.waiting import fetch
+from crl_ui.page_list import PAGES
 from crl_ui.state.controls import as_shown
 from crl_ui.state.navigation import link
 from crl_ui.state.url import LEFT, RIGHT, to_query
@@ -68,7 +68,7 @@ def differences(left: Config, right: Config) -> dict[str, tuple[str, str]]:
     }
 
 
-def _draw_charts(page: Canvas, result: Result, side: str) -> None:
+def _draw_charts(page: PageFrame, result: Result, side: str) -> None:
     """Two to a row. A strip of pictures, or a chart with panels, needs a row of its own."""
     row: dict[str, Figure] = {}
     for name, chart in compared(result).items():
@@ -102,7 +102,7 @@ def _tables(configs: list[Config], results: list[Result]) -> Tables:
     return tables
 
 
-def draw(page: Canvas, configs: list[Config]) -> None:
+def draw(page: PageFrame, configs: list[Config]) -> None:
     results: list[Result] = []
     page.tables = partial(_tables, configs, results)
     differing = differences(*configs)
@@ -116,11 +116,11 @@ def draw(page: Canvas, configs: list[Config]) -> None:
     hint = ""
     if configs == EXAMPLE:
         hint = " To choose your own, open “Compare this” on any page and pin a run."
-    plain.notice("neutral", head, hint)
+    safe_text.notice("neutral", head, hint)
     for place, (column, config) in enumerate(zip(st.columns(2, border=True), configs, strict=True)):
         with column:
             own = "; ".join(f"{label}: {values[place]}" for label, values in differing.items())
-            plain.lines([("side", f"{SIDES[place]}.", own[:300] + "…" * (len(own) > 300))])
+            safe_text.lines([("side", f"{SIDES[place]}.", own[:300] + "…" * (len(own) > 300))])
             results.append(result := fetch(config, SIDES[place]))
             name, value = next(iter(result.numbers().items()))
             st.markdown(f"**{title(name, unit=False)}: {figure(value)}**")
@@ -131,7 +131,7 @@ def draw(page: Canvas, configs: list[Config]) -> None:
     page.details()
     table = pd.DataFrame(numbers)
     table["Right − left"] = table["Right"] - table["Left"]
-    plain.table(
+    safe_text.table(
         table.map(figure, na_action="ignore").rename(index=title).reset_index(names="Number")
     )
     link(

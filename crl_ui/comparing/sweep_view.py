@@ -12,23 +12,23 @@ import streamlit as st
 from cachetools import LRUCache, cached
 
 from crl_core.configs.base import Config
-from crl_core.experiments.findings import finding, on_shared_seeds
-from crl_core.experiments.result import Tables, Verdict
+from crl_core.evaluation.result import Tables, Verdict
+from crl_core.execution.sweep_summary import finding, on_shared_seeds
 from crl_core.learners.checks import counted
-from crl_core.plots.grammar import Chart
+from crl_core.plots.altair_theme import Chart
 from crl_core.plots.sweeps import sweep_chart
 from crl_ui.backend.service import shared_sweeper
-from crl_ui.backend.sweeping import Outcome
-from crl_ui.comparing import choices
-from crl_ui.comparing.question import Question, methods, seconds
-from crl_ui.layout import plain
-from crl_ui.layout.canvas import Canvas
+from crl_ui.backend.sweep_runner import Outcome
+from crl_ui.comparing import sweep_controls
+from crl_ui.comparing.sweep_request import SweepRequest, methods, seconds
+from crl_ui.layout import safe_text
 from crl_ui.layout.draw import draw_figure, draw_verdict
+from crl_ui.layout.frame import PageFrame
 from crl_ui.state.controls import as_shown
-from crl_ui.state.crowd import step_aside
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import presenting
 from crl_ui.state.url import PRESENTER
+from crl_ui.state.waiting_line import step_aside
 
 REDRAW = 0.8  # seconds
 ASK_FIRST_SECONDS = 8  # of CPU time, which the workers share
@@ -44,7 +44,7 @@ class Shown(NamedTuple):
     verdict: Verdict | None
 
 
-def _identity(question: Question, outcomes: Outcomes, large: bool) -> Any:
+def _identity(question: SweepRequest, outcomes: Outcomes, large: bool) -> Any:
     return (
         question,
         frozenset((config, isinstance(found, str)) for config, found in outcomes.items()),
@@ -53,7 +53,7 @@ def _identity(question: Question, outcomes: Outcomes, large: bool) -> Any:
 
 
 @cached(LRUCache(16), _identity, threading.Lock())
-def shown(question: Question, outcomes: Outcomes, large: bool) -> Shown:
+def shown(question: SweepRequest, outcomes: Outcomes, large: bool) -> Shown:
     table = question.table(outcomes)
     numbers = list(table.columns[len(question.vary) + 2 : -1])
     if not numbers:
@@ -73,7 +73,7 @@ def shown(question: Question, outcomes: Outcomes, large: bool) -> Shown:
     return Shown(table, numbers, number, chart, finding(labelled, number))
 
 
-def overall(question: Question) -> dict[str, float]:
+def overall(question: SweepRequest) -> dict[str, float]:
     """For a lesson to quote: the extremes of the plotted means, and of one point's seeds."""
     *_, outcomes = shared_sweeper().run([run.config for run in question.runs if run.config])
     found = shown(question, outcomes, presenting())
@@ -85,7 +85,7 @@ def overall(question: Question) -> dict[str, float]:
     return {"lowest": means.min(), "highest": means.max(), "widest_range": spreads.max()}
 
 
-def _labelled(question: Question, table: pd.DataFrame) -> pd.DataFrame:
+def _labelled(question: SweepRequest, table: pd.DataFrame) -> pd.DataFrame:
     """With the words of the page's controls."""
     settings = {name: question.base.settings()[name] for name, _ in question.vary}
     words: dict[str, Any] = {name: each.options for name, each in settings.items() if each.options}
@@ -95,7 +95,7 @@ def _labelled(question: Question, table: pd.DataFrame) -> pd.DataFrame:
     return worded.rename(columns={name: each.label for name, each in settings.items()})
 
 
-def _tables(question: Question, outcomes: Outcomes) -> Tables:
+def _tables(question: SweepRequest, outcomes: Outcomes) -> Tables:
     """Every run, with what is known of it now. The sweep may still be filling in."""
     configs = [run.config for run in question.runs if run.config]
     unfinished = dict.fromkeys(configs, "This run has not finished.")
@@ -103,7 +103,7 @@ def _tables(question: Question, outcomes: Outcomes) -> Tables:
 
 
 def draw(
-    page: Canvas, question: Question, number_place: Any, code_place: Any, explain: str | None
+    page: PageFrame, question: SweepRequest, number_place: Any, code_place: Any, explain: str | None
 ) -> None:
     if reason := question.refusal():
         page.tables = lambda: {"runs": pd.DataFrame({"error": [reason]})}
@@ -131,19 +131,19 @@ def draw(
         with picture:
             draw_figure(found.chart, "sweep", large=presenting())
         with number_place:
-            choices.number_control(question, found.numbers, found.number)
+            sweep_controls.number_control(question, found.numbers, found.number)
         if code_place is not None:
             code_place.code(question.snippet(found.number), language="python")
     if len(errors := found.table["error"].dropna()):
         head = f"{len(errors)} of {counted(len(found.table), 'run')} did not run. The first:"
-        plain.notice("bad", head, errors.iloc[0])
+        safe_text.notice("bad", head, errors.iloc[0])
     page.details()
     if found.chart:
         st.caption(f"{_how_to_open(question)} {_fixed(question)}".strip())
         _list_runs(question, found.table)
 
 
-def _waits(question: Question, missing: list[Config], status: Any) -> bool:
+def _waits(question: SweepRequest, missing: list[Config], status: Any) -> bool:
     """A stopped sweep waits to be continued, and a costly change of the controls to be run."""
     stopped = memory().stopped_sweep == question.runs
     edited = memory().edited in (question, question.base.job())
@@ -165,11 +165,11 @@ def _go_on() -> None:
     memory().stopped_sweep = memory().edited = None
 
 
-def _stop(question: Question) -> None:
+def _stop(question: SweepRequest) -> None:
     memory().stopped_sweep = question.runs
 
 
-def _fill_in(question: Question, configs: list[Config], status: Any, picture: Any) -> Outcomes:
+def _fill_in(question: SweepRequest, configs: list[Config], status: Any, picture: Any) -> Outcomes:
     with status.container(horizontal=True, vertical_alignment="center"):
         bar = st.progress(0.0, "Starting")
         st.button(
@@ -194,7 +194,7 @@ def _fill_in(question: Question, configs: list[Config], status: Any, picture: An
     return outcomes
 
 
-def _how_to_open(question: Question) -> str:
+def _how_to_open(question: SweepRequest) -> str:
     if question.seeds == 1:
         return "Click a point to open its run."
     if question.heatmap:
@@ -205,7 +205,7 @@ def _how_to_open(question: Question) -> str:
     return "Each small dot is one seed: click it to open that run. Large markers are their means."
 
 
-def _fixed(question: Question) -> str:
+def _fixed(question: SweepRequest) -> str:
     base, settings = question.base, question.base.settings()
     chosen = {
         name: value
@@ -216,7 +216,7 @@ def _fixed(question: Question) -> str:
     return f"All runs have {'; '.join(parts)}." if parts else ""
 
 
-def _list_runs(question: Question, table: pd.DataFrame) -> None:
+def _list_runs(question: SweepRequest, table: pd.DataFrame) -> None:
     fold = st.expander("Every run", key="every_run", on_change="rerun")
     if fold.open:
         start, rests = question.links({})

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from crl_ui.comparing import choices, pins, side_by_side
+from crl_ui.comparing import pins, side_by_side, sweep_controls
 from crl_ui.comparing.examples import DEFAULT
-from crl_ui.comparing.question import Question
+from crl_ui.comparing.sweep_request import SweepRequest
 from crl_ui.state.controls import view_tabs
 from crl_ui.state.url import FRAME, LEFT, RIGHT, TAB
 
@@ -21,10 +21,10 @@ def _sweep_parameters() -> dict[str, str]:
     return {name: text for name, text in st.query_params.items() if name not in others}
 
 
-def question() -> tuple[Question, list[str]]:
+def question() -> tuple[SweepRequest, list[str]]:
     """The sweep in the URL or else the first example, and notes on the link's mistakes."""
     given = _sweep_parameters()
-    return Question.from_query(given) if given else (DEFAULT.question, [])
+    return SweepRequest.from_query(given) if given else (DEFAULT.question, [])
 
 
 def query_of(tab: str) -> dict[str, str]:
@@ -37,4 +37,4 @@ def query_of(tab: str) -> dict[str, str]:
 
 def draw() -> None:
     # A tab writes its whole URL at once, so that the browser's Back button needs one step.
-    view_tabs("compare", LABELS, current(), lambda tab: choices.write_url(query_of(tab)))
+    view_tabs("compare", LABELS, current(), lambda tab: sweep_controls.write_url(query_of(tab)))

@@ -6,12 +6,12 @@ from itertools import groupby
 
 import streamlit as st
 
-from crl_core.experiments.result import Claims, Verdict
+from crl_core.evaluation.result import Claims, Verdict
 from crl_core.learners.checks import Check
-from crl_core.plots.charts import Figure
-from crl_core.plots.figures import for_page
-from crl_ui.layout import browser, plain
-lazy from crl_core.plots.grammar import Chart
+from crl_core.plots.specs import Figure
+from crl_core.plots.to_plotly import for_page
+from crl_ui.layout import components, safe_text
+lazy from crl_core.plots.altair_theme import Chart
 
 
 def draw_verdict(verdict: Verdict) -> None:
@@ -19,7 +19,7 @@ def draw_verdict(verdict: Verdict) -> None:
 
 
 def draw_checks(checks: Iterable[Check]) -> None:
-    plain.lines(
+    safe_text.lines(
         (
             "held" if held else "failed",
             "Failed: " * (not held) + "; ".join(dict.fromkeys(each.check for each in alike)) + ".",
@@ -38,7 +38,7 @@ def draw_claims(claims: Claims) -> None:
             draw_checks(claims.checks)
         if len(table := claims.shown()):
             with right:
-                plain.table(table)
+                safe_text.table(table)
 
 
 def draw_equations(latex: Iterable[str], key: str) -> None:
@@ -61,4 +61,4 @@ def draw_figure(
         return
     clicks = {"on_node_change": lambda: on_node(st.session_state[key]["node"])} if on_node else {}
     spec = for_page(figure, size, clickable=bool(on_node))
-    browser.mount("chart", spec, key, height=int(figure.layout["height"]), **clicks)
+    components.mount("chart", spec, key, height=int(figure.layout["height"]), **clicks)

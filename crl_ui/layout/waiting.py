@@ -8,20 +8,20 @@ import pandas as pd
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_core.configs.own import WorldConfig
+from crl_core.configs.shared import WorldConfig
+from crl_core.evaluation.result import Result, Tables
 from crl_core.experiments.base import Paused, experiment_for, refusal
-from crl_core.experiments.result import Result, Tables
 from crl_core.plots.training import loss_curves
 from crl_ui.backend.errors import JobError, Refusal
 from crl_ui.backend.jobs import TICK, is_long
 from crl_ui.backend.service import shared_jobs
-from crl_ui.layout import editor, plain
+from crl_ui.layout import safe_text, world_editor
 from crl_ui.layout.draw import draw_figure
-from crl_ui.state.browsers import this_browser
+from crl_ui.state.browser_cookie import this_browser
 from crl_ui.state.controls import go_to
-from crl_ui.state.crowd import step_aside
 from crl_ui.state.memory import memory
 from crl_ui.state.url import STOPPED
+from crl_ui.state.waiting_line import step_aside
 
 ASK_FIRST_SECONDS = 3
 
@@ -85,13 +85,13 @@ def _needs_a_click(config: Config) -> bool:
 def _fail(slot: Any, config: Config, error: JobError) -> NoReturn:
     own = isinstance(config, WorldConfig) and config.own
     if isinstance(config, WorldConfig) and isinstance(error, Refusal):
-        editor.keep_last_good(config, str(error))
+        world_editor.keep_last_good(config, str(error))
     with slot.container():
         if not isinstance(error, Refusal):
             st.error(str(error))
             st.button("Try again", key="retry")
         elif own:
-            plain.notice(
+            safe_text.notice(
                 "error",
                 "This world cannot run here.",
                 str(error),

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_core.configs.own import typed_names
+from crl_core.configs.shared import typed_names
 from crl_ui.state.memory import memory
 from crl_ui.state.url import COMPARED, FRAME, STOPPED, changed, from_query, to_query
 

@@ -10,8 +10,8 @@ from typing import Any, cast
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_core.configs.own import WorldConfig
-from crl_ui.backend.shelf import Table
+from crl_core.configs.shared import WorldConfig
+from crl_ui.backend.upload_store import StoredUpload
 
 _KEY = "what the app remembers"
 
@@ -49,7 +49,7 @@ class Memory:
     sweep_mistake: tuple[str, Any, str] | None = None  # a control's key, its value and the reason
     stopped_sweep: object = None  # its runs
 
-    examples: dict[str, Table] = field(default_factory=dict)  # on /data, by question
+    examples: dict[str, StoredUpload] = field(default_factory=dict)  # on /data, by question
     uploads: int = 0  # each has controls of its own, which start empty
     upload_refusal: str = ""
 

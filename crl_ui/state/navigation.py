@@ -7,10 +7,10 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from crl_core.configs.base import Config
-from crl_core.configs.own import WorldConfig
-from crl_ui.catalogue import HOME, PAGES, groups
+from crl_core.configs.shared import WorldConfig
 from crl_ui.comparing.examples import DEFAULT
-from crl_ui.site import ASSETS
+from crl_ui.page_list import HOME, PAGES, groups
+from crl_ui.paths import ASSETS
 from crl_ui.state.memory import memory
 from crl_ui.state.url import EDIT, LESSON, PRESENTER, SWITCH, changed, from_query, to_query
 

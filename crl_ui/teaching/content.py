@@ -10,12 +10,12 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from crl_core.configs.base import Config
-from crl_core.experiments import idea
+from crl_core.experiments import home_diagram
 from crl_core.experiments.base import refusal
-from crl_ui.catalogue import EXPERIMENTS, HOME
-from crl_ui.comparing.question import Question
-from crl_ui.comparing.values import as_text
-from crl_ui.site import ASSETS
+from crl_ui.comparing.sweep_request import SweepRequest
+from crl_ui.comparing.sweep_values import as_text
+from crl_ui.page_list import EXPERIMENTS, HOME
+from crl_ui.paths import ASSETS
 from crl_ui.state.url import EDIT, to_query, written
 from crl_ui.teaching.toml_text import parsed, step_numbers
 
@@ -52,7 +52,7 @@ class Example(BaseModel):
         if self.page == "compare":
             return self._sweep.base
         if self.page == HOME and not self.settings:
-            return idea.CONFIG
+            return home_diagram.CONFIG
         if self.page not in EXPERIMENTS:
             raise ValueError(
                 f"page must be one of {', '.join(EXPERIMENTS)} or compare; or home, with no "
@@ -61,12 +61,12 @@ class Example(BaseModel):
         return EXPERIMENTS[self.page](**self.settings)
 
     @property
-    def _sweep(self) -> Question:
+    def _sweep(self) -> SweepRequest:
         texts = {
             name: as_text(tuple(value)) if isinstance(value, list) else written(value)
             for name, value in self.settings.items()
         }
-        question, notes = Question.from_query(texts)
+        question, notes = SweepRequest.from_query(texts)
         if reason := next(iter(notes), None) or question.refusal():
             raise ValueError(reason)
         return question

@@ -6,29 +6,29 @@ from string import ascii_lowercase
 import pandas as pd
 import streamlit as st
 
-from crl_core.plots.setups import pictures
-from crl_ui.catalogue import HOME
+from crl_core.plots.lesson_previews import pictures
 from crl_ui.export import as_csv
-from crl_ui.layout.canvas import Canvas
+from crl_ui.layout.frame import PageFrame
+from crl_ui.page_list import HOME
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import in_this_mode, link
 from crl_ui.state.url import STEP
 from crl_ui.teaching import content
 from crl_ui.teaching.markup import as_written
-from crl_ui.teaching.places import SEEN, Place, place_in, start
+from crl_ui.teaching.progress import SEEN, LessonProgress, place_in, start
 from crl_ui.teaching.prose import Prose, report
 
 
-def step_link(place: Place, label: str) -> None:
+def step_link(place: LessonProgress, label: str) -> None:
     link(place.page, as_written(label), place.query)
 
 
-def resumed(name: str) -> Place:
+def resumed(name: str) -> LessonProgress:
     """Where this visitor left a lesson, with their answers; or else its start."""
     return place_in(memory().lesson_queries.get(name, {}))[0] or start(name)
 
 
-def entered(page: str) -> Place | None:
+def entered(page: str) -> LessonProgress | None:
     """The step whose result this page is to show.
 
     A question or a recap is drawn here, and ends the script, since the page would give it away.
@@ -54,15 +54,15 @@ def entered(page: str) -> Place | None:
     return place
 
 
-def _go(place: Place) -> None:
+def _go(place: LessonProgress) -> None:
     st.query_params.from_dict(in_this_mode(place.query))
 
 
-def _answer(place: Place, mark: str) -> None:
+def _answer(place: LessonProgress, mark: str) -> None:
     st.query_params.update(place.answered(mark).frame)
 
 
-def _step_bar(place: Place, prose: Prose) -> None:
+def _step_bar(place: LessonProgress, prose: Prose) -> None:
     last = place.index == len(place.lesson.step) - 1
     total = place.lesson.numbers[-1].rstrip(ascii_lowercase)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step"):
@@ -75,8 +75,8 @@ def _step_bar(place: Place, prose: Prose) -> None:
         link(place.page, "Leave the lesson", place.step.query)
 
 
-def _question(place: Place) -> None:
-    page, step = Canvas(), place.step
+def _question(place: LessonProgress) -> None:
+    page, step = PageFrame(), place.step
     page.plain_heading(as_written(place.lesson.title))
     with st.container(key="example"):
         _step_bar(place, page.prose)
@@ -105,7 +105,7 @@ def _right_answer(step: content.Step) -> str:
 
 
 def guide(
-    place: Place, prose: Prose, numbers: Callable[[], dict[str, float]], *, moved: bool
+    place: LessonProgress, prose: Prose, numbers: Callable[[], dict[str, float]], *, moved: bool
 ) -> None:
     """Above a step's result. `numbers` are of the step's own run, wherever the user has `moved`."""
     step, choice = place.step, place.choice
@@ -156,7 +156,7 @@ def explain(
         prose.say(text)
 
 
-def answers_table(place: Place) -> pd.DataFrame:
+def answers_table(place: LessonProgress) -> pd.DataFrame:
     rows = [
         {
             "step": each.number,
@@ -170,8 +170,8 @@ def answers_table(place: Place) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _recap(place: Place) -> None:
-    page, table = Canvas(), answers_table(place)
+def _recap(place: LessonProgress) -> None:
+    page, table = PageFrame(), answers_table(place)
     page.plain_heading(as_written(f"{place.lesson.title}: recap"))
     left, right = st.columns(2, gap="large")
     with left:

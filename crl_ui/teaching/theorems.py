@@ -9,8 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from crl_core.experiments.premises import Theorems
 from crl_core.plots import palette
-from crl_ui.layout import plain
-from crl_ui.site import ASSETS
+from crl_ui.layout import safe_text
+from crl_ui.paths import ASSETS
 from crl_ui.teaching.prose import Prose
 
 COLOURS = {
@@ -49,7 +49,7 @@ def draw(theorems: Theorems, prose: Prose) -> DeltaGenerator:
             prose.say(f"{text['statement']} ({text['source']}.)")
             if premises:
                 st.caption("Its assumptions, in this run:")
-                plain.lines(
+                safe_text.lines(
                     (MARKS[held][0], f"{MARKS[held][1]}{what}.", evidence)
                     for what, held, evidence in premises
                 )

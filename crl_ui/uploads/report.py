@@ -7,18 +7,18 @@ from secrets import token_hex
 
 import streamlit as st
 
+from crl_core.analysis.analyse_table import Analysis, AnalysisRequest, in_page_words
+from crl_core.analysis.table_summary import TableSummary, short_name
 from crl_core.data.dataset import Dataset
-from crl_core.experiments.inquiry import Answer, Inquiry, in_page_words
-from crl_core.experiments.overview import Overview, short_name
-from crl_core.experiments.wording import joined
+from crl_core.evaluation.wording import joined
 from crl_core.learners.checks import counted
-from crl_core.plots import answers, columns
-from crl_ui.backend.shelf import Table
+from crl_core.plots import analysis, dataset
+from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.export import as_csv
-from crl_ui.layout import browser, plain
-from crl_ui.layout.canvas import Canvas
+from crl_ui.layout import components, safe_text
 from crl_ui.layout.draw import draw_checks
-from crl_ui.uploads import takeaway
+from crl_ui.layout.frame import PageFrame
+from crl_ui.uploads import downloads
 from crl_ui.uploads.source import computed
 
 SIDE_BY_SIDE = 8  # the most variables whose graph shares a row with its changes
@@ -27,7 +27,7 @@ MOST_NOTES = 300
 READING = "How the table was read"
 
 
-def summary(table: Table, seen: Overview, asked: Inquiry | None) -> str:
+def summary(table: StoredUpload, seen: TableSummary, asked: AnalysisRequest | None) -> str:
     files = joined([name[:80] for name in table.names], 3)
     text = (
         f"{files} {'has' if len(table.names) == 1 else 'have'} {counted(seen.rows, 'row')} and "
@@ -47,7 +47,7 @@ def notes(every: Sequence[str]) -> None:
     shown = [("", "", in_page_words(note)) for note in every[:MOST_NOTES]]
     if rest := every[MOST_NOTES:]:
         shown.append(("", "", f"In Python, data.notes also lists the other {len(rest):,}."))
-    plain.lines(shown)
+    safe_text.lines(shown)
 
 
 def left_out(every: Sequence[str]) -> str:
@@ -58,16 +58,16 @@ def left_out(every: Sequence[str]) -> str:
     return ""
 
 
-def preview(seen: Overview, *, unfolded: bool) -> None:
+def preview(seen: TableSummary, *, unfolded: bool) -> None:
     with st.expander("The first rows, and the conditions", expanded=unfolded):
-        plain.table(seen.preview)
+        safe_text.table(seen.preview)
         if sizes := [f"{each.name[:60]} ({counted(each.rows, 'row')})" for each in seen.conditions]:
-            plain.lines([("", "Conditions:", f"{joined(sizes, 30)}.")])
+            safe_text.lines([("", "Conditions:", f"{joined(sizes, 30)}.")])
 
 
-def charts(page: Canvas, answer: Answer) -> None:
+def charts(page: PageFrame, answer: Analysis) -> None:
     if answer.graph:
-        figures = answers.arrows(answer)
+        figures = analysis.arrows(answer)
         if len(answer.graph.names) <= SIDE_BY_SIDE:
             page.show(**figures)
         else:
@@ -76,13 +76,13 @@ def charts(page: Canvas, answer: Answer) -> None:
             page.show(targets=figures["targets"])
     elif answer.codes:
         page.show(
-            codes=columns.pairs(
+            codes=dataset.pairs(
                 *_chosen(answer.codes),
                 title="The codes, by condition. Drag over a panel to follow its rows.",
             )
         )
         page.details()
-        page.show(shifts=answers.shifts(answer.codes))
+        page.show(shifts=analysis.shifts(answer.codes))
 
 
 def _chosen(codes: Dataset) -> tuple[Dataset, list[str]]:
@@ -97,19 +97,21 @@ def _chosen(codes: Dataset) -> tuple[Dataset, list[str]]:
     return codes.only(conditions), names
 
 
-def checks(answer: Answer) -> None:
+def checks(answer: Analysis) -> None:
     with st.container(border=True, key="checks"):
         st.subheader("The checks", anchor=False)
         draw_checks(sorted(answer.checks, key=lambda check: check.held)[:200])
         if answer.graph and len(edges := answer.graph.edges()):
-            plain.table(
+            safe_text.table(
                 edges.round(2)
                 .rename(columns={"condition": "decided by"})
                 .rename(columns=str.capitalize)
             )
 
 
-def downloads(table: Table, asked: Inquiry, answer: Answer, code: str) -> None:
+def download_buttons(
+    table: StoredUpload, asked: AnalysisRequest, answer: Analysis, code: str
+) -> None:
     stem, model = PurePath(table.names[0]).stem, answer.graph
     with st.container(horizontal=True):
         if model:
@@ -119,7 +121,7 @@ def downloads(table: Table, asked: Inquiry, answer: Answer, code: str) -> None:
                 "codes (CSV)",
                 f"{stem}-codes.csv",
                 lambda: computed(
-                    table, takeaway.codes_csv, asked, doing="Encoding every row", keep=False
+                    table, downloads.codes_csv, asked, doing="Encoding every row", keep=False
                 ),
             )
         _download("Python that does the same", f"{stem}-crl.py", code.encode)
@@ -128,6 +130,6 @@ def downloads(table: Table, asked: Inquiry, answer: Answer, code: str) -> None:
 def _download(what: str, name: str, make: Callable[[], bytes]) -> None:
     """Over the visitor's own connection. Streamlit's button would give the file an address."""
     if st.button(f"Download the {what}"):
-        browser.mount(
+        components.mount(
             "download", {"name": name, "content": b64encode(make()).decode(), "once": token_hex()}
         )

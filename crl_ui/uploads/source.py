@@ -8,31 +8,31 @@ from typing import Any, cast
 
 import streamlit as st
 
-from crl_core.data.file_limits import MAX_BYTES
-from crl_core.data.files import NamedFile
-from crl_core.experiments.samples import sample_file
+from crl_core.analysis.example_tables import sample_file
+from crl_core.data.files.limits import MAX_BYTES
+from crl_core.data.files.opening import NamedFile
 from crl_ui.backend.service import shared_jobs, shared_shelf
-from crl_ui.backend.shelf import Table
-from crl_ui.internals import drop_uploads, session_id
-from crl_ui.state.browsers import this_browser
-from crl_ui.state.crowd import step_aside
+from crl_ui.backend.upload_store import StoredUpload
+from crl_ui.state.browser_cookie import this_browser
 from crl_ui.state.memory import memory
+from crl_ui.state.waiting_line import step_aside
+from crl_ui.streamlit_internals import drop_uploads, session_id
 
 MB = 2**20  # a file below this is read too quickly to hold up a page
 
 
-def uploaded() -> Table | None:
+def uploaded() -> StoredUpload | None:
     return shared_shelf().get(session_id())
 
 
-def example(question: str) -> Table:
+def example(question: str) -> StoredUpload:
     """Each visitor has their own choices about it."""
     sample = sample_file(question)
-    fresh = Table((NamedFile(sample.name, sample.content),))
+    fresh = StoredUpload((NamedFile(sample.name, sample.content),))
     return memory().examples.setdefault(question, fresh)
 
 
-def _replace(table: Table | None) -> None:
+def _replace(table: StoredUpload | None) -> None:
     shared_shelf().put(session_id(), table)
     _empty_the_controls()
 
@@ -55,7 +55,7 @@ def _take(key: str) -> None:
     files = [file for file in st.session_state[key] or () if isinstance(file, BytesIO)]
     if not _start_afresh_if_refused() and files:
         memory().upload_refusal = ""
-        _replace(Table(tuple(NamedFile(file.name, file.getvalue()) for file in files)))
+        _replace(StoredUpload(tuple(NamedFile(file.name, file.getvalue()) for file in files)))
     for file in files:
         file.close()
 
@@ -98,7 +98,7 @@ def _public(task: Callable[..., Any], files: tuple[NamedFile, ...], *arguments: 
 
 
 def computed[T](
-    table: Table,
+    table: StoredUpload,
     task: Callable[..., T],
     *arguments: Any,
     doing: str,

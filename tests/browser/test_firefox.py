@@ -11,7 +11,7 @@ from marionette_driver.errors import StaleElementException
 from marionette_driver.marionette import Marionette
 
 from benchmarks.server import CHART, IDLE, free_port
-from crl_ui.catalogue import HOME, PAGES
+from crl_ui.page_list import HOME, PAGES
 
 
 @pytest.fixture(scope="module")

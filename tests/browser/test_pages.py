@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.server import CHART, running
-from crl_ui.catalogue import HOME, PAGES
+from crl_ui.page_list import HOME, PAGES
 from tests.browser.steps import go
 
 PATHS = ["" if name == HOME else name for name in PAGES]

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.server import CHART, IDLE
-from crl_ui.catalogue import PAGES
+from crl_ui.page_list import PAGES
 from crl_ui.teaching import content
 
 STEPS = [

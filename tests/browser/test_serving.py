@@ -13,7 +13,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from benchmarks.server import PROCFILE, free_port, running
-from crl_ui.state.browsers import COOKIE
+from crl_ui.state.browser_cookie import COOKIE
 
 CLASSROOM = "crl-lab --server.port $PORT --server.headless true --server.address 0.0.0.0"
 LAUNCHER = """

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import crl_core as crl
-from crl_core.experiments import idea
+from crl_core.experiments import home_diagram
 
 
 @pytest.mark.smoke
@@ -20,7 +20,7 @@ def test_the_home_diagram_is_the_trained_model(open_page, tab):
     tab.mouse.down()
     tab.mouse.move(box["x"] - 20, box["y"] - 20, steps=3)
     tab.mouse.up()
-    result = crl.run(idea.CONFIG)
+    result = crl.run(home_diagram.CONFIG)
     x = result.truth.world.observe(np.array([[-5.0, 5.0]]))
     for text, codes in zip(
         tab.locator(".idea output").all_inner_texts(),

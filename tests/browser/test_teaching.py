@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import crl_core as crl
 from crl_core.plots.palette import LEARNED
-from crl_ui.catalogue import PAGES
+from crl_ui.page_list import PAGES
 from tests.browser.steps import go
 
 

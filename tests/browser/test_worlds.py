@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.server import IDLE
 from crl_core.experiments.supports.drawn import drawn_gap, rival_ratio
-from crl_core.worlds.drawings import SHAPES, painted, spelled
+from crl_core.worlds.drawn_support import SHAPES, painted, spelled
 from tests.browser.steps import go, retype
 from tests.worlds.test_typeset import EVERY_FORM
 

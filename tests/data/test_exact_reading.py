@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 
 import crl_core as crl
-from crl_core.experiments.overview import overview
+from crl_core.analysis.table_summary import overview
 
 ROWS = 60
 

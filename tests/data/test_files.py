@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.overview import overview
+from crl_core.analysis.table_summary import overview
 
 _rng = np.random.default_rng(0)
 CLEAN = pd.DataFrame(

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.inquiry import Inquiry, answer, codes_table
-from crl_core.experiments.overview import overview
-from crl_core.experiments.samples import sample_file
+from crl_core.analysis.analyse_table import AnalysisRequest, answer, codes_table
+from crl_core.analysis.example_tables import sample_file
+from crl_core.analysis.table_summary import overview
 
 
 def as_guessed(content, question=None):
     seen = overview(content)
     columns = tuple(name for name in seen.columns if name not in {*seen.unfit, *seen.condition})
-    return Inquiry(
+    return AnalysisRequest(
         question or seen.question, seen.condition, seen.conditions[seen.baseline].values, columns
     )
 

@@ -4,9 +4,9 @@ import pytest
 
 import crl_core as crl
 from crl_core.experiments.base import experiment_for
-from crl_core.worlds import parser
-from crl_core.worlds.mechanisms import Mechanisms
-from crl_ui.comparing.question import Question
+from crl_core.worlds.equations import parser
+from crl_core.worlds.equations.mechanisms import Mechanisms
+from crl_ui.comparing.sweep_request import SweepRequest
 
 SHORT = "a = uniform(0, 1)\nb = a + uniform(0, 1)"
 LONG = SHORT + " + sin(normal())" * 190
@@ -35,7 +35,7 @@ def test_a_link_is_read_and_sampled_once_however_many_runs_it_has(
         "vary": "rows",
         "seeds": "20",
     }
-    question = Question.from_query(query)[0]
+    question = SweepRequest.from_query(query)[0]
     assert question.refusal() is None
     assert len(question.runs) == 100
     assert len(samples) <= 3  # the world, and each intervention
@@ -65,5 +65,5 @@ def test_long_equations_add_to_the_guess_at_a_runs_time(config):
 def test_a_sweep_is_refused_for_the_cost_of_its_equations():
     query = {"align": "support", "vary": "noise", "values": "0", "vary2": "rows", "seeds": "20"}
     query["values2"] = ",".join(str(2_000 + 100 * step) for step in range(15))
-    assert Question.from_query(query | {"equations": SHORT})[0].refusal() is None
-    assert "seconds" in Question.from_query(query | {"equations": LONG})[0].refusal()
+    assert SweepRequest.from_query(query | {"equations": SHORT})[0].refusal() is None
+    assert "seconds" in SweepRequest.from_query(query | {"equations": LONG})[0].refusal()

@@ -5,9 +5,9 @@ import pytest
 
 import crl_core as crl
 from crl_core.experiments.base import refusal
-from crl_core.experiments.editing import intervention
 from crl_core.experiments.supports.drawn import drawn_gap
-from crl_core.worlds.drawings import SHAPES, painted, spelled
+from crl_core.experiments.world_drafts import intervention
+from crl_core.worlds.drawn_support import SHAPES, painted, spelled
 from tests.experiments.judges import gap, held_out, matched
 from tests.experiments.test_verdicts import assert_true
 

@@ -13,8 +13,8 @@ import pytest
 
 import crl_core as crl
 from crl_core.experiments.base import refusal
-from crl_core.experiments.editing import draft, intervention
-from crl_core.plots.subjects import charts
+from crl_core.experiments.world_drafts import draft, intervention
+from crl_core.plots.registry import charts
 from tests.random_settings import COUNT
 
 NOISES = [

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.experiments import idea
+from crl_core.experiments import home_diagram
 from crl_core.experiments.premises import premises
-from crl_core.experiments.supports.borders import border
-from crl_ui.catalogue import PAGES
+from crl_core.experiments.supports.outline import border
+from crl_ui.page_list import PAGES
 from crl_ui.teaching.theorems import texts
 
 
@@ -46,8 +46,8 @@ def test_the_papers_training_is_filmed_as_it_is():
 
 
 def test_the_home_pages_maps_are_the_trained_models(rng):
-    result = crl.run(idea.CONFIG)
-    maps, z = idea.maps(result), rng.uniform(-5, 5, (50, 2))
+    result = crl.run(home_diagram.CONFIG)
+    maps, z = home_diagram.maps(result), rng.uniform(-5, 5, (50, 2))
     x = result.truth.world.observe(z)
     np.testing.assert_allclose(maps.decoder(z), x)
     for encoder, codes in zip(

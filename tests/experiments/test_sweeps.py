@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.experiments import sweeps
+from crl_core.execution import sweep
 
 SMALL = crl.IdentifyConfig(latent_dim=2, rows=200, observation_dim=12)
 
@@ -62,7 +62,7 @@ def test_workers_give_the_same_table_and_survive_a_crash():
 @pytest.mark.parametrize(("options", "default"), [({"timeout": 3}, 600), ({"workers": 2}, 3)])
 @pytest.mark.slow
 def test_a_late_run_is_stopped_and_the_others_go_on(options, default, monkeypatch):
-    monkeypatch.setattr(sweeps, "TIMEOUT", default)
+    monkeypatch.setattr(sweep, "TIMEOUT", default)
     learners = {"stuck": lambda data: time.sleep(600), "ours": None}
     with pytest.warns(UserWarning, match="1 of 2"):
         table = crl.sweep(SMALL, seeds=1, learners=learners, **options)

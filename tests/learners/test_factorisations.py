@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from crl_core.learners.factorisations import TableModels
+from crl_core.learners.meta_transfer.factorisations import TableModels
 
 
 def test_likelihood_and_gradients_match_autograd(rng):

@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
-from crl_ui.site import ROOT
+from crl_ui.paths import ROOT
 from crl_ui.state import memory
 
 

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.findings import finding, on_shared_seeds
+from crl_core.execution.sweep_summary import finding, on_shared_seeds
 from crl_ui.backend.service import shared_jobs, shared_sweeper
-from crl_ui.backend.sweeping import Sweeper
-from crl_ui.catalogue import EXPERIMENTS
+from crl_ui.backend.sweep_runner import SweepRunner
 from crl_ui.comparing.examples import EXAMPLES
-from crl_ui.comparing.question import Question
+from crl_ui.comparing.sweep_request import SweepRequest
+from crl_ui.comparing.sweep_values import as_text, can_vary, from_text, usual_values
 from crl_ui.comparing.sweep_view import shown
-from crl_ui.comparing.values import as_text, can_vary, from_text, usual_values
+from crl_ui.page_list import EXPERIMENTS
 from crl_ui.state.url import from_query
 
 
@@ -46,7 +46,7 @@ def test_the_page_its_snippet_and_each_link_give_the_same_runs(visit, capsys):
         "seeds": "2",
         "seed": "5",
     }
-    question, names = Question.from_query(query)[0], {}
+    question, names = SweepRequest.from_query(query)[0], {}
     exec(visit("compare", **query).app.code[1].value, names)
     table, printed = swept(question), capsys.readouterr().out
     assert "mcc" in printed
@@ -72,8 +72,8 @@ def test_every_setting_has_usual_values_that_survive_a_link(kind):
         values = usual_values(kind(), name)
         assert len(values) > 1
         assert from_text(kind(), name, as_text(values)) == values
-        question = Question(kind(), ((name, values),)).fitted()
-        assert Question.from_query(question.to_query()) == (question, [])
+        question = SweepRequest(kind(), ((name, values),)).fitted()
+        assert SweepRequest.from_query(question.to_query()) == (question, [])
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def marks(spec, *, single_runs):
 
 
 def test_an_unfinished_sweep_compares_the_same_seeds():
-    question = Question.from_query(NOISE)[0]
+    question = SweepRequest.from_query(NOISE)[0]
     # The score depends on the seed alone, and the last run has not finished.
     outcomes = {run.config: {"mcc": 10.0 * run.config.seed} for run in question.runs[:-1]}
     found = shown.__wrapped__(question, outcomes, False)
@@ -139,7 +139,7 @@ def test_a_sweep_with_failures_keeps_what_can_be_compared(scores, kept):
 
 
 def test_a_mean_opens_no_run_unless_it_names_the_seed(visit):
-    question = Question.from_query(NOISE | {"vary2": "rows", "values2": "200,300"})[0]
+    question = SweepRequest.from_query(NOISE | {"vary2": "rows", "values2": "200,300"})[0]
     outcomes = {run.config: {"mcc": 73.0 - 7 * run.config.seed} for run in question.runs}
     lines, cells = (
         shown.__wrapped__(question.fitted(heatmap=heatmap), outcomes, False).chart.spec(14)
@@ -155,14 +155,14 @@ def test_a_mean_opens_no_run_unless_it_names_the_seed(visit):
 
 
 def test_the_csv_holds_the_runs_so_far(visit, download_csv, monkeypatch):
-    run, tables = Sweeper.run, []
+    run, tables = SweepRunner.run, []
 
     def in_two_parts(sweeper, configs):
         yield from run(sweeper, configs[:2])
         tables.append(download_csv())
         yield from run(sweeper, configs)
 
-    monkeypatch.setattr(Sweeper, "run", in_two_parts)
+    monkeypatch.setattr(SweepRunner, "run", in_two_parts)
     visit("compare", **NOISE, seed=8_000)
     assert tables[0]["mcc"].notna().tolist() == [True] * 2 + [False] * 4
     assert tables[0]["error"].dropna().tolist() == ["This run has not finished."] * 4

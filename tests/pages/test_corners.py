@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 import pytest
 
 from crl_ui.backend.service import shared_jobs
-from crl_ui.catalogue import PAGES
-from crl_ui.layout.scripts import SKETCHES
+from crl_ui.layout.components import SKETCHES
+from crl_ui.page_list import PAGES
 from crl_ui.state.url import to_query
 from tests.random_settings import COUNT, allowed_settings
 

@@ -4,7 +4,7 @@ import weakref
 import pytest
 
 import crl_core as crl
-from crl_ui.backend.shelf import Shelf
+from crl_ui.backend.upload_store import UploadStore
 from crl_ui.uploads import source
 
 DATA, _ = crl.World("a = normal(); b = a + normal(0, 0.5)").sample(300, {"up": "a = normal(2, 1)"})
@@ -12,7 +12,7 @@ DATA, _ = crl.World("a = normal(); b = a + normal(0, 0.5)").sample(300, {"up": "
 
 @pytest.fixture
 def shelf(monkeypatch):
-    shelf = Shelf(10**7)
+    shelf = UploadStore(10**7)
     monkeypatch.setattr(source, "shared_shelf", lambda: shelf)
     return shelf
 

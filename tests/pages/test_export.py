@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from crl_ui.backend.service import shared_jobs
-from crl_ui.catalogue import PAGES
+from crl_ui.page_list import PAGES
 from crl_ui.state.url import from_query
 
 

@@ -6,8 +6,8 @@ import pytest
 import crl_core as crl
 from crl_ui.teaching import content
 from crl_ui.teaching.lessons import answers_table
-from crl_ui.teaching.links import full_link
-from crl_ui.teaching.places import place_in, start
+from crl_ui.teaching.progress import place_in, start
+from crl_ui.teaching.step_links import full_link
 
 STEPS = [
     start(name).at(index)

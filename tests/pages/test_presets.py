@@ -1,6 +1,6 @@
 import pytest
 
-from crl_ui.catalogue import PAGES
+from crl_ui.page_list import PAGES
 from crl_ui.state.url import to_query
 from crl_ui.teaching import content
 

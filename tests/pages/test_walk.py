@@ -7,9 +7,9 @@ import pytest
 from streamlit.runtime.state.common import TESTING_KEY
 
 from crl_core.experiments.base import experiment_for, refusal
-from crl_ui.catalogue import HOME
-from crl_ui.comparing.question import Question
+from crl_ui.comparing.sweep_request import SweepRequest
 from crl_ui.layout import waiting
+from crl_ui.page_list import HOME
 from crl_ui.state import memory
 from tests import walk
 
@@ -22,12 +22,12 @@ def no_long_jobs(monkeypatch):
     def refusal_of_a_run(config):
         return refusal(config) or (experiment_for(config).seconds() > LONGEST_RUN and "Too slow.")
 
-    def refusal_of_a_sweep(question, usual=Question.refusal):
+    def refusal_of_a_sweep(question, usual=SweepRequest.refusal):
         is_long = len(question.runs) > MOST_RUNS or experiment_for(question.base).seconds() > 0.1
         return usual(question) or (is_long and "Too slow.")
 
     monkeypatch.setattr(waiting, "refusal", refusal_of_a_run)
-    monkeypatch.setattr(Question, "refusal", refusal_of_a_sweep)
+    monkeypatch.setattr(SweepRequest, "refusal", refusal_of_a_sweep)
 
 
 class Walker:

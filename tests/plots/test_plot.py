@@ -10,7 +10,7 @@ import plotly.io
 import pytest
 
 import crl_core as crl
-from crl_core.plots.subjects import charts
+from crl_core.plots.registry import charts
 
 VIEWS = [
     *(crl.AdaptationConfig(view=view) for view in ("race", "fit", "gradients", "belief")),

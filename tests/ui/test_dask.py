@@ -12,7 +12,7 @@ from distributed import Client
 
 import crl_core as crl
 from benchmarks.server import free_port
-from crl_core.experiments import cluster as dask_cluster
+from crl_core.execution import dask_cluster as dask_cluster
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.service import new_jobs
 
@@ -125,7 +125,7 @@ def test_a_late_or_unwanted_job_is_ended_and_frees_its_worker(tmp_path):
         assert table["mcc"].notna().tolist() == [False, True]
         assert has_ended(late)
 
-        with closing(dask_cluster.DaskLane(1, address)) as lane:
+        with closing(dask_cluster.DaskPool(1, address)) as lane:
             job = partial(stuck_learner(unwanted), None)
             with pytest.raises(TimeoutError):
                 lane.run(job, is_wanted=lambda: not unwanted.exists())

@@ -11,11 +11,11 @@ import pytest
 
 from crl_core import AdaptationConfig, IdentifyConfig, run
 from crl_core.configs.base import Config
+from crl_core.execution.workers import WorkerPool, local_worker
 from crl_core.experiments.base import Experiment, Paused, serves
-from crl_core.experiments.workers import Lane, local_worker
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
-from crl_ui.backend.sweeping import Sweeper
+from crl_ui.backend.sweep_runner import SweepRunner
 
 
 class Left(Exception):
@@ -31,7 +31,7 @@ def stand():
     """Jobs on threads. Seeds from 100 are slow and wait for `gate`; 13 fails; 7 has 3 slices."""
     stand = SimpleNamespace(gate=threading.Event(), presenting=threading.Event(), ran=[])
     Toy.stand = stand
-    lanes = (Lane(1, partial(ThreadPoolExecutor, 1)) for _ in range(2))
+    lanes = (WorkerPool(1, partial(ThreadPoolExecutor, 1)) for _ in range(2))
     stand.jobs = Jobs(*lanes, cache_bytes=5_000, most_slow=2)
     yield stand
     stand.gate.set()
@@ -134,7 +134,7 @@ def test_a_full_queue_says_so_and_the_rest_is_still_served(stand):
 
 
 def test_one_browser_with_many_tabs_leaves_room_for_the_others(stand):
-    jobs = Jobs(*(Lane(1, partial(ThreadPoolExecutor, 1)) for _ in range(2)), most_slow=3)
+    jobs = Jobs(*(WorkerPool(1, partial(ThreadPoolExecutor, 1)) for _ in range(2)), most_slow=3)
     with ThreadPoolExecutor(9) as pool:
         tabs = []
         for seed, browser in [*((seed, "many") for seed in range(100, 108)), (120, "other")]:
@@ -181,7 +181,7 @@ def test_a_killed_worker_costs_at_most_one_message():
         workers[-1].process = psutil.Process(workers[-1].submit(os.getpid).result())
         return workers[-1]
 
-    jobs = Jobs(*[Lane(1, connect)] * 2)
+    jobs = Jobs(*[WorkerPool(1, connect)] * 2)
     try:
         jobs.result(AdaptationConfig())
         long = AdaptationConfig(categories=50, steps=1_000)
@@ -213,7 +213,7 @@ def test_a_worker_leaves_with_a_killed_server():
 
 
 def test_a_sweep_takes_only_idle_workers_and_ends_when_it_is_closed(stand):
-    sweep = Sweeper(stand.jobs).run([Toy(seed=seed) for seed in range(100, 110)])
+    sweep = SweepRunner(stand.jobs).run([Toy(seed=seed) for seed in range(100, 110)])
     assert next(sweep) == next(sweep) == {}
     assert stand.jobs.result(Toy(seed=1)) == bytes([1]) * 1_000
     with ThreadPoolExecutor(1) as pool:

@@ -7,9 +7,9 @@ import pytest
 
 import crl_core as crl
 from crl_core.experiments.paper_tables import TABLES
-from crl_ui import reproduce, shipped
-from crl_ui.catalogue import PAGES
-from crl_ui.site import ASSETS
+from crl_ui import reproduce, shipped_results
+from crl_ui.page_list import PAGES
+from crl_ui.paths import ASSETS
 from crl_ui.state.url import from_query
 
 SHIPPED = (ASSETS / "results.csv").read_bytes()
@@ -17,7 +17,7 @@ SHIPPED = (ASSETS / "results.csv").read_bytes()
 
 def test_the_shipped_file_has_every_cell_and_each_link_opens_its_settings():
     cells = [(table, cell) for table, cells in TABLES.items() for cell in cells()]
-    rows = shipped.measured().to_dict("records")
+    rows = shipped_results.measured().to_dict("records")
     assert [(row["table"], row["world"], row["setting"], row["measure"]) for row in rows] == [
         (table, cell.world, cell.setting, cell.measure) for table, cell in cells
     ]
@@ -42,7 +42,10 @@ def test_the_shipped_file_has_every_cell_and_each_link_opens_its_settings():
 @pytest.mark.slow
 def test_a_shipped_cell_is_not_stale(table, index, rounding):
     """`rounding` is what another processor's arithmetic may change. If this fails, reproduce."""
-    cell, row = list(TABLES[table]())[index], shipped.rows(shipped.measured(), table).iloc[index]
+    cell, row = (
+        list(TABLES[table]())[index],
+        shipped_results.rows(shipped_results.measured(), table).iloc[index],
+    )
     values = crl.sweep(cell.config, seeds=row["seeds"])[cell.number]
     assert np.mean(values) == pytest.approx(row["mean"], abs=rounding)
 

@@ -13,20 +13,20 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from crl_core.data.files import NamedFile
-from crl_core.experiments.workers import Lane, local_worker
+from crl_core.data.files.opening import NamedFile
+from crl_core.execution.workers import WorkerPool, local_worker
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
-from crl_ui.backend.shelf import Shelf, Table
+from crl_ui.backend.upload_store import StoredUpload, UploadStore
 from crl_ui.export import as_csv
-from crl_ui.uploads import door
+from crl_ui.uploads import upload_limits
 
 
 def test_room_is_shared_and_a_table_goes_when_its_visitor_has():
-    shelf = Shelf(100)
+    shelf = UploadStore(100)
     assert shelf.admit("ada", 60)
     assert not shelf.admit("bo", 60)
-    shelf.put("ada", Table((NamedFile("t", bytes(50)),)))
+    shelf.put("ada", StoredUpload((NamedFile("t", bytes(50)),)))
     assert (shelf.room, shelf.get("bo")) == (50, None)
     assert (
         shelf.clear_departed(lambda _: True, grace=0) == shelf.clear_departed(lambda _: False) == []
@@ -38,7 +38,7 @@ def test_room_is_shared_and_a_table_goes_when_its_visitor_has():
 @pytest.fixture
 def put(monkeypatch):
     """Sends a file through the door, to an app that reads it as Streamlit does."""
-    monkeypatch.setattr(door, "is_connected", lambda session: session == "here")
+    monkeypatch.setattr(upload_limits, "is_connected", lambda session: session == "here")
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda *_, **__: pytest.fail("it was spooled"))
 
     def put(shelf, size, session="here", status=204):
@@ -53,7 +53,7 @@ def put(monkeypatch):
         async def send(message):
             sent.append(message)
 
-        monkeypatch.setattr(door, "shared_shelf", lambda: shelf)
+        monkeypatch.setattr(upload_limits, "shared_shelf", lambda: shelf)
         body, sent = (
             b'--b\r\nContent-Disposition: form-data; name="f"; filename="f"\r\n\r\n'
             + bytes(size)
@@ -70,20 +70,24 @@ def put(monkeypatch):
             "path": f"/_stcore/upload_file/{session}/1",
             "headers": headers,
         }
-        asyncio.run(door.UploadDoor(app)(scope, receive, send))
+        asyncio.run(upload_limits.UploadLimits(app)(scope, receive, send))
         return sent[0]["status"]
 
     return put
 
 
 def test_the_door_keeps_to_the_budget_and_off_the_disk(put):
-    shelf = Shelf(5_000_000)
+    shelf = UploadStore(5_000_000)
     assert [put(shelf, 3_000_000, status=403), put(shelf, 3_000_000), put(shelf, 3_000_000)] == [
         403,
         204,
         503,
     ]
-    assert (put(shelf, 10, "gone"), put(Shelf(0), 10), put(Shelf(2**30), 52 * 2**20)) == (
+    assert (
+        put(shelf, 10, "gone"),
+        put(UploadStore(0), 10),
+        put(UploadStore(2**30), 52 * 2**20),
+    ) == (
         400,
         403,
         413,
@@ -91,7 +95,7 @@ def test_the_door_keeps_to_the_budget_and_off_the_disk(put):
 
 
 def test_a_private_task_that_fails_leaves_no_word_of_its_data(caplog):
-    jobs = Jobs(*(Lane(1, partial(ThreadPoolExecutor, 1)) for _ in range(2)))
+    jobs = Jobs(*(WorkerPool(1, partial(ThreadPoolExecutor, 1)) for _ in range(2)))
     with caplog.at_level(logging.DEBUG), pytest.raises(JobError) as error:
         jobs.private(partial(float, "diagnosis"), lambda: None)
     jobs.close()
@@ -100,7 +104,7 @@ def test_a_private_task_that_fails_leaves_no_word_of_its_data(caplog):
 
 
 def test_an_abandoned_analysis_is_stopped_and_frees_its_worker():
-    lane = Lane(1, partial(local_worker, background=False))
+    lane = WorkerPool(1, partial(local_worker, background=False))
     jobs = Jobs(lane, lane)
     worker = jobs.private(os.getpid, lambda: None)
 

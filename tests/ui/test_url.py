@@ -1,7 +1,7 @@
 import pytest
 
 from crl_core import AdaptationConfig, IdentifyConfig
-from crl_ui.catalogue import PAGES
+from crl_ui.page_list import PAGES
 from crl_ui.state.url import changed, from_query, literal, to_query
 
 

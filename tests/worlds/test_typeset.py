@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.editing import draft
-from crl_core.worlds.linearity import is_linear
-from crl_core.worlds.parser import parse
-from crl_core.worlds.typeset import typeset
+from crl_core.experiments.world_drafts import draft
+from crl_core.worlds.equations.latex import typeset
+from crl_core.worlds.equations.parser import parse
+from crl_core.worlds.trial_sample import is_linear
 
 EVERY_FORM = """\
 _größe_1 = student_t(3)

@@ -11,15 +11,20 @@ import pandas as pd
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.experiments.adaptation.pair import OnPair, random_pairs, too_many_cells, with_episodes
+from crl_core.evaluation.result import Result, Tables, Verdict, percentiles, stacked
+from crl_core.evaluation.wording import advice
+from crl_core.experiments.adaptation.base import (
+    PairExperiment,
+    random_pairs,
+    too_many_cells,
+    with_episodes,
+)
 from crl_core.experiments.base import serves
-from crl_core.experiments.result import Result, Tables, Verdict, percentiles, stacked
-from crl_core.experiments.wording import advice
-from crl_core.learners.factorisations import TableModels
-from crl_core.learners.graphs.online.categorical import binned_scores
 from crl_core.learners.graphs.reading import read
-from crl_core.learners.graphs.regret import PAIR, learn_beliefs
-from crl_core.worlds.equations import Equation
+from crl_core.learners.meta_transfer.factorisations import TableModels
+from crl_core.learners.meta_transfer.online_likelihood import binned_scores
+from crl_core.learners.meta_transfer.regret import PAIR, learn_beliefs
+from crl_core.worlds.equations.equation import Equation
 from crl_core.worlds.pairs import count_pairs, spline_change, spline_pair
 from crl_core.worlds.world import Truth, World
 
@@ -32,7 +37,7 @@ PAGE_CELLS = 3 * 10**7  # in all the seeds together
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Belief(Result):
+class BeliefResult(Result):
     config: AdaptationConfig
     beliefs: Array  # (episodes + 1, worlds)
     example: tuple[Array, Array] | None  # a continuous pair's rows before and after one change
@@ -83,7 +88,7 @@ def clearest(episodes: list[Array]) -> Array:
 
 
 @serves(AdaptationConfig, "belief")
-class Believing(OnPair):
+class BeliefExperiment(PairExperiment):
     @property
     def _continuous(self) -> bool:
         return self.config.pair == "continuous"
@@ -119,7 +124,7 @@ class Believing(OnPair):
         cells = 600 if self._continuous else 20 + self.config.categories**2
         return self.config.belief_episodes * self.config.worlds * cells * 1e-7
 
-    def start(self) -> Belief:
+    def start(self) -> BeliefResult:
         """Modules reset after each episode, so no likelihood depends on γ, and all come first."""
         worlds, example = range(self.config.worlds), None
         if self._continuous:
@@ -137,7 +142,7 @@ class Believing(OnPair):
             world = World(random_pairs(self.config, 1, rng).equations())
             likelihoods = [self._online_tables(index) for index in worlds]
         beliefs = learn_beliefs(np.stack(likelihoods, axis=1), PAIR, BELIEF_RATE)[..., 0]
-        return Belief(**self.about(world), beliefs=beliefs, example=example)
+        return BeliefResult(**self.about(world), beliefs=beliefs, example=example)
 
     def _online_tables(self, index: int) -> Array:
         """`(episodes, direction)`: what each model earns while it takes its few SGD steps."""

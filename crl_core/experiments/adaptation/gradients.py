@@ -6,11 +6,16 @@ import numpy as np
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.experiments.adaptation.fit import SAMPLE_SIZES
-from crl_core.experiments.adaptation.pair import MODULES, OnPair, before_and_after, stacked_tables
+from crl_core.evaluation.result import Result, Tables, Verdict, tidy
+from crl_core.experiments.adaptation.base import (
+    MODULES,
+    PairExperiment,
+    before_and_after,
+    stacked_tables,
+)
+from crl_core.experiments.adaptation.equal_fit import SAMPLE_SIZES
 from crl_core.experiments.base import serves
-from crl_core.experiments.result import Result, Tables, Verdict, tidy
-from crl_core.learners.factorisations import TableModels
+from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.worlds.pairs import TARGETS, CategoricalPair, count_pairs
 from crl_core.worlds.world import World
 
@@ -19,7 +24,7 @@ ZERO = 1e-12
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Gradients(Result):
+class GradientsResult(Result):
     """The length of each module's gradient just after the change, as a mean over worlds."""
 
     config: AdaptationConfig
@@ -56,14 +61,14 @@ class Gradients(Result):
 
 
 @serves(AdaptationConfig, "gradients")
-class Differentiating(OnPair):
+class GradientsExperiment(PairExperiment):
     def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
         return before_and_after(self.config, self.config.intervene, WORLDS)
 
     def seconds(self) -> float:
         return 0.1
 
-    def start(self) -> Gradients:
+    def start(self) -> GradientsResult:
         before, after = self.pairs()
         models, rng = TableModels(before.joint), random_stream(self.config.seed, 2)
 
@@ -76,4 +81,6 @@ class Differentiating(OnPair):
         exact = [lengths(before_and_after(self.config, each, WORLDS)[1].joint) for each in TARGETS]
         about = self.about(World(before.equations()))
         first = stacked_tables(TableModels(after.joint)) - stacked_tables(models)
-        return Gradients(**about, first=first, exact=np.array(exact), sampled=np.array(sampled).T)
+        return GradientsResult(
+            **about, first=first, exact=np.array(exact), sampled=np.array(sampled).T
+        )

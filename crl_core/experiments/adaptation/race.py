@@ -8,20 +8,19 @@ import pandas as pd
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.experiments.adaptation.pair import (
+from crl_core.evaluation.result import Result, Tables, Verdict, percentiles, stacked, tidy
+from crl_core.evaluation.wording import advice
+from crl_core.experiments.adaptation.base import (
     DIRECTIONS,
-    OnPair,
+    PairExperiment,
     before_and_after,
     coin_tosses,
     stacked_tables,
     too_many_cells,
 )
 from crl_core.experiments.base import runnable, serves
-from crl_core.experiments.result import Result, Tables, Verdict, percentiles, stacked, tidy
-from crl_core.experiments.wording import advice
 from crl_core.learners.checks import counted
-from crl_core.learners.factorisations import TableModels
-from crl_core.learners.updates import UPDATES
+from crl_core.learners.meta_transfer.factorisations import UPDATES, TableModels
 from crl_core.worlds.pairs import CategoricalPair, count_pairs
 from crl_core.worlds.world import World
 
@@ -35,7 +34,7 @@ CHANCE = 0.05  # a share of wins counts if a fair coin gives it less often than 
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Race(Result):
+class RaceResult(Result):
     config: AdaptationConfig
     changed: tuple[bool, bool]  # P(A), and P(B|A)
     causal: Array  # (episodes, steps): expected log-likelihood before each update
@@ -210,7 +209,7 @@ def _figures(number: float) -> str:
 
 
 @serves(AdaptationConfig, "race")
-class Racing(OnPair):
+class RaceExperiment(PairExperiment):
     def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
         return before_and_after(self.config, self.config.intervene, self.config.episodes)
 
@@ -236,7 +235,7 @@ class Racing(OnPair):
             * {"adam": 1.6, "modules": 3}.get(self.config.update, 1)
         )
 
-    def start(self) -> Race:
+    def start(self) -> RaceResult:
         config, (before, changed) = self.config, self.pairs()
         after, rng = changed.joint, random_stream(config.seed, 2)
         models, ideal = TableModels(before.joint), TableModels(after)
@@ -249,7 +248,7 @@ class Racing(OnPair):
             if step in shown:
                 snapshots.append(stacked_tables(models))
             update(models.batch(count_pairs(after, config.batch_size, rng)))
-        return Race(
+        return RaceResult(
             **self.about(World(before.equations())),
             changed=before.differs_from(changed),
             causal=curves[0],
@@ -270,7 +269,7 @@ def adaptation_curves(
     batch_size: int = 100,
     learning_rate: float = 1.0,
     seed: int = 0,
-) -> Race:
+) -> RaceResult:
     """Start both models at the true joint, change the world, and let them adapt by SGD.
 
     `intervene` is `"cause"` (a new P(A)), `"effect"` (B redrawn, independent of A), `"mechanism"`
@@ -286,5 +285,5 @@ def adaptation_curves(
         seed=seed,
     )
     race = runnable(config).start()
-    assert isinstance(race, Race)
+    assert isinstance(race, RaceResult)
     return race

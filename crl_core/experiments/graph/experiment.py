@@ -12,19 +12,19 @@ import pandas as pd
 from crl_core.configs.graph import GraphConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.experiments import streams
+from crl_core.evaluation.result import Result, Tables, Verdict
+from crl_core.experiments import seeds
 from crl_core.experiments.base import serves
-from crl_core.experiments.graph.result import LearnedGraph
-from crl_core.experiments.own_world import OnWorld
-from crl_core.experiments.result import Result, Tables, Verdict
+from crl_core.experiments.graph.result import GraphResult
+from crl_core.experiments.own_world import WorldExperiment
 from crl_core.learners.catalogue import Hints, labels
-from crl_core.learners.graphs import slides
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.reading import read
-from crl_core.learners.graphs.regret import exact_gradient, sampled_gradient
-from crl_core.learners.graphs.structure import EXACT_NODES
-from crl_core.worlds.equations import Equation
-from crl_core.worlds.graphs import (
+from crl_core.learners.graphs.search.structure import EXACT_NODES
+from crl_core.learners.meta_transfer import independent_edges
+from crl_core.learners.meta_transfer.regret import exact_gradient, sampled_gradient
+from crl_core.worlds.equations.equation import Equation
+from crl_core.worlds.random_graphs import (
     MAX_TABLE_PARENTS,
     Network,
     named_graph,
@@ -40,7 +40,7 @@ REPEATS, ESTIMATOR_EPISODES = 200, 10
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Estimator(Result):
+class EstimatorResult(Result):
     """Root mean squares over edges and episodes, at γ = 0, for each of `SAMPLE_COUNTS`."""
 
     bias: Array
@@ -71,7 +71,7 @@ class Estimator(Result):
         )
 
 
-class _OnGraph(OnWorld[GraphConfig]):
+class _OnGraph(WorldExperiment[GraphConfig]):
     most_variables, decodes = 15, False
 
     def conflict(self) -> str | None:
@@ -88,12 +88,12 @@ class _OnGraph(OnWorld[GraphConfig]):
                 "Choose "
                 "fewer variables, another graph, or other mechanisms."
             )
-        if self.own == "slides" and config.dim > slides.MAX_VARIABLES:
+        if self.own == "slides" and config.dim > independent_edges.MAX_VARIABLES:
             return (
                 "The slides' method tries every set of parents, so it takes "
-                f"{slides.MAX_VARIABLES} variables at most."
+                f"{independent_edges.MAX_VARIABLES} variables at most."
             )
-        return streams.too_many_values(self._rows, config.dim)
+        return seeds.too_many_values(self._rows, config.dim)
 
     @property
     def _rows(self) -> int:
@@ -140,13 +140,13 @@ class _OnGraph(OnWorld[GraphConfig]):
     def _simulate(self, count: int, rng: Rng) -> tuple[Dataset, Truth]:
         config, (world, change) = self.config, self._changing_world(rng)
         conditions = {
-            f"intervention {number}": streams.draw(world, config.rows, rng, own.text)
+            f"intervention {number}": seeds.draw(world, config.rows, rng, own.text)
             for number, own in enumerate(self.own_changes, 1)
-        } or streams.episodes(
+        } or seeds.episodes(
             world, count, config.episode_rows, rng, partial(change, count=config.changes)
         )
         return world.bundle(
-            streams.draw(world, config.rows, random_stream(config.seed, 2)), conditions
+            seeds.draw(world, config.rows, random_stream(config.seed, 2)), conditions
         )
 
     def about(self, world: World) -> dict[str, Any]:
@@ -154,7 +154,7 @@ class _OnGraph(OnWorld[GraphConfig]):
 
 
 @serves(GraphConfig, "learn")
-class Search(_OnGraph):
+class GraphExperiment(_OnGraph):
     tasks = ("graph",)
 
     def __init__(self, config: GraphConfig) -> None:
@@ -187,11 +187,11 @@ class Search(_OnGraph):
 
     def start(self) -> Result:
         found = self.run_with(self.own)
-        return LearnedGraph(**vars(found)) if isinstance(found.model, GraphModel) else found
+        return GraphResult(**vars(found)) if isinstance(found.model, GraphModel) else found
 
 
 @serves(GraphConfig, "estimator")
-class Estimate(_OnGraph):
+class EstimatorExperiment(_OnGraph):
     own = "slides"
 
     def simulate(self) -> tuple[Dataset, Truth]:
@@ -203,12 +203,12 @@ class Estimate(_OnGraph):
         data = self.equation_seconds(rows, ESTIMATOR_EPISODES)
         return data + 0.004 * config.dim * 2.0 ** (config.dim - 1)
 
-    def start(self) -> Estimator:
+    def start(self) -> EstimatorResult:
         rng, nodes = random_stream(self.config.seed, 1), self.config.dim
         data, truth = self._simulate(ESTIMATOR_EPISODES, rng)
         likelihoods, present = (
-            slides.likelihoods(read(data).episodes),
-            slides.candidate_edges(nodes),
+            independent_edges.likelihoods(read(data).episodes),
+            independent_edges.candidate_edges(nodes),
         )
         gamma = np.zeros((REPEATS, ESTIMATOR_EPISODES, nodes, nodes - 1))
         exact = exact_gradient(gamma[0], likelihoods, present)
@@ -220,7 +220,7 @@ class Estimate(_OnGraph):
             squared_bias = ((estimates.mean(axis=0) - exact) ** 2).mean() - variance / REPEATS
             bias.append(np.sqrt(max(squared_bias, 0)))
             spread.append(np.sqrt(variance))
-        return Estimator(
+        return EstimatorResult(
             **self.about(truth.world),
             bias=np.array(bias),
             spread=np.array(spread),

@@ -6,17 +6,17 @@ import numpy as np
 
 from crl_core.configs.graph import GraphConfig
 from crl_core.data.arrays import Array
-from crl_core.experiments.discovery import Discovery
-from crl_core.experiments.result import Tables, Verdict, tidy
-from crl_core.experiments.wording import advice
+from crl_core.evaluation.graph_recovery import GraphRecovery
+from crl_core.evaluation.result import Tables, Verdict, tidy
+from crl_core.evaluation.scores import shd
+from crl_core.evaluation.wording import advice
 from crl_core.learners.checks import counted
 from crl_core.learners.graphs.model import GraphModel
-from crl_core.learners.graphs.structure import SURE
-from crl_core.scoring import shd
+from crl_core.learners.graphs.search.structure import SURE
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class LearnedGraph(Discovery):
+class GraphResult(GraphRecovery):
     config: GraphConfig
     found: GraphModel
 

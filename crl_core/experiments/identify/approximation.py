@@ -7,16 +7,16 @@ import pandas as pd
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.dataset import Dataset
+from crl_core.evaluation.latent_recovery import LatentRecovery
+from crl_core.evaluation.result import Result, Tables, Verdict
+from crl_core.evaluation.scores import nonlinear_size
 from crl_core.experiments.base import Paused, serves
-from crl_core.experiments.identify.experiment import Identify
-from crl_core.experiments.own_world import OnWorld
-from crl_core.experiments.recovery import Recovery
-from crl_core.experiments.result import Result, Tables, Verdict
-from crl_core.experiments.sweeps import Row, plan
+from crl_core.experiments.identify.experiment import IdentifyExperiment
+from crl_core.experiments.own_world import WorldExperiment
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.model import LatentModel
-from crl_core.scoring import nonlinear_size
 from crl_core.worlds.world import Truth, World
+lazy from crl_core.execution.sweep import Row, plan
 
 PAGE_LATENTS = 4
 DEGREES = [1, 2, 3, 4]
@@ -25,7 +25,7 @@ SIZES = [0.25, 0.5, 1.0, 2.0, 4.0]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Approximation(Result):
+class ApproximationResult(Result):
     config: IdentifyConfig
     runs: pd.DataFrame  # learned_degree, support_size, r2, nonlinear
 
@@ -72,7 +72,7 @@ def _stage_one(data: Dataset, latent_dim: int, degree: int, seed: int) -> Latent
 
 
 @serves(IdentifyConfig, "approximation")
-class Approximate(OnWorld[IdentifyConfig]):
+class ApproximationExperiment(WorldExperiment[IdentifyConfig]):
     own = "fast"
 
     @property
@@ -83,15 +83,15 @@ class Approximate(OnWorld[IdentifyConfig]):
 
     @property
     def world(self) -> World:
-        return Identify(self._one_run).world
+        return IdentifyExperiment(self._one_run).world
 
     @property
-    def _costliest(self) -> Identify:
-        return Identify(self._one_run.changed(learned_degree=DEGREES[-1]))
+    def _costliest(self) -> IdentifyExperiment:
+        return IdentifyExperiment(self._one_run.changed(learned_degree=DEGREES[-1]))
 
     def simulate(self) -> tuple[Dataset, Truth]:
         """At the usual support size."""
-        return Identify(self._one_run).simulate()
+        return IdentifyExperiment(self._one_run).simulate()
 
     def conflict(self) -> str | None:
         if self.config.degree > DEGREES[-1]:
@@ -119,11 +119,11 @@ class Approximate(OnWorld[IdentifyConfig]):
         vary = {"learned_degree": DEGREES, "support_size": SIZES}
         trials = plan(self._one_run, vary, learners=_stage_one)  # type: ignore[arg-type]
         found = (trial := trials[len(done)]).result()
-        assert isinstance(found, Recovery)
+        assert isinstance(found, LatentRecovery)
         nonlinear = nonlinear_size(found.test.codes, found.test.latents)
         done = [*done, trial.settings | {"r2": found.r2, "nonlinear": nonlinear}]
         if len(done) < len(trials):
             doing = f"Model {len(done) + 1} of {len(trials)}"
             return Paused(doing, len(done) / len(trials), partial(self._next, done))
         runs = pd.DataFrame(done).drop(columns="seed")
-        return Approximation(**self.about(self.world), runs=runs)
+        return ApproximationResult(**self.about(self.world), runs=runs)

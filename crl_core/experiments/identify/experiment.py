@@ -7,22 +7,22 @@ from typing import Any
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.experiments import streams
+from crl_core.evaluation.box_size import box_ratio
+from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, Sample
+from crl_core.evaluation.result import Result
+from crl_core.evaluation.scores import affine_r2
+from crl_core.experiments import seeds
 from crl_core.experiments.base import Paused, experiment_for, serves
-from crl_core.experiments.box_size import box_ratio
-from crl_core.experiments.identify.result import Identification
-from crl_core.experiments.own_world import DECODER_SPREAD, OnWorld
-from crl_core.experiments.recovery import SHOWN_ROWS, Alignment, Sample
-from crl_core.experiments.result import Result
+from crl_core.experiments.identify.result import IdentifyResult
+from crl_core.experiments.own_world import DECODER_SPREAD, WorldExperiment
 from crl_core.learners.catalogue import Hints, labels
 from crl_core.learners.latents import learn
-from crl_core.learners.latents.autoencoder import rows_needed
-from crl_core.learners.latents.geometry import largest_gap
+from crl_core.learners.latents.alignment.support_checks import largest_gap
+from crl_core.learners.latents.autoencoder.polynomial import rows_needed
 from crl_core.learners.latents.methods import METHODS, Trainer
 from crl_core.learners.latents.stage_one import Cleaned, unaligned
 from crl_core.learners.latents.stage_two import ROWS, aligned
 from crl_core.polynomials import monomial_count
-from crl_core.scoring import affine_r2
 from crl_core.worlds.decoders import DECODER_TYPES
 from crl_core.worlds.scm import SCM_TYPES
 from crl_core.worlds.world import MAX_MONOMIALS, Draw, Truth, World
@@ -43,7 +43,7 @@ def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
 
 
 @serves(IdentifyConfig, "recover")
-class Identify(OnWorld[IdentifyConfig]):
+class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
     tasks, most_variables = ("latents",), 10
 
     def __init__(self, config: IdentifyConfig) -> None:
@@ -55,10 +55,10 @@ class Identify(OnWorld[IdentifyConfig]):
     def simulate(self) -> tuple[Dataset, Truth]:
         config, conditions = self.config, {}
         for target, change in enumerate(self._interventions):
-            conditions[f"intervention {target + 1}"] = streams.draw(
+            conditions[f"intervention {target + 1}"] = seeds.draw(
                 self.world,
                 self._condition_rows,
-                random_stream(config.seed, streams.INTERVENED, target),
+                random_stream(config.seed, seeds.INTERVENED, target),
                 change,
             )
         return self.world.bundle(self._baseline, conditions)
@@ -96,7 +96,7 @@ class Identify(OnWorld[IdentifyConfig]):
         return super().about(world) | {"interventions": self._interventions}
 
     def held_out(self, world: World) -> Draw:
-        return streams.draw(world, TEST_ROWS, random_stream(self.config.seed, streams.TEST, 0))
+        return seeds.draw(world, TEST_ROWS, random_stream(self.config.seed, seeds.TEST, 0))
 
     def hints(self) -> Hints:
         config = self.config
@@ -118,7 +118,7 @@ class Identify(OnWorld[IdentifyConfig]):
                 f"{config.observation_dim} observed columns cannot hold {dim} latents. Raise the "
                 "observation dimension."
             )
-        return streams.too_many_values(self._rows, config.observation_dim) or too_many_monomials(
+        return seeds.too_many_values(self._rows, config.observation_dim) or too_many_monomials(
             dim, config.degree, MAX_MONOMIALS
         )
 
@@ -169,14 +169,14 @@ class Identify(OnWorld[IdentifyConfig]):
 
     def present(self, result: Result) -> Result:
         result = super().present(result)
-        if isinstance(result, Identification) and self.config.align != "support":
+        if isinstance(result, IdentifyResult) and self.config.align != "support":
             return result.with_interventions(len(self.config.intervened))
         return result
 
     @cached_property
     def world(self) -> World:
         config, dim, seed = self.config, self.config.dim, self.config.seed
-        graph, mixing = random_stream(seed, streams.GRAPH), random_stream(seed, streams.DECODER)
+        graph, mixing = random_stream(seed, seeds.GRAPH), random_stream(seed, seeds.DECODER)
         return World(
             config.equations
             if config.own
@@ -191,8 +191,8 @@ class Identify(OnWorld[IdentifyConfig]):
 
     @cached_property
     def _baseline(self) -> Draw:
-        rng = random_stream(self.config.seed, streams.TRAIN)
-        return streams.draw(self.world, self.config.rows, rng)
+        rng = random_stream(self.config.seed, seeds.TRAIN)
+        return seeds.draw(self.world, self.config.rows, rng)
 
     def train(self, progress: Trainer | None) -> Result | Paused:
         """One slice of stage 1. When that is over, stage 2 and the scores."""
@@ -229,7 +229,7 @@ class Identify(OnWorld[IdentifyConfig]):
             return config
         return config.model_copy(update={"epochs": min(max(step, 1), config.epochs)})
 
-    def _scored(self, trainer: Trainer, cleaned: Cleaned) -> Identification:
+    def _scored(self, trainer: Trainer, cleaned: Cleaned) -> IdentifyResult:
         config, (data, truth) = self.config, self.simulate()
         assert self.method
         inputs = learn.checked(data, (), config.dim, config.learned_degree)
@@ -242,7 +242,7 @@ class Identify(OnWorld[IdentifyConfig]):
         ]
         by_count = [Alignment.of(test, each) for each in ([start] * by_support + models)]
         model = models[-1]
-        return Identification(
+        return IdentifyResult(
             **self.about(self.world),
             model=model,
             names=truth.names,
@@ -273,5 +273,5 @@ class Identify(OnWorld[IdentifyConfig]):
 def _train(config: IdentifyConfig, trainer: Trainer | None) -> Result | Paused:
     """A pause keeps this function and not the experiment, which holds all the rows."""
     experiment = experiment_for(config)
-    assert isinstance(experiment, Identify)
+    assert isinstance(experiment, IdentifyExperiment)
     return experiment.train(trainer)

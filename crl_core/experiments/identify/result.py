@@ -8,23 +8,23 @@ import numpy as np
 import pandas as pd
 
 from crl_core.configs.identify import IdentifyConfig
-from crl_core.experiments.box_size import why_wrong
-from crl_core.experiments.identify import own_interventions
+from crl_core.evaluation.box_size import why_wrong
+from crl_core.evaluation.latent_recovery import Alignment, LatentRecovery
+from crl_core.evaluation.result import Tables, Verdict, stacked, tidy
+from crl_core.evaluation.scores import AFFINE
+from crl_core.evaluation.wording import advice, agreeing
+from crl_core.experiments.identify import verdicts
 from crl_core.experiments.own_world import Traits
-from crl_core.experiments.recovery import Alignment, Recovery
-from crl_core.experiments.result import Tables, Verdict, stacked, tidy
-from crl_core.experiments.wording import advice, agreeing
 from crl_core.learners.checks import counted
-from crl_core.learners.latents.autoencoder import Training
+from crl_core.learners.latents.autoencoder.polynomial import Training
 from crl_core.learners.latents.methods import METHODS, Method
-from crl_core.scoring import AFFINE
 from crl_core.worlds.decoders import DECODER_TYPES
 from crl_core.worlds.scm import UNPROMISED
-from crl_core.worlds.survey import Change
+from crl_core.worlds.trial_sample import InterventionEffect
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Identification(Recovery):
+class IdentifyResult(LatentRecovery):
     config: IdentifyConfig
     training: Training
     by_count: list[Alignment]  # with 0, 1, … d do-interventions
@@ -32,7 +32,7 @@ class Identification(Recovery):
     box_ratio: float | None  # likewise; see `box_ratio`
     epochs_ran_out: bool
     traits: Traits
-    changes: list[Change]
+    changes: list[InterventionEffect]
 
     @property
     def before(self) -> Alignment:
@@ -109,7 +109,7 @@ class Identification(Recovery):
             )
             return Verdict("bad", "not_affine", f"{head} {bent} {flaw}")
         if self.config.own_lines and self.config.align != "support":
-            return own_interventions.verdict_on(self, head, flaw)
+            return verdicts.verdict_on(self, head, flaw)
         if self.config.align == "perfect":
             return self._on_spreads
         return self._on_supports if self.config.align == "support" else self._on_interventions

@@ -3,7 +3,7 @@
 Unlike a learner's checks, these look at the true world. The theorem that matters most comes first.
 """
 
-from crl_core.experiments.premises import arrows, latents
+from crl_core.experiments.premises import graphs, latents
 from crl_core.experiments.premises.base import Theorems, premises
 
-__all__ = ["Theorems", "arrows", "latents", "premises"]
+__all__ = ["Theorems", "graphs", "latents", "premises"]

@@ -3,7 +3,7 @@
 from functools import singledispatch
 from typing import NamedTuple
 
-from crl_core.experiments.result import Result
+from crl_core.evaluation.result import Result
 
 
 class Premise(NamedTuple):

@@ -1,18 +1,18 @@
 """The assumptions of Ahuja et al.'s theorems."""
 
 from crl_core.configs.identify import IdentifyConfig
-from crl_core.experiments.identify.approximation import Approximation
-from crl_core.experiments.identify.bending import EXACT, Bend
-from crl_core.experiments.identify.result import Identification
-from crl_core.experiments.images import ImageRun
+from crl_core.evaluation.latent_recovery import LatentRecovery
+from crl_core.experiments.identify.approximation import ApproximationResult
+from crl_core.experiments.identify.bend import EXACT, BendResult
+from crl_core.experiments.identify.result import IdentifyResult
+from crl_core.experiments.images import ImagesResult
 from crl_core.experiments.own_world import FULL, Traits
 from crl_core.experiments.premises.base import Premise, Theorems, premises
-from crl_core.experiments.recovery import Recovery
-from crl_core.experiments.supports.drawn import Drawn, drawn_gap
-from crl_core.experiments.supports.result import Supports
+from crl_core.experiments.supports.drawn import DrawnSupportResult, drawn_gap
+from crl_core.experiments.supports.result import SupportsResult
 from crl_core.learners.latents.methods import METHODS
 from crl_core.worlds.decoders import DECODER_TYPES
-from crl_core.worlds.survey import Change
+from crl_core.worlds.trial_sample import InterventionEffect
 
 POLYNOMIAL = "The true decoder is a polynomial of full rank"
 SAME_DEGREE = "The learned decoder is a polynomial of the same degree"
@@ -41,7 +41,7 @@ def _polynomial(config: IdentifyConfig) -> Premise:
     )
 
 
-def pinning(changes: list[Change], dim: int) -> list[Premise]:
+def pinning(changes: list[InterventionEffect], dim: int) -> list[Premise]:
     alone = [change.pinned[0] for change in changes if len(change.pinned) == 1]
     flat = next((f"Under {each.text} they are tied." for each in changes if not each.fills), "")
     return [
@@ -59,7 +59,7 @@ def pinning(changes: list[Change], dim: int) -> list[Premise]:
     ]
 
 
-def spreading(changes: list[Change], traits: Traits, dim: int) -> list[Premise]:
+def spreading(changes: list[InterventionEffect], traits: Traits, dim: int) -> list[Premise]:
     real = [change for change in changes if change.cut and not change.idle]
     cut = {change.targets[0] for change in real if len(change.targets) == 1}
     return [
@@ -78,7 +78,7 @@ def _bounded(flaw: str) -> list[Premise]:
 
 
 @premises.register
-def _identification(result: Identification) -> Theorems:
+def _identification(result: IdentifyResult) -> Theorems:
     config, training, traits, dim = result.config, result.training, result.traits, result.codes
     degrees = f"It has degree {training.degree}, against {config.degree}."
     is_polynomial = METHODS[config.method].polynomial_decoder
@@ -103,14 +103,14 @@ def _identification(result: Identification) -> Theorems:
 
 
 @premises.register
-def _baseline(result: Recovery) -> Theorems:
+def _baseline(result: LatentRecovery) -> Theorems:
     assert isinstance(result.config, IdentifyConfig)
     linear = Premise(SAME_DEGREE, result.config.degree == 1, "This learner is linear.")
     return {"affine": [_polynomial(result.config), linear]}
 
 
 @premises.register
-def _bend(result: Bend) -> Theorems:
+def _bend(result: BendResult) -> Theorems:
     config, error = result.config, result.numbers()["reconstruction_error"]
     degrees = f"It has degree {config.learned_degree}, against {config.degree}."
     same = Premise(SAME_DEGREE, config.learned_degree == config.degree, degrees)
@@ -118,7 +118,7 @@ def _bend(result: Bend) -> Theorems:
 
 
 @premises.register
-def _approximation(result: Approximation) -> Theorems:
+def _approximation(result: ApproximationResult) -> Theorems:
     cube = not result.config.own and result.config.scm in {"uniform", "correlated"}
     return {
         "approximate": [
@@ -137,7 +137,7 @@ def _approximation(result: Approximation) -> Theorems:
 
 
 @premises.register
-def _supports(result: Supports) -> Theorems:
+def _supports(result: SupportsResult) -> Theorems:
     affine = {"affine": affine_by_design(result.converged, result.traits.fill_flaw)}
     if result.kind == "do":
         return {"do": pinning([result.change], len(result.names))[:2]} | affine
@@ -161,7 +161,7 @@ def _supports(result: Supports) -> Theorems:
 
 
 @premises.register
-def _drawn(result: Drawn) -> Theorems:
+def _drawn(result: DrawnSupportResult) -> Theorems:
     gap = drawn_gap(result.cells)
     return {
         "supports": _bounded(f"the gap is {gap:.2f}" * bool(gap)),
@@ -170,7 +170,7 @@ def _drawn(result: Drawn) -> Theorems:
 
 
 @premises.register
-def _images(result: ImageRun) -> Theorems:
+def _images(result: ImagesResult) -> Theorems:
     config, needed = result.config, result.interventions_needed
     return {
         "many_values": [

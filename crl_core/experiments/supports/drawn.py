@@ -11,17 +11,17 @@ from scipy.spatial import ConvexHull
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.experiments import streams
+from crl_core.evaluation.latent_recovery import Alignment, Sample
+from crl_core.evaluation.result import CodeClaims, Result, Tables, Verdict
+from crl_core.evaluation.scores import RECOVERED
+from crl_core.evaluation.wording import advice
+from crl_core.experiments import seeds
 from crl_core.experiments.base import Experiment, serves
-from crl_core.experiments.recovery import Alignment, Sample
-from crl_core.experiments.result import CodeClaims, Result, Tables, Verdict
-from crl_core.experiments.wording import advice
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import Polynomial, monomial_count
-from crl_core.scoring import RECOVERED
 from crl_core.worlds.decoders import open_projection
-from crl_core.worlds.drawings import CELL, REACH, SIDE, drawn_equations, painted
+from crl_core.worlds.drawn_support import CELL, REACH, SIDE, drawn_equations, painted
 from crl_core.worlds.world import Draw, Truth, World
 
 CLOSE = 0.08  # boxes whose areas differ by less than this share are too close to call
@@ -58,7 +58,7 @@ def rival_ratio(cells: Array) -> float:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Drawn(Result):
+class DrawnSupportResult(Result):
     config: SupportsConfig
     cells: Array
     observing: Polynomial  # from the latents to a plane of the observations
@@ -115,7 +115,7 @@ class Drawn(Result):
 
 
 @serves(SupportsConfig, "draw")
-class Paint(Experiment[SupportsConfig]):
+class DrawnSupportExperiment(Experiment[SupportsConfig]):
     own, tasks = "fast", ("latents",)
 
     @cached_property
@@ -125,22 +125,22 @@ class Paint(Experiment[SupportsConfig]):
         return World(equations, degree=config.degree, observation_dim=columns, seed=config.seed)
 
     def simulate(self) -> tuple[Dataset, Truth]:
-        rng = random_stream(self.config.seed, streams.TRAIN)
+        rng = random_stream(self.config.seed, seeds.TRAIN)
         return self.world.bundle(self.world.draw(self.config.rows, rng), {})
 
     def held_out(self, world: World) -> Draw:
-        return world.draw(self.config.rows, random_stream(self.config.seed, streams.TEST))
+        return world.draw(self.config.rows, random_stream(self.config.seed, seeds.TEST))
 
     def hints(self) -> Hints:
         config = self.config
         return {"latent_dim": 2, "degree": config.degree, "align": "support", "seed": config.seed}
 
     def conflict(self) -> str | None:
-        return streams.too_many_values(
+        return seeds.too_many_values(
             2 * self.config.rows, monomial_count(2, self.config.degree) + 10
         )
 
-    def start(self) -> Drawn:
+    def start(self) -> DrawnSupportResult:
         model, rows = learn_latents(self.simulate()[0], **self.hints()), self.held_out(self.world)
         test = Sample(rows.latents, model.white(rows.observed))
         alignment, degree = Alignment.of(test, model), self.config.degree
@@ -148,7 +148,7 @@ class Paint(Experiment[SupportsConfig]):
         grid = (np.argwhere(np.ones((SIDE, SIDE))) + 0.5) * CELL - REACH
         observed = self.world.observe(grid)
         plane = open_projection(observed, grid / grid.std())[:, :2]
-        return Drawn(
+        return DrawnSupportResult(
             **self.about(self.world),
             model=model,
             cells=painted(self.config.drawing),

@@ -8,40 +8,46 @@ from crl_core.configs.shared import distinct_pair
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.experiments import streams
+from crl_core.evaluation.box_size import box_ratio
+from crl_core.evaluation.latent_recovery import Alignment, Sample
+from crl_core.evaluation.scores import block_overlap, mixing_shares
+from crl_core.experiments import seeds
 from crl_core.experiments.base import serves
-from crl_core.experiments.box_size import box_ratio
 from crl_core.experiments.identify.experiment import too_many_monomials
-from crl_core.experiments.own_world import DECODER_SPREAD, MORE_ROWS, THINNING, OnWorld, growth
-from crl_core.experiments.recovery import Alignment, Sample
-from crl_core.experiments.supports.borders import border
-from crl_core.experiments.supports.result import Blocks, Cloud, Supports
+from crl_core.experiments.own_world import (
+    DECODER_SPREAD,
+    MORE_ROWS,
+    THINNING,
+    WorldExperiment,
+    growth,
+)
+from crl_core.experiments.supports.outline import border
+from crl_core.experiments.supports.result import Blocks, Cloud, SupportsResult
 from crl_core.experiments.supports.unmixing import Unmixing, tabulate
 from crl_core.experiments.supports.verdicts import chance_gap
 from crl_core.learners.catalogue import Hints
-from crl_core.learners.latents.geometry import exact_gap, outline, support_gap
+from crl_core.learners.latents.alignment.support_checks import exact_gap, outline, support_gap
+from crl_core.learners.latents.autoencoder.size_search import MAX_MONOMIALS
 from crl_core.learners.latents.learn import learn_latents
-from crl_core.learners.latents.sizes import MAX_MONOMIALS
 from crl_core.polynomials import monomial_count
-from crl_core.scoring import block_overlap, mixing_shares
 from crl_core.worlds.decoders import open_projection
 from crl_core.worlds.scm import SCM_TYPES, non_descendants
-from crl_core.worlds.survey import Change
+from crl_core.worlds.trial_sample import InterventionEffect
 from crl_core.worlds.world import Draw, Truth, World
 
 SHOWN_ROWS = 500
 
 
 @serves(SupportsConfig)
-class Explore(OnWorld[SupportsConfig]):
+class SupportsExperiment(WorldExperiment[SupportsConfig]):
     own, tasks, most_variables = "fast", ("latents",), 5
 
     def simulate(self) -> tuple[Dataset, Truth]:
-        conditions = {"intervention": self._draw(streams.INTERVENED)} if self._change.text else {}
-        return self.world.bundle(self._draw(streams.TRAIN, changed=False), conditions)
+        conditions = {"intervention": self._draw(seeds.INTERVENED)} if self._change.text else {}
+        return self.world.bundle(self._draw(seeds.TRAIN, changed=False), conditions)
 
     def held_out(self, world: World) -> Draw:
-        return self._draw(streams.TEST, changed=False)
+        return self._draw(seeds.TEST, changed=False)
 
     def hints(self) -> Hints:
         """How many independent partners to ask for is the one thing told about the graph."""
@@ -63,7 +69,7 @@ class Explore(OnWorld[SupportsConfig]):
             return "This page needs an intervention on a visible variable."
         return too_many_monomials(
             config.dim, config.degree, MAX_MONOMIALS
-        ) or streams.too_many_values(4 * config.rows, self._columns)
+        ) or seeds.too_many_values(4 * config.rows, self._columns)
 
     def seconds(self) -> float:
         config = self.config
@@ -74,10 +80,10 @@ class Explore(OnWorld[SupportsConfig]):
         data = self.equation_seconds(samples * config.rows, 4, supports=observational)
         return fit + data + search * max(config.rows / 4_000, 1)
 
-    def start(self) -> Supports:
+    def start(self) -> SupportsResult:
         pair, changed, (data, truth) = self._pair, bool(self._change.text), self.simulate()
         model = learn_latents(data, **self.hints())
-        fresh = [self.held_out(self.world), *([self._draw(streams.SHOWN)] if changed else [])]
+        fresh = [self.held_out(self.world), *([self._draw(seeds.SHOWN)] if changed else [])]
         samples = [Sample(rows.latents, model.white(rows.observed)) for rows in fresh]
         test, first = samples[0], slice(SHOWN_ROWS)
         alignment = Alignment.of(test, model)
@@ -100,7 +106,7 @@ class Explore(OnWorld[SupportsConfig]):
         gap = exact_gap(clouds[-1].latents)
         is_open = round(gap.distance, 2) > chance_gap(self.config.rows)
         later, thinning = self._with_more_rows(clouds[-1].latents) if is_open else (None, None)
-        return Supports(
+        return SupportsResult(
             **self.about(self.world),
             model=model,
             names=self.world.names,
@@ -127,7 +133,7 @@ class Explore(OnWorld[SupportsConfig]):
     def _with_more_rows(self, latents: Array) -> tuple[float, tuple[int, float] | None]:
         """The pair's gap; and in a user's world, any latent whose range goes on growing."""
         rows = min(MORE_ROWS * self.config.rows, 10**7)
-        world, rng = World(self.world.equations), random_stream(self.config.seed, streams.TEST, 1)
+        world, rng = World(self.world.equations), random_stream(self.config.seed, seeds.TEST, 1)
         many = world.draw(rows, rng, self._change.text).latents[:, self._pair]
         wider = growth(latents, many) * self.config.own
         thinning = self._pair[wider.argmax()], float(wider.max())
@@ -147,7 +153,7 @@ class Explore(OnWorld[SupportsConfig]):
 
     @cached_property
     def world(self) -> World:
-        config, rng = self.config, random_stream(self.config.seed, streams.GRAPH)
+        config, rng = self.config, random_stream(self.config.seed, seeds.GRAPH)
         return World(
             config.equations if config.own else SCM_TYPES[config.scm].equations(config.dim, rng),
             spread=DECODER_SPREAD if config.own else None,
@@ -183,12 +189,12 @@ class Explore(OnWorld[SupportsConfig]):
         return [f"{name} = {even if self._strength == 1 else some}"]
 
     @cached_property
-    def _change(self) -> Change:
+    def _change(self) -> InterventionEffect:
         config = self.config
         if own := self.own_changes:
             return own[config.shown - 1]
         if not (usual := self.usual_interventions()):
-            return Change("", [], [], cut=False)
+            return InterventionEffect("", [], [], cut=False)
         return self.changes(usual)[0]
 
     @property
@@ -217,15 +223,15 @@ class Explore(OnWorld[SupportsConfig]):
     def _draw(self, purpose: int, *, changed: bool = True) -> Draw:
         rows, rng = self.config.rows, random_stream(self.config.seed, purpose)
         if changed and self._redrawn and not self.config.own:
-            return streams.redraw(
+            return seeds.redraw(
                 self.world, rows, rng, self._change.text, tosses_coins=self._strength < 1
             )
-        return streams.draw(self.world, rows, rng, self._change.text if changed else ())
+        return seeds.draw(self.world, rows, rng, self._change.text if changed else ())
 
     def _unmixing(self, test: Sample, moved: Sample | None = None) -> Unmixing:
         """With more than two latents, the user is handed the plane that holds the pair."""
         config = self.config
         centred = test.codes - test.codes.mean(axis=0)
         plane = np.linalg.lstsq(centred, test.latents[:, self._pair])[0]
-        rng = random_stream(config.seed, streams.LEARNER)
+        rng = random_stream(config.seed, seeds.LEARNER)
         return tabulate(plane, test, moved, self._pair, pinned=self._kind == "do", rng=rng)

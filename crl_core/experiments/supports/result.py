@@ -7,9 +7,8 @@ import pandas as pd
 
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.arrays import Array
-from crl_core.experiments.own_world import Traits
-from crl_core.experiments.recovery import Alignment
-from crl_core.experiments.result import (
+from crl_core.evaluation.latent_recovery import Alignment
+from crl_core.evaluation.result import (
     CodeClaims,
     Result,
     Tables,
@@ -19,10 +18,11 @@ from crl_core.experiments.result import (
     stacked,
     tidy,
 )
+from crl_core.experiments.own_world import Traits
 from crl_core.experiments.supports.unmixing import Unmixing
 from crl_core.experiments.supports.verdicts import verdict_on
-from crl_core.learners.latents.geometry import SupportGap
-from crl_core.worlds.survey import Change
+from crl_core.learners.latents.alignment.support_checks import SupportGap
+from crl_core.worlds.trial_sample import InterventionEffect
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class Blocks:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Supports(Result):
+class SupportsResult(Result):
     config: SupportsConfig
     names: list[str]
     true_graph: Array
-    change: Change
+    change: InterventionEffect
     kind: str  # of the intervention, as the setting would call it
     pair: tuple[int, int]  # the latents on show
     traits: Traits

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from crl_core.experiments.box_size import why_wrong
+from crl_core.evaluation.box_size import why_wrong
+from crl_core.evaluation.latent_recovery import displayed
+from crl_core.evaluation.result import Verdict
+from crl_core.evaluation.scores import RECOVERED
+from crl_core.evaluation.wording import advice, agreeing, joined
 from crl_core.experiments.own_world import FULL, MORE_ROWS
-from crl_core.experiments.recovery import displayed
-from crl_core.experiments.result import Verdict
 from crl_core.experiments.supports.unmixing import Unmixing
-from crl_core.experiments.wording import advice, agreeing, joined
 from crl_core.learners.checks import counted
-from crl_core.scoring import RECOVERED
 from crl_core.worlds.scm import UNPROMISED, non_descendants
-lazy from crl_core.experiments.supports.result import Blocks, Supports
+lazy from crl_core.experiments.supports.result import Blocks, SupportsResult
 
 SEPARATE = 0.03  # the overlap up to which two blocks count as separate
 
@@ -21,7 +21,7 @@ def chance_gap(rows: int) -> float:
     return min(round(7.6 / float(np.sqrt(rows)), 2), FULL)
 
 
-def verdict_on(result: Supports) -> Verdict:
+def verdict_on(result: SupportsResult) -> Verdict:
     pinned = set(result.change.pinned)
     if len(pinned & set(result.pair) if result.unmixing else pinned) > 1:
         return _on_several_pinned(result)
@@ -30,15 +30,15 @@ def verdict_on(result: Supports) -> Verdict:
     return _on_codes(result) if result.config.view == "blocks" else _on_shape(result)
 
 
-def _target(result: Supports) -> str:
+def _target(result: SupportsResult) -> str:
     return _named(result, [result.change.main]) if result.change.text else ""
 
 
-def _named(result: Supports, latents: list[int]) -> str:
+def _named(result: SupportsResult, latents: list[int]) -> str:
     return joined([displayed(result.names)[latent] for latent in latents])
 
 
-def _on_several_pinned(result: Supports) -> Verdict:
+def _on_several_pinned(result: SupportsResult) -> Verdict:
     return Verdict(
         "neutral",
         "several_pinned",
@@ -48,7 +48,7 @@ def _on_several_pinned(result: Supports) -> Verdict:
     )
 
 
-def _on_pinning(result: Supports, text: str) -> Verdict:
+def _on_pinning(result: SupportsResult, text: str) -> Verdict:
     """`text` has a place for the target's correlation with its code."""
     found = result.alignment.matched[result.change.main]
     text = text.format(agreeing(found, RECOVERED, 3))
@@ -61,7 +61,7 @@ def _on_pinning(result: Supports, text: str) -> Verdict:
     )
 
 
-def _on_shape(result: Supports) -> Verdict:
+def _on_shape(result: SupportsResult) -> Verdict:
     target, allowed = _target(result), chance_gap(result.config.rows)
     before, after = (round(gap.distance, 2) for gap in (result.gap_before, result.gap))
     if result.kind == "do":
@@ -86,12 +86,12 @@ def _on_shape(result: Supports) -> Verdict:
     return Verdict("good", "box_filled", text)
 
 
-def _is_dependent(result: Supports) -> bool:
+def _is_dependent(result: SupportsResult) -> bool:
     later = result.gap_with_more_rows
     return later is not None and not result.thinning and later > 0.7 * result.gap.distance
 
 
-def _on_a_gap(result: Supports, size: str) -> Verdict:
+def _on_a_gap(result: SupportsResult, size: str) -> Verdict:
     config, later = result.config, result.gap_with_more_rows
     more = f"With {MORE_ROWS} times the rows"
     if result.thinning:
@@ -130,7 +130,7 @@ def _on_a_gap(result: Supports, size: str) -> Verdict:
     return Verdict("bad", "dependent_supports", text)
 
 
-def _on_codes(result: Supports) -> Verdict:
+def _on_codes(result: SupportsResult) -> Verdict:
     config, target = result.config, _target(result)
     if not result.converged:
         text = "**The autoencoder has not converged**, so its code need not be affine."
@@ -157,7 +157,7 @@ def _on_codes(result: Supports) -> Verdict:
     return Verdict("bad", "no_partners", text)
 
 
-def _on_supports_alone(result: Supports) -> Verdict:
+def _on_supports_alone(result: SupportsResult) -> Verdict:
     every = result.alignment.recovered == len(result.names)
     head = (
         f"{result.alignment.headline(result.names)} From the supports alone, MCC is "
@@ -174,7 +174,7 @@ def _on_supports_alone(result: Supports) -> Verdict:
     return Verdict("good", "recovered", f"{head} {sides}")
 
 
-def _on_blocks(result: Supports, blocks: Blocks) -> Verdict:
+def _on_blocks(result: SupportsResult, blocks: Blocks) -> Verdict:
     config, overlap = result.config, round(blocks.overlap, 3)
     head = f"Code ẑ₁ and its {counted(blocks.partners, 'partner')} overlap by {overlap:.3f}"
     if overlap > SEPARATE:
@@ -218,7 +218,7 @@ def _on_blocks(result: Supports, blocks: Blocks) -> Verdict:
     return Verdict("good", "blocks_separate", text)
 
 
-def _on_unmixing(result: Supports, unmixing: Unmixing) -> Verdict:
+def _on_unmixing(result: SupportsResult, unmixing: Unmixing) -> Verdict:
     if unmixing.spreads is not None:
         return Verdict(
             "neutral",

@@ -7,9 +7,9 @@ import pandas as pd
 lazy import networkx
 
 from crl_core.data.arrays import Array
-from crl_core.data.spelling import listed
+from crl_core.formatting import listed
 from crl_core.learners.checks import Check, as_table, counted
-from crl_core.learners.graphs.structure import Structure
+from crl_core.learners.graphs.search.structure import Structure
 
 CONFIRMED, UNDECIDED, HIDDEN = "confirmed", "undecided", "likely hidden cause"
 

@@ -10,14 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import Array, numeric, random_stream, sized
-from crl_core.data.cells import Cells, cells_of
-from crl_core.data.columns import Columns
+from crl_core.data.cell_values import Cells, cells_of, too_few_complete
+from crl_core.data.column_matching import Columns
 from crl_core.data.dataset import Conditions, Dataset, parts_of
-from crl_core.data.gaps import too_few_complete
-from crl_core.data.spelling import listed
+from crl_core.formatting import listed
 from crl_core.learners.checks import Check, rows_set_aside
+from crl_core.learners.graphs.column_kinds import MAX_CATEGORIES, hold_categories
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.kinds import MAX_CATEGORIES, hold_categories
 from crl_core.learners.graphs.wild import wild_cells
 
 MIN_TRAINING_ROWS, MIN_EPISODE_ROWS = 20, 2

@@ -9,7 +9,7 @@ lazy from sklearn.decomposition import PCA, FastICA
 lazy from sklearn.exceptions import ConvergenceWarning
 
 from crl_core.data.arrays import Array, random_stream, standardise, subsample, whole_number
-from crl_core.data.columns import Columns
+from crl_core.data.column_matching import Columns
 from crl_core.data.dataset import Dataset, unpack
 from crl_core.learners.latents.model import PREVIEW_ROWS
 from crl_core.threads import one_thread

@@ -4,10 +4,10 @@ from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import Array, one_of, whole_number
 from crl_core.data.dataset import Conditions, Dataset, Inputs, unpack
-from crl_core.learners.latents.autoencoder import rows_needed
+from crl_core.learners.latents.autoencoder.polynomial import rows_needed
+from crl_core.learners.latents.autoencoder.size_search import MAX_DEGREE, MAX_LATENTS, MAX_MONOMIALS
 from crl_core.learners.latents.methods import METHODS, Trainer
 from crl_core.learners.latents.model import LatentModel
-from crl_core.learners.latents.sizes import MAX_DEGREE, MAX_LATENTS, MAX_MONOMIALS
 from crl_core.learners.latents.stage_one import Cleaned, unaligned
 from crl_core.learners.latents.stage_two import ROWS, aligned
 from crl_core.polynomials import monomial_count

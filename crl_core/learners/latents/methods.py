@@ -6,13 +6,18 @@ from functools import partial
 from typing import Protocol
 
 from crl_core.data.arrays import Array, Rng, random_stream
-from crl_core.learners.latents import recipe
-from crl_core.learners.latents.autoencoder import Autoencoder, Fit, PolynomialAutoencoder, Training
-from crl_core.learners.latents.camera import Camera
-from crl_core.learners.latents.linear_encoder import random_starts
-from crl_core.learners.latents.sizes import fit_smallest, slack_in
-from crl_core.learners.latents.spectrum import Spectrum
-from crl_core.learners.latents.support_alignment import smallest_box
+from crl_core.learners.latents import paper_recipe
+from crl_core.learners.latents.alignment.support import smallest_box
+from crl_core.learners.latents.autoencoder.linear_encoder import random_starts
+from crl_core.learners.latents.autoencoder.polynomial import (
+    Autoencoder,
+    AutoencoderFit,
+    PolynomialAutoencoder,
+    Training,
+)
+from crl_core.learners.latents.autoencoder.principal_components import Spectrum
+from crl_core.learners.latents.autoencoder.size_search import fit_smallest, slack_in
+from crl_core.learners.latents.training_recorder import TrainingRecorder
 
 EVERY_STEP = 16  # a camera records this many of our steps one by one
 
@@ -22,7 +27,7 @@ class Trainer(Protocol):
 
     rng: Rng
     curves: list[list[float]]
-    camera: Camera | None
+    camera: TrainingRecorder | None
 
     @property
     def epochs(self) -> int: ...
@@ -41,7 +46,7 @@ class _AtOnce:
         self.spectrum, self.sizes, self.rng = spectrum, (dim, degree), random_stream(seed)
         self.curves: list[list[float]] = []
         self.epochs, self.finished = 0, False
-        self.camera: Camera | None = None
+        self.camera: TrainingRecorder | None = None
 
     def train_epoch(self, x: Array) -> None:
         if self.camera:
@@ -50,12 +55,14 @@ class _AtOnce:
             self._fit = fit_smallest(x, self.spectrum, *self.sizes, self.rng)
         self.curves, self.epochs, self.finished = self._fit[1].curves, 1, True
 
-    def _on_film(self, x: Array, camera: Camera) -> tuple[PolynomialAutoencoder, Training]:
+    def _on_film(
+        self, x: Array, camera: TrainingRecorder
+    ) -> tuple[PolynomialAutoencoder, Training]:
         """From random starts, since the usual one is so close that there is nothing to watch."""
         dim, degree = self.sizes
         assert dim is not None
         assert degree is not None
-        fit = Fit(x, self.spectrum, dim, degree, self.rng, random_starts)
+        fit = AutoencoderFit(x, self.spectrum, dim, degree, self.rng, random_starts)
         fit.search()
         run, white = fit.best.run, fit.subspace.whiten(camera.x)
         for step, (encoder, loss) in enumerate(zip(run.path, run.losses, strict=False)):
@@ -81,8 +88,8 @@ def _smallest(codes: Array, rng: Rng) -> Array:
 
 
 def _recipe(label: str, *, mlp_decoder: bool) -> Method:
-    start = partial(recipe.MlpAutoencoder, mlp_decoder=mlp_decoder)
-    return Method(label, start, recipe.minimise_hausdorff, True, not mlp_decoder)
+    start = partial(paper_recipe.MlpAutoencoder, mlp_decoder=mlp_decoder)
+    return Method(label, start, paper_recipe.minimise_hausdorff, True, not mlp_decoder)
 
 
 METHODS = {

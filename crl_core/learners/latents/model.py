@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import Array, subsample, table
-from crl_core.data.columns import Columns
+from crl_core.data.column_matching import Columns
 from crl_core.learners.checks import Check, as_table
-from crl_core.learners.latents.autoencoder import Autoencoder, Training
-from crl_core.learners.latents.axes import Axes
-from crl_core.learners.latents.changes import Rows
+from crl_core.learners.latents.alignment.axes import Axes
+from crl_core.learners.latents.alignment.condition_effects import Rows
+from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training
 from crl_core.threads import one_thread
 
 PREVIEW_ROWS = 300

@@ -7,16 +7,15 @@ from scipy.linalg import polar
 
 from crl_core.data.arrays import Array, random_stream, standardise, subsample
 from crl_core.data.dataset import Inputs
-from crl_core.data.spelling import listed
+from crl_core.formatting import listed
 from crl_core.learners.checks import Check, counted, rows_set_aside
-from crl_core.learners.latents.autoencoder import Autoencoder, Training
-from crl_core.learners.latents.axes import Axes
-from crl_core.learners.latents.changes import Rows
-from crl_core.learners.latents.linear_decoder import fit_is_no_test
+from crl_core.learners.latents.alignment.axes import Axes
+from crl_core.learners.latents.alignment.condition_effects import Rows
+from crl_core.learners.latents.autoencoder.linear_decoder_checks import fit_is_no_test
+from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training
+from crl_core.learners.latents.autoencoder.principal_components import Spectrum, whitener
 from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.model import LatentModel
-from crl_core.learners.latents.spectrum import Spectrum
-from crl_core.learners.latents.subspace import whitener
 from crl_core.learners.latents.wild import tamed, tamed_like
 from crl_core.polynomials import monomial_count
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from crl_core.data.arrays import Rng
 from crl_core.learners.checks import Check
-from crl_core.learners.latents.axes import Axes
-from crl_core.learners.latents.boxes import box_checks
-from crl_core.learners.latents.changes import Rows
-from crl_core.learners.latents.do_alignment import align_do
-from crl_core.learners.latents.linear_decoder import with_linearity_tested
+from crl_core.learners.latents.alignment.axes import Axes
+from crl_core.learners.latents.alignment.condition_effects import Rows
+from crl_core.learners.latents.alignment.do import align_do
+from crl_core.learners.latents.alignment.perfect import align_perfect
+from crl_core.learners.latents.alignment.support import fill_corners
+from crl_core.learners.latents.alignment.support_checks import box_checks
+from crl_core.learners.latents.autoencoder.linear_decoder_checks import with_linearity_tested
 from crl_core.learners.latents.methods import Method
 from crl_core.learners.latents.model import LatentModel
-from crl_core.learners.latents.perfect_alignment import align_perfect
-from crl_core.learners.latents.recipe import regress_to_constants
-from crl_core.learners.latents.support_alignment import fill_corners
+from crl_core.learners.latents.paper_recipe import regress_to_constants
 
 # How many rows each alignment can use: of the baseline, and of a condition.
 ROWS = {

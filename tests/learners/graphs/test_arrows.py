@@ -7,7 +7,7 @@ import pytest
 
 import crl_core as crl
 from benchmarks.networks import MISFITS, SOUND, sample
-from crl_core.scoring import shd
+from crl_core.evaluation.scores import shd
 
 N = "normal(0, 1)"
 DO, SHIFT = ["a = 0.5", "b = 0", "c = 1"], ["a = a + 1", "b = b + 1", "c = c + 1"]

@@ -10,13 +10,12 @@ from scipy.special import softmax
 
 import crl_core as crl
 from benchmarks.networks import sample
-from crl_core.learners.graphs.exact import edge_beliefs
-from crl_core.learners.graphs.modules.families import Families
+from crl_core.learners.graphs.node_sets import as_sets, parent_masks
 from crl_core.learners.graphs.reading import read
-from crl_core.learners.graphs.sampled import sampled_beliefs
-from crl_core.learners.graphs.search import Search
-from crl_core.learners.graphs.sets import as_sets, parent_masks
-from crl_core.learners.graphs.structure import likeliest_arrows
+from crl_core.learners.graphs.scores.families import Families
+from crl_core.learners.graphs.search.edge_probabilities import edge_beliefs, sampled_beliefs
+from crl_core.learners.graphs.search.orderings import OrderingSearch
+from crl_core.learners.graphs.search.structure import likeliest_arrows
 
 
 def every_dag(nodes):
@@ -68,7 +67,7 @@ def test_sampled_beliefs_do_too(seed):
 def test_the_model_and_the_search_agree_with_the_list(kind, seed):
     world = sample(seed, 4, kind, edges=1, rows=150, length=15, conditions=2)
     families = Families(read(world.train, world.episodes).episodes, np.array([2]), np.zeros((2, 4)))
-    search = Search(families, 0, ANY)
+    search = OrderingSearch(families, 0, ANY)
     beliefs, totals = enumerated(search.score)
     assert search.total(search.best(np.random.default_rng(0))) == pytest.approx(
         totals.max(), abs=0.01

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.experiments import streams
-from crl_core.worlds.graphs import SHAPES, Network, named_graph, parse_edges
+from crl_core.experiments import seeds
+from crl_core.worlds.random_graphs import SHAPES, Network, named_graph, parse_edges
 
 
 def planted(shape="random", nodes=4, categorical=False, seed=0):
@@ -13,8 +13,8 @@ def planted(shape="random", nodes=4, categorical=False, seed=0):
     names = "ABCDEFGHIJ"[:nodes]
     network = Network.draw(truth, names, rng, "categorical" if categorical else "gaussian")
     world = crl.World(network.equations, order=names)
-    train = streams.draw(world, 2_000, rng).observed
-    changed = streams.episodes(world, 200, 100, rng, network.change).values()
+    train = seeds.draw(world, 2_000, rng).observed
+    changed = seeds.episodes(world, 200, 100, rng, network.change).values()
     return truth, train, np.stack([rows.observed for rows in changed])
 
 

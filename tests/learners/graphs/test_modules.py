@@ -9,11 +9,11 @@ from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.networks import sample
-from crl_core.learners.graphs.modules import logistic, regression, table
-from crl_core.learners.graphs.modules.base import OFTEN, settle
-from crl_core.learners.graphs.modules.features import CONSTANT, Features, Product
-from crl_core.learners.graphs.modules.noise import noise_of
 from crl_core.learners.graphs.reading import read
+from crl_core.learners.graphs.scores import categorical, regression
+from crl_core.learners.graphs.scores.base import OFTEN, settle
+from crl_core.learners.graphs.scores.features import CONSTANT, Features, Product
+from crl_core.learners.graphs.scores.regression import noise_of
 
 
 def test_grams_are_sums_over_each_conditions_rows(rng, monkeypatch):
@@ -74,16 +74,16 @@ def test_a_regression_is_least_squares_on_the_pooled_rows():
 
 
 def test_a_logistic_module_agrees_with_scikit_learn(rng, monkeypatch):
-    monkeypatch.setattr(logistic, "TOLERANCE", 1e-6)
+    monkeypatch.setattr(categorical, "TOLERANCE", 1e-6)
     x = rng.standard_normal((900, 2))
     y = (x @ rng.standard_normal((2, 3)) + rng.gumbel(size=(900, 3))).argmax(axis=1)
     rows = np.c_[x, y]
     data = read(rows[:600], [rows[600:700], rows[700:]]).episodes
     features = Features(data)
-    module = logistic.Logistic(features, features.main[:2], [], {}, table.Shares(data, y))
+    module = categorical.Logistic(features, features.main[:2], [], {}, categorical.Shares(data, y))
     fit = module.fit(np.array([[0.0, 0.5]]))
     x = features.rows([CONSTANT, *features.main[:2]]).T.astype(float)
-    theirs = LogisticRegression(alpha=logistic.SLOPE**-2, fit_intercept=False, tol=1e-9)
+    theirs = LogisticRegression(alpha=categorical.SLOPE**-2, fit_intercept=False, tol=1e-9)
     theirs.fit(x, y, np.array([1, 0, 0.5])[data.part])
     logs = theirs.predict_log_proba(x)[np.arange(900), y]
     np.testing.assert_allclose(fit.unchanged[0], np.bincount(data.part, logs)[1:], atol=0.02)
@@ -98,7 +98,7 @@ def test_a_tables_evidence_is_the_dirichlet_multinomial(rng):
             - cell.sum() * np.log(3)
             for cell, before in zip(counts[1].T, known.T, strict=True)
         ]
-        assert table._after(known, counts, 0.7)[1] == pytest.approx(sum(rows))
+        assert categorical._after(known, counts, 0.7)[1] == pytest.approx(sum(rows))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -106,7 +106,7 @@ def test_settling_comes_close_to_the_sum_over_every_set_of_changes(seed):
     world = sample(seed, 3, "tables", edges=1, rows=1_000, length=40, conditions=6)
     data = read(world.train, world.episodes).episodes
     module, prior = (
-        table.Table(data, 0, [1], table.Shares(data, data.codes[0])),
+        categorical.ProbabilityTable(data, 0, [1], categorical.Shares(data, data.codes[0])),
         np.full(6, -np.log(2)),
     )
     kept = np.array(list(product([1.0, 0.0], repeat=6)))

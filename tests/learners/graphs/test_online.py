@@ -6,10 +6,14 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_t
 
-from crl_core.learners.graphs.online.categorical import PSEUDOCOUNT, binned_scores
-from crl_core.learners.graphs.online.gaussian import RIDGE, gaussian_scores
+from crl_core.learners.graphs.node_sets import parent_sets
 from crl_core.learners.graphs.reading import read
-from crl_core.learners.graphs.sets import parent_sets
+from crl_core.learners.meta_transfer.online_likelihood import (
+    PSEUDOCOUNT,
+    RIDGE,
+    binned_scores,
+    gaussian_scores,
+)
 
 
 def predict_in_turn(known, rows, node, parents, categories):

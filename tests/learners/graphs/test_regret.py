@@ -6,14 +6,14 @@ import torch
 from scipy.special import expit
 
 import crl_core as crl
-from crl_core.learners.graphs.regret import (
+from crl_core.learners.meta_transfer.independent_edges import candidate_edges
+from crl_core.learners.meta_transfer.regret import (
     PAIR,
     exact_gradient,
     learn_beliefs,
     regret,
     sampled_gradient,
 )
-from crl_core.learners.graphs.slides import candidate_edges
 from crl_core.worlds.pairs import TARGETS
 
 

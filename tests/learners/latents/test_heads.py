@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from crl_core.learners.latents.heads import Heads
+from crl_core.learners.images.mlp import PerLatentMlp
 
 
 def test_the_gradient_is_autograds(rng):
-    heads = Heads(5, 3, rng)
+    heads = PerLatentMlp(5, 3, rng)
     x, targets = (rng.standard_normal(shape, np.float32) for shape in ((21, 5), (3, 7)))
     layers = [torch.tensor(layer, requires_grad=True) for layer in heads.layers]
     values = torch.tensor(x) @ layers[0][:-1] + layers[0][-1]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.worlds.scenes import RADIUS, SIZE, Scene, ball_world
+from crl_core.worlds.ball_scenes import RADIUS, SIZE, Scene, ball_world
 
 
 def other_scene(z, colours, background):

@@ -5,7 +5,7 @@ import pytest
 
 import crl_core as crl
 from benchmarks import trials
-from crl_core.learners.latents.spectrum import Spectrum
+from crl_core.learners.latents.autoencoder.principal_components import Spectrum
 from crl_core.learners.latents.wild import cut_off, tamed, tamed_like
 
 DECODERS = {

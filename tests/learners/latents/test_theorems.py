@@ -8,9 +8,9 @@ from scipy.spatial.distance import directed_hausdorff
 
 import crl_core as crl
 from crl_core.experiments.base import advance, experiment_for
-from crl_core.learners.latents.geometry import support_gap
-from crl_core.learners.latents.recipe import minimise_hausdorff, regress_to_constants
-from crl_core.learners.latents.subspace import whitener
+from crl_core.learners.latents.alignment.support_checks import support_gap
+from crl_core.learners.latents.autoencoder.principal_components import whitener
+from crl_core.learners.latents.paper_recipe import minimise_hausdorff, regress_to_constants
 
 
 def numbers(**settings):

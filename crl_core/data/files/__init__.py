@@ -1,0 +1,1 @@
+"""Reads CSV, TSV and xlsx files as people save them."""

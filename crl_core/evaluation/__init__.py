@@ -1,0 +1,1 @@
+"""Scores a model against the truth, and holds what a run returns."""

@@ -1,0 +1,26 @@
+"""Tells a search that missed the smallest box from a smallest box that is not the latents'."""
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+from crl_core.learners.latents.alignment.support import log_volume
+from crl_core.polynomials import Polynomial
+
+SAME = 1.02  # boxes within this ratio are equally small
+
+
+def box_ratio(codes: Array, latents: Array) -> float:
+    """The volume of the codes' box over that of the latents', on the rows that were searched."""
+    mixing = Polynomial.fit(latents, codes, 1).weights[1:].T
+    if np.linalg.matrix_rank(mixing) < latents.shape[1]:
+        return np.inf
+    return float(np.exp(log_volume(latents, mixing) - log_volume(latents, np.eye(len(mixing)))))
+
+
+def why_wrong(ratio: float) -> tuple[str, str]:
+    """The finding and its sentence, for codes that are not the latents."""
+    if ratio > SAME:
+        smaller = f"the latents' own is {1 - 1 / ratio:.0%} smaller"
+        return "search_missed", f"The search missed the smallest box: {smaller}."
+    size = f"{1 - ratio:.0%} smaller than" if ratio < 1 / SAME else "as small as"
+    return "wrong_box", f"On these rows, the box that it found is {size} the latents' own."

@@ -1,0 +1,170 @@
+"""Turns any learner's model into a result: scored if there is a truth, and described if not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crl_core.data.arrays import Array, standardise
+from crl_core.data.cell_values import with_gaps
+from crl_core.evaluation.graph_recovery import GraphRecovery, statuses_of
+from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, LatentRecovery, Sample
+from crl_core.evaluation.learner_adapter import Fitted
+from crl_core.evaluation.result import Result, Tables, Verdict, arrows, code_names, stacked
+from crl_core.evaluation.scores import RECOVERED, affine_r2
+from crl_core.learners.checks import Check, as_table, counted
+from crl_core.learners.graphs.model import GraphModel
+from crl_core.worlds.world import Draw, Truth, World
+
+SHOWN_CONDITIONS = 50
+_NO_TRUTH = "With no truth to compare, nothing here says that they are right."
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class UnscoredCodes(Result):
+    """Codes with no truth to score them against."""
+
+    codes: dict[str, Array]  # by condition, the baseline first
+
+    def numbers(self) -> dict[str, float]:
+        return {"codes": next(iter(self.codes.values())).shape[1]}
+
+    @property
+    def verdict(self) -> Verdict:
+        found = f"**Codes found: {self.numbers()['codes']}.**"
+        if checks := self._checks:
+            claimed = int(self.model.identified.sum())
+            text = f"**The data bear out {claimed} of {self.numbers()['codes']} codes.**"
+            text += _first_failure(checks)
+            if claimed == self.numbers()["codes"]:
+                return Verdict("good", "identified", text)
+            return Verdict("neutral" if claimed else "bad", "not_identified", text)
+        return Verdict("neutral", "unscored", f"{found} {_NO_TRUTH}")
+
+    def _tables(self) -> Tables:
+        columns = code_names(int(self.numbers()["codes"]))
+        parts = {name: pd.DataFrame(rows, columns=columns) for name, rows in self.codes.items()}
+        checks = {"checks": as_table(self._checks)} if self._checks else {}
+        return {"codes": stacked(parts, "condition")} | checks
+
+    @property
+    def _checks(self) -> list[Check]:
+        return getattr(self.model, "check_list", [])
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class UnscoredGraph(Result):
+    """A graph with no truth to score it against."""
+
+    names: list[str]
+    learned_graph: Array
+
+    def numbers(self) -> dict[str, float]:
+        numbers = {"arrows": int(self.learned_graph.sum())}
+        if statuses := statuses_of(self.model):
+            numbers |= {
+                "confirmed": statuses.confirmed.sum(),
+                "hidden_causes": statuses.hidden.sum(),
+            }
+        return {name: int(count) for name, count in numbers.items()}
+
+    @property
+    def verdict(self) -> Verdict:
+        numbers = self.numbers()
+        if "confirmed" not in numbers:
+            return Verdict(
+                "neutral", "unscored", f"**Arrows found: {numbers['arrows']}.** {_NO_TRUTH}"
+            )
+        text = (
+            f"**The changes confirm {numbers['confirmed']} of "
+            f"{counted(int(numbers['arrows']), 'arrow')}.**"
+        )
+        if failed := _first_failure(self.model.check_list):
+            return Verdict("neutral", "not_confirmed", text + failed)
+        return Verdict("good", "confirmed", text)
+
+    def _tables(self) -> Tables:
+        tables, model = {"arrows": arrows(self.learned_graph, self.names)}, self.model
+        if isinstance(model, GraphModel):
+            tables |= {"edges": model.edges(), "changes": model.changes(), "checks": model.checks}
+        return tables
+
+
+def _first_failure(checks: list[Check]) -> str:
+    """In code spans, since the names of conditions and columns are the user's own text."""
+    failed = (check for check in checks if not check.held)
+    spans = (" `{}`".format(f"Failed: {name}. {text}".replace("`", "")) for name, _, text in failed)
+    return next(spans, "")
+
+
+def described(fitted: Fitted, **about: Any) -> Result:
+    """`about` holds the fields that every result has."""
+    data, about = fitted.data, about | {"model": fitted.model}
+    if fitted.task == "graph":
+        graph = fitted.adjacency(len(data.names), data.names)
+        return UnscoredGraph(names=data.names, learned_graph=graph, **about)
+    parts = {data.baseline_name: data.baseline} | data.conditions
+    return UnscoredCodes(
+        codes={name: _encoded(fitted, x) for name, x in parts.items() if len(x)}, **about
+    )
+
+
+def _encoded(fitted: Fitted, x: pd.DataFrame) -> Array:
+    """A row with a missing cell keeps its place, and has no code."""
+    try:
+        rows = with_gaps(x, "x")
+    except ValueError:  # text, which may be just what this learner reads
+        return fitted.encode(x)
+    complete = np.isfinite(rows).all(axis=1)
+    known = fitted.encode(rows[complete])
+    codes = np.full((len(x), known.shape[1]), np.nan)
+    codes[complete] = known
+    return codes
+
+
+def scored(
+    fitted: Fitted,
+    truth: Truth,
+    held_out: Callable[[World], Draw],
+    bar: float = RECOVERED,
+    **about: Any,
+) -> Result:
+    about |= {"model": fitted.model, "names": truth.names, "true_graph": truth.adjacency}
+    dim = len(truth.names)
+    if fitted.task == "graph":
+        about |= {"confounded": truth.world.confounded, "statuses": statuses_of(fitted.model)}
+        about["found"] = fitted.model if isinstance(fitted.model, GraphModel) else None
+        return GraphRecovery(learned_graph=fitted.adjacency(dim, truth.names), **about)
+    rows = held_out(truth.world)
+    codes, mean, gain = standardise(fitted.encode(rows.observed, most=dim))
+    test = Sample(rows.latents, padded(codes, dim))
+
+    def encode(x: pd.DataFrame) -> Array:
+        return padded((_encoded(fitted, x) - mean) * gain, dim)
+
+    shown = partial(islice, fitted.data.conditions, SHOWN_CONDITIONS)
+    return LatentRecovery(
+        test=test,
+        intervened={
+            name: Sample(
+                truth.conditions[name][:SHOWN_ROWS],
+                encode(fitted.data.conditions[name][:SHOWN_ROWS]),
+            )
+            for name in shown()
+        },
+        targets=truth.targets[[list(truth.conditions).index(name) for name in shown()]],
+        r2=affine_r2(test.codes, test.latents),
+        after=replace(Alignment.as_given(test, fitted.model), bar=bar),
+        codes=codes.shape[1],
+        note=fitted.note,
+        **about,
+    )
+
+
+def padded(codes: Array, dim: int) -> Array:
+    """A latent that has no code gets a constant one, which correlates 0."""
+    return np.pad(codes, [(0, 0), (0, dim - codes.shape[1])])

@@ -1,0 +1,190 @@
+"""Codes scored against the true latents, on held-out rows. The same code scores every learner."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crl_core.data.arrays import Array
+from crl_core.evaluation.result import (
+    CodeClaims,
+    Result,
+    Tables,
+    Verdict,
+    arrows,
+    code_names,
+    stacked,
+    tidy,
+)
+from crl_core.evaluation.scores import AFFINE, RECOVERED, correlations, matching
+from crl_core.evaluation.wording import agreeing
+from crl_core.formatting import LOWERED
+from crl_core.learners.checks import Check
+from crl_core.learners.latents.alignment.axes import Axes, first
+from crl_core.learners.latents.model import LatentModel
+from crl_core.worlds.scm import latent_names
+
+SHOWN_ROWS = 80  # of each condition
+
+
+def displayed(names: list[str]) -> list[str]:
+    """z1 as z₁, and any other name as it is."""
+    numbered = names == latent_names(len(names))
+    return [name.translate(LOWERED) for name in names] if numbered else names
+
+
+@dataclass(frozen=True)
+class Sample:
+    latents: Array
+    codes: Array  # standardised, before alignment
+
+
+@dataclass(frozen=True)
+class Alignment:
+    unmixing: Array  # one row per code
+    correlation: Array  # (codes, latents)
+    # What the learner says of itself, without the truth. Not every learner says anything.
+    pinned: Array
+    identified: Array
+    checks: list[Check]
+    axes: Axes | None = None
+    bar: float = RECOVERED  # the correlation that counts as recovered
+
+    @classmethod
+    def of(cls, test: Sample, model: LatentModel) -> Alignment:
+        """`test` holds the model's white codes."""
+        correlation = correlations(test.codes @ model.unmixing.T, test.latents)
+        claims = model.pinned, model.identified, model.check_list, model.axes
+        return cls(model.unmixing, correlation, *claims)
+
+    @classmethod
+    def as_given(cls, test: Sample, model: Any) -> Alignment:
+        """`test` holds any model's final codes."""
+        dim, checks = test.codes.shape[1], getattr(model, "check_list", [])
+        nothing = np.zeros(dim, bool)
+        identified = first(list(model.identified), dim) if checks else nothing
+        return cls(np.eye(dim), correlations(test.codes, test.latents), nothing, identified, checks)
+
+    @cached_property
+    def matches(self) -> Array:
+        """For each latent, its code."""
+        return matching(self.correlation)
+
+    @property
+    def matched(self) -> Array:
+        """For each latent, the correlation with its code."""
+        return np.asarray(self.correlation[self.matches, np.arange(len(self.matches))])
+
+    @property
+    def mcc(self) -> float:
+        return float(100 * self.matched.mean())
+
+    @property
+    def recovered(self) -> int:
+        return int((self.matched >= self.bar).sum())
+
+    @property
+    def shown(self) -> Array:
+        """The correlations to two digits, on the same side of the bar as they really are."""
+        return agreeing(self.correlation, self.bar)
+
+    def headline(self, names: list[str]) -> str:
+        count, found = f"{self.recovered} of {len(names)}", self.matched >= self.bar
+        which = f"{', '.join(compress(displayed(names), found))}, at " * (
+            0 < self.recovered < len(names)
+        )
+        return f"**{count} latents recovered** ({which}correlation ≥ {self.bar})."
+
+    def view(self, test: Sample, pair: tuple[int, int]) -> Array:
+        """`(dim, 2)`: maps white codes to those matched with a pair of latents, signs agreeing."""
+        axes = self.unmixing[self.matches[list(pair)]].T
+        latents = test.latents[:, pair] - test.latents[:, pair].mean(axis=0)
+        return np.asarray(axes * np.where((test.codes @ axes * latents).sum(axis=0) < 0, -1, 1))
+
+    def claims(self, names: list[str]) -> CodeClaims | None:
+        latents = np.argsort(self.matches)
+        own = self.correlation[np.arange(len(latents)), latents]
+        return (
+            CodeClaims(self.checks, self.identified, [names[k] for k in latents], own)
+            if self.checks
+            else None
+        )
+
+    def tables(self, names: list[str]) -> Tables:
+        codes = code_names(len(self.unmixing))
+        pairs = {
+            "latent": names,
+            "code": [codes[code] for code in self.matches],
+            "correlation": self.matched,
+        }
+        return {
+            "matching": pd.DataFrame(pairs),
+            "correlations": tidy(self.correlation, "correlation", code=codes, latent=names),
+        }
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LatentRecovery(Result):
+    names: list[str]
+    true_graph: Array
+    test: Sample
+    intervened: dict[str, Sample]  # a few rows of each condition
+    targets: Array  # (conditions, latents)
+    r2: float
+    after: Alignment
+    codes: int  # how many the learner gave; any missing ones are constant
+    note: str = ""  # about the learner
+
+    def numbers(self) -> dict[str, float]:
+        numbers = {"mcc": self.after.mcc, "r2": self.r2, "recovered": self.after.recovered}
+        return numbers | (
+            {"identified": int(self.after.identified.sum())} if self.after.checks else {}
+        )
+
+    @property
+    def claims(self) -> CodeClaims | None:
+        return self.after.claims(self.names)
+
+    @property
+    def verdict(self) -> Verdict:
+        found = self._finding
+        return replace(found, text=f"{found.text} {self.note}".strip())
+
+    @property
+    def _finding(self) -> Verdict:
+        dim, head = (
+            len(self.names),
+            f"{self.after.headline(self.names)} MCC is {self.after.mcc:.1f}.",
+        )
+        if self.after.recovered == dim:
+            return Verdict("good", "recovered", head)
+        if self.codes < dim:
+            short = f"There are codes for only {self.codes} of them, and the rest count as 0."
+            return Verdict("bad", "too_few_codes", f"{head} {short}")
+        if self.r2 < AFFINE:
+            bent = (
+                "The code is not an affine image of the latents (R² = "
+                f"{agreeing(self.r2, AFFINE, 3):z.3f})."
+            )
+            return Verdict("bad", "not_affine", f"{head} {bent}")
+        weakest = agreeing(self.after.matched.min(), self.after.bar, 3)
+        return Verdict(
+            "bad",
+            "mixed",
+            f"{head} An affine map of the code explains the latents (R² = {self.r2:.3f}), but the "
+            f"weakest match correlates only {weakest:.3f}.",
+        )
+
+    def _tables(self) -> Tables:
+        samples = {"held out": self.test} | self.intervened
+        points = stacked({name: self._points(rows) for name, rows in samples.items()}, "condition")
+        graph = arrows(self.true_graph, self.names)
+        return self.after.tables(self.names) | {"points": points, "true_graph": graph}
+
+    def _points(self, sample: Sample) -> pd.DataFrame:
+        columns = [f"latent_{name}" for name in self.names] + code_names(len(self.names))
+        codes = sample.codes @ self.after.unmixing.T
+        return pd.DataFrame(np.hstack([sample.latents, codes]), columns=columns)

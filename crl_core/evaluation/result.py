@@ -1,0 +1,193 @@
+"""What every run returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from crl_core.configs.base import Config
+from crl_core.data.arrays import Array
+from crl_core.data.dataset import Dataset
+from crl_core.evaluation.wording import agreeing
+from crl_core.formatting import LOWERED, subscript
+from crl_core.learners.checks import PROMISED, Check, as_table
+from crl_core.worlds.world import Truth
+lazy from crl_core.plots.plot import plot
+
+Tables = dict[str, pd.DataFrame]
+Source = Callable[[], tuple[Dataset, Truth | None]]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a run shows. A page only displays it."""
+
+    tone: Literal["good", "neutral", "bad"]
+    finding: str  # a short name for the case, such as "not_converged"
+    text: str  # a line or two of Markdown, with the evidence
+
+    def __str__(self) -> str:
+        return self.text.replace("**", "")
+
+    def _repr_markdown_(self) -> str:
+        return self.text
+
+
+class Claims(Protocol):
+    """What a researcher could have known, beside what only the truth shows."""
+
+    @property
+    def checks(self) -> list[Check]: ...
+
+    @property
+    def sentence(self) -> str: ...
+
+    def table(self) -> pd.DataFrame: ...
+
+    def shown(self) -> pd.DataFrame:
+        """The table in words, for a page."""
+
+
+@dataclass(frozen=True)
+class CodeClaims:
+    """`Claims` about latents."""
+
+    checks: list[Check]
+    identified: Array  # per code
+    latents: list[str]  # the one that each code is matched with
+    correlations: Array
+    codes: list[str] | None = None  # if its page has other names for them
+
+    @property
+    def wrong(self) -> int:
+        return int((self.identified & (self.correlations < PROMISED)).sum())
+
+    def table(self) -> pd.DataFrame:
+        columns = {
+            "identified": self.identified,
+            "latent": self.latents,
+            "correlation": self.correlations,
+        }
+        return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
+
+    def shown(self) -> pd.DataFrame:
+        pairs = zip(agreeing(self.correlations, PROMISED, 3), self.latents, strict=True)
+        columns = {
+            "Code": self.codes or [subscript("ẑ", code) for code in range(len(self.latents))],
+            "Claimed": np.where(self.identified, "yes", "no"),
+            "True correlation": [f"{r:.3f} with {name.translate(LOWERED)}" for r, name in pairs],
+        }
+        return pd.DataFrame(columns)
+
+    @property
+    def sentence(self) -> str:
+        claimed, count = int(self.identified.sum()), len(self.identified)
+        text = f"From the observations alone, the learner claims **{claimed} of {count} codes**."
+        if self.wrong:
+            return (
+                f"{text} The truth shows that **{self.wrong} of those "
+                f"{'is' if self.wrong == 1 else 'are'} wrong**, and no check saw it."
+            )
+        text += " The truth bears that out." if claimed else ""
+        if unclaimed := int((~self.identified & (self.correlations >= PROMISED)).sum()):
+            text += f" {unclaimed} more would have kept the promise of a correlation of {PROMISED}."
+        return text
+
+
+def code_names(count: int) -> list[str]:
+    return [f"code{index + 1}" for index in range(count)]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Result(ABC):
+    config: Config | None  # None for a run on the user's own data
+    source: Source  # a simulation's rows are drawn again when asked for, which keeps a result small
+    equations: str = ""  # the world's, if there is one
+    latex: list[str] = field(default_factory=list)  # the same, typeset
+    interventions: list[str] = field(default_factory=list)  # their equations, if they are few
+    model: Any = field(default=None)
+
+    @abstractmethod
+    def numbers(self) -> dict[str, float]:
+        """The headline figures by name, the main one first."""
+
+    @property
+    @abstractmethod
+    def verdict(self) -> Verdict: ...
+
+    @abstractmethod
+    def _tables(self) -> Tables: ...
+
+    def tables(self) -> Tables:
+        """Tidy tables by name, with one row per observation: the numbers, then what is drawn."""
+        tables = {"summary": summary(self.numbers())} | self._tables()
+        if claims := self.claims:
+            tables |= {"checks": as_table(claims.checks), "claims": claims.table()}
+        return tables
+
+    @property
+    def claims(self) -> Claims | None:
+        """What the learner said of its own answer, if it said anything."""
+        return None
+
+    @property
+    def data(self) -> Dataset:
+        """What the learner saw."""
+        return self._drawn[0]
+
+    @property
+    def truth(self) -> Truth | None:
+        return self._drawn[1]
+
+    @cached_property
+    def _drawn(self) -> tuple[Dataset, Truth | None]:
+        return self.source()
+
+    def __repr__(self) -> str:
+        origin = "your data"
+        if self.config is not None:
+            chosen = ", ".join(f"{name}={value!r}" for name, value in self.config.chosen().items())
+            origin = f"{type(self.config).__name__}({chosen})"
+        figures = [f"{name}={value:.4g}" for name, value in self.numbers().items()]
+        shown = ", ".join(figures[:4] + ["…"] * (len(figures) > 4))
+        return f"<{type(self).__name__} of {origin}: {shown}>\n{self.verdict}"
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        """In a notebook, a result draws itself."""
+        chart = plot(self, caption=str(self.verdict))
+        return {**(chart._repr_mimebundle_(**options) or {}), "text/plain": repr(self)}
+
+
+def summary(numbers: dict[str, float]) -> pd.DataFrame:
+    return pd.DataFrame({"name": list(numbers), "value": np.array([*numbers.values()], float)})
+
+
+def tidy(values: ArrayLike, value: str, **axes: Sequence[Any] | Array) -> pd.DataFrame:
+    """An array as a long table, with a column for each of its axes.
+
+    >>> tidy([[1, 2]], "count", row=["a"], column=["x", "y"]).to_dict("list")
+    {'row': ['a', 'a'], 'column': ['x', 'y'], 'count': [1, 2]}
+    """
+    labels = pd.MultiIndex.from_product([list(axis) for axis in axes.values()], names=list(axes))
+    return labels.to_frame(index=False).assign(**{value: np.ravel(values)})
+
+
+def percentiles(runs: Array, value: str, **axis: Sequence[Any] | Array) -> pd.DataFrame:
+    """The median of `(runs, len(axis))` values, with their 10th and 90th percentiles."""
+    low, median, high = np.quantile(runs, [0.1, 0.5, 0.9], axis=0)
+    return tidy(median, value, **axis).assign(percentile_10=low, percentile_90=high)
+
+
+def stacked(parts: dict[str, pd.DataFrame], label: str) -> pd.DataFrame:
+    """Tables one below the other, with their names in a first column."""
+    return pd.concat(parts, names=[label]).reset_index(level=0).reset_index(drop=True)
+
+
+def arrows(adjacency: Array, names: Sequence[str]) -> pd.DataFrame:
+    pairs = [(names[cause], names[effect]) for cause, effect in np.argwhere(adjacency).tolist()]
+    return pd.DataFrame(pairs, columns=["cause", "effect"], dtype=str)

@@ -1,0 +1,122 @@
+"""One run, from a config or from the user's own data."""
+
+from functools import partial
+from inspect import signature
+from typing import Any
+
+from crl_core.configs.base import Config
+from crl_core.data.arrays import random_stream
+from crl_core.data.dataset import Dataset
+from crl_core.evaluation.evaluate import described, scored
+from crl_core.evaluation.learner_adapter import Learner, fit, resolved
+from crl_core.evaluation.result import Result
+from crl_core.experiments.base import Paused, Simulation, advance, runnable
+from crl_core.experiments.seeds import TEST
+from crl_core.formatting import listed
+from crl_core.learners.catalogue import LEARNERS, Task
+from crl_core.threads import one_thread
+from crl_core.worlds.world import Draw, Truth, World
+
+HELD_OUT_ROWS = 1_500
+
+
+def simulate(config: Config) -> tuple[Dataset, Truth]:
+    """What the learner of that page sees, and what it is scored against."""
+    return Simulation(config)()
+
+
+@one_thread()
+def run(
+    config: Config | Dataset,
+    learner: Learner | None = None,
+    *,
+    truth: Truth | None = None,
+    **options: Any,
+) -> Result:
+    """Run an experiment to its end. With no `learner`, the result is the one that its page shows.
+
+    Args:
+        config: a page's config, or a Dataset of your own.
+        learner: a name in `LEARNERS`, or a function from a Dataset to anything with `.encode` or
+            `.adjacency`.
+        truth: for a Dataset, what to score against.
+        options: for a Dataset, what to tell the learner, such as `latent_dim`.
+    """
+    learner = None if learner is None else resolved(learner)
+    if isinstance(config, Dataset):
+        return _run_on(config, learner, truth, options)
+    experiment = runnable(config)
+    if truth is not None or options:
+        raise ValueError(f"Put settings in the config; {listed(options or ['truth'])} is for data")
+    if isinstance(learner, str) and (owner := experiment.owning(learner)):
+        experiment, learner = runnable(owner), None
+    if learner is not None:
+        return experiment.run_with(learner)
+    job = experiment.config.job()
+    state = advance(job, None)
+    while isinstance(state, Paused):
+        state = advance(job, state)
+    return experiment.present(state)
+
+
+def _run_on(
+    data: Dataset, learner: Learner | None, truth: Truth | None, options: dict[str, Any]
+) -> Result:
+    if learner is None:
+        raise ValueError(f"Name a learner for these data: {listed(LEARNERS, 20)}, or a function")
+    hints: dict[str, Any] = {"seed": options.pop("seed", 0)}
+    tasks: tuple[Task, ...] = ("latents", "images", "rotation", "graph")
+    if truth is not None:
+        data = _as_sampled(data, truth)
+        hints["latent_dim"] = len(truth.names)
+        if truth.world.degree or truth.world.decoder is None:
+            hints["degree"] = truth.world.degree or 1
+        # A graph over observed columns can be scored only if they are the variables.
+        tasks = tasks[:-1] if truth.world.decoder else tasks[::-1]
+    if isinstance(learner, str):
+        _check_options(learner, hints, options)
+        hints |= options
+    elif options:
+        learner = partial(learner, **options)
+    fitted = fit(learner, data, hints, tasks)
+    about: dict[str, Any] = {"config": None, "source": partial(_given, data, truth)}
+    if truth is None:
+        return described(fitted, **about)
+    return scored(fitted, truth, _held_out, equations=str(truth.world), **about)
+
+
+def _given(data: Dataset, truth: Truth | None) -> tuple[Dataset, Truth | None]:
+    return data, truth
+
+
+def _held_out(world: World) -> Draw:
+    return world.draw(HELD_OUT_ROWS, random_stream(world.seed, TEST))
+
+
+def _as_sampled(data: Dataset, truth: Truth) -> Dataset:
+    """The data with their columns in the world's order, if they are rows that it sampled."""
+    if not isinstance(truth, Truth):
+        raise ValueError("truth must be the second value of world.sample or crl.simulate")
+    names = truth.world.sample(2)[0].names
+    if data.names != names:
+        data = Dataset(
+            data.baseline, data.conditions, names=names, baseline_name=data.baseline_name
+        )
+    for name, rows in [(None, data.baseline), *data.conditions.items()]:
+        if not truth.belongs_to(rows, name):
+            what = "the baseline" if name is None else f"condition {name!r}"
+            raise ValueError(
+                f"truth belongs to other data: {what} does not start with the rows that were "
+                "sampled with it. Do any scaling or shuffling inside your learner."
+            )
+    return data
+
+
+def _check_options(name: str, hints: dict[str, Any], options: dict[str, Any]) -> None:
+    parameters = list(signature(LEARNERS[name].learn).parameters.values())
+    takes = {each.name: each for each in parameters if each.kind is each.KEYWORD_ONLY}
+    if unknown := [option for option in options if option not in takes]:
+        raise ValueError(f"The learner {name!r} takes {listed(takes, 20)}, not {listed(unknown)}")
+    needed = [key for key, each in takes.items() if each.default is each.empty]
+    if missing := [key for key in needed if key not in hints | options]:
+        raise ValueError(f"The learner {name!r} needs {listed(missing)}")

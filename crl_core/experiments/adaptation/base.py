@@ -1,0 +1,83 @@
+"""What the views share: a pair with A → B, before and after a change."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import bdtr
+
+from crl_core.configs.adaptation import AdaptationConfig
+from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.data.dataset import Dataset
+from crl_core.experiments import seeds
+from crl_core.experiments.base import Experiment
+from crl_core.learners.meta_transfer.factorisations import TableModels
+from crl_core.worlds.equations.mechanisms import Equations
+from crl_core.worlds.pairs import CategoricalPair, weather
+from crl_core.worlds.world import Truth, World
+
+MODULES = ("P(A)", "P(B|A)", "P(B)", "P(A|B)")
+DIRECTIONS = ("causal", "anticausal")
+TRAINING_ROWS = 10_000
+
+
+def random_pairs(config: AdaptationConfig, worlds: int, rng: Rng) -> CategoricalPair:
+    return CategoricalPair.draw(config.categories, worlds, rng, jointly=config.tables == "joint")
+
+
+def stacked_tables(models: TableModels) -> Array:
+    """The first episode's, as `(direction, 1 + N, N)`: each marginal above its conditional."""
+    return np.concatenate([models.marginal[:, None, :, 0], models.conditional[..., 0]], axis=1)
+
+
+def before_and_after(
+    config: AdaptationConfig, target: str, worlds: int
+) -> tuple[CategoricalPair, CategoricalPair]:
+    if config.by_hand:
+        return weather().repeated(worlds), weather(config.cause, config.mechanism).repeated(worlds)
+    before = random_pairs(config, worlds, random_stream(config.seed, 0))
+    return before, before.changed(target, random_stream(config.seed, 1))
+
+
+def with_episodes(
+    world: World, count: int, rows: int, rng: Rng, change: Callable[[Rng], Equations]
+) -> tuple[Dataset, Truth]:
+    baseline = world.draw(TRAINING_ROWS, rng)
+    return world.bundle(baseline, seeds.episodes(world, count, rows, rng, change, World.draw))
+
+
+class PairExperiment(Experiment[AdaptationConfig]):
+    """Its own models start at the true tables and learn from counts, in many worlds at once.
+
+    Any other learner gets rows from the first of those worlds, and is asked for the arrow.
+    """
+
+    own, tasks = "tables", ("graph",)
+
+    def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
+        return before_and_after(self.config, self.config.intervene, 1)
+
+    def rows_after(self) -> int:
+        return TRAINING_ROWS
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        before, after = self.pairs()
+        change, rng = before.change_to(after), random_stream(self.config.seed, 3)
+        return with_episodes(World(before.equations()), 1, self.rows_after(), rng, lambda _: change)
+
+
+def too_many_cells(tables: int, categories: int, factor: str, limit: int) -> str | None:
+    if (cells := tables * categories**2) > limit:
+        return (
+            f"Episodes × {factor}categories² comes to {cells:,}, and the limit is {limit:,}. Lower "
+            "one of them."
+        )
+    return None
+
+
+def coin_tosses(wins: int, tosses: int) -> float:
+    """How often a fair coin gives a split at least this uneven.
+
+    >>> round(coin_tosses(9, 10) * 2**10), coin_tosses(5, 10)
+    (22, 1.0)
+    """
+    return min(1.0, 2 * float(bdtr(min(wins, tosses - wins), tosses, 0.5)))

@@ -1,0 +1,67 @@
+"""One change, made by hand, as each of the four modules sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crl_core.configs.adaptation import AdaptationConfig
+from crl_core.data.arrays import Array
+from crl_core.evaluation.result import Result, Tables, Verdict, tidy
+from crl_core.evaluation.wording import joined
+from crl_core.experiments.adaptation.base import DIRECTIONS, MODULES, PairExperiment, stacked_tables
+from crl_core.experiments.base import serves
+from crl_core.learners.meta_transfer.factorisations import TableModels
+from crl_core.worlds.pairs import SIZE
+from crl_core.worlds.world import World
+
+STILL = 1e-9
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ShiftResult(Result):
+    config: AdaptationConfig
+    before: Array  # (direction, 1 + N, N): each marginal above its conditional
+    after: Array
+
+    @property
+    def moved(self) -> Array:
+        """`(direction, 1 + N, N)`."""
+        return np.asarray(abs(self.after - self.before) > STILL)
+
+    def numbers(self) -> dict[str, float]:
+        counts = self.moved.sum(axis=(1, 2)).tolist()
+        return {f"moved_{name}": count for name, count in zip(DIRECTIONS, counts, strict=True)}
+
+    def _tables(self) -> Tables:
+        axes = {"model": DIRECTIONS, "given": range(SIZE + 1), "outcome": range(1, SIZE + 1)}
+        return {"tables": tidy(self.before, "before", **axes).assign(after=self.after.ravel())}
+
+    @property
+    def verdict(self) -> Verdict:
+        causal, anticausal = self.numbers().values()
+        if not causal:
+            return Verdict(
+                "neutral", "no_change", "**Nothing has changed yet.** Drag a bar of P(A)."
+            )
+        changed = [part.any() for model in self.moved for part in (model[:1], model[1:])]
+        still = [module for module, moved in zip(MODULES, changed, strict=True) if not moved]
+        rest = (
+            f"Only {joined(still)} stays as it was."
+            if len(still) == 1
+            else f"{joined(still)} stay as they were."
+            if still
+            else "No module stays as it was."
+        )
+        text = f"**{causal} numbers have moved for A→B, and {anticausal} for B→A.** {rest}"
+        return Verdict("good" if causal < anticausal else "neutral", "moved", text)
+
+
+@serves(AdaptationConfig, "bayes")
+class ShiftExperiment(PairExperiment):
+    def seconds(self) -> float:
+        return 0.01
+
+    def start(self) -> ShiftResult:
+        before, after = self.pairs()
+        old, new = (stacked_tables(TableModels(pair.joint)) for pair in (before, after))
+        return ShiftResult(**self.about(World(before.equations())), before=old, after=new)

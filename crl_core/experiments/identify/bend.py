@@ -1,0 +1,120 @@
+"""The affine theorem's proof, by hand: bend a code, and fit the best decoder to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from crl_core.configs.identify import IdentifyConfig
+from crl_core.data.arrays import Array, random_stream
+from crl_core.data.dataset import Dataset
+from crl_core.evaluation.result import Result, Tables, Verdict
+from crl_core.experiments import seeds
+from crl_core.experiments.base import Experiment, serves
+from crl_core.polynomials import Polynomial, monomial_count
+from crl_core.worlds.world import Truth, World
+
+ROWS, SIDE = 200, 13
+EXACT = 1e-9
+GRID = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j].reshape(2, -1).T
+
+
+def bent(z: Array, bend: float, turn: float, stretch: float) -> Array:
+    """`turn` is in degrees."""
+    cos, sin = np.cos(np.radians(turn)), np.sin(np.radians(turn))
+    bent = np.column_stack([stretch * z[:, 0], z[:, 1] + bend * z[:, 0] ** 2])
+    return np.asarray(
+        bent
+        @ [
+            [cos, sin],
+            [-sin, cos],
+        ]
+    )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class BendResult(Result):
+    config: IdentifyConfig
+    decoder: Polynomial  # the true one
+    latents: Array  # the rows that a decoder is fitted on. It is scored on GRID.
+    plane: Array  # (columns, 2): the view of the observations
+
+    def code(self, z: Array) -> Array:
+        return bent(z, self.config.bend, self.config.turn, self.config.stretch)
+
+    @property
+    def rebuilt(self) -> Array:
+        best = Polynomial.fit(
+            self.code(self.latents), self.decoder(self.latents), self.config.learned_degree
+        )
+        return best(self.code(GRID))
+
+    def numbers(self) -> dict[str, float]:
+        x, needed = self.decoder(GRID), self.config.degree * (2 if self.config.bend else 1)
+        unexplained = float(((self.rebuilt - x) ** 2).mean() / x.var(axis=0).mean())
+        return {"reconstruction_error": unexplained, "degree_needed": needed}
+
+    def _tables(self) -> Tables:
+        parts = GRID, self.code(GRID), self.decoder(GRID) @ self.plane, self.rebuilt @ self.plane
+        names = (
+            f"{name}{k}" for name in ("latent_z", "code", "observed", "rebuilt") for k in (1, 2)
+        )
+        return {"grid": pd.DataFrame(np.hstack(parts), columns=[*names])}
+
+    @property
+    def verdict(self) -> Verdict:
+        config, (error, needed) = self.config, self.numbers().values()
+        decoder = f"decoder of degree {config.learned_degree}"
+        if error > EXACT:
+            share = f"{error:.1%}" if error >= 5e-4 else f"{error:.0e}"
+            why = "Undoing the bend takes" if config.bend else "The observations have"
+            text = f"**The best {decoder} leaves {share} of the variance.** {why} degree {needed}."
+            return Verdict("bad", "not_rebuilt", text)
+        if config.bend:
+            text = (
+                f"**A {decoder} undoes the bend**, so with degrees to spare nothing keeps the "
+                "code straight."
+            )
+            return Verdict("neutral", "spare_degree", text)
+        text = (
+            f"**A {decoder} rebuilds the observations exactly**, however the code is turned or "
+            "stretched."
+        )
+        return Verdict("good", "rebuilt", text)
+
+
+@serves(IdentifyConfig, "bend")
+class BendExperiment(Experiment[IdentifyConfig]):
+    @cached_property
+    def world(self) -> World:
+        degree, square = self.config.degree, "z1 = uniform(-1, 1); z2 = uniform(-1, 1)"
+        return World(
+            square,
+            degree=degree,
+            observation_dim=monomial_count(2, degree) + 6,
+            seed=self.config.seed,
+        )
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        return self.world.bundle(
+            self.world.draw(ROWS, random_stream(self.config.seed, seeds.TRAIN)), {}
+        )
+
+    def seconds(self) -> float:
+        return 0.01
+
+    def start(self) -> BendResult:
+        decoder, latents = self.world.decoder, self.simulate()[1].latents
+        assert isinstance(decoder, Polynomial)
+        # The view leans towards the columns that a bend spoils most, or it could hide the failure.
+        x, code = decoder(GRID), bent(GRID, 1, 0, 1)
+        spoilt = np.linalg.svd(
+            x - Polynomial.fit(code, x, self.config.degree)(code), full_matrices=False
+        )[2][:2].T
+        flat = np.linalg.lstsq(x - x.mean(axis=0), GRID, rcond=1e-9)[0]
+        plane = (
+            0.25 * flat / GRID.std()
+            + spoilt * np.sign((spoilt * flat).sum(axis=0)) / x.std(axis=0).mean() * 0.16
+        )
+        return BendResult(**self.about(self.world), decoder=decoder, latents=latents, plane=plane)

@@ -1,0 +1,113 @@
+"""Follows a grid on the latents through the training, and then through each alignment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import polar
+from scipy.spatial import KDTree
+
+from crl_core.configs.identify import IdentifyConfig
+from crl_core.data.arrays import Array
+from crl_core.evaluation.result import Tables
+from crl_core.evaluation.scores import affine_r2
+from crl_core.experiments.base import serves
+from crl_core.experiments.identify.experiment import IdentifyExperiment, too_many_monomials
+from crl_core.experiments.identify.result import IdentifyResult
+from crl_core.learners.latents.autoencoder.principal_components import whitener
+from crl_core.learners.latents.methods import Trainer
+from crl_core.learners.latents.stage_one import Cleaned
+from crl_core.learners.latents.training_recorder import TrainingRecorder
+from crl_core.polynomials import Polynomial
+
+LINES, ALONG, ROWS = 9, 33, 300
+NEAR = 0.07  # the grid is drawn only this close to a row, with each side scaled to 1
+MOST_MONOMIALS = 35  # past that, a random start seldom converges
+
+
+class TrainingFrame(NamedTuple):
+    step: int
+    loss: float
+    r2: float  # of the latents on an affine map of the code, on held-out rows
+    grid: Array  # (lines, ALONG, dim), in the white code
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class WatchResult(IdentifyResult):
+    grid: Array  # (lines, ALONG, 2): the pair's latents, and NaN off their support
+    frames: list[TrainingFrame]  # the last is the trained encoder's
+
+    def numbers(self) -> dict[str, float]:
+        return super().numbers() | {"r2_at_start": self.frames[0].r2, "steps": self.frames[-1].step}
+
+    def _tables(self) -> Tables:
+        steps = pd.DataFrame([frame[:3] for frame in self.frames], columns=["step", "loss", "r2"])
+        return super()._tables() | {"steps": steps}
+
+
+@serves(IdentifyConfig, "watch")
+class WatchExperiment(IdentifyExperiment):
+    def conflict(self) -> str | None:
+        if not self.method:
+            return "Only an autoencoder trains step by step. Choose another training method."
+        return super().conflict()
+
+    def overload(self) -> str | None:
+        sizes = self.config.dim, max(self.config.degree, self.config.learned_degree)
+        return too_many_monomials(*sizes, MOST_MONOMIALS) or super().overload()
+
+    def _new_trainer(self, cleaned: Cleaned) -> Trainer:
+        trainer, lines = super()._new_trainer(cleaned), self._grid.reshape(-1, self.config.dim)
+        trainer.camera = TrainingRecorder(self.world.observe(np.vstack([self._rows_shown, lines])))
+        return trainer
+
+    @cached_property
+    def _rows_shown(self) -> Array:
+        return self.held_out(self.world).latents[:ROWS]
+
+    @cached_property
+    def _grid(self) -> Array:
+        """Over the pair on show. The other latents lie in the plane that those predict."""
+        latents, pair = self._baseline.latents, list(self.config.pair)
+        low, high = np.quantile(latents[:, pair], [0.01, 0.99], axis=0)
+        lines = np.mgrid[0 : 1 : LINES * 1j, 0 : 1 : ALONG * 1j].transpose(1, 2, 0)
+        flat = (low + (high - low) * np.vstack([lines, lines[..., ::-1]])).reshape(-1, 2)
+        # A latent that is nearly always the same has no spread between those quantiles.
+        centre, spread = latents[:, pair].mean(axis=0), np.where(high > low, high - low, 1.0)
+        plane = Polynomial.fit((latents[:, pair] - centre) / spread, latents, 1)
+        return plane((flat - centre) / spread).reshape(2 * LINES, ALONG, -1)
+
+    def _scored(self, trainer: Trainer, cleaned: Cleaned) -> WatchResult:
+        found, camera, dim = super()._scored(trainer, cleaned), trainer.camera, self.config.dim
+        assert camera
+        final = found.model.white(camera.x)
+        whites = [_white(shot.codes, dim) for shot in camera.shots]
+        # One fixed turn, so that the film ends in the axes that the alignments start from.
+        turn = polar(whites[-1][:ROWS].T @ final[:ROWS])[0]
+        shots = zip(camera.shots, [*(each @ turn for each in whites[:-1]), final], strict=True)
+        frames = [
+            TrainingFrame(
+                shot.step,
+                shot.loss,
+                affine_r2(codes[:ROWS], self._rows_shown),
+                codes[ROWS:].reshape(self._grid.shape),
+            )
+            for shot, codes in shots
+        ]
+        rows, grid = (
+            each[..., list(self.config.pair)] for each in (self._baseline.latents, self._grid)
+        )
+        sides = np.ptp(grid, axis=(0, 1)) + 1e-300
+        on_support = KDTree(rows / sides).query(grid / sides)[0] <= NEAR
+        return WatchResult(
+            **vars(found),
+            grid=np.where(np.asarray(on_support)[..., None], grid, np.nan),
+            frames=frames,
+        )
+
+
+def _white(codes: Array, dim: int) -> Array:
+    white = (codes - codes[:ROWS].mean(axis=0)) @ whitener(codes[:ROWS])
+    return np.pad(white, [(0, 0), (0, dim - white.shape[1])])

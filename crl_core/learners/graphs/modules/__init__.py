@@ -1,1 +1,0 @@
-"""Models of P(variable | parents), each fitted to the conditions in which it is unchanged."""

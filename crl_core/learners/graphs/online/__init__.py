@@ -1,1 +1,0 @@
-"""Modules that meet each episode on its own, straight after training, as in the paper."""

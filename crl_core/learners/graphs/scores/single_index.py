@@ -1,0 +1,64 @@
+"""A curve of a weighted sum of parents, such as tanh(a − b) or a sensor that saturates.
+
+This is a single-index model. A curve for each parent, and products of two, imitate it badly and
+need many more parameters. Without it, the search would rather reverse an arrow.
+"""
+
+import numpy as np
+
+from crl_core.data.arrays import Array
+from crl_core.learners.graphs.episodes import less_group_means
+from crl_core.learners.graphs.scores.features import Derived, Features, spline_basis
+from crl_core.learners.graphs.scores.regression import INTERACTS, Regression
+
+LEAST_GAIN = 10.0  # nats; chance alone gives about 1
+STEPS = 2  # of Gauss–Newton. Least squares starts close if the curve only rises or only falls.
+
+
+def leaves_a_cubic(straight: Regression, additive: Regression) -> bool:
+    """Whether the additive model's residuals follow the cube of the straight one's predictions.
+
+    This is Ramsey's RESET test. It notices an S-shaped curve of a sum, which products do not.
+    """
+    index = straight.baseline_predictions
+    squares = index * index
+    products = additive.baseline_residuals * index * (squares - 3 * squares.mean())
+    return bool(products.sum() ** 2 > 2 * INTERACTS * (products @ products))
+
+
+def index_curve(features: Features, child: int, parents: list[int], rival: float) -> Derived | None:
+    """Splines of the best weighted sum of these measured parents, if that sum seems to be curved.
+
+    They are built only if a cubic in the sum gains more than `rival` nats.
+    """
+    # Within each condition, so that an intervention on the child does not look like a curve.
+    part = features.data.part[features.overview]
+    values, centred = np.stack([*map(features.overview_line, [*parents, child])], axis=1)
+    weights = _slopes(centred[:-1], centred[-1])
+    index = weights @ values[:-1]
+    errors = centred[-1] - weights @ centred[:-1]
+    bends = less_group_means(np.array([index * index, index * index * index]), part)
+    powers = np.vstack([centred[-1] - errors, bends])
+    explained = _slopes(powers, errors) @ powers
+    if len(part) * (explained @ explained) <= 2 * max(LEAST_GAIN, rival) * (errors @ errors):
+        return None
+
+    all_rows = features.rows([features.main[node] for node in parents])
+    basis = spline_basis(weights @ all_rows)
+    x, y = values[:-1, part == 0], values[-1, part == 0]
+    for _ in range(STEPS):
+        index = weights @ x
+        design = np.vstack([np.ones(len(y)), index, basis(index).T])
+        fit = _slopes(design, y)
+        gradient = (fit[1] + basis(index, 1) @ fit[2:]) * x
+        step = _slopes(np.vstack([gradient, design]), y)[: len(weights)]
+        # Only the direction may change, since the knots were placed for this length.
+        weights = (weights + step) * np.linalg.norm(weights) / np.linalg.norm(weights + step)
+    index = weights @ all_rows
+    return features.derived(spline_basis(index)(index).T)
+
+
+def _slopes(x: Array, y: Array) -> Array:
+    """Least squares on `(features, rows)`, with a slight ridge in case some features are alike."""
+    gram = x @ x.T
+    return np.linalg.solve(gram + 1e-9 * np.diag(1 + gram.diagonal()), x @ y)

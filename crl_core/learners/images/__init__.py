@@ -1,0 +1,1 @@
+"""Latents from images, after Ahuja et al. 2023."""

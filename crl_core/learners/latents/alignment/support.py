@@ -1,0 +1,161 @@
+"""Stage 2 from the shape of the support alone.
+
+A search for the smallest box that does not stop at the nearest local minimum.
+
+The sides of a smallest box lie along faces of the cloud's convex hull, or close to them. In a few
+dimensions those faces are few enough to try, and only the hull's corners decide a side's length.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial import ConvexHull
+
+from crl_core.data.arrays import Array, Rng, random_stream, subsample
+from crl_core.learners.latents.alignment.axes import complete
+from crl_core.learners.latents.autoencoder.principal_components import whitener
+from crl_core.learners.latents.lbfgs import Descent, by_autograd, descend
+from crl_core.threads import torch
+
+MAX_DIM = 5  # beyond this a hull has too many faces
+STARTS = 60
+
+SHARPNESS = (1.0, 3.0, 10.0, 30.0)
+SAME_BOX = 0.01  # in log-volume
+BARRIER = 1e-3  # keeps codes from collapsing onto each other
+
+
+def log_volume(points: Array, unmixing: Array) -> float:
+    """Of the box around `points` whose sides are normal to the rows of `unmixing`."""
+    return float(np.log(np.ptp(unmixing @ points.T, axis=1)).sum() - np.linalg.slogdet(unmixing)[1])
+
+
+def best_faces(codes: Array) -> Array:
+    """The unmixing, among the faces' normals, with the smallest box."""
+    hull, dim = ConvexHull(codes, qhull_options="QJ"), codes.shape[1]
+    normals = hull.equations[:, :-1]
+    # Scaled to sides of length 1, the box's volume is 1 / |determinant|.
+    normals = normals / np.ptp(normals @ codes[hull.vertices].T, axis=1)[:, None]
+    boxes = random_stream(0).standard_normal((STARTS, dim, dim))
+    for _ in range(4):
+        for side in range(dim):
+            # The determinant is linear in one row, with this column of the inverse as its weights.
+            weights = np.linalg.inv(boxes)[:, :, side]
+            boxes[:, side] = normals[abs(weights @ normals.T).argmax(axis=1)]
+    return np.asarray(boxes[np.linalg.slogdet(boxes)[1].argmax()])
+
+
+def _reach(points: torch.Tensor, directions: torch.Tensor, sharpness: float) -> torch.Tensor:
+    """A soft maximum of the `(dim, rows)` points along each direction."""
+    heights = (sharpness * directions).to(points.dtype) @ points
+    top = heights.detach().amax(dim=1, keepdim=True)
+    # Without the floor, most terms are denormal numbers, which are many times slower.
+    total = torch.exp((heights - top).clamp(min=-30)).sum(dim=1)
+    return (top[:, 0].double() + total.double().log()) / sharpness
+
+
+def _points(codes: Array, most: int) -> torch.Tensor:
+    return torch.tensor(np.ascontiguousarray(subsample(codes, most).T), dtype=torch.float32)
+
+
+def _unit(rows: Array) -> Array:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
+
+def _settled(losses: list[float]) -> bool:
+    return len(losses) > 3 and losses[-4] - losses[-1] < 1e-4 * abs(losses[-1]) + 1e-8
+
+
+def _shrink_box(points: torch.Tensor, start: Array, sharpness: float) -> Descent:
+    def log_volume(rows: torch.Tensor) -> torch.Tensor:
+        unit = rows / rows.norm(dim=1, keepdim=True)
+        sides = _reach(points, torch.cat([unit, -unit]), sharpness).reshape(2, -1).sum(dim=0)
+        return sides.log().sum() - torch.slogdet(unit)[1]
+
+    return descend(by_autograd(log_volume), _unit(start), steps=60, done=_settled)
+
+
+def smallest_box(codes: Array, rng: Rng) -> list[Array]:
+    """The path to the unmixing of white `codes` with the smallest bounding box, answer last.
+
+    If the latents' supports are independent, that box is the support itself.
+    """
+    path, dim = _descend_to_box(codes, rng), codes.shape[1]
+    if not 2 <= dim <= MAX_DIM:
+        return path
+    faces = _unit(best_faces(subsample(codes, 20_000 if dim < 5 else 4_000)))
+    polished = _unit(_shrink_box(_points(codes, 20_000), faces, 3 * SHARPNESS[-1]).path[-1])
+    best = min(faces, polished, key=partial(log_volume, codes))
+    # Within the tie it is the same box, whose sides the soft maximum places more steadily.
+    if log_volume(codes, best) > log_volume(codes, path[-1]) - SAME_BOX:
+        return path
+    return [path[0], best[linear_sum_assignment(abs(path[0] @ best.T), maximize=True)[1]]]
+
+
+def _descend_to_box(codes: Array, rng: Rng) -> list[Array]:
+    """On soft maxima that sharpen in stages. They lean towards where the rows are dense."""
+    dim = codes.shape[1]
+    few, every = _points(codes, 5_000), _points(codes, 20_000)
+
+    def sharpen(path: list[Array], points: torch.Tensor, stages: tuple[float, ...]) -> Descent:
+        for sharpness in stages:
+            run = _shrink_box(points, path[-1], sharpness)
+            path = path + run.path[1:]
+        return Descent(path, run.losses)
+
+    starts = [np.eye(dim), *np.linalg.qr(rng.standard_normal((min(dim - 1, 5), dim, dim)))[0]]
+    best = _first_best([sharpen([start], few, SHARPNESS[:3]) for start in starts], tie=3e-3)
+    return [_unit(rows) for rows in sharpen(best.path, every, SHARPNESS[2:]).path]
+
+
+def _first_best(runs: list[Descent], tie: float) -> Descent:
+    """Several starts often end equally well, and rounding must not be what picks among them."""
+    lowest = min(run.losses[-1] for run in runs)
+    return next(run for run in runs if run.losses[-1] <= lowest + tie)
+
+
+def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Array:
+    """An unmixing matrix whose code 0 has a support independent of the next `partners` codes'.
+
+    A pair's support reaches a corner of its bounding box when its reach along the diagonal is the
+    sum of its reaches along the two sides.
+    """
+    dim, whitening = codes.shape[1], whitener(codes)
+    codes, baseline = ((rows - codes.mean(axis=0)) @ whitening for rows in (codes, baseline))
+    signs = torch.tensor(list(product([1.0, -1.0], repeat=2)), dtype=torch.float64)[
+        :, :, None, None
+    ]
+
+    def fit(points: torch.Tensor, rows: Array, stages: tuple[float, ...]) -> Descent:
+        def empty_corners(sharpness: float, rows: torch.Tensor) -> torch.Tensor:
+            unit = rows / rows.norm(dim=1, keepdim=True)
+            diagonals = (signs[:, 0] * unit[0] + signs[:, 1] * unit[1:]).reshape(-1, dim)
+            reach = _reach(points, torch.cat([unit, -unit, diagonals]), sharpness)
+            sides = reach[: 2 * len(unit)].reshape(2, -1)
+            corners = (sides[:, None, :1] + sides[None, :, 1:]).flatten()
+            # Each soft maximum overshoots by log(rows) / sharpness, and the sides hold two of them.
+            gaps = corners - reach[2 * len(unit) :] - np.log(points.shape[1]) / sharpness
+            return torch.mean(gaps**2) - BARRIER * torch.logdet(unit @ unit.T)
+
+        for sharpness in stages:
+            run = descend(
+                by_autograd(partial(empty_corners, sharpness)), _unit(rows), steps=40, done=_settled
+            )
+            rows = run.path[-1]
+        return run
+
+    few, every = _points(codes, 4_000), _points(codes, 10_000)
+    box = _descend_to_box(codes, rng)[-1]
+    # Several splits may do equally well. The first start wins a tie, so the side that moved leads.
+    now, before = (
+        np.quantile(each @ box.T, np.arange(0.5, 200) / 200, axis=0) for each in (codes, baseline)
+    )
+    moved = np.abs(now - before).mean(axis=0)
+    starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in np.argsort(moved)[::-1]]
+    starts += list(rng.standard_normal((dim, partners + 1, dim)))
+    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)
+    return complete(_unit(fit(every, best.path[-1], SHARPNESS[2:]).path[-1] @ whitening))

@@ -1,0 +1,158 @@
+"""Tests a linear decoder in ways that its fit cannot.
+
+A linear fit shows only that the data span as many directions as it has codes. A curved decoder
+with few columns does that too, so the evidence must come from the conditions or the supports.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+from scipy.special import chdtri
+
+from crl_core.data.arrays import Array, standardise
+from crl_core.learners.checks import DOUBT, Check, counted
+from crl_core.learners.latents.alignment.axes import Axes
+from crl_core.learners.latents.alignment.condition_effects import CHANCE, ROUNDING, Rows
+
+CHECK = "The decoder is linear"
+SPARE_COLUMNS = 4  # with fewer beyond the latents, whatever a fit leaves over passes for noise
+# A do shows the curvature along one slice only, and elsewhere it may be a hundred times as large.
+MOST_CURVATURE = DOUBT / 100
+# Planes across only some of the codes are straight by luck far more often, so they must be finer.
+MOST_CURVATURE_OF_FEW = DOUBT / 2_500
+# Rows lie on a surface if their thickness is below this share of their least variance. It is 0.5
+# for Gaussian rows, and 0.2 for uniform ones.
+THIN = 0.1
+THINNER = 3  # a surface is a condition's own if the baseline is this many times as thick
+EDGE, PILED = 0.05, 0.15  # an end of a range, and three times the share that uniform rows put there
+DEPENDENCE = 0.002  # in squared correlation: what a box that is off by two degrees leaves
+
+
+def fit_is_no_test(columns: int, dim: int, degree: int) -> bool:
+    return degree == 1 and columns < dim + SPARE_COLUMNS
+
+
+def with_linearity_tested(axes: Axes, align: str, seen: Sequence[Rows], columns: int) -> Axes:
+    """For a fit of degree 1. The claims stand only if the decoder's linearity passed a test."""
+    baseline, *conditions = seen
+    dim = len(axes.unmixing)
+    needed = fit_is_no_test(columns, dim, 1)
+    # A condition that holds everything still is a point, and so cannot be curved.
+    planes = [each for each in conditions if align == "do" and 0 < each.flat.shape[1] < dim]
+    if planes:
+        complete = _cover_all_codes(planes)
+        check = _flat_planes(planes, needed, complete)
+        if check.held and not complete:
+            check = _bent(baseline, conditions, needed) or check
+    elif align == "support" and dim > 1 and not needed and axes.identified.any():
+        check = _plain_box(baseline.codes @ axes.unmixing.T, bool(axes.identified.all()))
+    elif not needed or not axes.identified.any():
+        return axes
+    elif align == "support" and dim > 1:
+        check = _independent(baseline.codes @ axes.unmixing.T)
+    elif align == "perfect" and axes.noises is not None and dim > 1:
+        check = _independent(baseline.codes @ axes.noises.T)
+    else:
+        text = (
+            f"With {counted(columns, 'column')} for {counted(dim, 'latent')}, nothing here tests "
+            "that. Measure more columns."
+        )
+        check = Check(CHECK, False, text)
+    if not check.held:
+        check = check._replace(evidence=f"{check.evidence} No code is claimed.")
+    return replace(axes, identified=axes.identified & check.held, checks=[*axes.checks, check])
+
+
+def _cover_all_codes(planes: Sequence[Rows]) -> bool:
+    """Whether the flat directions span the code, so that no latent's do can have gone unseen."""
+    flat = np.hstack([each.flat for each in planes])
+    return bool(np.linalg.eigvalsh(flat @ flat.T)[0] > DOUBT)
+
+
+def _bent(baseline: Rows, conditions: Sequence[Rows], needed: bool) -> Check | None:
+    """A curved decoder can bend a do so much that it flattens nothing. Its rows stay on a surface.
+
+    A soft intervention keeps its target's noise, so its rows fill a volume. They are thin only if
+    a mechanism has little noise, and enough columns are evidence for that explanation.
+    """
+    for each in conditions:
+        if each.flat.size or not each.differs_from(baseline):
+            continue
+        thin = each.thickness < THIN * each.spreads[0][0]
+        if thin and (needed or THINNER * each.thickness < baseline.thickness):
+            text = (
+                f"The rows of {each.name!r} lie on a curved surface. A do-intervention behind a "
+                "curved decoder looks like that, and a linear decoder would keep it on a plane."
+            )
+            return Check(CHECK, False, text)
+    return None
+
+
+def _flat_planes(conditions: Sequence[Rows], needed: bool, complete: bool) -> Check:
+    """A linear decoder takes the rows of a do-intervention to an exact plane."""
+    # Where the planes are the only evidence, even a faint curve counts, if it outweighs the noise.
+    curved = [
+        each
+        for each in conditions
+        if each.curvature.beyond_chance > (min(ROUNDING, each.level / 2) if needed else ROUNDING)
+    ]
+    if curved:
+        worst = max(curved, key=lambda each: each.curvature.beyond_chance)
+        text = (
+            f"The rows of {worst.name!r} curve away from a plane, by "
+            f"{np.sqrt(worst.curvature.variance):.2%} of the usual spread. A linear decoder would "
+            "keep them on it."
+        )
+        return Check(CHECK, False, text)
+    allowed = MOST_CURVATURE if complete else MOST_CURVATURE_OF_FEW
+    if needed and max(each.curvature.variance for each in conditions) > allowed:
+        text = (
+            "The columns are too few to test that, and the conditions are too noisy to show "
+            "whether their rows lie on planes. More columns, rows or do-interventions would help."
+        )
+        return Check(CHECK, False, text)
+    text = "Each do-intervention's rows lie on a plane, which a curved decoder would have bent."
+    return Check(CHECK, True, text)
+
+
+def _plain_box(codes: Array, full: bool) -> Check:
+    """Curved mixtures of the latents can fill a box too, however many columns then repeat them.
+
+    They depend on each other, but so may true latents. So a second sign is needed: rows piled up
+    at an edge, as saturation leaves them, or a box that only some of the codes fill.
+    """
+    unit = (codes - codes.min(axis=0)) / np.ptp(codes, axis=0)
+    piled = max((unit < EDGE).mean(axis=0).max(), (unit > 1 - EDGE).mean(axis=0).max())
+    if (piled > PILED or not full) and _dependent(codes):
+        sign = "only some of them fill their box"
+        if piled > PILED:
+            sign = f"the last {EDGE:.0%} of one code's range holds {piled:.0%} of the rows"
+        text = (
+            f"The codes depend on each other, and {sign}. Curved mixtures of the latents look like "
+            "that, as from sensors that saturate. Use do-interventions."
+        )
+        return Check(CHECK, False, text)
+    text = "The codes are independent, or fill their box without piling up at its edges."
+    return Check(CHECK, True, text)
+
+
+def _dependent(sources: Array) -> bool:
+    ranks = standardise(sources.argsort(axis=0).argsort(axis=0))[0]
+    powers = [np.linalg.qr(standardise(each[:, None] ** [1, 2, 3])[0])[0] for each in ranks.T]
+    dependence = max(((one.T @ other) ** 2).sum() for one, other in combinations(powers, 2))
+    return bool(dependence > DEPENDENCE + chdtri(3 * 3, CHANCE) / len(sources))
+
+
+def _independent(sources: Array) -> Check:
+    """Independent sources are rarely still independent after a curved map and a linear one."""
+    if _dependent(sources):
+        text = (
+            "The columns are too few to test that. Independent noises would have been evidence "
+            "for it, but those of the codes depend on each other. Measure more columns, or use "
+            "do-interventions."
+        )
+        return Check(CHECK, False, text)
+    text = "The codes' noises are independent, and a curved decoder would have made them dependent."
+    return Check(CHECK, True, text)

@@ -1,0 +1,213 @@
+"""The training recipe of Ahuja et al. 2023: MLPs, Adam, and the paper's two alignment losses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from itertools import pairwise
+
+import numpy as np
+
+from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.learners.latents.alignment.axes import complete
+from crl_core.learners.latents.alignment.condition_effects import FLAT
+from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training, unexplained
+from crl_core.learners.latents.autoencoder.principal_components import Spectrum, Subspace
+from crl_core.learners.latents.training_recorder import Snapshot, TrainingRecorder
+from crl_core.polynomials import monomial_count
+from crl_core.threads import torch
+lazy from crl_core.learners.latents.layers import Monomials
+
+STREAM = 7
+BATCH = 16
+PATIENCE = 10
+HAUSDORFF_WEIGHT = 10.0
+HAUSDORFF_STEPS = 1_000
+INPUT_SPREAD = 3.0  # at 1, Adam falls into local minima several times as often
+TOLERANCE = 0.01  # Adam with weight decay does not get near the exact fit
+
+
+def tensor(array: Array) -> torch.Tensor:
+    return torch.tensor(np.asarray(array, dtype=np.float32))
+
+
+def mlp(widths: Sequence[int], activation: torch.nn.Module, rng: Rng) -> torch.nn.Sequential:
+    """Skips torch's own initialisation, which draws on a generator that all threads share."""
+    layers: list[torch.nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        layer, bound = torch.nn.Linear(inputs, outputs, device="meta"), inputs**-0.5
+        layer.weight = torch.nn.Parameter(tensor(rng.uniform(-bound, bound, (outputs, inputs))))
+        layer.bias = torch.nn.Parameter(tensor(rng.uniform(-bound, bound, outputs)))
+        layers += [layer, activation]
+    return torch.nn.Sequential(*layers[:-1])
+
+
+def apply(network: torch.nn.Module, inputs: Array) -> Array:
+    with torch.no_grad():
+        return np.asarray(network(tensor(inputs)), dtype=float)
+
+
+def take_step(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    optimiser.step()
+
+
+class MlpAutoencoder:
+    """Trains an epoch at a time, so that a caller can watch it, pause it or stop it."""
+
+    def __init__(
+        self,
+        x: Array,
+        spectrum: Spectrum,
+        dim: int | None,
+        degree: int | None,
+        seed: int,
+        *,
+        mlp_decoder: bool,
+    ) -> None:
+        if dim is None or degree is None:
+            raise ValueError("The paper's recipe needs latent_dim and degree")
+        rng = random_stream(seed, STREAM)
+        self.subspace = Subspace.of(spectrum, least=dim, most=monomial_count(dim, degree) - 1)
+        self._full_rank = spectrum.rank >= monomial_count(dim, degree) - 1
+        self.dim, self.degree, self.mlp_decoder, self.rng = dim, degree, mlp_decoder, rng
+        self.validation, self.rows = np.split(rng.permutation(len(x)), [min(2_000, len(x) // 5)])
+        self.curves: list[list[float]] = []
+        self.camera: TrainingRecorder | None = None
+        self._best_shots: list[Snapshot] = []
+        self._start_afresh(x)
+        self.best = deepcopy(self.network)
+
+    @property
+    def epochs(self) -> int:
+        return sum(len(curve) - 1 for curve in self.curves)
+
+    @property
+    def finished(self) -> bool:
+        return self._out_of_patience and self._converged
+
+    def train_epoch(self, x: Array) -> None:
+        if self._out_of_patience:
+            self._start_afresh(x)
+        for batch in torch.split(tensor(self._inputs(x[self.rng.permutation(self.rows)])), BATCH):
+            if self.camera and self.camera.wants(self.steps):
+                self._take_a_shot(x, self.camera)
+            self.steps += 1
+            loss = torch.nn.functional.mse_loss(self.network(batch), batch, reduction="sum") / len(
+                batch
+            )
+            take_step(self.optimiser, loss)
+        self.curves[-1].append(self._validation_loss(x))
+        if self.curves[-1][-1] == self._lowest:
+            self.best.load_state_dict(self.network.state_dict())
+            if self.camera:
+                self._take_a_shot(x, self.camera)
+                self._best_shots = self.camera.shots
+
+    def trained(self, x: Array) -> tuple[Autoencoder, Training]:
+        rows, slack = x[self.validation], ""
+        if self.camera:  # the film ends with the weights that are kept
+            self.camera.shots = self._best_shots or self.camera.shots
+        error = unexplained(self.decode(self.encode(rows)), rows, self.subspace.gain)
+        if self.mlp_decoder:
+            slack = "An MLP decoder can undo any bend in the code."
+        elif not self._full_rank:
+            slack = "The data vary in fewer directions than the decoder has monomials."
+        fit = self.curves, error, self.subspace.noise_floor(self.dim), self._converged
+        return self, Training(self.dim, self.degree, *fit, slack, "Epoch")
+
+    def encode(self, x: Array) -> Array:
+        return apply(self.best[0], self._inputs(x))
+
+    def decode(self, codes: Array) -> Array:
+        return self.subspace.restore(apply(self.best[1], codes) / INPUT_SPREAD)
+
+    def _take_a_shot(self, x: Array, camera: TrainingRecorder) -> None:
+        codes = apply(self.network[0], self._inputs(camera.x))
+        camera.take(self.steps, self._validation_loss(x), codes)
+
+    def _start_afresh(self, x: Array) -> None:
+        self.steps = 0
+        axes, leaky = len(self.subspace.variances), torch.nn.LeakyReLU(0.5)
+        encoder = mlp([axes, 100, 100, self.dim], leaky, self.rng)
+        if self.mlp_decoder:
+            decoder = mlp([self.dim, 100, 100, axes], leaky, self.rng)
+        else:
+            weights = mlp([monomial_count(self.dim, self.degree), axes], leaky, self.rng)
+            decoder = torch.nn.Sequential(Monomials(self.degree), weights)
+        self.network = torch.nn.Sequential(encoder, decoder)
+        self.optimiser = torch.optim.Adam(
+            self.network.parameters(), lr=1e-3, weight_decay=5e-4, fused=True
+        )
+        self.curves.append([self._validation_loss(x)])
+
+    def _inputs(self, x: Array) -> Array:
+        return INPUT_SPREAD * self.subspace.whiten(x)
+
+    def _validation_loss(self, x: Array) -> float:
+        inputs = self._inputs(x[self.validation])
+        loss = ((apply(self.network, inputs) - inputs) ** 2).mean() / INPUT_SPREAD**2
+        return float(np.nan_to_num(loss, nan=1e9, posinf=1e9))
+
+    @property
+    def _lowest(self) -> float:
+        return min(min(curve) for curve in self.curves)
+
+    @property
+    def _converged(self) -> bool:
+        noise = float((self.subspace.noise / self.subspace.variances).mean())
+        return self._lowest <= 1.5 * noise + TOLERANCE
+
+    @property
+    def _out_of_patience(self) -> bool:
+        """An epoch counts as progress if it lowers the validation loss by 2%."""
+        # The paper's patience, in steps: few rows make for short epochs.
+        curve, patience = self.curves[-1], max(PATIENCE, PATIENCE * 8_000 // len(self.rows))
+        return len(curve) > patience and min(curve[-patience:]) > 0.98 * min(curve[:-patience])
+
+
+def regress_to_constants(
+    intervened: Sequence[Array], origin: Array, rng: Rng
+) -> tuple[Array, Array]:
+    """The paper's do-alignment: a linear map with no intercept sends each data set to a constant.
+
+    `origin` is where the encoder's own zero lies among these white codes. The regression fails if
+    a do-plane passes through it.
+    """
+    if len(intervened) > len(origin):
+        raise ValueError(
+            f"The paper's recipe takes at most one intervention per latent: {len(origin)}, not "
+            f"{len(intervened)}"
+        )
+    rows = np.empty((0, len(origin)))
+    pinned = np.zeros(len(origin), bool)
+    for index, codes in enumerate(intervened):
+        row = np.linalg.lstsq(codes - origin, np.full(len(codes), rng.uniform(0, 1)))[0]
+        row /= np.linalg.norm(row)
+        rows, pinned[index] = np.vstack([rows, row]), (codes @ row).std() < FLAT
+    return complete(rows)[: len(origin)], pinned
+
+
+def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
+    """The paper's support alignment: Γ and an inverse Γ′, with λ = 10 on Hausdorff distances."""
+    dim, batch = codes.shape[1], 128
+    forward, inverse = torch.nn.Parameter(torch.eye(dim)), torch.nn.Parameter(torch.eye(dim))
+    optimiser = torch.optim.Adam([forward, inverse], lr=0.02, fused=True)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, HAUSDORFF_STEPS)
+    pairs, points = torch.triu_indices(dim, dim, 1).T, tensor(codes)
+    for _ in range(HAUSDORFF_STEPS):
+        white = points[torch.from_numpy(rng.integers(len(points), size=batch))]
+        # Unit rows, or Γ would shrink every distance to zero and leave Γ′ to undo it.
+        mixed = white @ torch.nn.functional.normalize(forward, dim=1).T
+        joint = mixed[:, pairs].transpose(0, 1)
+        order = torch.from_numpy(rng.permutation(batch))
+        shuffled = torch.stack([joint[..., 0], joint[:, order, 1]], dim=-1)
+        with torch.no_grad():
+            gaps, nearest = torch.cdist(shuffled, joint).min(dim=2)
+        pair, farthest = torch.arange(len(pairs)), gaps.argmax(dim=1)
+        distances = (shuffled[pair, farthest] - joint[pair, nearest[pair, farthest]]).norm(dim=1)
+        error = ((mixed @ inverse.T - white) ** 2).sum(dim=1).mean()
+        take_step(optimiser, error + HAUSDORFF_WEIGHT * distances.sum())
+        schedule.step()
+    return np.asarray(torch.nn.functional.normalize(forward, dim=1).detach(), dtype=float)

@@ -1,0 +1,133 @@
+"""Both factorisations of a categorical joint distribution, and the ways in which they adapt."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import gammaln, softmax
+
+from crl_core.data.arrays import Array
+from crl_core.learners.adam import Moments
+
+Update = Callable[[Array], None]  # takes counts, laid out by `TableModels.batch`
+
+
+def _both_ways(tables: Array) -> Array:
+    """`(episodes, a, b)` → `(direction, parent, child, episodes)`, where sums run fastest."""
+    return np.stack([tables.transpose(1, 2, 0), tables.transpose(2, 1, 0)], dtype=float)
+
+
+def _normalise(logits: Array) -> Array:
+    """Turn logits into log-probabilities in place, and return the probabilities."""
+    logits -= logits.max(axis=-2, keepdims=True)
+    probabilities = np.exp(logits)
+    total = probabilities.sum(axis=-2, keepdims=True)
+    logits -= np.log(total)
+    probabilities /= total
+    return np.asarray(probabilities)
+
+
+class TableModels:
+    """Direction 0 is P(A) P(B|A), and direction 1 is P(B) P(A|B). Parameters are logits."""
+
+    def __init__(self, joint: Array) -> None:
+        """Fit both to `(episodes, N, N)` probabilities or counts, by relative frequencies."""
+        joints = np.ascontiguousarray(np.maximum(_both_ways(joint), 1e-300))
+        self.log_marginal = np.log(joints.sum(axis=2))  # (direction, parent, episodes)
+        self.log_conditional = np.log(joints)  # (direction, parent, child, episodes)
+        self._refresh()
+
+    @staticmethod
+    def batch(weights: Array) -> Array:
+        """Lay out `(episodes, N, N)` counts or probabilities for the methods below."""
+        return np.ascontiguousarray(_both_ways(weights))
+
+    def log_likelihood(self, batch: Array) -> Array:
+        """`(direction, episodes)`."""
+        marginal = np.einsum("dpce,dpe->de", batch, self.log_marginal)
+        return np.asarray(marginal + np.einsum("dpce,dpce->de", batch, self.log_conditional))
+
+    def gradients(self, batch: Array) -> tuple[Array, Array]:
+        """Of the mean log-likelihood, for the marginals' logits and for the conditionals'."""
+        shares = batch / batch.sum(axis=(1, 2), keepdims=True)
+        parents = shares.sum(axis=2)
+        return parents - self.marginal, shares - parents[:, :, None] * self.conditional
+
+    def step(self, batch: Array, rate: float) -> None:
+        self.move(*(rate * gradient for gradient in self.gradients(batch)))
+
+    def move(self, marginal: Array, conditional: Array) -> None:
+        self.log_marginal += marginal
+        self.log_conditional += conditional
+        self._refresh()
+
+    def become(self, marginal: Array, conditional: Array) -> None:
+        self.marginal, self.log_marginal = marginal, np.log(marginal)
+        self.conditional, self.log_conditional = conditional, np.log(conditional)
+
+    def squared_distances(self, other: TableModels) -> Array:
+        """`(direction, module, episodes)`: how far apart the centred logits are."""
+        marginal = self.log_marginal - other.log_marginal
+        conditional = self.log_conditional - other.log_conditional
+        categories = marginal.shape[1]
+        variances = [marginal.var(axis=1), conditional.var(axis=2).sum(axis=1)]
+        return np.asarray(categories * np.stack(variances, axis=1))
+
+    def _refresh(self) -> None:
+        self.marginal = _normalise(self.log_marginal)
+        self.conditional = _normalise(self.log_conditional)
+
+
+class Sgd:
+    def __init__(self, models: TableModels, rate: float) -> None:
+        self.models, self.rate = models, rate
+
+    def __call__(self, batch: Array) -> None:
+        self.models.step(batch, self.rate)
+
+
+class Adam(Sgd):
+    def __init__(self, models: TableModels, rate: float) -> None:
+        super().__init__(models, rate)
+        self.moments = Moments(models.marginal), Moments(models.conditional)
+
+    def __call__(self, batch: Array) -> None:
+        gradients = zip(self.moments, self.models.gradients(batch), strict=True)
+        self.models.move(*(each.step(gradient, self.rate) for each, gradient in gradients))
+
+
+class StayOrRestart:
+    """Bayesian modules, as on /graph. Each has stayed as it was with probability ½.
+
+    Otherwise it starts afresh from a flat prior; a conditional with its parent, or cut from it.
+    """
+
+    def __init__(self, models: TableModels, _: float) -> None:
+        self.models = models
+        self.counts: Array = np.zeros(models.conditional.shape)
+        self.old = models.marginal[:, None].copy(), models.conditional.copy()
+
+    def __call__(self, batch: Array) -> None:
+        self.counts += batch
+        parents, children = self.counts.sum(axis=2)[:, None], self.counts.sum(axis=1, keepdims=True)
+        marginal = _averaged(self.old[0], parents, [parents])[:, 0]
+        self.models.become(marginal, _averaged(self.old[1], self.counts, [self.counts, children]))
+
+
+def _averaged(old: Array, counts: Array, fresh: list[Array]) -> Array:
+    """The predictive table. All are `(direction, given, outcome, episodes)`."""
+    outcomes = counts.shape[2]
+    evidence, tables = [(counts * np.log(old)).sum(axis=(1, 2))], [old]
+    for seen in fresh:
+        totals = seen.sum(axis=2, keepdims=True) + outcomes
+        rows = gammaln(seen + 1).sum(axis=2) + gammaln(outcomes) - gammaln(totals[:, :, 0])
+        evidence.append(rows.sum(axis=1) - np.log(len(fresh)))
+        tables.append((seen + 1) / totals)
+    weights = softmax(evidence, axis=0)[:, :, None, None]
+    return np.asarray(sum(weight * table for weight, table in zip(weights, tables, strict=True)))
+
+
+UPDATES: dict[str, tuple[str, Callable[[TableModels, float], Update]]] = {
+    "sgd": ("SGD", Sgd),
+    "adam": ("Adam", Adam),
+    "modules": ("Modules that may stay", StayOrRestart),
+}

@@ -1,0 +1,50 @@
+"""The pictures that go with a lesson's question."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from crl_core.configs.base import Config
+from crl_core.evaluation.latent_recovery import displayed
+from crl_core.experiments.lesson_previews import setup
+from crl_core.plots.dag import true_graph
+from crl_core.plots.images import strip
+from crl_core.plots.palette import OBSERVATIONAL
+from crl_core.plots.specs import Figure, axis, cloud, heat, plot
+
+HEIGHT = 300
+
+
+@lru_cache(maxsize=64)
+def pictures(config: Config) -> dict[str, Figure]:
+    world, targets, rows = setup(config)
+    names = displayed(world.names)
+    if rows.observed.ndim == 4:
+        return {"setup_frames": strip("What the learner sees", rows.observed[None])}
+    graph = true_graph(
+        world.adjacency, names, confounded=world.confounded, intervened=targets, height=HEIGHT
+    )
+    figures = {"setup_graph": graph.titled("The world" + "; squares are changed" * bool(targets))}
+    x, y = (axis(name) for name in names[:2])
+    title = f"{names[1]} against {names[0]}, before any change"
+    marks = cloud(rows.latents[:, :2], "", OBSERVATIONAL)
+    if rows.latents.dtype.kind == "i":
+        counts = np.zeros(rows.latents[:, :2].max(axis=0) + 1)
+        np.add.at(counts, tuple(rows.latents[:, :2].T), 1)
+        marks, x, y = (
+            heat(counts.T, "rows", OBSERVATIONAL, top=counts.max()),
+            x | {"dtick": 1},
+            y | {"dtick": 1, "showgrid": False},
+        )
+    figures["setup_latents"] = plot(title, title, [marks], x, y, HEIGHT)
+    if world.decoder:
+        title = f"What the learner sees: 2 of {rows.observed.shape[1]} columns"
+        figures["setup_observed"] = plot(
+            title,
+            title,
+            [cloud(rows.observed[:, :2], "", OBSERVATIONAL)],
+            axis("x₁"),
+            axis("x₂"),
+            HEIGHT,
+        )
+    return figures

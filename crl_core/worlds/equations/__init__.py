@@ -1,0 +1,1 @@
+"""The language in which worlds and interventions are written."""

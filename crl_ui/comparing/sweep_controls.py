@@ -1,0 +1,178 @@
+"""The controls of a sweep. Like a page's, they show the URL and edit it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from crl_core.execution.sweep_summary import title
+from crl_ui.comparing.pins import pair_in
+from crl_ui.comparing.sweep_request import MOST_SEEDS, SweepRequest, methods
+from crl_ui.comparing.sweep_values import as_text, can_vary, from_text
+from crl_ui.page_list import EXPERIMENTS, PAGES
+from crl_ui.state.controls import control
+from crl_ui.state.memory import memory
+from crl_ui.state.navigation import last_config, link, presenting
+from crl_ui.state.url import IN_LESSON, PRESENTER, to_query
+
+
+def write_url(query: dict[str, str]) -> None:
+    """Presenter mode and the lesson's step stay as they are."""
+    kept = {name: text for name, text in st.query_params.items() if name in {PRESENTER, *IN_LESSON}}
+    if query | kept != st.query_params.to_dict():
+        st.query_params.from_dict(query | kept)
+
+
+def ask(question: SweepRequest) -> None:
+    write_url(question.to_query() | pair_in(st.query_params.to_dict()))
+
+
+def _widget(
+    draw: Callable[..., Any],
+    name: str,
+    value: Any,
+    edited: Callable[[Any], SweepRequest],
+    *arguments: Any,
+    **options: Any,
+) -> None:
+    key = f"compare-{name}"
+
+    def changed() -> None:
+        try:
+            ask(question := edited(st.session_state[key]))
+            memory().edited = question
+        except ValueError as error:
+            memory().sweep_mistake = key, st.session_state[key], str(error)
+
+    mistake = memory().sweep_mistake
+    if st.session_state.get(key) != value and not (mistake and mistake[0] == key):
+        st.session_state[key] = value
+    draw(*arguments, key=key, on_change=changed, **options)
+    if mistake and mistake[0] == key:
+        st.error(mistake[2])
+        memory().sweep_mistake = None
+
+
+def draw(question: SweepRequest) -> Any:
+    """Returns the place for `number_control`, whose options only the runs can tell."""
+    base = question.base
+    # One container, since the section below would close whenever its position changed.
+    with st.container(key="main_controls", gap="xsmall"):
+        place = _main_controls(question)
+    if not presenting():
+        with st.expander("More settings"):
+            _widget(
+                st.slider,
+                "seeds",
+                question.seeds,
+                lambda seeds: question.fitted(seeds=seeds),
+                "Seeds",
+                1,
+                MOST_SEEDS,
+                help="Runs at each point, each in a world of its own.",
+            )
+            for name, setting in base.settings().items():
+                is_text = (
+                    isinstance(getattr(base, name), str) and not setting.options and name != "edges"
+                )
+                if (
+                    name not in {"method", *dict(question.vary)}
+                    and not setting.only_drawn
+                    and not is_text
+                ):
+                    control(base, name)
+            link(base.page, "Open these settings on their page", to_query(base))
+    return place
+
+
+def _main_controls(question: SweepRequest) -> Any:
+    base = question.base
+    _widget(
+        st.selectbox,
+        "experiment",
+        base.page,
+        lambda page: SweepRequest(last_config(page), seeds=question.seeds).fitted(),
+        "Experiment",
+        list(EXPERIMENTS),
+        format_func=lambda page: PAGES[page].label,
+    )
+    _axis(question, 0, "Vary")
+    _axis(question, 1, "And also")
+    if len(question.vary) == 2:
+        _widget(
+            st.toggle,
+            "heatmap",
+            question.heatmap,
+            lambda on: question.fitted(heatmap=on),
+            "As a heatmap",
+        )
+    place = st.container()
+    if learners := methods(base):
+        _widget(
+            st.multiselect,
+            "learners",
+            list(question.learners),
+            lambda names: question.fitted(learners=tuple(names)),
+            "Learners",
+            list(learners),
+            format_func=learners.get,
+        )
+    return place
+
+
+def number_control(question: SweepRequest, numbers: list[str], number: str) -> None:
+    _widget(
+        st.selectbox,
+        "number",
+        number,
+        lambda name: question.fitted(number=name),
+        "Plot",
+        numbers,
+        format_func=partial(title, unit=False),
+    )
+
+
+def _axis(question: SweepRequest, place: int, label: str) -> None:
+    base, vary = question.base, question.vary
+    name, values = vary[place] if place < len(vary) else (None, ())
+
+    def with_axis(name: str | None, values: tuple[Any, ...] = ()) -> SweepRequest:
+        others = [axis for at, axis in enumerate(vary) if at != place and axis[0] != name]
+        others[place:place] = [(name, values)] if name else []
+        return question.fitted(vary=tuple(others))
+
+    options = [each for each in can_vary(base) if not place or each != vary[0][0]]
+    _widget(
+        st.selectbox,
+        f"vary{place}",
+        name,
+        with_axis,
+        label,
+        options,
+        None if place else 0,
+        format_func=lambda each: base.settings()[each].label,
+        placeholder="Nothing else",
+    )
+    if name is None or isinstance(values[0], bool):
+        return
+    setting = base.settings()[name]
+    shared = {"label": f"Values of {setting.label}", "label_visibility": "collapsed"}
+    if setting.options:
+        _widget(
+            st.multiselect,
+            f"options{place}",
+            list(values),
+            lambda chosen: with_axis(name, tuple(chosen)),
+            options=list(setting.options),
+            format_func=setting.options.get,
+            **shared,
+        )
+    else:
+        _widget(
+            st.text_input,
+            f"values{place}",
+            as_text(values),
+            lambda text: with_axis(name, from_text(base, name, text) if text.strip() else ()),
+            **shared,
+        )

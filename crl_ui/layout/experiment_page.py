@@ -1,0 +1,170 @@
+"""An experiment's page: a config from the URL, its controls, presets, lesson step and result."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from crl_core.configs.base import Config
+from crl_core.configs.shared import WorldConfig
+from crl_core.evaluation.result import Result
+from crl_core.experiments.premises import premises
+from crl_core.experiments.world_drafts import typeset_interventions
+from crl_ui import export
+from crl_ui.comparing import pins
+from crl_ui.layout import world_editor
+from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
+from crl_ui.layout.frame import PageFrame
+from crl_ui.layout.waiting import as_stopped, fetch, tables_when_ready
+from crl_ui.page_list import PAGES
+from crl_ui.state.controls import control, go_to, new_world_button
+from crl_ui.state.navigation import may_complete_the_url, opened, presenting
+from crl_ui.state.url import IN_LESSON, STOPPED, to_query
+from crl_ui.teaching import content, lessons, theorems
+from crl_ui.teaching.prose import report
+
+
+def _numbers(config: Config) -> dict[str, float]:
+    return fetch(config, "lesson").numbers()
+
+
+class ExperimentPage[C: Config](PageFrame):
+    def __init__(
+        self,
+        kind: type[C],
+        *,
+        title: str,
+        lead: str,
+        controls: Sequence[str],
+        elsewhere: Sequence[str] = (),
+    ) -> None:
+        """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
+        self._place = lessons.entered(kind.page)
+        super().__init__(expects_charts=True)
+        self.config, notes = opened(kind, st.query_params.to_dict())
+        if may_complete_the_url():
+            go_to(self.config)
+        # Always present, so that a note does not shift the elements below it.
+        with st.container(key="notes"):
+            for note in notes:
+                st.warning(note)
+            self._presets = self._load_presets()
+        self._run = as_stopped(self.config)
+        self.tables = partial(tables_when_ready, self._run)
+        step = self._place.frame if self._place else {}
+        preset = self._preset()
+        examples = list(self._presets), preset.title if preset else None, self._open_preset
+        self.heading(title, lead, to_query(self._run) | step, export.snippet(self._run), examples)
+        card, self.body = self.card_and_body()
+        with card:
+            self._controls(controls, elsewhere)
+        self._example = self.body.container(key="example")
+        with self.body.container(key="editing"):
+            if (world := self._editable) and world_editor.is_open():
+                world_editor.draw(world)
+        if "view" in kind.settings():
+            with self.body:
+                control(self.config, "view", as_tabs=True)
+
+    @property
+    def _editable(self) -> WorldConfig | None:
+        config = self.config
+        return (
+            config
+            if isinstance(config, WorldConfig) and "equations" in config.in_effect()
+            else None
+        )
+
+    def result(self) -> Result:
+        """The result, with its verdict drawn. Without one to show, the script ends here."""
+        config, place = self.config, self._place
+        if place:
+            with self._example:
+                lessons.guide(
+                    place,
+                    self.prose,
+                    partial(_numbers, place.step.config),
+                    moved=place.step.config != self._run,
+                )
+        result = fetch(self._run)
+        if self._run != config:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown("**You stopped this run early.**", width="content")
+                st.button(
+                    "Continue", key="resume", on_click=go_to, args=(config,), kwargs={STOPPED: None}
+                )
+        self.tables = result.tables
+        self.formula = next(iter(premises(result)), None)
+        if not place and (preset := self._preset()):
+            with self._example:
+                lessons.explain(
+                    preset, f"presets.toml, {preset.title}", result.numbers(), self.prose
+                )
+        draw_verdict(result.verdict)
+        return result
+
+    def cites(self, *numbers: str) -> bool:
+        """Whether the step or example on show quotes one of these numbers."""
+        example = self._place.step if self._place else self._preset()
+        return (
+            example is not None
+            and example.config == self._run
+            and bool(example.quoted & {*numbers})
+        )
+
+    def checks(self, result: Result) -> None:
+        """The learner's own checks, beside the truth that it never saw."""
+        if claims := result.claims:
+            draw_claims(claims)
+
+    def theory(self, result: Result) -> DeltaGenerator:
+        return theorems.draw(premises(result), self.prose)
+
+    def equations(self, result: Result) -> None:
+        with st.expander("This world's equations"):
+            draw_equations(result.latex, "equations")
+            if "\n# " in result.equations:
+                st.caption(f"They are {result.equations.rpartition('# ')[2]}.")
+            if result.interventions:
+                st.markdown("**Interventions**")
+                changes = enumerate(typeset_interventions(result.interventions), 1)
+                draw_equations((rf"\text{{{k}.}}\ {each}" for k, each in changes), "interventions")
+
+    def _load_presets(self) -> dict[str, content.Example]:
+        try:
+            return {preset.title: preset for preset in content.presets(self.config.page)}
+        except content.ContentError as error:
+            report(error)
+            return {}
+
+    def _preset(self) -> content.Example | None:
+        return next(
+            (preset for preset in self._presets.values() if preset.config == self._run), None
+        )
+
+    def _open_preset(self, title: str) -> None:
+        config = (
+            self._presets[title].config
+            if title in self._presets
+            else PAGES[self.config.page].opening
+        )
+        go_to(config, **dict.fromkeys((*IN_LESSON, STOPPED)))
+
+    def _controls(self, main: Sequence[str], elsewhere: Sequence[str]) -> None:
+        # One container, since a section below would close whenever its position changed.
+        with st.container(key="main_controls", gap="xsmall"):
+            if (world := self._editable) and world.own:
+                st.markdown("**In your own world**")
+            for name in main:
+                control(self.config, name)
+        with st.container(horizontal=True, gap="xsmall", key="world_buttons"):
+            new_world_button(self.config)
+            if world:
+                world_editor.button(world)
+        if not presenting():
+            pins.menu(self._run)
+            with st.expander("More settings"):
+                for name in self.config.settings():
+                    if name not in {*main, *elsewhere, *world_editor.TEXTS, "view"}:
+                        control(self.config, name)

@@ -1,0 +1,139 @@
+"""What any page draws on: its heading, charts and text, and their export."""
+
+from collections.abc import Callable, Mapping, Sequence
+from time import time
+from urllib.parse import urlencode
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from crl_core.evaluation.result import Tables
+from crl_core.plots.specs import Figure
+from crl_ui import export
+from crl_ui.layout import components
+from crl_ui.layout.draw import draw_figure
+from crl_ui.state.navigation import note_that_it_works, presenting, toggle_presenting
+from crl_ui.teaching.prose import Prose
+from crl_ui.teaching.theorems import draw_formula
+lazy from crl_core.plots.altair_theme import Chart
+
+Examples = tuple[
+    list[str], str | None, Callable[[str], None]
+]  # titles, the one on show, and how to open one
+
+
+def _examples_menu(titles: list[str], current: str | None, choose: Callable[[str], None]) -> None:
+    st.session_state["preset"] = current
+    any_breaks = any("Breaks" in each for each in titles)
+    st.selectbox(
+        "Examples",
+        titles,
+        None,
+        key="preset",
+        on_change=lambda: choose(st.session_state["preset"] or ""),  # the × clears the example
+        placeholder="Examples, and where it breaks" if any_breaks else "Examples",
+        label_visibility="collapsed",
+        width=340,
+    )
+
+
+def _presenter_button() -> None:
+    label = "Exit presenter mode" if presenting() else "Present"
+    st.button(label, key="presenter", on_click=toggle_presenting)
+
+
+class PageFrame:
+    """Draws charts and text, and exports the tables behind them."""
+
+    def __init__(self, *, expects_charts: bool = False) -> None:
+        with st.container(key="scripts"):
+            components.mount("page", {"expectsCharts": expects_charts, "run": time()})
+        self.prose = Prose()
+        self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
+        self.formula: str | None = None  # the theorem whose formula goes under the main charts
+
+    def show(self, widths: Sequence[float] | None = None, /, **figures: Figure | Chart) -> None:
+        """Charts side by side, each under its key. On a phone they stack."""
+        columns = st.columns(widths or len(figures)) if len(figures) > 1 else [st.container()]
+        for (key, figure), column in zip(figures.items(), columns, strict=True):
+            with column:
+                draw_figure(figure, key, large=presenting())
+
+    def metrics(self, *metrics: tuple[str, str, str]) -> None:
+        """Each is a label, a value and a line of help."""
+        with st.container(horizontal=True, gap="medium"):
+            for label, value, meaning in metrics:
+                st.metric(label, value, help=meaning, width="content")
+
+    def details(self) -> None:
+        """Marks the end of what presenter mode shows."""
+        if self.formula:
+            draw_formula(self.formula)
+            self.formula = None
+        if presenting():
+            note_that_it_works()
+            st.stop()
+
+    def plain_heading(self, title: str) -> None:
+        with st.container(horizontal=True, vertical_alignment="center", key="heading"):
+            st.title(title, anchor=False, width="stretch")
+            _presenter_button()
+
+    def heading(
+        self,
+        title: str,
+        lead: str,
+        query: Mapping[str, str],
+        code: str,
+        examples: Examples | None = None,
+    ) -> DeltaGenerator | None:
+        """`query` is this result's link, and `code` the Python that reproduces it.
+
+        Returns the place of that code, for a page that knows it only later.
+        """
+        place = None
+        with st.container(horizontal=True, vertical_alignment="center", key="heading"):
+            st.title(title, anchor=False, width="stretch")
+            if not presenting():
+                if examples:
+                    _examples_menu(*examples)
+                place = self._export_menu(query, code)
+            _presenter_button()
+        if not presenting():
+            with st.container(key="lead"):
+                self.prose.say(lead)
+        return place
+
+    def card_and_body(self) -> tuple[DeltaGenerator, DeltaGenerator]:
+        """A place for the controls, and one for the result beside it."""
+        left, body = st.container(key="main").columns([1, 3.5], gap="medium")
+        return left.container(border=True, key="controls", gap="xsmall"), body
+
+    def _export_menu(self, query: Mapping[str, str], code: str) -> DeltaGenerator:
+        with st.popover("Share", key="share"):
+            st.caption(
+                "This link reproduces the result."
+                if self.tables
+                else "A link never holds your table or your choices about it."
+            )
+            st.code(
+                f"{st.context.url or ''}?{urlencode(query)}".rstrip("?"),
+                language=None,
+                wrap_lines=True,
+            )
+            if self.tables:
+                st.download_button(
+                    "Download the numbers (CSV)",
+                    self._csv,
+                    "crl-lab.csv",
+                    "text/csv",
+                    on_click="ignore",
+                    key="csv",
+                )
+            components.mount("save_figures")
+            place = st.empty()
+            place.code(code, language="python")
+        return place
+
+    def _csv(self) -> bytes:
+        return export.tables_csv(self.tables() if self.tables else {})

@@ -1,0 +1,187 @@
+"""The editor of a page's world: its equations, its interventions, and a graph to click on."""
+
+from functools import partial
+
+import streamlit as st
+
+from crl_core.configs.shared import WorldConfig
+from crl_core.experiments import world_drafts
+from crl_core.experiments.base import refusal
+from crl_core.plots.dag import true_graph
+from crl_ui.layout import safe_text
+from crl_ui.layout.draw import draw_equations, draw_figure
+from crl_ui.state.controls import edit, go_to
+from crl_ui.state.memory import Mistake, memory
+from crl_ui.state.url import EDIT, changed
+
+TEXTS = ("equations", "conditions")
+KINDS = {
+    "do": "Pins each one to a value.",
+    "perfect": "Redraws each one without its parents, and leaves a spread.",
+    "soft": "Shifts each one, and leaves it tied to its parents.",
+}
+_TARGETS = "world-targets"
+
+
+def _place(config: WorldConfig) -> tuple[str, str, str]:
+    return config.page, config.equations, config.conditions
+
+
+def is_open() -> bool:
+    return EDIT in st.query_params
+
+
+def typed_texts() -> dict[str, str]:
+    """From the editor if it is open, and otherwise from the URL."""
+    source = {name: st.session_state.get(f"world-{name}") for name in TEXTS} if is_open() else {}
+    return {name: (source.get(name) or st.query_params.get(name, "")).strip() for name in TEXTS}
+
+
+def button(config: WorldConfig) -> None:
+    label, frame = ("Close editor", None) if is_open() else ("Edit world", "1")
+    st.button(
+        label,
+        key="edit_world",
+        on_click=go_to,
+        args=(config,),
+        kwargs={EDIT: frame},
+        width="stretch",
+    )
+
+
+def keep_last_good(config: WorldConfig, reason: str) -> None:
+    """If it was an edit that failed to run, go back to the world before it."""
+    last_edit, memory().world_edit = memory().world_edit, None
+    if last_edit and _place(last_edit[1]) == _place(config):
+        texts = {name: getattr(config, name) for name in TEXTS}
+        memory().world_mistake = Mistake(texts, reason, last_edit[0])
+        go_to(last_edit[0], **{EDIT: "1"})
+        st.rerun()
+
+
+def _apply(config: WorldConfig, conditions: str | None = None) -> None:
+    texts = {name: st.session_state.get(f"world-{name}", "").strip() for name in TEXTS}
+    texts["conditions"] = texts["conditions"] if conditions is None else conditions
+    settings = config.settings()
+    too_long = (
+        f"The text under “{settings[name].label}” {problem}."
+        for name, text in texts.items()
+        if (problem := settings[name].problem(text, {}))
+    )
+    if reason := next(too_long, None) or refusal(wanted := changed(config, texts)):
+        memory().world_mistake = Mistake(texts, reason, config)
+        return
+    memory().world_mistake = None
+    memory().world_edit = config, wanted
+    newest = {"shown": len(wanted.own_lines)} if conditions else {}
+    edit(config, texts | newest)
+
+
+def _intervene(config: WorldConfig, kind: str) -> None:
+    equations = st.session_state["world-equations"]
+    try:
+        line = world_drafts.intervention(equations, kind, st.session_state[_TARGETS])
+    except ValueError:  # the text has changed since, and applying it will say how
+        return _apply(config)
+    st.session_state[_TARGETS] = []
+    return _apply(config, f"{st.session_state['world-conditions'].strip()}\n{line}".strip())
+
+
+def _reset(config: WorldConfig) -> None:
+    memory().world_mistake = None
+    edit(config, dict.fromkeys(TEXTS, ""))
+
+
+def _toggle(names: list[str], node: int) -> None:
+    chosen = {*st.session_state[_TARGETS]} ^ {*names[node : node + 1]}
+    st.session_state[_TARGETS] = [name for name in names if name in chosen]
+
+
+def draw(config: WorldConfig) -> None:
+    try:
+        world = world_drafts.draft(config)
+    except ValueError:  # from a link; the page names the mistake
+        world = None
+    texts = {
+        "equations": world.equations if world else config.equations,
+        "conditions": config.conditions,
+    }
+    mistake = memory().world_mistake
+    if mistake and _place(mistake.beside) != _place(config):
+        mistake = None
+    st.session_state.update(
+        {f"world-{name}": text for name, text in (mistake.texts if mistake else texts).items()}
+    )
+
+    with st.container(border=True, key="editor", gap="xsmall"):
+        left, right = st.columns([3, 2], gap="medium")
+        with left:
+            _texts(config, world)
+        if world:
+            with right:
+                _graph(config, world)
+        if mistake:
+            head = "That did not run, so the result below is the last one that did."
+            safe_text.notice("error", head, mistake.reason, code=True)
+        if world:
+            draw_equations(world.latex, "typeset")
+
+
+def _texts(config: WorldConfig, world: world_drafts.WorldDraft | None) -> None:
+    settings, apply = config.settings(), partial(_apply, config)
+    st.text_area(
+        "Equations",
+        key="world-equations",
+        on_change=apply,
+        height=156,
+        help="One on each line, such as `b = 2*a + normal(0, 1)`. Noise is `normal`, `uniform`, "
+        "`bernoulli`, `choice` or `table`, and `where(a > 0, 1, 2)` chooses. A name that starts "
+        "with `_` is hidden.",
+    )
+    usual = "   ".join(world.usual[:3] + ["…"] * (len(world.usual) > 3)) if world else ""
+    st.text_area(
+        "Interventions",
+        key="world-conditions",
+        on_change=apply,
+        height=80,
+        placeholder="Empty, so the page makes its own" + f":\n{usual}" * bool(usual),
+        help=settings["conditions"].help,
+    )
+    with st.container(horizontal=True):
+        st.button("Apply", key="apply_world", type="primary", on_click=apply)
+        if config.own or memory().world_mistake:
+            st.button(
+                "Back to the built-in worlds", key="reset_world", on_click=_reset, args=(config,)
+            )
+
+
+def _graph(config: WorldConfig, world: world_drafts.WorldDraft) -> None:
+    chosen = [name for name in st.session_state.get(_TARGETS, []) if name in world.names]
+    st.session_state[_TARGETS] = chosen
+    places = [*map(world.names.index, chosen)]
+    figure = true_graph(
+        world.adjacency, world.names, confounded=world.confounded, intervened=places, height=230
+    )
+    draw_figure(
+        figure.titled("Click nodes to intervene on"),
+        "world_graph",
+        on_node=partial(_toggle, world.names),
+    )
+    st.pills(
+        "Targets",
+        world.names,
+        selection_mode="multi",
+        key=_TARGETS,
+        label_visibility="collapsed",
+        wrap=True,
+    )
+    with st.container(horizontal=True, gap="xsmall"):
+        for kind, meaning in KINDS.items():
+            st.button(
+                kind.capitalize(),
+                key=f"add_{kind}",
+                help=meaning,
+                disabled=not chosen,
+                on_click=_intervene,
+                args=(config, kind),
+            )

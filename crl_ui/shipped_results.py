@@ -1,0 +1,133 @@
+"""The results that ship in assets/, ours and the published ones, arranged for /results."""
+
+from functools import cache
+from urllib.parse import parse_qsl
+
+import pandas as pd
+
+from crl_core.evaluation.result import Tables, stacked
+from crl_ui.paths import ASSETS
+lazy from crl_core.plots import published_results
+lazy from crl_core.plots.altair_theme import Chart
+
+SHORT = {"all": "all latents", "uniform correlated": "uniform", "sparse dense": "SCMs"}
+
+
+@cache
+def measured() -> pd.DataFrame:
+    return pd.read_csv(ASSETS / "results.csv", dtype={"setting": str})
+
+
+@cache
+def published() -> pd.DataFrame:
+    return pd.read_csv(ASSETS / "published.csv", dtype={"setting": str})
+
+
+def rows(figures: pd.DataFrame, table: str, world: str | None = None) -> pd.DataFrame:
+    chosen = figures[figures["table"] == table]
+    return chosen if world is None else chosen[chosen["world"] == world]
+
+
+def polynomial_ranges() -> pd.DataFrame:
+    """Each published range, with the range of our cells over the same kinds of latent."""
+    ours, ranges = rows(measured(), "polynomial"), rows(published(), "polynomial")
+
+    def same_cells(world: str, measure: str) -> pd.Series[float]:
+        kinds = ours["world"].isin(world.split()) | (world == "all")
+        return ours["mean"][kinds & (ours["measure"] == measure)]
+
+    means = [same_cells(*key) for key in zip(ranges["world"], ranges["measure"], strict=True)]
+    return ranges.assign(
+        our_low=[cells.min() for cells in means], our_high=[cells.max() for cells in means]
+    )
+
+
+def _by_source(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    ours, theirs = (table.drop(columns="source", errors="ignore") for table in (ours, theirs))
+    return stacked(dict(zip(published_results.SOURCES, (ours, theirs), strict=True)), "source")
+
+
+@cache
+def charts() -> dict[str, Chart]:
+    theirs = polynomial_ranges().query("measure != 'Affine R²'")
+    measure = theirs["measure"].str.removeprefix("MCC").str.strip(", ")
+    theirs = theirs.assign(label=measure + " | (" + theirs["world"].map(SHORT) + ")")
+    ours = theirs.assign(low=theirs["our_low"], high=theirs["our_high"])
+    told = rows(_by_source(measured(), published()), "images").query("measure == 'Do-values told'")
+    return {
+        "polynomial": published_results.polynomial(
+            _by_source(ours, theirs)[["label", "source", "low", "high"]]
+        ),
+        "images": published_results.images(told),
+    }
+
+
+def export() -> Tables:
+    named = {"table": "experiment"}  # the export has a column called table of its own
+    return {
+        "measured": measured().rename(columns=named),
+        "published": published().rename(columns=named),
+    }
+
+
+def _cell(mean: float, error: float, measure: str) -> str:
+    digits = (
+        3
+        if measure.startswith(("Affine", "σ"))
+        else 0
+        if measure.startswith("Examples")
+        else 2
+        if measure.startswith("Error")
+        else 1
+    )
+    return f"{mean:,.{digits}f} ± {error:,.{digits}f}"
+
+
+def _unbroken(text: str) -> str:
+    """On a phone the table scrolls sideways, where it would otherwise wrap at every space."""
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def _first_run(link: str, seeds: int) -> str:
+    """The mean itself is not a link, because no single run has that score."""
+    seed = dict(parse_qsl(link.partition("?")[2]))["seed"]
+    hint = f"Opens one of the {seeds} runs. Its score may be higher or lower than the mean."
+    return f':small[[seed&nbsp;{seed}]({link} "{hint}")]'
+
+
+def _markdown(table: pd.DataFrame) -> str:
+    lines = [list(table.columns), ["---"] * table.shape[1], *table.fillna("").to_numpy().tolist()]
+    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)
+
+
+def table(name: str, world: str, setting: str) -> str:
+    """One of our tables, with any published cells beside it."""
+    ours, theirs = rows(measured(), name), rows(published(), name).dropna(subset="mean")
+    cells: dict[tuple[str, str], dict[str, str]] = {}
+    for row in [*ours.to_dict("records"), *theirs.to_dict("records")]:
+        text = _unbroken(_cell(row["mean"], row["standard_error"], row["measure"]))
+        entry = cells.setdefault(
+            (row["world"], row["setting"]),
+            {world: row["world"], setting: _unbroken(row["setting"])},
+        )
+        if "link" in row:
+            entry[row["measure"]] = f"{text} {_first_run(row['link'], row['seeds'])}"
+        else:
+            entry["Published (told)"] = f"{row['mean']} ± {row['standard_error']}"
+    return _markdown(pd.DataFrame(cells.values()))
+
+
+def ranges_table() -> str:
+    def span(low: float, high: float) -> str:
+        return f"{low:.2f} to {high:.2f}" if high <= 1 else f"{low:.1f} to {high:.1f}"
+
+    summary = [
+        {
+            "Measure": row["measure"],
+            "Latents": SHORT[row["world"]],
+            "Measured here": span(row["our_low"], row["our_high"]),
+            "Published": span(row["low"], row["high"]),
+        }
+        for row in polynomial_ranges().to_dict("records")
+    ]
+    return _markdown(pd.DataFrame(summary))

@@ -1,0 +1,91 @@
+"""Where a student is in a lesson, and what they have answered. The URL holds both."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from string import ascii_lowercase
+from typing import Self
+
+from crl_ui.page_list import HOME
+from crl_ui.state.url import ANSWERS, LESSON, REVEAL, STEP, literal
+from crl_ui.teaching import content
+
+END = "end"  # the step that is the recap
+OPEN, SEEN = "-", "0"  # in the answers: not reached; and revealed with no choice made
+
+
+@dataclass(frozen=True)
+class LessonProgress:
+    name: str
+    lesson: content.Lesson
+    index: int  # past the last step, it is the recap
+    answers: str  # a character for each step
+
+    @property
+    def at_end(self) -> bool:
+        return self.index == len(self.lesson.step)
+
+    @property
+    def step(self) -> content.Step:
+        return self.lesson.step[self.index]
+
+    @property
+    def number(self) -> str:
+        return [*self.lesson.numbers, END][self.index]
+
+    @property
+    def revealed(self) -> bool:
+        return self.at_end or self.answers[self.index] != OPEN
+
+    @property
+    def choice(self) -> content.Choice | None:
+        return dict(zip(ascii_lowercase, self.step.choices, strict=False)).get(
+            self.answers[self.index]
+        )
+
+    @property
+    def page(self) -> str:
+        return HOME if self.at_end else self.step.page
+
+    def at(self, index: int) -> Self:
+        return replace(self, index=index)
+
+    def answered(self, mark: str) -> Self:
+        return replace(
+            self, answers=self.answers[: self.index] + mark + self.answers[self.index + 1 :]
+        )
+
+    @property
+    def frame(self) -> dict[str, str]:
+        """The parameters that keep a page in the lesson."""
+        answers = {ANSWERS: self.answers} if self.answers.strip(OPEN) else {}
+        return {LESSON: self.name, STEP: self.number} | answers
+
+    @property
+    def query(self) -> dict[str, str]:
+        return ({} if self.at_end else self.step.query) | self.frame
+
+
+def start(name: str) -> LessonProgress:
+    lesson = content.lesson(name)
+    return LessonProgress(name, lesson, 0, OPEN * len(lesson.step))
+
+
+def place_in(query: Mapping[str, str], page: str = "") -> tuple[LessonProgress | None, str]:
+    """And a note in Markdown, if the link has a mistake. A mistake in the file is raised."""
+    if LESSON not in query:
+        return None, ""
+    if (name := content.lesson_called(query[LESSON])) is None:
+        return None, f"There is no lesson called {literal(query[LESSON])}."
+    place, wanted = start(name), query.get(STEP, "1").strip().lower()
+    steps, numbers, note = place.lesson.step, [*place.lesson.numbers, END], ""
+    if wanted not in numbers:
+        wanted, note = "1", f"This lesson has no step {literal(wanted)}. Showing step 1."
+    # A step may have gained a first part on another page since the link was made.
+    parts = (
+        at
+        for at, step in enumerate(steps)
+        if numbers[at].rstrip(ascii_lowercase) == wanted and step.page == page
+    )
+    answers = query.get(ANSWERS, "")[: len(steps)].ljust(len(steps), OPEN)
+    place = replace(place, index=next(parts, numbers.index(wanted)), answers=answers)
+    return place.answered(SEEN) if REVEAL in query and not place.revealed else place, note
