@@ -23,18 +23,8 @@ config = page.config
 
 with page.body:
     result = page.result()
-    assert isinstance(result, ImagesResult)
-    if config.view == "move":
-        page.show(moving=figures.moving(result))
-    elif config.view == "codes":
-        page.show(**figures.codes(result))
-        page.details()
-        page.show(frames=figures.samples(result))
-        st.caption("Dashed lines mark the do-values. Ball 1 is magenta and ball 2 is teal.")
-    elif config.view == "data":
-        for key, figure in figures.data(result).items():
-            page.show(**{key: figure})
-    elif config.view == "count":
+    if config.view == "count":  # its chart needs the shipped results, which the library lacks
+        assert isinstance(result, ImagesResult)
         ours, theirs = (
             shipped_results.rows(table, "images", config.mechanism)
             for table in (shipped_results.measured(), shipped_results.published())
@@ -42,6 +32,8 @@ with page.body:
         page.show(by_count=figures.by_count(result, ours, theirs))
         told = "This run is told them too." if config.told else "This run is not told them."
         page.prose.say(f"The paper's ResNet-18 is told the do-values. {told}")
+    else:
+        page.show_contents(result)
     page.details()
 
     page.checks(result)

@@ -3,7 +3,8 @@
 import os
 import random
 
-from crl_core.experiments.base import experiment_for, refusal
+from crl_core.execution.cost import estimated_seconds
+from crl_core.execution.page_limits import refusal
 
 COUNT = int(os.environ.get("SWEEP", "10"))  # SWEEP=100 makes the tests thorough
 MOST_SECONDS = 1.5 if COUNT <= 10 else 8
@@ -30,4 +31,4 @@ def _draw(kind, rng, corner, fixed):
 def allowed_settings(kind, index, seconds=MOST_SECONDS, **fixed):
     rng = random.Random(index)
     drawn = (_draw(kind, rng, index % 2 == 0, fixed) for _ in range(10_000))
-    return next(c for c in drawn if not refusal(c) and experiment_for(c).seconds() <= seconds)
+    return next(c for c in drawn if not refusal(c) and estimated_seconds(c) <= seconds)

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.base import refusal
+from crl_core.execution.page_limits import refusal
 from crl_core.worlds.equations import functions
 from crl_ui.page_list import HOME, PAGES
 from crl_ui.paths import ROOT

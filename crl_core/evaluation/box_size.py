@@ -1,4 +1,8 @@
-"""Tells a search that missed the smallest box from a smallest box that is not the latents'."""
+"""Explains why aligning by support failed.
+
+Either the search missed the smallest box around the data, or the smallest box does not have the
+latents as its sides.
+"""
 
 import numpy as np
 

@@ -95,21 +95,21 @@ class UnscoredGraph(Result):
 
 
 def _first_failure(checks: list[Check]) -> str:
-    """In code spans, since the names of conditions and columns are the user's own text."""
+    """It is quoted as code, since the names of conditions and columns are the user's text."""
     failed = (check for check in checks if not check.held)
     spans = (" `{}`".format(f"Failed: {name}. {text}".replace("`", "")) for name, _, text in failed)
     return next(spans, "")
 
 
-def described(fitted: Fitted, **about: Any) -> Result:
-    """`about` holds the fields that every result has."""
-    data, about = fitted.data, about | {"model": fitted.model}
+def described(fitted: Fitted, **fields: Any) -> Result:
+    """The result for data with no truth. `fields` holds those that every result has."""
+    data, fields = fitted.data, fields | {"model": fitted.model}
     if fitted.task == "graph":
         graph = fitted.adjacency(len(data.names), data.names)
-        return UnscoredGraph(names=data.names, learned_graph=graph, **about)
+        return UnscoredGraph(names=data.names, learned_graph=graph, **fields)
     parts = {data.baseline_name: data.baseline} | data.conditions
     return UnscoredCodes(
-        codes={name: _encoded(fitted, x) for name, x in parts.items() if len(x)}, **about
+        codes={name: _encoded(fitted, x) for name, x in parts.items() if len(x)}, **fields
     )
 
 
@@ -130,15 +130,16 @@ def scored(
     fitted: Fitted,
     truth: Truth,
     held_out: Callable[[World], Draw],
-    bar: float = RECOVERED,
-    **about: Any,
+    threshold: float = RECOVERED,
+    **fields: Any,
 ) -> Result:
-    about |= {"model": fitted.model, "names": truth.names, "true_graph": truth.adjacency}
+    """The result, scored against the truth. `fields` holds those that every result has."""
+    fields |= {"model": fitted.model, "names": truth.names, "true_graph": truth.adjacency}
     dim = len(truth.names)
     if fitted.task == "graph":
-        about |= {"confounded": truth.world.confounded, "statuses": statuses_of(fitted.model)}
-        about["found"] = fitted.model if isinstance(fitted.model, GraphModel) else None
-        return GraphRecovery(learned_graph=fitted.adjacency(dim, truth.names), **about)
+        fields |= {"confounded": truth.world.confounded, "statuses": statuses_of(fitted.model)}
+        fields["found"] = fitted.model if isinstance(fitted.model, GraphModel) else None
+        return GraphRecovery(learned_graph=fitted.adjacency(dim, truth.names), **fields)
     rows = held_out(truth.world)
     codes, mean, gain = standardise(fitted.encode(rows.observed, most=dim))
     test = Sample(rows.latents, padded(codes, dim))
@@ -158,10 +159,10 @@ def scored(
         },
         targets=truth.targets[[list(truth.conditions).index(name) for name in shown()]],
         r2=affine_r2(test.codes, test.latents),
-        after=replace(Alignment.as_given(test, fitted.model), bar=bar),
+        after=replace(Alignment.as_given(test, fitted.model), threshold=threshold),
         codes=codes.shape[1],
         note=fitted.note,
-        **about,
+        **fields,
     )
 
 

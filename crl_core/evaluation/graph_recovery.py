@@ -19,7 +19,7 @@ WHAT_CONFIRMED_ASSUMES = (
 
 
 class Statuses(NamedTuple):
-    """What the changes said of a learned graph."""
+    """Which edges the interventions confirmed, and which pairs probably share a confounder."""
 
     confirmed: Array
     hidden: Array
@@ -40,7 +40,7 @@ def compared(learned: Array, true: Array, names: list[str]) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class ArrowClaims:
-    """What a researcher could have known of a graph, beside what only the truth shows."""
+    """The `Claims` of a graph learner: which edges it reports as confirmed."""
 
     model: GraphModel
     true_graph: Array
@@ -73,7 +73,8 @@ class ArrowClaims:
         text = f"From the rows alone, the learner confirms **{confirmed.sum()} of its {arrows}**."
         if wrong := int((confirmed & ~self.true_graph).sum()):
             return f"{text} The truth shows **{wrong} of those to be wrong**."
-        text += " The truth bears those out." * bool(confirmed.any())
+        if confirmed.any():
+            text += " The truth bears those out."
         if false := int((self.model.structure.hidden & ~self.confounded).sum()):
             text += (
                 f" It also suspects {counted(false, 'hidden cause')} **that the world does not "
@@ -86,7 +87,7 @@ class ArrowClaims:
 class GraphRecovery(Result):
     names: list[str]
     true_graph: Array
-    confounded: Array  # the pairs that truly share a hidden cause
+    confounded: Array  # the pairs that truly share a confounder
     learned_graph: Array
     statuses: Statuses | None
     found: GraphModel | None = None  # our own model, which a page keeps when it drops `.model`

@@ -38,24 +38,28 @@ def displayed(names: list[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Sample:
+    """The true latents of some rows, and a model's codes for them."""
+
     latents: Array
     codes: Array  # standardised, before alignment
 
 
 @dataclass(frozen=True)
 class Alignment:
+    """A linear unmixing of the codes, and how well its outputs match the true latents."""
+
     unmixing: Array  # one row per code
     correlation: Array  # (codes, latents)
-    # What the learner says of itself, without the truth. Not every learner says anything.
+    # The learner's own conclusions, reached without the truth. Not every learner has any.
     pinned: Array
     identified: Array
     checks: list[Check]
     axes: Axes | None = None
-    bar: float = RECOVERED  # the correlation that counts as recovered
+    threshold: float = RECOVERED  # the correlation that counts as recovered
 
     @classmethod
     def of(cls, test: Sample, model: LatentModel) -> Alignment:
-        """`test` holds the model's white codes."""
+        """`test` holds the model's whitened codes."""
         correlation = correlations(test.codes @ model.unmixing.T, test.latents)
         claims = model.pinned, model.identified, model.check_list, model.axes
         return cls(model.unmixing, correlation, *claims)
@@ -84,22 +88,22 @@ class Alignment:
 
     @property
     def recovered(self) -> int:
-        return int((self.matched >= self.bar).sum())
+        return int((self.matched >= self.threshold).sum())
 
     @property
     def shown(self) -> Array:
-        """The correlations to two digits, on the same side of the bar as they really are."""
-        return agreeing(self.correlation, self.bar)
+        """The correlations to two digits, on the same side of the threshold as they really are."""
+        return agreeing(self.correlation, self.threshold)
 
     def headline(self, names: list[str]) -> str:
-        count, found = f"{self.recovered} of {len(names)}", self.matched >= self.bar
-        which = f"{', '.join(compress(displayed(names), found))}, at " * (
-            0 < self.recovered < len(names)
-        )
-        return f"**{count} latents recovered** ({which}correlation ≥ {self.bar})."
+        count, found = f"{self.recovered} of {len(names)}", self.matched >= self.threshold
+        which = ""
+        if 0 < self.recovered < len(names):
+            which = f"{', '.join(compress(displayed(names), found))}, at "
+        return f"**{count} latents recovered** ({which}correlation ≥ {self.threshold})."
 
     def view(self, test: Sample, pair: tuple[int, int]) -> Array:
-        """`(dim, 2)`: maps white codes to those matched with a pair of latents, signs agreeing."""
+        """`(dim, 2)`: maps whitened codes to the two that match these latents, in sign too."""
         axes = self.unmixing[self.matches[list(pair)]].T
         latents = test.latents[:, pair] - test.latents[:, pair].mean(axis=0)
         return np.asarray(axes * np.where((test.codes @ axes * latents).sum(axis=0) < 0, -1, 1))
@@ -155,10 +159,8 @@ class LatentRecovery(Result):
 
     @property
     def _finding(self) -> Verdict:
-        dim, head = (
-            len(self.names),
-            f"{self.after.headline(self.names)} MCC is {self.after.mcc:.1f}.",
-        )
+        dim = len(self.names)
+        head = f"{self.after.headline(self.names)} MCC is {self.after.mcc:.1f}."
         if self.after.recovered == dim:
             return Verdict("good", "recovered", head)
         if self.codes < dim:
@@ -170,7 +172,7 @@ class LatentRecovery(Result):
                 f"{agreeing(self.r2, AFFINE, 3):z.3f})."
             )
             return Verdict("bad", "not_affine", f"{head} {bent}")
-        weakest = agreeing(self.after.matched.min(), self.after.bar, 3)
+        weakest = agreeing(self.after.matched.min(), self.after.threshold, 3)
         return Verdict(
             "bad",
             "mixed",

@@ -22,11 +22,22 @@ NO_OTHER = "This view studies its own learner, and takes no other"
 
 
 class LearnerError(ValueError):
-    """A learner raised, or returned something that cannot be scored."""
+    """A learner raised an exception, or returned something that cannot be scored.
+
+    It is a ValueError. Its message says what went wrong, and in which line of the learner.
+
+    Example:
+        >>> import crl_core as crl
+        >>> try:
+        ...     crl.run(crl.IdentifyConfig(), lambda data: None)
+        ... except crl.LearnerError as error:
+        ...     print(str(error)[:36])
+        The learner '<lambda>' returned None
+    """
 
 
 def resolved(learner: Learner) -> Learner:
-    """A listed learner by its listed name, and any other function as it is."""
+    """The name in `LEARNERS` if this is one of our learners, and otherwise the function itself."""
     if isinstance(learner, str):
         return name_of(learner)
     if not callable(learner):
@@ -48,7 +59,8 @@ def label(learner: Learner) -> str:
 
 
 @contextmanager
-def _blamed(who: str) -> Iterator[None]:
+def _as_learner_error(who: str) -> Iterator[None]:
+    """Turns any exception into a LearnerError that names the learner and its line."""
     try:
         yield
     except Exception as error:
@@ -68,8 +80,8 @@ class Fitted:
     note: str = ""
 
     def has(self, part: str) -> bool:
-        with _blamed(f"The .{part} of {self.who}"):
-            # A property that raises AttributeError is a mistake, and must not pass for a gap.
+        with _as_learner_error(f"The .{part} of {self.who}"):
+            # A property that raises AttributeError is a mistake, not a missing attribute.
             declared = getattr_static(self.model, part, None) is not None
             return (
                 getattr(self.model, part) if declared else getattr(self.model, part, None)
@@ -80,7 +92,7 @@ class Fitted:
         if not isinstance(x, pd.DataFrame):
             x = pd.DataFrame(x.reshape(len(x), -1), columns=self.data.baseline.columns, copy=False)
         who = f"The .encode of {self.who}"
-        with _blamed(who):
+        with _as_learner_error(who):
             returned = self.model.encode(x.copy(deep=False))
         codes = _numbers(returned, who)
         if codes.ndim != 2 or len(codes) != len(x) or not codes.shape[1]:
@@ -135,7 +147,7 @@ def fit(learner: Learner, data: Dataset, hints: Hints, tasks: tuple[Task, ...]) 
         note = known.note and f"{known.label} {known.note}."
         return Fitted(known.told(hints)(data), who, known.task, data, note)
     told = _required(learner, hints, who)
-    with _blamed(who[0].upper() + who[1:]):
+    with _as_learner_error(who[0].upper() + who[1:]):
         model = learner(data.copy(), **told)
     parts: dict[Task, str] = {task: "adjacency" if task == "graph" else "encode" for task in tasks}
     for task, part in parts.items():
@@ -162,7 +174,7 @@ def check_task(name: str, tasks: tuple[Task, ...]) -> LearnerEntry:
 
 
 def _required(function: Callable[..., Any], hints: Hints, who: str) -> Hints:
-    """A student's function is told `seed`, and its parameters that have no default."""
+    """The hints for a student's function: `seed`, and its parameters that have no default."""
     try:
         _, *others = signature(function).parameters.values()
     except ValueError:  # it takes nothing or hides its parameters, and the call will tell

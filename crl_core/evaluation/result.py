@@ -39,7 +39,7 @@ class Verdict:
 
 
 class Claims(Protocol):
-    """What a researcher could have known, beside what only the truth shows."""
+    """What a learner concluded from its own checks, compared with the truth that it never saw."""
 
     @property
     def checks(self) -> list[Check]: ...
@@ -55,7 +55,7 @@ class Claims(Protocol):
 
 @dataclass(frozen=True)
 class CodeClaims:
-    """`Claims` about latents."""
+    """The `Claims` of a learner of latents: which codes it reports as identified."""
 
     checks: list[Check]
     identified: Array  # per code
@@ -93,7 +93,8 @@ class CodeClaims:
                 f"{text} The truth shows that **{self.wrong} of those "
                 f"{'is' if self.wrong == 1 else 'are'} wrong**, and no check saw it."
             )
-        text += " The truth bears that out." if claimed else ""
+        if claimed:
+            text += " The truth bears that out."
         if unclaimed := int((~self.identified & (self.correlations >= PROMISED)).sum()):
             text += f" {unclaimed} more would have kept the promise of a correlation of {PROMISED}."
         return text
@@ -105,11 +106,35 @@ def code_names(count: int) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result(ABC):
-    config: Config | None  # None for a run on the user's own data
-    source: Source  # a simulation's rows are drawn again when asked for, which keeps a result small
-    equations: str = ""  # the world's, if there is one
-    latex: list[str] = field(default_factory=list)  # the same, typeset
-    interventions: list[str] = field(default_factory=list)  # their equations, if they are few
+    """What `run` returns: scores, tables, a verdict and the trained model.
+
+    In a notebook it draws itself. `numbers()` gives the headline figures, `tables()` tidy
+    DataFrames, and `verdict` a sentence or two on what they show.
+
+    Attributes:
+        config: The settings of the run, or None for a run on your own data.
+        equations: The true world as text, if there is one.
+        latex: The same equations, typeset.
+        interventions: The equations of the interventions, unless they were random.
+        model: What the learner returned.
+        data: The Dataset that the learner saw.
+        truth: What the learner did not see, or None if that is unknown.
+        source: Gives `data` and `truth`. Simulated rows are drawn again, to keep a result small.
+
+    Example:
+        >>> import crl_core as crl
+        >>> result = crl.run(crl.IdentifyConfig(latent_dim=2))
+        >>> result.verdict.finding, result.numbers()["recovered"]
+        ('recovered', 2)
+        >>> list(result.tables()["matching"])
+        ['latent', 'code', 'correlation']
+    """
+
+    config: Config | None
+    source: Source
+    equations: str = ""
+    latex: list[str] = field(default_factory=list)
+    interventions: list[str] = field(default_factory=list)
     model: Any = field(default=None)
 
     @abstractmethod
@@ -118,7 +143,8 @@ class Result(ABC):
 
     @property
     @abstractmethod
-    def verdict(self) -> Verdict: ...
+    def verdict(self) -> Verdict:
+        """What the run shows: its `.text`, a short `.finding`, and a `.tone`."""
 
     @abstractmethod
     def _tables(self) -> Tables: ...
@@ -132,7 +158,7 @@ class Result(ABC):
 
     @property
     def claims(self) -> Claims | None:
-        """What the learner said of its own answer, if it said anything."""
+        """The learner's own checks and conclusions, if it makes any."""
         return None
 
     @property
@@ -142,6 +168,7 @@ class Result(ABC):
 
     @property
     def truth(self) -> Truth | None:
+        """The true latents and graph, which the learner never saw."""
         return self._drawn[1]
 
     @cached_property
@@ -154,7 +181,7 @@ class Result(ABC):
             chosen = ", ".join(f"{name}={value!r}" for name, value in self.config.chosen().items())
             origin = f"{type(self.config).__name__}({chosen})"
         figures = [f"{name}={value:.4g}" for name, value in self.numbers().items()]
-        shown = ", ".join(figures[:4] + ["…"] * (len(figures) > 4))
+        shown = ", ".join([*figures[:4], "…"] if len(figures) > 4 else figures)
         return f"<{type(self).__name__} of {origin}: {shown}>\n{self.verdict}"
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:

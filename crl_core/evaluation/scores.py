@@ -28,14 +28,24 @@ def matching(correlation: Array) -> Array:
 
 
 def mcc(z_hat: ArrayLike, z: ArrayLike) -> float:
-    """100 × the mean absolute Pearson correlation under the best one-to-one matching.
+    """The mean correlation coefficient (MCC) between learned codes and true latents.
 
-    The mean is over the columns of `z`: spare codes are ignored, and a latent that is left without
-    a code counts as 0.
+    Each latent is matched with one code, so that the absolute Pearson correlations are as large
+    as possible. The order, sign and scale of the codes therefore do not matter. Spare codes are
+    ignored, and a latent that is left without a code counts as 0.
 
-    >>> z = np.array([[0.0, 1.0], [1.0, 0.0], [2.0, 5.0]])
-    >>> round(mcc(-3 * z[:, ::-1] + 7, z), 6)
-    100.0
+    Args:
+        z_hat: The codes, of shape `(rows, codes)`.
+        z: The true latents of the same rows, of shape `(rows, latents)`.
+
+    Returns:
+        100 times the mean of the matched correlations. 100 is perfect.
+
+    Example:
+        >>> import crl_core as crl
+        >>> z = np.array([[0.0, 1.0], [1.0, 0.0], [2.0, 5.0]])
+        >>> round(crl.mcc(-3 * z[:, ::-1] + 7, z), 6)
+        100.0
     """
     codes, latents = _checked(z_hat, z)
     correlation = correlations(codes, latents)
@@ -44,13 +54,21 @@ def mcc(z_hat: ArrayLike, z: ArrayLike) -> float:
 
 
 def match(z_hat: ArrayLike, z: ArrayLike) -> pd.DataFrame:
-    """The matching behind MCC: a row per latent, with its code, |correlation| and sign.
+    """Which code goes with which latent, in the matching that `mcc` scores.
 
-    Columns go by their names in a DataFrame, and by their positions otherwise.
+    Args:
+        z_hat: The codes, of shape `(rows, codes)`.
+        z: The true latents of the same rows, of shape `(rows, latents)`.
 
-    >>> z = np.array([[0.0, 1.0], [1.0, 0.0], [2.0, 5.0]])
-    >>> match(-z[:, ::-1], z).round(6).to_dict("list")
-    {'latent': [0, 1], 'code': [1, 0], 'correlation': [1.0, 1.0], 'sign': [-1, -1]}
+    Returns:
+        A DataFrame with a row for each latent: `latent`, `code`, the absolute `correlation` and
+        its `sign`. The columns of a DataFrame go by their names, and others by their positions.
+
+    Example:
+        >>> import crl_core as crl
+        >>> z = np.array([[0.0, 1.0], [1.0, 0.0], [2.0, 5.0]])
+        >>> crl.match(-z[:, ::-1], z).round(6).to_dict("list")
+        {'latent': [0, 1], 'code': [1, 0], 'correlation': [1.0, 1.0], 'sign': [-1, -1]}
     """
     codes, latents = _checked(z_hat, z)
     signed = _signed_correlations(codes, latents)
@@ -97,14 +115,14 @@ def affine_r2(z_hat: Array, z: Array) -> float:
 
 
 def nonlinear_size(z_hat: Array, z: Array) -> float:
-    """Fit the codes as a cubic in the latents: the norm of its curved over its linear terms."""
+    """Fits the codes as a cubic of the latents, and compares its nonlinear and linear weights."""
     weights = Polynomial.fit(z - z.mean(axis=0), standardise(z_hat)[0], 3).weights
     degrees = (factors(z.shape[1], 3) > 0).sum(axis=1)
     return float(np.linalg.norm(weights[degrees > 1]) / np.linalg.norm(weights[degrees == 1]))
 
 
 def mixing_shares(z_hat: Array, z: Array) -> Array:
-    """A in ẑ = Az + c on standardised latents, squared, with each row summing to 1."""
+    """How much of each code comes from each latent: A² in ẑ = Az + c, with rows that sum to 1."""
     squares = Polynomial.fit(standardise(z)[0], z_hat, 1).weights[1:].T ** 2
     return np.asarray(squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300))
 

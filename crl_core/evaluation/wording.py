@@ -1,4 +1,4 @@
-"""Keeps a verdict's numbers and advice true to its page."""
+"""Helpers for the sentences of a verdict: rounding, advice and lists."""
 
 from collections.abc import Sequence
 
@@ -9,18 +9,18 @@ from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 
 
-def agreeing(values: ArrayLike, bar: float, digits: int = 2) -> Array:
-    """Rounded, but never up to a bar that they miss.
+def agreeing(values: ArrayLike, threshold: float, digits: int = 2) -> Array:
+    """Rounded, but never up to a threshold that they miss, which would contradict the verdict.
 
     >>> agreeing([0.9849, 0.9899, 0.9901, 0.999], 0.99).tolist()
     [0.98, 0.98, 0.99, 1.0]
     """
-    rounded, below = np.asarray(values, float).round(digits), round(bar - 10**-digits, digits)
-    return np.asarray(np.where(np.asarray(values) < bar, np.minimum(rounded, below), rounded))
+    rounded, below = np.asarray(values, float).round(digits), round(threshold - 10**-digits, digits)
+    return np.asarray(np.where(np.asarray(values) < threshold, np.minimum(rounded, below), rounded))
 
 
 def advice(config: Config, *raised: str, lowered: tuple[str, ...] = ()) -> str:
-    """A sentence that names those of these controls that are on the page and can move that way."""
+    """Advises raising or lowering these settings. Only those that can still move are named."""
     settings, values = config.settings(), config.in_effect()
     can_move = {
         "lower": [k for k in lowered if k in values and values[k] > settings[k].low],
@@ -39,5 +39,7 @@ def joined(words: Sequence[str], most: int = 5) -> str:
     >>> joined(["a"]), joined("abc"), joined("abcd", most=2)
     ('a', 'a, b and c', 'a, b and 2 more')
     """
-    *first, last = [*words[:most], *[f"{len(words) - most} more"] * (len(words) > most)] or [""]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most} more"]
+    *first, last = words or [""]
     return f"{', '.join(first)} and {last}" if first else last

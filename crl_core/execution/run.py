@@ -10,7 +10,7 @@ from crl_core.data.dataset import Dataset
 from crl_core.evaluation.evaluate import described, scored
 from crl_core.evaluation.learner_adapter import Learner, fit, resolved
 from crl_core.evaluation.result import Result
-from crl_core.experiments.base import Paused, Simulation, advance, runnable
+from crl_core.experiments.base import Simulation, runnable
 from crl_core.experiments.seeds import TEST
 from crl_core.formatting import listed
 from crl_core.learners.catalogue import LEARNERS, Task
@@ -21,42 +21,64 @@ HELD_OUT_ROWS = 1_500
 
 
 def simulate(config: Config) -> tuple[Dataset, Truth]:
-    """What the learner of that page sees, and what it is scored against."""
+    """Draw the data of a page's experiment, without running a learner.
+
+    Args:
+        config: A page's config, such as `crl.IdentifyConfig()`.
+
+    Returns:
+        The Dataset that the page's learner sees, and the Truth that it is scored against.
+
+    Example:
+        >>> import crl_core as crl
+        >>> data, truth = crl.simulate(crl.IdentifyConfig(latent_dim=2, rows=500))
+        >>> list(data.conditions), truth.latents.shape
+        (['intervention 1', 'intervention 2'], (500, 2))
+    """
     return Simulation(config)()
 
 
 @one_thread()
 def run(
-    config: Config | Dataset,
+    config_or_data: Config | Dataset,
     learner: Learner | None = None,
     *,
     truth: Truth | None = None,
     **options: Any,
 ) -> Result:
-    """Run an experiment to its end. With no `learner`, the result is the one that its page shows.
+    """Run a page's experiment, or run a learner on your own data.
 
     Args:
-        config: a page's config, or a Dataset of your own.
-        learner: a name in `LEARNERS`, or a function from a Dataset to anything with `.encode` or
-            `.adjacency`.
-        truth: for a Dataset, what to score against.
-        options: for a Dataset, what to tell the learner, such as `latent_dim`.
+        config_or_data: A page's config, or a Dataset.
+        learner: A name in `LEARNERS`, or a function from a Dataset to anything with `.encode` or
+            `.adjacency`. For a config, the default is the learner that its page uses.
+        truth: For a Dataset, the Truth to score against, if there is one.
+        options: For a Dataset, what to tell the learner, such as `latent_dim`.
+
+    Returns:
+        A Result, with `.numbers()`, `.tables()`, `.verdict` and the learner's `.model`. In a
+        notebook it draws itself.
+
+    Example:
+        >>> import crl_core as crl
+        >>> round(crl.run(crl.IdentifyConfig(latent_dim=2)).numbers()["mcc"])
+        100
+        >>> world = crl.World("rain = normal(); puddles = rain + normal()")
+        >>> data, truth = world.sample(500, ["rain = 2", "puddles = 2"])
+        >>> crl.run(data, "dag", truth=truth).numbers()["shd"]
+        0
     """
     learner = None if learner is None else resolved(learner)
-    if isinstance(config, Dataset):
-        return _run_on(config, learner, truth, options)
-    experiment = runnable(config)
+    if isinstance(config_or_data, Dataset):
+        return _run_on(config_or_data, learner, truth, options)
+    experiment = runnable(config_or_data)
     if truth is not None or options:
         raise ValueError(f"Put settings in the config; {listed(options or ['truth'])} is for data")
-    if isinstance(learner, str) and (owner := experiment.owning(learner)):
-        experiment, learner = runnable(owner), None
+    if isinstance(learner, str) and (config := experiment.config_for_learner(learner)):
+        experiment, learner = runnable(config), None
     if learner is not None:
         return experiment.run_with(learner)
-    job = experiment.config.job()
-    state = advance(job, None)
-    while isinstance(state, Paused):
-        state = advance(job, state)
-    return experiment.present(state)
+    return experiment.apply_display_settings(runnable(experiment.config.job()).run())
 
 
 def _run_on(
@@ -79,10 +101,10 @@ def _run_on(
     elif options:
         learner = partial(learner, **options)
     fitted = fit(learner, data, hints, tasks)
-    about: dict[str, Any] = {"config": None, "source": partial(_given, data, truth)}
+    fields: dict[str, Any] = {"config": None, "source": partial(_given, data, truth)}
     if truth is None:
-        return described(fitted, **about)
-    return scored(fitted, truth, _held_out, equations=str(truth.world), **about)
+        return described(fitted, **fields)
+    return scored(fitted, truth, _held_out, equations=str(truth.world), **fields)
 
 
 def _given(data: Dataset, truth: Truth | None) -> tuple[Dataset, Truth | None]:

@@ -51,7 +51,9 @@ class SweepRun:
         """If its page can run the learner, this is the config under which it does."""
         assert isinstance(self.base, Config)
         config = self.base.changed(**self.settings)
-        owner = isinstance(self.learner, str) and experiment_for(config).owning(self.learner)
+        owner = isinstance(self.learner, str) and experiment_for(config).config_for_learner(
+            self.learner
+        )
         return owner or config
 
     def result(self) -> Result:
@@ -244,7 +246,7 @@ def _labelled(learners: Learners | None) -> dict[str | None, Learner | None]:
 
 def _own_label(config: Config | Maker, point: Row) -> str:
     assert isinstance(config, Config)
-    return experiment_for(config.model_copy(update=_options_in(config, point))).own
+    return experiment_for(config.model_copy(update=_options_in(config, point))).default_learner
 
 
 def _options_in(config: Config, point: Row) -> Row:
@@ -256,7 +258,7 @@ def _options_in(config: Config, point: Row) -> Row:
 def _check_learners(config: Config, named: Mapping[str | None, Learner | None]) -> None:
     experiment = experiment_for(config)
     for learner in named.values():
-        if isinstance(learner, str) and not experiment.owning(learner):
+        if isinstance(learner, str) and not experiment.config_for_learner(learner):
             check_task(learner, experiment.tasks)
 
 
@@ -268,7 +270,7 @@ def _check_settings(config: Config, grid: list[Row], learners: list[Learner | No
         raise ValueError("method has no effect beside learners=; list the methods as learners")
     choices = {tuple(_options_in(config, point).items()) for point in grid}
     runs = [
-        (isinstance(learner, str) and experiment_for(each).owning(learner)) or each
+        (isinstance(learner, str) and experiment_for(each).config_for_learner(learner)) or each
         for each in (config.model_copy(update=dict(choice)) for choice in choices)
         for learner in learners
     ]

@@ -148,7 +148,8 @@ def interventions_needed(epsilon: float, delta: float, curvature: float, density
 
 @serves(ImagesConfig)
 class ImagesExperiment(Experiment[ImagesConfig]):
-    own, tasks = "images", ("images", "latents")
+    default_learner = "images"
+    tasks = ("images", "latents")
     recovered_from = STRAIGHT
 
     def simulate(self) -> tuple[ImageDataset, Truth]:
@@ -174,10 +175,7 @@ class ImagesExperiment(Experiment[ImagesConfig]):
         sizes = {"latent_dim": len(COORDINATES), "degree": 1}
         return sizes | {"smoothing": config.smoothing, "seed": config.seed}
 
-    def seconds(self) -> float:
-        return 1.5
-
-    def start(self) -> ImagesResult:
+    def run(self) -> ImagesResult:
         model, means = self._train()
         world = self.world
         latents, frames, _ = self.held_out(world)
@@ -192,7 +190,7 @@ class ImagesExperiment(Experiment[ImagesConfig]):
         paths = np.where(np.eye(4, dtype=bool)[:, None], POSITIONS[:, None], RESTING)
         moving, shape = world.observe(paths.reshape(-1, 4)), frames.shape[1:]
         return ImagesResult(
-            **self.about(world),
+            **self.common_fields(world),
             model=model,
             checks=model.check_list,
             do_values=do_values(self.config.do_values),

@@ -1,4 +1,4 @@
-"""What a run starts from, before any learner has seen it. It gives no result away."""
+"""The world and the data that a lesson shows with its question. They do not reveal the answer."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,12 @@ import numpy as np
 from crl_core.configs.base import Config
 from crl_core.data.arrays import Array, random_stream
 from crl_core.experiments.base import experiment_for
-from crl_core.experiments.own_world import WorldExperiment
+from crl_core.experiments.world_sources import WorldExperiment
 from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.world import Draw, World
 
-ROWS, FRAMES = 600, 6
+ROWS = 600
+FRAMES = 6  # on /images
 
 
 class LessonPreview(NamedTuple):
@@ -24,9 +25,7 @@ def setup(config: Config) -> LessonPreview:
     experiment = experiment_for(config)
     world, lines = getattr(experiment, "world", None), []
     if isinstance(experiment, WorldExperiment):
-        lines = [
-            change.text for change in experiment.own_changes
-        ] or experiment.usual_interventions()
+        lines = experiment.interventions()
     hit: set[str] | Array = {equation.name for line in lines for equation in parse(line)}
     if world is None:
         _, truth = experiment.simulate()

@@ -1,7 +1,8 @@
 """Both papers in a row: latents from do-interventions, then a graph over them from adaptation."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from crl_core.evaluation.wording import advice
 from crl_core.experiments import seeds
 from crl_core.experiments.base import serves
 from crl_core.experiments.identify.experiment import too_many_monomials
-from crl_core.experiments.own_world import DECODER_SPREAD, Traits, WorldExperiment
+from crl_core.experiments.world_sources import BuiltInWorld, Traits, TypedWorld, WorldExperiment
 from crl_core.learners.catalogue import LEARNERS, Hints
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.latents.autoencoder.size_search import MAX_MONOMIALS
@@ -29,8 +30,10 @@ from crl_core.worlds.scm import latent_names
 from crl_core.worlds.trial_sample import InterventionEffect
 from crl_core.worlds.world import Draw, Truth, World
 
-DO, PERFECT = "2", "normal(2, 0.5)"
-TEST_ROWS, RACE_ROWS = 1_000, 200
+TEST_ROWS = 1_000
+RACE_ROWS = 200  # of each episode, for the race between two latents
+SHOWN_ROWS = 400
+SPARE_COLUMNS = 20  # observed columns beyond the number of monomials
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -38,7 +41,7 @@ class PipelineResult(GraphRecovery):
     """The learned graph is over the codes, each in the place of the latent that it matches."""
 
     config: PipelineConfig
-    own: bool  # whether both stages are the page's own
+    default_learners: bool  # whether both stages ran the page's own learners
     observations: Array  # two of the columns, for a few held-out rows
     converged: bool
     traits: Traits
@@ -71,7 +74,7 @@ class PipelineResult(GraphRecovery):
         score = f"MCC {numbers['mcc']:.1f}, SHD {numbers['shd']}"
         graph, alignment = super().verdict, self.alignment
         every, found = alignment.recovered == len(self.names), alignment.headline(self.names)
-        if not self.own:
+        if not self.default_learners:
             text = f"{found} MCC is {numbers['mcc']:.1f}. {graph.text}"
             return (
                 Verdict(graph.tone, graph.finding, text) if every else Verdict("bad", "mixed", text)
@@ -92,11 +95,11 @@ class PipelineResult(GraphRecovery):
                 "mixed",
                 f"**The codes are mixed ({score}).** {found.replace('**', '')} {then}",
             )
-        luck = " The codes came out aligned by chance." * (not self.config.align)
+        luck = "" if self.config.align else " The codes came out aligned by chance."
         if numbers["exact"]:
             text = (
-                f"{head} The learners saw the observed columns under each condition, and never a "
-                "latent."
+                f"{head} The learners saw the observed columns under each condition, and "
+                "never a latent."
             )
             return Verdict("neutral" if luck else "good", "exact", text + luck)
         text = f"{head} The latents are recovered, but not the edges: {self._tally}.{luck}"
@@ -107,7 +110,8 @@ class PipelineResult(GraphRecovery):
 
 @serves(PipelineConfig)
 class PipelineExperiment(WorldExperiment[PipelineConfig]):
-    own, tasks, most_variables = "fast", ("latents", "graph"), 6
+    default_learner = "fast"
+    tasks = ("latents", "graph")
 
     @cached_property
     def _network(self) -> Network:
@@ -115,27 +119,20 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
         graph = named_graph(config.graph, config.dim, rng)
         return Network.draw(graph, latent_names(config.dim), rng, "gaussian")
 
+    def built_in_world(self) -> BuiltInWorld:
+        def build(_: float, **decoder: Any) -> World:
+            return World(self._network.equations, order=latent_names(self.config.dim), **decoder)
+
+        return BuiltInWorld(self.config, self.config.dim, build)
+
     @cached_property
     def world(self) -> World:
-        config = self.config
-        seen = partial(
-            World, degree=config.degree, observation_dim=self._terms + 20, seed=config.seed
-        )
-        if config.own:
-            return seen(config.equations, spread=DECODER_SPREAD)
-        return seen(self._network.equations, order=latent_names(config.dim))
+        config, columns = self.config, self.monomials + SPARE_COLUMNS
+        return self.source.world(degree=config.degree, observation_dim=columns, seed=config.seed)
 
     def usual_interventions(self) -> list[str]:
-        if self.config.own:
-            return [
-                self.survey.intervention(self.config.interventions, name)
-                for name in self.world.names
-            ]
-        return [f"{name} = {PERFECT if self._once else DO}" for name in self.world.names]
-
-    @property
-    def _interventions(self) -> list[str]:
-        return [change.text for change in self.own_changes] or self.usual_interventions()
+        kind, do_value = self.config.interventions, self.source.usual_do_value
+        return [self.source.intervention(kind, name, do_value) for name in self.world.names]
 
     def simulate(self) -> tuple[Dataset, Truth]:
         """The interventions come first, and then any episodes."""
@@ -143,11 +140,12 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
         rng, rows = random_stream(seed, seeds.INTERVENED), self._condition_rows
         conditions = {
             f"intervention {k}": seeds.draw(world, rows, rng, change)
-            for k, change in enumerate(self._interventions, 1)
+            for k, change in enumerate(self.interventions(), 1)
         }
-        if not self._once:
+        if not self.shares_conditions:
             rng, sizes = random_stream(seed, seeds.SHOWN), (config.episodes, config.episode_rows)
-            change = self.survey.random_change if config.own else self._network.change
+            typed = self.source if isinstance(self.source, TypedWorld) else None
+            change = typed.sample.random_change if typed else self._network.change
             conditions |= seeds.episodes(world, *sizes, rng, change)
         baseline = seeds.draw(world, config.rows, random_stream(seed, seeds.TRAIN))
         return world.bundle(baseline, conditions)
@@ -167,31 +165,22 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
         return (
             super().conflict()
             or too_many_monomials(self.config.dim, self.config.degree, MAX_MONOMIALS)
-            or seeds.too_many_values(self._rows, self._terms + 20)
+            or seeds.too_many_values(self.total_rows, self.monomials + SPARE_COLUMNS)
         )
 
-    def seconds(self) -> float:
-        return (
-            0.06
-            + 0.05 * self._once
-            + 0.2 * self.config.own
-            + 5e-5 * self._terms**2
-            + 5e-8 * self._rows * self._terms
-            + self.equation_seconds(self._rows, self.config.episodes)
-        )
-
-    def start(self) -> PipelineResult:
-        return self.run_with(self.own)
+    def run(self) -> PipelineResult:
+        return self.run_with(self.default_learner)
 
     def run_with(self, learner: Learner) -> PipelineResult:
-        """A listed learner takes over its own stage. A function gives `.encode`, and may also give
-        `.adjacency` over its codes.
+        """A named learner replaces the stage that it suits.
+
+        A function must give `.encode`, and may also give `.adjacency` over its codes.
         """
         dim, (data, truth) = self.config.dim, self.simulate()
-        names, count = [*truth.conditions], len(self._interventions)
-        changes = names if self._once else names[count:]
+        names, count = [*truth.conditions], len(self.interventions())
+        changes = names if self.shares_conditions else names[count:]
         finds_graph = isinstance(learner, str) and LEARNERS[learner].task == "graph"
-        first, second = (self.own, learner) if finds_graph else (learner, "dag")
+        first, second = (self.default_learner, learner) if finds_graph else (learner, "dag")
         seen = data.only(names[:count]) if isinstance(first, str) else data
         encoder = fit(first, seen, self.hints(), ("latents",))
 
@@ -214,19 +203,19 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
         alignment = Alignment.as_given(Sample(test.latents, coded), encoder.model)
         order = alignment.matches
         return PipelineResult(
-            **self.about(truth.world),
+            **self.common_fields(truth.world),
             model=encoder.model,
-            interventions=self._interventions,
-            own=learner in (self.own, "dag"),
+            interventions=self.interventions(),
+            default_learners=learner in (self.default_learner, "dag"),
             names=truth.names,
             true_graph=truth.adjacency,
             learned_graph=learned[np.ix_(order, order)],
             confounded=truth.world.confounded,
             statuses=statuses and Statuses(*(each[np.ix_(order, order)] for each in statuses)),
-            observations=test.observed[:400, :2].copy(),
-            converged=first != self.own or encoder.model.converged,
-            traits=self.traits(),
-            changes=self.changes(self._interventions),
+            observations=test.observed[:SHOWN_ROWS, :2].copy(),
+            converged=first != self.default_learner or encoder.model.converged,
+            traits=self.source.traits(),
+            changes=[self.source.effect(each) for each in self.interventions()],
             alignment=alignment,
             race=_race(train[:, order], episodes[:, :RACE_ROWS, order])
             if dim == 2 and not self.config.own
@@ -234,23 +223,23 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
         )
 
     @property
-    def _once(self) -> bool:
+    def shares_conditions(self) -> bool:
         """Whether one set of conditions serves both stages."""
         return self.config.interventions == "perfect"
 
     @property
-    def _terms(self) -> int:
+    def monomials(self) -> int:
         return monomial_count(self.config.dim, self.config.degree)
 
     @property
-    def _rows(self) -> int:
+    def total_rows(self) -> int:
         config = self.config
         first = config.rows + self._condition_rows * (len(config.own_lines) or config.dim)
-        return first + config.episodes * config.episode_rows * (not self._once)
+        return first if self.shares_conditions else first + config.episodes * config.episode_rows
 
     @property
     def _condition_rows(self) -> int:
-        return self.config.rows // (1 if self._once else self.config.dim)
+        return self.config.rows // (1 if self.shares_conditions else self.config.dim)
 
 
 def _race(train: Array, episodes: Array) -> Array:

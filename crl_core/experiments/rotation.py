@@ -33,7 +33,7 @@ from crl_core.worlds.pairs import KNOTS, LARGEST_SHIFT, spline_change, spline_pa
 from crl_core.worlds.world import Draw, Truth, World
 
 SHOWN_ROWS = 350
-CLOSE = 5  # degrees
+CLOSE = 5  # an angle within this many degrees of the truth counts as recovered
 BY_HAND = Check("The angle was searched for", False, "It descends from one start, set by hand.")
 DEGREES = np.arange(181)
 
@@ -45,7 +45,7 @@ class RotationResult(Result):
     config: RotationConfig
     causal: tuple[Array, Array]  # fresh rows of (A, B), before and after one change
     landscape: Landscape
-    unchanged: Array  # at each of DEGREES, what U→V pays for a training row
+    unchanged: Array  # at each of DEGREES, U→V's negative log-likelihood of a training row
     path: Paths  # a single one
     checks: list[Check]  # of the learner's own descent
 
@@ -141,7 +141,9 @@ class RotationResult(Result):
         lowest = int(regrets.argmin())
         if _apart(lowest + self.config.decoder_angle) <= CLOSE:
             text = f"{head} The regret is lower at {lowest}°, so this descent missed the lowest."
-            return Verdict("bad", "search_missed", text + " Try another start." * by_hand)
+            if by_hand:
+                text += " Try another start."
+            return Verdict("bad", "search_missed", text)
         text = f"{head} On these episodes the regret is not lowest at the truth, but at {lowest}°."
         return Verdict(
             "bad", "too_little_data", text + advice(self.config, "episodes", "episode_rows", "rows")
@@ -161,7 +163,8 @@ def on_dial(angles: ArrayLike) -> Array:
 
 @serves(RotationConfig)
 class RotationExperiment(Experiment[RotationConfig]):
-    own, tasks = "rotation", ("rotation", "latents")
+    default_learner = "rotation"
+    tasks = ("rotation", "latents")
 
     def simulate(self) -> tuple[Dataset, Truth]:
         config = self.config
@@ -174,22 +177,19 @@ class RotationExperiment(Experiment[RotationConfig]):
         return self._shown[0]
 
     def hints(self) -> Hints:
-        # Its changes leave a spread, so there is nothing for a do-alignment to pin.
+        # No intervention holds a latent constant, so aligning by do-interventions cannot work.
         return {"latent_dim": 2, "degree": 1, "align": "none", "seed": self.config.seed}
 
     def conflict(self) -> str | None:
-        return seeds.too_many_values(self._rows, 2)
+        return seeds.too_many_values(self.total_rows, 2)
 
-    def seconds(self) -> float:
-        return 0.05 + self._rows * 8e-6
-
-    def start(self) -> RotationResult:
+    def run(self) -> RotationResult:
         model = learn_rotation(self.simulate()[0], seed=self.config.seed)
-        before, after = self._shown  # past its knots a spline shoots off, and would dwarf the rest
-        # Every path has a twin a quarter turn on. Show the one that ends with the cause first.
+        before, after = self._shown  # rows beyond the spline's knots would dwarf the others
+        # A quarter turn only swaps the outputs. Show the path that ends with the cause first.
         first, last = model.paths.angles[[0, -1], model.best]
         return RotationResult(
-            **self.about(self.world),
+            **self.common_fields(self.world),
             model=model,
             checks=model.check_list,
             causal=(before.latents, after.latents[abs(after.latents[:, 0]) <= KNOTS]),
@@ -198,8 +198,8 @@ class RotationExperiment(Experiment[RotationConfig]):
             path=model.landscape.descend(np.array([first + model.angle - last])),
         )
 
-    def present(self, result: Result) -> Result:
-        result = super().present(result)
+    def apply_display_settings(self, result: Result) -> Result:
+        result = super().apply_display_settings(result)
         if not isinstance(result, RotationResult) or self.config.encoder == "learned":
             return result
         path = result.landscape.descend(np.radians([self.config.encoder_angle]))
@@ -212,7 +212,7 @@ class RotationExperiment(Experiment[RotationConfig]):
         return World(spline_pair(random_stream(self.config.seed, 0)), decoder=decoder)
 
     @property
-    def _rows(self) -> int:
+    def total_rows(self) -> int:
         return self.config.rows + self.config.episodes * self.config.episode_rows
 
     @cached_property

@@ -1,4 +1,7 @@
-"""How experiments draw their rows. A link stands for its rows, so the order of draws is fixed."""
+"""How experiments draw their random rows.
+
+The same URL must always generate the same data, so the order of the draws may never change.
+"""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -16,13 +19,13 @@ Drawing = Callable[[World, int, Rng, Equations], Draw]
 def draw(
     world: World, rows: int, rng: Rng, intervention: Equations = (), apart: Rng | None = None
 ) -> Draw:
-    """For an SCM, the first two numbers per row are kept for `redraw`."""
+    """Skips two random numbers for each row, which `redraw` uses."""
     rng.random(2 * rows)
     return world.draw(rows, rng, intervention, apart)
 
 
 def redraw(world: World, rows: int, rng: Rng, intervention: str, *, tosses_coins: bool) -> Draw:
-    """A coin and a new value for each row, which are the same at any strength."""
+    """Draws a coin and a new value for each row. Both stay the same when the strength changes."""
     apart = deepcopy(rng)
     if not tosses_coins:
         apart.random(rows)
@@ -37,7 +40,7 @@ def episodes(
     change: Callable[[Rng], Equations],
     drawing: Drawing = draw,
 ) -> dict[str, Draw]:
-    """Each follows a random change, which its name does not give away."""
+    """Samples that each follow a random intervention. Their names do not reveal its target."""
     return {f"episode {k + 1}": drawing(world, rows, rng, change(rng)) for k in range(count)}
 
 

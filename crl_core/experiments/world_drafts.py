@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from crl_core.configs.shared import WorldConfig
 from crl_core.data.arrays import Array
 from crl_core.experiments.base import experiment_for
-from crl_core.experiments.own_world import WorldExperiment
+from crl_core.experiments.world_sources import WorldExperiment
 from crl_core.worlds.equations.latex import typeset
 from crl_core.worlds.equations.lookup_tables import typed
 from crl_core.worlds.equations.parser import parse
@@ -26,9 +25,9 @@ class WorldDraft:
 
 def draft(config: WorldConfig) -> WorldDraft:
     """Raises a ValueError if its equations have a mistake."""
-    experiment: Any = experiment_for(config.model_copy(update={"conditions": ""}))
+    experiment = experiment_for(config.model_copy(update={"conditions": ""}))
     assert isinstance(experiment, WorldExperiment)
-    world = experiment.survey.world if config.own else experiment.world
+    world = surveyed(config.equations).world if config.own else experiment.world
     return WorldDraft(
         config.equations if config.own else "\n".join(map(typed, world.lines)),
         [] if experiment.conflict() else experiment.usual_interventions(),

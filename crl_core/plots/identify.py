@@ -119,7 +119,7 @@ def _pinned_by_count(result: IdentifyResult) -> Figure:
     counts = [str(count) for count in range(len(result.by_count))]
     return matrix(
         "|Correlation| with its code; framed if claimed",
-        agreeing(matched, result.after.bar),
+        agreeing(matched, result.after.threshold),
         displayed(result.names),
         counts,
         "Interventions",

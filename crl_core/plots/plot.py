@@ -1,6 +1,7 @@
 """`plot`: the chart of anything in the library."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,15 +11,27 @@ from crl_core.data.dataset import Dataset, ImageDataset
 from crl_core.formatting import listed, suggestion
 lazy from crl_core.plots import dataset, registry, sweeps, to_plotly
 lazy from crl_core.plots.altair_theme import Chart
+lazy from crl_core.plots.specs import Figure
 
 
 def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: str = "") -> Any:
-    """The main chart of a result, sweep, model, world or data set, as a plotly or Altair object.
+    """Draw a result, a sweep, a model, a world or a data set.
 
     Args:
-        which: for a sweep, the number to plot; for a data set, its columns; and for anything else,
-            the names of other charts from its page.
-        caption: a line of text under the title.
+        thing: What `run` or `sweep` returned, one of our models, a World, a Truth or a Dataset.
+        which: For a sweep, the number to plot. For a data set, its columns. For anything else,
+            the names of other charts from its page; a wrong name lists the right ones.
+        caption: A line of text under the title.
+
+    Returns:
+        An Altair chart for a sweep or a data set, and otherwise usually a plotly figure. Both
+        draw themselves in a notebook, and have `.show()`.
+
+    Example:
+        >>> import crl_core as crl
+        >>> result = crl.run(crl.IdentifyConfig(latent_dim=2))
+        >>> type(crl.plot(result, "training")).__name__
+        'Figure'
     """
     names = [which] if isinstance(which, str) else list(which or [])
     if isinstance(thing, pd.DataFrame):
@@ -31,18 +44,24 @@ def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: st
     if isinstance(thing, Dataset) and not isinstance(thing, ImageDataset):
         return dataset.pairs(thing, names).dressed(caption=caption)
 
-    main, more = registry.charts(thing)
-    every = {**main, **more}
+    every = registry.all_charts(thing) if names else registry.main_charts(thing)
     for name in names:
         if name not in every:
             hint = suggestion(name, every)
             raise ValueError(
                 f"There is no chart {name!r}, but {listed(every, 20)}. {hint}".rstrip()
             )
-    chosen = [every[name] for name in names or main]
+    chosen: list[Any] = [every[name] for name in names or every]
     if not isinstance(chosen[0], Chart):
+        if len(chosen) > 1:
+            chosen = [_still(figure) for figure in chosen]
         return to_plotly.for_notebook(chosen, caption)
     if len(chosen) == 1:
         return chosen[0].dressed(caption=caption)
     row = alt.hconcat(*(chart.drawing.properties(title=chart.title) for chart in chosen))
     return Chart("", " ".join(chart.alt for chart in chosen), row).dressed(caption=caption)
+
+
+def _still(figure: Figure) -> Figure:
+    """A chart that only follows another's player on its page has nothing to follow here."""
+    return replace(figure, frames=None) if figure.frames and figure.frames.follows else figure

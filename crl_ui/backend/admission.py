@@ -8,7 +8,7 @@ from time import monotonic
 
 
 class Admission:
-    """A turn lapses after `lease` seconds, so that no page can hold up the rest for long."""
+    """A queue of pages. A turn expires after `lease` seconds, so no page blocks the rest."""
 
     def __init__(self, at_once: int = 4, lease: float = 3) -> None:
         self._at_once, self._lease, self._lock = at_once, lease, threading.Lock()

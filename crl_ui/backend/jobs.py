@@ -15,15 +15,18 @@ from cachetools import LRUCache
 
 from crl_core.configs.base import Config
 from crl_core.evaluation.result import Result
+from crl_core.execution.cost import estimated_seconds
+from crl_core.execution.page_limits import refusal
+from crl_core.execution.slices import Paused, stopped_at
 from crl_core.execution.workers import Workers
-from crl_core.experiments.base import Paused, experiment_for, refusal
+from crl_core.experiments.base import experiment_for
 from crl_ui.backend.errors import JobError, Refusal, explain
 from crl_ui.backend.worker_tasks import quietly, run_slice
 
-QUICK_SECONDS = 0.4  # longer jobs take the slow lane, where they cannot hold up the short ones
+QUICK_SECONDS = 0.4  # longer jobs go to the slow pool, where they cannot hold up the short ones
 SLICE_TIMEOUT = 120  # seconds; the longest slice that a page allows takes about 20
-TICK = 0.3
-EACH = 2  # long jobs that one browser may have in the queue; its other tabs wait outside
+TICK = 0.3  # seconds between calls to `waiting`
+LONG_JOBS_PER_BROWSER = 2  # in the queue at once; its other tabs wait outside
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +34,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class _Slice:
     future: Future[Any]
-    lane: Workers
+    pool: Workers
     long: bool
     browser: Hashable = None  # who asked first
     watchers: int = 0
@@ -45,7 +48,7 @@ class Jobs:
         quick: Workers,
         slow: Workers,
         *,
-        local: Workers | None = None,  # for private tasks, if the other lanes are on other machines
+        local: Workers | None = None,  # for private tasks, if the other pools are on other machines
         cache_bytes: int = 128 * 2**20,
         most_quick: int = 200,
         most_slow: int = 40,
@@ -77,8 +80,8 @@ class Jobs:
                 if state is not None and not isinstance(state, Paused):
                     break
                 current = self._slices.get(job)
-                if not current and not (is_long(job) and self._has_its_share(browser)):
-                    current = self._submit(job, state, self._lane(job), browser)
+                if not current and not (is_long(job) and self._is_at_its_limit(browser)):
+                    current = self._submit(job, state, self._pool(job), browser)
                 if current:
                     current.watchers += 1
             if not current:
@@ -94,18 +97,18 @@ class Jobs:
             finally:
                 self._leave(job, current)
         # This may compute, so it waits until the lock is free for other visitors.
-        return experiment_for(config).present(state)
+        return experiment_for(config).apply_display_settings(state)
 
     def when_idle(self, job: Config, watching: ExitStack) -> Future[Any] | None:
-        """Its next slice, if that is under way or a worker is free. It never waits in a queue."""
+        """The job's next slice, if it is running or a worker is free. It never joins a queue."""
         with self._lock:
             if not (current := self._slices.get(job)):
-                usual = self._lane(job)
-                lanes = (self._slow, usual)  # a long job never takes a worker of the short ones
-                lane = next((each for each in lanes if self._load(each) < each.slots), None)
-                if lane is None or not isinstance(state := self._state(job), Paused | None):
+                usual = self._pool(job)
+                pools = (self._slow, usual)  # a long job never takes a worker of the short ones
+                pool = next((each for each in pools if self._load(each) < each.slots), None)
+                if pool is None or not isinstance(state := self._state(job), Paused | None):
                     return None
-                current = self._submit(job, state, lane)
+                current = self._submit(job, state, pool)
             current.watchers += 1
         watching.callback(self._leave, job, current)
         return current.future
@@ -122,13 +125,13 @@ class Jobs:
 
         It is stopped if `waiting` raises, since nobody else could use its result.
         """
-        key, lane = object(), self._local or (self._quick if quick else self._slow)
+        key, pool = object(), self._local or (self._quick if quick else self._slow)
         while True:
             with self._lock:
-                if quick or not self._has_its_share(browser):
+                if quick or not self._is_at_its_limit(browser):
                     self._require_room(long=not quick)
-                    future = lane.queue.submit(self._run_privately, lane, key, task)
-                    current = self._slices[key] = _Slice(future, lane, not quick, browser, 1)
+                    future = pool.queue.submit(self._run_privately, pool, key, task)
+                    current = self._slices[key] = _Slice(future, pool, not quick, browser, 1)
                     break
             waiting()
             sleep(TICK)
@@ -145,26 +148,26 @@ class Jobs:
             return cast("Result | Paused | None", self._state(config.job()))
 
     def stop(self, config: Config) -> int | None:
-        """The step that this job has got to. The job that ends there will not start afresh."""
+        """Returns the epoch that the job has reached, and saves its state for the shorter job."""
         paused = self.peek(config)
         if not isinstance(paused, Paused) or paused.stop is None:
             return None
         step, state = paused.stop
-        job, entry = experiment_for(config).until(step).job(), (state, len(pickle.dumps(state)))
+        job, entry = stopped_at(config, step).job(), (state, len(pickle.dumps(state)))
         with self._lock:
             self._cache.setdefault(job, entry)
         return step
 
     def keep(self, config: Config, result: Result) -> None:
-        """Hold a result for good."""
+        """Keep a result outside the cache, so that it is never evicted."""
         with self._lock:
             self._kept[config.job()] = result
 
     def close(self) -> None:
         """Running jobs are ended, and not waited for."""
         self._closed = True
-        for lane in filter(None, {self._quick, self._slow, self._local}):
-            lane.close(wait=False)
+        for pool in filter(None, {self._quick, self._slow, self._local}):
+            pool.close(wait=False)
 
     def _state(self, job: Config) -> Any:
         return self._kept.get(job) or self._cache.get(job, (None, 0))[0]
@@ -175,15 +178,15 @@ class Jobs:
             if not current.watchers and current.future.cancel():
                 del self._slices[key]
 
-    def _lane(self, job: Config) -> Workers:
+    def _pool(self, job: Config) -> Workers:
         return self._slow if is_long(job) else self._quick
 
-    def _load(self, lane: Workers) -> int:
-        return sum(other.lane is lane for other in self._slices.values())
+    def _load(self, pool: Workers) -> int:
+        return sum(other.pool is pool for other in self._slices.values())
 
-    def _has_its_share(self, browser: Hashable) -> bool:
+    def _is_at_its_limit(self, browser: Hashable) -> bool:
         own = sum(each.long and each.browser == browser for each in self._slices.values())
-        return browser is not None and own >= EACH
+        return browser is not None and own >= LONG_JOBS_PER_BROWSER
 
     def _require_room(self, *, long: bool) -> None:
         alike = sum(each.long == long for each in self._slices.values())
@@ -194,22 +197,22 @@ class Jobs:
             )
 
     def _submit(
-        self, job: Config, paused: Paused | None, lane: Workers, browser: Hashable = None
+        self, job: Config, paused: Paused | None, pool: Workers, browser: Hashable = None
     ) -> _Slice:
         long = is_long(job)
         if paused is None:
             self._require_room(long=long)
             self.started += 1
-        future = lane.queue.submit(self._run, lane, job, paused)
-        self._slices[job] = _Slice(future, lane, long, browser)
+        future = pool.queue.submit(self._run, pool, job, paused)
+        self._slices[job] = _Slice(future, pool, long, browser)
         return self._slices[job]
 
-    def _run(self, lane: Workers, job: Config, paused: Paused | None) -> Any:
+    def _run(self, pool: Workers, job: Config, paused: Paused | None) -> Any:
         # A Dask cluster may be busy with other people's work, and a page cannot wait for ever.
         latest = monotonic() + 2 * SLICE_TIMEOUT
         try:
             task = partial(run_slice, job, paused)
-            pickled = lane.run(task, SLICE_TIMEOUT, lambda: monotonic() < latest)
+            pickled = pool.run(task, SLICE_TIMEOUT, lambda: monotonic() < latest)
             state = pickle.loads(pickled)
             with self._lock:
                 if len(pickled) <= self._cache.maxsize:
@@ -227,13 +230,13 @@ class Jobs:
                 del self._slices[job]
         return state
 
-    def _run_privately[T](self, lane: Workers, key: Hashable, task: Callable[[], T]) -> T:
+    def _run_privately[T](self, pool: Workers, key: Hashable, task: Callable[[], T]) -> T:
         def is_wanted() -> bool:
             with self._lock:
                 return self._slices[key].watchers > 0
 
         try:
-            return lane.run(partial(quietly, task), SLICE_TIMEOUT, is_wanted)
+            return pool.run(partial(quietly, task), SLICE_TIMEOUT, is_wanted)
         except JobError:
             raise
         except Exception as error:
@@ -246,4 +249,4 @@ class Jobs:
 
 
 def is_long(job: Config) -> bool:
-    return experiment_for(job).seconds() > QUICK_SECONDS
+    return estimated_seconds(job) > QUICK_SECONDS

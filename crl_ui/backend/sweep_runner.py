@@ -10,7 +10,8 @@ from typing import Any
 from cachetools import LRUCache
 
 from crl_core.configs.base import Config
-from crl_core.experiments.base import Paused, experiment_for
+from crl_core.execution.slices import Paused
+from crl_core.experiments.base import experiment_for
 from crl_ui.backend.errors import JobError, Refusal
 from crl_ui.backend.jobs import Jobs
 
@@ -63,7 +64,9 @@ class SweepRunner:
 
     def _outcome(self, config: Config, state: Any) -> Outcome:
         failed = isinstance(state, JobError)
-        outcome = str(state) if failed else experiment_for(config).present(state).numbers()
+        outcome = (
+            str(state) if failed else experiment_for(config).apply_display_settings(state).numbers()
+        )
         if not failed or isinstance(state, Refusal):  # any other failure may pass
             with self._lock:
                 self._outcomes[config] = outcome

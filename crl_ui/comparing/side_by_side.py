@@ -10,7 +10,7 @@ from crl_core.configs.base import Config
 from crl_core.evaluation.result import Result, Tables, stacked, summary
 from crl_core.evaluation.wording import joined
 from crl_core.execution.sweep_summary import figure, title
-from crl_core.plots.registry import compared
+from crl_core.plots.registry import charts_to_compare
 from crl_core.plots.specs import Figure
 from crl_ui.comparing import pins
 from crl_ui.layout import safe_text
@@ -71,7 +71,7 @@ def differences(left: Config, right: Config) -> dict[str, tuple[str, str]]:
 def _draw_charts(page: PageFrame, result: Result, side: str) -> None:
     """Two to a row. A strip of pictures, or a chart with panels, needs a row of its own."""
     row: dict[str, Figure] = {}
-    for name, chart in compared(result).items():
+    for name, chart in charts_to_compare(result).items():
         if not isinstance(chart, Figure) or _is_wide(chart):
             page.show(**{f"{side}_{name}": chart})
             continue

@@ -10,8 +10,10 @@ from urllib.parse import urlencode
 import pandas as pd
 
 from crl_core.configs.base import Config
+from crl_core.execution.cost import estimated_seconds
+from crl_core.execution.page_limits import refusal
 from crl_core.execution.sweep import SweepRun, reason_of
-from crl_core.experiments.base import experiment_for, refusal
+from crl_core.experiments.base import experiment_for
 from crl_ui.backend.sweep_runner import Outcome
 from crl_ui.comparing.sweep_values import as_text, can_vary, from_text, usual_values
 from crl_ui.export import config_code
@@ -110,7 +112,7 @@ class SweepRequest:
             vary = {name: usual_values(base, name)}
         learners = tuple(dict.fromkeys(name for name in asked.learners if name in methods(base)))
         if methods(base) and not learners:
-            learners = (experiment_for(base).own,)
+            learners = (experiment_for(base).default_learner,)
         heatmap = asked.heatmap and len(vary) == 2
         return replace(
             asked, base=base, vary=tuple(vary.items()), learners=learners, heatmap=heatmap
@@ -191,7 +193,7 @@ def methods(config: Config) -> Mapping[str, str]:
 
 
 def seconds(configs: list[Config]) -> float:
-    return sum(experiment_for(job).seconds() for job in {config.job() for config in configs})
+    return sum(estimated_seconds(job) for job in {config.job() for config in configs})
 
 
 @lru_cache(maxsize=32)
@@ -207,7 +209,7 @@ def _runs(asked: SweepRequest) -> list[Run]:
             SweepRun(
                 base,
                 dict(zip(vary, point, strict=True)) | {"seed": seed},
-                learner or experiment_for(base).own,
+                learner or experiment_for(base).default_learner,
                 learner,
             )
         )
@@ -223,7 +225,7 @@ def _run(trial: SweepRun) -> Run:
     except ValueError as error:
         return Run(trial, None, reason_of(error))
     reason = refusal(config)
-    if not reason and (cost := experiment_for(config).seconds()) > MOST_SECONDS_A_RUN:
+    if not reason and (cost := estimated_seconds(config)) > MOST_SECONDS_A_RUN:
         reason = (
             f"It would take roughly {cost:.0f} seconds, and a sweep allows {MOST_SECONDS_A_RUN} a "
             "run."

@@ -22,11 +22,16 @@ def draw_checks(checks: Iterable[Check]) -> None:
     safe_text.lines(
         (
             "held" if held else "failed",
-            "Failed: " * (not held) + "; ".join(dict.fromkeys(each.check for each in alike)) + ".",
+            _heading(alike, held),
             text,
         )
         for (held, text), alike in groupby(checks, lambda check: check[1:])
     )
+
+
+def _heading(checks: Iterable[Check], held: bool) -> str:
+    names = "; ".join(dict.fromkeys(each.check for each in checks))
+    return f"{names}." if held else f"Failed: {names}."
 
 
 def draw_claims(claims: Claims) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import dropwhile, takewhile
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -11,9 +12,11 @@ from crl_core.configs.shared import WorldConfig
 from crl_core.evaluation.result import Result
 from crl_core.experiments.premises import premises
 from crl_core.experiments.world_drafts import typeset_interventions
+from crl_core.plots import registry
+from crl_core.plots.page_items import Draggable, Metrics, Paragraph, Row, Section
 from crl_ui import export
 from crl_ui.comparing import pins
-from crl_ui.layout import world_editor
+from crl_ui.layout import components, world_editor
 from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
 from crl_ui.layout.frame import PageFrame
 from crl_ui.layout.waiting import as_stopped, fetch, tables_when_ready
@@ -40,7 +43,7 @@ class ExperimentPage[C: Config](PageFrame):
         elsewhere: Sequence[str] = (),
     ) -> None:
         """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
-        self._place = lessons.entered(kind.page)
+        self._lesson = lessons.entered(kind.page)
         super().__init__(expects_charts=True)
         self.config, notes = opened(kind, st.query_params.to_dict())
         if may_complete_the_url():
@@ -52,7 +55,7 @@ class ExperimentPage[C: Config](PageFrame):
             self._presets = self._load_presets()
         self._run = as_stopped(self.config)
         self.tables = partial(tables_when_ready, self._run)
-        step = self._place.frame if self._place else {}
+        step = self._lesson.frame if self._lesson else {}
         preset = self._preset()
         examples = list(self._presets), preset.title if preset else None, self._open_preset
         self.heading(title, lead, to_query(self._run) | step, export.snippet(self._run), examples)
@@ -78,14 +81,14 @@ class ExperimentPage[C: Config](PageFrame):
 
     def result(self) -> Result:
         """The result, with its verdict drawn. Without one to show, the script ends here."""
-        config, place = self.config, self._place
-        if place:
+        config, lesson = self.config, self._lesson
+        if lesson:
             with self._example:
                 lessons.guide(
-                    place,
+                    lesson,
                     self.prose,
-                    partial(_numbers, place.step.config),
-                    moved=place.step.config != self._run,
+                    partial(_numbers, lesson.step.config),
+                    moved=lesson.step.config != self._run,
                 )
         result = fetch(self._run)
         if self._run != config:
@@ -96,7 +99,7 @@ class ExperimentPage[C: Config](PageFrame):
                 )
         self.tables = result.tables
         self.formula = next(iter(premises(result)), None)
-        if not place and (preset := self._preset()):
+        if not lesson and (preset := self._preset()):
             with self._example:
                 lessons.explain(
                     preset, f"presets.toml, {preset.title}", result.numbers(), self.prose
@@ -105,13 +108,47 @@ class ExperimentPage[C: Config](PageFrame):
         return result
 
     def cites(self, *numbers: str) -> bool:
-        """Whether the step or example on show quotes one of these numbers."""
-        example = self._place.step if self._place else self._preset()
+        """Whether the lesson step or the example on the page quotes one of these numbers."""
+        example = self._lesson.step if self._lesson else self._preset()
         return (
             example is not None
             and example.config == self._run
             and bool(example.quoted & {*numbers})
         )
+
+    def show_contents(self, result: Result, first: Sequence[str] = ()) -> None:
+        """The result's charts and captions. `first` names charts to use as the main picture."""
+        items = registry.contents(result)
+        if first:
+            every = registry.all_charts(result)
+            self.show(**{name: every[name] for name in first})
+            items = dropwhile(lambda item: not isinstance(item, Section), items)
+        for item in takewhile(lambda item: item is not Section.OTHER_VIEWS, items):
+            match item:
+                case Row(charts, widths):
+                    self.show(widths, **{k: chart for k, chart in charts.items() if k not in first})
+                case Draggable(script, data, edits_config=True):
+                    components.sketch(script, data, self.config)
+                case Draggable(script, data):
+                    components.mount(script, data)
+                case Metrics(values):
+                    self.metrics(*values)
+                case Paragraph(text):
+                    self.prose.say(text)
+                case str():
+                    st.caption(item)
+                case Section.DETAILS:
+                    self.details()
+        self.details()
+
+    def show_result(self, first: Sequence[str] = ()) -> None:
+        """Fetches the result, and draws everything about it."""
+        with self.body:
+            result = self.result()
+            self.show_contents(result, first)
+            self.checks(result)
+            self.theory(result)
+            self.equations(result)
 
     def checks(self, result: Result) -> None:
         """The learner's own checks, beside the truth that it never saw."""

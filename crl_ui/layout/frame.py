@@ -1,4 +1,4 @@
-"""What any page draws on: its heading, charts and text, and their export."""
+"""What every page has: a heading, places for controls and charts, and the Share menu."""
 
 from collections.abc import Callable, Mapping, Sequence
 from time import time
@@ -17,9 +17,8 @@ from crl_ui.teaching.prose import Prose
 from crl_ui.teaching.theorems import draw_formula
 lazy from crl_core.plots.altair_theme import Chart
 
-Examples = tuple[
-    list[str], str | None, Callable[[str], None]
-]  # titles, the one on show, and how to open one
+# The titles, the title of the example on the page, and a function that opens one.
+type Examples = tuple[list[str], str | None, Callable[[str], None]]
 
 
 def _examples_menu(titles: list[str], current: str | None, choose: Callable[[str], None]) -> None:

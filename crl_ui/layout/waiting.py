@@ -10,7 +10,9 @@ import streamlit as st
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
 from crl_core.evaluation.result import Result, Tables
-from crl_core.experiments.base import Paused, experiment_for, refusal
+from crl_core.execution.cost import estimated_seconds
+from crl_core.execution.page_limits import refusal
+from crl_core.execution.slices import Paused, stopped_at
 from crl_core.plots.training import loss_curves
 from crl_ui.backend.errors import JobError, Refusal
 from crl_ui.backend.jobs import TICK, is_long
@@ -29,9 +31,7 @@ ASK_FIRST_SECONDS = 3
 def as_stopped[C: Config](config: C) -> C:
     """The config of the run on show, which is a shorter one if the visitor has stopped it."""
     step = st.query_params.get(STOPPED, "")
-    stopped: C = (
-        experiment_for(config).until(int(step)) if re.fullmatch("[0-9]{1,9}", step) else config
-    )
+    stopped: C = stopped_at(config, int(step)) if re.fullmatch("[0-9]{1,9}", step) else config
     return stopped
 
 
@@ -47,7 +47,7 @@ def fetch(config: Config, side: str = "") -> Result:
     known = jobs.peek(config)
     if (known is None or isinstance(known, Paused)) and not side and _needs_a_click(config):
         with slot.container():
-            seconds = experiment_for(config).seconds()
+            seconds = estimated_seconds(config)
             st.info(
                 f"This run takes roughly {seconds:.0f} seconds, so it waits until you are ready."
             )
@@ -79,7 +79,7 @@ def _approve() -> None:
 
 def _needs_a_click(config: Config) -> bool:
     """A link always runs. Only a costly change made with the controls waits."""
-    return experiment_for(config).seconds() > ASK_FIRST_SECONDS and memory().edited == config.job()
+    return estimated_seconds(config) > ASK_FIRST_SECONDS and memory().edited == config.job()
 
 
 def _fail(slot: Any, config: Config, error: JobError) -> NoReturn:
@@ -91,19 +91,14 @@ def _fail(slot: Any, config: Config, error: JobError) -> NoReturn:
             st.error(str(error))
             st.button("Try again", key="retry")
         elif own:
-            safe_text.notice(
-                "error",
-                "This world cannot run here.",
-                str(error),
-                code=True,
-            )
+            safe_text.notice("error", "This world cannot run here.", str(error), code=True)
         else:
             st.error(f"These settings cannot run. {error}")
     st.stop()
 
 
 class _Progress:
-    """Each update is also a point at which Streamlit can end a script that has been overtaken."""
+    """Draws the progress. Each update also lets Streamlit end the script if a newer one began."""
 
     def __init__(self, config: Config, slot: Any, began: float, *, stoppable: bool) -> None:
         self.config, self.slot, self.began, self.stoppable = config, slot, began, stoppable
@@ -119,7 +114,7 @@ class _Progress:
             self.parts = area.empty(), area.empty(), area.empty()
         bar, button, chart = self.parts
         if paused is None:
-            share = elapsed / (elapsed + max(experiment_for(self.config).seconds(), 1) / 2)
+            share = elapsed / (elapsed + max(estimated_seconds(self.config), 1) / 2)
             bar.progress(share, f"Computing: {elapsed:.0f} s")
             return
         bar.progress(min(paused.done, 1.0), f"{paused.doing}: {elapsed:.0f} s")

@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from crl_core.configs.shared import WorldConfig
+from crl_core.execution.page_limits import refusal
 from crl_core.experiments import world_drafts
-from crl_core.experiments.base import refusal
 from crl_core.plots.dag import true_graph
 from crl_ui.layout import safe_text
 from crl_ui.layout.draw import draw_equations, draw_figure

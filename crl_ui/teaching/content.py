@@ -10,8 +10,8 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from crl_core.configs.base import Config
+from crl_core.execution.page_limits import refusal
 from crl_core.experiments import home_diagram
-from crl_core.experiments.base import refusal
 from crl_ui.comparing.sweep_request import SweepRequest
 from crl_ui.comparing.sweep_values import as_text
 from crl_ui.page_list import EXPERIMENTS, HOME

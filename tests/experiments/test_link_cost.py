@@ -3,7 +3,7 @@
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.base import experiment_for
+from crl_core.execution.cost import estimated_seconds
 from crl_core.worlds.equations import parser
 from crl_core.worlds.equations.mechanisms import Mechanisms
 from crl_ui.comparing.sweep_request import SweepRequest
@@ -58,8 +58,8 @@ def test_a_link_is_read_and_sampled_once_however_many_runs_it_has(
     ids=lambda config: f"{config.page} {config.chosen()}",
 )
 def test_long_equations_add_to_the_guess_at_a_runs_time(config):
-    short, long = (experiment_for(config.changed(equations=text)) for text in (SHORT, LONG))
-    assert long.seconds() > short.seconds() + 0.03
+    short, long = (estimated_seconds(config.changed(equations=text)) for text in (SHORT, LONG))
+    assert long > short + 0.03
 
 
 def test_a_sweep_is_refused_for_the_cost_of_its_equations():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.base import refusal
+from crl_core.execution.page_limits import refusal
 from crl_core.experiments.supports.drawn import drawn_gap
 from crl_core.experiments.world_drafts import intervention
 from crl_core.worlds.drawn_support import SHAPES, painted, spelled

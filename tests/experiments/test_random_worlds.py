@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.base import refusal
+from crl_core.execution.page_limits import refusal
 from crl_core.experiments.world_drafts import draft, intervention
-from crl_core.plots.registry import charts
+from crl_core.plots.registry import all_charts
 from tests.random_settings import COUNT
 
 NOISES = [
@@ -120,7 +120,7 @@ def outcome(config):
     assert not re.search(r"\b(nan|inf)\b", result.verdict.text), result.verdict.text
     assert not np.isnan(list(result.numbers().values())).any(), result.numbers()
     result.tables()
-    charts(result)
+    all_charts(result)
     return result
 
 

@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl
 import pytest
 from streamlit.runtime.state.common import TESTING_KEY
 
-from crl_core.experiments.base import experiment_for, refusal
+from crl_core.execution.cost import estimated_seconds
+from crl_core.execution.page_limits import refusal
 from crl_ui.comparing.sweep_request import SweepRequest
 from crl_ui.layout import waiting
 from crl_ui.page_list import HOME
@@ -20,10 +21,10 @@ LONGEST_RUN, MOST_RUNS = 0.5, 50  # estimated seconds, and runs in a sweep
 @pytest.fixture(autouse=True)
 def no_long_jobs(monkeypatch):
     def refusal_of_a_run(config):
-        return refusal(config) or (experiment_for(config).seconds() > LONGEST_RUN and "Too slow.")
+        return refusal(config) or (estimated_seconds(config) > LONGEST_RUN and "Too slow.")
 
     def refusal_of_a_sweep(question, usual=SweepRequest.refusal):
-        is_long = len(question.runs) > MOST_RUNS or experiment_for(question.base).seconds() > 0.1
+        is_long = len(question.runs) > MOST_RUNS or estimated_seconds(question.base) > 0.1
         return usual(question) or (is_long and "Too slow.")
 
     monkeypatch.setattr(waiting, "refusal", refusal_of_a_run)

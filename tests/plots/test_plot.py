@@ -10,7 +10,7 @@ import plotly.io
 import pytest
 
 import crl_core as crl
-from crl_core.plots.registry import charts
+from crl_core.plots.registry import all_charts
 
 VIEWS = [
     *(crl.AdaptationConfig(view=view) for view in ("race", "fit", "gradients", "belief")),
@@ -39,8 +39,7 @@ def test_all_that_a_run_gives_can_be_printed_tabled_and_drawn(config, monkeypatc
         if thing is not None:
             assert len(repr(thing)) < 600
             assert valid(crl.plot(thing))
-    for part in charts(result):
-        assert all(valid(crl.plot(result, name)) for name in part)
+    assert all(valid(crl.plot(result, name)) for name in all_charts(result))
     tables = result.tables()
     assert dict(tables["summary"].to_numpy()) == pytest.approx(result.numbers())
     for table in tables.values():

@@ -11,8 +11,10 @@ import pytest
 
 from crl_core import AdaptationConfig, IdentifyConfig, run
 from crl_core.configs.base import Config
+from crl_core.execution.cost import seconds
+from crl_core.execution.slices import Paused
 from crl_core.execution.workers import WorkerPool, local_worker
-from crl_core.experiments.base import Experiment, Paused, serves
+from crl_core.experiments.base import Experiment, serves
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.sweep_runner import SweepRunner
@@ -51,10 +53,7 @@ class Toy(Config):
 class Play(Experiment):
     simulate = None
 
-    def seconds(self):
-        return 5 if self.config.seed >= 100 else 0
-
-    def start(self):
+    def run(self):
         seed = self.config.seed
         Toy.stand.ran.append(seed)
         if seed >= 100:
@@ -63,11 +62,16 @@ class Play(Experiment):
             raise RuntimeError("secret path")
         return toy_slices(2) if seed == 7 else bytes([seed]) * 1_000
 
-    def present(self, result):
+    def apply_display_settings(self, result):
         if self.config.seed == 50:
             Toy.stand.presenting.set()
             assert Toy.stand.gate.wait(30)
         return result
+
+
+@seconds.register
+def _(experiment: Play):
+    return 5 if experiment.config.seed >= 100 else 0
 
 
 def test_a_slow_presentation_holds_up_nobody_else(stand):

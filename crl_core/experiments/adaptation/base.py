@@ -1,4 +1,4 @@
-"""What the views share: a pair with A → B, before and after a change."""
+"""What the views of /adaptation share: a pair with A → B, before and after an intervention."""
 
 from collections.abc import Callable
 
@@ -51,7 +51,8 @@ class PairExperiment(Experiment[AdaptationConfig]):
     Any other learner gets rows from the first of those worlds, and is asked for the arrow.
     """
 
-    own, tasks = "tables", ("graph",)
+    default_learner = "tables"
+    tasks = ("graph",)
 
     def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
         return before_and_after(self.config, self.config.intervene, 1)
@@ -74,10 +75,10 @@ def too_many_cells(tables: int, categories: int, factor: str, limit: int) -> str
     return None
 
 
-def coin_tosses(wins: int, tosses: int) -> float:
-    """How often a fair coin gives a split at least this uneven.
+def sign_test(wins: int, tosses: int) -> float:
+    """The p-value of a sign test: how often a fair coin gives a split at least this uneven.
 
-    >>> round(coin_tosses(9, 10) * 2**10), coin_tosses(5, 10)
+    >>> round(sign_test(9, 10) * 2**10), sign_test(5, 10)
     (22, 1.0)
     """
     return min(1.0, 2 * float(bdtr(min(wins, tosses - wins), tosses, 0.5)))

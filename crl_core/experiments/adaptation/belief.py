@@ -29,11 +29,15 @@ from crl_core.worlds.pairs import count_pairs, spline_change, spline_pair
 from crl_core.worlds.world import Truth, World
 
 # The authors' settings.
-STEPS, BATCH, RATE, BELIEF_RATE = 2, 10, 0.1, 0.01
-LEANS, SETTLED = 0.7, 0.9  # beliefs in either direction
+STEPS = 2
+BATCH = 10
+RATE = 0.1
+BELIEF_RATE = 0.01
+# The beliefs in either direction from which the verdict says "leans to" and "settles on".
+LEANS = 0.7
+SETTLED = 0.9
 CONTINUOUS_ROWS = 200
 MAX_CELLS = 10**7  # episodes × categories²
-PAGE_CELLS = 3 * 10**7  # in all the seeds together
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -72,8 +76,10 @@ class BeliefResult(Result):
         if belief > 0.5:
             tone: Literal["good", "neutral"] = "good" if sure >= SETTLED else "neutral"
             return Verdict(tone, "causal", f"{text} A→B, the true direction.")
-        why = " The method assumes that changes fall on the cause." * (config.intervene != "cause")
-        return Verdict("bad", "anticausal", f"{text} B→A, the wrong direction.{why}")
+        text += " B→A, the wrong direction."
+        if config.intervene != "cause":
+            text += " The method assumes that changes fall on the cause."
+        return Verdict("bad", "anticausal", text)
 
 
 def before_and_after_table(rows: tuple[Array, Array]) -> pd.DataFrame:
@@ -90,13 +96,13 @@ def clearest(episodes: list[Array]) -> Array:
 @serves(AdaptationConfig, "belief")
 class BeliefExperiment(PairExperiment):
     @property
-    def _continuous(self) -> bool:
+    def is_continuous(self) -> bool:
         return self.config.pair == "continuous"
 
     def simulate(self, index: int = 0) -> tuple[Dataset, Truth]:
         """One of the worlds."""
         config, rng = self.config, random_stream(self.config.seed, index)
-        if self._continuous:
+        if self.is_continuous:
             world, change = World(spline_pair(rng)), partial(spline_change, config.intervene)
             return with_episodes(world, config.belief_episodes, CONTINUOUS_ROWS, rng, change)
         pair = random_pairs(config, 1, rng)
@@ -108,26 +114,14 @@ class BeliefExperiment(PairExperiment):
         return with_episodes(world, config.belief_episodes, STEPS * BATCH, rng, new_table)
 
     def conflict(self) -> str | None:
-        return self._too_many(self.config.belief_episodes, "", MAX_CELLS)
-
-    def overload(self) -> str | None:
-        return self._too_many(
-            self.config.belief_episodes * self.config.worlds, "seeds × ", PAGE_CELLS
-        )
-
-    def _too_many(self, tables: int, factor: str, limit: int) -> str | None:
-        if self._continuous:
+        if self.is_continuous:
             return None
-        return too_many_cells(tables, self.config.categories, factor, limit)
+        return too_many_cells(self.config.belief_episodes, self.config.categories, "", MAX_CELLS)
 
-    def seconds(self) -> float:
-        cells = 600 if self._continuous else 20 + self.config.categories**2
-        return self.config.belief_episodes * self.config.worlds * cells * 1e-7
-
-    def start(self) -> BeliefResult:
-        """Modules reset after each episode, so no likelihood depends on γ, and all come first."""
+    def run(self) -> BeliefResult:
+        """The modules reset after each episode, so all likelihoods can be computed before γ."""
         worlds, example = range(self.config.worlds), None
-        if self._continuous:
+        if self.is_continuous:
             first, truth = self.simulate()
             world, example = (
                 truth.world,
@@ -142,10 +136,10 @@ class BeliefExperiment(PairExperiment):
             world = World(random_pairs(self.config, 1, rng).equations())
             likelihoods = [self._online_tables(index) for index in worlds]
         beliefs = learn_beliefs(np.stack(likelihoods, axis=1), PAIR, BELIEF_RATE)[..., 0]
-        return BeliefResult(**self.about(world), beliefs=beliefs, example=example)
+        return BeliefResult(**self.common_fields(world), beliefs=beliefs, example=example)
 
     def _online_tables(self, index: int) -> Array:
-        """`(episodes, direction)`: what each model earns while it takes its few SGD steps."""
+        """`(episodes, direction)`: each model's log-likelihood while it adapts by SGD."""
         config, rng = self.config, random_stream(self.config.seed, index)
         pair = random_pairs(config, 1, rng).repeated(config.belief_episodes)
         models, after = TableModels(pair.joint), pair.changed(config.intervene, rng).joint

@@ -12,8 +12,8 @@ from crl_core.experiments.adaptation.base import (
     DIRECTIONS,
     PairExperiment,
     before_and_after,
-    coin_tosses,
     random_pairs,
+    sign_test,
 )
 from crl_core.experiments.base import serves
 from crl_core.learners.meta_transfer.factorisations import TableModels
@@ -60,7 +60,7 @@ class EqualFitResult(Result):
     @property
     def _hint(self) -> str:
         text = f"The cause has the lower entropy in {self.hinted} of {HINT_WORLDS} such worlds"
-        if coin_tosses(self.hinted, HINT_WORLDS) > 0.001:
+        if sign_test(self.hinted, HINT_WORLDS) > 0.001:
             return f"{text}, as often as by chance."
         return f"{text}: a hint that comes from how the tables are drawn."
 
@@ -70,10 +70,7 @@ class EqualFitExperiment(PairExperiment):
     def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
         return before_and_after(self.config, "none", 1)
 
-    def seconds(self) -> float:
-        return 0.1
-
-    def start(self) -> EqualFitResult:
+    def run(self) -> EqualFitResult:
         pair, rng = self.pairs()[0], random_stream(self.config.seed, 2)
         added = [count_pairs(pair.joint, size, rng)[0] for size in np.diff(SAMPLE_SIZES, prepend=0)]
         counts = np.cumsum(added, axis=0)
@@ -82,7 +79,7 @@ class EqualFitExperiment(PairExperiment):
         forward, backward = (models.marginal[:, :, None] * models.conditional)[..., shown]
         worlds = (random_pairs(self.config, 1, rng) for _ in range(HINT_WORLDS))
         return EqualFitResult(
-            **self.about(World(pair.equations())),
+            **self.common_fields(World(pair.equations())),
             log_likelihood=models.log_likelihood(models.batch(counts)) / SAMPLE_SIZES,
             hinted=int(
                 sum(entr(each.cause).sum() < entr(each.joint.sum(axis=1)).sum() for each in worlds)

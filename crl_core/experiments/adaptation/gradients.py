@@ -51,7 +51,7 @@ class GradientsResult(Result):
         lengths = dict(zip(MODULES, self.numbers().values(), strict=False))
         still = [module for module, length in lengths.items() if length < ZERO]
         *_, causal, anticausal = self.numbers().values()
-        rest = f" A→B has {causal:,} logits to move, and B→A {anticausal:,}." * bool(anticausal)
+        rest = f" A→B has {causal:,} logits to move, and B→A {anticausal:,}." if anticausal else ""
         return Verdict(
             "neutral",
             "zero_gradient",
@@ -65,10 +65,7 @@ class GradientsExperiment(PairExperiment):
     def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
         return before_and_after(self.config, self.config.intervene, WORLDS)
 
-    def seconds(self) -> float:
-        return 0.1
-
-    def start(self) -> GradientsResult:
+    def run(self) -> GradientsResult:
         before, after = self.pairs()
         models, rng = TableModels(before.joint), random_stream(self.config.seed, 2)
 
@@ -79,7 +76,7 @@ class GradientsExperiment(PairExperiment):
 
         sampled = [lengths(count_pairs(after.joint, size, rng)) for size in SAMPLE_SIZES]
         exact = [lengths(before_and_after(self.config, each, WORLDS)[1].joint) for each in TARGETS]
-        about = self.about(World(before.equations()))
+        about = self.common_fields(World(before.equations()))
         first = stacked_tables(TableModels(after.joint)) - stacked_tables(models)
         return GradientsResult(
             **about, first=first, exact=np.array(exact), sampled=np.array(sampled).T

@@ -14,7 +14,7 @@ from crl_core.experiments.adaptation.base import (
     DIRECTIONS,
     PairExperiment,
     before_and_after,
-    coin_tosses,
+    sign_test,
     stacked_tables,
     too_many_cells,
 )
@@ -27,7 +27,6 @@ from crl_core.worlds.world import World
 MAX_UPDATES = 10**10  # episodes × steps × categories²
 MAX_CURVE_POINTS = 5 * 10**7  # episodes × steps
 MAX_TABLE_CELLS = 10**7  # episodes × categories²
-PAGE_UPDATES = 10**8
 MAX_SIMULATED_ROWS = 10**6
 SNAPSHOTS = 24
 CHANCE = 0.05  # a share of wins counts if a fair coin gives it less often than this
@@ -54,7 +53,7 @@ class RaceResult(Result):
         """For the causal model, and for the anticausal one."""
         moved = (abs(self.snapshots[-1] - self.snapshots[0]) > 1e-12).any(axis=2)
         rows = moved.sum(axis=1)
-        if self.config.update == "modules":  # it restarts whole, or as one row if all are alike
+        if self.config.update == "modules":  # a module restarts whole; identical rows count once
             cut = np.ptp(self.snapshots[-1, :, 1:], axis=1).max(axis=1) < 1e-12
             rows = moved[:, 0] + moved[:, 1:].any(axis=1) * np.where(cut, 1, self.config.size)
         causal, anticausal = ((self.config.size - 1) * rows).tolist()
@@ -126,13 +125,12 @@ class RaceResult(Result):
             if worst.max() >= 0.01:
                 drift = (
                     f"the noise in the batches carries A→B up to {worst[0]:.2f} nats below it, "
-                    "and B→A up "
-                    f"to {worst[1]:.2f}.{advice(config, 'batch_size', lowered=('learning_rate',))}"
-                )
+                    f"and B→A up to {worst[1]:.2f}."
+                ) + advice(config, "batch_size", lowered=("learning_rate",))
             text = "**Nothing changed, so there is nothing to win.** Both start at the optimum, and"
             return Verdict("neutral", "no_change", f"{text} {drift}")
         wins = round(share * config.episodes / 100)
-        if coin_tosses(wins, config.episodes) > CHANCE:
+        if sign_test(wins, config.episodes) > CHANCE:
             text = f"A→B has the lower regret in {share:.0f}% of {episodes}, which could be chance."
             more = advice(config, "episodes")
             if (self.median_gaps[:, -1] > self.median_gaps[:, 0]).all():
@@ -171,8 +169,8 @@ class RaceResult(Result):
         numbers, gaps = self.numbers(), self.median_gaps
         if "gap_closed" not in numbers:
             return (
-                f"Both start {_figures(gaps[0, 0])} nats below the optimum; A→B ends "
-                f"{_figures(gaps[0, -1])} below it, and B→A {_figures(gaps[1, -1])}."
+                f"Both start {_rounded(gaps[0, 0])} nats below the optimum; A→B ends "
+                f"{_rounded(gaps[0, -1])} below it, and B→A {_rounded(gaps[1, -1])}."
             )
         causal, anticausal = (int(numbers[f"examples_{name}"]) for name in DIRECTIONS)
         closing = f"To close {numbers['gap_closed']:.0f}% of the gap,"
@@ -195,14 +193,14 @@ class RaceResult(Result):
             return f"{counts}. A module that starts afresh does not care how far off it was."
         return (
             f"{counts}. The squared distances to their new logits are "
-            f"{_figures(numbers['distance_causal'])} and "
-            f"{_figures(numbers['distance_anticausal'])}."
+            f"{_rounded(numbers['distance_causal'])} and "
+            f"{_rounded(numbers['distance_anticausal'])}."
         )
 
 
-def _figures(number: float) -> str:
+def _rounded(number: float) -> str:
     """
-    >>> _figures(1234.5), _figures(0.004321)
+    >>> _rounded(1234.5), _rounded(0.004321)
     ('1,234', '0.0043')
     """
     return f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
@@ -224,18 +222,7 @@ class RaceExperiment(PairExperiment):
             points, config.size, "steps × ", MAX_UPDATES
         )
 
-    def overload(self) -> str | None:
-        points = self.config.episodes * self.config.steps
-        return too_many_cells(points, self.config.size, "steps × ", PAGE_UPDATES)
-
-    def seconds(self) -> float:
-        return (
-            self.config.steps
-            * (1e-4 + self.config.episodes * self.config.size**2 * 5e-8)
-            * {"adam": 1.6, "modules": 3}.get(self.config.update, 1)
-        )
-
-    def start(self) -> RaceResult:
+    def run(self) -> RaceResult:
         config, (before, changed) = self.config, self.pairs()
         after, rng = changed.joint, random_stream(config.seed, 2)
         models, ideal = TableModels(before.joint), TableModels(after)
@@ -249,7 +236,7 @@ class RaceExperiment(PairExperiment):
                 snapshots.append(stacked_tables(models))
             update(models.batch(count_pairs(after, config.batch_size, rng)))
         return RaceResult(
-            **self.about(World(before.equations())),
+            **self.common_fields(World(before.equations())),
             changed=before.differs_from(changed),
             causal=curves[0],
             anticausal=curves[1],
@@ -270,10 +257,30 @@ def adaptation_curves(
     learning_rate: float = 1.0,
     seed: int = 0,
 ) -> RaceResult:
-    """Start both models at the true joint, change the world, and let them adapt by SGD.
+    """Race the causal factorisation P(A) P(B|A) against the anticausal one, P(B) P(A|B).
 
-    `intervene` is `"cause"` (a new P(A)), `"effect"` (B redrawn, independent of A), `"mechanism"`
-    (a new P(B|A)) or `"none"`. Each episode has its own world. Both models see the same batches.
+    This is the experiment of Bengio et al. 2019, in a world where A causes B. Both models start
+    at the true distribution. After an intervention they adapt by SGD, on the same batches.
+
+    Args:
+        categories: How many values A and B each have.
+        intervene: `"cause"` for a new P(A), `"mechanism"` for a new P(B|A), `"effect"` to draw B
+            independently of A, or `"none"`.
+        episodes: How many races to run. Each has its own random world.
+        steps: How many updates each model makes.
+        batch_size: The examples in each update.
+        learning_rate: The step size of SGD.
+        seed: The same seed gives the same races.
+
+    Returns:
+        A Result. Its `.causal` and `.anticausal` have shape `(episodes, steps)`, and hold each
+        model's expected log-likelihood before each update. `.optimum` is the best possible.
+
+    Example:
+        >>> import crl_core as crl
+        >>> race = crl.adaptation_curves(steps=50)
+        >>> bool(race.causal[:, -1].mean() > race.anticausal[:, -1].mean())
+        True
     """
     config = AdaptationConfig(
         categories=categories,
@@ -284,6 +291,6 @@ def adaptation_curves(
         learning_rate=learning_rate,
         seed=seed,
     )
-    race = runnable(config).start()
+    race = runnable(config).run()
     assert isinstance(race, RaceResult)
     return race

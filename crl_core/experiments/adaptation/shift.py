@@ -1,4 +1,4 @@
-"""One change, made by hand, as each of the four modules sees it."""
+"""The view “Change it yourself”: how one intervention changes each of the four modules."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.worlds.pairs import SIZE
 from crl_core.worlds.world import World
 
-STILL = 1e-9
+STILL = 1e-9  # a probability that moves less than this has not changed
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -45,23 +45,19 @@ class ShiftResult(Result):
             )
         changed = [part.any() for model in self.moved for part in (model[:1], model[1:])]
         still = [module for module, moved in zip(MODULES, changed, strict=True) if not moved]
-        rest = (
-            f"Only {joined(still)} stays as it was."
-            if len(still) == 1
-            else f"{joined(still)} stay as they were."
-            if still
-            else "No module stays as it was."
-        )
+        if len(still) == 1:
+            rest = f"Only {still[0]} stays as it was."
+        elif still:
+            rest = f"{joined(still)} stay as they were."
+        else:
+            rest = "No module stays as it was."
         text = f"**{causal} numbers have moved for A→B, and {anticausal} for B→A.** {rest}"
         return Verdict("good" if causal < anticausal else "neutral", "moved", text)
 
 
 @serves(AdaptationConfig, "bayes")
 class ShiftExperiment(PairExperiment):
-    def seconds(self) -> float:
-        return 0.01
-
-    def start(self) -> ShiftResult:
+    def run(self) -> ShiftResult:
         before, after = self.pairs()
         old, new = (stacked_tables(TableModels(pair.joint)) for pair in (before, after))
-        return ShiftResult(**self.about(World(before.equations())), before=old, after=new)
+        return ShiftResult(**self.common_fields(World(before.equations())), before=old, after=new)

@@ -16,11 +16,10 @@ from crl_core.evaluation.result import Result, Tables, Verdict
 from crl_core.experiments import seeds
 from crl_core.experiments.base import serves
 from crl_core.experiments.graph.result import GraphResult
-from crl_core.experiments.own_world import WorldExperiment
+from crl_core.experiments.world_sources import BuiltInWorld, TypedWorld, WorldExperiment
 from crl_core.learners.catalogue import Hints, labels
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.reading import read
-from crl_core.learners.graphs.search.structure import EXACT_NODES
 from crl_core.learners.meta_transfer import independent_edges
 from crl_core.learners.meta_transfer.regret import exact_gradient, sampled_gradient
 from crl_core.worlds.equations.equation import Equation
@@ -34,9 +33,8 @@ from crl_core.worlds.random_graphs import (
 from crl_core.worlds.world import Truth, World
 
 SAMPLE_COUNTS = 2 ** np.arange(11)
-KIND_COSTS = {"categorical": 1.0, "gaussian": 2.2, "curved": 3.5}
-PAGE_SECONDS = 12
-REPEATS, ESTIMATOR_EPISODES = 200, 10
+REPEATS = 200  # estimates of the gradient, from which its bias and variance are measured
+ESTIMATOR_EPISODES = 10
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -71,52 +69,45 @@ class EstimatorResult(Result):
         )
 
 
-class _OnGraph(WorldExperiment[GraphConfig]):
-    most_variables, decodes = 15, False
+class RandomGraphExperiment(WorldExperiment[GraphConfig]):
+    """What both views share: observed variables on a graph, and episodes of change."""
+
+    has_decoder = False
+
+    def built_in_world(self) -> BuiltInWorld:
+        return BuiltInWorld(self.config, self.config.dim, lambda _: self.world)
 
     def conflict(self) -> str | None:
         config = self.config
         if reason := super().conflict():
             return reason
         try:
-            parents = self._true_graph().sum(axis=0).max() + config.hidden
+            parents = self.true_graph().sum(axis=0).max() + config.hidden
         except ValueError as error:
             return f"Check “Edges”: {error}."
         if not config.own and config.kind == "categorical" and parents > MAX_TABLE_PARENTS:
             return (
                 f"A variable has up to {parents} parents, and a table takes {MAX_TABLE_PARENTS}. "
-                "Choose "
-                "fewer variables, another graph, or other mechanisms."
+                "Choose fewer variables, another graph, or other mechanisms."
             )
-        if self.own == "slides" and config.dim > independent_edges.MAX_VARIABLES:
+        if self.default_learner == "slides" and config.dim > independent_edges.MAX_VARIABLES:
             return (
                 "The slides' method tries every set of parents, so it takes "
                 f"{independent_edges.MAX_VARIABLES} variables at most."
             )
-        return seeds.too_many_values(self._rows, config.dim)
+        return seeds.too_many_values(self.total_rows, config.dim)
 
     @property
-    def _rows(self) -> int:
+    def total_rows(self) -> int:
         config = self.config
         return config.rows + (
             len(config.own_lines) * config.rows or config.episodes * config.episode_rows
         )
 
-    def overload(self) -> str | None:
-        if reason := super().overload():
-            return reason
-        if not self.conflict() and (seconds := self.seconds()) > PAGE_SECONDS:
-            return (
-                f"They would take roughly {seconds:.0f} seconds, and a shared server allows "
-                f"{PAGE_SECONDS}. Choose fewer variables, or run it in Python with the code under "
-                "“Share”."
-            )
-        return None
-
-    def _true_graph(self) -> Array:
+    def true_graph(self) -> Array:
         config = self.config
-        if config.own:
-            return self.survey.world.adjacency
+        if isinstance(self.source, TypedWorld):
+            return self.source.sample.world.adjacency
         if config.graph == "custom":
             return parse_edges(config.edges, config.dim)
         return named_graph(config.graph, config.dim, random_stream(config.seed, 0))
@@ -128,9 +119,9 @@ class _OnGraph(WorldExperiment[GraphConfig]):
     def _changing_world(self, rng: Rng) -> tuple[World, Callable[..., list[Equation]]]:
         """The world, and what draws a random change to it."""
         config, names = self.config, ascii_uppercase[: self.config.variables]
-        if config.own:
-            return self.survey.world, self.survey.random_change
-        graph, every = self._true_graph(), [*names]
+        if isinstance(self.source, TypedWorld):
+            return self.source.sample.world, self.source.sample.random_change
+        graph, every = self.true_graph(), [*names]
         if config.hidden:
             graph = with_hidden_cause(graph, random_stream(config.seed, 3))
             every.append("_hidden")
@@ -140,8 +131,8 @@ class _OnGraph(WorldExperiment[GraphConfig]):
     def _simulate(self, count: int, rng: Rng) -> tuple[Dataset, Truth]:
         config, (world, change) = self.config, self._changing_world(rng)
         conditions = {
-            f"intervention {number}": seeds.draw(world, config.rows, rng, own.text)
-            for number, own in enumerate(self.own_changes, 1)
+            f"intervention {number}": seeds.draw(world, config.rows, rng, typed)
+            for number, typed in enumerate(self.interventions(), 1)
         } or seeds.episodes(
             world, count, config.episode_rows, rng, partial(change, count=config.changes)
         )
@@ -149,17 +140,17 @@ class _OnGraph(WorldExperiment[GraphConfig]):
             seeds.draw(world, config.rows, random_stream(config.seed, 2)), conditions
         )
 
-    def about(self, world: World) -> dict[str, Any]:
-        return super().about(world) | {"interventions": [own.text for own in self.own_changes]}
+    def common_fields(self, world: World) -> dict[str, Any]:
+        return super().common_fields(world) | {"interventions": self.interventions()}
 
 
 @serves(GraphConfig, "learn")
-class GraphExperiment(_OnGraph):
+class GraphExperiment(RandomGraphExperiment):
     tasks = ("graph",)
 
     def __init__(self, config: GraphConfig) -> None:
         super().__init__(config)
-        self.own = config.method
+        self.default_learner = config.method
 
     def simulate(self) -> tuple[Dataset, Truth]:
         return self._simulate(self.config.episodes, random_stream(self.config.seed, 1))
@@ -167,43 +158,22 @@ class GraphExperiment(_OnGraph):
     def hints(self) -> Hints:
         return {"samples": self.config.samples, "seed": self.config.seed, "history": True}
 
-    def owning(self, name: str) -> GraphConfig | None:
+    def config_for_learner(self, name: str) -> GraphConfig | None:
         return self.config.changed(method=name) if name in labels("graph") else None
 
-    def seconds(self) -> float:
-        samples = len(self.config.own_lines) or self.config.episodes
-        return self._search_seconds() + self.equation_seconds(self._rows, samples)
-
-    def _search_seconds(self) -> float:
-        config, parents = self.config, self._true_graph().sum(axis=0)
-        nodes, cost = config.dim, KIND_COSTS["curved" if config.own else config.kind]
-        each = (0.6 + self._rows / 55_000) * cost
-        if self.own == "slides":
-            return 0.03 + each * (0.2 + 2.0**nodes / 1_000)
-        if nodes <= EXACT_NODES:
-            return each * nodes * 2.0**nodes / 800
-        crowding = (parents.mean() / 1.3) ** 2.5 + (parents.max() / 6) ** 3
-        return float(0.08 * nodes * each * max(1, 0.8 + crowding / cost))
-
-    def start(self) -> Result:
-        found = self.run_with(self.own)
+    def run(self) -> Result:
+        found = self.run_with(self.default_learner)
         return GraphResult(**vars(found)) if isinstance(found.model, GraphModel) else found
 
 
 @serves(GraphConfig, "estimator")
-class EstimatorExperiment(_OnGraph):
-    own = "slides"
+class EstimatorExperiment(RandomGraphExperiment):
+    default_learner = "slides"
 
     def simulate(self) -> tuple[Dataset, Truth]:
         return self._simulate(ESTIMATOR_EPISODES, random_stream(self.config.seed, 1))
 
-    def seconds(self) -> float:
-        config = self.config
-        rows = config.rows + ESTIMATOR_EPISODES * config.episode_rows
-        data = self.equation_seconds(rows, ESTIMATOR_EPISODES)
-        return data + 0.004 * config.dim * 2.0 ** (config.dim - 1)
-
-    def start(self) -> EstimatorResult:
+    def run(self) -> EstimatorResult:
         rng, nodes = random_stream(self.config.seed, 1), self.config.dim
         data, truth = self._simulate(ESTIMATOR_EPISODES, rng)
         likelihoods, present = (
@@ -221,7 +191,7 @@ class EstimatorExperiment(_OnGraph):
             bias.append(np.sqrt(max(squared_bias, 0)))
             spread.append(np.sqrt(variance))
         return EstimatorResult(
-            **self.about(truth.world),
+            **self.common_fields(truth.world),
             bias=np.array(bias),
             spread=np.array(spread),
             exact_size=float(np.sqrt((exact**2).mean())),

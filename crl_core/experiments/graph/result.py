@@ -58,7 +58,8 @@ class GraphResult(GraphRecovery):
         if wrong:
             first = min(seen for seen in self.distances if seen > wrong[-1])
             since = f"at every checkpoint from episode {first} on"
-            since += f"; before any change it was {self.distances[0]}" * bool(self.distances[0])
+            if self.distances[0]:
+                since += f"; before any change it was {self.distances[0]}"
         return Verdict("good", "exact", f"**{head}**, {since}.{self._tested()}")
 
     def _wrong(self) -> Verdict:
@@ -69,13 +70,12 @@ class GraphResult(GraphRecovery):
                 "With K = 1 the likelihood cancels out of the gradient, so the beliefs only drift."
             )
             return Verdict("bad", "one_sample", f"{head} {text}{advice(config, 'samples')}")
-        if numbers["two_way_edges"]:
+        if two_way := numbers["two_way_edges"]:
             return Verdict(
                 "bad",
                 "two_way_edges",
-                f"{head} Edges run both ways for "
-                f"{counted(int(numbers['two_way_edges']), 'pair')}. A "
-                "child helps to predict its parent, and nothing in this method forbids a cycle.",
+                f"{head} Edges run both ways for {counted(int(two_way), 'pair')}. A child helps to "
+                "predict its parent, and nothing in this method forbids a cycle.",
             )
         kinds = "; ".join(f"{kind} {self._listed(each)}" for kind, each in self.mistakes.items())
         text = f"{head} It has {kinds}.{self._tested()}"
@@ -84,7 +84,7 @@ class GraphResult(GraphRecovery):
         return Verdict("bad", "wrong", text + self._advice())
 
     def _tested(self) -> str:
-        """What the changes confirmed and refuted, against the truth."""
+        """What the interventions confirmed and refuted, against the truth."""
         if self.statuses is None:
             return ""
         confirmed, hidden = self.statuses
@@ -111,7 +111,7 @@ class GraphResult(GraphRecovery):
 
     def _advice(self) -> str:
         *earlier, last = self.distances.values()
-        more = ("episodes",) * (last <= min(earlier))  # unless fewer did better
+        more = ["episodes"] if last <= min(earlier) else []  # unless fewer did better
         return advice(self.config, *more, "episode_rows", "rows", lowered=("changes",))
 
     def _arrow(self, i: int, j: int, link: str = "→") -> str:

@@ -1,7 +1,7 @@
-"""How affine the code stays when the learned decoder does not quite fit: a sweep, in slices."""
+"""How affine the code stays when the learned decoder does not quite fit."""
 
 from dataclasses import dataclass
-from functools import partial
+from itertools import product
 
 import pandas as pd
 
@@ -10,18 +10,17 @@ from crl_core.data.dataset import Dataset
 from crl_core.evaluation.latent_recovery import LatentRecovery
 from crl_core.evaluation.result import Result, Tables, Verdict
 from crl_core.evaluation.scores import nonlinear_size
-from crl_core.experiments.base import Paused, serves
+from crl_core.experiments.base import serves
 from crl_core.experiments.identify.experiment import IdentifyExperiment
-from crl_core.experiments.own_world import WorldExperiment
+from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.model import LatentModel
 from crl_core.worlds.world import Truth, World
-lazy from crl_core.execution.sweep import Row, plan
 
-PAGE_LATENTS = 4
 DEGREES = [1, 2, 3, 4]
 ROUNDING = 1e-5  # nonlinear terms below this are no more than the optimiser's tolerance
 SIZES = [0.25, 0.5, 1.0, 2.0, 4.0]
+GRID = list(product(DEGREES, SIZES))  # one model is trained for each
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -73,7 +72,7 @@ def _stage_one(data: Dataset, latent_dim: int, degree: int, seed: int) -> Latent
 
 @serves(IdentifyConfig, "approximation")
 class ApproximationExperiment(WorldExperiment[IdentifyConfig]):
-    own = "fast"
+    default_learner = "fast"
 
     @property
     def _one_run(self) -> IdentifyConfig:
@@ -81,12 +80,15 @@ class ApproximationExperiment(WorldExperiment[IdentifyConfig]):
             view="recover", interventions=0, decoder=self.config.decoder
         )
 
+    def built_in_world(self) -> BuiltInWorld:
+        return IdentifyExperiment(self._one_run).built_in_world()
+
     @property
     def world(self) -> World:
         return IdentifyExperiment(self._one_run).world
 
     @property
-    def _costliest(self) -> IdentifyExperiment:
+    def costliest(self) -> IdentifyExperiment:
         return IdentifyExperiment(self._one_run.changed(learned_degree=DEGREES[-1]))
 
     def simulate(self) -> tuple[Dataset, Truth]:
@@ -96,34 +98,18 @@ class ApproximationExperiment(WorldExperiment[IdentifyConfig]):
     def conflict(self) -> str | None:
         if self.config.degree > DEGREES[-1]:
             return f"This view tries degrees up to {DEGREES[-1]}. Lower the degree."
-        return self._costliest.conflict()
+        return self.costliest.conflict()
 
-    def overload(self) -> str | None:
-        if self.config.dim > PAGE_LATENTS:
-            return (
-                f"This view trains {len(DEGREES) * len(SIZES)} models, so its limit is "
-                f"{PAGE_LATENTS} latents. Lower the number of latents."
-            )
-        return self._costliest.overload()
+    def run(self) -> ApproximationResult:
+        return self.summarise([self.measure(degree, size) for degree, size in GRID])
 
-    def seconds(self) -> float:
-        config = self.config
-        exact = config.decoder == "polynomial" and not config.noise  # which converges at once
-        fit = (2.5 if exact else 3.0 * config.dim) + config.rows * config.observation_dim * 1e-6
-        return fit + len(DEGREES) * len(SIZES) * self.equation_seconds(config.rows, 1)
-
-    def start(self) -> Result | Paused:
-        return self._next([])
-
-    def _next(self, done: list[Row]) -> Result | Paused:
-        vary = {"learned_degree": DEGREES, "support_size": SIZES}
-        trials = plan(self._one_run, vary, learners=_stage_one)  # type: ignore[arg-type]
-        found = (trial := trials[len(done)]).result()
+    def measure(self, learned_degree: int, support_size: float) -> dict[str, float]:
+        """Trains one autoencoder, and measures how far its code is from affine."""
+        settings = {"learned_degree": learned_degree, "support_size": support_size}
+        found = IdentifyExperiment(self._one_run.changed(**settings)).run_with(_stage_one)
         assert isinstance(found, LatentRecovery)
         nonlinear = nonlinear_size(found.test.codes, found.test.latents)
-        done = [*done, trial.settings | {"r2": found.r2, "nonlinear": nonlinear}]
-        if len(done) < len(trials):
-            doing = f"Model {len(done) + 1} of {len(trials)}"
-            return Paused(doing, len(done) / len(trials), partial(self._next, done))
-        runs = pd.DataFrame(done).drop(columns="seed")
-        return ApproximationResult(**self.about(self.world), runs=runs)
+        return settings | {"r2": found.r2, "nonlinear": nonlinear}
+
+    def summarise(self, measured: list[dict[str, float]]) -> ApproximationResult:
+        return ApproximationResult(**self.common_fields(self.world), runs=pd.DataFrame(measured))

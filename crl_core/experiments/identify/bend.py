@@ -15,22 +15,17 @@ from crl_core.experiments.base import Experiment, serves
 from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds.world import Truth, World
 
-ROWS, SIDE = 200, 13
-EXACT = 1e-9
+ROWS = 200
+SIDE = 13  # points along each side of the grid
+EXACT = 1e-9  # an unexplained share of the variance that is only rounding
 GRID = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j].reshape(2, -1).T
 
 
 def bent(z: Array, bend: float, turn: float, stretch: float) -> Array:
     """`turn` is in degrees."""
     cos, sin = np.cos(np.radians(turn)), np.sin(np.radians(turn))
-    bent = np.column_stack([stretch * z[:, 0], z[:, 1] + bend * z[:, 0] ** 2])
-    return np.asarray(
-        bent
-        @ [
-            [cos, sin],
-            [-sin, cos],
-        ]
-    )
+    curved = np.column_stack([stretch * z[:, 0], z[:, 1] + bend * z[:, 0] ** 2])
+    return np.asarray(curved @ [[cos, sin], [-sin, cos]])
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -101,13 +96,10 @@ class BendExperiment(Experiment[IdentifyConfig]):
             self.world.draw(ROWS, random_stream(self.config.seed, seeds.TRAIN)), {}
         )
 
-    def seconds(self) -> float:
-        return 0.01
-
-    def start(self) -> BendResult:
+    def run(self) -> BendResult:
         decoder, latents = self.world.decoder, self.simulate()[1].latents
         assert isinstance(decoder, Polynomial)
-        # The view leans towards the columns that a bend spoils most, or it could hide the failure.
+        # Project onto the directions that a bend spoils most, or the picture could hide the error.
         x, code = decoder(GRID), bent(GRID, 1, 0, 1)
         spoilt = np.linalg.svd(
             x - Polynomial.fit(code, x, self.config.degree)(code), full_matrices=False
@@ -117,4 +109,6 @@ class BendExperiment(Experiment[IdentifyConfig]):
             0.25 * flat / GRID.std()
             + spoilt * np.sign((spoilt * flat).sum(axis=0)) / x.std(axis=0).mean() * 0.16
         )
-        return BendResult(**self.about(self.world), decoder=decoder, latents=latents, plane=plane)
+        return BendResult(
+            **self.common_fields(self.world), decoder=decoder, latents=latents, plane=plane
+        )

@@ -1,7 +1,6 @@
 """Recover the latents behind a polynomial decoder, with interventions or from their supports."""
 
-from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from crl_core.configs.identify import IdentifyConfig
@@ -12,25 +11,21 @@ from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, Sample
 from crl_core.evaluation.result import Result
 from crl_core.evaluation.scores import affine_r2
 from crl_core.experiments import seeds
-from crl_core.experiments.base import Paused, experiment_for, serves
+from crl_core.experiments.base import serves
 from crl_core.experiments.identify.result import IdentifyResult
-from crl_core.experiments.own_world import DECODER_SPREAD, WorldExperiment
+from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment, scm_world
 from crl_core.learners.catalogue import Hints, labels
-from crl_core.learners.latents import learn
 from crl_core.learners.latents.alignment.support_checks import largest_gap
 from crl_core.learners.latents.autoencoder.polynomial import rows_needed
-from crl_core.learners.latents.methods import METHODS, Trainer
-from crl_core.learners.latents.stage_one import Cleaned, unaligned
-from crl_core.learners.latents.stage_two import ROWS, aligned
+from crl_core.learners.latents.learn import LatentLearner
+from crl_core.learners.latents.methods import METHODS
+from crl_core.learners.latents.model import LatentModel
 from crl_core.polynomials import monomial_count
 from crl_core.worlds.decoders import DECODER_TYPES
 from crl_core.worlds.scm import SCM_TYPES
 from crl_core.worlds.world import MAX_MONOMIALS, Draw, Truth, World
 
-PAGE_MONOMIALS = 286
 TEST_ROWS = 1_500
-SPREAD = 0.5  # that a perfect intervention leaves
-SLICE_ROWS = 30_000  # about half a second of the paper's recipe
 
 
 def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
@@ -44,234 +39,161 @@ def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
 
 @serves(IdentifyConfig, "recover")
 class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
-    tasks, most_variables = ("latents",), 10
+    tasks = ("latents",)
 
     def __init__(self, config: IdentifyConfig) -> None:
         super().__init__(config)
-        self.own = config.method
-        # None for a learner that has no two stages to show, such as PCA.
-        self.method = METHODS.get(config.method)
+        self.default_learner = config.method
+        self.method = METHODS.get(config.method)  # None for a baseline, such as PCA
 
-    def simulate(self) -> tuple[Dataset, Truth]:
-        config, conditions = self.config, {}
-        for target, change in enumerate(self._interventions):
-            conditions[f"intervention {target + 1}"] = seeds.draw(
-                self.world,
-                self._condition_rows,
-                random_stream(config.seed, seeds.INTERVENED, target),
-                change,
-            )
-        return self.world.bundle(self._baseline, conditions)
+    def built_in_world(self) -> BuiltInWorld:
+        return scm_world(self.config, self.config.dim, SCM_TYPES[self.config.scm])
 
-    @property
-    def _spreads(self) -> bool:
-        return self.config.align == "perfect" and self.method is not None
-
-    @property
-    def _condition_rows(self) -> int:
-        return self.config.rows // (1 if self._spreads else self.config.dim)
-
-    @property
-    def _interventions(self) -> list[str]:
-        own = [change.text for change in self.own_changes]
-        return (own or self.usual_interventions())[: len(self.config.intervened)]
-
-    def usual_interventions(self) -> list[str]:
-        return [*map(self._intervention, self.world.names)][: len(self.config.intervened)]
-
-    def _intervention(self, name: str) -> str:
-        if self.config.own:
-            kind = ("soft" if self.config.soft else "perfect") if self._spreads else "do"
-            return self.survey.intervention(kind, name, self.config.do_value)
-        value, size = self.config.do_value * self.config.support_size, self.config.support_size
-        if not self._spreads:
-            return f"{name} = {value}"
-        return (
-            f"{name} = {name} + {value}"
-            if self.config.soft
-            else f"{name} = normal({value}, {SPREAD * size})"
+    @cached_property
+    def world(self) -> World:
+        config = self.config
+        rng = random_stream(config.seed, seeds.DECODER)
+        decoder = DECODER_TYPES[config.decoder].build(
+            config.dim, config.degree, config.observation_dim, rng
+        )
+        return self.source.world(
+            config.support_size, decoder=decoder, noise=config.noise, seed=config.seed
         )
 
-    def about(self, world: World) -> dict[str, Any]:
-        return super().about(world) | {"interventions": self._interventions}
+    def usual_interventions(self) -> list[str]:
+        config, kind = self.config, "do"
+        if self._leaves_a_spread:
+            kind = "soft" if config.soft else "perfect"
+        return [
+            self.source.intervention(kind, name, config.do_value, config.support_size)
+            for name in self.world.names[: len(config.intervened)]
+        ]
+
+    def interventions(self) -> list[str]:
+        return super().interventions()[: len(self.config.intervened)]
+
+    def simulate(self) -> tuple[Dataset, Truth]:
+        conditions = {}
+        for index, intervention in enumerate(self.interventions()):
+            rng = random_stream(self.config.seed, seeds.INTERVENED, index)
+            rows = seeds.draw(self.world, self._condition_rows, rng, intervention)
+            conditions[f"intervention {index + 1}"] = rows
+        return self.world.bundle(self._baseline, conditions)
 
     def held_out(self, world: World) -> Draw:
         return seeds.draw(world, TEST_ROWS, random_stream(self.config.seed, seeds.TEST, 0))
 
     def hints(self) -> Hints:
         config = self.config
-        sizes = {"latent_dim": config.dim, "degree": config.learned_degree}
-        return sizes | {"align": config.align, "seed": config.seed}
+        return {
+            "latent_dim": config.dim,
+            "degree": config.learned_degree,
+            "align": config.align,
+            "seed": config.seed,
+        }
 
-    def owning(self, name: str) -> IdentifyConfig | None:
-        # Not `changed`: the rows would follow the method, and learners must share their data.
-        return (
-            self.config.model_copy(update={"method": name}) if name in labels("latents") else None
-        )
+    def learner(self) -> LatentLearner:
+        """The learner behind `learn_latents`."""
+        return LatentLearner(**self.hints(), method=self.config.method, epochs=self.config.epochs)
 
-    def conflict(self) -> str | None:
-        config, dim = self.config, self.config.dim
-        if reason := super().conflict():
-            return reason
-        if config.observation_dim < dim:
-            return (
-                f"{config.observation_dim} observed columns cannot hold {dim} latents. Raise the "
-                "observation dimension."
-            )
-        return seeds.too_many_values(self._rows, config.observation_dim) or too_many_monomials(
-            dim, config.degree, MAX_MONOMIALS
-        )
-
-    def overload(self) -> str | None:
-        config, dim = self.config, self.config.dim
-        degree = max(config.degree, config.learned_degree)
-        if reason := super().overload() or too_many_monomials(dim, degree, PAGE_MONOMIALS):
-            return reason
-        return self._too_few_rows() if self.method else None
-
-    @property
-    def _rows(self) -> int:
-        return self.config.rows + self._condition_rows * (
-            len(self.config.own_lines) or self.config.dim
-        )
-
-    def _too_few_rows(self) -> str | None:
-        needed = rows_needed(self.config.dim, self.config.learned_degree)
-        if self.config.rows < needed:
-            return f"This decoder needs at least {needed} rows. Raise the number of rows."
-        return None
-
-    def seconds(self) -> float:
-        config, data = self.config, self._rows * self.config.observation_dim * 2.5e-8
-        data += self.equation_seconds(self._rows, config.dim, supports=config.align == "support")
+    def run(self) -> Result:
         if not self.method:
-            return 0.1 + data
-        terms = monomial_count(config.dim, config.learned_degree)
-        fit = 0.02 + 3e-5 * terms**2
-        exact = config.decoder == "polynomial" and config.learned_degree == config.degree
-        if not exact or config.noise or config.observation_dim < terms - 1:
-            fit = 1.3 * fit + 0.01 * min(terms, 50)
-        if self.method.in_epochs:
-            fit = 3 + min(config.epochs, 60) * config.rows * 2e-5
-        return (
-            fit
-            + data
-            + {"support": 0.04, "perfect": 0.03}.get(config.align, 0) * config.dim
-            + 5e-4 * len(config.own_lines) ** 2
-        )
-
-    def start(self) -> Result | Paused:
-        if not self.method:
-            return self.run_with(self.own)
-        if reason := self._too_few_rows():
+            return self.run_with(self.default_learner)
+        if reason := self.too_few_rows():
             raise ValueError(reason)
-        return self.train(None)
+        (data, truth), learner = self.simulate(), self.learner()
+        return self.score(learner, learner.fit(data), data, truth)
 
-    def present(self, result: Result) -> Result:
-        result = super().present(result)
+    def score(
+        self, learner: LatentLearner, model: LatentModel, data: Dataset, truth: Truth
+    ) -> IdentifyResult:
+        held_out = self.held_out(self.world)
+        test = Sample(held_out.latents, model.white(held_out.observed))
+        by_support = self.config.align == "support"
+        if by_support:
+            earlier = [Alignment.as_given(test, None)]
+        else:  # so that the slider of interventions needs no new run
+            fewer = (learner.aligned(model, count) for count in range(len(data.conditions)))
+            earlier = [Alignment.of(test, each) for each in fewer]
+        after = Alignment.of(test, model)
+        intervened = {
+            name: Sample(truth.conditions[name][:SHOWN_ROWS].copy(), model.white(x[:SHOWN_ROWS]))
+            for name, x in data.conditions.items()
+        }
+        ratio = gap = None
+        if by_support:
+            ratio = box_ratio(model.encode(data.baseline), truth.latents)
+            gap = largest_gap(model.seen[0].codes @ model.axes.unmixing.T)
+        assert learner.trainer
+        return IdentifyResult(
+            **self.common_fields(self.world),
+            model=model,
+            names=truth.names,
+            true_graph=truth.adjacency,
+            test=test,
+            intervened=intervened,
+            targets=truth.targets,
+            r2=affine_r2(test.codes, test.latents),
+            after=after,
+            codes=self.config.dim,
+            training=model.training,
+            by_count=[*earlier, after],
+            traits=self.source.traits(supports=by_support),
+            changes=[self.source.effect(each) for each in self.interventions()],
+            epochs_ran_out=not learner.trainer.finished,
+            box_ratio=ratio,
+            support_gap=gap,
+        )
+
+    def apply_display_settings(self, result: Result) -> Result:
+        result = super().apply_display_settings(result)
         if isinstance(result, IdentifyResult) and self.config.align != "support":
             return result.with_interventions(len(self.config.intervened))
         return result
 
-    @cached_property
-    def world(self) -> World:
-        config, dim, seed = self.config, self.config.dim, self.config.seed
-        graph, mixing = random_stream(seed, seeds.GRAPH), random_stream(seed, seeds.DECODER)
-        return World(
-            config.equations
-            if config.own
-            else SCM_TYPES[config.scm].equations(dim, graph, config.support_size),
-            spread=DECODER_SPREAD * config.support_size if config.own else None,
-            decoder=DECODER_TYPES[config.decoder].build(
-                dim, config.degree, config.observation_dim, mixing
-            ),
-            noise=config.noise,
-            seed=seed,
-        )
+    def common_fields(self, world: World) -> dict[str, Any]:
+        return super().common_fields(world) | {"interventions": self.interventions()}
+
+    def config_for_learner(self, name: str) -> IdentifyConfig | None:
+        if name not in labels("latents"):
+            return None
+        # With `changed`, the number of rows would follow the method, and the data would differ.
+        return self.config.model_copy(update={"method": name})
+
+    def conflict(self) -> str | None:
+        config = self.config
+        if reason := super().conflict():
+            return reason
+        if config.observation_dim < config.dim:
+            return (
+                f"{config.observation_dim} observed columns cannot hold {config.dim} latents. "
+                "Raise the observation dimension."
+            )
+        if reason := seeds.too_many_values(self.total_rows, config.observation_dim):
+            return reason
+        return too_many_monomials(config.dim, config.degree, MAX_MONOMIALS)
+
+    def too_few_rows(self) -> str | None:
+        """This stops only an autoencoder. Other learners may run on the same data."""
+        needed = rows_needed(self.config.dim, self.config.learned_degree)
+        if self.method and self.config.rows < needed:
+            return f"This decoder needs at least {needed} rows. Raise the number of rows."
+        return None
+
+    @property
+    def total_rows(self) -> int:
+        conditions = len(self.config.own_lines) or self.config.dim
+        return self.config.rows + self._condition_rows * conditions
+
+    @property
+    def _leaves_a_spread(self) -> bool:
+        return self.config.align == "perfect" and self.method is not None
+
+    @property
+    def _condition_rows(self) -> int:
+        return self.config.rows if self._leaves_a_spread else self.config.rows // self.config.dim
 
     @cached_property
     def _baseline(self) -> Draw:
         rng = random_stream(self.config.seed, seeds.TRAIN)
         return seeds.draw(self.world, self.config.rows, rng)
-
-    def train(self, progress: Trainer | None) -> Result | Paused:
-        """One slice of stage 1. When that is over, stage 2 and the scores."""
-        config, sizes = self.config, (self.config.dim, self.config.learned_degree)
-        assert self.method
-        if progress is None:
-            x = learn.checked(self._baseline.observed, (), *sizes).baseline
-            cleaned = Cleaned.of(x, *sizes)
-            trainer = self._new_trainer(cleaned)
-        else:
-            trainer, cleaned = progress, Cleaned.of(self._baseline.observed, *sizes)
-        pause = min(trainer.epochs + max(1, SLICE_ROWS // config.rows), config.epochs)
-        learn.train(trainer, cleaned.x, until=pause)
-        if trainer.finished or trainer.epochs >= config.epochs:
-            return self._scored(trainer, cleaned)
-
-        def paused(config: IdentifyConfig) -> Paused:
-            doing = f"Epoch {trainer.epochs} of at most {config.epochs}"
-            resume = partial(_train, config, trainer)
-            return Paused(doing, trainer.epochs / config.epochs, resume, trainer.curves)
-
-        return replace(paused(config), stop=(trainer.epochs, paused(self.until(trainer.epochs))))
-
-    def _new_trainer(self, cleaned: Cleaned) -> Trainer:
-        config = self.config
-        assert self.method
-        return self.method.start(
-            cleaned.x, cleaned.spectrum, config.dim, config.learned_degree, config.seed
-        )
-
-    def until(self, step: int) -> IdentifyConfig:
-        config = self.config
-        if "epochs" not in config.in_effect():
-            return config
-        return config.model_copy(update={"epochs": min(max(step, 1), config.epochs)})
-
-    def _scored(self, trainer: Trainer, cleaned: Cleaned) -> IdentifyResult:
-        config, (data, truth) = self.config, self.simulate()
-        assert self.method
-        inputs = learn.checked(data, (), config.dim, config.learned_degree)
-        start = unaligned(trainer, cleaned, inputs, config.seed, ROWS[config.align])
-        rows, by_support = self.held_out(self.world), config.align == "support"
-        test = Sample(rows.latents, start.white(rows.observed))
-        models = [
-            aligned(start, self.method, config.align, trainer.rng, count=count)
-            for count in range(len(inputs.conditions) + 1)
-        ]
-        by_count = [Alignment.of(test, each) for each in ([start] * by_support + models)]
-        model = models[-1]
-        return IdentifyResult(
-            **self.about(self.world),
-            model=model,
-            names=truth.names,
-            true_graph=truth.adjacency,
-            test=test,
-            intervened={
-                name: Sample(
-                    truth.conditions[name][:SHOWN_ROWS].copy(), model.white(x[:SHOWN_ROWS])
-                )
-                for name, x in inputs.conditions.items()
-            },
-            targets=truth.targets,
-            r2=affine_r2(test.codes, test.latents),
-            after=by_count[-1],
-            codes=config.dim,
-            training=model.training,
-            by_count=by_count,
-            traits=self.traits(config.scm, supports=by_support),
-            changes=self.changes(self._interventions),
-            epochs_ran_out=not trainer.finished,
-            box_ratio=box_ratio(model.encode(data.baseline), truth.latents) if by_support else None,
-            support_gap=largest_gap(model.seen[0].codes @ model.axes.unmixing.T)
-            if by_support
-            else None,
-        )
-
-
-def _train(config: IdentifyConfig, trainer: Trainer | None) -> Result | Paused:
-    """A pause keeps this function and not the experiment, which holds all the rows."""
-    experiment = experiment_for(config)
-    assert isinstance(experiment, IdentifyExperiment)
-    return experiment.train(trainer)

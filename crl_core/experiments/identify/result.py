@@ -14,7 +14,7 @@ from crl_core.evaluation.result import Tables, Verdict, stacked, tidy
 from crl_core.evaluation.scores import AFFINE
 from crl_core.evaluation.wording import advice, agreeing
 from crl_core.experiments.identify import verdicts
-from crl_core.experiments.own_world import Traits
+from crl_core.experiments.world_sources import Traits
 from crl_core.learners.checks import counted
 from crl_core.learners.latents.autoencoder.polynomial import Training
 from crl_core.learners.latents.methods import METHODS, Method
@@ -111,8 +111,8 @@ class IdentifyResult(LatentRecovery):
         if self.config.own_lines and self.config.align != "support":
             return verdicts.verdict_on(self, head, flaw)
         if self.config.align == "perfect":
-            return self._on_spreads
-        return self._on_supports if self.config.align == "support" else self._on_interventions
+            return self._on_perfect_interventions
+        return self._on_supports if self.config.align == "support" else self._on_do_interventions
 
     @property
     def _head(self) -> str:
@@ -155,7 +155,7 @@ class IdentifyResult(LatentRecovery):
         return ""
 
     @property
-    def _on_interventions(self) -> Verdict:
+    def _on_do_interventions(self) -> Verdict:
         after, dim, head = self.after, self.codes, self._head
         count, flaw = self.config.interventions, self._stage_one_flaw
         if after.recovered == dim == count:
@@ -177,16 +177,16 @@ class IdentifyResult(LatentRecovery):
             return Verdict("bad", "badly_pinned", f"{head} {pins} {flaw}")
         free = after.recovered - count
         luck = f" {free} came out without one, which the theorem does not promise." if free else ""
-        rest = f" The {'other ' * bool(after.recovered)}codes are still mixtures." * (
-            after.recovered < dim
-        )
+        rest = ""
+        if after.recovered < dim:
+            rest = f" The {'other codes' if after.recovered else 'codes'} are still mixtures."
         pins = f"An intervention pins {count} of them." if count else "No intervention pins any."
         return Verdict("neutral", "partly_pinned", f"{head} {pins}{luck}{rest}")
 
     @property
-    def _on_spreads(self) -> Verdict:
+    def _on_perfect_interventions(self) -> Verdict:
         after, head, count = self.after, self._head, self.config.interventions
-        missed = np.flatnonzero(after.matched[:count] < after.bar)
+        missed = np.flatnonzero(after.matched[:count] < after.threshold)
         if not len(missed):
             how = (
                 "Each intervention leaves a spread, but in these axes it changes just one "
@@ -223,7 +223,7 @@ class IdentifyResult(LatentRecovery):
             return Verdict("bad", "not_linear", f"{head} {needs} {own}")
         if failed:
             return Verdict("bad", "check_failed", f"{head} {own}")
-        weakest = agreeing(after.matched[:count].min(), after.bar, 3)
+        weakest = agreeing(after.matched[:count].min(), after.threshold, 3)
         return Verdict(
             "bad", "inexact", f"{head} The weakest target correlates {weakest:.3f} with its code."
         )

@@ -13,7 +13,7 @@ lazy from crl_core.experiments.identify.result import IdentifyResult
 
 
 def blocks(changes: list[InterventionEffect]) -> list[list[int]]:
-    """For each pinned latent, those that every intervention that pins it pins as well.
+    """For each latent that is held constant, the latents that are always constant with it.
 
     >>> blocks([InterventionEffect("", [], pinned, True) for pinned in ([0, 1], [1, 2])])
     [[0, 1], [1], [1, 2]]
@@ -28,15 +28,15 @@ def blocks(changes: list[InterventionEffect]) -> list[list[int]]:
 
 def verdict_on(result: IdentifyResult, head: str, flaw: str) -> Verdict:
     """`flaw` is the assumption of stage 1 that the run breaks, if any."""
-    names, found = displayed(result.names), result.after.matched >= result.after.bar
+    names, found = displayed(result.names), result.after.matched >= result.after.threshold
     by_do = result.config.align == "do"
-    promised, notes = (_by_do if by_do else _by_spreads)(result, names, found)
+    promised, notes = (_by_do if by_do else _by_perfect)(result, names, found)
 
     def named(marked: Array) -> str:
         return joined(list(compress(names, marked)))
 
     if (missed := promised & ~found).any():
-        weakest = agreeing(result.after.matched[missed].min(), result.after.bar, 3)
+        weakest = agreeing(result.after.matched[missed].min(), result.after.threshold, 3)
         text = (
             f"The interventions single out {named(missed)}, yet a code reaches only {weakest:.3f}."
         )
@@ -57,7 +57,7 @@ def verdict_on(result: IdentifyResult, head: str, flaw: str) -> Verdict:
 
 def _lines(marked: list[bool]) -> str:
     numbers = [str(number) for number in compress(range(1, len(marked) + 1), marked)]
-    return f"intervention{'s' * (len(numbers) > 1)} {joined(numbers)}"
+    return f"{'interventions' if len(numbers) > 1 else 'intervention'} {joined(numbers)}"
 
 
 def _by_do(result: IdentifyResult, names: list[str], found: Array) -> tuple[Array, list[str]]:
@@ -83,7 +83,7 @@ def _unfound(group: list[int], groups: list[list[int]], found: Array) -> int | N
     return next((latent for latent in group if latent not in smaller and not found[latent]), None)
 
 
-def _by_spreads(result: IdentifyResult, names: list[str], _: Array) -> tuple[Array, list[str]]:
+def _by_perfect(result: IdentifyResult, names: list[str], _: Array) -> tuple[Array, list[str]]:
     changes, notes = result.changes, []
     several = [len(change.targets) != 1 for change in changes]
     tied = [

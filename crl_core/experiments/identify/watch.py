@@ -1,6 +1,6 @@
 """Follows a grid on the latents through the training, and then through each alignment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,27 +11,30 @@ from scipy.spatial import KDTree
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import Array
+from crl_core.data.dataset import Dataset
 from crl_core.evaluation.result import Tables
 from crl_core.evaluation.scores import affine_r2
 from crl_core.experiments.base import serves
-from crl_core.experiments.identify.experiment import IdentifyExperiment, too_many_monomials
+from crl_core.experiments.identify.experiment import IdentifyExperiment
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.learners.latents.autoencoder.principal_components import whitener
-from crl_core.learners.latents.methods import Trainer
-from crl_core.learners.latents.stage_one import Cleaned
+from crl_core.learners.latents.learn import LatentLearner
+from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 from crl_core.polynomials import Polynomial
+from crl_core.worlds.world import Truth
 
-LINES, ALONG, ROWS = 9, 33, 300
+LINES = 9  # of the grid, in each direction
+ALONG = 33  # points on each line
+ROWS = 300  # held-out rows, on which each frame is whitened and scored
 NEAR = 0.07  # the grid is drawn only this close to a row, with each side scaled to 1
-MOST_MONOMIALS = 35  # past that, a random start seldom converges
 
 
 class TrainingFrame(NamedTuple):
     step: int
     loss: float
     r2: float  # of the latents on an affine map of the code, on held-out rows
-    grid: Array  # (lines, ALONG, dim), in the white code
+    grid: Array  # (lines, ALONG, dim), in the whitened code
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -54,14 +57,9 @@ class WatchExperiment(IdentifyExperiment):
             return "Only an autoencoder trains step by step. Choose another training method."
         return super().conflict()
 
-    def overload(self) -> str | None:
-        sizes = self.config.dim, max(self.config.degree, self.config.learned_degree)
-        return too_many_monomials(*sizes, MOST_MONOMIALS) or super().overload()
-
-    def _new_trainer(self, cleaned: Cleaned) -> Trainer:
-        trainer, lines = super()._new_trainer(cleaned), self._grid.reshape(-1, self.config.dim)
-        trainer.camera = TrainingRecorder(self.world.observe(np.vstack([self._rows_shown, lines])))
-        return trainer
+    def learner(self) -> LatentLearner:
+        latents = np.vstack([self._rows_shown, self._grid.reshape(-1, self.config.dim)])
+        return replace(super().learner(), recorder=TrainingRecorder(self.world.observe(latents)))
 
     @cached_property
     def _rows_shown(self) -> Array:
@@ -69,7 +67,7 @@ class WatchExperiment(IdentifyExperiment):
 
     @cached_property
     def _grid(self) -> Array:
-        """Over the pair on show. The other latents lie in the plane that those predict."""
+        """A grid over the two latents on show. The others are predicted from those."""
         latents, pair = self._baseline.latents, list(self.config.pair)
         low, high = np.quantile(latents[:, pair], [0.01, 0.99], axis=0)
         lines = np.mgrid[0 : 1 : LINES * 1j, 0 : 1 : ALONG * 1j].transpose(1, 2, 0)
@@ -79,14 +77,18 @@ class WatchExperiment(IdentifyExperiment):
         plane = Polynomial.fit((latents[:, pair] - centre) / spread, latents, 1)
         return plane((flat - centre) / spread).reshape(2 * LINES, ALONG, -1)
 
-    def _scored(self, trainer: Trainer, cleaned: Cleaned) -> WatchResult:
-        found, camera, dim = super()._scored(trainer, cleaned), trainer.camera, self.config.dim
-        assert camera
-        final = found.model.white(camera.x)
-        whites = [_white(shot.codes, dim) for shot in camera.shots]
-        # One fixed turn, so that the film ends in the axes that the alignments start from.
-        turn = polar(whites[-1][:ROWS].T @ final[:ROWS])[0]
-        shots = zip(camera.shots, [*(each @ turn for each in whites[:-1]), final], strict=True)
+    def score(
+        self, learner: LatentLearner, model: LatentModel, data: Dataset, truth: Truth
+    ) -> WatchResult:
+        found, dim = super().score(learner, model, data, truth), self.config.dim
+        assert learner.trainer
+        recorder = learner.trainer.camera
+        assert recorder
+        final = model.white(recorder.x)
+        whitened = [_whitened(shot.codes, dim) for shot in recorder.shots]
+        # Rotate every frame alike, so that the last has the axes that the alignments start from.
+        turn = polar(whitened[-1][:ROWS].T @ final[:ROWS])[0]
+        shots = zip(recorder.shots, [*(each @ turn for each in whitened[:-1]), final], strict=True)
         frames = [
             TrainingFrame(
                 shot.step,
@@ -108,6 +110,6 @@ class WatchExperiment(IdentifyExperiment):
         )
 
 
-def _white(codes: Array, dim: int) -> Array:
+def _whitened(codes: Array, dim: int) -> Array:
     white = (codes - codes[:ROWS].mean(axis=0)) @ whitener(codes[:ROWS])
     return np.pad(white, [(0, 0), (0, dim - white.shape[1])])

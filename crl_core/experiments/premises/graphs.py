@@ -1,5 +1,7 @@
 """The assumptions of Bengio et al.'s results, and of the pipeline that ends in them."""
 
+from itertools import compress
+
 from crl_core.configs.graph import GraphConfig
 from crl_core.evaluation.graph_recovery import GraphRecovery
 from crl_core.experiments.adaptation.belief import BeliefResult
@@ -19,7 +21,7 @@ SPARSE = "Sparse change: few mechanisms change at a time"
 
 
 def _on_a_pair(cause: bool, mechanism: bool) -> list[Premise]:
-    which = " and ".join(["P(A)"] * cause + ["P(B|A)"] * mechanism) or "Nothing"
+    which = " and ".join(compress(["P(A)", "P(B|A)"], [cause, mechanism])) or "Nothing"
     return [
         Premise(INDEPENDENT, True, "That is how these worlds are made."),
         Premise(SPARSE, not (cause and mechanism), f"{which} changed."),
@@ -77,13 +79,13 @@ def _fit(result: EqualFitResult) -> Theorems:
 def _belief(result: BeliefResult) -> Theorems:
     intervene = result.config.intervene
     alone = Premise("For A→B to be the faster, the changes fall on the cause", intervene == "cause")
-    tables = result.config.pair == "categorical"
-    return {"belief": _on_a_pair(*_changed(intervene)) + [alone] * tables}
+    pair = _on_a_pair(*_changed(intervene))
+    return {"belief": [*pair, alone] if result.config.pair == "categorical" else pair}
 
 
 def _on_a_graph(result: GraphRecovery, changed: float) -> list[Premise]:
     shared, count = int(result.confounded.sum()) // 2, len(result.names)
-    hidden = f"A hidden cause ties {counted(shared, 'pair')} together." * bool(shared)
+    hidden = f"A hidden cause ties {counted(shared, 'pair')} together." if shared else ""
     return [
         Premise(INDEPENDENT, not shared, hidden),
         Premise(
@@ -99,7 +101,7 @@ def _changed_in(result: GraphRecovery, usual: int) -> float:
 
 
 @premises.register
-def _discovery(result: GraphRecovery) -> Theorems:
+def _graph(result: GraphRecovery) -> Theorems:
     config = result.config
     assert isinstance(config, GraphConfig)
     graph = {"graph": _on_a_graph(result, _changed_in(result, config.changes))}
@@ -129,11 +131,8 @@ def _rotation(result: RotationResult) -> Theorems:
 
 @premises.register
 def _pipeline(result: PipelineResult) -> Theorems:
-    dim, found, once = (
-        len(result.names),
-        result.alignment.recovered,
-        result.config.interventions == "perfect",
-    )
+    dim, found = len(result.names), result.alignment.recovered
+    once = result.config.interventions == "perfect"
     variables = Premise(
         "The graph is over the causal variables",
         found == dim,

@@ -6,10 +6,10 @@ from crl_core.experiments.identify.approximation import ApproximationResult
 from crl_core.experiments.identify.bend import EXACT, BendResult
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.images import ImagesResult
-from crl_core.experiments.own_world import FULL, Traits
 from crl_core.experiments.premises.base import Premise, Theorems, premises
 from crl_core.experiments.supports.drawn import DrawnSupportResult, drawn_gap
 from crl_core.experiments.supports.result import SupportsResult
+from crl_core.experiments.world_sources import FULL, Traits
 from crl_core.learners.latents.methods import METHODS
 from crl_core.worlds.decoders import DECODER_TYPES
 from crl_core.worlds.trial_sample import InterventionEffect
@@ -78,7 +78,7 @@ def _bounded(flaw: str) -> list[Premise]:
 
 
 @premises.register
-def _identification(result: IdentifyResult) -> Theorems:
+def _identify(result: IdentifyResult) -> Theorems:
     config, training, traits, dim = result.config, result.training, result.traits, result.codes
     degrees = f"It has degree {training.degree}, against {config.degree}."
     is_polynomial = METHODS[config.method].polynomial_decoder
@@ -164,7 +164,7 @@ def _supports(result: SupportsResult) -> Theorems:
 def _drawn(result: DrawnSupportResult) -> Theorems:
     gap = drawn_gap(result.cells)
     return {
-        "supports": _bounded(f"the gap is {gap:.2f}" * bool(gap)),
+        "supports": _bounded(f"the gap is {gap:.2f}" if gap else ""),
         "affine": affine_by_design(result.converged),
     }
 

@@ -116,7 +116,8 @@ class DrawnSupportResult(Result):
 
 @serves(SupportsConfig, "draw")
 class DrawnSupportExperiment(Experiment[SupportsConfig]):
-    own, tasks = "fast", ("latents",)
+    default_learner = "fast"
+    tasks = ("latents",)
 
     @cached_property
     def world(self) -> World:
@@ -140,7 +141,7 @@ class DrawnSupportExperiment(Experiment[SupportsConfig]):
             2 * self.config.rows, monomial_count(2, self.config.degree) + 10
         )
 
-    def start(self) -> DrawnSupportResult:
+    def run(self) -> DrawnSupportResult:
         model, rows = learn_latents(self.simulate()[0], **self.hints()), self.held_out(self.world)
         test = Sample(rows.latents, model.white(rows.observed))
         alignment, degree = Alignment.of(test, model), self.config.degree
@@ -149,7 +150,7 @@ class DrawnSupportExperiment(Experiment[SupportsConfig]):
         observed = self.world.observe(grid)
         plane = open_projection(observed, grid / grid.std())[:, :2]
         return DrawnSupportResult(
-            **self.about(self.world),
+            **self.common_fields(self.world),
             model=model,
             cells=painted(self.config.drawing),
             observing=Polynomial.fit(grid, observed @ plane, degree),

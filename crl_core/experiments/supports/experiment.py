@@ -14,17 +14,18 @@ from crl_core.evaluation.scores import block_overlap, mixing_shares
 from crl_core.experiments import seeds
 from crl_core.experiments.base import serves
 from crl_core.experiments.identify.experiment import too_many_monomials
-from crl_core.experiments.own_world import (
-    DECODER_SPREAD,
-    MORE_ROWS,
-    THINNING,
-    WorldExperiment,
-    growth,
-)
 from crl_core.experiments.supports.outline import border
 from crl_core.experiments.supports.result import Blocks, Cloud, SupportsResult
 from crl_core.experiments.supports.unmixing import Unmixing, tabulate
 from crl_core.experiments.supports.verdicts import chance_gap
+from crl_core.experiments.world_sources import (
+    MORE_ROWS,
+    THINNING,
+    BuiltInWorld,
+    WorldExperiment,
+    range_growth,
+    scm_world,
+)
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.alignment.support_checks import exact_gap, outline, support_gap
 from crl_core.learners.latents.autoencoder.size_search import MAX_MONOMIALS
@@ -40,7 +41,8 @@ SHOWN_ROWS = 500
 
 @serves(SupportsConfig)
 class SupportsExperiment(WorldExperiment[SupportsConfig]):
-    own, tasks, most_variables = "fast", ("latents",), 5
+    default_learner = "fast"
+    tasks = ("latents",)
 
     def simulate(self) -> tuple[Dataset, Truth]:
         conditions = {"intervention": self._draw(seeds.INTERVENED)} if self._change.text else {}
@@ -50,13 +52,13 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         return self._draw(seeds.TEST, changed=False)
 
     def hints(self) -> Hints:
-        """How many independent partners to ask for is the one thing told about the graph."""
+        """All that the learner is told of the graph is the number of non-descendants."""
         config = self.config
         redrawn = "block" if self._partners else "none"
         return {
             "latent_dim": config.dim,
             "degree": config.degree,
-            "align": {"do": "do", "none": "support"}.get(self._kind, redrawn),
+            "align": {"do": "do", "none": "support"}.get(self.kind, redrawn),
             "partners": max(self._partners, 1),
             "seed": config.seed,
         }
@@ -67,20 +69,11 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
             return reason
         if config.own_lines and not self._change.targets:
             return "This page needs an intervention on a visible variable."
-        return too_many_monomials(
-            config.dim, config.degree, MAX_MONOMIALS
-        ) or seeds.too_many_values(4 * config.rows, self._columns)
+        if reason := too_many_monomials(config.dim, config.degree, MAX_MONOMIALS):
+            return reason
+        return seeds.too_many_values(4 * config.rows, self._columns)
 
-    def seconds(self) -> float:
-        config = self.config
-        fit = 0.05 + 5e-5 * monomial_count(config.dim, config.degree) ** 2
-        search = config.dim**2 * (0.035 if self._redrawn else 0.005)
-        observational = self._kind == "none"  # then a far larger sample checks the supports' edges
-        samples = 2 + MORE_ROWS if observational else 4
-        data = self.equation_seconds(samples * config.rows, 4, supports=observational)
-        return fit + data + search * max(config.rows / 4_000, 1)
-
-    def start(self) -> SupportsResult:
+    def run(self) -> SupportsResult:
         pair, changed, (data, truth) = self._pair, bool(self._change.text), self.simulate()
         model = learn_latents(data, **self.hints())
         fresh = [self.held_out(self.world), *([self._draw(seeds.SHOWN)] if changed else [])]
@@ -107,15 +100,15 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         is_open = round(gap.distance, 2) > chance_gap(self.config.rows)
         later, thinning = self._with_more_rows(clouds[-1].latents) if is_open else (None, None)
         return SupportsResult(
-            **self.about(self.world),
+            **self.common_fields(self.world),
             model=model,
             names=self.world.names,
             true_graph=self.world.adjacency,
             interventions=[self._change.text] if changed else [],
             change=self._change,
-            kind=self._kind,
+            kind=self.kind,
             pair=pair,
-            traits=self.traits(self.config.scm, supports=not changed),
+            traits=self.source.traits(supports=not changed),
             thinning=thinning,
             converged=model.converged,
             observed=clouds[0],
@@ -131,13 +124,14 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         )
 
     def _with_more_rows(self, latents: Array) -> tuple[float, tuple[int, float] | None]:
-        """The pair's gap; and in a user's world, any latent whose range goes on growing."""
+        """The pair's gap in a far larger sample, and any latent whose range grows there."""
         rows = min(MORE_ROWS * self.config.rows, 10**7)
         world, rng = World(self.world.equations), random_stream(self.config.seed, seeds.TEST, 1)
         many = world.draw(rows, rng, self._change.text).latents[:, self._pair]
-        wider = growth(latents, many) * self.config.own
-        thinning = self._pair[wider.argmax()], float(wider.max())
-        return exact_gap(many).distance, thinning if wider.max() > THINNING else None
+        growth, thinning = range_growth(latents, many), None
+        if self.config.own and growth.max() > THINNING:  # the built-in worlds are all bounded
+            thinning = self._pair[growth.argmax()], float(growth.max())
+        return exact_gap(many).distance, thinning
 
     def _blocks(self, unmixing: Array, test: Sample, moved: Sample) -> Blocks:
         target, partners = self._target, self._partners
@@ -151,15 +145,14 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         true_gap = max(exact_gap(moved.latents[:, [target, k]]).distance for k in apart)
         return Blocks(shares, partners, block_overlap(shares, partners), predicted, gap, true_gap)
 
+    def built_in_world(self) -> BuiltInWorld:
+        return scm_world(self.config, self.config.dim, SCM_TYPES[self.config.scm])
+
     @cached_property
     def world(self) -> World:
-        config, rng = self.config, random_stream(self.config.seed, seeds.GRAPH)
-        return World(
-            config.equations if config.own else SCM_TYPES[config.scm].equations(config.dim, rng),
-            spread=DECODER_SPREAD if config.own else None,
-            degree=config.degree,
-            observation_dim=self._columns,
-            seed=config.seed,
+        config = self.config
+        return self.source.world(
+            degree=config.degree, observation_dim=self._columns, seed=config.seed
         )
 
     @property
@@ -167,23 +160,21 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         return monomial_count(self.config.dim, self.config.degree) + 10
 
     @property
-    def _redrawn(self) -> bool:
-        return self._kind not in {"none", "do"}
+    def redraws_target(self) -> bool:
+        return self.kind not in {"none", "do"}
 
     @property
     def _strength(self) -> float:
         return self.config.strength if self.config.intervention == "imperfect" else 1
 
     def usual_interventions(self) -> list[str]:
-        config, target = self.config, self.config.target - 1
-        name = self.world.names[target]
+        config = self.config
+        name = self.world.names[config.target - 1]
         if config.intervention == "none":
             return []
         if config.intervention == "do":
-            return [
-                f"{name} = {self.survey.value(name, config.value) if config.own else config.value}"
-            ]
-        even = self.survey.anywhere(name) if config.own else SCM_TYPES[config.scm].anywhere(target)
+            return [f"{name} = {self.source.value(name, config.value)}"]
+        even = self.source.anywhere(name)
         # Below a strength of 1 the latent still depends on its parents, but its range does not.
         some = f"where(bernoulli({self._strength}), {even}, {name})"
         return [f"{name} = {even if self._strength == 1 else some}"]
@@ -191,18 +182,20 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
     @cached_property
     def _change(self) -> InterventionEffect:
         config = self.config
-        if own := self.own_changes:
-            return own[config.shown - 1]
+        if typed := self.source.typed_interventions():
+            return typed[config.shown - 1]
         if not (usual := self.usual_interventions()):
             return InterventionEffect("", [], [], cut=False)
-        return self.changes(usual)[0]
+        return self.source.effect(usual[0])
 
     @property
-    def _kind(self) -> str:
-        """As the setting `intervention` would call it."""
+    def kind(self) -> str:
+        """The kind of intervention, in the words of the setting `intervention`."""
         if not self.config.own_lines:
             return self.config.intervention
-        return "do" if self._change.pinned else "perfect" if self._change.cut else "imperfect"
+        if self._change.pinned:
+            return "do"
+        return "perfect" if self._change.cut else "imperfect"
 
     @property
     def _target(self) -> int:
@@ -218,11 +211,13 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
 
     @property
     def _partners(self) -> int:
-        return len(non_descendants(self.world.adjacency, self._target)) if self._redrawn else 0
+        return (
+            len(non_descendants(self.world.adjacency, self._target)) if self.redraws_target else 0
+        )
 
     def _draw(self, purpose: int, *, changed: bool = True) -> Draw:
         rows, rng = self.config.rows, random_stream(self.config.seed, purpose)
-        if changed and self._redrawn and not self.config.own:
+        if changed and self.redraws_target and not self.config.own:
             return seeds.redraw(
                 self.world, rows, rng, self._change.text, tosses_coins=self._strength < 1
             )
@@ -234,4 +229,4 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         centred = test.codes - test.codes.mean(axis=0)
         plane = np.linalg.lstsq(centred, test.latents[:, self._pair])[0]
         rng = random_stream(config.seed, seeds.LEARNER)
-        return tabulate(plane, test, moved, self._pair, pinned=self._kind == "do", rng=rng)
+        return tabulate(plane, test, moved, self._pair, pinned=self.kind == "do", rng=rng)

@@ -6,7 +6,8 @@ from scipy.spatial import Delaunay
 
 from crl_core.data.arrays import Array
 
-LONGEST, CELLS = 0.17, 24  # with each side of the cloud's box scaled to 1
+LONGEST = 0.17  # the longest side of a triangle, with each side of the cloud's box scaled to 1
+CELLS = 24  # along each side of the grid that thins out the points
 
 
 def _unit(pair: Array) -> Array | None:

@@ -18,9 +18,9 @@ from crl_core.evaluation.result import (
     stacked,
     tidy,
 )
-from crl_core.experiments.own_world import Traits
 from crl_core.experiments.supports.unmixing import Unmixing
 from crl_core.experiments.supports.verdicts import verdict_on
+from crl_core.experiments.world_sources import Traits
 from crl_core.learners.latents.alignment.support_checks import SupportGap
 from crl_core.worlds.trial_sample import InterventionEffect
 

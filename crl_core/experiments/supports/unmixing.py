@@ -57,7 +57,7 @@ def tabulate(
     pinned: bool,
     rng: Rng,
 ) -> Unmixing:
-    """`plane` is `(dim, 2)`: two directions of the white code that span it."""
+    """`plane` is `(dim, 2)`: two directions of the whitened code that span it."""
     basis = np.linalg.qr(plane)[0]
     # Start as the autoencoder would: with axes that mean nothing.
     start = np.radians(rng.uniform(25, 65))
@@ -81,7 +81,7 @@ def tabulate(
         whitening, spreads = whitener(cloud), None
         steps = np.array(smallest_box((cloud - cloud.mean(axis=0)) @ whitening, rng)) @ whitening
     angles = np.unwrap(np.degrees(np.arctan2(steps[..., 1], steps[..., 0])), period=180, axis=0)
-    if not pinned:  # it must end at the least of the very number that is on show
+    if not pinned:  # the path must end at the minimum of the number that the page shows
         best = np.argwhere((shares := _empty_shares(hull.volume, widths)) == shares.min())
         turns = (best - angles[-1] + 90) % 180 - 90
         angles = np.vstack([angles, angles[-1] + turns[abs(turns).sum(axis=1).argmin()]])

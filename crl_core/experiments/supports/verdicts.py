@@ -7,18 +7,22 @@ from crl_core.evaluation.latent_recovery import displayed
 from crl_core.evaluation.result import Verdict
 from crl_core.evaluation.scores import RECOVERED
 from crl_core.evaluation.wording import advice, agreeing, joined
-from crl_core.experiments.own_world import FULL, MORE_ROWS
 from crl_core.experiments.supports.unmixing import Unmixing
+from crl_core.experiments.world_sources import FULL, MORE_ROWS
 from crl_core.learners.checks import counted
 from crl_core.worlds.scm import UNPROMISED, non_descendants
 lazy from crl_core.experiments.supports.result import Blocks, SupportsResult
 
 SEPARATE = 0.03  # the overlap up to which two blocks count as separate
+CHANCE_GAP_SCALE = 7.6  # the gap that a sample leaves in a full box shrinks as this over √rows
+LASTING = 0.7  # a gap that keeps this share of its size in a far larger sample is in the support
+GAP_TOLERANCE = 0.03  # how much wider than the latents' own gap a successful search may leave
+NOTICEABLE_SHARE = 0.01  # a verdict names the latents that make up at least this much of a code
 
 
 def chance_gap(rows: int) -> float:
     """The gap that this many rows may leave in a full box, up to what still looks full."""
-    return min(round(7.6 / float(np.sqrt(rows)), 2), FULL)
+    return min(round(CHANCE_GAP_SCALE / float(np.sqrt(rows)), 2), FULL)
 
 
 def verdict_on(result: SupportsResult) -> Verdict:
@@ -43,8 +47,7 @@ def _on_several_pinned(result: SupportsResult) -> Verdict:
         "neutral",
         "several_pinned",
         f"**The intervention holds {_named(result, result.change.pinned)} still.** Every mixture "
-        "of "
-        "them is then constant too, so this one intervention cannot tell them apart.",
+        "of them is then constant too, so this one intervention cannot tell them apart.",
     )
 
 
@@ -88,7 +91,7 @@ def _on_shape(result: SupportsResult) -> Verdict:
 
 def _is_dependent(result: SupportsResult) -> bool:
     later = result.gap_with_more_rows
-    return later is not None and not result.thinning and later > 0.7 * result.gap.distance
+    return later is not None and not result.thinning and later > LASTING * result.gap.distance
 
 
 def _on_a_gap(result: SupportsResult, size: str) -> Verdict:
@@ -111,8 +114,7 @@ def _on_a_gap(result: SupportsResult, size: str) -> Verdict:
         )
     text = (
         f"**Part of the latents' box is empty: {size}.** {more} it is still {later:.2f}, so these "
-        "supports "
-        "depend on each other."
+        "supports depend on each other."
     )
     if result.kind == "none":
         text += (
@@ -188,7 +190,7 @@ def _on_blocks(result: SupportsResult, blocks: Blocks) -> Verdict:
                 "themselves, and the theorem assumes none."
             )
             return Verdict("bad", "blocks_overlap", f"{head} {text}")
-        if blocks.gap > blocks.true_gap + 0.03:
+        if blocks.gap > blocks.true_gap + GAP_TOLERANCE:
             return Verdict("bad", "search_missed", f"{head} The search stopped short, at {gaps}.")
         text = f"{head} Yet they fill their corners as well as the truth does, with {gaps}."
         if (
@@ -203,7 +205,7 @@ def _on_blocks(result: SupportsResult, blocks: Blocks) -> Verdict:
         else:
             text += advice(config, "strength", "rows")
         return Verdict("bad", "blocks_overlap", text)
-    used = np.flatnonzero(blocks.shares[0] >= 0.01).tolist()
+    used = np.flatnonzero(blocks.shares[0] >= NOTICEABLE_SHARE).tolist()
     text = f"**{head}: they use separate latents.** ẑ₁ is made of {_named(result, used)}"
     text += (
         f", at correlation {result.alignment.correlation[0, used[0]]:.3f}."
@@ -227,10 +229,8 @@ def _on_unmixing(result: SupportsResult, unmixing: Unmixing) -> Verdict:
             f"can fall from {unmixing.spreads[0]:.2f} to {unmixing.spreads.min():.2f}. Nothing "
             "pins axis 2.",
         )
-    cloud, outcome = (
-        "intervened" if result.intervened else "observed",
-        "has the latents as its sides.",
-    )
+    cloud = "intervened" if result.intervened else "observed"
+    outcome = "has the latents as its sides."
     if (worst := unmixing.weakest_when_solved) < RECOVERED:
         outcome = f"misses the latents (correlation {agreeing(worst, RECOVERED):.2f})."
         if _is_dependent(result):

@@ -1,4 +1,4 @@
-"""What the two stages leave: an autoencoder, and a linear map that unmixes its code."""
+"""What `learn_latents` returns: an autoencoder, and a linear map that unmixes its code."""
 
 from dataclasses import dataclass
 
@@ -19,13 +19,19 @@ PREVIEW_ROWS = 300
 
 @dataclass(frozen=True, repr=False)
 class LatentModel:
+    """Maps observations to codes with `encode`, and codes back to observations with `decode`.
+
+    `identified` says which codes passed the identifiability checks, and `checks` gives the
+    evidence. `latent_dim` and `degree` are the sizes that the data show.
+    """
+
     autoencoder: Autoencoder
     training: Training
     columns: Columns
     width: int  # how many codes were asked for; those past `latent_dim` are spare
     centre: Array  # of the autoencoder's own code
     whitening: Array
-    seen: list[Rows]  # the baseline, then each condition
+    seen: list[Rows]  # the whitened codes of the baseline, then of each condition
     first_checks: list[Check]  # on the rows and on stage 1
     axes: Axes
 
@@ -36,6 +42,7 @@ class LatentModel:
 
     @property
     def degree(self) -> int:
+        """The lowest degree of a polynomial decoder that fits the data."""
         return self.training.degree
 
     @property
@@ -50,7 +57,7 @@ class LatentModel:
 
     @property
     def identified(self) -> Array:
-        """For each code, whether the data bear out that it is one latent."""
+        """For each code, whether the checks show that it is one latent."""
         return self._padded(self.axes.identified & (self.converged and not self.training.slack))
 
     @property
@@ -70,6 +77,7 @@ class LatentModel:
 
     @property
     def checks(self) -> pd.DataFrame:
+        """A row for each assumption that was tested: `check`, `held` and `evidence`."""
         return as_table(self.check_list)
 
     @property
@@ -78,7 +86,7 @@ class LatentModel:
 
     @property
     def unmixing(self) -> Array:
-        """One row per code, applied to the white code."""
+        """One row per code, applied to the whitened code."""
         unmixing = np.eye(self.width)
         unmixing[: self.latent_dim, : self.latent_dim] = self.axes.unmixing
         return unmixing
@@ -97,12 +105,26 @@ class LatentModel:
 
     @one_thread()
     def encode(self, x: ArrayLike) -> Array:
-        """`(rows, n)` observations → `(rows, codes)` of mean 0 and variance 1."""
+        """Find the codes of some observations.
+
+        Args:
+            x: Observations of shape `(rows, columns)`, with no missing cells.
+
+        Returns:
+            Codes of shape `(rows, codes)`. On the training rows they have mean 0 and variance 1.
+        """
         return np.asarray(self.white(x) @ self.unmixing.T)
 
     @one_thread()
     def decode(self, z: ArrayLike) -> Array:
-        """`(rows, codes)` → `(rows, n)` observations."""
+        """Reconstruct observations from codes.
+
+        Args:
+            z: Codes of shape `(rows, codes)`, as `encode` gives them.
+
+        Returns:
+            Observations of shape `(rows, columns)`.
+        """
         mixing = np.linalg.pinv(self.whitening @ self.axes.unmixing.T)
         codes = table(z, "z", columns=self.width)[:, : self.latent_dim]
         return self.autoencoder.decode(codes @ mixing + self.centre)

@@ -1,4 +1,4 @@
-"""From a white code to its axes, for each alignment, with what the data bear out about them."""
+"""Stage 2: align the whitened code by the chosen method, and check which codes are identified."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ ROWS = {
     "block": (2_000, 20_000),
     "none": (2_000, 2_000),
 }
-SAME = 0.997  # the correlation from which the paper's code is the direction that the data bear out
+SAME = 0.997  # from this correlation, a code found by regression is the flat direction
 
 
 def aligned(
@@ -37,7 +37,7 @@ def aligned(
     partners: int = 1,
     count: int | None = None,
 ) -> LatentModel:
-    """By the first `count` conditions, or by all."""
+    """The model, aligned by the first `count` conditions, or by all of them."""
     baseline, *given = seen = model.seen[: None if count is None else 1 + count]
     conditions = [each for each in given if not each.too_far]
     if align in {"do", "perfect"}:
@@ -78,7 +78,7 @@ def _unused(condition: Rows, baseline: Rows) -> Check:
 
 
 def _by_regression(model: LatentModel, conditions: Sequence[Rows], flat: Axes, rng: Rng) -> Axes:
-    """The paper's axes. One is claimed only where it is a flat direction that would be."""
+    """The paper's alignment. A code is identified only if it agrees with an identified flat one."""
     origin = -model.centre @ model.whitening
     unmixing, pinned = regress_to_constants([each.codes for each in conditions], origin, rng)
     agrees = np.diagonal(abs(unmixing @ flat.unmixing.T)) >= SAME
@@ -95,10 +95,10 @@ def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
     """Code 0 is one latent only if all the other codes are its partners."""
     dim = baseline.codes.shape[1]
     changed = condition.differs_from(baseline)
-    told = Check(f"Condition {condition.name!r}", changed, condition.effect(baseline))
+    effect = Check(f"Condition {condition.name!r}", changed, condition.effect(baseline))
     if not partners or condition.flat.size:
         advice = ' Try align="do".' if condition.flat.size else ""
-        return Axes.unclaimed(np.eye(dim), [Check(told.check, False, told.evidence + advice)])
+        return Axes.unclaimed(np.eye(dim), [Check(effect.check, False, effect.evidence + advice)])
     unmixing = fill_corners(condition.codes, baseline.codes, partners, rng)
     pairs = [(0, partner) for partner in range(1, partners + 1)]
     passed, checks = box_checks(condition, baseline, unmixing, pairs)
@@ -107,4 +107,4 @@ def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
     # Without a change, a full box may be that of the noises, and no intervention has tested it.
     alone = changed and partners == dim - 1 and passed[0]
     identified = alone & passed & ((np.arange(dim) == 0) | (dim == 2))
-    return Axes(unmixing, np.zeros(dim, bool), identified, [told, *checks])
+    return Axes(unmixing, np.zeros(dim, bool), identified, [effect, *checks])

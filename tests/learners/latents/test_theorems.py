@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import directed_hausdorff
 
 import crl_core as crl
-from crl_core.experiments.base import advance, experiment_for
+from crl_core.execution.slices import advance, stopped_at
 from crl_core.learners.latents.alignment.support_checks import support_gap
 from crl_core.learners.latents.autoencoder.principal_components import whitener
 from crl_core.learners.latents.paper_recipe import minimise_hausdorff, regress_to_constants
@@ -131,7 +131,7 @@ def test_regression_to_a_constant_needs_a_plane_that_misses_the_origin(rng, valu
 def test_stopping_the_recipe_gives_what_its_link_gives():
     config = crl.IdentifyConfig(method="paper", latent_dim=2, rows=1_000, observation_dim=10)
     step, state = pickle.loads(pickle.dumps(advance(config, None))).stop
-    shorter = experiment_for(config).until(step)
+    shorter = stopped_at(config, step)
     assert shorter.epochs < config.epochs
     assert advance(shorter, state).numbers() == crl.run(shorter).numbers()
 

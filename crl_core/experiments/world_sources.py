@@ -1,0 +1,240 @@
+"""The two sources of an experiment's world: built in, or typed by the user as equations."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any, ClassVar
+
+import numpy as np
+
+from crl_core.configs.shared import WorldConfig
+from crl_core.data.arrays import Array, random_stream
+from crl_core.evaluation.wording import joined
+from crl_core.experiments import seeds
+from crl_core.experiments.base import Experiment
+from crl_core.learners.latents.alignment.support_checks import exact_gap
+from crl_core.worlds.equations.parser import parse
+from crl_core.worlds.scm import SCM_TYPES, ScmType, latent_names
+from crl_core.worlds.trial_sample import InterventionEffect, TrialSample, surveyed, surveyed_changes
+from crl_core.worlds.world import World
+
+# The decoder sees each typed latent at this standard deviation, about that of the built-in ones.
+DECODER_SPREAD = 1.5
+PERFECT_SPREAD = 0.5  # the standard deviation that a built-in perfect intervention leaves
+# A support's edges are found by comparing a sample with one that is many times larger.
+TRIAL_ROWS = 2_000
+MORE_ROWS = 20
+THINNING = 0.05  # a range that grows by more than this share has no sharp edge
+FULL = 0.12  # the widest gap in a box that still looks full
+FARTHEST = 1e12  # standard deviations; beside such a value, a float keeps four digits of another
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Which of the theorems' assumptions a world meets."""
+
+    linear: bool  # each latent is a weighted sum of others, plus a noise of its own
+    support_flaw: str  # why the supports are not bounded and independent, if they are not
+    fill_flaw: str = ""  # a sentence, if the latents do not fill a region
+
+
+class WorldSource(ABC):
+    usual_do_value: ClassVar[float]
+
+    @abstractmethod
+    def world(self, size: float = 1, **decoder: Any) -> World:
+        """The world, with its latents stretched by `size`. `decoder` holds options of `World`."""
+
+    @abstractmethod
+    def problem(self, *, has_decoder: bool) -> str | None:
+        """Why this world cannot run, if it cannot."""
+
+    @abstractmethod
+    def value(self, name: str, do_value: float) -> str:
+        """The number that a page's do-value stands for, in the units of this variable."""
+
+    @abstractmethod
+    def anywhere(self, name: str) -> str:
+        """A formula that draws the variable evenly over its range."""
+
+    @abstractmethod
+    def intervention(self, kind: str, name: str, do_value: float, size: float = 1) -> str:
+        """The equation of a `"do"`, `"perfect"` or `"soft"` intervention."""
+
+    @abstractmethod
+    def effect(self, intervention: str) -> InterventionEffect:
+        """Which variables the intervention replaces, and which it holds constant."""
+
+    @abstractmethod
+    def traits(self, *, supports: bool = False) -> Traits:
+        """The supports are slow to measure, so a typed world's are checked only on request."""
+
+    def typed_interventions(self) -> list[InterventionEffect]:
+        return []
+
+
+@dataclass(frozen=True)
+class BuiltInWorld(WorldSource):
+    config: WorldConfig
+    dim: int
+    build: Callable[..., World]  # takes the arguments of `world`
+    scm: ScmType = SCM_TYPES["dense"]
+
+    usual_do_value = 2
+
+    def world(self, size: float = 1, **decoder: Any) -> World:
+        return self.build(size, **decoder)
+
+    def problem(self, *, has_decoder: bool) -> str | None:
+        if self.config.conditions.strip() and not self.config.equations.strip():
+            return "Interventions of your own need equations of your own."
+        return None
+
+    def value(self, name: str, do_value: float) -> str:
+        return str(do_value)
+
+    def anywhere(self, name: str) -> str:
+        return self.scm.anywhere(self._names.index(name))
+
+    def intervention(self, kind: str, name: str, do_value: float, size: float = 1) -> str:
+        value = do_value * size
+        formulas = {
+            "do": f"{value}",
+            "perfect": f"normal({value}, {PERFECT_SPREAD * size})",
+            "soft": f"{name} + {value}",
+        }
+        return f"{name} = {formulas[kind]}"
+
+    def effect(self, intervention: str) -> InterventionEffect:
+        """Every built-in variable has noise, so only the target itself can become constant."""
+        (equation,) = parse(intervention)
+        target = [self._names.index(equation.name)]
+        constant = [] if equation.noisy or equation.parents else target
+        return InterventionEffect(equation.text, target, constant, cut=not equation.parents)
+
+    def traits(self, *, supports: bool = False) -> Traits:
+        return Traits(self.scm.linear, self.scm.support_flaw)
+
+    @property
+    def _names(self) -> list[str]:
+        return latent_names(self.dim)
+
+
+@dataclass(frozen=True)
+class TypedWorld(WorldSource):
+    """Its units are unknown, so do-values count standard deviations from a variable's mean."""
+
+    config: WorldConfig
+
+    usual_do_value = 1
+
+    @property
+    def sample(self) -> TrialSample:
+        return surveyed(self.config.equations)
+
+    def world(self, size: float = 1, **decoder: Any) -> World:
+        return World(self.config.equations, spread=DECODER_SPREAD * size, **decoder)
+
+    def problem(self, *, has_decoder: bool) -> str | None:
+        try:
+            names = self.sample.names
+            if len(names) < 2:
+                return "The world needs at least two visible variables."
+            if has_decoder and all(self.sample.categories(name) for name in names):
+                return (
+                    "Every variable is a category, and a polynomial decoder needs measurements. "
+                    "Add noise to them, or take this world to the page Graph."
+                )
+            farthest = max((each.distance for each in self.typed_interventions()), default=0)
+        except ValueError as error:
+            return str(error)
+        if has_decoder and farthest > FARTHEST:
+            return (
+                f"An intervention takes a latent {farthest:.0e} standard deviations from its "
+                "mean. Rounding would then hide the other latents in the observed columns. "
+                "Choose a milder intervention."
+            )
+        return None
+
+    def value(self, name: str, do_value: float) -> str:
+        return self.sample.value(name, do_value)
+
+    def anywhere(self, name: str) -> str:
+        return self.sample.anywhere(name)
+
+    def intervention(self, kind: str, name: str, do_value: float, size: float = 1) -> str:
+        return self.sample.intervention(kind, name, do_value)
+
+    def effect(self, intervention: str) -> InterventionEffect:
+        return self.sample.change(intervention)
+
+    def typed_interventions(self) -> list[InterventionEffect]:
+        return surveyed_changes(self.config.equations, self.config.own_lines)
+
+    def traits(self, *, supports: bool = False) -> Traits:
+        sample = self.sample
+        if categorical := [name for name in sample.names if sample.categories(name)]:
+            flaw = f"there are only a few values of {joined(categorical)}"
+        elif sample.noiseless:
+            flaw = f"other latents give {joined(sample.noiseless)} exactly"
+        else:
+            linear = sample.linear and not sample.world.confounded.any()
+            return Traits(linear, self._support_flaw() if supports else "")
+        sentence = f"The theorem asks for latents that fill a region, and here {flaw}."
+        return Traits(linear=False, support_flaw=flaw, fill_flaw=sentence)
+
+    def _support_flaw(self) -> str:
+        names, rows = self.sample.names, TRIAL_ROWS * MORE_ROWS
+        latents = self.sample.world.draw(rows, random_stream(0)).latents
+        if (growth := range_growth(latents[:TRIAL_ROWS], latents)).max() > THINNING:
+            return f"{names[growth.argmax()]} thins out, with no sharp edge"
+        pairs = combinations(range(len(names)), 2)
+        gap, (i, j) = max((exact_gap(latents[:, pair]).distance, pair) for pair in pairs)
+        if gap > FULL:
+            return f"{names[i]} and {names[j]} leave a gap of {gap:.2f} in {rows:,} rows"
+        return ""
+
+
+def scm_world(config: WorldConfig, dim: int, scm: ScmType) -> BuiltInWorld:
+    """A random world of one of the `SCM_TYPES`."""
+
+    def build(size: float, **decoder: Any) -> World:
+        return World(scm.equations(dim, random_stream(config.seed, seeds.GRAPH), size), **decoder)
+
+    return BuiltInWorld(config, dim, build, scm)
+
+
+def range_growth(few: Array, many: Array) -> Array:
+    """By what share each column's range is wider in the larger sample."""
+    sides = np.ptp(few, axis=0)
+    return np.asarray(np.ptp(many, axis=0) / np.where(sides > 0, sides, np.inf) - 1)
+
+
+class WorldExperiment[W: WorldConfig](Experiment[W]):
+    """An experiment that can run the user's equations in place of its built-in world."""
+
+    has_decoder: ClassVar[bool] = True  # whether the variables are hidden from the learner
+
+    @cached_property
+    def source(self) -> WorldSource:
+        return TypedWorld(self.config) if self.config.own else self.built_in_world()
+
+    @abstractmethod
+    def built_in_world(self) -> BuiltInWorld: ...
+
+    @property
+    @abstractmethod
+    def world(self) -> World: ...
+
+    def usual_interventions(self) -> list[str]:
+        """The interventions that the page makes if none are typed, unless they are random."""
+        return []
+
+    def interventions(self) -> list[str]:
+        typed = [each.text for each in self.source.typed_interventions()]
+        return typed or self.usual_interventions()
+
+    def conflict(self) -> str | None:
+        return self.source.problem(has_decoder=self.has_decoder)

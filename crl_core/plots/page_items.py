@@ -1,0 +1,53 @@
+"""What a result's page is made of, from top to bottom. `registry.py` lists them for each result."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from crl_core.plots.specs import Figure
+lazy from crl_core.plots.altair_theme import Chart
+
+type Charts = Mapping[str, Figure | Chart]  # by the name that `crl.plot` takes
+
+
+@dataclass(frozen=True)
+class Row:
+    """Charts side by side."""
+
+    charts: Charts
+    widths: Sequence[float] | None = None
+    # Which of them `crl.plot` draws by default, if not all. A player must be drawn alone.
+    in_notebook: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Draggable:
+    """A figure that a script in assets/components/ draws. A notebook gets still charts instead."""
+
+    script: str
+    data: Mapping[str, Any]
+    still: Callable[[], Charts]
+    edits_config: bool = True
+
+
+@dataclass(frozen=True)
+class Metrics:
+    values: Sequence[tuple[str, str, str]]  # each is a label, a value and a line of help
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Text in which a page explains the glossary's terms. A plain string is a small caption."""
+
+    text: str
+
+
+class Section(Enum):
+    """Starts a section. What comes before the first is the main picture."""
+
+    DETAILS = auto()  # on the page, but not in presenter mode
+    OTHER_VIEWS = auto()  # not on this view of the page, but `crl.plot` takes their names
+
+
+type Item = Row | Draggable | Metrics | Paragraph | str | Section
