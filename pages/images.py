@@ -36,9 +36,7 @@ with page.body:
         page.show_contents(result)
     page.details()
 
-    page.checks(result)
-    with page.theory(result):
+    with page.show_background(result):
         for column, name in zip(st.columns(len(BOUND)), BOUND, strict=True):
             with column:
                 control(config, name)
-    page.equations(result)

@@ -51,3 +51,10 @@ class Section(Enum):
 
 
 type Item = Row | Draggable | Metrics | Paragraph | str | Section
+
+
+def same_height(charts: Charts) -> Charts:
+    """For charts from different rows that are to share one."""
+    figures = {name: chart for name, chart in charts.items() if isinstance(chart, Figure)}
+    height = max((figure.layout["height"] for figure in figures.values()), default=0)
+    return {**charts, **{name: figure.styled(height=height) for name, figure in figures.items()}}

@@ -13,7 +13,7 @@ from crl_core.evaluation.result import Result
 from crl_core.experiments.premises import premises
 from crl_core.experiments.world_drafts import typeset_interventions
 from crl_core.plots import registry
-from crl_core.plots.page_items import Draggable, Metrics, Paragraph, Row, Section
+from crl_core.plots.page_items import Draggable, Metrics, Paragraph, Row, Section, same_height
 from crl_ui import export
 from crl_ui.comparing import pins
 from crl_ui.layout import components, world_editor
@@ -21,11 +21,20 @@ from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
 from crl_ui.layout.frame import PageFrame
 from crl_ui.layout.waiting import as_stopped, fetch, tables_when_ready
 from crl_ui.page_list import PAGES
+from crl_ui.paths import ROOT
 from crl_ui.state.controls import control, go_to, new_world_button
 from crl_ui.state.navigation import may_complete_the_url, opened, presenting
 from crl_ui.state.url import IN_LESSON, STOPPED, to_query
 from crl_ui.teaching import content, lessons, theorems
 from crl_ui.teaching.prose import report
+
+LATENTS_EXAMPLE = "interventional_crl.py"
+ARROWS_EXAMPLE = "meta_transfer.py"
+EXAMPLES = {
+    **dict.fromkeys(["supports", "identify", "images"], (LATENTS_EXAMPLE,)),
+    **dict.fromkeys(["adaptation", "graph", "rotation"], (ARROWS_EXAMPLE,)),
+    "pipeline": (LATENTS_EXAMPLE, ARROWS_EXAMPLE),
+}
 
 
 def _numbers(config: Config) -> dict[str, float]:
@@ -121,7 +130,7 @@ class ExperimentPage[C: Config](PageFrame):
         items = registry.contents(result)
         if first:
             every = registry.all_charts(result)
-            self.show(**{name: every[name] for name in first})
+            self.show(**same_height({name: every[name] for name in first}))
             items = dropwhile(lambda item: not isinstance(item, Section), items)
         for item in takewhile(lambda item: item is not Section.OTHER_VIEWS, items):
             match item:
@@ -146,27 +155,19 @@ class ExperimentPage[C: Config](PageFrame):
         with self.body:
             result = self.result()
             self.show_contents(result, first)
-            self.checks(result)
-            self.theory(result)
-            self.equations(result)
+            self.show_background(result)
 
-    def checks(self, result: Result) -> None:
-        """The learner's own checks, beside the truth that it never saw."""
+    def show_background(self, result: Result) -> DeltaGenerator:
+        """The learner's checks, the theorems, the equations and the code of the method.
+
+        Returns the theorems' container, so that a page can add to it.
+        """
         if claims := result.claims:
             draw_claims(claims)
-
-    def theory(self, result: Result) -> DeltaGenerator:
-        return theorems.draw(premises(result), self.prose)
-
-    def equations(self, result: Result) -> None:
-        with st.expander("This world's equations"):
-            draw_equations(result.latex, "equations")
-            if "\n# " in result.equations:
-                st.caption(f"They are {result.equations.rpartition('# ')[2]}.")
-            if result.interventions:
-                st.markdown("**Interventions**")
-                changes = enumerate(typeset_interventions(result.interventions), 1)
-                draw_equations((rf"\text{{{k}.}}\ {each}" for k, each in changes), "interventions")
+        theory = theorems.draw(premises(result), self.prose)
+        _draw_world(result)
+        _draw_examples(EXAMPLES[self.config.page])
+        return theory
 
     def _load_presets(self) -> dict[str, content.Example]:
         try:
@@ -205,3 +206,24 @@ class ExperimentPage[C: Config](PageFrame):
                 for name in self.config.settings():
                     if name not in {*main, *elsewhere, *world_editor.TEXTS, "view"}:
                         control(self.config, name)
+
+
+def _draw_world(result: Result) -> None:
+    with st.expander("This world's equations"):
+        draw_equations(result.latex, "equations")
+        if "\n# " in result.equations:
+            st.caption(f"They are {result.equations.rpartition('# ')[2]}.")
+        if result.interventions:
+            st.markdown("**Interventions**")
+            changes = enumerate(typeset_interventions(result.interventions), 1)
+            draw_equations((rf"\text{{{k}.}}\ {each}" for k, each in changes), "interventions")
+
+
+def _draw_examples(scripts: Sequence[str]) -> None:
+    fold = st.expander(
+        "The paper's idea in one page of code", key="example_code", on_change="rerun"
+    )
+    if fold.open:
+        for name in scripts:
+            fold.caption(f"examples/{name} needs only NumPy and torch. Copy it, and run it.")
+            fold.code((ROOT / "examples" / name).read_text("utf-8"), language="python")
