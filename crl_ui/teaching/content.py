@@ -2,9 +2,10 @@
 
 import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -17,7 +18,7 @@ from crl_ui.comparing.sweep_values import as_text
 from crl_ui.page_list import EXPERIMENTS, HOME
 from crl_ui.paths import ASSETS
 from crl_ui.state.url import EDIT, to_query, written
-from crl_ui.teaching.toml_text import parsed, step_numbers
+from crl_ui.teaching.toml_text import parse_toml
 
 LESSONS = ASSETS / "lessons"
 CLAIM = re.compile(r"\s*([A-Za-z]\w*)\s*(<=|>=|==|<|>)\s*([A-Za-z]\w*|-?\d*\.?\d+(?:e-?\d+)?)\s*")
@@ -155,6 +156,23 @@ class Lesson(BaseModel):
         return step_numbers(step.part for step in self.step)
 
 
+def step_numbers(are_parts: Iterable[object]) -> list[str]:
+    """The number that each step shows. A part takes the number before it, with a letter.
+
+    >>> step_numbers([False, True, True, False])
+    ['1', '1b', '1c', '2']
+    """
+    numbers, number, letter = [], 0, 0
+    for is_part in are_parts:
+        if is_part and number and letter + 1 < len(ascii_lowercase):
+            letter += 1
+            numbers.append(f"{number}{ascii_lowercase[letter]}")
+        else:
+            number, letter = number + 1, 0
+            numbers.append(str(number))
+    return numbers
+
+
 class _Presets(BaseModel):
     preset: list[Example]
 
@@ -195,7 +213,7 @@ def _load[Model: BaseModel](path: Path, model: type[Model]) -> Model:
 @lru_cache(maxsize=64)
 def _parse(path: Path, _: int, model: type[BaseModel]) -> Any:
     try:
-        entries = parsed(path.read_text("utf-8-sig"))
+        entries = parse_toml(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise ContentError(f"{path.name}: save this file as UTF-8") from error
     except ValueError as error:

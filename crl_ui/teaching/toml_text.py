@@ -1,72 +1,63 @@
-"""Reads TOML as lecturers write it, and says where a mistake really is."""
+r"""Reads a teaching file with tomllib, and words its syntax errors for a lecturer.
+
+In a double-quoted TOML string a backslash starts an escape, so tomllib would refuse "$\alpha$" and
+read a backspace in "$\beta$". Lessons may hold LaTeX written that way, so its backslashes are
+doubled first.
+"""
 
 import re
 import tomllib
-from collections.abc import Iterable
-from itertools import pairwise
-from string import ascii_lowercase
 from typing import Any
 
 from crl_ui.teaching.markup import MATHS
 
-# Comments and the four kinds of string. A backslash escapes only within double quotes.
+# Comments and the four kinds of string. Group 1 matches the double-quoted kinds.
 TOKENS = re.compile(
     r"""#[^\n]*|'''.*?'''|'[^'\n]*'|("{3}(?:\\.|[^\\])*?"{3}|"(?:\\.|[^"\\\n])*")""", re.DOTALL
 )
-# A backslash that TOML would misread or refuse, where LaTeX is surely meant.
-COMMAND = (
+# A backslash that starts a LaTeX command, even outside dollar signs.
+LATEX_COMMAND = (
     r"\\(?=[a-mo-qsv-zA-TV-Z]|t(?:heta|au|imes|ext|ilde|o\b)|r(?:ho|ight)|n(?:u\b|eq?\b|abla))"
 )
-KEPT = r"""\\["\n]|\\u[0-9A-Fa-f]{4}"""
-HEADER = re.compile(r"(?mi)^[ \t]*\[+[ \t]*(step|preset)s?\b(?![ \t]*\.)[^\n#]*")
-PART = re.compile(r"(?m)^[ \t]*part[ \t]*=[ \t]*true\b")
+# The escapes that keep their TOML meaning, even inside a formula.
+TOML_ESCAPE = r"""\\["\n]|\\u[0-9A-Fa-f]{4}"""
 
 
-def parsed(text: str) -> dict[str, Any]:
-    """Raises ValueError, whose message starts with the place, as in ", step 2: …"."""
-    text = TOKENS.sub(lambda token: _with_latex(token[0]) if token[1] else token[0], text)
-    # Blanked, since a line of Markdown may well start like a header.
-    blanked = TOKENS.sub(lambda token: " " * len(token[0]), text)
-    headers = list(HEADER.finditer(blanked))
-    entries = list(pairwise([0, *(header.start() for header in headers), len(text)]))
-    numbers = step_numbers(PART.search(blanked, start, end) for start, end in entries[1:])
-    places = [f", {header[1].lower()} {n}" for header, n in zip(headers, numbers, strict=True)]
-    for place, header in zip(places, headers, strict=True):
-        if "".join(header[0].split()) != (right := f"[[{header[1].lower()}]]"):
-            raise ValueError(f"{place}: its header must be {right}")
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises a ValueError whose message can follow the file's name, as in ", line 7: …"."""
+    escaped = TOKENS.sub(lambda token: _escape_latex(token[0]) if token[1] else token[0], text)
     try:
-        return tomllib.loads(text)
+        entries = tomllib.loads(escaped)
     except tomllib.TOMLDecodeError as error:
-        # An open bracket is noticed only at the next header, so try each entry on its own.
-        for place, (start, end) in zip(["", *places], entries, strict=True):
-            try:
-                tomllib.loads("\n" * text.count("\n", 0, start) + text[start:end])
-            except tomllib.TOMLDecodeError as own:
-                why = str(own).replace("end of document", "its end; is a ], } or quote missing?")
-                raise ValueError(f"{place}: {why}") from error
-        raise ValueError(f": {error}") from error
+        # An error at the end of the file is shown on the last line that has text.
+        lines = text.rstrip().split("\n")[: error.lineno]
+        line = lines[-1].strip()
+        hint = _header_hint(line) or "Is a ], } or quote missing on this line or above it?"
+        raise ValueError(f", line {len(lines)}: {error.msg}. {hint} The line is: {line}") from error
+    # A misspelt header is valid TOML, and its preset would be dropped without a word.
+    for name, value in entries.items():
+        header = f"[[{name}]]" if isinstance(value, list) else f"[{name}]"
+        if isinstance(value, list | dict) and (hint := _header_hint(header)):
+            raise ValueError(f", {header}: {hint}")
+    return entries
 
 
-def step_numbers(are_parts: Iterable[object]) -> list[str]:
-    """
-    >>> step_numbers([False, True, True, False])
-    ['1', '1b', '1c', '2']
-    """
-    numbers, whole, parts = [], 0, 0
-    for is_part in are_parts:
-        whole, parts = (whole, parts + 1) if is_part and whole and parts < 25 else (whole + 1, 0)
-        numbers.append(f"{whole}{ascii_lowercase[parts] if parts else ''}")
-    return numbers
+def _header_hint(line: str) -> str | None:
+    """The right spelling, if the line is a misspelt [[step]] or [[preset]]."""
+    found = re.match(r"\[+\s*(step|preset)s?\s*(\]+|$)", line, re.IGNORECASE)
+    if found and found[0].replace(" ", "") != (header := f"[[{found[1].lower()}]]"):
+        return f"The header must be {header}."
+    return None
 
 
-def _with_latex(string: str) -> str:
-    r"""The \b of \beta is no backspace. A formula with doubled backslashes is left alone."""
+def _escape_latex(string: str) -> str:
+    """Doubles the backslashes of LaTeX, except in a formula where all are doubled already."""
 
     def doubled(text: str, backslash: str, kept: str) -> str:
         return re.sub(f"({kept})|{backslash}", lambda found: found[1] or r"\\", text)
 
     def formula(maths: re.Match[str]) -> str:
-        lone = "\\" in re.sub(rf"\\\\|{KEPT}", "", maths[0])
-        return doubled(maths[0], r"\\", KEPT) if lone else maths[0]
+        has_single_backslash = "\\" in re.sub(rf"\\\\|{TOML_ESCAPE}", "", maths[0])
+        return doubled(maths[0], r"\\", TOML_ESCAPE) if has_single_backslash else maths[0]
 
-    return doubled(MATHS.sub(formula, string), COMMAND, rf"\\\\|{KEPT}")
+    return doubled(MATHS.sub(formula, string), LATEX_COMMAND, rf"\\\\|{TOML_ESCAPE}")

@@ -137,7 +137,6 @@ def test_a_file_saved_by_notepad_works_and_its_html_stays_text(lesson_page):
         ("settings = { categories = 50, steps = 1000, episodes = 300 }", "the limit is"),
         ('explian = "x"', "explian"),
         ('choices = [{ answer = "A" }]', "right = true"),
-        ('claims = ["unclosed', "mine.toml"),
     ],
 )
 def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
@@ -146,9 +145,8 @@ def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
     assert cause in message
 
 
-@pytest.mark.parametrize("mistake", ['explian = "x"', 'claims = ["unclosed'])
-def test_a_mistake_after_a_part_is_blamed_on_the_step_as_it_is_numbered(lesson_page, mistake):
-    message = lesson_page(f"{GOOD}part = true\n{STEP}{mistake}\n").app.error[0].value
+def test_a_mistake_after_a_part_is_blamed_on_the_step_as_it_is_numbered(lesson_page):
+    message = lesson_page(f'{GOOD}part = true\n{STEP}explian = "x"\n').app.error[0].value
     assert "mine.toml, step 2" in message
 
 
@@ -177,19 +175,29 @@ def test_a_bad_lesson_link_gets_a_note(visit, query):
 
 
 @pytest.mark.parametrize(
-    ("second", "cause"),
+    ("mistake", "where", "hint", "quoted"),
     [
-        (STEP + 'claims = ["causal_share > 1"\n', "is a ], } or quote missing"),
-        *(
-            (STEP.replace("[[step]]", bad), "must be [[step]]")
-            for bad in ("[step]", "[[step]", "[[Steps]]")
-        ),
+        ('claims = ["unclosed', "line 13", "quote missing", 'claims = ["unclosed'),
+        ('claims = ["mcc > 1"', "line 13", "quote missing", 'claims = ["mcc > 1"'),
+        ('claims = ["mcc > 1"\n' + STEP, "line 14", "on this line or above it", "[[step]]"),
+        ("[step]", "line 13", "must be [[step]]", "[step]"),
+        ("[[step]", "line 13", "must be [[step]]", "[[step]"),
+        ("[[Steps]]", "[[Steps]]", "must be [[step]]", None),
     ],
 )
-def test_a_bracket_is_blamed_on_its_own_step(lesson_page, second, cause):
-    message = lesson_page('title = "T"\nsummary = "S"\n' + STEP + second + STEP).app.error[0].value
-    assert "mine.toml, step 2:" in message
-    assert cause in message
+def test_a_syntax_error_quotes_its_line_with_a_hint(lesson_page, mistake, where, hint, quoted):
+    message = lesson_page(f"{GOOD}{mistake}\n").app.error[0].value
+    assert f"mine.toml, {where}:" in message
+    assert hint in message
+    assert quoted is None or message.endswith(f"The line is: {quoted}`")
+
+
+def test_a_preset_with_a_misspelt_header_is_not_dropped_silently(tmp_path, monkeypatch):
+    preset = 'title = "T"\npage = "graph"\nexplain = "E"\n'
+    (tmp_path / "presets.toml").write_text(f"[[preset]]\n{preset}[[presets]]\n{preset}")
+    monkeypatch.setattr(content, "ASSETS", tmp_path)
+    with pytest.raises(content.ContentError, match=r"must be \[\[preset\]\]"):
+        content.presets("graph")
 
 
 @pytest.mark.parametrize(
