@@ -12,6 +12,7 @@ import streamlit as st
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
 from crl_ui.backend.upload_store import StoredUpload
+from crl_ui.comparing.examples import DEFAULT
 
 _KEY = "what the app remembers"
 
@@ -25,11 +26,16 @@ class Mistake:
     beside: WorldConfig  # the config in the URL
 
 
+def _first_queries() -> dict[str, dict[str, str]]:
+    """Until /compare has been visited, links to it lead to its first example."""
+    return {"compare": DEFAULT.question.to_query()}
+
+
 @dataclass
 class Memory:
     # How the visitor left each page, for the links that lead back to it.
     configs: dict[str, Config] = field(default_factory=dict)
-    queries: dict[str, dict[str, str]] = field(default_factory=dict)  # of pages with no config
+    queries: dict[str, dict[str, str]] = field(default_factory=_first_queries)  # with no config
     world: dict[str, str] = field(default_factory=dict)  # the typed world, which pages share
     lesson_queries: dict[str, dict[str, str]] = field(default_factory=dict)
     lesson_step: tuple[str, dict[str, str]] | None = None  # the page and query of the last one

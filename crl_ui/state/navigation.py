@@ -8,7 +8,6 @@ from streamlit.navigation.page import StreamlitPage
 
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
-from crl_ui.comparing.examples import DEFAULT
 from crl_ui.page_list import HOME, PAGES, groups
 from crl_ui.paths import ASSETS
 from crl_ui.state.memory import memory
@@ -69,8 +68,6 @@ def last_config(page: str) -> Config:
 def last_query(page: str) -> dict[str, str]:
     if PAGES[page].config:
         return to_query(last_config(page))
-    if page == "compare" and page not in memory().queries:
-        return DEFAULT.question.to_query()
     return dict(memory().queries.get(page, {}))
 
 
