@@ -1,4 +1,4 @@
-"""Take it away: the link, the figures, the numbers and the code."""
+"""Exports a result: the Python code that reproduces it, and its tables as CSV."""
 
 import re
 from typing import Any
@@ -11,7 +11,10 @@ from crl_core.evaluation.result import Tables, stacked
 
 
 def config_code(config: Config, *, every: bool = False) -> str:
-    """With `every`, also the chosen settings that take effect only once another has changed."""
+    """The call that builds this config.
+
+    With `every`, it also lists chosen settings that take effect only once another has changed.
+    """
     values = dict(config)
     chosen = {name for name, value in values.items() if value != config.default(name, values)}
     # A setting that follows another is left to do so, for those who go on to edit the code.
@@ -28,9 +31,8 @@ def config_code(config: Config, *, every: bool = False) -> str:
 def _code(value: object) -> str:
     if not isinstance(value, str) or "\n" not in value:
         return repr(value)
-    return (
-        "(\n" + "".join(f"        {line!r}\n" for line in value.splitlines(keepends=True)) + "    )"
-    )
+    lines = "".join(f"        {line!r}\n" for line in value.splitlines(keepends=True))
+    return f"(\n{lines}    )"
 
 
 def snippet(*configs: Config) -> str:
@@ -55,7 +57,7 @@ def as_csv(table: pd.DataFrame) -> bytes:
     safe = table.copy(deep=False)
     for name in table.columns[table.dtypes.map(lambda kind: kind.kind == "O")]:
         safe[name] = np.array([*map(_as_text, table[name])], object)
-    # The mark makes Excel read it as UTF-8.
+    # The byte order mark makes Excel read it as UTF-8.
     return safe.rename(columns=_as_text).to_csv(index=False).encode("utf-8-sig")
 
 

@@ -9,7 +9,11 @@ import crl_core as crl
 from crl_core.configs.base import Config
 
 HOME = "home"
-LATENTS, ARROWS, BOTH, YOURS = "Find the latents", "Find the arrows", "Both papers", "Your turn"
+# The groups in the bar of pages.
+LATENTS = "Find the latents"
+ARROWS = "Find the arrows"
+BOTH = "Both papers"
+YOURS = "Your turn"
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class PageEntry:
     label: str
     question: str
     config: type[Config] | None = None
-    group: str = ""  # in the bar of pages
+    group: str = ""
     # The page opens on these. A link, lesson or program with any setting starts from the defaults.
     opens_on: Mapping[str, Any] = field(default_factory=dict)
 
@@ -27,7 +31,8 @@ class PageEntry:
         return self.config(**self.opens_on)
 
 
-# With two latents the autoencoder often lands near the axes by chance; at these seeds it is turned.
+# With two latents, the autoencoder's code is often nearly unmixed by chance. At these seeds it is
+# mixed, so that the first picture shows what alignment does.
 PAGES = {
     HOME: PageEntry("CRL Lab", "What is this, and where do I start?"),
     "supports": PageEntry(

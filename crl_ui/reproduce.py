@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from crl_core.execution.sweep import plan, run_trials
+from crl_core.execution.sweep import plan, run_all
 from crl_core.experiments.paper_tables import TABLES, PaperCell
 from crl_ui.backend.service import scheduler, worker_count
 from crl_ui.state.url import to_query
@@ -38,8 +38,8 @@ def link(cell: PaperCell) -> str:
 def measure(tables: list[str], seeds: int) -> pd.DataFrame:
     cells = [(table, cell) for table in tables for cell in TABLES[table]()]
     configs = list(dict.fromkeys(cell.config for _, cell in cells))
-    trials = [trial for config in configs for trial in plan(config, seeds=seeds)]
-    runs = run_trials(trials, worker_count(), scheduler(), progress=True)
+    planned = [run for config in configs for run in plan(config, seeds=seeds)]
+    runs = run_all(planned, worker_count(), scheduler(), progress=True)
     if len(reasons := runs["error"].dropna()):
         raise ValueError(f"a run failed: {reasons.iloc[0]}")
     versions = " ".join(
@@ -74,8 +74,8 @@ def _other_tables(path: Path, tables: list[str]) -> pd.DataFrame:
         previous = pd.DataFrame()
     if list(previous.columns) != COLUMNS:
         raise ValueError(
-            f"{path} exists and is not a results file as this command writes it; choose another "
-            "--out"
+            f"{path} exists and is not a results file as this command writes it; "
+            "choose another --out"
         )
     return previous[~previous["table"].isin(tables)]
 

@@ -11,6 +11,7 @@ lazy from crl_core.plots import published_results
 lazy from crl_core.plots.altair_theme import Chart
 
 SHORT = {"all": "all latents", "uniform correlated": "uniform", "sparse dense": "SCMs"}
+DECIMALS = {"Affine": 3, "σ": 3, "Examples": 0, "Error": 2}  # by the start of a measure's name
 
 
 @cache
@@ -53,12 +54,12 @@ def charts() -> dict[str, Chart]:
     measure = theirs["measure"].str.removeprefix("MCC").str.strip(", ")
     theirs = theirs.assign(label=measure + " | (" + theirs["world"].map(SHORT) + ")")
     ours = theirs.assign(low=theirs["our_low"], high=theirs["our_high"])
-    told = rows(_by_source(measured(), published()), "images").query("measure == 'Do-values told'")
+    images = rows(_by_source(measured(), published()), "images")
     return {
         "polynomial": published_results.polynomial(
             _by_source(ours, theirs)[["label", "source", "low", "high"]]
         ),
-        "images": published_results.images(told),
+        "images": published_results.images(images.query("measure == 'Do-values told'")),
     }
 
 
@@ -71,15 +72,7 @@ def export() -> Tables:
 
 
 def _cell(mean: float, error: float, measure: str) -> str:
-    digits = (
-        3
-        if measure.startswith(("Affine", "σ"))
-        else 0
-        if measure.startswith("Examples")
-        else 2
-        if measure.startswith("Error")
-        else 1
-    )
+    digits = next((count for start, count in DECIMALS.items() if measure.startswith(start)), 1)
     return f"{mean:,.{digits}f} ± {error:,.{digits}f}"
 
 
@@ -89,7 +82,7 @@ def _unbroken(text: str) -> str:
 
 
 def _first_run(link: str, seeds: int) -> str:
-    """The mean itself is not a link, because no single run has that score."""
+    """A link to the first seed's run. The mean is not a link, since no run has that score."""
     seed = dict(parse_qsl(link.partition("?")[2]))["seed"]
     hint = f"Opens one of the {seeds} runs. Its score may be higher or lower than the mean."
     return f':small[[seed&nbsp;{seed}]({link} "{hint}")]'

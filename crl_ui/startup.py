@@ -11,18 +11,18 @@ from crl_core.experiments import home_diagram
 from crl_core.threads import one_thread
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
-from crl_ui.backend.service import shared_jobs, shared_sweeper, upload_megabytes, worker_count
+from crl_ui.backend.service import shared_jobs, shared_sweep_runner, upload_megabytes, worker_count
 from crl_ui.comparing.examples import DEFAULT
 from crl_ui.page_list import PAGES
 from crl_ui.streamlit_internals import never_look_up_the_public_address
 from crl_ui.uploads.upload_limits import clear_departed
 lazy from crl_ui.comparing import sweep_view
 
-HEAD_START = 4  # seconds in which a browser on the same machine has the cores to itself
+HEAD_START = 4  # seconds that the warm-up pauses, so that a local browser can load the app
 
 
 def check_settings() -> None:
-    """Before the server starts, whose own report would bury the message in a traceback."""
+    """Exits with a plain message on a bad environment variable, before the server starts."""
     try:
         worker_count()
         upload_megabytes()
@@ -31,16 +31,16 @@ def check_settings() -> None:
 
 
 def _warm_up(jobs: Jobs) -> None:
+    """Computes what each page opens on, so that the first visitor does not wait."""
     # A failure is logged, and the first visitor will try again. A shutdown ends this too.
     with suppress(JobError, RuntimeError):
         jobs.keep(home_diagram.CONFIG, jobs.result(home_diagram.CONFIG))
         sleep(HEAD_START)
         for config in (entry.opening for entry in PAGES.values() if entry.config):
             jobs.keep(config, jobs.result(config))
-        # This starts the slow lane as well.
-        runs = [run.config for run in DEFAULT.question.runs if run.config]
-        *_, outcomes = shared_sweeper().run(runs)
-        if chart := sweep_view.shown(DEFAULT.question, outcomes, False).chart:
+        # This starts the workers for long jobs as well.
+        *_, outcomes = shared_sweep_runner().run(DEFAULT.request.configs)
+        if chart := sweep_view.shown(DEFAULT.request, outcomes, False).chart:
             chart.spec(14)
 
 

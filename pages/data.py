@@ -19,27 +19,27 @@ from crl_ui.state.navigation import remember_query
 from crl_ui.uploads import column_controls, downloads, report, source
 
 
-def ask(question: str) -> None:
-    if own := source.uploaded():
-        own.choices["question"] = question
+def choose_question(question: str) -> None:
+    if upload := source.uploaded():
+        upload.choices["question"] = question
     else:
         st.query_params["question"] = question
 
 
 def show_reading(used: FileFormat | None, notes: Sequence[str]) -> None:
     """The options for reading the file, and what reading it left out."""
-    own = source.uploaded()
-    with st.expander(report.READING, expanded=bool(own)):
-        if own:
+    upload = source.uploaded()
+    with st.expander(report.READING, expanded=bool(upload)):
+        if upload:
             sheets: list[str] = []
-            if own.names[0].lower().endswith(".xlsx"):
+            if upload.names[0].lower().endswith(".xlsx"):
                 with suppress(JobError):
-                    sheets = source.computed(own, sheet_names, doing="Opening it", light=True)
-            column_controls.format_controls(own, used, sheets)
+                    sheets = source.computed(upload, sheet_names, doing="Opening it", light=True)
+            column_controls.format_controls(upload, used, sheets)
         report.notes(notes)
 
 
-def first_look(table: StoredUpload) -> TableSummary | None:
+def read_summary(table: StoredUpload) -> TableSummary | None:
     condition = table.choices.get("condition")
     keys = None if condition is None else tuple(condition)
     try:
@@ -76,57 +76,60 @@ def explain_example(question: str) -> None:
 
 
 def analyse(
-    page: PageFrame, question: str, card: DeltaGenerator, code_place: DeltaGenerator | None
+    page: PageFrame, question: str, card: DeltaGenerator, code_slot: DeltaGenerator | None
 ) -> None:
-    own = source.uploaded()
-    table = own or source.example(question)
-    if not (seen := first_look(table)):
+    upload = source.uploaded()
+    table = upload or source.example(question)
+    if not (summary := read_summary(table)):
         return
-    if own:
-        question = own.choices.get("question") or own.results.setdefault("guess", seen.question)
-    view_tabs("data", QUESTIONS, question, ask)
+    if upload:
+        # The first guess is kept, so that choosing other columns does not switch the tab.
+        guess = upload.results.setdefault("guess", summary.question)
+        question = upload.choices.get("question") or guess
+    view_tabs("data", QUESTIONS, question, choose_question)
     with card:
-        asked = column_controls.inquiry(table, seen, question)
-    if own:
-        safe_text.lines([("side", "Your table.", report.summary(table, seen, asked))])
+        request = column_controls.analysis_request(table, summary, question)
+    if upload:
+        safe_text.lines([("side", "Your table.", report.summary(table, summary, request))])
     else:
         introduce_example(question)
-    place, found, problem = st.container(gap="xsmall"), None, in_page_words(seen.problem)
-    if asked:
-        with place:
+    result_slot = st.container(gap="xsmall")
+    analysis, problem = None, in_page_words(summary.problem)
+    if request:
+        with result_slot:
             try:
-                found = source.computed(table, answer, asked, doing="Learning")
+                analysis = source.computed(table, answer, request, doing="Learning")
             except JobError as error:
                 problem = in_page_words(str(error))
-    if not asked or not found:
+    if not request or not analysis:
         safe_text.notice("error", "The table cannot be used like this.", problem)
-        show_reading(seen.file_format, seen.notes)
-        report.preview(seen, unfolded=True)
+        show_reading(summary.file_format, summary.notes)
+        report.preview(summary, unfolded=True)
         return
 
-    code = downloads.snippet(table.names, seen, asked)
-    if code_place:
-        code_place.code(code, language="python")
-    with place:
-        safe_text.notice(found.tone, found.head, found.text)
-        if own and (left_out := report.left_out(found.notes)):
+    code = downloads.snippet(table.names, summary, request)
+    if code_slot:
+        code_slot.code(code, language="python")
+    with result_slot:
+        safe_text.notice(analysis.tone, analysis.head, analysis.text)
+        if upload and (left_out := report.left_out(analysis.notes)):
             safe_text.lines([("side", "", left_out)])
-        report.charts(page, found)
+        report.charts(page, analysis)
     page.details()
-    report.download_buttons(table, asked, found, code)
-    report.checks(found)
-    show_reading(seen.file_format, found.notes)
-    report.preview(seen, unfolded=bool(own))
-    if not own:
+    report.download_buttons(table, request, analysis, code)
+    report.checks(analysis)
+    show_reading(summary.file_format, analysis.notes)
+    report.preview(summary, unfolded=bool(upload))
+    if not upload:
         explain_example(question)
 
 
 page = PageFrame()
-page.tables = None  # a visitor's results are never put at an address
+page.tables = None  # the CSV button would put a visitor's results at a URL
 asked_in_link = st.query_params.get("question", "").strip().lower()
 question = asked_in_link if asked_in_link in QUESTIONS else "latents"
 remember_query("data", {"question": question})
-code_place = page.heading(
+code_slot = page.heading(
     "Bring your own table",
     "It needs a baseline, and conditions in which something was changed. With no truth to score "
     "against, the checks say how far to trust the answer.",
@@ -137,4 +140,4 @@ card, body = page.card_and_body()
 with card:
     source.upload_control()
 with body:
-    analyse(page, question, card, code_place)
+    analyse(page, question, card, code_slot)

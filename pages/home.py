@@ -15,30 +15,29 @@ from crl_ui.state.navigation import link
 from crl_ui.teaching import content, lessons
 from crl_ui.teaching.prose import report
 
-place = lessons.entered(HOME)
+progress = lessons.entered(HOME)
 page, pair = PageFrame(), AdaptationConfig()
 page.heading(
     "Find the hidden causes behind data",
-    "Knock out one gene, or let a robot push one block, and thousands of measurements move at "
-    "once. "
+    "Knock out one gene, or let a robot push one block, "
+    "and thousands of measurements move at once. "
     "That one hidden cause changed is the clue that can untangle them all.",
-    place.frame if place else {},
+    progress.frame if progress else {},
     snippet(home_diagram.CONFIG, pair),
 )
 
 found = fetch(home_diagram.CONFIG)
 assert isinstance(found, IdentifyResult)
-if place:
+if progress:
     with st.container(key="example"):
-        lessons.guide(place, page.prose, found.numbers, moved=False)
+        lessons.guide(progress, page.prose, found.numbers, moved=False)
 components.mount("idea", draggable.idea(found))
 page.formula, page.tables = "do", found.tables
-if not place:
+if not progress:
     page.prose.say(
-        "Both codes were learned from the bars alone. Move one cause, and both numbers of the "
-        "mixed "
-        f"code answer; of the unmixed code, only one. MCC rises from {found.before.mcc:.0f} to "
-        f"{found.after.mcc:.0f}."
+        "Both codes were learned from the bars alone. "
+        "Move one cause, and both numbers of the mixed code answer; of the unmixed code, only one. "
+        f"MCC rises from {found.before.mcc:.0f} to {found.after.mcc:.0f}."
     )
     page.formula = None
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="start"):
@@ -64,10 +63,11 @@ with words:
     )
     link("adaptation", "**Run the race yourself**")
     st.caption(
-        "Ahuja, Mahajan, Wang and Bengio, [Interventional Causal Representation "
-        "Learning](https://arxiv.org/abs/2209.11924), ICML 2023  \n"
-        "Bengio et al., [A Meta-Transfer Objective for Learning to Disentangle Causal "
-        "Mechanisms](https://arxiv.org/abs/1901.10912), 2019"
+        "Ahuja, Mahajan, Wang and Bengio, "
+        "[Interventional Causal Representation Learning](https://arxiv.org/abs/2209.11924), "
+        "ICML 2023  \n"
+        "Bengio et al., [A Meta-Transfer Objective for Learning to Disentangle Causal Mechanisms]"
+        "(https://arxiv.org/abs/1901.10912), 2019"
     )
 page.tables = lambda: (
     found.tables() | raced.tables() | {"summary": summary(found.numbers() | raced.numbers())}

@@ -2,7 +2,6 @@ import streamlit as st
 
 from crl_core.evaluation.result import Verdict
 from crl_ui import shipped_results
-from crl_ui import shipped_results as figures
 from crl_ui.layout.draw import draw_verdict
 from crl_ui.layout.frame import PageFrame
 
@@ -24,7 +23,7 @@ SECTIONS = {
 
 page = PageFrame()
 ours = shipped_results.measured()
-page.tables = figures.export
+page.tables = shipped_results.export
 page.heading(
     "Our numbers beside the papers'",
     f"Ours were measured by `crl-lab reproduce` over {ours['seeds'].min()} seeds, on held-out "
@@ -33,7 +32,7 @@ page.heading(
     {},
     SNIPPET,
 )
-do = figures.polynomial_ranges().set_index("measure").loc["MCC, do-interventions"]
+do = shipped_results.polynomial_ranges().set_index("measure").loc["MCC, do-interventions"]
 draw_verdict(
     Verdict(
         "neutral",
@@ -42,7 +41,7 @@ draw_verdict(
         f"and the paper's is {do['low']:.1f}.** Independent supports fail on SCMs for both.",
     )
 )
-page.show(**figures.charts())
+page.show(**shipped_results.charts())
 page.details()
 
 st.caption(
@@ -54,5 +53,5 @@ for name, (heading, world, setting, published) in SECTIONS.items():
     st.subheader(heading, anchor=False)
     page.prose.say(published)
     if name == "polynomial":
-        st.markdown(figures.ranges_table())
-    st.markdown(figures.table(name, world, setting))
+        st.markdown(shipped_results.ranges_table())
+    st.markdown(shipped_results.table(name, world, setting))

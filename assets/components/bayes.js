@@ -1,4 +1,4 @@
-// Drag P(A) or P(B|A), and see what Bayes' rule makes of the other two modules.
+// The visitor drags P(A) or P(B|A), and Bayes' rule updates P(B) and P(A|B).
 const LAYOUT = `
   <div class="panels">
     <section><h4>A→B: altitude, then temperature <output></output></h4></section>
@@ -21,7 +21,7 @@ function modules(weights) {
   return [[cause, ...mechanism], [joint.map(sum), ...joint.map(shares)]];
 }
 
-// In whole percent, none below 1. The others give way in proportion.
+// Sets one probability and rescales the others. All are whole percentages of at least 1.
 function withShare(row, place, percent) {
   const own = clamp(Math.round(percent), 1, 101 - row.length);
   const spare = row.map((weight, at) => (at === place ? 0 : weight - 1 + 1e-6));

@@ -1,8 +1,8 @@
-// A plotly chart, changed in place. Streamlit's own is built afresh, and then drawn twice, at every change.
-// Its `layout.meta` says what it has: a player, or clouds whose selections are linked.
+// A plotly chart that is updated in place. Streamlit's own is rebuilt and drawn twice at every change.
+// Its `layout.meta` says whether it has an animation, or point clouds whose selections are linked.
 const MARK = "selected";
 const NEIGHBOURS = 30;
-const REACH = 15; // pixels from a click to the point that it means
+const REACH = 15; // pixels within which a click selects a point
 const STEADY = 5; // pixels that a pointer may move in a click, and not turn the chart
 
 const charts = () => [...document.querySelectorAll(".chart > .js-plotly-plot")].filter((chart) => chart.layout?.meta);
@@ -117,7 +117,7 @@ function link(chart) {
   }, true);
 }
 
-// A swipe scrolls the page. A tap hands a chart that can be looped or turned to the finger.
+// On a touch screen a swipe scrolls the page. After a tap on a chart, it selects points or rotates the chart.
 function guard(event) {
   const chart = event.target.closest?.(".js-plotly-plot");
   if (chart && !("held" in chart.dataset)) event.stopPropagation();
@@ -143,7 +143,7 @@ function enlarge(frame, large) {
 }
 
 document.addEventListener("keydown", ({ key }) => key === "Escape" && enlarged() && enlarge(enlarged(), false));
-// The focus must not wander behind it.
+// The keyboard focus must stay inside the enlarged chart.
 document.addEventListener("focusin", ({ target }) => enlarged() && !enlarged().contains(target) && enlarged().querySelector(".enlarge").focus());
 
 async function draw(frame) {
@@ -169,7 +169,7 @@ async function draw(frame) {
   if (isNew) chart.on("plotly_click", ({ points: [point] }) => chart.layout.meta.clickable && point.text && frame.send("node", point.pointIndex));
 }
 
-// What can be seen is drawn at once. Slow charts in three dimensions follow, and the rest when all is quiet.
+// Visible charts are drawn at once. The slow 3D charts follow, and the rest when the browser is idle.
 const QUIET = 250;
 const waiting = new Set();
 let [timer, drawing] = [null, false];
@@ -181,7 +181,7 @@ function inSight(frame) {
 
 async function drawNext() {
   if (drawing) return;
-  for (const frame of waiting) if (!frame.clientWidth) done(frame); // gone, or folded away
+  for (const frame of waiting) if (!frame.clientWidth) done(frame); // removed, or in a closed section
   const seen = [...waiting].filter(inSight);
   const flat = seen.filter((frame) => !frame.spec.includes('"scene":'));
   const batch = flat.length ? flat : [seen[0] ?? [...waiting][0]].filter(Boolean);
@@ -240,7 +240,7 @@ export default function ({ data, parentElement, setTriggerValue, loadPlotly }) {
     if (!gone) return;
     sizes.unobserve(frame);
     handled.delete(frame);
-    frame.remove(); // its place may be used again
+    frame.remove(); // its parent element may be reused
     setTimeout(() => window.Plotly?.purge(frame.firstChild), 2000); // once a drawing under way is over
   };
 }

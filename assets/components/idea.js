@@ -1,4 +1,4 @@
-// Drag a hidden cause, and watch the observations and the two codes answer.
+// The home page's figure: dragging a latent variable moves the observations and both codes.
 const LAYOUT = `
   <div class="panels">
     <figure data-name="latents"><figcaption>Hidden causes z: drag the dot</figcaption><canvas role="img" aria-label="The two hidden causes"></canvas>

@@ -1,4 +1,4 @@
-// The scripts' every use of Streamlit, plotly and Vega beyond their public API. It is put in front of them.
+// Every use of Streamlit, plotly and Vega beyond their public API. The server prepends this to each script.
 const testId = (id) => `[data-testid=${id}]`;
 const PARTS = {
   app: testId("stApp"),

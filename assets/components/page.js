@@ -42,7 +42,7 @@ function controlsButton() {
   return button;
 }
 
-// The button that was pressed goes with the question, and would take the focus with it.
+// Answering a lesson's question removes the pressed button, which would lose the keyboard focus.
 function focusTheAnswer() {
   const asked = document.querySelector(".st-key-asked:not([data-met])");
   if (!asked || document.querySelector(".st-key-reveal")) return;
@@ -58,8 +58,8 @@ function openBeside(event) {
   window.open(address, "_blank", "noopener");
 }
 
-// A box sends its text on losing focus, which may be to a link. The two runs would then race, and the
-// link would lack the edit, so it is followed only once the edit has been answered.
+// A text box sends its text when it loses focus, which a click on a link can cause. That link would
+// lack the edit, so it is followed only after the server has handled the edit.
 const PATIENCE = 5000;
 let [untyped, sent, lastRun, held] = [null, -Infinity, null, null];
 
@@ -74,7 +74,7 @@ function sendTyping({ type, key, ctrlKey, metaKey, target }) {
 function holdLink(event) {
   const link = event.target.closest?.(PARTS.link);
   if (!link || event.ctrlKey || event.metaKey) return;
-  if (untyped !== null) document.activeElement.blur(); // a tap may not have
+  if (untyped !== null) document.activeElement.blur(); // a tap does not always move the focus
   if (performance.now() - sent > PATIENCE) return;
   event.preventDefault();
   event.stopPropagation();

@@ -1,4 +1,4 @@
-// Paint a support, and drag a do-line across it. The server hears of a stroke only once it has ended.
+// Paint a support, and drag a do-line across it. A stroke is sent to the server when it ends.
 const LAYOUT = `
   <div class="tools">
     <span class="shapes" role="group" aria-label="Start from a shape"></span>
@@ -175,7 +175,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
 
   const pointed = (event) => pointedAt(sheet, event).map((share) => share * data.side);
 
-  // The line is taken by its ends, so that a stroke may start anywhere along it.
+  // The line is dragged by its ends, so that a stroke may start anywhere along it.
   const onHandle = (point) => Math.abs(point[pinned()] - inCells(at)) < 1.6 && Math.abs(point[1 - pinned()] - data.side / 2) > data.side / 2 - 1.4;
   const hover = (event) => (sheet.style.cursor = onHandle(pointed(event)) ? "grab" : "crosshair");
 

@@ -1,4 +1,4 @@
-// What the figures that follow a drag have in common. It is put in front of each of their scripts.
+// Code shared by the figures that can be dragged. The server prepends this to each of their scripts.
 const SIZE = 300;
 const PAD = 14;
 
@@ -47,7 +47,7 @@ function pointedAt(canvas, event) {
 }
 
 // `start` takes the first event of a drag, and returns what is to handle it and each later one.
-// The answer to an earlier drag can change the text above, so the figure is held where it was.
+// The server's reply to an earlier drag can change the text above, so the figure is kept from moving.
 function draggable(element, start, end = () => {}) {
   element.onpointerdown = (down) => {
     const [figure, move] = [element.closest(".sketch"), start(down)];
@@ -67,8 +67,8 @@ function draggable(element, start, end = () => {}) {
   };
 }
 
-// A figure keeps its own state, and tells the server once the hand rests, so that the link follows.
-// `build(root, data, tell)` returns {read, write, draw}. A state of null is not worth telling.
+// A figure keeps its own state, and sends it to the server when dragging pauses, which updates the URL.
+// `build(root, data, tell)` returns {read, write, draw}. A state of null is not sent.
 function sketch(name, layout, build) {
   return ({ data, parentElement, setTriggerValue }) => {
     const root = parentElement.querySelector(`.${name}`) ?? parentElement.appendChild(make("div", { className: `sketch ${name}`, innerHTML: layout }));
@@ -96,7 +96,7 @@ function started(root, first, build) {
   const figure = build(root, data, tell);
   return (fresh) => {
     Object.assign(data, fresh);
-    // An answer to an earlier drag must not undo a later one. Any other change, such as Back, is taken.
+    // A reply to an earlier drag must not undo a later one. Any other change, such as Back, is applied.
     const state = JSON.stringify(data.state);
     const answered = unanswered.splice(0, unanswered.indexOf(state) + 1).length;
     if (!answered && state !== heard && !busy) {

@@ -25,7 +25,7 @@ export default function ({ data, parentElement }) {
   const sliders = root.querySelectorAll("input");
   const reach = 1.08 * Math.max(...[...data.points, ...data.intervened].map((point) => Math.hypot(...point)));
   const pixel = ([x, y]) => [(SIZE / 2) * (1 + x / reach), (SIZE / 2) * (1 - y / reach)];
-  // The page draws this anew when its frame changes, as for Present, so the angles wait outside it.
+  // A change of layout, such as Present, rebuilds this figure, so the angles are stored outside it.
   const cloud = JSON.stringify([data.area, data.points[0], data.path]);
   let angles = window.unmixed?.cloud === cloud ? window.unmixed.angles : [0, 90];
   let frame = 0;
@@ -97,7 +97,7 @@ export default function ({ data, parentElement }) {
 
   function solve() {
     cancelAnimationFrame(frame);
-    // Each leg takes the short way round, at a steady speed.
+    // Each part of the animation rotates the shorter way, at a constant speed.
     const stops = [...data.path];
     let before = performance.now();
     frame = requestAnimationFrame(function step(now) {

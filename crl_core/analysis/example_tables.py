@@ -30,17 +30,13 @@ harvest = 2*growth - 0.8*pests + normal(0, 1)"""
 @cache
 def sample_file(question: str) -> ExampleTable:
     if question == "latents":
-        name, story = (
-            "simulated-genes.csv",
-            "24 genes that depend on three hidden pathways, with a knock-out of each",
-        )
+        name = "simulated-genes.csv"
+        story = "24 genes that depend on three hidden pathways, with a knock-out of each"
         world = World(_PATHWAYS, degree=2, observation_dim=24, noise=0.01, spread=1)
         changes = {f"knock-out {k}": f"{each} = 0.2" for k, each in enumerate(world.names, 1)}
     else:
-        name, story = (
-            "simulated-greenhouse.csv",
-            "six measurements in a greenhouse, under four treatments",
-        )
+        name = "simulated-greenhouse.csv"
+        story = "six measurements in a greenhouse, under four treatments"
         world = World(_GREENHOUSE)
         changes = {
             "shade": "light = uniform(1, 4)",

@@ -14,8 +14,15 @@ from crl_core.data.files.opening import Files, read_files
 from crl_core.data.files.table import FileFormat, FileTable
 from crl_core.learners.checks import counted
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 30
-MOST_NODES = 40  # with more columns, a graph is not the first guess
+PREVIEW_ROWS = 5
+PREVIEW_COLUMNS = 30
+# These decide whether /data starts by looking for latents or for a graph.
+MOST_NODES = 40  # with more columns, a graph is hard to read
+LEAST_MIXED_COLUMNS = 6  # fewer columns are unlikely to be mixtures of a few latents
+LEAST_NUMERIC_SHARE = 0.8  # latents are learned from numeric columns only
+LEAST_COMPLETE_ROWS = 20  # to estimate correlations from
+REDUNDANT_SHARE = 0.3  # the columns are redundant if this share of their principal components
+NEGLIGIBLE_VARIANCE = 0.02  # has less variance than this, in units of one column's
 
 
 class ConditionSummary(NamedTuple):
@@ -49,13 +56,14 @@ class TableSummary:
     categories: list[str]  # the variables that hold labels, which only a graph can use
     condition: tuple[str, ...]
     conditions: list[ConditionSummary]
-    baseline: int  # a place in `conditions`
+    baseline: int  # an index into `conditions`
     question: str
     problem: str = ""  # why the condition columns cannot be used, if they cannot
 
 
 def short_name(keys: tuple[str, ...], values: tuple[str, ...]) -> str:
-    """
+    """A condition's name. With several columns, it lists only the flags that are set.
+
     >>> short_name(("a", "b", "dose"), ("1", "0", "5")), short_name(("a", "b"), ("0", "0"))
     ('a + dose=5', 'none')
     """
@@ -64,22 +72,18 @@ def short_name(keys: tuple[str, ...], values: tuple[str, ...]) -> str:
     switches = dict.fromkeys(["yes", "y", "true", "1.0", "1,0"], "1")
     switches |= dict.fromkeys(["no", "n", "false", "0.0", "0,0"], "0")
     pairs = zip(keys, (switches.get(value.lower(), value) for value in values), strict=True)
-    return (
-        " + ".join(key + f"={value}" * (value != "1") for key, value in pairs if value != "0")
-        or "none"
-    )
+    parts = [key if value == "1" else f"{key}={value}" for key, value in pairs if value != "0"]
+    return " + ".join(parts) or "none"
 
 
 def overview(
     files: Files, options: ReadOptions | None = None, condition: tuple[str, ...] | None = None
 ) -> TableSummary:
+    """Reads the files and guesses the role of each column, unless `condition` names that one."""
     options = options or ReadOptions()
     table = options.read(files)
-    frame, counts, unfit = (
-        table.written,
-        column_roles.levels(table),
-        column_roles.other_columns(table),
-    )
+    frame = table.written
+    counts, unfit = column_roles.levels(table), column_roles.other_columns(table)
     keys = tuple(column_roles.guess_condition(table, counts)) if condition is None else condition
     variables = table.values.drop(columns=[*keys, *unfit])
     conditions, baseline, problem = [], 0, ""
@@ -92,23 +96,22 @@ def overview(
             )
     except ValueError as error:
         problem = str(error)
+    corner = frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
     return TableSummary(
-        table.file_format,
-        table.notes,
-        table.origin,
-        frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].map(
-            lambda cell: str(cell)[:40], na_action="ignore"
-        ),
-        len(frame),
-        list(frame.columns),
-        list(counts),
-        unfit,
-        [name for name in variables.columns if _holds_labels(variables[name])],
-        keys,
-        conditions,
-        baseline,
-        _question(variables),
-        problem,
+        file_format=table.file_format,
+        notes=table.notes,
+        origin=table.origin,
+        preview=corner.map(lambda cell: str(cell)[:40], na_action="ignore"),
+        rows=len(frame),
+        columns=list(frame.columns),
+        labels=list(counts),
+        unfit=unfit,
+        categories=[name for name in variables.columns if _holds_labels(variables[name])],
+        condition=keys,
+        conditions=conditions,
+        baseline=baseline,
+        question=_guess_question(variables),
+        problem=problem,
     )
 
 
@@ -137,18 +140,16 @@ def _groups(
     return groups
 
 
-def _question(variables: pd.DataFrame) -> str:
+def _guess_question(variables: pd.DataFrame) -> str:
     """Columns that are largely redundant point to a few variables behind them."""
     numbers = variables.select_dtypes("number")
     if variables.shape[1] > MOST_NODES:
         return "latents"
     rows = numbers.iloc[:: len(numbers) // 2_000 + 1].to_numpy(float, na_value=np.nan)
     rows = rows[np.isfinite(rows).all(axis=1)]
-    if numbers.shape[1] < max(6, 0.8 * variables.shape[1]) or len(rows) < 20:
+    least_columns = max(LEAST_MIXED_COLUMNS, LEAST_NUMERIC_SHARE * variables.shape[1])
+    if numbers.shape[1] < least_columns or len(rows) < LEAST_COMPLETE_ROWS:
         return "graph"
     scores = standardise(rows)[0]
-    return (
-        "latents"
-        if np.quantile(np.linalg.eigvalsh(scores.T @ scores / len(rows)), 0.3) < 0.02
-        else "graph"
-    )
+    variances = np.linalg.eigvalsh(scores.T @ scores / len(rows))
+    return "latents" if np.quantile(variances, REDUNDANT_SHARE) < NEGLIGIBLE_VARIANCE else "graph"

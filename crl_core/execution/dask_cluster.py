@@ -18,7 +18,7 @@ lazy from distributed import Client, KilledWorker, get_worker
 from crl_core.data.arrays import whole_number
 from crl_core.execution.workers import MAX_WORKERS, WorkerPool, Workers, local_worker
 
-PATIENCE = 10  # seconds for a Dask scheduler to answer, and for it to have a worker
+CONNECT_TIMEOUT = 10  # seconds for a Dask scheduler to answer, and for it to have a worker
 POLL = 1  # seconds between checks that a job is still wanted, and that there is a worker for it
 LOST = "The Dask scheduler was lost during this run"
 
@@ -42,7 +42,7 @@ class DaskPool(Workers):
         is_wanted: Callable[[], bool] = lambda: True,
     ) -> T:
         client = _client(self._scheduler)
-        # The worker keeps the time, so that a wait in Dask's own queue does not count.
+        # The timeout starts in the worker, so that a wait in Dask's queue does not count.
         task = partial(_in_own_process, job, timeout)
         future: Future[T] = client.get_executor(pure=False).submit(task)
         try:
@@ -63,15 +63,18 @@ class DaskPool(Workers):
         self.queue.shutdown(cancel_futures=True)
 
 
-def new_lane(slots: int, scheduler: str | None, *, background: bool = False) -> Workers:
-    """On Dask if there is a scheduler. Local workers in the `background` have a low priority."""
+def new_pool(slots: int, scheduler: str | None, *, background: bool = False) -> Workers:
+    """Dask workers if there is a scheduler, and otherwise local ones.
+
+    Local workers in the `background` have a low priority.
+    """
     if scheduler:
         return DaskPool(slots, scheduler)
     return WorkerPool(slots, partial(local_worker, background=background))
 
 
-def batch_lane(workers: int | None, scheduler: str | None) -> Workers:
-    """For a caller that has every worker to itself. On Dask it takes all of them by default."""
+def batch_pool(workers: int | None, scheduler: str | None) -> Workers:
+    """A pool for a caller that shares no workers. On Dask it takes all of them by default."""
     if scheduler:
         _require_dask()
         try:
@@ -79,7 +82,7 @@ def batch_lane(workers: int | None, scheduler: str | None) -> Workers:
         except ClusterError as error:
             raise ValueError(f"{error} ({scheduler})") from None
         workers = min(threads, MAX_WORKERS) if workers is None else workers
-    return new_lane(whole_number(workers, "workers", 1, MAX_WORKERS), scheduler)
+    return new_pool(whole_number(workers, "workers", 1, MAX_WORKERS), scheduler)
 
 
 def _require_dask() -> None:
@@ -92,7 +95,7 @@ _clients: dict[str, Any] = {}
 
 
 def _client(scheduler: str) -> Any:
-    """One that is connected, to a scheduler that has workers."""
+    """A connected Dask client, whose scheduler has at least one worker."""
     unreachable = "The Dask scheduler cannot be reached"
     with _lock:
         client = _clients.get(scheduler)
@@ -100,7 +103,7 @@ def _client(scheduler: str) -> Any:
             if lost := _clients.pop(scheduler, None):
                 threading.Thread(target=lost.close, daemon=True).start()
             try:
-                client = Client(scheduler, timeout=PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
+                client = Client(scheduler, timeout=CONNECT_TIMEOUT, set_as_default=False)  # type: ignore[no-untyped-call]
             except OSError as error:
                 raise ClusterError(unreachable) from error
             _clients[scheduler] = client
@@ -109,7 +112,7 @@ def _client(scheduler: str) -> Any:
 
 
 def _wait_for_a_worker(client: Any, if_unreachable: str) -> None:
-    for _ in range(10 * PATIENCE):
+    for _ in range(10 * CONNECT_TIMEOUT):
         if client.status != "running":
             raise ClusterError(if_unreachable)
         try:
@@ -128,10 +131,10 @@ def _in_own_process[T](job: Callable[[], T], timeout: float | None) -> T:
     """Runs in a Dask worker. Each of its threads keeps one process from job to job."""
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    if not hasattr(_this_thread, "lane"):
+    if not hasattr(_this_thread, "pool"):
         # Dask starts its workers as daemons, which Python forbids to have children in case those
         # outlive them. A local worker ends itself when its parent has gone.
         multiprocessing.current_process().daemon = False
-        _this_thread.lane = new_lane(1, None)
-    lane: Workers = _this_thread.lane
-    return lane.run(job, timeout, lambda: task.state != "cancelled")
+        _this_thread.pool = new_pool(1, None)
+    pool: Workers = _this_thread.pool
+    return pool.run(job, timeout, lambda: task.state != "cancelled")

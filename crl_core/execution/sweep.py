@@ -22,7 +22,7 @@ from crl_core.data.arrays import whole_number
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.learner_adapter import Learner, check_task, label, resolved
 from crl_core.evaluation.result import Result
-from crl_core.execution.dask_cluster import ClusterError, batch_lane
+from crl_core.execution.dask_cluster import ClusterError, batch_pool
 from crl_core.execution.run import run
 from crl_core.execution.workers import Workers
 from crl_core.experiments.base import experiment_for
@@ -33,7 +33,7 @@ MAX_RUNS = 100_000
 TIMEOUT = 3_600  # seconds for one run in a worker, unless the caller says otherwise
 RESERVED = ("seed", "learner", "seconds", "error")
 
-Maker = Callable[..., tuple[Dataset, Truth]]  # takes the varied settings and `seed`
+DataMaker = Callable[..., tuple[Dataset, Truth]]  # takes the varied settings and `seed`
 Learners = Mapping[str, Learner | None] | Iterable[Learner | None] | Learner
 Row = dict[str, Any]
 
@@ -42,13 +42,13 @@ Row = dict[str, Any]
 class SweepRun:
     """One run of a sweep."""
 
-    base: Config | Maker
+    base: Config | DataMaker
     settings: dict[str, Any]  # the varied ones, and the seed
     label: str
     learner: Learner | None
 
     def config(self) -> Config:
-        """If its page can run the learner, this is the config under which it does."""
+        """This run's config. If the learner is one of its page's methods, the config selects it."""
         assert isinstance(self.base, Config)
         config = self.base.changed(**self.settings)
         owner = isinstance(self.learner, str) and experiment_for(config).owning(self.learner)
@@ -70,7 +70,10 @@ class SweepRun:
 
     def scored(self, numbers: dict[str, float]) -> Row:
         # A number may share its name with a varied setting, as encoder_angle does.
-        named = {name + "_found" * (name in self.settings): x for name, x in numbers.items()}
+        named = {
+            f"{name}_found" if name in self.settings else name: value
+            for name, value in numbers.items()
+        }
         return self.failed(None) | named
 
     def failed(self, reason: str | None) -> Row:
@@ -78,6 +81,7 @@ class SweepRun:
 
 
 def reason_of(error: Exception) -> str:
+    """The error as one line, for the column `error`."""
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
@@ -85,7 +89,7 @@ def reason_of(error: Exception) -> str:
 
 
 def sweep(
-    config: Config | Maker,
+    config: Config | DataMaker,
     vary: Mapping[str, Iterable[Any]] | None = None,
     *,
     seeds: int | Iterable[int] = 10,
@@ -98,41 +102,62 @@ def sweep(
 ) -> pd.DataFrame:
     """Run every combination of settings, seeds and learners, and return a row per run.
 
-    The columns are the varied settings, `seed`, `learner`, the result's numbers, and `error`, which
-    holds the reason if the run failed.
+    A run that fails does not stop the sweep. Its row holds the reason, and the sweep warns once.
 
     Args:
-        config: a page's config, or a function of the varied settings and `seed` that returns
-            `(Dataset, Truth)`.
-        vary: the values to try for each setting.
-        seeds: how many, counting from the config's own; or the seeds themselves.
-        learners: labels for learners as `run` takes them, or just a list of learners.
-        workers: how many processes to use. By default the runs stay in this one.
-        scheduler: the address of a Dask scheduler to run on.
-        timeout: the seconds that one run may take. A later run is stopped, and its row holds an
-            error. In workers the default is an hour, and `math.inf` lifts the limit. A run in this
-            process cannot be stopped, so there it has no limit; giving a timeout without `workers`
-            or `scheduler` moves the runs to one worker process.
-        timed: add the column `seconds`.
-        progress: show a progress bar.
+        config: A page's config, such as `IdentifyConfig()`. For a world of your own, give a
+            function of the varied settings and `seed` that returns `(Dataset, Truth)`.
+        vary: The values to try for each setting, as in `{"noise": [0, 0.1]}`.
+        seeds: How many seeds, counting from the config's own; or a list of the seeds themselves.
+        learners: A list of learners as `run` takes them, or a dict from labels to learners. None
+            stands for the config's own learner.
+        workers: How many processes to use. By default the runs stay in this process.
+        scheduler: The address of a Dask scheduler to run on.
+        timeout: The seconds that one run may take. A run that takes longer is stopped, and its row
+            holds an error. In workers the default is an hour, and `math.inf` lifts the limit. A
+            run in this process cannot be stopped, so a timeout without `workers` or `scheduler`
+            moves the runs to one worker process.
+        timed: Whether to add the column `seconds`.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        A DataFrame with a row per run, which `plot` can draw. Its columns are the varied settings,
+        `seed`, `learner`, the result's numbers and `error`. A number that has the name of a varied
+        setting gets the suffix `_found`.
+
+    Raises:
+        ValueError: Before any run, if a setting is misspelt or has no effect on this config.
+
+    Example:
+        >>> import crl_core as crl
+        >>> config = crl.IdentifyConfig(latent_dim=2, degree=1)
+        >>> runs = crl.sweep(config, {"noise": [0.0, 0.1]}, seeds=2, progress=False)
+        >>> runs[["noise", "seed", "learner"]]
+           noise  seed learner
+        0    0.0     0    fast
+        1    0.0     1    fast
+        2    0.1     0    fast
+        3    0.1     1    fast
+        >>> bool(runs["mcc"].min() > 95)
+        True
     """
-    table = run_trials(plan(config, vary, seeds, learners), workers, scheduler, progress, timeout)
+    table = run_all(plan(config, vary, seeds, learners), workers, scheduler, progress, timeout)
     if len(reasons := table["error"].dropna()):
         warnings.warn(
-            f"{len(reasons):,} of {len(table):,} runs failed; see the column 'error'. The first: "
-            f"{reasons.iloc[0]}",
+            f"{len(reasons):,} of {len(table):,} runs failed; see the column 'error'. "
+            f"The first: {reasons.iloc[0]}",
             stacklevel=2,
         )
     return table if timed else table.drop(columns="seconds")
 
 
 def plan(
-    config: Config | Maker,
+    config: Config | DataMaker,
     vary: Mapping[str, Iterable[Any]] | None = None,
     seeds: int | Iterable[int] = 1,
     learners: Learners | None = None,
 ) -> list[SweepRun]:
-    """Every run. A mistake that would spoil them all is raised here, before any has begun."""
+    """Lists every run. A mistake that would spoil them all is raised before any has begun."""
     if vary is not None and not isinstance(vary, Mapping):
         raise ValueError('vary must map settings to lists, such as {"noise": [0, 0.1]}')
     values = {name: _listed(name, given) for name, given in (vary or {}).items()}
@@ -167,55 +192,58 @@ def plan(
     ]
 
 
-def run_trials(
-    trials: list[SweepRun],
+def run_all(
+    sweep_runs: list[SweepRun],
     workers: int | None,
     scheduler: str | None,
     progress: bool,
     timeout: float | None = None,
 ) -> pd.DataFrame:
+    """Runs them here or in workers, and returns a row for each, in the same order."""
     if timeout is not None:
         if isinstance(timeout, bool) or not isinstance(timeout, Real) or not timeout > 0:
             raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
         if workers is None and not scheduler:
             workers = 1
     if scheduler or timeout or workers not in (None, 1):
-        finished = _elsewhere(trials, batch_lane(workers, scheduler), timeout or TIMEOUT)
+        finished = _run_in_workers(sweep_runs, batch_pool(workers, scheduler), timeout or TIMEOUT)
     else:
-        finished = ((index, trial.row()) for index, trial in enumerate(trials))
+        finished = ((index, sweep_run.row()) for index, sweep_run in enumerate(sweep_runs))
     with closing(finished):
-        rows = dict(tqdm(finished, total=len(trials), unit="run", disable=not progress))
-    table = pd.DataFrame([rows[index] for index in range(len(trials))])
+        rows = dict(tqdm(finished, total=len(sweep_runs), unit="run", disable=not progress))
+    table = pd.DataFrame([rows[index] for index in range(len(sweep_runs))])
     last = ["seconds", "error"]
     table = table.reindex(columns=[*table.columns.difference(last, sort=False), *last])
     return table.astype({"error": "str"}).where(table.notna())
 
 
-def _elsewhere(trials: list[SweepRun], lane: Workers, timeout: float) -> Generator[tuple[int, Row]]:
+def _run_in_workers(
+    sweep_runs: list[SweepRun], pool: Workers, timeout: float
+) -> Generator[tuple[int, Row]]:
     outage: str | None = None
 
-    def row(trial: SweepRun) -> Row:
+    def row(sweep_run: SweepRun) -> Row:
         nonlocal outage
         if outage:  # each further run would only wait for the cluster, and then fail too
-            return trial.failed(outage)
+            return sweep_run.failed(outage)
         try:
-            return lane.run(trial.row, timeout)
+            return pool.run(sweep_run.row, timeout)
         except TimeoutError:
-            return trial.failed(
+            return sweep_run.failed(
                 f"It took longer than the timeout of {timeout:g} s, and was stopped."
             )
         except BrokenExecutor:
-            return trial.failed("Its worker stopped.")
+            return sweep_run.failed("Its worker stopped.")
         except ClusterError as error:
             outage = f"{error}."
-            return trial.failed(outage)
+            return sweep_run.failed(outage)
 
     try:
-        jobs = {lane.queue.submit(row, trial): at for at, trial in enumerate(trials)}
+        jobs = {pool.queue.submit(row, sweep_run): at for at, sweep_run in enumerate(sweep_runs)}
         for job in as_completed(jobs):
             yield jobs[job], job.result()
     finally:
-        lane.close(wait=False)
+        pool.close(wait=False)
 
 
 def _listed(name: str, given: Any) -> list[Any]:
@@ -228,7 +256,7 @@ def _listed(name: str, given: Any) -> list[Any]:
 
 
 def _labelled(learners: Learners | None) -> dict[str | None, Learner | None]:
-    """The label None stands for the name of the config's own learner."""
+    """The learners by their labels. The label None stands for the config's own learner."""
     pairs: list[tuple[str | None, Any]]
     if isinstance(learners, Mapping):
         pairs = [(str(name), learner) for name, learner in learners.items()]
@@ -242,7 +270,7 @@ def _labelled(learners: Learners | None) -> dict[str | None, Learner | None]:
     return named
 
 
-def _own_label(config: Config | Maker, point: Row) -> str:
+def _own_label(config: Config | DataMaker, point: Row) -> str:
     assert isinstance(config, Config)
     return experiment_for(config.model_copy(update=_options_in(config, point))).own
 
@@ -261,7 +289,7 @@ def _check_learners(config: Config, named: Mapping[str | None, Learner | None]) 
 
 
 def _check_settings(config: Config, grid: list[Row], learners: list[Learner | None]) -> None:
-    """A setting that applies to none of the runs would draw a flat line that means nothing."""
+    """Refuses a setting that applies to none of the runs, which would plot as a flat line."""
     for name in grid[0]:
         config.require(name)
     if "method" in grid[0] and any(learners):

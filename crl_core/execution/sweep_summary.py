@@ -36,8 +36,9 @@ TITLES = {
     "angle_error": "Angle error (degrees)",
 }
 
-MOST_SERIES = 3  # that get a sentence each
-NOTABLE = 0.1  # the share of all runs' range from which a turn or a spread is worth a mention
+MOST_SERIES = 3  # with more lines than this, only the extremes are reported
+# A peak, a dip or a spread between seeds is mentioned if it exceeds this share of all runs' range.
+NOTABLE = 0.1
 
 
 def title(number: str, *, unit: bool = True) -> str:
@@ -49,9 +50,9 @@ def title(number: str, *, unit: bool = True) -> str:
     return full if unit else full.partition(" (")[0]
 
 
-def figure(value: float) -> str:
+def format_number(value: float) -> str:
     """
-    >>> [*map(figure, [99.96, 99.94, 3.0, 0.012345, 1234.6, 2e-9])]
+    >>> [*map(format_number, [99.96, 99.94, 3.0, 0.012345, 1234.6, 2e-9])]
     ['100', '99.9', '3', '0.0123', '1,235', '2e-09']
     """
     return f"{value:z,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
@@ -72,18 +73,23 @@ def on_shared_seeds(table: pd.DataFrame, number: str) -> pd.Series[bool]:
     return shared if shared.any() else done & seeds.isin(seeds[done].mode()[:1])
 
 
-def finding(table: pd.DataFrame, number: str) -> Verdict:
-    """`table` is laid out as by `sweep`, and its settings go by the names of their columns."""
+def summarise_sweep(table: pd.DataFrame, number: str) -> Verdict:
+    """Says how `number` changes with the first varied setting, and how much the seeds differ.
+
+    `table` has the columns of `sweep`, whose names are used for the settings in the text.
+    """
     runs = table[on_shared_seeds(table, number)]
     x, *others = table.columns[: table.columns.get_loc("seed")]
-    others += ["learner"] * (table["learner"].nunique() > 1)
+    if table["learner"].nunique() > 1:
+        others.append("learner")
     name, scale = title(number, unit=False), float(np.ptp(runs[number]))
     series = list(runs.groupby(others, sort=False)) if others else [((), runs)]
     if runs[x].dtype.kind in "iuf" and len(series) <= MOST_SERIES and len(others) <= 1:
-        courses = [(_at(others, key), _course(part, x, number, scale)) for key, part in series]
-        (where, (head, rest)), *later = courses
-        text = f"**{f'With {where}, ' * bool(where)}{name} {head}**{rest}."
-        text += "".join(f" With {where} it {''.join(course)}." for where, course in later)
+        trends = [(_at(others, key), _trend(part, x, number, scale)) for key, part in series]
+        (where, (head, rest)), *later = trends
+        subject = f"With {where}, {name}" if where else name
+        text = f"**{subject} {head}**{rest}."
+        text += "".join(f" With {where} it {''.join(trend)}." for where, trend in later)
     else:
         text = _extremes(runs, [x, *others], number, name)
     return Verdict("neutral", "measured", text + _spread(runs, [x, *others], number, scale))
@@ -100,26 +106,25 @@ def _at(names: list[str], values: Any) -> str:
     )
 
 
-def _course(runs: pd.DataFrame, x: str, number: str, scale: float) -> tuple[str, str]:
+def _trend(runs: pd.DataFrame, x: str, number: str, scale: float) -> tuple[str, str]:
+    """The trend of one line of the chart, as a part to set in bold and the rest."""
     by_seed = runs.pivot_table(number, x, "seed")
     means = by_seed.mean(axis=1)
     (start, end), (first, last) = means.index[[0, -1]], means.iloc[[0, -1]]
     if len(means) == 1:
-        return f"is {figure(first)}", f" at “{x}” {_value(start)}"
+        return f"is {format_number(first)}", f" at “{x}” {_value(start)}"
     span = f"as “{x}” goes from {_value(start)} to {_value(end)}"
-    if means.map(figure).nunique() == 1:
-        return f"stays at {figure(first)}", ""
+    if means.map(format_number).nunique() == 1:
+        return f"stays at {format_number(first)}", ""
     rest, change = f" {span}", (by_seed.iloc[-1] - by_seed.iloc[0]).dropna()
-    if len(change) > 1 and figure(first) != figure(last):
+    if len(change) > 1 and format_number(first) != format_number(last):
         alike = int((np.sign(change) == np.sign(last - first)).sum())
         rest += f", and {'rises' if last > first else 'falls'} in {alike} of {len(change)} seeds"
     beyond = np.maximum(means - max(first, last), min(first, last) - means)
     if beyond.max() > NOTABLE * scale:
-        rest += (
-            f"; on the way it reaches {figure(means[beyond.idxmax()])}, at "
-            f"{_value(beyond.idxmax())}"
-        )
-    return f"goes from {figure(first)} to {figure(last)}", rest
+        peak = beyond.idxmax()
+        rest += f"; on the way it reaches {format_number(means[peak])}, at {_value(peak)}"
+    return f"goes from {format_number(first)} to {format_number(last)}", rest
 
 
 def _key(key: Any) -> tuple[Any, ...]:
@@ -128,26 +133,27 @@ def _key(key: Any) -> tuple[Any, ...]:
 
 def _extremes(runs: pd.DataFrame, names: list[str], number: str, name: str) -> str:
     means = runs.groupby(names, sort=False)[number].mean()
-    low, high = figure(means.min()), figure(means.max())
+    low, high = format_number(means.min()), format_number(means.max())
     if low == high:
         return f"**{name} is {low} throughout.**"
-    shown = means.map(figure)
+    shown = means.map(format_number)
 
-    def place(value: str, end: str) -> str:
+    def where_it_is(value: str, end: str) -> str:
         if len(alike := shown.index[shown == value]) > 1:
             return f"It is {end} at {len(alike)} points, such as {_at(names, _key(alike[0]))}."
         return f"It is {end} with {_at(names, _key(alike[0]))}."
 
-    return (
-        f"**{name} ranges from {low} to {high}.** {place(low, 'lowest')} {place(high, 'highest')}"
-    )
+    lowest, highest = where_it_is(low, "lowest"), where_it_is(high, "highest")
+    return f"**{name} ranges from {low} to {high}.** {lowest} {highest}"
 
 
 def _spread(runs: pd.DataFrame, names: list[str], number: str, scale: float) -> str:
+    """A sentence on the point whose seeds differ most, if they differ notably."""
     ends = runs.groupby(names, sort=False)[number].agg(["min", "max"])
     widest = int((ends["max"] - ends["min"]).argmax())
     low, high = ends.iloc[widest]
-    if high - low <= NOTABLE * scale or figure(low) == figure(high):
+    if high - low <= NOTABLE * scale or format_number(low) == format_number(high):
         return ""
     where = _at(names, _key(ends.index[widest]))
-    return f" One seed can mislead: with {where}, they range from {figure(low)} to {figure(high)}."
+    span = f"from {format_number(low)} to {format_number(high)}"
+    return f" One seed can mislead: with {where}, they range {span}."

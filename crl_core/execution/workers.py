@@ -20,11 +20,12 @@ import psutil
 
 MAX_WORKERS = 256
 START_TIMEOUT = 120  # seconds for a new worker to start
-RESTART = 2  # seconds that a new worker needs, so a job that is shorter is left to finish
+# How often a job is checked. A new worker needs about this long, so shorter jobs are not stopped.
+POLL_SECONDS = 2
 # loky replaces a worker that has grown by this much. Importing torch alone can add 500 MB.
 MAX_GROWTH_BYTES = 1_000_000_000
 
-Connect = Callable[[], Executor]
+NewWorker = Callable[[], Executor]
 
 
 class Workers(ABC):
@@ -35,7 +36,7 @@ class Workers(ABC):
 
     def __init__(self, slots: int) -> None:
         self.slots = slots
-        self.queue = ThreadPoolExecutor(slots, thread_name_prefix="crl-lane")
+        self.queue = ThreadPoolExecutor(slots, thread_name_prefix="crl-queue")
 
     @abstractmethod
     def run[T](
@@ -44,22 +45,23 @@ class Workers(ABC):
         timeout: float | None = None,
         is_wanted: Callable[[], bool] = lambda: True,
     ) -> T:
-        """Call this from `queue`. A job that is late or no longer wanted is ended.
+        """Runs the job and returns its result. Call this from a thread of `queue`.
 
-        That raises a TimeoutError. The `timeout` counts seconds from the start of the job itself.
+        A job that is late or no longer wanted is stopped, which raises a TimeoutError. The
+        `timeout` counts seconds from the start of the job itself.
         """
 
     @abstractmethod
     def close(self, *, wait: bool = True) -> None:
-        """Drop what is waiting. What is running is finished first only with `wait`."""
+        """Cancels the waiting jobs. Running ones finish if `wait` is set, and stop otherwise."""
 
 
 class WorkerPool(Workers):
     """Workers on this machine. Each is an executor of its own, so a crash costs only one job."""
 
-    def __init__(self, slots: int, connect: Connect) -> None:
+    def __init__(self, slots: int, new_worker: NewWorker) -> None:
         super().__init__(slots)
-        self._connect = connect
+        self._new_worker = new_worker
         self._idle: SimpleQueue[Executor | None] = SimpleQueue()
         self._busy: set[Executor] = set()
         for _ in range(slots):
@@ -99,12 +101,13 @@ class WorkerPool(Workers):
                 return worker, worker.submit(job)
             except BrokenExecutor:  # it died while idle, which is not this job's failure
                 _discard(worker)
-        return self._connect(), None
+        return self._new_worker(), None
 
     def close(self, *, wait: bool = True) -> None:
         self.queue.shutdown(wait=False, cancel_futures=True)
-        for worker in [] if wait else list(self._busy):
-            _discard(worker)
+        if not wait:
+            for worker in list(self._busy):
+                _discard(worker)
         self.queue.shutdown()
         while not self._idle.empty():
             _discard(self._idle.get())
@@ -112,7 +115,7 @@ class WorkerPool(Workers):
 
 def _result[T](future: Future[T], timeout: float | None, is_wanted: Callable[[], bool]) -> T:
     began = monotonic()
-    while not wait([future], min(RESTART, timeout or RESTART)).done:
+    while not wait([future], min(POLL_SECONDS, timeout or POLL_SECONDS)).done:
         if not is_wanted() or (timeout is not None and monotonic() - began >= timeout):
             raise TimeoutError
     return future.result()
@@ -126,7 +129,11 @@ def _discard(worker: Executor | None) -> None:
 
 
 def local_worker(*, background: bool) -> Executor:
-    """loky, because the standard pool would run the current page's script again in each worker."""
+    """A worker process with one thread. In the `background` it has the lowest priority.
+
+    It comes from loky, because the standard pool would run the current page's script again in each
+    worker.
+    """
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     settings = threads | {"LOKY_MAX_MEMORY_LEAK_SIZE": str(MAX_GROWTH_BYTES)}
     worker: Executor = loky.ProcessPoolExecutor(
@@ -136,13 +143,13 @@ def local_worker(*, background: bool) -> Executor:
 
 
 def _prepare(server_id: int, background: bool) -> None:
-    def leave_with_server() -> None:
+    def exit_with_server() -> None:
         with suppress(psutil.NoSuchProcess):
             server = psutil.Process(server_id)
             while server.is_running() and server.status() != psutil.STATUS_ZOMBIE:
                 sleep(1)
         os._exit(0)
 
-    threading.Thread(target=leave_with_server, daemon=True).start()
+    threading.Thread(target=exit_with_server, daemon=True).start()
     if background and hasattr(os, "nice"):
         os.nice(19)

@@ -121,7 +121,7 @@ def belief(result: BeliefResult) -> dict[str, Figure]:
 
 
 def shift(result: ShiftResult) -> dict[str, Figure]:
-    """For a notebook. The page draws its own."""
+    """How far each table has moved, for a notebook. The page draws this in the browser."""
     return {
         "tables": four_tables(
             "What has moved", abs(result.after - result.before), "Change in probability", named=True

@@ -1,4 +1,4 @@
-"""What the Altair charts share: the palette as scales, and one look."""
+"""What the Altair charts share: their fonts and legends, and the palette as scales."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ SHAPES = {"x": "M-1-.7L-.7-1 0-.3.7-1 1-.7.3 0 1 .7.7 1 0 .3-.7 1-1 .7-.3 0Z"}
 
 @dataclass(frozen=True)
 class Chart:
-    """An Altair chart with what a page needs beside it, like a `Figure`."""
+    """An Altair chart with its title and alt text. `Figure` is the same for plotly."""
 
     title: str
     alt: str
@@ -32,6 +32,7 @@ class Chart:
     is_3d = False
 
     def dressed(self, size: int = 14, caption: str = "") -> Any:
+        """The Altair object with its title, notes and fonts. `size` is the font size."""
         notes = [*wrap(caption, 90), *self.note.splitlines()]
         title = alt.Title(
             self.title,

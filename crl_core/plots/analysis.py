@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from crl_core.analysis.analyse_table import Analysis, moments
+from crl_core.analysis.analyse_table import Analysis
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.graph_recovery import statuses_of
 from crl_core.plots import dag, graph
 from crl_core.plots.palette import INTERVENTIONAL
-from crl_core.plots.specs import Figure, apart, matrix
+from crl_core.plots.specs import Figure, distinct_labels, matrix
+
+MOST_LABELLED_CODES = 8  # with more, the numbers do not fit in their cells
 
 
 def arrows(answer: Analysis) -> dict[str, Figure]:
@@ -18,11 +20,16 @@ def arrows(answer: Analysis) -> dict[str, Figure]:
 
 
 def shifts(codes: Dataset) -> Figure:
-    """Coloured by the Hellinger distance between Gaussians with those moments."""
-    means, spreads = moments(codes)
+    """The mean and standard deviation of each code in each condition.
+
+    A cell's colour is the Hellinger distance from the baseline, with both taken as Gaussians.
+    """
+    parts = [rows.to_numpy() for rows in codes.conditions.values()]
+    means = np.array([rows.mean(axis=0) for rows in parts])
+    spreads = np.array([rows.std(axis=0) for rows in parts])
     overlap = np.sqrt(2 * spreads / (1 + spreads**2)) * np.exp(-(means**2) / (4 * (1 + spreads**2)))
     title = "What each condition did: mean ± spread, against the baseline's 0 ± 1"
-    rows, height = apart(codes.conditions), 120 + 30 * len(means)
+    rows, height = distinct_labels(codes.conditions), 120 + 30 * len(means)
     chart = matrix(
         title,
         np.sqrt(1 - np.minimum(overlap, 1)),
@@ -39,7 +46,7 @@ def shifts(codes: Dataset) -> Figure:
     ]
     chart.data[0] |= {
         "text": cells,
-        "texttemplate": "%{text}" * (len(codes.names) <= 8),
+        "texttemplate": "%{text}" if len(codes.names) <= MOST_LABELLED_CODES else "",
         "hovertemplate": "%{text}<extra></extra>",
         "showscale": False,
     }

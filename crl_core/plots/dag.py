@@ -10,30 +10,33 @@ from crl_core.data.arrays import Array
 from crl_core.evaluation.graph_recovery import Statuses
 from crl_core.learners.graphs.model import CONFIRMED, HIDDEN, UNDECIDED
 from crl_core.plots import specs
-from crl_core.plots.graph_layout import in_columns, on_circle, path
+from crl_core.plots.graph_layout import edge_path, in_columns, on_circle
 from crl_core.plots.palette import CAUSAL, INTERVENTIONAL, LEARNED, TRUTH, WRONG, Role
 from crl_core.plots.specs import Figure, Spec, cloud, floats, line, plain, plot
 
-CIRCLE = 15  # the most nodes on one
-GAP = np.full((1, 2), np.nan)
+MOST_ON_CIRCLE = 15  # more nodes than this are drawn in columns
+MOST_AT_FULL_SIZE = 8  # with more nodes, lines and arrowheads are smaller
+TWO_WAY_BEND = 0.12  # keeps the edges A→B and B→A apart
+CONFOUNDER_BEND = 0.3  # keeps a confounder's arc clear of an edge between the same nodes
+GAP = np.full((1, 2), np.nan)  # plotly breaks a line at this point
 PLAIN = Role(TRUTH.colour)
 
 
 class Drawing:
-    """Nodes placed to suit the graph `shape`. Any other arrows can be drawn between them."""
+    """Nodes laid out for the adjacency matrix `shape`. Any edges can be drawn between them."""
 
     def __init__(self, labels: Sequence[str], shape: Array) -> None:
-        self.labels, self.round = labels, len(labels) <= CIRCLE
-        self.places = on_circle(shape) if self.round else in_columns(shape)
-        self._path = cache(self._arc)  # a player draws the same edges many times
-        self.scale = 1 if len(labels) <= 8 else 0.8
+        self.labels, self.is_circle = labels, len(labels) <= MOST_ON_CIRCLE
+        self.positions = on_circle(shape) if self.is_circle else in_columns(shape)
+        self._path = cache(self._arc)  # an animation draws the same edges many times
+        self.scale = 1 if len(labels) <= MOST_AT_FULL_SIZE else 0.8
 
     def arrows(
         self, edges: Array, name: str, role: Role, *, thin: bool = False, among: Array | None = None
     ) -> list[Spec]:
-        """Their lines and their heads. One whose reverse is `among` the drawn ones bends away."""
+        """Traces of the edges' lines and heads. An edge bends if its reverse is in `among`."""
         drawn = edges if among is None else among
-        paths = [self._path(i, j, 0.12 * drawn[j, i]) for i, j in np.argwhere(edges)]
+        paths = [self._path(i, j, TWO_WAY_BEND * drawn[j, i]) for i, j in np.argwhere(edges)]
         heads = _joined([self._head(each) for each in paths])
         marker = {
             "symbol": "arrow",
@@ -47,10 +50,12 @@ class Drawing:
         return [self._lines(paths, name, role, 1.8 if thin else 3), tips]
 
     def links(self, pairs: Array, name: str, role: Role) -> list[Spec]:
-        """A hidden cause has no direction: an arc, with a hollow node on it."""
-        paths = [self._path(i, j, 0.3) for i, j in np.argwhere(np.triu(pairs | pairs.T))]
+        """Draws each confounded pair as a dotted arc, with a hollow node for the confounder."""
+        paths = [
+            self._path(i, j, CONFOUNDER_BEND) for i, j in np.argwhere(np.triu(pairs | pairs.T))
+        ]
         marker = {"symbol": "circle-open", "size": 13 * self.scale, "line": {"width": 2.5}}
-        middles = _joined([each[40:41] for each in paths])
+        middles = _joined([each[[len(each) // 2]] for each in paths])
         ring = cloud(middles, name if paths else "", role)
         return [
             self._lines(paths, "", replace(role, dash="dot"), 2),
@@ -58,28 +63,31 @@ class Drawing:
         ]
 
     def crosses(self, edges: Array, among: Array) -> Spec:
-        spots = [self._path(i, j, 0.12 * among[j, i])[26:27] for i, j in np.argwhere(edges)]
+        """A cross a third of the way along each of these edges, to mark it as wrong."""
+        paths = [self._path(i, j, TWO_WAY_BEND * among[j, i]) for i, j in np.argwhere(edges)]
+        spots = [each[[len(each) // 3 - 1]] for each in paths]
         name, size = "wrong" if spots else "", 13 * self.scale
         return cloud(_joined(spots), name, WRONG, size=size, opacity=1) | {"hoverinfo": "skip"}
 
     def found(
         self, edges: Array, statuses: Statuses | None, role: Role, among: Array
     ) -> list[Spec]:
-        """In red they need no entry in the legend, since the crosses have one."""
-        named = role is not WRONG
-        solid = replace(role, dash="solid")
+        """Learned edges: solid if they are confirmed, and dashed if they are undecided."""
+        solid, dashed = replace(role, dash="solid"), replace(role, dash="6px,4px")
         if statuses is None:
-            return self.arrows(edges, "right" * (role is CAUSAL), solid, among=among)
-        sure, unsure = edges & statuses.confirmed, edges & ~statuses.confirmed
+            return self.arrows(edges, "right" if role is CAUSAL else "", solid, among=among)
+        # Wrong edges need no entry in the legend, since their crosses have one.
+        confirmed, undecided = ("", "") if role is WRONG else (CONFIRMED, UNDECIDED)
         return [
-            *self.arrows(sure, CONFIRMED * named, solid, among=among),
-            *self.arrows(
-                unsure, UNDECIDED * named, replace(role, dash="6px,4px"), thin=True, among=among
-            ),
+            *self.arrows(edges & statuses.confirmed, confirmed, solid, among=among),
+            *self.arrows(edges & ~statuses.confirmed, undecided, dashed, thin=True, among=among),
         ]
 
     def judged(self, learned: Array, true: Array, statuses: Statuses | None) -> list[Spec]:
-        """The same traces whatever the graph, so that they can be the frames of a player."""
+        """The learned edges, coloured by whether they are true, and the true ones it missed.
+
+        Every graph gives the same list of traces, so they can be the frames of an animation.
+        """
         hidden = [] if statuses is None else self.links(statuses.hidden, HIDDEN, LEARNED)
         return [
             *self.arrows(true & ~learned & ~learned.T, "missed", TRUTH, thin=True),
@@ -98,18 +106,18 @@ class Drawing:
         intervened: Sequence[int] = (),
         height: int = 270,
     ) -> Figure:
-        x, y = self.places.T
+        x, y = self.positions.T
         longest = max(map(len, self.labels))
-        if not self.round:
+        if not self.is_circle:
             height = int(np.clip(42 * np.ptp(y) + 120, 420, 1_200))
         roles = [INTERVENTIONAL if node in intervened else TRUTH for node in range(len(x))]
         marker = {
-            "size": min(34, height / len(x), height / 7) if self.round else 24,
+            "size": min(34, height / len(x), height / 7) if self.is_circle else 24,
             "color": [role.solid for role in roles],
             "symbol": ["square" if role is INTERVENTIONAL else "circle" for role in roles],
             "line": {"color": [role.colour for role in roles], "width": 2},
         }
-        outwards = np.where(self.round & (y < -0.1), "bottom center", "top center").tolist()
+        outwards = np.where(self.is_circle & (y < -0.1), "bottom center", "top center").tolist()
         inside = longest <= 3
         nodes = {
             "type": "scatter",
@@ -119,50 +127,45 @@ class Drawing:
             "text": [plain(label, 16) for label in self.labels],
             "textposition": "middle center" if inside else outwards,
             "textfont": ({"color": "#fff"} if inside else {})
-            | ({} if self.round else {"size": 12}),
+            | ({} if self.is_circle else {"size": 12}),
             "marker": marker if inside else marker | {"size": 14},
             "hovertext": [plain(label, 200) for label in self.labels],
             "hoverinfo": "text",
             "showlegend": False,
             "cliponaxis": False,
         }
-        edge = 0.12 * np.ptp(x) + 0.05 + 0.1 * (self.scale < 1) if self.round else 0.8
-        # An arc may swing out past the nodes.
-        xs, ys = (
-            np.concatenate([own, *(each[side] for each in traces)])
-            for own, side in ((x, "x"), (y, "y"))
-        )
-        left, low = (
-            min(x.min() - edge, np.nanmin(xs) - 0.1),
-            min(min(y.min(), -0.5) - edge, np.nanmin(ys) - 0.1),
-        )
-        right, high = (
-            max(x.max() + edge, np.nanmax(xs) + 0.1),
-            max(max(y.max(), 0.5) + edge, np.nanmax(ys) + 0.1),
-        )
+        margin = 8 if inside else 8 + 3 * min(longest, 17)
+        across, up = self._axes(traces)
+        sides = {"l": margin, "r": margin}
+        return plot(title, alt, [*traces, nodes], across, up, height, margin=sides)
+
+    def _axes(self, traces: list[Spec]) -> tuple[Spec, Spec]:
+        """Hidden axes with room for the nodes, and for arcs that swing out past them."""
+        x, y = self.positions.T
+        padding = 0.12 * np.ptp(x) + 0.05 if self.is_circle else 0.8
+        if self.is_circle and self.scale < 1:
+            padding += 0.1
+        all_x = np.concatenate([x, *(trace["x"] for trace in traces)])
+        all_y = np.concatenate([y, *(trace["y"] for trace in traces)])
+        left = min(x.min() - padding, np.nanmin(all_x) - 0.1)
+        right = max(x.max() + padding, np.nanmax(all_x) + 0.1)
         across = specs.HIDDEN | {"range": [left, right]}
-        up: Spec = specs.HIDDEN | {"range": [low, high]}
-        up |= {"scaleanchor": "x"} if self.round else {"range": [y.min() - 0.6, y.max() + 0.8]}
-        return plot(
-            title,
-            alt,
-            [*traces, nodes],
-            across,
-            up,
-            height,
-            margin=dict.fromkeys("lr", 8 + 3 * min(longest, 17) * (not inside)),
-        )
+        if not self.is_circle:
+            return across, specs.HIDDEN | {"range": [y.min() - 0.6, y.max() + 0.8]}
+        low = min(min(y.min(), -0.5) - padding, np.nanmin(all_y) - 0.1)
+        high = max(max(y.max(), 0.5) + padding, np.nanmax(all_y) + 0.1)
+        return across, specs.HIDDEN | {"range": [low, high], "scaleanchor": "x"}
 
     def _arc(self, start: int, end: int, least_bend: float) -> Array:
-        (x, y), (across, up) = self.places[start], self.places[end] - self.places[start]
-        if self.round and self.scale < 1 and not least_bend and np.hypot(across, up) < 1.5:
+        (x, y), (across, up) = self.positions[start], self.positions[end] - self.positions[start]
+        if self.is_circle and self.scale < 1 and not least_bend and np.hypot(across, up) < 1.5:
             # Neighbours on a crowded circle leave no room for a head, so their edge loops outside.
             least_bend = 0.6 * np.sign(x * up - y * across)
-        return path(self.places, start, end, least_bend)
+        return edge_path(self.positions, start, end, least_bend)
 
     def _head(self, points: Array) -> Array:
-        """Two points that aim it. It stops short of the node, where others have their tails."""
-        short = 0.36 * np.ptp(self.places[:, 0]) / 2 if self.round else 0.7
+        """Two points that give an arrowhead its direction. It stops short of the node."""
+        short = 0.36 * np.ptp(self.positions[:, 0]) / 2 if self.is_circle else 0.7
         far = np.linalg.norm(points - points[-1], axis=1) >= short
         tip = max(int(0.62 * len(points)), far.sum() - 1)
         return points[tip - 3 : tip + 1 : 3]
@@ -200,7 +203,7 @@ def true_graph(
 
 
 def found_graph(adjacency: Array, labels: Sequence[str], statuses: Statuses | None) -> Figure:
-    """With no truth to judge it by."""
+    """A learned graph on its own, for data whose true graph is unknown."""
     drawing = Drawing(labels, adjacency)
     traces = drawing.found(adjacency, statuses, LEARNED, adjacency)
     traces += drawing.links(statuses.hidden, HIDDEN, PLAIN) if statuses else []
@@ -211,6 +214,7 @@ def found_graph(adjacency: Array, labels: Sequence[str], statuses: Statuses | No
 def learned_graph(
     learned: Array, true: Array, labels: Sequence[str], statuses: Statuses | None, height: int = 270
 ) -> Figure:
+    """A learned graph, with its edges marked as right, wrong or missed."""
     drawing, alt = Drawing(labels, true), _learned(learned, labels, statuses)
     return drawing.figure(
         "Learned graph", drawing.judged(learned, true, statuses), alt, height=height

@@ -15,7 +15,9 @@ from crl_core.plots.altair_theme import Chart, channels
 from crl_core.plots.palette import conditions
 from crl_core.plots.specs import as_key
 
-ROWS, MAX_COLUMNS = 300, 5
+ROWS = 300  # drawn from each condition
+MAX_COLUMNS = 5  # which make ten panels
+MOST_LEVELS = 20  # a column of whole numbers with no more values than this is jittered
 
 
 def pairs(
@@ -28,10 +30,8 @@ def pairs(
         raise ValueError(f"Choose at most {MAX_COLUMNS} columns, not {len(columns)}")
     parts = {data.baseline_name: data.baseline} | data.conditions
     roles = conditions(len(parts))
-    labels, shown = (
-        [as_key(str(name)) for name in parts][: len(roles)],
-        list(parts.values())[: len(roles)],
-    )
+    labels = [as_key(str(name)) for name in parts][: len(roles)]
+    shown = list(parts.values())[: len(roles)]
     rows = [part[columns].iloc[subsample(np.arange(len(part)), ROWS)] for part in shown]
     # Under names of our own, since Vega reads dots and brackets in a field's name as a path.
     fields = {f"column{index}": str(name) for index, name in enumerate(columns)}
@@ -42,7 +42,7 @@ def pairs(
     table[few] = table[few] + random_stream(0).uniform(-0.25, 0.25, (len(table), len(few)))
     table["condition"] = np.repeat(labels, [len(part) for part in rows])
 
-    def place(channel: Any, field: str) -> Any:
+    def position(channel: Any, field: str) -> Any:
         if table[field].dtype.kind not in "iuf":
             return channel(f"{field}:N", title=fields.get(field))
         return channel(
@@ -52,10 +52,8 @@ def pairs(
             axis=alt.Axis(tickCount=5),
         )
 
-    style, brush = (
-        channels("condition", labels, roles, None, room=70),
-        alt.selection_interval(name="rows"),
-    )
+    style = channels("condition", labels, roles, None, room=70)
+    brush = alt.selection_interval(name="rows")
     points = alt.Chart(table, width=230, height=215).mark_point(filled=True, size=24)
     points = points.encode(
         color=style["color"],
@@ -63,9 +61,10 @@ def pairs(
         opacity=alt.when(brush).then(alt.value(0.65)).otherwise(alt.value(0.06)),
     ).add_params(brush)
     axes = list(combinations(fields, 2)) or [("column0", "condition")]
-    panels = [points.encode(place(alt.X, x), place(alt.Y, y)) for x, y in axes]
+    panels = [points.encode(position(alt.X, x), position(alt.Y, y)) for x, y in axes]
     note = f"Up to {ROWS} rows a condition."
-    note += f" {len(columns)} of {len(data.names):,} columns." * (len(columns) < len(data.names))
+    if len(columns) < len(data.names):
+        note += f" {len(columns)} of {len(data.names):,} columns."
     if len(labels) < len(parts):
         note += f" The first {len(labels) - 1} of {len(parts) - 1:,} conditions."
     if few:
@@ -77,4 +76,4 @@ def pairs(
 def _has_few_levels(column: pd.Series[Any]) -> bool:
     if column.dtype.kind not in "iuf":
         return False
-    return bool((column.dropna() % 1 == 0).all()) and column.nunique() <= 20
+    return bool((column.dropna() % 1 == 0).all()) and column.nunique() <= MOST_LEVELS

@@ -1,4 +1,4 @@
-"""What the figures that follow a drag need from the server. assets/components/ draws them."""
+"""The data for the figures that can be dragged. The scripts in assets/components/ draw them."""
 
 from typing import Any
 

@@ -6,7 +6,7 @@ from crl_core.experiments.graph.result import GraphResult
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.plots.dag import Drawing, learned_graph, true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH
-from crl_core.plots.specs import Figure, apart, axis, floats, line, matrix, plot
+from crl_core.plots.specs import Figure, axis, distinct_labels, floats, line, matrix, plot
 from crl_core.plots.to_plotly import animated
 
 HEIGHT = 370
@@ -33,19 +33,21 @@ def history(result: GraphResult) -> dict[str, Figure]:
         marked=result.true_graph,
         height=HEIGHT,
     )
-    frames = {str(seen): [{"z": floats(found.beliefs)}] for seen, found in steps.items()}
+    frames = {
+        str(episodes_seen): [{"z": floats(found.beliefs)}] for episodes_seen, found in steps.items()
+    }
     player = animated(beliefs, "Episodes: ", frames, start=-1, pace=500)
-    return {"beliefs": player, "shd": _distance(result)}
+    return {"beliefs": player, "shd": _shd_over_time(result)}
 
 
 def learning(result: GraphResult) -> dict[str, Figure]:
-    """`graphs`, with the learned one at whichever checkpoint the beliefs' player is."""
+    """Like `graphs`, but the learned graph moves with the animation of the edge beliefs."""
     drawing, frames = Drawing(result.names, result.true_graph), {}
-    for seen, found in result.found.history.items():
+    for episodes_seen, found in result.found.history.items():
         statuses = result.statuses and Statuses(found.confirmed, found.hidden)
         traces = drawing.judged(found.adjacency, result.true_graph, statuses)
         moving = ("x", "y", "name", "showlegend", "marker")
-        frames[str(seen)] = [{key: trace[key] for key in moving} for trace in traces]
+        frames[str(episodes_seen)] = [{key: trace[key] for key in moving} for trace in traces]
     still = graphs(result)
     playing = animated(still["learned_graph"], "", frames, start=-1, follows=True)
     return still | {"learned_graph": playing}
@@ -53,20 +55,21 @@ def learning(result: GraphResult) -> dict[str, Figure]:
 
 def targets(model: GraphModel) -> dict[str, Figure]:
     changed = model.structure.changed[:SHOWN_CONDITIONS]
-    rows, columns = apart(model.conditions[: len(changed)]), apart(model.names)
-    first = f", in the first {len(rows)}" * (len(rows) < len(model.conditions))
-    title, height = f"The chance that each mechanism changed{first}", max(140 + 22 * len(rows), 300)
+    rows, columns = distinct_labels(model.conditions[: len(changed)]), distinct_labels(model.names)
+    title = "The chance that each mechanism changed"
+    if len(rows) < len(model.conditions):
+        title += f", in the first {len(rows)}"
+    height = max(140 + 22 * len(rows), 300)
     chart = matrix(
         title, changed, rows, columns, "Variable", "Condition", role=INTERVENTIONAL, height=height
     )
     return {"targets": chart}
 
 
-def _distance(result: GraphResult) -> Figure:
+def _shd_over_time(result: GraphResult) -> Figure:
     episodes, distances = [*result.distances], [*result.distances.values()]
-    trace = line(episodes, distances, "", LEARNED, markers=True) | {
-        "x": [str(seen) for seen in episodes]
-    }
+    trace = line(episodes, distances, "", LEARNED, markers=True)
+    trace["x"] = [str(count) for count in episodes]
     y = axis(
         "SHD (wrong pairs)", range=[-0.3, max(*distances, 2) + 0.5], dtick=1 + max(distances) // 6
     )

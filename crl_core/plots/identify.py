@@ -14,23 +14,25 @@ from crl_core.plots.dag import true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, conditions
 from crl_core.plots.specs import Figure, axis, cloud, line, matrix, names, plain, plot
 
-POINTS, INTERVENED_POINTS = 400, 120
+POINTS = 400
+INTERVENED_POINTS = 120
 
 
 def story(result: LatentRecovery) -> dict[str, Figure]:
-    """The same points as latents, and as the code: before alignment too, if it has that stage."""
+    """The same rows as true latents and as the learned code, before and after any alignment."""
     dim, latents = len(result.names), displayed(result.names)
     pair = result.config.pair if isinstance(result.config, IdentifyConfig) else (0, min(1, dim - 1))
     samples, labels = [result.test], ["observed"]
     for latent in dict.fromkeys(pair):
-        for (name, sample), hit in zip(result.intervened.items(), result.targets, strict=True):
-            targets = ", ".join(compress(latents, hit))
+        for (name, sample), is_target in zip(
+            result.intervened.items(), result.targets, strict=True
+        ):
+            targets = ", ".join(compress(latents, is_target))
             label = plain(name) if result.config is None else f"on {targets}"
-            if (result.config or hit.sum() == 1) and not np.ptp(
-                sample.latents[:, hit], axis=0
-            ).any():
+            is_constant = not np.ptp(sample.latents[:, is_target], axis=0).any()
+            if is_constant and (result.config or is_target.sum() == 1):
                 label = f"do({targets})"
-            if hit[latent] and label not in labels:
+            if is_target[latent] and label not in labels:
                 samples, labels = [*samples, sample], [*labels, label]
                 break
     roles = conditions(3)
@@ -91,7 +93,7 @@ def _correlation(title: str, alignment: Alignment, latents: list[str]) -> Figure
 
 
 def counts(result: IdentifyResult) -> dict[str, Figure]:
-    return {"by_count": _by_count(result), "pinned": _pinned_by_count(result)}
+    return {"by_count": _by_count(result), "pinned": _correlations_by_count(result)}
 
 
 def _by_count(result: IdentifyResult) -> Figure:
@@ -113,7 +115,7 @@ def _by_count(result: IdentifyResult) -> Figure:
     )
 
 
-def _pinned_by_count(result: IdentifyResult) -> Figure:
+def _correlations_by_count(result: IdentifyResult) -> Figure:
     matched = np.array([alignment.matched for alignment in result.by_count]).T
     claimed = np.array([each.identified[each.matches] for each in result.by_count]).T
     counts = [str(count) for count in range(len(result.by_count))]

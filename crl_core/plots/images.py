@@ -33,11 +33,8 @@ def strip(title: str, rows: Array, labels: list[str] | None = None, height: int 
         "hoverinfo": "skip",
     }
     centres = (np.arange(rows.shape[1]) + 0.5) * (rows.shape[3] + 2)
-    x = (
-        {"tickvals": centres.tolist(), "ticktext": labels, "constraintoward": "left"}
-        if labels
-        else HIDDEN | {"constraintoward": "left"}
-    )
+    ticks: Spec = {"tickvals": centres.tolist(), "ticktext": labels} if labels else HIDDEN
+    x = ticks | {"constraintoward": "left"}
     return plot(title, title, [trace], x, HIDDEN, height)
 
 
@@ -47,7 +44,7 @@ def samples(result: ImagesResult) -> Figure:
 
 def data(result: ImagesResult) -> dict[str, Figure]:
     latent = result.config.moved_latent
-    # A ball is seldom in any one place, so the mean is faint until its contrast is stretched.
+    # A ball covers any one pixel in few frames, so the mean is faint without more contrast.
     ink = 255.0 - result.means[latent]
     means = (255 - ink * 255 / ink.max()).astype(np.uint8)
     labels = [f"{value:.2f}" for value in result.do_values]
@@ -71,7 +68,7 @@ def codes(result: ImagesResult) -> dict[str, Figure]:
     for latent, name in enumerate(LATENTS):
         points = np.column_stack([result.latents[:350, latent], result.codes[:350, latent]])
         ends = np.tile([points[:, 1].min(), points[:, 1].max(), np.nan], len(result.do_values))
-        pins = line(
+        do_lines = line(
             np.repeat(result.do_values, 3),
             ends,
             "do-values",
@@ -81,7 +78,7 @@ def codes(result: ImagesResult) -> dict[str, Figure]:
         figures[f"code_{latent + 1}"] = plot(
             f"{CODES[latent]} and {name}: r = {own[latent]:.3f}",
             f"Code {CODES[latent]} against {name}, with the do-values marked",
-            [cloud(points, "frames", OBSERVATIONAL, size=4), pins],
+            [cloud(points, "frames", OBSERVATIONAL, size=4), do_lines],
             axis(f"True {name} (0 to 1)"),
             axis(f"Code {CODES[latent]} (standardised)"),
             280,
@@ -142,11 +139,11 @@ def by_count(result: ImagesResult, measured: pd.DataFrame, published: pd.DataFra
             markers=True,
         )
 
-    told = measured["measure"] == "Do-values told"
+    values_given = measured["measure"] == "Do-values told"
     here = np.array([[result.config.do_values, result.numbers()["mcc"]]])
     traces = [
-        series(measured[told], "ours, told", LEARNED),
-        series(measured[~told], "ours, not told", Role(LEARNED.colour, "dash", "square")),
+        series(measured[values_given], "ours, told", LEARNED),
+        series(measured[~values_given], "ours, not told", Role(LEARNED.colour, "dash", "square")),
         series(published, "the paper, told", TRUTH),
         cloud(here, "this run", INTERVENTIONAL, size=17, opacity=1),
     ]

@@ -1,4 +1,4 @@
-"""Charts of a grid on the latents, as a code bends it: in training, or by hand."""
+"""Charts of a grid on the latents, and of its image in a code that is trained or bent by hand."""
 
 from itertools import pairwise
 
@@ -12,55 +12,52 @@ from crl_core.plots.palette import GRID, LEARNED, OBSERVATIONAL, TRUTH, WRONG, R
 from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, log_axis, plot
 from crl_core.plots.to_plotly import animated
 
-HEIGHT, BETWEEN = 420, 6  # frames that lead the eye from one alignment to the next
+HEIGHT = 420
+TRANSITION_FRAMES = 6  # interpolated between one alignment and the next
+POINTS = 40  # drawn from each intervention
 
 
 def _coloured(lines: Array) -> list[Spec]:
     """Lines on which the first latent is constant have a colour each. The others are grey."""
     roles = [*map(Role, GRID), *[Role(TRUTH.colour)] * LINES]
     return [
-        line(each[:, 0], each[:, 1], "", role, width=3 if place < LINES else 1.2, hoverinfo="skip")
-        for place, (each, role) in enumerate(zip(lines, roles, strict=True))
+        line(each[:, 0], each[:, 1], "", role, width=3 if index < LINES else 1.2, hoverinfo="skip")
+        for index, (each, role) in enumerate(zip(lines, roles, strict=True))
     ]
 
 
 def film(result: WatchResult) -> dict[str, Figure]:
+    """An animation of the grid in the code: during training, and then during alignment."""
     pair, test, names = result.config.pair, result.test, displayed(result.names)
     shown = np.isfinite(result.grid[..., :1])
-    used = [
-        (sample, hit)
-        for sample, hit in zip(result.intervened.values(), result.targets, strict=True)
-    ]
-    drawn = [place for place, (_, hit) in enumerate(used) if hit[list(pair)].any()][:2]
+    used = list(zip(result.intervened.values(), result.targets, strict=True))
+    drawn = [index for index, (_, is_target) in enumerate(used) if is_target[list(pair)].any()][:2]
     roles = conditions(3)[1:]
     count = 1 if result.config.align == "support" else len(used)
     views = [each.view(test, pair) for each in result.by_count[: count + 1]]
 
     def frame(grid: Array, view: Array, added: int) -> list[Spec]:
         lines = np.where(shown, grid @ view, np.nan)
-        points = [(used[place][0].codes[:40] @ view)[: 40 * (place < added)] for place in drawn]
+        # An intervention's points appear once it has been added to the alignment.
+        points = [used[index][0].codes[: POINTS if index < added else 0] @ view for index in drawn]
         return [{"x": floats(each[:, 0]), "y": floats(each[:, 1])} for each in (*lines, *points)]
 
     frames = {f"Step {each.step:,}": frame(each.grid, views[0], 0) for each in result.frames}
     marks = [(each.step, each.loss) for each in result.frames]
     for added, (before, after) in enumerate(pairwise(views), 1):
         doing = "Supports" if result.config.align == "support" else f"Intervention {added}"
-        for part in range(BETWEEN + 1):
-            view = before + (after - before) * part / BETWEEN
+        for part in range(TRANSITION_FRAMES + 1):
+            view = before + (after - before) * part / TRANSITION_FRAMES
+            # Zero-width spaces give each frame a key of its own under the same visible label.
             frames[doing + "\u200b" * part] = frame(result.frames[-1].grid, view, added)
-    ends = np.concatenate(
-        [
-            trace[side]
-            for changes in [*frames.values()][len(marks) - 1 :]
-            for trace in changes
-            for side in "xy"
-        ]
-    )
-    reach = [-(edge := min(1.15 * float(np.nanmax(abs(ends))), 6)), edge]
-    labels = [f"intervention {place + 1}" for place in drawn]
+    trained = list(frames.values())[len(marks) - 1 :]
+    ends = np.concatenate([trace[side] for each in trained for trace in each for side in "xy"])
+    edge = min(1.15 * float(np.nanmax(abs(ends))), 6)
+    reach = [-edge, edge]
+    labels = [f"intervention {index + 1}" for index in drawn]
     dots = [
-        cloud(used[place][0].latents[:40][:, pair], label, role, size=7, opacity=0.9)
-        for place, label, role in zip(drawn, labels, roles, strict=False)
+        cloud(used[index][0].latents[:POINTS][:, pair], label, role, size=7, opacity=0.9)
+        for index, label, role in zip(drawn, labels, roles, strict=False)
     ]
     traces = [*_coloured(result.grid), *dots]
     latents = plot(
@@ -101,7 +98,7 @@ def _loss(marks: list[tuple[int, float]], names: list[str]) -> Figure:
         log_axis("Loss (share of variance)"),
         HEIGHT,
     )
-    spots = (points[[min(place, len(points) - 1)]] for place in range(len(names)))
+    spots = (points[[min(index, len(points) - 1)]] for index in range(len(names)))
     frames = {
         name: [{"x": floats(spot[:, 0]), "y": floats(spot[:, 1])}]
         for name, spot in zip(names, spots, strict=True)
@@ -110,7 +107,7 @@ def _loss(marks: list[tuple[int, float]], names: list[str]) -> Figure:
 
 
 def bend(result: BendResult) -> dict[str, Figure]:
-    """For a notebook. The page draws its own."""
+    """The bent code and its reconstruction, for a notebook. The page draws them in the browser."""
     _, code, observed, rebuilt = np.hsplit(result.tables()["grid"].to_numpy(), 4)
 
     def mesh(points: Array, name: str, role: Role) -> Spec:

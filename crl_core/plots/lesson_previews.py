@@ -24,18 +24,16 @@ def pictures(config: Config) -> dict[str, Figure]:
     graph = true_graph(
         world.adjacency, names, confounded=world.confounded, intervened=targets, height=HEIGHT
     )
-    figures = {"setup_graph": graph.titled("The world" + "; squares are changed" * bool(targets))}
+    title = "The world; squares are changed" if targets else "The world"
+    figures = {"setup_graph": graph.titled(title)}
     x, y = (axis(name) for name in names[:2])
     title = f"{names[1]} against {names[0]}, before any change"
     marks = cloud(rows.latents[:, :2], "", OBSERVATIONAL)
     if rows.latents.dtype.kind == "i":
         counts = np.zeros(rows.latents[:, :2].max(axis=0) + 1)
         np.add.at(counts, tuple(rows.latents[:, :2].T), 1)
-        marks, x, y = (
-            heat(counts.T, "rows", OBSERVATIONAL, top=counts.max()),
-            x | {"dtick": 1},
-            y | {"dtick": 1, "showgrid": False},
-        )
+        marks = heat(counts.T, "rows", OBSERVATIONAL, top=counts.max())
+        x, y = x | {"dtick": 1}, y | {"dtick": 1, "showgrid": False}
     figures["setup_latents"] = plot(title, title, [marks], x, y, HEIGHT)
     if world.decoder:
         title = f"What the learner sees: 2 of {rows.observed.shape[1]} columns"

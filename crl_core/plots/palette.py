@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Role:
-    """A colour has one meaning on every page, and a dash and a marker back it up."""
+    """How one kind of thing looks on every page. Its dash and marker work without colour."""
 
     colour: str
     dash: str = "solid"
@@ -13,7 +13,7 @@ class Role:
 
     @property
     def solid(self) -> str:
-        """Dark enough to carry white text."""
+        """The colour, darkened so that white text on it can be read."""
         return "#" + bytes(round(0.7 * part) for part in bytes.fromhex(self.colour[1:])).hex()
 
     def faded(self, opacity: float) -> str:
@@ -54,7 +54,7 @@ GRID = [
 
 
 def conditions(count: int) -> tuple[Role, ...]:
-    """The baseline's role, then as many of the others' as can be told apart."""
+    """Roles for the baseline and then the other conditions: `count` of them, and six at most."""
     return (
         OBSERVATIONAL,
         INTERVENTIONAL,

@@ -41,7 +41,7 @@ def images(cells: pd.DataFrame) -> Chart:
     # Colour says whose figure it is, so dash and marker say which mechanism.
     colour = channels("source", SOURCES, (LEARNED, TRUTH), None)["color"]
     style = channels("mechanism", list(names.values()), SERIES[: len(names)], None)
-    # On a field of its own, or its lack of a legend would take the markers' legend with it.
+    # Dashes use another field, since hiding their legend would also hide the markers' legend.
     dashes = channels("world", list(names), SERIES[: len(names)], None)
     base = alt.Chart(cells[["source", "world", "mechanism", "values", "mean"]]).encode(
         x=alt.X(

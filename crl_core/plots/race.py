@@ -12,7 +12,8 @@ from crl_core.plots.specs import Figure, Spec, axis, bars, cloud, floats, heat, 
 from crl_core.plots.to_plotly import animated
 from crl_core.worlds.pairs import ALTITUDES, TEMPERATURES
 
-SHOWN_STEPS, SHOWN_EPISODES = 250, 1_000
+SHOWN_STEPS = 250
+SHOWN_EPISODES = 1_000
 
 
 def curves(result: RaceResult, height: int = 400) -> Figure:
@@ -26,7 +27,7 @@ def curves(result: RaceResult, height: int = 400) -> Figure:
             name,
             role,
             fill="tozeroy",
-            fillcolor=role.faded(0.2 + 0.25 * is_lower),
+            fillcolor=role.faded(0.45 if is_lower else 0.2),
             zorder=int(is_lower),
         )
         for gaps, is_lower, (name, role) in zip(
@@ -44,7 +45,7 @@ def regrets(result: RaceResult, height: int = 400) -> Figure:
     points = result.regrets.T[:SHOWN_EPISODES]
     top, causal_wins = 1.06 * float(points.max()) or 1.0, points[:, 0] < points[:, 1]
     traces = [
-        cloud(points[wins], f"{name[:3]} wins" * bool(wins.any()), role, size=8)
+        cloud(points[wins], f"{name[:3]} wins" if wins.any() else "", role, size=8)
         for wins, (name, role) in zip((causal_wins, ~causal_wins), DIRECTIONS, strict=True)
     ]
     traces.append(line([0, top], [0, top], "", TRUTH, width=2, hoverinfo="skip"))
@@ -70,18 +71,20 @@ def four_tables(
     for index, (module, part) in enumerate(zip(MODULES, _parts(values), strict=True)):
         (direction, conditional), suffix = divmod(index, 2), str(index + 1).removeprefix("1")
         outcome, left = (direction + conditional) % 2, 0.56 * direction
-        place: Spec = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "x": levels[outcome]}
-        place |= {"y": levels[direction]} if conditional else {}
-        place |= {"xgap": 1, "ygap": 1} if len(numbered) <= 20 else {}
-        if index == 3:
-            place |= {
+        options: Spec = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "x": levels[outcome]}
+        if conditional:
+            options["y"] = levels[direction]
+        if len(numbered) <= 20:  # smaller cells would be lost between their gaps
+            options |= {"xgap": 1, "ygap": 1}
+        if index == 3:  # the last table carries the colour bar for all four
+            options |= {
                 "showscale": True,
                 "colorbar": {"title": {"text": scale, "side": "right"}, "thickness": 10, "xpad": 2},
             }
-        traces.append(heat(part["z"], module, WRONG, top=darkest, **place))
+        traces.append(heat(part["z"], module, WRONG, top=darkest, **options))
         domain = [0, 0.68] if conditional else [0.84, 0.92]
         across = axis(
-            "AB"[outcome] * conditional,
+            "AB"[outcome] if conditional else "",
             domain=[left, left + 0.44],
             anchor=f"y{suffix}",
             showgrid=False,

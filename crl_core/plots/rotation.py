@@ -38,9 +38,9 @@ def _start(result: RotationResult) -> int:
     return 0 if result.config.encoder == "hand" else -1
 
 
-def _view(title: str, rows: list[Array], x: str, y: str, turned: list[Array]) -> Figure:
-    """Its axes hold every point of the clouds `turned`."""
-    (before, after), every = rows, np.vstack(turned)
+def _view(title: str, rows: list[Array], x: str, y: str, in_range: list[Array]) -> Figure:
+    """Rows before and after a change, on axes that hold every point of `in_range`."""
+    (before, after), every = rows, np.vstack(in_range)
     low, high = every.min(axis=0) - 0.4, every.max(axis=0) + 0.4
     traces = [
         cloud(before, "before", OBSERVATIONAL, size=4, opacity=0.5),
@@ -56,7 +56,7 @@ def _view(title: str, rows: list[Array], x: str, y: str, turned: list[Array]) ->
 
 def three_views(result: RotationResult) -> dict[str, Figure]:
     (encoded, flipped), seen = result.upright(result.shown_angle), result.seen_through(0)
-    sign, causal = "−" * flipped, list(result.causal)
+    sign, causal = "−" if flipped else "", list(result.causal)
     return {
         "causal_pair": _view("Cause and effect", causal, "A", "B", causal),
         "observed": _view(
@@ -73,7 +73,7 @@ def three_views(result: RotationResult) -> dict[str, Figure]:
 
 
 def turning(result: RotationResult) -> Figure:
-    """The encoder's output, at whichever step the landscape's player is."""
+    """The encoder's output, which moves with the animation of `landscape`."""
     rows = {label: result.upright(angle)[0] for label, (angle, *_) in _steps(result).items()}
     every = [part for parts in rows.values() for part in parts]
     frames = {
@@ -85,7 +85,11 @@ def turning(result: RotationResult) -> Figure:
 
 
 def landscape(result: RotationResult) -> Figure:
-    """The regret that is descended. It changes with the belief, between the two directions' own."""
+    """The regret against the encoder's angle, with an animation of the gradient descent.
+
+    The regret that is minimised lies between those of the two directions, and moves with the
+    belief.
+    """
     config, regrets = result.config, result.regrets
     valid = np.array([-config.decoder_angle % 180, (90 - config.decoder_angle) % 180])
     traces = [
@@ -122,7 +126,7 @@ def landscape(result: RotationResult) -> Figure:
 
 
 def regret_by_angle(model: RotationModel) -> Figure:
-    """What a model knows without the truth."""
+    """The regret of both directions against the encoder's angle. It needs no truth."""
     regrets = -model.landscape(np.radians(DEGREES)).mean(axis=1).T
     found = np.array([[np.degrees(model.angle), model.paths.regrets[-1, model.best]]])
     traces = [
@@ -135,12 +139,9 @@ def regret_by_angle(model: RotationModel) -> Figure:
 
 
 def descent(result: RotationResult) -> dict[str, Figure]:
-    angles, beliefs = (
-        on_dial(result.path.angles[:, 0]),
-        result.path.beliefs[:, 0],
-    )
+    angles, beliefs = on_dial(result.path.angles[:, 0]), result.path.beliefs[:, 0]
     steps, wraps = np.arange(len(angles)), np.flatnonzero(abs(np.diff(angles)) > 90) + 1
-    # The line breaks where it leaves one end of the dial and comes in at the other.
+    # The line breaks where the angle wraps round between 0° and 180°.
     at, angles = np.insert(steps, wraps, wraps), np.insert(angles, wraps, np.nan)
     return {
         "angle": plot(

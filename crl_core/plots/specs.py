@@ -1,4 +1,4 @@
-"""The chart vocabulary. Figures are plain plotly specs, which cost the server very little."""
+"""The parts of a plotly chart, as plain dicts. These cost far less than plotly's own objects."""
 
 import html
 from collections.abc import Iterable, Sequence
@@ -13,11 +13,20 @@ from crl_core.formatting import subscript
 from crl_core.plots.palette import LEARNED, TRUTH, Role
 
 Spec = dict[str, Any]
+_BUILT_IN_PROPERTIES = {
+    "constructor",
+    "hasOwnProperty",
+    "isPrototypeOf",
+    "propertyIsEnumerable",
+    "toLocaleString",
+    "toString",
+    "valueOf",
+}
 
 
 @dataclass(frozen=True)
 class Frames:
-    """See `player.animated`."""
+    """The frames of an animation; see `to_plotly.animated`."""
 
     prefix: str
     changes: dict[str, list[Spec]]
@@ -28,6 +37,8 @@ class Frames:
 
 @dataclass(frozen=True)
 class Figure:
+    """A plotly chart, with its title and its alt text for screen readers."""
+
     title: str
     alt: str
     data: list[Spec]
@@ -50,25 +61,28 @@ def names(letter: str, count: int) -> list[str]:
 
 
 def plain(text: object, most: int = 40) -> str:
-    """A user's text, which plotly would otherwise read as HTML or as a formula."""
-    short = str(text)[:most] + "…" * (len(str(text)) > most)
+    """Shortens and escapes a user's text, which plotly would read as HTML or as a formula."""
+    short = str(text)
+    if len(short) > most:
+        short = short[:most] + "…"
     return html.escape(short, quote=False).replace("$", "&#36;")
 
 
-def apart(labels: Iterable[object]) -> list[str]:
-    """As `plain`, with unseen spaces that keep apart any that are alike once shortened."""
-    return [as_key(plain(label)) + "\u200b" * place for place, label in enumerate(labels)]
+def distinct_labels(labels: Iterable[object]) -> list[str]:
+    """Like `plain`, with zero-width spaces added so that shortened labels stay distinct."""
+    return [as_key(plain(label)) + "\u200b" * index for index, label in enumerate(labels)]
 
 
 def as_key(label: str) -> str:
-    """Both chart libraries look labels up in JavaScript objects, which already have some names."""
-    built_in = "constructor toString toLocaleString valueOf hasOwnProperty isPrototypeOf"
-    is_taken = label.startswith("__") or label in f"{built_in} propertyIsEnumerable".split()
-    return f"{label}\u200b" if is_taken else label
+    """Adds a zero-width space to a label that is the name of a built-in JavaScript property.
+
+    Both chart libraries look labels up in JavaScript objects, and would find that property.
+    """
+    return f"{label}\u200b" if label.startswith("__") or label in _BUILT_IN_PROPERTIES else label
 
 
 def floats(values: ArrayLike) -> Array:
-    """In single precision, which halves a chart's size, unless they are too large or small."""
+    """The values in single precision, which halves a chart's size, if they fit in its range."""
     array = np.asarray(values, float)
     largest, single = np.abs(array[np.isfinite(array)]).max(initial=0), np.finfo(np.float32)
     fits = not largest or float(single.tiny) / float(single.eps) < largest < float(single.max)
@@ -146,13 +160,10 @@ def cloud(
 ) -> Spec:
     """Points in two or three dimensions."""
     marker = {"color": role.faded(opacity), "symbol": role.symbol, "size": size}
-    trace = (
-        _scatter(points[:, 0], points[:, 1], name, "markers", marker=marker, hoverinfo="none")
-        | options
-    )
-    return (
-        trace | {"type": "scatter3d", "z": floats(points[:, 2])} if points.shape[1] == 3 else trace
-    )
+    trace = _scatter(points[:, 0], points[:, 1], name, "markers", marker=marker, hoverinfo="none")
+    if points.shape[1] == 3:
+        trace |= {"type": "scatter3d", "z": floats(points[:, 2])}
+    return trace | options
 
 
 def bars(
@@ -214,7 +225,7 @@ def matrix(
 ) -> Figure:
     """Values from 0 to 1, with a frame around the `marked` cells."""
     text: Spec = {"texttemplate": "%{z:.2f}"} if len(columns) <= 11 else {}
-    if len(columns) > 6:  # any numbers are small
+    if len(columns) > 6:  # the numbers are small or hidden, so add a colour bar
         text |= {"showscale": True, "colorbar": {"thickness": 9, "xpad": 3, "dtick": 0.5}}
         height = max(height, 100 + 24 * min(len(rows), 11))
     trace = heat(

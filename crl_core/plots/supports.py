@@ -19,7 +19,8 @@ from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH
 from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, matrix, names, plot
 from crl_core.worlds.drawn_support import REACH, SHAPES, SIDE, spelled
 
-HEIGHT, TALL = 240, 490
+HEIGHT = 240
+TALL = 490
 
 _SPACES = {
     "latent_space": ("Latent space", "Latent z₁", "Latent z₂"),
@@ -29,7 +30,7 @@ _SPACES = {
 
 
 def region(border: Array, role: Role) -> list[Spec]:
-    """Behind the points. A cloud that is flat has none."""
+    """The filled outline of a support, drawn behind its points. A flat support has none."""
     if not len(border):
         return []
     style: Spec = {
@@ -41,12 +42,12 @@ def region(border: Array, role: Role) -> list[Spec]:
     return [line(border[:, 0], border[:, 1], "", role, width=1.5, **style)]
 
 
-def sheet(points: Array, triangles: Array, role: Role) -> Spec:
+def mesh(points: Array, triangles: Array, role: Role) -> Spec:
     """A surface in three dimensions."""
-    places = dict(zip("xyz", map(floats, points.T), strict=True))
+    coordinates = dict(zip("xyz", map(floats, points.T), strict=True))
     corners = dict(zip("ijk", np.ascontiguousarray(triangles.T, np.int32), strict=True))
     look = {"color": role.colour, "opacity": 0.3, "hoverinfo": "skip", "lighting": {"ambient": 0.9}}
-    return {"type": "mesh3d"} | places | corners | look
+    return {"type": "mesh3d"} | coordinates | corners | look
 
 
 def _parts(result: SupportsResult) -> list[tuple[Cloud, str, Role]]:
@@ -58,12 +59,16 @@ def _parts(result: SupportsResult) -> list[tuple[Cloud, str, Role]]:
 
 
 def _plane(result: SupportsResult, space: str, title: str, names: list[str], *more: Spec) -> Figure:
-    """The clouds come first in each figure, in one order, which is how a selection finds them."""
+    """One two-dimensional view of the rows and their supports.
+
+    The point clouds are the first traces of every view, in the same order, so that a selection in
+    one view can mark the same rows in the others.
+    """
     parts = _parts(result)
-    flat = [not len(part.borders[space]) for part, *_ in parts]
+    are_flat = [not len(part.borders[space]) for part, *_ in parts]
     traces = [
-        cloud(getattr(part, space), name, role, size=5 if line else 3, opacity=0.7 if line else 0.5)
-        for (part, name, role), line in zip(parts, flat, strict=True)
+        cloud(getattr(part, space), name, role, size=5 if flat else 3, opacity=0.7 if flat else 0.5)
+        for (part, name, role), flat in zip(parts, are_flat, strict=True)
     ]
     traces += [trace for part, _, role in parts for trace in region(part.borders[space], role)]
     alt = f"{title}: the support and some of its rows, as {names[1]} against {names[0]}"
@@ -82,6 +87,7 @@ def _plane(result: SupportsResult, space: str, title: str, names: list[str], *mo
 
 
 def _box(gap: SupportGap) -> list[Spec]:
+    """The product of the marginal supports, and a line from its point farthest from the data."""
     corners = np.vstack(
         [
             [*zip(x[[0, 1, 1, 0, 0]], y[[0, 0, 1, 1, 0]], strict=True), (np.nan, np.nan)]
@@ -89,11 +95,11 @@ def _box(gap: SupportGap) -> list[Spec]:
         ]
     )
     across, up = np.array([gap.farthest, gap.nearest]).T
-    witness = line(
+    gap_line = line(
         across, up, f"gap {gap.distance:.2f}", Role(WRONG.colour, symbol="x"), markers=True
     )
-    witness["marker"] |= {"size": [13, 0], "line": {"width": 0}}
-    return [line(corners[:, 0], corners[:, 1], "box", TRUTH, width=2, hoverinfo="skip"), witness]
+    gap_line["marker"] |= {"size": [13, 0], "line": {"width": 0}}
+    return [line(corners[:, 0], corners[:, 1], "box", TRUTH, width=2, hoverinfo="skip"), gap_line]
 
 
 def _surface(result: SupportsResult) -> Figure:
@@ -103,7 +109,7 @@ def _surface(result: SupportsResult) -> Figure:
     ]
     if len(result.names) == 2:  # with more latents it is no surface
         traces += [
-            sheet(part.observations, corners, role)
+            mesh(part.observations, corners, role)
             for part, _, role in parts
             if len(corners := triangles(part.latents))
         ]
@@ -133,12 +139,13 @@ def _surface(result: SupportsResult) -> Figure:
 
 
 def views(result: SupportsResult) -> dict[str, Figure]:
-    """A flat cloud is its own box, so under a do the box is the observed cloud's."""
+    """The same rows as latents, as observations, and as the code before and after alignment."""
     latents = [f"Latent {displayed(result.names)[each]}" for each in result.pair]
     mixed, aligned = (
         [f"Code {subscript('ẑ', code)}" for code in codes]
         for codes in (result.mixed_codes, result.alignment.matches[list(result.pair)])
     )
+    # After a do-intervention the support is flat and equals its box, so show the box from before.
     box = _box(result.gap_before if result.kind == "do" else result.gap)
     return {
         "latent_space": _plane(result, "latents", "1. Latents", latents, *box).styled(
@@ -153,16 +160,19 @@ def views(result: SupportsResult) -> dict[str, Figure]:
 def graph(result: SupportsResult, height: int = 200) -> Figure:
     targets = result.change.targets
     incoming = result.true_graph & np.isin(np.arange(len(result.names)), targets)
-    fate = "cut" if result.change.cut else "altered" if result.config.own_lines else "weakened"
+    if result.change.cut:
+        edge_label = "cut"
+    else:
+        edge_label = "altered" if result.config.own_lines else "weakened"
     labels = displayed(result.names)
     drawing = Drawing(labels, result.true_graph)
     traces = [
         *drawing.arrows(result.true_graph & ~incoming, "", PLAIN),
-        *drawing.arrows(incoming, fate, Role(INTERVENTIONAL.colour, "dot")),
+        *drawing.arrows(incoming, edge_label, Role(INTERVENTIONAL.colour, "dot")),
     ]
     alt = (
-        f"The true graph: {describe(result.true_graph, labels)}. {fate.capitalize()}: "
-        f"{describe(incoming, labels)}"
+        f"The true graph: {describe(result.true_graph, labels)}. "
+        f"{edge_label.capitalize()}: {describe(incoming, labels)}"
     )
     return drawing.figure("True graph", traces, alt, intervened=targets, height=height)
 

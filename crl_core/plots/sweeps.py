@@ -9,13 +9,15 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from crl_core.execution.sweep_summary import TITLES, figure, on_shared_seeds, title
+from crl_core.execution.sweep_summary import TITLES, format_number, on_shared_seeds, title
 from crl_core.experiments.identify.approximation import DEGREES, ROUNDING, ApproximationResult
 from crl_core.formatting import listed, suggestion
 from crl_core.plots.altair_theme import Chart, channels
 from crl_core.plots.palette import LEARNED, SERIES, Role
 
-MAX_POINTS = 5_000
+MAX_POINTS = 5_000  # Altair refuses a larger table
+LEAST_AXIS_SPAN = 0.02  # as a share of the largest value
+LOG_AXIS_RATIO = 16  # values whose ends differ by this factor get a logarithmic axis
 Links = tuple[str, list[str]]  # what every run's address starts with, and the rest of each
 
 
@@ -27,7 +29,10 @@ def sweep_chart(
     links: Links | None = None,
     height: int = 300,
 ) -> Chart:
-    """Reads the columns as `sweep` lays them out, so a filtered or reloaded table works too."""
+    """Plots a number's mean over the seeds, against the first varied setting.
+
+    It needs only the columns of `sweep`, so a filtered or reloaded table works too.
+    """
     names = [name for name in table.columns if not str(name).startswith("Unnamed: ")]
     varied = [name for name in names[: names.index("seed")] if table[name].nunique() > 1]
     after = names[names.index("learner") + 1 :]
@@ -36,9 +41,8 @@ def sweep_chart(
         reasons: Any = table["error"].dropna() if "error" in table else []
         raise ValueError(f"No run has a number to plot. {next(iter(reasons), '')}".rstrip())
     shared = table.groupby("learner")[numbers].count().all()
-    if (
-        number := number or next((name for name in numbers if shared[name]), numbers[0])
-    ) not in numbers:
+    number = number or next((name for name in numbers if shared[name]), numbers[0])
+    if number not in numbers:
         hint = suggestion(number, numbers, f"It has {listed(numbers, 20)}.")
         raise ValueError(f"The sweep has no number {number!r}. {hint}")
 
@@ -48,7 +52,8 @@ def sweep_chart(
     one_learner, heatmap = table["learner"].nunique() == 1, heatmap and bool(others)
     by_setting = heatmap or (others and one_learner and table[others[0]].nunique() <= len(SERIES))
     series = others.pop(0) if by_setting else "learner"
-    others += ["learner"] * (heatmap and not one_learner)
+    if heatmap and not one_learner:
+        others.append("learner")
     runs = pd.DataFrame({"x": table[x], "series": table[series].map(_label), "y": table[number]})
     settings = table[others].to_dict("records") or [{}] * len(table)
     runs["panel"] = [", ".join(f"{k} = {_label(v)}" for k, v in each.items()) for each in settings]
@@ -64,13 +69,13 @@ def sweep_chart(
     xs, start = runs["x"].unique().tolist(), links[0] if links else None
     drawing: Any
     if heatmap:
-        drawing = _cells(points, (x, series, y), xs, order, start)
+        drawing = _heatmap(points, (x, series, y), xs, order, start)
     else:
         dots = shared_runs.assign(seeds=1) if links and points["seeds"].max() > 1 else None
         data = pd.concat(
             [points.assign(run=False), None if dots is None else dots.assign(run=True)]
         )
-        drawing = curves(data, x, y, series, order, xs=xs, start=start, **_wide_enough(points))
+        drawing = curves(data, x, y, series, order, xs=xs, start=start, **_value_domain(points))
     drawing = drawing.properties(width=260 if others else 520, height=240 if others else height)
     if others:
         facet = alt.Facet("panel:N", title=None, sort=list(runs["panel"].unique()))
@@ -103,14 +108,14 @@ def _label(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def _opening(marks: Any, start: str | None) -> Any:
+def _with_links(marks: Any, start: str | None) -> Any:
     """A click on a mark opens its run. A heatmap's cell opens the first of its runs."""
     if start is None:
         return marks
     return marks.transform_calculate(url=f"{json.dumps(start)} + datum.link").encode(href="url:N")
 
 
-def _cells(
+def _heatmap(
     points: pd.DataFrame,
     titles: tuple[str, str, str],
     xs: list[Any],
@@ -118,12 +123,12 @@ def _cells(
     start: str | None,
 ) -> alt.LayerChart:
     across, up, y = titles
-    cells = points.assign(x=points["x"].map(_label), text=points["y"].map(figure))
+    cells = points.assign(x=points["x"].map(_label), text=points["y"].map(format_number))
     fields = {"y": y, "low": "Lowest seed", "high": "Highest seed"}
     tooltip = [alt.Tooltip(f"{name}:Q", title=text, format=".4~g") for name, text in fields.items()]
     if start is not None:
         cells["opens"] = [
-            f"seed {seed} alone, which has {figure(value)}"
+            f"seed {seed} alone, which has {format_number(value)}"
             for seed, value in zip(points["seed"], points["opened"], strict=True)
         ]
         tooltip.append(alt.Tooltip("opens:N", title="A click opens"))
@@ -140,30 +145,30 @@ def _cells(
     scale = alt.Scale(
         range=[LEARNED.faded(0.06), LEARNED.faded(0.75)],
         interpolate="rgb",
-        **_wide_enough(points.assign(low=points["y"], high=points["y"])),
+        **_value_domain(points.assign(low=points["y"], high=points["y"])),
     )
     colour = alt.Color("y:Q", title=y, scale=scale, legend=alt.Legend(titleLimit=320))
     layers = (
         base.mark_rect().encode(color=colour),
         base.mark_text(fontSize=15).encode(text="text:N"),
     )
-    return alt.LayerChart(layer=[_opening(layer, start) for layer in layers])
+    return alt.LayerChart(layer=[_with_links(layer, start) for layer in layers])
 
 
-def _wide_enough(points: pd.DataFrame) -> dict[str, Any]:
-    """An axis that hugs nearly equal values would draw their rounding as a trend."""
+def _value_domain(points: pd.DataFrame) -> dict[str, Any]:
+    """Widens the scale if the values are nearly equal, or rounding would look like a trend."""
     low, high = float(points["low"].min()), float(points["high"].max())
-    least = 0.02 * max(abs(low), abs(high)) or 1.0
+    least = LEAST_AXIS_SPAN * max(abs(low), abs(high)) or 1.0
     if high - low >= least:
         return {}
     return {"domain": [low, low + least] if low == 0 else [high - least, high]}
 
 
 def _roles() -> Iterator[Role]:
-    """When the colours run out, they come round again with other dashes and markers."""
-    for turn in count():
-        for place, role in enumerate(SERIES):
-            other = SERIES[(place + turn) % len(SERIES)]
+    """A style for each line. When the colours run out, they repeat with other dashes."""
+    for cycle in count():
+        for index, role in enumerate(SERIES):
+            other = SERIES[(index + cycle) % len(SERIES)]
             yield Role(role.colour, other.dash, other.symbol)
 
 
@@ -181,7 +186,7 @@ def curves(
     """`points` has the columns x, y and series, and low and high if there is a range.
 
     Rows marked `run` are single seeds, and then only they open a run, since no run has a mean's
-    score. Series take their colours in the given `order`, and `xs` are the places along x, of which
+    score. Series take their colours in the given `order`, and `xs` are the values along x, of which
     some may still be empty.
     """
     labels = list(dict.fromkeys([*([] if xs else points["series"]), *order]))
@@ -199,7 +204,7 @@ def curves(
     base = alt.Chart(points).encode(color=style["color"])
     values = xs or points["x"].unique().tolist()
     if continuous := points["x"].dtype.kind in "iuf":
-        wide = len(values) > 2 and 0 < 16 * min(values) <= max(values)
+        wide = len(values) > 2 and 0 < LOG_AXIS_RATIO * min(values) <= max(values)
         ticks: dict[str, Any] = {"values": values} if len(values) <= 12 else {}
         scale = alt.Scale(
             type="log" if wide else "linear",
@@ -220,7 +225,7 @@ def curves(
     if "run" in points and points["run"].any():
         seeds = base.transform_filter("datum.run").mark_circle(size=50, opacity=0.45)
         hint = [*tips, alt.Tooltip("seed:N", title="Seed"), value]
-        dots.append(_opening(seeds.encode(y=up, tooltip=hint), start))
+        dots.append(_with_links(seeds.encode(y=up, tooltip=hint), start))
         base = base.transform_filter("!datum.run")
     if "low" in points:
         spread = base.mark_area(opacity=0.15) if continuous else base.mark_rule(strokeWidth=2)
@@ -229,14 +234,13 @@ def curves(
         layers.append(base.mark_line(strokeWidth=2.5).encode(y=up, strokeDash=style["strokeDash"]))
     marks = base.mark_point(filled=True, size=150 if dots else 90, opacity=1)
     marks = marks.encode(y=up, shape=style["shape"], tooltip=[*tips, value])
-    return alt.LayerChart(layer=[*layers, marks if dots else _opening(marks, start), *dots])
+    return alt.LayerChart(layer=[*layers, marks if dots else _with_links(marks, start), *dots])
 
 
 def approximation(result: ApproximationResult) -> dict[str, Chart]:
-    labels = {each: f"{each}" + " (true)" * (each == result.config.degree) for each in DEGREES}
-    order = [
-        labels[each] for each in sorted(DEGREES, key=lambda each: each != result.config.degree)
-    ]
+    true_degree = result.config.degree
+    labels = {each: f"{each} (true)" if each == true_degree else str(each) for each in DEGREES}
+    order = [labels[each] for each in sorted(DEGREES, key=lambda each: each != true_degree)]
     runs = result.tables()["runs"]
     runs = runs.assign(x=runs["support_size"], series=runs["learned_degree"].map(labels))
 

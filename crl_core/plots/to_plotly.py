@@ -14,12 +14,13 @@ from crl_core.data.arrays import Array
 from crl_core.plots.palette import LEARNED, TRUTH
 from crl_core.plots.specs import Figure, Frames, Spec, plain
 
-PLAYER, AXIS = 38, 48  # pixels
+PLAYER = 38  # pixels for an animation's controls
+AXIS = 48  # pixels for the x-axis above them
 GAP = 0.07  # between panels, as a share of the width
 
 
 _FAINT = TRUTH.faded(0.22)
-# In either theme. The browser adds the page's own font and text colour.
+# This suits the light and the dark theme. The browser adds the page's own font and text colour.
 _PAGE_LOOK = {
     "paper_bgcolor": "rgba(0,0,0,0)",
     "plot_bgcolor": "rgba(0,0,0,0)",
@@ -39,9 +40,9 @@ def animated(
     pace: int = 220,
     follows: bool = False,
 ) -> Figure:
-    """Each frame lists the changes to the figure's first traces.
+    """Adds frames to a figure. Each frame lists the changes to the figure's first traces.
 
-    One that `follows` has no controls, and moves with the other player on its page.
+    An animation that `follows` has no controls, and moves with the other animation on its page.
     """
     shown = list(frames.values())[start]
     data = [trace | change for trace, change in zip(figure.data, shown, strict=False)]
@@ -56,25 +57,25 @@ def animated(
     return replace(figure, data=data + figure.data[len(data) :], frames=played)
 
 
-def for_browser(frames: Frames) -> Spec:
+def _animation_meta(frames: Frames) -> Spec:
     """What assets/components/chart.js reads."""
     labels = [frames.prefix + name for name in frames.changes]
     controls = {"follows": True} if frames.follows else {"labels": labels, "pace": frames.pace}
     return controls | {"frames": list(frames.changes.values()), "at": frames.start}
 
 
-def plotly_controls(frames: Frames) -> Spec:
+def _animation_controls(frames: Frames) -> Spec:
     """Play, Pause and a slider, for a layout."""
 
-    def go(names: object, duration: int) -> list[object]:
+    def animate(names: object, duration: int) -> list[object]:
         frame = {"duration": duration, "redraw": True}
         options = {"mode": "immediate", "frame": frame, "transition": {"duration": 0}}
         return [names, options | {"fromcurrent": True}]
 
     below = {"y": 0, "yanchor": "top"}
     buttons = [
-        {"label": "Play", "method": "animate", "args": go(None, frames.pace)},
-        {"label": "Pause", "method": "animate", "args": go([None], 0)},
+        {"label": "Play", "method": "animate", "args": animate(None, frames.pace)},
+        {"label": "Pause", "method": "animate", "args": animate([None], 0)},
     ]
     menu = below | {
         "type": "buttons",
@@ -99,14 +100,15 @@ def plotly_controls(frames: Frames) -> Spec:
             "font": {"color": TRUTH.colour, "size": 15},
         },
         "steps": [
-            {"label": name, "method": "animate", "args": go([name], 0)} for name in frames.changes
+            {"label": name, "method": "animate", "args": animate([name], 0)}
+            for name in frames.changes
         ],
     }
     return {"updatemenus": [menu], "sliders": [slider]}
 
 
 def for_page(figure: Figure, size: int = 14, **meta: Any) -> bytes:
-    """As JSON. Only the tests validate it, since plotly's own figures cost half a page's time."""
+    """The figure as JSON. Only the tests validate it, which would double a page's time."""
     # A stray drag should not zoom, in front of a class.
     layout: Spec = {"dragmode": False} | _layout(figure, size)
     layout["template"]["layout"] |= _PAGE_LOOK
@@ -114,7 +116,7 @@ def for_page(figure: Figure, size: int = 14, **meta: Any) -> bytes:
         layout["scene"] = layout["scene"] | {"uirevision": "kept"}
     layout["meta"] = layout.get("meta", {}) | {"height": layout["height"]} | meta
     if figure.frames:
-        layout["meta"] |= for_browser(figure.frames)
+        layout["meta"] |= _animation_meta(figure.frames)
     if figure.frames and not figure.frames.follows:  # room for the controls
         layout["margin"]["b"] += PLAYER + AXIS
         layout["legend"]["y"] = PLAYER / layout["height"]
@@ -144,14 +146,14 @@ def for_notebook(figures: Sequence[Figure], caption: str = "") -> go.Figure:
     layout["title"]["pad"]["t"] = 18
     layout["height"] = max(layout["height"], 340) + above
     changes = figure.frames.changes if figure.frames else {}
-    layout |= plotly_controls(figure.frames) if figure.frames else {}
+    layout |= _animation_controls(figure.frames) if figure.frames else {}
     frames = [{"name": name, "data": data} for name, data in changes.items()]
     return go.Figure({"data": figure.data, "layout": layout, "frames": frames})
 
 
 def _side_by_side(figures: Sequence[Figure]) -> Figure:
-    if busy := [each.title for each in figures if each.frames or "xaxis2" in each.layout]:
-        raise ValueError(f"“{busy[0]}” plays, so plot it on its own")
+    if animations := [each.title for each in figures if each.frames or "xaxis2" in each.layout]:
+        raise ValueError(f"“{animations[0]}” plays, so plot it on its own")
     width = (1 - GAP * (len(figures) - 1)) / len(figures)
     height = max(figure.layout["height"] for figure in figures)
     layout: Spec = {"height": height, "annotations": [], "shapes": []}
@@ -160,17 +162,13 @@ def _side_by_side(figures: Sequence[Figure]) -> Figure:
         left, n = index * (width + GAP), str(index + 1) if index else ""
         domain = [left, min(left + width, 1)]
         if figure.is_3d:
-            layout["scene"], place = figure.layout["scene"] | {"domain": {"x": domain}}, {}
+            layout["scene"], own_axes = figure.layout["scene"] | {"domain": {"x": domain}}, {}
         else:
-            x, y, place = (
-                figure.layout["xaxis"],
-                figure.layout["yaxis"],
-                {"xaxis": f"x{n}", "yaxis": f"y{n}"},
-            )
-            layout[f"xaxis{n}"] = x | {"domain": domain, "anchor": f"y{n}"}
-            layout[f"yaxis{n}"] = y | dict.fromkeys(
-                {"anchor", *y.keys() & {"scaleanchor"}}, f"x{n}"
-            )
+            own_axes = {"xaxis": f"x{n}", "yaxis": f"y{n}"}
+            layout[f"xaxis{n}"] = figure.layout["xaxis"] | {"domain": domain, "anchor": f"y{n}"}
+            layout[f"yaxis{n}"] = figure.layout["yaxis"] | {"anchor": f"x{n}"}
+            if "scaleanchor" in figure.layout["yaxis"]:
+                layout[f"yaxis{n}"]["scaleanchor"] = f"x{n}"
         shapes = figure.layout.get("shapes", [])
         layout["shapes"] += [shape | {"xref": f"x{n}", "yref": f"y{n}"} for shape in shapes]
         layout["annotations"].append(
@@ -182,7 +180,9 @@ def _side_by_side(figures: Sequence[Figure]) -> Figure:
             shown = (
                 is_new and trace.get("showlegend", False) and figure.layout.get("showlegend", True)
             )
-            traces.append(trace | place | {"showlegend": shown, "legendgroup": trace.get("name")})
+            traces.append(
+                trace | own_axes | {"showlegend": shown, "legendgroup": trace.get("name")}
+            )
     return Figure("", " ".join(figure.alt for figure in figures), traces, layout)
 
 
@@ -218,12 +218,11 @@ def _layout(figure: Figure, size: int) -> Spec:
         },
     }
     for name, value in figure.layout.items():
-        is_axis = name.startswith(("xaxis", "yaxis"))
-        layout[name] = (
-            {"tickfont": font} | value | {"title": value.get("title", {}) | {"font": font}}
-            if is_axis
-            else layout[name] | value
-            if name == "margin"
-            else value
-        )
+        if name.startswith(("xaxis", "yaxis")):
+            title = value.get("title", {}) | {"font": font}
+            layout[name] = {"tickfont": font} | value | {"title": title}
+        elif name == "margin":
+            layout[name] |= value
+        else:
+            layout[name] = value
     return layout

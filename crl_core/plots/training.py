@@ -34,9 +34,12 @@ def codes_by_condition(codes: dict[str, Array]) -> Figure:
     ]
     alone = next(iter(codes.values())).shape[1] == 1
     y = axis("Condition", showticklabels=False) if alone else axis("Code ẑ₂")
-    title = "Codes by condition" + f" (the first {len(roles)})" * (len(roles) < len(codes))
+    title = "Codes by condition"
+    if len(roles) < len(codes):
+        title += f" (the first {len(roles)})"
     return plot(title, title, traces, axis("Code ẑ₁"), y, 400)
 
 
-def _two_columns(rows: Array, place: int) -> Array:
-    return np.column_stack([rows, np.full(len(rows), place)])[:, :2]
+def _two_columns(rows: Array, condition: int) -> Array:
+    """The first two codes. With only one, the condition's index is the second column."""
+    return np.column_stack([rows, np.full(len(rows), condition)])[:, :2]

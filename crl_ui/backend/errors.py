@@ -1,4 +1,4 @@
-"""What a visitor is told when a job fails."""
+"""The messages that a visitor sees when a job fails."""
 
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
@@ -20,14 +20,16 @@ class Refusal(JobError):
 
 @contextmanager
 def refusals() -> Iterator[None]:
-    """A ValueError that our own code raises is worded for people. NumPy's are not."""
+    """Turns a ValueError that crl_core raised into a Refusal, whose message the visitor sees.
+
+    The messages of other libraries, such as NumPy, are not written for visitors.
+    """
     try:
         yield
     except ValueError as error:
         last = extract_tb(error.__traceback__)[-1]
-        if Path(crl_core.__file__).parent in Path(last.filename).parents and "raise" in (
-            last.line or ""
-        ):
+        is_ours = Path(last.filename).is_relative_to(Path(crl_core.__file__).parent)
+        if is_ours and "raise" in (last.line or ""):
             raise Refusal(str(error)) from None
         raise
 

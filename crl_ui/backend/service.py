@@ -6,7 +6,7 @@ from functools import cache
 
 import loky
 
-from crl_core.execution.dask_cluster import new_lane
+from crl_core.execution.dask_cluster import new_pool
 from crl_core.execution.workers import MAX_WORKERS
 from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.sweep_runner import SweepRunner
@@ -42,14 +42,17 @@ def scheduler() -> str | None:
 def new_jobs() -> Jobs:
     """Half of the workers take short jobs, and the others long ones at a lower priority."""
     slow = worker_count() // 2
-    quick = new_lane(worker_count() - slow, scheduler())
-    local = new_lane(1, None, background=True) if scheduler() else None
+    quick = new_pool(worker_count() - slow, scheduler())
+    local = new_pool(1, None, background=True) if scheduler() else None
     if not slow:  # the one worker takes both kinds, and the host has little memory
         return Jobs(quick, quick, local=local, cache_bytes=24 * 2**20)
-    return Jobs(quick, new_lane(slow, scheduler(), background=True), local=local)
+    return Jobs(quick, new_pool(slow, scheduler(), background=True), local=local)
 
 
-_server_jobs, _sweeper_of, _shelf_of = cache(new_jobs), cache(SweepRunner), cache(UploadStore)
+# Each is built on first use. The lock keeps two visitors from building one each.
+_server_jobs = cache(new_jobs)
+_sweep_runner = cache(SweepRunner)
+_upload_store = cache(UploadStore)
 
 
 def shared_jobs() -> Jobs:
@@ -57,11 +60,11 @@ def shared_jobs() -> Jobs:
         return _server_jobs()
 
 
-def shared_sweeper() -> SweepRunner:
+def shared_sweep_runner() -> SweepRunner:
     with _lock:
-        return _sweeper_of(_server_jobs())
+        return _sweep_runner(_server_jobs())
 
 
-def shared_shelf() -> UploadStore:
+def shared_uploads() -> UploadStore:
     with _lock:
-        return _shelf_of(upload_megabytes() * 2**20)
+        return _upload_store(upload_megabytes() * 2**20)

@@ -1,4 +1,4 @@
-"""Gets the numbers of many runs, on whatever workers the pages leave idle."""
+"""Runs the sweeps of /compare, on workers that no page is using."""
 
 import threading
 from collections.abc import Generator, Iterable
@@ -15,7 +15,7 @@ from crl_ui.backend.errors import JobError, Refusal
 from crl_ui.backend.jobs import Jobs
 
 Outcome = dict[str, float] | str  # a run's numbers, or why it failed
-POLL = 0.1
+POLL = 0.1  # seconds between looks for a finished run or an idle worker
 
 
 class SweepRunner:
@@ -53,8 +53,8 @@ class SweepRunner:
                             break
                         running[job] = future
                 yield done
-                if not running:
-                    sleep(POLL * bool(waiting))
+                if waiting and not running:
+                    sleep(POLL)
                 finished = wait(running.values(), POLL, FIRST_COMPLETED).done
                 for job in [job for job, future in running.items() if future in finished]:
                     future = running.pop(job)
@@ -64,7 +64,7 @@ class SweepRunner:
     def _outcome(self, config: Config, state: Any) -> Outcome:
         failed = isinstance(state, JobError)
         outcome = str(state) if failed else experiment_for(config).present(state).numbers()
-        if not failed or isinstance(state, Refusal):  # any other failure may pass
+        if not failed or isinstance(state, Refusal):  # other failures may be temporary
             with self._lock:
                 self._outcomes[config] = outcome
         return outcome

@@ -9,7 +9,7 @@ from typing import Any
 
 from crl_core.data.files.opening import NamedFile
 
-GRACE = 30  # seconds for which a visitor who has dropped off can come back to their table
+GRACE = 30  # seconds for which a disconnected visitor's table is kept, in case they reconnect
 
 
 @dataclass
@@ -35,11 +35,11 @@ class StoredUpload:
 
 
 @dataclass
-class _Place:
+class _Visitor:
     table: StoredUpload | None = None
-    arriving: int = 0  # bytes that have been let in, and are not yet a table
-    refusal: str = ""  # why their last file was not let in, until they have been told
-    seen: float = field(default_factory=monotonic)
+    arriving: int = 0  # bytes reserved for files that are still being uploaded
+    refusal: str = ""  # why their last file was refused, until the page has shown it
+    last_seen: float = field(default_factory=monotonic)
 
     @property
     def size(self) -> int:
@@ -47,71 +47,71 @@ class _Place:
 
 
 class UploadStore:
-    """A place for each visitor, under their session's id."""
+    """Each visitor's upload, by the id of their session. `budget` is in bytes."""
 
     def __init__(self, budget: int) -> None:
         self.budget = budget
-        self._places: dict[str, _Place] = {}
+        self._visitors: dict[str, _Visitor] = {}
         self._lock = threading.RLock()
         self._erased = False
 
     @property
     def room(self) -> int:
         with self._lock:
-            return self.budget - sum(place.size for place in self._places.values())
+            return self.budget - sum(entry.size for entry in self._visitors.values())
 
     def admit(self, visitor: str, size: int) -> bool:
-        """Sets room aside for a file that is on its way, if there is any."""
+        """Reserves memory for a file that is being uploaded. Returns whether there was enough."""
         with self._lock:
             if fits := size <= self.room:
-                self._places.setdefault(visitor, _Place()).arriving += size
+                self._visitors.setdefault(visitor, _Visitor()).arriving += size
             return fits
 
     def release(self, visitor: str, size: int) -> None:
-        """For a file that did not arrive."""
+        """Frees the memory that was reserved for a file that did not arrive."""
         with self._lock:
-            if place := self._places.get(visitor):
-                place.arriving = max(place.arriving - size, 0)
+            if entry := self._visitors.get(visitor):
+                entry.arriving = max(entry.arriving - size, 0)
 
     def refuse(self, visitor: str, reason: str) -> None:
         with self._lock:
-            self._places.setdefault(visitor, _Place()).refusal = reason
+            self._visitors.setdefault(visitor, _Visitor()).refusal = reason
 
     def take_refusal(self, visitor: str) -> str:
-        """Any files that came with the refused one no longer count against the budget."""
+        """Returns the reason once, and frees what was reserved for files sent with that one."""
         with self._lock:
-            place = self._places.get(visitor, _Place())
-            reason, place.refusal = place.refusal, ""
+            entry = self._visitors.get(visitor, _Visitor())
+            reason, entry.refusal = entry.refusal, ""
             if reason:
-                place.arriving = 0
+                entry.arriving = 0
             return reason
 
     def put(self, visitor: str, table: StoredUpload | None) -> None:
-        """In place of what they had."""
+        """Replaces the visitor's upload."""
         with self._lock:
             self._clear(visitor)
-            self._places[visitor] = _Place(table)
+            self._visitors[visitor] = _Visitor(table)
 
     def get(self, visitor: str) -> StoredUpload | None:
         with self._lock:
-            return self._places.get(visitor, _Place()).table
+            return self._visitors.get(visitor, _Visitor()).table
 
     def clear_departed(self, is_here: Callable[[str], bool], grace: float = GRACE) -> list[str]:
-        """Returns those whose places it has cleared."""
+        """Erases the uploads of visitors who left `grace` seconds ago, and returns their ids."""
         with self._lock:
-            for visitor in filter(is_here, self._places):
-                self._places[visitor].seen = monotonic()
+            for visitor in filter(is_here, self._visitors):
+                self._visitors[visitor].last_seen = monotonic()
             gone = [
                 visitor
-                for visitor, place in self._places.items()
-                if not is_here(visitor) and monotonic() - place.seen >= grace
+                for visitor, entry in self._visitors.items()
+                if not is_here(visitor) and monotonic() - entry.last_seen >= grace
             ]
             for visitor in gone:
                 self._clear(visitor)
             return gone
 
     def _clear(self, visitor: str) -> None:
-        if table := self._places.pop(visitor, _Place()).table:
+        if table := self._visitors.pop(visitor, _Visitor()).table:
             table.erase()
             self._erased = True
 

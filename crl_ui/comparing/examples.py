@@ -12,7 +12,7 @@ class SweepExample(NamedTuple):
     explain: str
 
     @property
-    def question(self) -> SweepRequest:
+    def request(self) -> SweepRequest:
         return _read(self.query)
 
 

@@ -1,4 +1,4 @@
-"""The way from a page to /compare: with its settings, or as one of two pinned runs."""
+"""The menu “Compare this”, which leads from a page to a sweep or to two pinned runs."""
 
 from collections.abc import Mapping
 from urllib.parse import parse_qsl, urlencode
@@ -29,12 +29,12 @@ def _as_sides(configs: list[Config]) -> dict[str, str]:
 
 
 def pair_in(query: Mapping[str, str]) -> dict[str, str]:
-    """The parameters of /compare that name the two runs."""
+    """The parameters in `query` that name the two runs."""
     return {side: query[side] for side in (LEFT, RIGHT) if side in query}
 
 
 def sweep_query(config: Config) -> dict[str, str]:
-    """A sweep that starts from this config. The other tab keeps the two runs that it had."""
+    """The query of a sweep that starts from this config. The other tab keeps its two runs."""
     return SweepRequest(config).fitted().to_query() | pair_in(last_query("compare"))
 
 

@@ -9,7 +9,7 @@ from crl_core import IdentifyConfig
 from crl_core.configs.base import Config
 from crl_core.evaluation.result import Result, Tables, stacked, summary
 from crl_core.evaluation.wording import joined
-from crl_core.execution.sweep_summary import figure, title
+from crl_core.execution.sweep_summary import format_number, title
 from crl_core.plots.registry import compared
 from crl_core.plots.specs import Figure
 from crl_ui.comparing import pins
@@ -24,10 +24,14 @@ from crl_ui.state.url import LEFT, RIGHT, to_query
 
 EXAMPLE: list[Config] = [IdentifyConfig(scm="dense", interventions=2, seed=seed) for seed in (0, 1)]
 SIDES = ("Left", "Right")
+MOST_LETTERS = 300  # of a side's settings, since typed equations can be long
 
 
 def current() -> tuple[list[Config], list[str]]:
-    """The two in the URL, or else the pinned ones. A single one faces its next seed."""
+    """The two runs in the URL, or else the pinned ones, and notes on the link's mistakes.
+
+    A single run is compared with the same settings at the next seed.
+    """
     read = [
         pins.from_link(st.query_params[side]) for side in (LEFT, RIGHT) if side in st.query_params
     ]
@@ -38,34 +42,28 @@ def current() -> tuple[list[Config], list[str]]:
 
 
 def differences(left: Config, right: Config) -> dict[str, tuple[str, str]]:
-    """By the setting's label. One that has no effect on a side is a dash there."""
+    """Both values of each setting that differs, by its label. One with no effect is a dash."""
     if left.page != right.page:
         return {"Experiment": (PAGES[left.page].label, PAGES[right.page].label)}
     ours, theirs = left.in_effect(), right.in_effect()
 
-    def worded(name: str, values: dict[str, object]) -> str:
-        if name not in values:
+    def worded(name: str, config: Config) -> str:
+        if name not in config.in_effect():
             return "–"
-        text, others = (
-            values[name],
-            {*str(ours.get(name)).splitlines()} & {*str(theirs.get(name)).splitlines()},
-        )
-        if name in {"equations", "conditions"} and text:  # only the lines that differ
-            return (
-                "; ".join(line for line in str(text).splitlines() if line not in others)
-                or "no further line"
-            )
-        return as_shown(left if values is ours else right, name)
+        if name in {"equations", "conditions"} and (text := getattr(config, name)):
+            shared = {*str(ours.get(name)).splitlines()} & {*str(theirs.get(name)).splitlines()}
+            own_lines = [line for line in text.splitlines() if line not in shared]
+            return "; ".join(own_lines) or "no further line"
+        return as_shown(config, name)
 
-    return {
-        setting.label + " (typed)" * (name == "conditions"): (
-            worded(name, ours),
-            worded(name, theirs),
-        )
-        for name, setting in left.settings().items()
-        if ours.get(name) != theirs.get(name)
-        and (ours.get(name) or theirs.get(name) or name in ours.keys() & theirs.keys())
-    }
+    differing = {}
+    for name, setting in left.settings().items():
+        on_both_sides = name in ours and name in theirs
+        is_set = ours.get(name) or theirs.get(name)
+        if ours.get(name) != theirs.get(name) and (on_both_sides or is_set):
+            label = f"{setting.label} (typed)" if name == "conditions" else setting.label
+            differing[label] = worded(name, left), worded(name, right)
+    return differing
 
 
 def _draw_charts(page: PageFrame, result: Result, side: str) -> None:
@@ -117,22 +115,24 @@ def draw(page: PageFrame, configs: list[Config]) -> None:
     if configs == EXAMPLE:
         hint = " To choose your own, open “Compare this” on any page and pin a run."
     safe_text.notice("neutral", head, hint)
-    for place, (column, config) in enumerate(zip(st.columns(2, border=True), configs, strict=True)):
+    for side, (column, config) in enumerate(zip(st.columns(2, border=True), configs, strict=True)):
         with column:
-            own = "; ".join(f"{label}: {values[place]}" for label, values in differing.items())
-            safe_text.lines([("side", f"{SIDES[place]}.", own[:300] + "…" * (len(own) > 300))])
-            results.append(result := fetch(config, SIDES[place]))
+            own = "; ".join(f"{label}: {values[side]}" for label, values in differing.items())
+            if len(own) > MOST_LETTERS:
+                own = own[:MOST_LETTERS] + "…"
+            safe_text.lines([("side", f"{SIDES[side]}.", own)])
+            results.append(result := fetch(config, SIDES[side]))
             name, value = next(iter(result.numbers().items()))
-            st.markdown(f"**{title(name, unit=False)}: {figure(value)}**")
+            st.markdown(f"**{title(name, unit=False)}: {format_number(value)}**")
             draw_verdict(result.verdict)
-            _draw_charts(page, result, SIDES[place].lower())
+            _draw_charts(page, result, SIDES[side].lower())
             link(config.page, "**Open this run**", to_query(config))
     numbers = {side: result.numbers() for side, result in zip(SIDES, results, strict=True)}
     page.details()
     table = pd.DataFrame(numbers)
     table["Right − left"] = table["Right"] - table["Left"]
     safe_text.table(
-        table.map(figure, na_action="ignore").rename(index=title).reset_index(names="Number")
+        table.map(format_number, na_action="ignore").rename(index=title).reset_index(names="Number")
     )
     link(
         "compare",

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from crl_core.execution.sweep_summary import title
 from crl_ui.comparing.pins import pair_in
@@ -18,14 +19,14 @@ from crl_ui.state.url import IN_LESSON, PRESENTER, to_query
 
 
 def write_url(query: dict[str, str]) -> None:
-    """Presenter mode and the lesson's step stay as they are."""
+    """Replaces the URL's query. Presenter mode and the lesson's step stay as they are."""
     kept = {name: text for name, text in st.query_params.items() if name in {PRESENTER, *IN_LESSON}}
     if query | kept != st.query_params.to_dict():
         st.query_params.from_dict(query | kept)
 
 
-def ask(question: SweepRequest) -> None:
-    write_url(question.to_query() | pair_in(st.query_params.to_dict()))
+def go_to_sweep(request: SweepRequest) -> None:
+    write_url(request.to_query() | pair_in(st.query_params.to_dict()))
 
 
 def _widget(
@@ -36,12 +37,13 @@ def _widget(
     *arguments: Any,
     **options: Any,
 ) -> None:
+    """Draws a control. On a change, `edited` makes the new request from the control's value."""
     key = f"compare-{name}"
 
     def changed() -> None:
         try:
-            ask(question := edited(st.session_state[key]))
-            memory().edited = question
+            go_to_sweep(request := edited(st.session_state[key]))
+            memory().edited = request
         except ValueError as error:
             memory().sweep_mistake = key, st.session_state[key], str(error)
 
@@ -54,19 +56,19 @@ def _widget(
         memory().sweep_mistake = None
 
 
-def draw(question: SweepRequest) -> Any:
-    """Returns the place for `number_control`, whose options only the runs can tell."""
-    base = question.base
+def draw(request: SweepRequest) -> DeltaGenerator:
+    """Returns a container for `number_control`, whose options are known only after a run."""
+    base = request.base
     # One container, since the section below would close whenever its position changed.
     with st.container(key="main_controls", gap="xsmall"):
-        place = _main_controls(question)
+        number_slot = _main_controls(request)
     if not presenting():
         with st.expander("More settings"):
             _widget(
                 st.slider,
                 "seeds",
-                question.seeds,
-                lambda seeds: question.fitted(seeds=seeds),
+                request.seeds,
+                lambda seeds: request.fitted(seeds=seeds),
                 "Seeds",
                 1,
                 MOST_SEEDS,
@@ -77,80 +79,81 @@ def draw(question: SweepRequest) -> Any:
                     isinstance(getattr(base, name), str) and not setting.options and name != "edges"
                 )
                 if (
-                    name not in {"method", *dict(question.vary)}
+                    name not in {"method", *dict(request.vary)}
                     and not setting.only_drawn
                     and not is_text
                 ):
                     control(base, name)
             link(base.page, "Open these settings on their page", to_query(base))
-    return place
+    return number_slot
 
 
-def _main_controls(question: SweepRequest) -> Any:
-    base = question.base
+def _main_controls(request: SweepRequest) -> DeltaGenerator:
+    base = request.base
     _widget(
         st.selectbox,
         "experiment",
         base.page,
-        lambda page: SweepRequest(last_config(page), seeds=question.seeds).fitted(),
+        lambda page: SweepRequest(last_config(page), seeds=request.seeds).fitted(),
         "Experiment",
         list(EXPERIMENTS),
         format_func=lambda page: PAGES[page].label,
     )
-    _axis(question, 0, "Vary")
-    _axis(question, 1, "And also")
-    if len(question.vary) == 2:
+    _axis(request, 0, "Vary")
+    _axis(request, 1, "And also")
+    if len(request.vary) == 2:
         _widget(
             st.toggle,
             "heatmap",
-            question.heatmap,
-            lambda on: question.fitted(heatmap=on),
+            request.heatmap,
+            lambda on: request.fitted(heatmap=on),
             "As a heatmap",
         )
-    place = st.container()
+    number_slot = st.container()
     if learners := methods(base):
         _widget(
             st.multiselect,
             "learners",
-            list(question.learners),
-            lambda names: question.fitted(learners=tuple(names)),
+            list(request.learners),
+            lambda names: request.fitted(learners=tuple(names)),
             "Learners",
             list(learners),
             format_func=learners.get,
         )
-    return place
+    return number_slot
 
 
-def number_control(question: SweepRequest, numbers: list[str], number: str) -> None:
+def number_control(request: SweepRequest, numbers: list[str], number: str) -> None:
     _widget(
         st.selectbox,
         "number",
         number,
-        lambda name: question.fitted(number=name),
+        lambda name: request.fitted(number=name),
         "Plot",
         numbers,
         format_func=partial(title, unit=False),
     )
 
 
-def _axis(question: SweepRequest, place: int, label: str) -> None:
-    base, vary = question.base, question.vary
-    name, values = vary[place] if place < len(vary) else (None, ())
+def _axis(request: SweepRequest, index: int, label: str) -> None:
+    """Draws the controls of the first or second varied setting: its name and its values."""
+    base, vary = request.base, request.vary
+    name, values = vary[index] if index < len(vary) else (None, ())
 
     def with_axis(name: str | None, values: tuple[Any, ...] = ()) -> SweepRequest:
-        others = [axis for at, axis in enumerate(vary) if at != place and axis[0] != name]
-        others[place:place] = [(name, values)] if name else []
-        return question.fitted(vary=tuple(others))
+        others = [axis for at, axis in enumerate(vary) if at != index and axis[0] != name]
+        others[index:index] = [(name, values)] if name else []
+        return request.fitted(vary=tuple(others))
 
-    options = [each for each in can_vary(base) if not place or each != vary[0][0]]
+    options = [each for each in can_vary(base) if not index or each != vary[0][0]]
     _widget(
         st.selectbox,
-        f"vary{place}",
+        f"vary{index}",
         name,
         with_axis,
         label,
         options,
-        None if place else 0,
+        None if index else 0,
         format_func=lambda each: base.settings()[each].label,
         placeholder="Nothing else",
     )
@@ -161,7 +164,7 @@ def _axis(question: SweepRequest, place: int, label: str) -> None:
     if setting.options:
         _widget(
             st.multiselect,
-            f"options{place}",
+            f"options{index}",
             list(values),
             lambda chosen: with_axis(name, tuple(chosen)),
             options=list(setting.options),
@@ -171,7 +174,7 @@ def _axis(question: SweepRequest, place: int, label: str) -> None:
     else:
         _widget(
             st.text_input,
-            f"values{place}",
+            f"values{index}",
             as_text(values),
             lambda text: with_axis(name, from_text(base, name, text) if text.strip() else ()),
             **shared,

@@ -1,4 +1,4 @@
-"""A sweep as the page holds it: in the URL, and as the runs that it stands for."""
+"""A sweep on /compare: reading it from the URL, writing it back, and listing its runs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,8 +18,11 @@ from crl_ui.export import config_code
 from crl_ui.page_list import EXPERIMENTS
 from crl_ui.state.url import COMPARED, changed, from_query, literal, to_query
 
-MOST_RUNS, MOST_SEEDS = 300, 20
-MOST_SECONDS, MOST_SECONDS_A_RUN = 120, 10
+# Limits that keep one visitor's sweep from occupying a shared server. The seconds are estimates.
+MOST_RUNS = 300
+MOST_SEEDS = 20
+MOST_SECONDS = 120
+MOST_SECONDS_A_RUN = 10
 AXES = (("vary", "values"), ("vary2", "values2"))
 FIRST_VARIED = {
     "supports": "intervention",
@@ -33,8 +36,8 @@ FIRST_VARIED = {
 
 
 class Run(NamedTuple):
-    trial: SweepRun
-    config: Config | None  # the one that its own page runs
+    planned: SweepRun
+    config: Config | None  # what the experiment's own page would run, or None if it is refused
     refused: str | None
 
 
@@ -49,7 +52,7 @@ class SweepRequest:
 
     @classmethod
     def from_query(cls, query: Mapping[str, str]) -> tuple[Self, list[str]]:
-        """The nearest that can be asked, and a Markdown note for each value that had to change."""
+        """The nearest valid sweep, and a Markdown note for each value that had to change."""
         given = {name.strip().lower(): text.strip() for name, text in query.items()}
         page, notes = given.get("experiment", "identify").lower(), []
         if page not in EXPERIMENTS:
@@ -81,7 +84,7 @@ class SweepRequest:
             )
             seeds = "5"
         heatmap = given.get("chart", "").lower() == "heatmap"
-        asked = cls(
+        request = cls(
             base,
             tuple(vary.items()),
             tuple(learners),
@@ -89,31 +92,29 @@ class SweepRequest:
             given.get("number", "").lower(),
             heatmap,
         )
-        return asked.fitted(), notes
+        return request.fitted(), notes
 
     def fitted(self, **edits: Any) -> Self:
-        """With these edits, and without whatever no longer applies."""
-        asked = replace(self, **edits)
-        base = (
-            asked.base
-            if can_vary(asked.base)
-            else changed(asked.base, {"view": "race", "drawn": True})
-        )
+        """The sweep with these edits. What no longer applies is dropped, and gaps get defaults."""
+        request = replace(self, **edits)
+        base = request.base
+        if not can_vary(base):  # “Change it yourself” has no settings, so sweep its race instead
+            base = changed(base, {"view": "race", "drawn": True})
         possible = can_vary(base)
         vary = {
             name: values or usual_values(base, name)
-            for name, values in asked.vary
+            for name, values in request.vary
             if name in possible
         }
         if not vary:
             name = FIRST_VARIED[base.page] if FIRST_VARIED[base.page] in possible else possible[0]
             vary = {name: usual_values(base, name)}
-        learners = tuple(dict.fromkeys(name for name in asked.learners if name in methods(base)))
+        learners = tuple(dict.fromkeys(name for name in request.learners if name in methods(base)))
         if methods(base) and not learners:
             learners = (experiment_for(base).own,)
-        heatmap = asked.heatmap and len(vary) == 2
+        heatmap = request.heatmap and len(vary) == 2
         return replace(
-            asked, base=base, vary=tuple(vary.items()), learners=learners, heatmap=heatmap
+            request, base=base, vary=tuple(vary.items()), learners=learners, heatmap=heatmap
         )
 
     def to_query(self) -> dict[str, str]:
@@ -124,7 +125,7 @@ class SweepRequest:
             "learners": ",".join(self.learners),
             "seeds": str(self.seeds),
             "number": self.number,
-            "chart": "heatmap" * self.heatmap,
+            "chart": "heatmap" if self.heatmap else "",
         }
         return {name: text for name, text in query.items() if text} | to_query(self.base)
 
@@ -134,26 +135,31 @@ class SweepRequest:
 
     @property
     def runs(self) -> list[Run]:
-        """Seed by seed, so that a whole curve appears first."""
+        """The runs, ordered by seed, so that the first seed draws a whole curve early."""
         return _runs(replace(self, number="", heatmap=False))
+
+    @property
+    def configs(self) -> list[Config]:
+        """The configs of the runs that are not refused."""
+        return [run.config for run in self.runs if run.config]
 
     def refusal(self) -> str | None:
         if self.count > MOST_RUNS:
             return f"That is {self.count:,} runs, and a shared server allows {MOST_RUNS}."
         if (cost := seconds([run.config for run in self.runs if run.config])) > MOST_SECONDS:
             return (
-                f"That would take roughly {cost:.0f} seconds, and a shared server allows "
-                f"{MOST_SECONDS}."
+                f"That would take roughly {cost:.0f} seconds, "
+                f"and a shared server allows {MOST_SECONDS}."
             )
         return None
 
     def table(self, outcomes: Mapping[Config, Outcome]) -> pd.DataFrame:
-        """As from `sweep`. A run that has not finished has neither numbers nor an error."""
+        """The table that `sweep` would return. An unfinished run has no numbers and no error."""
         rows = []
-        for trial, config, refused in self.runs:
+        for planned, config, refused in self.runs:
             outcome = outcomes.get(config, {}) if config else str(refused)
             rows.append(
-                trial.failed(outcome) if isinstance(outcome, str) else trial.scored(outcome)
+                planned.failed(outcome) if isinstance(outcome, str) else planned.scored(outcome)
             )
         table = pd.DataFrame(rows)
         return table[[*table.columns.drop("error"), "error"]]
@@ -163,12 +169,11 @@ class SweepRequest:
         queries = [to_query(run.config) if run.config else {} for run in self.runs]
         common = dict(set.intersection(*({*query.items()} for query in queries if query)))
         own = ({k: v for k, v in query.items() if k not in common} for query in queries)
-        return f"{self.base.page}?{urlencode(sorted((common | dict(frame)).items()))}&", [
-            *map(urlencode, own)
-        ]
+        start = f"{self.base.page}?{urlencode(sorted((common | dict(frame)).items()))}&"
+        return start, [urlencode(query) for query in own]
 
     def snippet(self, number: str = "") -> str:
-        """`number` is the one to print and plot. Only the runs can tell which numbers exist."""
+        """Python code that runs this sweep, and prints and plots `number` if it is given."""
         vary = {name: list(values) for name, values in self.vary}
         learners = f", learners={list(self.learners)}" if self.learners else ""
         # `to_string` prints every row and column, of which pandas would hide the middle ones.
@@ -195,13 +200,13 @@ def seconds(configs: list[Config]) -> float:
 
 
 @lru_cache(maxsize=32)
-def _runs(asked: SweepRequest) -> list[Run]:
-    values = dict(asked.base)
+def _runs(request: SweepRequest) -> list[Run]:
+    values = dict(request.base)
     # Only what was chosen, so that the other settings follow the varied ones.
-    base = type(asked.base)(
-        **{k: v for k, v in values.items() if v != asked.base.default(k, values)}
+    base = type(request.base)(
+        **{k: v for k, v in values.items() if v != request.base.default(k, values)}
     )
-    vary = dict(asked.vary)
+    vary = dict(request.vary)
     return [
         _run(
             SweepRun(
@@ -211,21 +216,21 @@ def _runs(asked: SweepRequest) -> list[Run]:
                 learner,
             )
         )
-        for seed in range(base.seed, base.seed + asked.seeds)
+        for seed in range(base.seed, base.seed + request.seeds)
         for point in product(*vary.values())
-        for learner in asked.learners or (None,)
+        for learner in request.learners or (None,)
     ]
 
 
-def _run(trial: SweepRun) -> Run:
+def _run(planned: SweepRun) -> Run:
     try:
-        config = trial.config()
+        config = planned.config()
     except ValueError as error:
-        return Run(trial, None, reason_of(error))
+        return Run(planned, None, reason_of(error))
     reason = refusal(config)
     if not reason and (cost := experiment_for(config).seconds()) > MOST_SECONDS_A_RUN:
         reason = (
-            f"It would take roughly {cost:.0f} seconds, and a sweep allows {MOST_SECONDS_A_RUN} a "
-            "run."
+            f"It would take roughly {cost:.0f} seconds, "
+            f"and a sweep allows {MOST_SECONDS_A_RUN} a run."
         )
-    return Run(trial, None if reason else config, reason)
+    return Run(planned, None if reason else config, reason)

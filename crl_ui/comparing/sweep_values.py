@@ -8,11 +8,13 @@ import numpy as np
 from crl_core.configs.base import Config
 from crl_ui.state.url import literal, read_value, written
 
-MOST_VALUES, USUAL_VALUES = 20, 5
+MOST_VALUES = 20
+USUAL_VALUES = 5
+LOG_SPACING_RATIO = 16  # a range whose ends differ by this factor is spaced geometrically
 
 
 def can_vary(config: Config) -> list[str]:
-    """The method is left out, since a sweep takes it as its learners."""
+    """The settings that a sweep can vary. Methods are chosen as its learners instead."""
     settings, values = config.settings(), dict(config)
     return [
         name
@@ -28,11 +30,12 @@ def can_vary(config: Config) -> list[str]:
 
 
 def usual_values(config: Config, name: str) -> tuple[Any, ...]:
+    """All of a setting's options, or a few round numbers that span its range."""
     setting, value = config.settings()[name], getattr(config, name)
     if setting.options or isinstance(value, bool):
         return tuple(setting.options) or (False, True)
     low, high = setting.low, setting.limit(dict(config))
-    spacing: Any = np.geomspace if 0 < 16 * low <= high else np.linspace
+    spacing: Any = np.geomspace if 0 < LOG_SPACING_RATIO * low <= high else np.linspace
     few = isinstance(value, int) and high - low < 2 * USUAL_VALUES - 2
     spots = np.arange(low, high + 1) if few else spacing(low, high, USUAL_VALUES)
     rounded = (float(f"{round(spot / setting.step) * setting.step:.2g}") for spot in spots)
@@ -66,19 +69,19 @@ def from_text(config: Config, name: str, text: str) -> tuple[Any, ...]:
             if part.strip()
         ]
     values = [read_value(part, setting, default) for part in parts]
+    # Some limits depend on the number of variables, which the sweep may vary too.
     widest = dict(config) | {
         each: other.high
         for each, other in config.settings().items()
         if each in {"latent_dim", "variables"}
     }
     for part, value in zip(parts, values, strict=True):
-        problem = (
-            setting.problem(value, widest)
-            if value is not None or setting.options
-            else "must be a number"
-            if isinstance(default, float)
-            else "must be a whole number, with no grouping"
-        )
+        if value is not None or setting.options:
+            problem = setting.problem(value, widest)
+        elif isinstance(default, float):
+            problem = "must be a number"
+        else:
+            problem = "must be a whole number, with no grouping"
         if problem:
             raise ValueError(f"“{setting.label}” {problem}, so it cannot be {literal(part)}.")
     if not 1 <= len(set(values)) <= MOST_VALUES:

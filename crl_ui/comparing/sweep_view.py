@@ -13,11 +13,11 @@ from cachetools import LRUCache, cached
 
 from crl_core.configs.base import Config
 from crl_core.evaluation.result import Tables, Verdict
-from crl_core.execution.sweep_summary import finding, on_shared_seeds
+from crl_core.execution.sweep_summary import on_shared_seeds, summarise_sweep
 from crl_core.learners.checks import counted
 from crl_core.plots.altair_theme import Chart
 from crl_core.plots.sweeps import sweep_chart
-from crl_ui.backend.service import shared_sweeper
+from crl_ui.backend.service import shared_sweep_runner
 from crl_ui.backend.sweep_runner import Outcome
 from crl_ui.comparing import sweep_controls
 from crl_ui.comparing.sweep_request import SweepRequest, methods, seconds
@@ -30,13 +30,13 @@ from crl_ui.state.navigation import presenting
 from crl_ui.state.url import PRESENTER
 from crl_ui.state.waiting_line import step_aside
 
-REDRAW = 0.8  # seconds
-ASK_FIRST_SECONDS = 8  # of CPU time, which the workers share
+REDRAW = 0.8  # seconds between drawings of an unfinished sweep
+ASK_FIRST_SECONDS = 8  # an edit that needs more CPU time than this waits for “Run”
 
 Outcomes = Mapping[Config, Outcome]
 
 
-class Shown(NamedTuple):
+class SweepDisplay(NamedTuple):
     table: pd.DataFrame
     numbers: list[str]
     number: str
@@ -44,83 +44,78 @@ class Shown(NamedTuple):
     verdict: Verdict | None
 
 
-def _identity(question: SweepRequest, outcomes: Outcomes, large: bool) -> Any:
+def _cache_key(request: SweepRequest, outcomes: Outcomes, large: bool) -> Any:
     return (
-        question,
+        request,
         frozenset((config, isinstance(found, str)) for config, found in outcomes.items()),
         large,
     )
 
 
-@cached(LRUCache(16), _identity, threading.Lock())
-def shown(question: SweepRequest, outcomes: Outcomes, large: bool) -> Shown:
-    table = question.table(outcomes)
-    numbers = list(table.columns[len(question.vary) + 2 : -1])
+@cached(LRUCache(16), _cache_key, threading.Lock())
+def shown(request: SweepRequest, outcomes: Outcomes, large: bool) -> SweepDisplay:
+    table = request.table(outcomes)
+    numbers = list(table.columns[len(request.vary) + 2 : -1])
     if not numbers:
-        return Shown(table, [], "", None, None)
-    number = question.number if question.number in numbers else numbers[0]
-    labelled, (start, rests) = (
-        _labelled(question, table),
-        question.links({PRESENTER: "1"} if large else {}),
-    )
-    chart = sweep_chart(
-        labelled,
-        number,
-        heatmap=question.heatmap,
-        links=(start, rests),
-        height=350 if large else 410,
-    )
-    return Shown(table, numbers, number, chart, finding(labelled, number))
+        return SweepDisplay(table, [], "", None, None)
+    number = request.number if request.number in numbers else numbers[0]
+    labelled = _labelled(request, table)
+    links = request.links({PRESENTER: "1"} if large else {})
+    height = 350 if large else 410
+    chart = sweep_chart(labelled, number, heatmap=request.heatmap, links=links, height=height)
+    return SweepDisplay(table, numbers, number, chart, summarise_sweep(labelled, number))
 
 
-def overall(question: SweepRequest) -> dict[str, float]:
-    """For a lesson to quote: the extremes of the plotted means, and of one point's seeds."""
-    *_, outcomes = shared_sweeper().run([run.config for run in question.runs if run.config])
-    found = shown(question, outcomes, presenting())
+def overall(request: SweepRequest) -> dict[str, float]:
+    """The numbers that a lesson can quote: the extreme means, and the widest range of seeds."""
+    *_, outcomes = shared_sweep_runner().run(request.configs)
+    found = shown(request, outcomes, presenting())
     if not found.number:
         return {}
     runs = found.table[on_shared_seeds(found.table, found.number)]
-    points = runs.groupby([*dict(question.vary), "learner"])[found.number]
+    points = runs.groupby([*dict(request.vary), "learner"])[found.number]
     means, spreads = points.mean(), points.max() - points.min()
     return {"lowest": means.min(), "highest": means.max(), "widest_range": spreads.max()}
 
 
-def _labelled(question: SweepRequest, table: pd.DataFrame) -> pd.DataFrame:
-    """With the words of the page's controls."""
-    settings = {name: question.base.settings()[name] for name, _ in question.vary}
+def _labelled(request: SweepRequest, table: pd.DataFrame) -> pd.DataFrame:
+    """The table, with settings and values named as the page's controls name them."""
+    settings = {name: request.base.settings()[name] for name, _ in request.vary}
     words: dict[str, Any] = {name: each.options for name, each in settings.items() if each.options}
     words |= {name: {False: "off", True: "on"} for name in settings if table[name].dtype == bool}
-    words |= {"learner": methods(question.base)} if methods(question.base) else {}
+    words |= {"learner": methods(request.base)} if methods(request.base) else {}
     worded = table.assign(**{name: table[name].map(labels) for name, labels in words.items()})
     return worded.rename(columns={name: each.label for name, each in settings.items()})
 
 
-def _tables(question: SweepRequest, outcomes: Outcomes) -> Tables:
+def _tables(request: SweepRequest, outcomes: Outcomes) -> Tables:
     """Every run, with what is known of it now. The sweep may still be filling in."""
-    configs = [run.config for run in question.runs if run.config]
+    configs = request.configs
     unfinished = dict.fromkeys(configs, "This run has not finished.")
-    return {"runs": question.table({**unfinished, **outcomes, **shared_sweeper().known(configs)})}
+    return {
+        "runs": request.table({**unfinished, **outcomes, **shared_sweep_runner().known(configs)})
+    }
 
 
 def draw(
-    page: PageFrame, question: SweepRequest, number_place: Any, code_place: Any, explain: str | None
+    page: PageFrame, request: SweepRequest, number_slot: Any, code_slot: Any, explain: str | None
 ) -> None:
-    if reason := question.refusal():
+    if reason := request.refusal():
         page.tables = lambda: {"runs": pd.DataFrame({"error": [reason]})}
         st.error(f"{reason} Choose fewer values, seeds or learners, or run the code under “Share”.")
         return
-    configs = [run.config for run in question.runs if run.config]
-    outcomes: Outcomes = shared_sweeper().known(configs)
-    page.tables = lambda: _tables(question, outcomes)
+    configs = request.configs
+    outcomes: Outcomes = shared_sweep_runner().known(configs)
+    page.tables = lambda: _tables(request, outcomes)
     note, status, picture = st.empty(), st.empty(), st.empty()
     if missing := [config for config in configs if config not in outcomes]:
-        if _waits(question, missing, status):
+        if _offer_to_run(request, missing, status):
             status = st.empty()
         else:
             step_aside()
-            outcomes = _fill_in(question, configs, status, picture)
+            outcomes = _fill_in(request, configs, status, picture)
             missing = []
-    found = shown(question, outcomes, presenting())
+    found = shown(request, outcomes, presenting())
     if found.chart and found.verdict:
         if not missing:
             with status:
@@ -130,23 +125,23 @@ def draw(
                     page.prose.say(explain)
         with picture:
             draw_figure(found.chart, "sweep", large=presenting())
-        with number_place:
-            sweep_controls.number_control(question, found.numbers, found.number)
-        if code_place is not None:
-            code_place.code(question.snippet(found.number), language="python")
+        with number_slot:
+            sweep_controls.number_control(request, found.numbers, found.number)
+        if code_slot is not None:
+            code_slot.code(request.snippet(found.number), language="python")
     if len(errors := found.table["error"].dropna()):
         head = f"{len(errors)} of {counted(len(found.table), 'run')} did not run. The first:"
         safe_text.notice("bad", head, errors.iloc[0])
     page.details()
     if found.chart:
-        st.caption(f"{_how_to_open(question)} {_fixed(question)}".strip())
-        _list_runs(question, found.table)
+        st.caption(f"{_how_to_open(request)} {_fixed_settings(request)}".strip())
+        _list_runs(request, found.table)
 
 
-def _waits(question: SweepRequest, missing: list[Config], status: Any) -> bool:
-    """A stopped sweep waits to be continued, and a costly change of the controls to be run."""
-    stopped = memory().stopped_sweep == question.runs
-    edited = memory().edited in (question, question.base.job())
+def _offer_to_run(request: SweepRequest, missing: list[Config], status: Any) -> bool:
+    """Draws a button and returns True, if the sweep was stopped or an edit made it costly."""
+    stopped = memory().stopped_sweep == request.runs
+    edited = memory().edited in (request, request.base.job())
     if not stopped and not (edited and seconds(missing) > ASK_FIRST_SECONDS):
         return False
     with status.container(horizontal=True, vertical_alignment="center"):
@@ -157,29 +152,29 @@ def _waits(question: SweepRequest, missing: list[Config], status: Any) -> bool:
             else f"This needs {left} more, so it waits until you are ready."
         )
         st.markdown(text, width="content")
-        st.button("Continue" if stopped else "Run", key="run", type="primary", on_click=_go_on)
+        st.button("Continue" if stopped else "Run", key="run", type="primary", on_click=_resume)
     return True
 
 
-def _go_on() -> None:
+def _resume() -> None:
     memory().stopped_sweep = memory().edited = None
 
 
-def _stop(question: SweepRequest) -> None:
-    memory().stopped_sweep = question.runs
+def _stop(request: SweepRequest) -> None:
+    memory().stopped_sweep = request.runs
 
 
-def _fill_in(question: SweepRequest, configs: list[Config], status: Any, picture: Any) -> Outcomes:
+def _fill_in(request: SweepRequest, configs: list[Config], status: Any, picture: Any) -> Outcomes:
     with status.container(horizontal=True, vertical_alignment="center"):
         bar = st.progress(0.0, "Starting")
         st.button(
             "Stop",
             key="stop",
             on_click=_stop,
-            args=(question,),
+            args=(request,),
         )
     due, drawn = monotonic() + REDRAW / 3, 0
-    with closing(shared_sweeper().run(configs)) as sweep:
+    with closing(shared_sweep_runner().run(configs)) as sweep:
         for outcomes in sweep:
             count = sum(config in outcomes for config in configs)
             bar.progress(
@@ -187,42 +182,39 @@ def _fill_in(question: SweepRequest, configs: list[Config], status: Any, picture
                 f"{count} of {counted(len(configs), 'run')}. Other visitors' pages go first.",
             )
             if drawn < count < len(configs) and monotonic() > due:
-                if chart := shown.__wrapped__(question, outcomes, presenting()).chart:
+                if chart := shown.__wrapped__(request, outcomes, presenting()).chart:
                     with picture:
                         draw_figure(chart, f"sweep_{count}", large=presenting())
                 due, drawn = monotonic() + REDRAW, count
     return outcomes
 
 
-def _how_to_open(question: SweepRequest) -> str:
-    if question.seeds == 1:
+def _how_to_open(request: SweepRequest) -> str:
+    if request.seeds == 1:
         return "Click a point to open its run."
-    if question.heatmap:
+    if request.heatmap:
         return (
-            "Each cell is a mean. A click opens the run of one seed, whose own score may be higher "
-            "or lower."
+            "Each cell is a mean. "
+            "A click opens the run of one seed, whose own score may be higher or lower."
         )
     return "Each small dot is one seed: click it to open that run. Large markers are their means."
 
 
-def _fixed(question: SweepRequest) -> str:
-    base, settings = question.base, question.base.settings()
-    chosen = {
-        name: value
-        for name, value in base.chosen().items()
-        if name not in {"seed", "method", *dict(question.vary)}
-    }
+def _fixed_settings(request: SweepRequest) -> str:
+    base, settings = request.base, request.base.settings()
+    varied = {"seed", "method", *dict(request.vary)}
+    chosen = [name for name in base.chosen() if name not in varied]
     parts = [f"{settings[name].label}: {as_shown(base, name)}" for name in chosen]
     return f"All runs have {'; '.join(parts)}." if parts else ""
 
 
-def _list_runs(question: SweepRequest, table: pd.DataFrame) -> None:
+def _list_runs(request: SweepRequest, table: pd.DataFrame) -> None:
     fold = st.expander("Every run", key="every_run", on_change="rerun")
     if fold.open:
-        start, rests = question.links({})
+        start, rests = request.links({})
         links = [
             urljoin(st.context.url or "", start + rest) if run.config else None
-            for run, rest in zip(question.runs, rests, strict=True)
+            for run, rest in zip(request.runs, rests, strict=True)
         ]
         listing = table.dropna(axis=1, how="all").assign(run=pd.Series(links))
         fold.dataframe(

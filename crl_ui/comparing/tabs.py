@@ -21,14 +21,14 @@ def _sweep_parameters() -> dict[str, str]:
     return {name: text for name, text in st.query_params.items() if name not in others}
 
 
-def question() -> tuple[SweepRequest, list[str]]:
+def request() -> tuple[SweepRequest, list[str]]:
     """The sweep in the URL or else the first example, and notes on the link's mistakes."""
     given = _sweep_parameters()
-    return SweepRequest.from_query(given) if given else (DEFAULT.question, [])
+    return SweepRequest.from_query(given) if given else (DEFAULT.request, [])
 
 
 def query_of(tab: str) -> dict[str, str]:
-    sweep = question()[0].to_query()
+    sweep = request()[0].to_query()
     if tab == SWEEP:
         return sweep | pins.pair_in(st.query_params.to_dict())
     pair = pins.as_query(*side_by_side.current()[0])

@@ -14,7 +14,7 @@ from crl_ui.paths import ASSETS
 from crl_ui.state.controls import edit
 
 FOLDER = "static/crl-lab"
-SKETCHES = ("idea", "paint", "bend", "bayes")  # the figures that follow a drag
+SKETCHES = ("idea", "paint", "bend", "bayes")  # the figures that can be dragged
 _OURS = {path.stem for path in (ASSETS / "components").glob("*.js")}
 
 # Streamlit calls a script again on every run of the page, but seldom cleans up between calls.
@@ -23,11 +23,11 @@ _LOADER = """const undo = new WeakMap();
 const load = (address) =>
   import(new URL(address, performance.getEntriesByType("navigation")[0].name));
 export default async (part) => {
-  const script = await load("%s"), place = part.parentElement;
-  undo.get(place)?.(false);
+  const script = await load("%s"), parent = part.parentElement;
+  undo.get(parent)?.(false);
   const own = script.default({ ...part, loadPlotly: () => load("%s") });
-  undo.set(place, own);
-  return () => undo.get(place) === own && own?.(true);
+  undo.set(parent, own);
+  return () => undo.get(parent) === own && own?.(true);
 };"""
 
 
@@ -41,12 +41,12 @@ def _script(name: str) -> bytes:
 
 @cache
 def address(name: str) -> str:
-    """Relative to any page. It changes with the script, so a browser may keep it for good."""
+    """A script's URL, relative to any page. It holds a checksum, so browsers can cache it."""
     return f"{FOLDER}/{name}.js?{crc32(_script(name)):x}"
 
 
 class Scripts:
-    """By the end of the path, since the app may be served under any prefix."""
+    """Middleware that serves the scripts. The app may be served under any prefix."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -56,22 +56,25 @@ class Scripts:
         name = file.removesuffix(".js")
         if scope["type"] != "http" or not folder.endswith(FOLDER) or name not in {*_OURS, "plotly"}:
             return await self.app(scope, receive, send)
-        kept = {"cache-control": "public, max-age=31536000, immutable"}
-        return await Response(_script(name), 200, kept, "text/javascript")(scope, receive, send)
+        headers = {"cache-control": "public, max-age=31536000, immutable"}
+        return await Response(_script(name), 200, headers, "text/javascript")(scope, receive, send)
 
 
 def mount(name: str, data: Any = None, key: str | None = None, **options: Any) -> None:
-    """A callback such as `on_edit_change` finds the script's value in the session, under `key`."""
+    """Runs a script on the page.
+
+    A callback such as `on_edit_change` finds the script's value in the session, under `key`.
+    """
     loader = _LOADER % (address(name), address("plotly"))
     component = st.components.v2.component(name, js=loader, isolate_styles=False)
     component(key=key or name, data=data, **options)
 
 
 def sketch(name: str, data: Any, config: Config) -> None:
-    """A figure whose drags end as edits to the config."""
+    """Shows a figure that can be dragged. Each finished drag edits the config."""
 
-    def take() -> None:
+    def apply_edits() -> None:
         edits = st.session_state[name]["edit"] or {}
         edit(config, {k: type(getattr(config, k))(v) for k, v in edits.items()})
 
-    mount(name, data, on_edit_change=take)
+    mount(name, data, on_edit_change=apply_edits)

@@ -23,7 +23,7 @@ KINDS = {
 _TARGETS = "world-targets"
 
 
-def _place(config: WorldConfig) -> tuple[str, str, str]:
+def _world_key(config: WorldConfig) -> tuple[str, str, str]:
     return config.page, config.equations, config.conditions
 
 
@@ -32,7 +32,7 @@ def is_open() -> bool:
 
 
 def typed_texts() -> dict[str, str]:
-    """From the editor if it is open, and otherwise from the URL."""
+    """The equations and interventions, from the editor if it is open and else from the URL."""
     source = {name: st.session_state.get(f"world-{name}") for name in TEXTS} if is_open() else {}
     return {name: (source.get(name) or st.query_params.get(name, "")).strip() for name in TEXTS}
 
@@ -52,7 +52,7 @@ def button(config: WorldConfig) -> None:
 def keep_last_good(config: WorldConfig, reason: str) -> None:
     """If it was an edit that failed to run, go back to the world before it."""
     last_edit, memory().world_edit = memory().world_edit, None
-    if last_edit and _place(last_edit[1]) == _place(config):
+    if last_edit and _world_key(last_edit[1]) == _world_key(config):
         texts = {name: getattr(config, name) for name in TEXTS}
         memory().world_mistake = Mistake(texts, reason, last_edit[0])
         go_to(last_edit[0], **{EDIT: "1"})
@@ -81,7 +81,7 @@ def _intervene(config: WorldConfig, kind: str) -> None:
     equations = st.session_state["world-equations"]
     try:
         line = world_drafts.intervention(equations, kind, st.session_state[_TARGETS])
-    except ValueError:  # the text has changed since, and applying it will say how
+    except ValueError:  # the equations were edited meanwhile, and _apply reports their mistake
         return _apply(config)
     st.session_state[_TARGETS] = []
     return _apply(config, f"{st.session_state['world-conditions'].strip()}\n{line}".strip())
@@ -100,14 +100,14 @@ def _toggle(names: list[str], node: int) -> None:
 def draw(config: WorldConfig) -> None:
     try:
         world = world_drafts.draft(config)
-    except ValueError:  # from a link; the page names the mistake
+    except ValueError:  # a link has bad equations, which the page reports
         world = None
     texts = {
         "equations": world.equations if world else config.equations,
         "conditions": config.conditions,
     }
     mistake = memory().world_mistake
-    if mistake and _place(mistake.beside) != _place(config):
+    if mistake and _world_key(mistake.beside) != _world_key(config):
         mistake = None
     st.session_state.update(
         {f"world-{name}": text for name, text in (mistake.texts if mistake else texts).items()}
@@ -134,17 +134,21 @@ def _texts(config: WorldConfig, world: world_drafts.WorldDraft | None) -> None:
         key="world-equations",
         on_change=apply,
         height=156,
-        help="One on each line, such as `b = 2*a + normal(0, 1)`. Noise is `normal`, `uniform`, "
-        "`bernoulli`, `choice` or `table`, and `where(a > 0, 1, 2)` chooses. A name that starts "
-        "with `_` is hidden.",
+        help="One on each line, such as `b = 2*a + normal(0, 1)`. "
+        "Noise is `normal`, `uniform`, `bernoulli`, `choice` or `table`, "
+        "and `where(a > 0, 1, 2)` chooses. A name that starts with `_` is hidden.",
     )
-    usual = "   ".join(world.usual[:3] + ["…"] * (len(world.usual) > 3)) if world else ""
+    placeholder = "Empty, so the page makes its own"
+    if world and world.usual:
+        placeholder += ":\n" + "   ".join(world.usual[:3])
+        if len(world.usual) > 3:
+            placeholder += "   …"
     st.text_area(
         "Interventions",
         key="world-conditions",
         on_change=apply,
         height=80,
-        placeholder="Empty, so the page makes its own" + f":\n{usual}" * bool(usual),
+        placeholder=placeholder,
         help=settings["conditions"].help,
     )
     with st.container(horizontal=True):
@@ -158,9 +162,9 @@ def _texts(config: WorldConfig, world: world_drafts.WorldDraft | None) -> None:
 def _graph(config: WorldConfig, world: world_drafts.WorldDraft) -> None:
     chosen = [name for name in st.session_state.get(_TARGETS, []) if name in world.names]
     st.session_state[_TARGETS] = chosen
-    places = [*map(world.names.index, chosen)]
+    targets = [*map(world.names.index, chosen)]
     figure = true_graph(
-        world.adjacency, world.names, confounded=world.confounded, intervened=places, height=230
+        world.adjacency, world.names, confounded=world.confounded, intervened=targets, height=230
     )
     draw_figure(
         figure.titled("Click nodes to intervene on"),

@@ -27,7 +27,7 @@ class BrowserCookie:
         async def with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                # Only on the page itself, which no proxy keeps for the next visitor.
+                # Only on HTML, since a proxy may cache other files with their cookie.
                 if headers.get("content-type", "").startswith("text/html"):
                     cookie = f"{COOKIE}={token_urlsafe(12)}; Path=/; HttpOnly; SameSite=Lax"
                     headers.append("set-cookie", cookie)

@@ -16,7 +16,7 @@ SEGMENTED_WIDTH = 28  # in letters; options that need more go in a drop-down
 
 def go_to(config: Config, **frame: str | None) -> None:
     """Write a config to the URL, as one step in the browser's history. None drops a parameter."""
-    around = FRAME + COMPARED * ("experiment" in st.query_params)
+    around = FRAME + COMPARED if "experiment" in st.query_params else FRAME
     kept = {name: st.query_params.get(name) for name in around}
     if from_query(type(config), st.query_params.to_dict())[0].job() != config.job():
         kept[STOPPED] = None
@@ -61,7 +61,7 @@ def as_shown(config: Config, name: str) -> str:
 
 
 def _read_controls(config: Config) -> None:
-    """All of them, since the browser may send a second change before the first reaches its URL."""
+    """Writes every control to the URL, which may not hold the previous change yet."""
     shown = {name: st.session_state.get(_key(config, name)) for name in config.in_effect()}
     edit(config, {name: value for name, value in shown.items() if value is not None})
 
@@ -132,7 +132,7 @@ def new_world_button(config: Config) -> None:
 def view_tabs(
     page: str, views: Mapping[str, str], view: str, switch: Callable[[str], None]
 ) -> None:
-    """For a page that has no config to hold its view."""
+    """Draws the tabs of a page that has no config to hold its view."""
     key = f"{page}-view"
     st.session_state[key] = view
     tabs: Any = st.segmented_control

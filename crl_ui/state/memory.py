@@ -28,7 +28,7 @@ class Mistake:
 
 def _first_queries() -> dict[str, dict[str, str]]:
     """Until /compare has been visited, links to it lead to its first example."""
-    return {"compare": DEFAULT.question.to_query()}
+    return {"compare": DEFAULT.request.to_query()}
 
 
 @dataclass
@@ -53,10 +53,10 @@ class Memory:
 
     pinned: list[Config] = field(default_factory=list)
     sweep_mistake: tuple[str, Any, str] | None = None  # a control's key, its value and the reason
-    stopped_sweep: object = None  # its runs
+    stopped_sweep: object = None  # the runs of the sweep that the visitor stopped
 
     examples: dict[str, StoredUpload] = field(default_factory=dict)  # on /data, by question
-    uploads: int = 0  # each has controls of its own, which start empty
+    uploads: int = 0  # a count in the widgets' keys, so that a new upload gets empty controls
     upload_refusal: str = ""
 
 

@@ -26,7 +26,7 @@ def toggle_presenting() -> None:
 
 
 def presented(query: dict[str, str]) -> dict[str, str]:
-    """On a projector, a lesson's step and its result leave no room for the editor at first."""
+    """The query in presenter mode. A lesson's editor is closed, to leave room for the result."""
     if LESSON in query:
         query = {name: text for name, text in query.items() if name != EDIT}
     return query | {PRESENTER: "1"}
@@ -52,12 +52,12 @@ def remember(config: Config) -> None:
 
 
 def remember_query(page: str, query: dict[str, str]) -> None:
-    """For a page that has no config."""
+    """Like `remember`, for a page that has no config."""
     memory().queries[page] = query
 
 
 def last_config(page: str) -> Config:
-    """As the visitor left it, but in the world that they last had."""
+    """The page's config as the visitor left it, with the world that they typed last."""
     config = memory().configs.get(page) or PAGES[page].opening
     world = memory().world
     if isinstance(config, WorldConfig) and any(getattr(config, k) != v for k, v in world.items()):
@@ -88,7 +88,10 @@ def run_current_page() -> None:
 
 
 def may_complete_the_url() -> bool:
-    """False just after a link, when the browser could add our query to the previous page's path."""
+    """Whether the page may write its full settings to the URL.
+
+    Just after a link it may not, since the browser could add them to the previous page's path.
+    """
     return not memory().has_followed_a_link
 
 
@@ -97,7 +100,7 @@ def note_that_it_works() -> None:
 
 
 def draw_navigation() -> StreamlitPage:
-    """Returns the page that the URL asks for."""
+    """Draws the bar of pages, and returns the page that the URL asks for."""
     scripts = [
         st.Page(f"pages/{name}.py", title=entry.label, url_path=name, default=name == HOME)
         for name, entry in PAGES.items()
@@ -114,8 +117,8 @@ def draw_navigation() -> StreamlitPage:
         remember(opened(kind, st.query_params.to_dict())[0])
     with st.container(key="nav", horizontal=True, gap="xxsmall", vertical_alignment="center"):
         link(HOME, PAGES[HOME].label, disabled=current == HOME)
-        for place, (group, names) in enumerate(groups().items()):
-            _group(group, names, current, f"group{place}_{current}")
+        for index, (group, names) in enumerate(groups().items()):
+            _group(group, names, current, f"group{index}_{current}")
         if (step := memory().lesson_step) and LESSON not in st.query_params:
             with st.container(key="lesson_link", width="content"):
                 link(step[0], "**Back to the lesson**", step[1])
@@ -123,7 +126,7 @@ def draw_navigation() -> StreamlitPage:
 
 
 def _group(group: str, names: list[str], current: str, key: str) -> None:
-    """The current page's group lies open in the bar, and each of the others is a menu."""
+    """Draws a group of pages: as links if it has the current page, and otherwise as a menu."""
     if current in names:
         with st.container(
             key="open_group",

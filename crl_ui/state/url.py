@@ -7,14 +7,20 @@ from typing import Any
 
 from crl_core.configs.base import Config, Setting, Values
 
-# Parameters that belong to the page around the result.
+# Parameters that are not an experiment's settings. FRAME lists those that any page can have.
 PRESENTER = "presenter"
-LESSON, STEP, REVEAL, ANSWERS = IN_LESSON = "lesson", "step", "reveal", "answers"
+LESSON = "lesson"
+STEP = "step"
+REVEAL = "reveal"  # shows the step's result without asking for a prediction
+ANSWERS = "answers"
+IN_LESSON = (LESSON, STEP, REVEAL, ANSWERS)
 STOPPED = "stopped"  # the step at which this run, and no later one, was stopped
 EDIT = "edit"  # the world's editor is open
 FRAME = (PRESENTER, *IN_LESSON, STOPPED, EDIT)
 # Those that /compare adds to an experiment's settings.
-TAB, LEFT, RIGHT = "tab", "left", "right"
+TAB = "tab"
+LEFT = "left"
+RIGHT = "right"
 COMPARED = (
     "experiment",
     "vary",
@@ -29,9 +35,9 @@ COMPARED = (
     LEFT,
     RIGHT,
 )
-SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
-    ("0", "false", "no", "off"), False
-)
+SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True)
+SWITCH |= dict.fromkeys(("0", "false", "no", "off"), False)
+_KINDS = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
 def to_query(config: Config) -> dict[str, str]:
@@ -77,9 +83,6 @@ def from_query[C: Config](kind: type[C], query: Mapping[str, str]) -> tuple[C, l
     return kind(**values), notes
 
 
-_KINDS = {int: "a whole number", float: "a number", bool: "true or false"}
-
-
 def read_value(text: str, setting: Setting, default: object) -> Any:
     """The value that `text` spells, in the type of `default`, or None."""
     if setting.options:
@@ -111,7 +114,11 @@ def literal(text: str, most: int = 40) -> str:
 
 
 def changed[C: Config](config: C, edits: Mapping[str, Any]) -> C:
-    """Apply edits. A setting that was following another, or no longer fits it, moves along."""
+    """The config with these edits.
+
+    A setting whose default depends on an edited one takes its new default. A number that is now out
+    of range moves to the nearest valid value.
+    """
     before = dict(config)
     values: dict[str, Any] = {}
     for name, setting in config.settings().items():

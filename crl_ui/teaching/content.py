@@ -33,7 +33,7 @@ COMPARE = {
 
 
 class ContentError(Exception):
-    """Its message names the file, the place and the mistake."""
+    """A mistake in a teaching file. Its message names the file and says where the mistake is."""
 
 
 class Example(BaseModel):
@@ -56,8 +56,8 @@ class Example(BaseModel):
             return home_diagram.CONFIG
         if self.page not in EXPERIMENTS:
             raise ValueError(
-                f"page must be one of {', '.join(EXPERIMENTS)} or compare; or home, with no "
-                "settings"
+                f"page must be one of {', '.join(EXPERIMENTS)} or compare; "
+                "or home, with no settings"
             )
         return EXPERIMENTS[self.page](**self.settings)
 
@@ -67,10 +67,10 @@ class Example(BaseModel):
             name: as_text(tuple(value)) if isinstance(value, list) else written(value)
             for name, value in self.settings.items()
         }
-        question, notes = SweepRequest.from_query(texts)
-        if reason := next(iter(notes), None) or question.refusal():
+        request, notes = SweepRequest.from_query(texts)
+        if reason := next(iter(notes), None) or request.refusal():
             raise ValueError(reason)
-        return question
+        return request
 
     @property
     def query(self) -> dict[str, str]:
@@ -129,7 +129,7 @@ class Choice(BaseModel):
 class Step(Example):
     predict: str
     choices: Annotated[list[Choice], Field(max_length=8)] = Field(default_factory=list)
-    part: bool = False  # of the step before, so that later steps keep their numbers and links
+    part: bool = False  # numbers it 2b after 2, so that links to later steps keep working
     edit: bool = False  # whether the world's editor is open
 
     @property
@@ -211,7 +211,7 @@ def _load[Model: BaseModel](path: Path, model: type[Model]) -> Model:
 
 
 @lru_cache(maxsize=64)
-def _parse(path: Path, _: int, model: type[BaseModel]) -> Any:
+def _parse(path: Path, _modified: int, model: type[BaseModel]) -> Any:
     try:
         entries = parse_toml(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -223,10 +223,12 @@ def _parse(path: Path, _: int, model: type[BaseModel]) -> Any:
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
-        raise ContentError(f"{path.name}{_place(first['loc'], entries)}: {cause}") from error
+        raise ContentError(
+            f"{path.name}{_location_in_file(first['loc'], entries)}: {cause}"
+        ) from error
 
 
-def _place(location: Sequence[int | str], entries: dict[str, Any]) -> str:
+def _location_in_file(location: Sequence[int | str], entries: dict[str, Any]) -> str:
     """Where a mistake is, with a step under the number that the lesson shows for it."""
     words = [f" {part + 1}" if isinstance(part, int) else f", {part}" for part in location]
     match location:

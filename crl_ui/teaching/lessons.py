@@ -19,8 +19,8 @@ from crl_ui.teaching.progress import SEEN, LessonProgress, place_in, start
 from crl_ui.teaching.prose import Prose, report
 
 
-def step_link(place: LessonProgress, label: str) -> None:
-    link(place.page, as_written(label), place.query)
+def step_link(progress: LessonProgress, label: str) -> None:
+    link(progress.page, as_written(label), progress.query)
 
 
 def resumed(name: str) -> LessonProgress:
@@ -29,57 +29,60 @@ def resumed(name: str) -> LessonProgress:
 
 
 def entered(page: str) -> LessonProgress | None:
-    """The step whose result this page is to show.
+    """The progress in the lesson that the URL names, if this page is to show a step's result.
 
-    A question or a recap is drawn here, and ends the script, since the page would give it away.
+    A step's question or the recap is drawn here instead. That ends the script, since the rest of
+    the page would reveal the answer.
     """
-    place = None
+    progress = None
     with st.container(key="lesson_notes"):
         try:
-            place, note = place_in(st.query_params.to_dict(), page)
+            progress, note = place_in(st.query_params.to_dict(), page)
             if note:
                 st.warning(note)
         except content.ContentError as error:
             report(error)
-    if place and not place.at_end and place.page != page:
+    if progress and not progress.at_end and progress.page != page:
         # The step stays as it was typed, so that its page can name a mistake in it.
-        typed = {STEP: st.query_params.get(STEP, place.number)}
-        st.switch_page(f"pages/{place.page}.py", query_params=in_this_mode(place.query | typed))
-    if place:
-        memory().lesson_step = place.page, place.query
-        memory().lesson_queries[place.name] = place.query
-        if place.at_end or not place.revealed:
-            (_recap if place.at_end else _question)(place)
+        typed = {STEP: st.query_params.get(STEP, progress.number)}
+        st.switch_page(
+            f"pages/{progress.page}.py", query_params=in_this_mode(progress.query | typed)
+        )
+    if progress:
+        memory().lesson_step = progress.page, progress.query
+        memory().lesson_queries[progress.name] = progress.query
+        if progress.at_end or not progress.revealed:
+            (_recap if progress.at_end else _ask_for_prediction)(progress)
             st.stop()
-    return place
+    return progress
 
 
-def _go(place: LessonProgress) -> None:
-    st.query_params.from_dict(in_this_mode(place.query))
+def _go(progress: LessonProgress) -> None:
+    st.query_params.from_dict(in_this_mode(progress.query))
 
 
-def _answer(place: LessonProgress, mark: str) -> None:
-    st.query_params.update(place.answered(mark).frame)
+def _answer(progress: LessonProgress, mark: str) -> None:
+    st.query_params.update(progress.answered(mark).frame)
 
 
-def _step_bar(place: LessonProgress, prose: Prose) -> None:
-    last = place.index == len(place.lesson.step) - 1
-    total = place.lesson.numbers[-1].rstrip(ascii_lowercase)
+def _step_bar(progress: LessonProgress, prose: Prose) -> None:
+    last = progress.index == len(progress.lesson.step) - 1
+    total = progress.lesson.numbers[-1].rstrip(ascii_lowercase)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step"):
         with st.container():
-            prose.say(f"**Step {place.number} of {total}: {place.step.title.strip()}**")
-        if place.index:
-            step_link(place.at(place.index - 1), "Previous step")
+            prose.say(f"**Step {progress.number} of {total}: {progress.step.title.strip()}**")
+        if progress.index:
+            step_link(progress.at(progress.index - 1), "Previous step")
         onward = "**Finish**" if last else "**Next step**"
-        step_link(place.at(place.index + 1), onward if place.revealed else "Skip")
-        link(place.page, "Leave the lesson", place.step.query)
+        step_link(progress.at(progress.index + 1), onward if progress.revealed else "Skip")
+        link(progress.page, "Leave the lesson", progress.step.query)
 
 
-def _question(place: LessonProgress) -> None:
-    page, step = PageFrame(), place.step
-    page.plain_heading(as_written(place.lesson.title))
+def _ask_for_prediction(progress: LessonProgress) -> None:
+    page, step = PageFrame(), progress.step
+    page.plain_heading(as_written(progress.lesson.title))
     with st.container(key="example"):
-        _step_bar(place, page.prose)
+        _step_bar(progress, page.prose)
         page.prose.say(f"**Predict.** {step.predict}")
         with st.container(key="reveal", horizontal=True, gap="xsmall"):
             for mark, choice in zip(ascii_lowercase, step.choices, strict=False):
@@ -87,7 +90,7 @@ def _question(place: LessonProgress) -> None:
                     as_written(choice.answer),
                     key=f"choice_{mark}",
                     on_click=_answer,
-                    args=(place, mark),
+                    args=(progress, mark),
                 )
             if not step.choices:
                 st.button(
@@ -95,7 +98,7 @@ def _question(place: LessonProgress) -> None:
                     key="show",
                     type="primary",
                     on_click=_answer,
-                    args=(place, SEEN),
+                    args=(progress, SEEN),
                 )
     page.show(**pictures(step.config))
 
@@ -105,11 +108,14 @@ def _right_answer(step: content.Step) -> str:
 
 
 def guide(
-    place: LessonProgress, prose: Prose, numbers: Callable[[], dict[str, float]], *, moved: bool
+    progress: LessonProgress, prose: Prose, numbers: Callable[[], dict[str, float]], *, moved: bool
 ) -> None:
-    """Above a step's result. `numbers` are of the step's own run, wherever the user has `moved`."""
-    step, choice = place.step, place.choice
-    _step_bar(place, prose)
+    """Draws a step's question, answer and explanation above its result.
+
+    `numbers` come from the step's own settings, even if the student has `moved` the controls.
+    """
+    step, choice = progress.step, progress.choice
+    _step_bar(progress, prose)
     with st.container(key="asked"):
         prose.say(step.predict)
     lead = ""
@@ -118,19 +124,15 @@ def guide(
         lead = f"**{'✓' if choice.right else '✗'} You said: {said}.** {choice.feedback} "
         if not choice.right and (right := _right_answer(step)):
             lead += f"**The answer: {right.rstrip('.')}.** "
-    explain(
-        step,
-        f"{place.name}.toml, step {place.number}",
-        numbers(),
-        prose,
-        lead + "*With this step's own settings:* " * moved,
-    )
+    if moved:
+        lead += "*With this step's own settings:* "
+    explain(step, f"{progress.name}.toml, step {progress.number}", numbers(), prose, lead)
     if moved:
         st.button(
             "Back to this step's settings",
             key="back_to_step",
             on_click=_go,
-            args=(place,),
+            args=(progress,),
             type="tertiary",
             icon=":material/undo:",
         )
@@ -139,7 +141,7 @@ def guide(
 def explain(
     example: content.Example, source: str, numbers: dict[str, float], prose: Prose, lead: str = ""
 ) -> None:
-    """Text is shown only with a result that bears it out."""
+    """Shows the explanation if its claims are true of `numbers`, and otherwise an error."""
     try:
         text, failures = example.explanation(numbers, lead), example.failures(numbers)
     except KeyError as error:
@@ -156,34 +158,34 @@ def explain(
         prose.say(text)
 
 
-def answers_table(place: LessonProgress) -> pd.DataFrame:
+def answers_table(progress: LessonProgress) -> pd.DataFrame:
     rows = [
         {
             "step": each.number,
             "question": each.step.predict,
             "your answer": each.choice.answer if each.choice else "",
             "right": "" if not each.choice else "yes" if each.choice.right else "no",
-            "right answer": _right_answer(each.step) * each.revealed,
+            "right answer": _right_answer(each.step) if each.revealed else "",
         }
-        for each in map(place.at, range(len(place.lesson.step)))
+        for each in map(progress.at, range(len(progress.lesson.step)))
     ]
     return pd.DataFrame(rows)
 
 
-def _recap(place: LessonProgress) -> None:
-    page, table = PageFrame(), answers_table(place)
-    page.plain_heading(as_written(f"{place.lesson.title}: recap"))
+def _recap(progress: LessonProgress) -> None:
+    page, table = PageFrame(), answers_table(progress)
+    page.plain_heading(as_written(f"{progress.lesson.title}: recap"))
     left, right = st.columns(2, gap="large")
     with left:
-        page.prose.say(place.lesson.recap or place.lesson.summary)
+        page.prose.say(progress.lesson.recap or progress.lesson.summary)
         with st.container(key="start"):
-            for name in [each for each in content.lesson_names() if each > place.name][:1]:
+            for name in [each for each in content.lesson_names() if each > progress.name][:1]:
                 try:
                     step_link(resumed(name), f"**Next lesson:** {content.lesson(name).title}")
                 except content.ContentError as error:
                     report(error)
             link("data", "**Try your own table**")
-            step_link(start(place.name), "Start this lesson afresh")
+            step_link(start(progress.name), "Start this lesson afresh")
             link(HOME, "Back to the start", {})
     with right, st.container(key="answers", gap="xxsmall"):
         if given := int((table["right"] != "").sum()):
@@ -192,15 +194,14 @@ def _recap(place: LessonProgress) -> None:
             )
         for index, (_, row) in enumerate(table.iterrows()):
             mark = {"yes": "✓", "no": "✗", "": "·"}[row["right"]]
-            said = f": {row['your answer']}" * bool(row["your answer"])
-            step_link(
-                place.at(index),
-                f"{mark} {row['step']}. {place.lesson.step[index].title.strip()}{said}",
-            )
+            label = f"{mark} {row['step']}. {progress.lesson.step[index].title.strip()}"
+            if row["your answer"]:
+                label += f": {row['your answer']}"
+            step_link(progress.at(index), label)
         st.download_button(
             "Download my answers (CSV)",
             as_csv(table),
-            f"{place.name}-answers.csv",
+            f"{progress.name}-answers.csv",
             "text/csv",
             on_click="ignore",
         )

@@ -10,7 +10,9 @@ from crl_ui.state.url import ANSWERS, LESSON, REVEAL, STEP, literal
 from crl_ui.teaching import content
 
 END = "end"  # the step that is the recap
-OPEN, SEEN = "-", "0"  # in the answers: not reached; and revealed with no choice made
+# A step's character in the answers is the letter of the student's choice, or one of these.
+OPEN = "-"  # not answered yet
+SEEN = "0"  # revealed without a choice
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,8 @@ class LessonProgress:
 
     @property
     def choice(self) -> content.Choice | None:
-        return dict(zip(ascii_lowercase, self.step.choices, strict=False)).get(
-            self.answers[self.index]
-        )
+        by_letter = dict(zip(ascii_lowercase, self.step.choices, strict=False))
+        return by_letter.get(self.answers[self.index])
 
     @property
     def page(self) -> str:
@@ -71,13 +72,16 @@ def start(name: str) -> LessonProgress:
 
 
 def place_in(query: Mapping[str, str], page: str = "") -> tuple[LessonProgress | None, str]:
-    """And a note in Markdown, if the link has a mistake. A mistake in the file is raised."""
+    """The progress that a link's query holds, and a Markdown note if the link has a mistake.
+
+    A mistake in the lesson's file raises a ContentError.
+    """
     if LESSON not in query:
         return None, ""
     if (name := content.lesson_called(query[LESSON])) is None:
         return None, f"There is no lesson called {literal(query[LESSON])}."
-    place, wanted = start(name), query.get(STEP, "1").strip().lower()
-    steps, numbers, note = place.lesson.step, [*place.lesson.numbers, END], ""
+    progress, wanted = start(name), query.get(STEP, "1").strip().lower()
+    steps, numbers, note = progress.lesson.step, [*progress.lesson.numbers, END], ""
     if wanted not in numbers:
         wanted, note = "1", f"This lesson has no step {literal(wanted)}. Showing step 1."
     # A step may have gained a first part on another page since the link was made.
@@ -87,5 +91,7 @@ def place_in(query: Mapping[str, str], page: str = "") -> tuple[LessonProgress |
         if numbers[at].rstrip(ascii_lowercase) == wanted and step.page == page
     )
     answers = query.get(ANSWERS, "")[: len(steps)].ljust(len(steps), OPEN)
-    place = replace(place, index=next(parts, numbers.index(wanted)), answers=answers)
-    return place.answered(SEEN) if REVEAL in query and not place.revealed else place, note
+    progress = replace(progress, index=next(parts, numbers.index(wanted)), answers=answers)
+    if REVEAL in query and not progress.revealed:
+        progress = progress.answered(SEEN)
+    return progress, note

@@ -12,7 +12,7 @@ from crl_ui.teaching.markup import as_written
 
 
 class Prose:
-    """One per run of a page."""
+    """Writes a page's text. It remembers the terms it has explained, so make one for each run."""
 
     def __init__(self) -> None:
         try:
@@ -25,7 +25,7 @@ class Prose:
         self.pattern = re.compile(rf"\b({terms or '$^'})s?\b", re.IGNORECASE)
 
     def say(self, text: str) -> None:
-        """Markdown. HTML in it stays text."""
+        """Shows Markdown. HTML in it is shown as text."""
         marked = as_written(text, partial(self.pattern.sub, self._explain))
         st.markdown(marked, unsafe_allow_html=True)
 

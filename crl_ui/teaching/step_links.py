@@ -21,17 +21,21 @@ SETTINGS = {name for page in PAGES.values() if page.config for name in page.conf
 
 
 def full_link(query: Mapping[str, str], page: str = "") -> str | None:
-    """None if it has settings of its own, or no lesson that opens, which the page will say."""
+    """The link with the step's page and settings filled in.
+
+    It is None if the link has settings of its own, or if its lesson does not open. The page then
+    reports any mistake.
+    """
     if any(key.strip().lower() in SETTINGS for key in query):
         return None
     try:
-        place, _ = place_in(query, page)
+        progress, _ = place_in(query, page)
     except content.ContentError:
         return None
-    if place is None or (place.page == HOME and page == ""):
+    if progress is None or (progress.page == HOME and page == ""):
         return None
-    own = presented(place.query) if PRESENTER in query else place.query
-    return f"{'' if place.page == HOME else place.page}?{urlencode(own | dict(query))}"
+    own = presented(progress.query) if PRESENTER in query else progress.query
+    return f"{'' if progress.page == HOME else progress.page}?{urlencode(own | dict(query))}"
 
 
 class StepLinks:
@@ -39,11 +43,11 @@ class StepLinks:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        asked = scope["query_string"].decode("latin-1") if scope["type"] == "http" else ""
+        query = scope["query_string"].decode("latin-1") if scope["type"] == "http" else ""
         # The app may be served under a prefix, and its address may lack the slash after that.
         root = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
         page = scope.get("path", "").removeprefix(root).strip("/")
-        if LESSON in asked and (link := full_link(dict(parse_qsl(asked)), page)):
+        if LESSON in query and (link := full_link(dict(parse_qsl(query)), page)):
             # Relative, since a proxy may have taken a prefix of its own off the path.
             folder = relpath(root or "/", dirname(scope["path"]))
             return await RedirectResponse(f"{folder}/{link}")(scope, receive, send)

@@ -39,7 +39,7 @@ def draw_formula(name: str, key: str = "formula") -> None:
 
 
 def draw(theorems: Theorems, prose: Prose) -> DeltaGenerator:
-    """Returns their box, which has room for more."""
+    """Draws the theorems in a box, and returns it so that the page can add to it."""
     box = st.container(border=True, key="theory", gap="xsmall")
     with box:
         for name, premises in theorems.items():

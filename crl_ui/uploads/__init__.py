@@ -1,1 +1,1 @@
-"""/data: a visitor's own table, which stays theirs."""
+"""The parts of /data, which analyses a visitor's own table and keeps it private."""

@@ -52,10 +52,13 @@ def pick(
     *arguments: Any,
     **options: Any,
 ) -> Any:
-    """The choice is kept with the table, so it outlasts a visit to another page."""
+    """Draws a control and returns its value, which is `guess` until the visitor changes it.
+
+    The choice is kept with the table, so it outlasts a visit to another page.
+    """
     key = f"data-{name}-{memory().uploads if table is uploaded() else table.names[0]}"
     st.session_state[key] = value = table.choices.get(name, guess)
-    # Streamlit keeps a callback for as long as it likes, so this one must not keep the table.
+    # Streamlit may keep a callback long after the run, so it gets only a weak reference.
     draw(*arguments, key=key, on_change=_keep_choice, args=(ref(table), name, key), **options)
     return value
 
@@ -74,7 +77,7 @@ def read_options(table: StoredUpload) -> ReadOptions:
 
 
 def format_controls(table: StoredUpload, used: FileFormat | None, sheets: list[str]) -> None:
-    """An empty control shows what was detected, if the file could be read."""
+    """Draws the options for reading the file. An empty control shows what was detected."""
 
     def menu(name: str, labels: Mapping[Any, str], placeholder: str) -> None:
         label, options = READ_OPTIONS[name], {"format_func": labels.get, "placeholder": placeholder}
@@ -116,53 +119,55 @@ def format_controls(table: StoredUpload, used: FileFormat | None, sheets: list[s
         menu("match_case", {True: "Make a difference", False: "Make no difference"}, "Automatic")
 
 
-def inquiry(table: StoredUpload, seen: TableSummary, question: str) -> AnalysisRequest | None:
-    """None until the conditions can be told apart."""
+def analysis_request(
+    table: StoredUpload, summary: TableSummary, question: str
+) -> AnalysisRequest | None:
+    """Draws the controls, and returns what they ask for: None without usable conditions."""
     pick(
         table,
         st.multiselect,
         "condition",
-        list(seen.condition),
+        list(summary.condition),
         "Condition column",
-        seen.labels,
+        summary.labels,
         select_all=False,
         help="The column that names each row's condition, or several flags whose combinations do.",
     )
-    if seen.problem:
+    if summary.problem:
         return None
     baseline = pick(
         table,
         st.selectbox,
         "baseline",
-        seen.conditions[seen.baseline].name,
+        summary.conditions[summary.baseline].name,
         "Baseline",
-        [each.name for each in seen.conditions],
+        [each.name for each in summary.conditions],
         help="The condition with no intervention.",
     )
     unused = pick(
         table,
         st.multiselect,
         "unused",
-        [*seen.unfit, *(seen.categories if question == "latents" else ())],
+        [*summary.unfit, *(summary.categories if question == "latents" else ())],
         READ_OPTIONS["columns"],
-        seen.columns,
+        summary.columns,
         placeholder="None",
         help="All the others are used, but for the condition's.",
     )
-    columns = tuple(name for name in seen.columns if name not in {*unused, *seen.condition})
+    columns = tuple(name for name in summary.columns if name not in {*unused, *summary.condition})
     st.caption(f"Using {counted(len(columns), 'column')}.")
-    values = next(each.values for each in seen.conditions if each.name == baseline)
+    values = next(each.values for each in summary.conditions if each.name == baseline)
     return AnalysisRequest(
         question,
-        seen.condition,
+        summary.condition,
         values,
         columns,
         read_options(table),
-        **_options(table) if question == "latents" else {},
+        **_latent_options(table) if question == "latents" else {},
     )
 
 
-def _options(table: StoredUpload) -> dict[str, Any]:
+def _latent_options(table: StoredUpload) -> dict[str, Any]:
     align = pick(
         table,
         st.selectbox,

@@ -1,4 +1,4 @@
-"""What a visitor takes away from /data. It imports no Streamlit, so workers can run it."""
+"""The files that /data offers for download. It imports no Streamlit, so workers can run it."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,37 +9,43 @@ from crl_core.data.files.opening import Files
 from crl_ui.export import as_csv
 
 
-def codes_csv(files: Files, asked: AnalysisRequest) -> bytes:
-    return as_csv(codes_table(files, asked))
+def codes_csv(files: Files, request: AnalysisRequest) -> bytes:
+    return as_csv(codes_table(files, request))
 
 
-def snippet(names: Sequence[str], seen: TableSummary, asked: AnalysisRequest) -> str:
-    """Names are written by `repr`, so that none can be read as code."""
-    one = len(asked.condition) == 1
+def snippet(names: Sequence[str], summary: TableSummary, request: AnalysisRequest) -> str:
+    """Python code for the same analysis. Names go through `repr`, so none is read as code."""
+    one = len(request.condition) == 1
     files = names[0] if len(names) == 1 else list(names)
     arguments: dict[str, object] = {
-        "condition": asked.condition[0] if one else list(asked.condition),
-        "baseline": asked.baseline[0] if one else asked.baseline,
+        "condition": request.condition[0] if one else list(request.condition),
+        "baseline": request.baseline[0] if one else request.baseline,
     }
-    if asked.condition == (seen.origin,):
+    if request.condition == (summary.origin,):
         del arguments["condition"]
-    reading = asked.reading
+    reading = request.reading
     chosen = asdict(reading.file_format) | {
         "sheet": reading.sheet,
         "match_case": reading.match_case,
     }
     arguments |= {name: value for name, value in chosen.items() if value is not None}
-    usual = tuple(name for name in seen.columns if name not in {*seen.unfit, *asked.condition})
-    arguments |= {} if asked.columns == usual else {"columns": list(asked.columns)}
-    lines = "".join(f"    {name}={value!r},\n" for name, value in arguments.items())
-    options = "".join(f", {name}={value!r}" for name, value in asked.options.items())
-    learning = (
-        "model = crl.learn_graph(data)\nprint(model.edges())"
-        if asked.question == "graph"
-        else f"model = crl.learn_latents(data{options})\n"
-        "codes = model.encode(data.baseline.dropna())\nprint(model)"
+    usual = tuple(
+        name for name in summary.columns if name not in {*summary.unfit, *request.condition}
     )
+    if request.columns != usual:
+        arguments["columns"] = list(request.columns)
+    lines = "".join(f"    {name}={value!r},\n" for name, value in arguments.items())
+    options = "".join(f", {name}={value!r}" for name, value in request.options.items())
+    if request.question == "graph":
+        learning = "model = crl.learn_graph(data)\nprint(model.edges())\n"
+    else:
+        learning = (
+            f"model = crl.learn_latents(data{options})\n"
+            "codes = model.encode(data.baseline.dropna())\n"
+            "print(model)\n"
+        )
     return (
-        "import crl_core as crl\n\ndata = crl.read_table(\n    "
-        f"{files!r},\n{lines})\n{learning}\nprint(model.checks)\n"
+        "import crl_core as crl\n\n"
+        f"data = crl.read_table(\n    {files!r},\n{lines})\n"
+        f"{learning}print(model.checks)\n"
     )

@@ -1,4 +1,4 @@
-"""Draws the answer about a table."""
+"""Draws the analysis of a table: its summary, charts, checks and downloads."""
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
@@ -22,25 +22,26 @@ from crl_ui.uploads import downloads
 from crl_ui.uploads.source import computed
 
 SIDE_BY_SIDE = 8  # the most variables whose graph shares a row with its changes
-CODES, CONDITIONS = 3, 5  # that are drawn at a time
+CODES = 3  # drawn at a time, which makes one row of panels
+CONDITIONS = 5  # drawn at a time, which is as many as have a colour
 MOST_NOTES = 300
 READING = "How the table was read"
 
 
-def summary(table: StoredUpload, seen: TableSummary, asked: AnalysisRequest | None) -> str:
+def summary(table: StoredUpload, contents: TableSummary, request: AnalysisRequest | None) -> str:
     files = joined([name[:80] for name in table.names], 3)
     text = (
-        f"{files} {'has' if len(table.names) == 1 else 'have'} {counted(seen.rows, 'row')} and "
-        f"{counted(len(seen.columns) - bool(seen.origin), 'column')}."
+        f"{files} {'has' if len(table.names) == 1 else 'have'} {counted(contents.rows, 'row')} and "
+        f"{counted(len(contents.columns) - bool(contents.origin), 'column')}."
     )
-    if asked:
-        baseline = short_name(asked.condition, asked.baseline)[:60]
+    if request:
+        baseline = short_name(request.condition, request.baseline)[:60]
         text += (
-            f" The {len(seen.conditions):,} conditions are named by "
-            f"“{joined(asked.condition, 3)}”, and the baseline is “{baseline}”."
+            f" The {len(contents.conditions):,} conditions are named by "
+            f"“{joined(request.condition, 3)}”, and the baseline is “{baseline}”."
         )
-    which = "The first" if seen.origin else "The file"
-    return f"{text} {which} was read as {seen.file_format}."
+    which = "The first" if contents.origin else "The file"
+    return f"{text} {which} was read as {contents.file_format}."
 
 
 def notes(every: Sequence[str]) -> None:
@@ -51,17 +52,19 @@ def notes(every: Sequence[str]) -> None:
 
 
 def left_out(every: Sequence[str]) -> str:
-    """A line that points to the notes, if any of them tells of something that was left out."""
+    """A line for the verdict, with the first two notes on what was left out of the table."""
     if found := [note for note in every if "Left out" in note and not note.endswith(": empty.")]:
         more = f" “{READING}” lists {len(found) - 2:,} more." if found[2:] else ""
         return " ".join(found[:2]) + more
     return ""
 
 
-def preview(seen: TableSummary, *, unfolded: bool) -> None:
+def preview(contents: TableSummary, *, unfolded: bool) -> None:
     with st.expander("The first rows, and the conditions", expanded=unfolded):
-        safe_text.table(seen.preview)
-        if sizes := [f"{each.name[:60]} ({counted(each.rows, 'row')})" for each in seen.conditions]:
+        safe_text.table(contents.preview)
+        if sizes := [
+            f"{each.name[:60]} ({counted(each.rows, 'row')})" for each in contents.conditions
+        ]:
             safe_text.lines([("", "Conditions:", f"{joined(sizes, 30)}.")])
 
 
@@ -110,7 +113,7 @@ def checks(answer: Analysis) -> None:
 
 
 def download_buttons(
-    table: StoredUpload, asked: AnalysisRequest, answer: Analysis, code: str
+    table: StoredUpload, request: AnalysisRequest, answer: Analysis, code: str
 ) -> None:
     stem, model = PurePath(table.names[0]).stem, answer.graph
     with st.container(horizontal=True):
@@ -121,14 +124,14 @@ def download_buttons(
                 "codes (CSV)",
                 f"{stem}-codes.csv",
                 lambda: computed(
-                    table, downloads.codes_csv, asked, doing="Encoding every row", keep=False
+                    table, downloads.codes_csv, request, doing="Encoding every row", keep=False
                 ),
             )
         _download("Python that does the same", f"{stem}-crl.py", code.encode)
 
 
 def _download(what: str, name: str, make: Callable[[], bytes]) -> None:
-    """Over the visitor's own connection. Streamlit's button would give the file an address."""
+    """Sends the file over the visitor's websocket. Streamlit's button would give it a URL."""
     if st.button(f"Download the {what}"):
         components.mount(
             "download", {"name": name, "content": b64encode(make()).decode(), "once": token_hex()}

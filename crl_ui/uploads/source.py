@@ -11,7 +11,7 @@ import streamlit as st
 from crl_core.analysis.example_tables import sample_file
 from crl_core.data.files.limits import MAX_BYTES
 from crl_core.data.files.opening import NamedFile
-from crl_ui.backend.service import shared_jobs, shared_shelf
+from crl_ui.backend.service import shared_jobs, shared_uploads
 from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.state.browser_cookie import this_browser
 from crl_ui.state.memory import memory
@@ -22,18 +22,18 @@ MB = 2**20  # a file below this is read too quickly to hold up a page
 
 
 def uploaded() -> StoredUpload | None:
-    return shared_shelf().get(session_id())
+    return shared_uploads().get(session_id())
 
 
 def example(question: str) -> StoredUpload:
-    """Each visitor has their own choices about it."""
+    """The simulated table for this question. Each visitor has their own choices about it."""
     sample = sample_file(question)
     fresh = StoredUpload((NamedFile(sample.name, sample.content),))
     return memory().examples.setdefault(question, fresh)
 
 
 def _replace(table: StoredUpload | None) -> None:
-    shared_shelf().put(session_id(), table)
+    shared_uploads().put(session_id(), table)
     _empty_the_controls()
 
 
@@ -43,15 +43,15 @@ def _empty_the_controls() -> None:
 
 
 def _start_afresh_if_refused() -> bool:
-    """With one file of several refused, the rest would give an answer about another table."""
-    if reason := shared_shelf().take_refusal(session_id()):
+    """Drops all files of an upload if one was refused, since the rest is not the whole table."""
+    if reason := shared_uploads().take_refusal(session_id()):
         memory().upload_refusal = reason
         _empty_the_controls()
     return bool(reason)
 
 
-def _take(key: str) -> None:
-    # The browser may name a file again after it has been taken, when it has no content.
+def _store_upload(key: str) -> None:
+    # The browser may name a file again after it has been stored, this time without content.
     files = [file for file in st.session_state[key] or () if isinstance(file, BytesIO)]
     if not _start_afresh_if_refused() and files:
         memory().upload_refusal = ""
@@ -61,8 +61,8 @@ def _take(key: str) -> None:
 
 
 def upload_control() -> None:
-    shelf = shared_shelf()
-    if not shelf.budget:
+    store = shared_uploads()
+    if not store.budget:
         st.caption(
             "Uploads are turned off on this server. In Python, `crl.read_table` reads your file."
         )
@@ -71,7 +71,7 @@ def upload_control() -> None:
     key = f"upload_{memory().uploads}"
     if uploaded():
         st.button("Remove my table", key="remove", on_click=_replace, args=(None,), width="stretch")
-    if (most := min(shelf.room, MAX_BYTES) // MB) < 1:
+    if (most := min(store.room, MAX_BYTES) // MB) < 1:
         st.warning("The server holds as many uploads as it can. Try again in a minute.")
         return
     if most < MAX_BYTES // MB:
@@ -83,7 +83,7 @@ def upload_control() -> None:
         ["csv", "tsv", "txt", "xlsx"],
         accept_multiple_files=True,
         key=key,
-        on_change=_take,
+        on_change=_store_upload,
         args=(key,),
         max_upload_size=most,
         help="One row for each observation, with a column that names its condition. Or choose "
@@ -93,7 +93,9 @@ def upload_control() -> None:
 
 
 @lru_cache(maxsize=16)
-def _public(task: Callable[..., Any], files: tuple[NamedFile, ...], *arguments: Any) -> Any:
+def _computed_for_everyone(
+    task: Callable[..., Any], files: tuple[NamedFile, ...], *arguments: Any
+) -> Any:
     return shared_jobs().private(partial(task, files, *arguments), lambda: None, quick=True)
 
 
@@ -105,9 +107,13 @@ def computed[T](
     light: bool = False,
     keep: bool = True,
 ) -> T:
-    """`task(files, *arguments)`, from a worker. Only an example's results are shared."""
+    """Runs `task(files, *arguments)` in a worker, with a progress bar that says `doing`.
+
+    A `light` task on a small file counts as a short job. With `keep`, the result is stored with the
+    table. Only the results of an unchanged example are shared between visitors.
+    """
     if table is not uploaded() and not table.choices:
-        return cast("T", _public(task, table.files, *arguments))
+        return cast("T", _computed_for_everyone(task, table.files, *arguments))
     if (last := table.results.get(task.__name__)) and last[0] == arguments:
         return cast("T", last[1])
     slot, began = st.empty(), monotonic()

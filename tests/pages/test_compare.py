@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.execution.sweep_summary import finding, on_shared_seeds
-from crl_ui.backend.service import shared_jobs, shared_sweeper
+from crl_core.execution.sweep_summary import on_shared_seeds, summarise_sweep
+from crl_ui.backend.service import shared_jobs, shared_sweep_runner
 from crl_ui.backend.sweep_runner import SweepRunner
 from crl_ui.comparing.examples import EXAMPLES
 from crl_ui.comparing.sweep_request import SweepRequest
@@ -16,13 +16,13 @@ from crl_ui.page_list import EXPERIMENTS
 from crl_ui.state.url import from_query
 
 
-def swept(question):
-    *_, outcomes = shared_sweeper().run([run.config for run in question.runs if run.config])
-    return question.table(outcomes)
+def swept(request):
+    *_, outcomes = shared_sweep_runner().run(request.configs)
+    return request.table(outcomes)
 
 
 def means(title, by, number):
-    return swept(EXAMPLES[title].question).groupby(by)[number].mean()
+    return swept(EXAMPLES[title].request).groupby(by)[number].mean()
 
 
 @pytest.mark.slow
@@ -46,9 +46,9 @@ def test_the_page_its_snippet_and_each_link_give_the_same_runs(visit, capsys):
         "seeds": "2",
         "seed": "5",
     }
-    question, names = SweepRequest.from_query(query)[0], {}
+    request, names = SweepRequest.from_query(query)[0], {}
     exec(visit("compare", **query).app.code[1].value, names)
-    table, printed = swept(question), capsys.readouterr().out
+    table, printed = swept(request), capsys.readouterr().out
     assert "mcc" in printed
     assert "..." not in printed
     assert f"{table.groupby(['learner', 'latent_dim'])['mcc'].mean()['ica', 3]:.6f}" in printed
@@ -56,7 +56,7 @@ def test_the_page_its_snippet_and_each_link_give_the_same_runs(visit, capsys):
     pd.testing.assert_series_equal(
         *(each.set_index(order)["mcc"].sort_index() for each in (table, names["runs"]))
     )
-    start, rests = question.links({})
+    start, rests = request.links({})
     started = shared_jobs().started
     for rest, mcc in zip(rests, table["mcc"], strict=True):
         config, notes = from_query(
@@ -72,8 +72,8 @@ def test_every_setting_has_usual_values_that_survive_a_link(kind):
         values = usual_values(kind(), name)
         assert len(values) > 1
         assert from_text(kind(), name, as_text(values)) == values
-        question = SweepRequest(kind(), ((name, values),)).fitted()
-        assert SweepRequest.from_query(question.to_query()) == (question, [])
+        request = SweepRequest(kind(), ((name, values),)).fitted()
+        assert SweepRequest.from_query(request.to_query()) == (request, [])
 
 
 @pytest.mark.parametrize(
@@ -96,16 +96,18 @@ def test_what_cannot_be_swept_is_named(visit, query, words):
     assert words in visit("compare", **query).text
 
 
-def test_a_finding_reports_a_turn_and_the_seeds_that_disagree():
+def test_the_summary_reports_a_peak_and_the_seeds_that_disagree():
     rows = [
         (x, seed, "a", y)
         for seed, ys in enumerate([(1, 9, 3), (1, 9, 3), (4, 9, 3)])
         for x, y in zip((0, 5, 10), ys, strict=True)
     ]
-    assert str(finding(pd.DataFrame(rows, columns=["Rows", "seed", "learner", "shd"]), "shd")) == (
-        "SHD goes from 2 to 3 as “Rows” goes from 0 to 10, and rises in 2 of 3 seeds; on the way "
-        "it "
-        "reaches 9, at 5. One seed can mislead: with “Rows” at 0, they range from 1 to 4."
+    assert str(
+        summarise_sweep(pd.DataFrame(rows, columns=["Rows", "seed", "learner", "shd"]), "shd")
+    ) == (
+        "SHD goes from 2 to 3 as “Rows” goes from 0 to 10, and rises in 2 of 3 seeds; "
+        "on the way it reaches 9, at 5. "
+        "One seed can mislead: with “Rows” at 0, they range from 1 to 4."
     )
 
 
@@ -118,10 +120,10 @@ def marks(spec, *, single_runs):
 
 
 def test_an_unfinished_sweep_compares_the_same_seeds():
-    question = SweepRequest.from_query(NOISE)[0]
+    request = SweepRequest.from_query(NOISE)[0]
     # The score depends on the seed alone, and the last run has not finished.
-    outcomes = {run.config: {"mcc": 10.0 * run.config.seed} for run in question.runs[:-1]}
-    found = shown.__wrapped__(question, outcomes, False)
+    outcomes = {run.config: {"mcc": 10.0 * run.config.seed} for run in request.runs[:-1]}
+    found = shown.__wrapped__(request, outcomes, False)
     assert [mark["y"] for mark in marks(found.chart.spec(14), single_runs=False)] == [5, 5]
     assert "MCC stays at 5" in found.verdict.text
 
@@ -139,10 +141,10 @@ def test_a_sweep_with_failures_keeps_what_can_be_compared(scores, kept):
 
 
 def test_a_mean_opens_no_run_unless_it_names_the_seed(visit):
-    question = SweepRequest.from_query(NOISE | {"vary2": "rows", "values2": "200,300"})[0]
-    outcomes = {run.config: {"mcc": 73.0 - 7 * run.config.seed} for run in question.runs}
+    request = SweepRequest.from_query(NOISE | {"vary2": "rows", "values2": "200,300"})[0]
+    outcomes = {run.config: {"mcc": 73.0 - 7 * run.config.seed} for run in request.runs}
     lines, cells = (
-        shown.__wrapped__(question.fitted(heatmap=heatmap), outcomes, False).chart.spec(14)
+        shown.__wrapped__(request.fitted(heatmap=heatmap), outcomes, False).chart.spec(14)
         for heatmap in (False, True)
     )
     linked = [layer for layer in lines["layer"] if "href" in layer["encoding"]]
@@ -157,10 +159,10 @@ def test_a_mean_opens_no_run_unless_it_names_the_seed(visit):
 def test_the_csv_holds_the_runs_so_far(visit, download_csv, monkeypatch):
     run, tables = SweepRunner.run, []
 
-    def in_two_parts(sweeper, configs):
-        yield from run(sweeper, configs[:2])
+    def in_two_parts(runner, configs):
+        yield from run(runner, configs[:2])
         tables.append(download_csv())
-        yield from run(sweeper, configs)
+        yield from run(runner, configs)
 
     monkeypatch.setattr(SweepRunner, "run", in_two_parts)
     visit("compare", **NOISE, seed=8_000)

@@ -11,10 +11,10 @@ DATA, _ = crl.World("a = normal(); b = a + normal(0, 0.5)").sample(300, {"up": "
 
 
 @pytest.fixture
-def shelf(monkeypatch):
-    shelf = UploadStore(10**7)
-    monkeypatch.setattr(source, "shared_shelf", lambda: shelf)
-    return shelf
+def store(monkeypatch):
+    store = UploadStore(10**7)
+    monkeypatch.setattr(source, "shared_uploads", lambda: store)
+    return store
 
 
 def upload(page, **files):
@@ -27,7 +27,7 @@ def control(page, label):
     return next(each for each in page.app.selectbox if each.label == label)
 
 
-def test_files_are_conditions_and_what_was_left_out_is_listed(visit, shelf):
+def test_files_are_conditions_and_what_was_left_out_is_listed(visit, store):
     control_rows, up = (rows.to_csv(index=False) for rows in (DATA.baseline, DATA.conditions["up"]))
     page = upload(visit("data"), control=control_rows, up=f"Day two\n{up}Mean,2\n")
     assert "The changes confirm 1 of 1 arrow." in page.text
@@ -35,7 +35,7 @@ def test_files_are_conditions_and_what_was_left_out_is_listed(visit, shelf):
     assert "up: Left out line 303: a summary of other rows." in page.text
 
 
-def test_a_refusal_names_the_control_that_settles_it(visit, shelf):
+def test_a_refusal_names_the_control_that_settles_it(visit, store):
     frame = DATA.to_frame()
     for name in "ab":
         frame[name] = [f"{1_000 + 100 * value:,.0f}" for value in frame[name]]
@@ -46,20 +46,20 @@ def test_a_refusal_names_the_control_that_settles_it(visit, shelf):
 
 
 @pytest.mark.parametrize("leaves", [False, True], ids=["removed", "tab closed"])
-def test_nothing_holds_an_upload_once_it_has_gone(visit, shelf, leaves):
+def test_nothing_holds_an_upload_once_it_has_gone(visit, store, leaves):
     page = upload(visit("data"), trial=DATA.to_frame().to_csv(index=False))
-    (place,) = shelf._places.values()
-    table = weakref.ref(place.table)
-    del place
+    (visitor,) = store._visitors.values()
+    table = weakref.ref(visitor.table)
+    del visitor
     gc.disable()  # the server cannot count on a collection either
     try:
         if leaves:
-            shelf.clear_departed(lambda _: False, grace=0)
+            store.clear_departed(lambda _: False, grace=0)
         else:
             page.app.button(key="remove").click()
             page.run()
         assert table() is None or table().size == 0
-        shelf.collect_garbage()
+        store.collect_garbage()
         assert table() is None
     finally:
         gc.enable()

@@ -23,14 +23,16 @@ explain = "<b>A</b> wins [[causal_share]]"
 GOOD = 'title = "T"\nsummary = "S"\n' + 2 * STEP
 
 
-@pytest.mark.parametrize("place", STEPS, ids=lambda place: f"{place.name}-{place.number}")
-def test_each_step_asks_first_and_its_claims_are_true(visit, place):
-    page, step = visit(place.page, **place.query), place.step
+@pytest.mark.parametrize(
+    "progress", STEPS, ids=lambda progress: f"{progress.name}-{progress.number}"
+)
+def test_each_step_asks_first_and_its_claims_are_true(visit, progress):
+    page, step = visit(progress.page, **progress.query), progress.step
     assert "Predict" in page.text
     assert page.charts
     app = page.app
     assert not [*app.success, *app.info, *app.warning, *app.selectbox, *app.get("button_group")]
-    assert [title.value for title in app.title] == [place.lesson.title]
+    assert [title.value for title in app.title] == [progress.lesson.title]
     wrong = next(at for at, choice in enumerate(step.choices) if not choice.right)
     app.button(key=f"choice_{'abcd'[wrong]}").click()
     text = re.sub("<dfn[^>]*>|</dfn>", "", page.run().text)
@@ -61,7 +63,7 @@ def test_each_step_asks_first_and_its_claims_are_true(visit, place):
         ("researcher", "2", {"conditions": "{}\nrain = 0.5; price = 7"}, "identified == 3"),
     ],
 )
-def test_following_a_steps_instruction_bears_it_out(lesson, number, edits, claim):
+def test_following_a_steps_instruction_gives_the_promised_result(lesson, number, edits, claim):
     step = place_in({"lesson": lesson, "step": number})[0].step
     edits = {
         k: v.format(getattr(step.config, k)) if isinstance(v, str) else v for k, v in edits.items()
@@ -98,8 +100,8 @@ def test_the_recap_counts_the_answers_and_shows_the_way_on(visit):
 )
 def test_links_of_the_first_release_find_their_steps(lesson, pages):
     for number, page in enumerate(pages.split(), 1):
-        place, note = place_in({"lesson": lesson, "step": str(number), "reveal": "1"}, page)
-        assert (place.page, place.revealed, note) == (page, True, "")
+        progress, note = place_in({"lesson": lesson, "step": str(number), "reveal": "1"}, page)
+        assert (progress.page, progress.revealed, note) == (page, True, "")
 
 
 def test_both_lessons_end_on_the_pipeline():

@@ -12,7 +12,7 @@ from distributed import Client
 
 import crl_core as crl
 from benchmarks.server import free_port
-from crl_core.execution import dask_cluster as dask_cluster
+from crl_core.execution import dask_cluster
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.service import new_jobs
 
@@ -83,7 +83,7 @@ def test_each_outage_costs_one_plain_message_and_a_restarted_scheduler_serves_ag
 ):
     port = free_port()
     monkeypatch.setenv("CRL_LAB_SCHEDULER", f"tcp://127.0.0.1:{port}")
-    monkeypatch.setattr(dask_cluster, "PATIENCE", 3)
+    monkeypatch.setattr(dask_cluster, "CONNECT_TIMEOUT", 3)
     with closing(new_jobs()) as jobs:
         with pytest.raises(JobError, match="scheduler cannot be reached"):
             jobs.result(crl.AdaptationConfig())
@@ -125,16 +125,16 @@ def test_a_late_or_unwanted_job_is_ended_and_frees_its_worker(tmp_path):
         assert table["mcc"].notna().tolist() == [False, True]
         assert has_ended(late)
 
-        with closing(dask_cluster.DaskPool(1, address)) as lane:
+        with closing(dask_cluster.DaskPool(1, address)) as pool:
             job = partial(stuck_learner(unwanted), None)
             with pytest.raises(TimeoutError):
-                lane.run(job, is_wanted=lambda: not unwanted.exists())
+                pool.run(job, is_wanted=lambda: not unwanted.exists())
             assert has_ended(unwanted)
-            assert lane.run(int) == 0
+            assert pool.run(int) == 0
 
 
 def test_losing_the_last_worker_ends_a_sweep_and_keeps_its_finished_runs(monkeypatch, tmp_path):
-    monkeypatch.setattr(dask_cluster, "PATIENCE", 2)
+    monkeypatch.setattr(dask_cluster, "CONNECT_TIMEOUT", 2)
     with started(free_port(), tmp_path, 1) as (client, _):
         (worker,) = client.run(os.getpid).values()
         learners = {"pca": "pca", "fatal": lambda data: psutil.Process(worker).kill(), "ica": "ica"}

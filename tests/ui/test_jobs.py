@@ -31,8 +31,8 @@ def stand():
     """Jobs on threads. Seeds from 100 are slow and wait for `gate`; 13 fails; 7 has 3 slices."""
     stand = SimpleNamespace(gate=threading.Event(), presenting=threading.Event(), ran=[])
     Toy.stand = stand
-    lanes = (WorkerPool(1, partial(ThreadPoolExecutor, 1)) for _ in range(2))
-    stand.jobs = Jobs(*lanes, cache_bytes=5_000, most_slow=2)
+    pools = (WorkerPool(1, partial(ThreadPoolExecutor, 1)) for _ in range(2))
+    stand.jobs = Jobs(*pools, cache_bytes=5_000, most_slow=2)
     yield stand
     stand.gate.set()
     stand.jobs.close()
@@ -199,7 +199,7 @@ def test_a_killed_worker_costs_at_most_one_message():
 
 def test_a_worker_leaves_with_a_killed_server():
     script = (
-        "import os; from crl_core.experiments.workers import local_worker\n"
+        "import os; from crl_core.execution.workers import local_worker\n"
         "worker = local_worker(background=False)\n"
         "worker.submit(exec, 'import os; first = os.getppid(); os.getppid = lambda: first', {})\n"
         "print(worker.submit(os.getpid).result(), flush=True); input()"

@@ -23,25 +23,25 @@ from crl_ui.uploads import upload_limits
 
 
 def test_room_is_shared_and_a_table_goes_when_its_visitor_has():
-    shelf = UploadStore(100)
-    assert shelf.admit("ada", 60)
-    assert not shelf.admit("bo", 60)
-    shelf.put("ada", StoredUpload((NamedFile("t", bytes(50)),)))
-    assert (shelf.room, shelf.get("bo")) == (50, None)
+    store = UploadStore(100)
+    assert store.admit("ada", 60)
+    assert not store.admit("bo", 60)
+    store.put("ada", StoredUpload((NamedFile("t", bytes(50)),)))
+    assert (store.room, store.get("bo")) == (50, None)
     assert (
-        shelf.clear_departed(lambda _: True, grace=0) == shelf.clear_departed(lambda _: False) == []
+        store.clear_departed(lambda _: True, grace=0) == store.clear_departed(lambda _: False) == []
     )
-    assert shelf.clear_departed(lambda _: False, grace=0) == ["ada"]
-    assert (shelf.room, shelf.get("ada")) == (100, None)
+    assert store.clear_departed(lambda _: False, grace=0) == ["ada"]
+    assert (store.room, store.get("ada")) == (100, None)
 
 
 @pytest.fixture
 def put(monkeypatch):
-    """Sends a file through the door, to an app that reads it as Streamlit does."""
+    """Sends a file through the middleware, to an app that reads it as Streamlit does."""
     monkeypatch.setattr(upload_limits, "is_connected", lambda session: session == "here")
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda *_, **__: pytest.fail("it was spooled"))
 
-    def put(shelf, size, session="here", status=204):
+    def put(store, size, session="here", status=204):
         async def app(scope, receive, send):
             async with Request(scope, receive).form() as form:
                 assert form["f"].size == size
@@ -53,13 +53,9 @@ def put(monkeypatch):
         async def send(message):
             sent.append(message)
 
-        monkeypatch.setattr(upload_limits, "shared_shelf", lambda: shelf)
-        body, sent = (
-            b'--b\r\nContent-Disposition: form-data; name="f"; filename="f"\r\n\r\n'
-            + bytes(size)
-            + b"\r\n--b--",
-            [],
-        )
+        monkeypatch.setattr(upload_limits, "shared_uploads", lambda: store)
+        head = b'--b\r\nContent-Disposition: form-data; name="f"; filename="f"\r\n\r\n'
+        body, sent = head + bytes(size) + b"\r\n--b--", []
         headers = [
             (b"content-type", b"multipart/form-data; boundary=b"),
             (b"content-length", b"%d" % len(body)),
@@ -76,22 +72,14 @@ def put(monkeypatch):
     return put
 
 
-def test_the_door_keeps_to_the_budget_and_off_the_disk(put):
-    shelf = UploadStore(5_000_000)
-    assert [put(shelf, 3_000_000, status=403), put(shelf, 3_000_000), put(shelf, 3_000_000)] == [
-        403,
-        204,
-        503,
-    ]
-    assert (
-        put(shelf, 10, "gone"),
-        put(UploadStore(0), 10),
-        put(UploadStore(2**30), 52 * 2**20),
-    ) == (
-        400,
-        403,
-        413,
-    )
+def test_uploads_keep_to_the_budget_and_off_the_disk(put):
+    store = UploadStore(5_000_000)
+    assert put(store, 3_000_000, status=403) == 403  # a failed upload frees its reservation
+    assert put(store, 3_000_000) == 204
+    assert put(store, 3_000_000) == 503
+    assert put(store, 10, "gone") == 400
+    assert put(UploadStore(0), 10) == 403
+    assert put(UploadStore(2**30), 52 * 2**20) == 413
 
 
 def test_a_private_task_that_fails_leaves_no_word_of_its_data(caplog):
@@ -104,8 +92,8 @@ def test_a_private_task_that_fails_leaves_no_word_of_its_data(caplog):
 
 
 def test_an_abandoned_analysis_is_stopped_and_frees_its_worker():
-    lane = WorkerPool(1, partial(local_worker, background=False))
-    jobs = Jobs(lane, lane)
+    pool = WorkerPool(1, partial(local_worker, background=False))
+    jobs = Jobs(pool, pool)
     worker = jobs.private(os.getpid, lambda: None)
 
     def leave():
