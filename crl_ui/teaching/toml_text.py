@@ -37,8 +37,8 @@ def parse_toml(text: str) -> dict[str, Any]:
     # A misspelt header is valid TOML, and its preset would be dropped without a word.
     for name, value in entries.items():
         header = f"[[{name}]]" if isinstance(value, list) else f"[{name}]"
-        if isinstance(value, list | dict) and (hint := _header_hint(header)):
-            raise ValueError(f", {header}: {hint}")
+        if isinstance(value, list | dict) and (spelling := _header_hint(header)):
+            raise ValueError(f", {header}: {spelling}")
     return entries
 
 
