@@ -2,9 +2,10 @@
 
 import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -17,7 +18,7 @@ from crl_ui.comparing.sweep_values import as_text
 from crl_ui.page_list import EXPERIMENTS, HOME
 from crl_ui.paths import ASSETS
 from crl_ui.state.url import EDIT, to_query, written
-from crl_ui.teaching.toml_text import parsed, step_numbers
+from crl_ui.teaching.toml_text import parse_toml
 
 LESSONS = ASSETS / "lessons"
 CLAIM = re.compile(r"\s*([A-Za-z]\w*)\s*(<=|>=|==|<|>)\s*([A-Za-z]\w*|-?\d*\.?\d+(?:e-?\d+)?)\s*")
@@ -32,7 +33,7 @@ COMPARE = {
 
 
 class ContentError(Exception):
-    """Its message names the file, the place and the mistake."""
+    """A mistake in a teaching file. Its message names the file and says where the mistake is."""
 
 
 class Example(BaseModel):
@@ -55,8 +56,8 @@ class Example(BaseModel):
             return home_diagram.CONFIG
         if self.page not in EXPERIMENTS:
             raise ValueError(
-                f"page must be one of {', '.join(EXPERIMENTS)} or compare; or home, with no "
-                "settings"
+                f"page must be one of {', '.join(EXPERIMENTS)} or compare; "
+                "or home, with no settings"
             )
         return EXPERIMENTS[self.page](**self.settings)
 
@@ -66,10 +67,10 @@ class Example(BaseModel):
             name: as_text(tuple(value)) if isinstance(value, list) else written(value)
             for name, value in self.settings.items()
         }
-        question, notes = SweepRequest.from_query(texts)
-        if reason := next(iter(notes), None) or question.refusal():
+        request, notes = SweepRequest.from_query(texts)
+        if reason := next(iter(notes), None) or request.refusal():
             raise ValueError(reason)
-        return question
+        return request
 
     @property
     def query(self) -> dict[str, str]:
@@ -128,7 +129,7 @@ class Choice(BaseModel):
 class Step(Example):
     predict: str
     choices: Annotated[list[Choice], Field(max_length=8)] = Field(default_factory=list)
-    part: bool = False  # of the step before, so that later steps keep their numbers and links
+    part: bool = False  # numbers it 2b after 2, so that links to later steps keep working
     edit: bool = False  # whether the world's editor is open
 
     @property
@@ -153,6 +154,23 @@ class Lesson(BaseModel):
     @property
     def numbers(self) -> list[str]:
         return step_numbers(step.part for step in self.step)
+
+
+def step_numbers(are_parts: Iterable[object]) -> list[str]:
+    """The number that each step shows. A part takes the number before it, with a letter.
+
+    >>> step_numbers([False, True, True, False])
+    ['1', '1b', '1c', '2']
+    """
+    numbers, number, letter = [], 0, 0
+    for is_part in are_parts:
+        if is_part and number and letter + 1 < len(ascii_lowercase):
+            letter += 1
+            numbers.append(f"{number}{ascii_lowercase[letter]}")
+        else:
+            number, letter = number + 1, 0
+            numbers.append(str(number))
+    return numbers
 
 
 class _Presets(BaseModel):
@@ -193,9 +211,9 @@ def _load[Model: BaseModel](path: Path, model: type[Model]) -> Model:
 
 
 @lru_cache(maxsize=64)
-def _parse(path: Path, _: int, model: type[BaseModel]) -> Any:
+def _parse(path: Path, _modified: int, model: type[BaseModel]) -> Any:
     try:
-        entries = parsed(path.read_text("utf-8-sig"))
+        entries = parse_toml(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise ContentError(f"{path.name}: save this file as UTF-8") from error
     except ValueError as error:
@@ -205,10 +223,12 @@ def _parse(path: Path, _: int, model: type[BaseModel]) -> Any:
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
-        raise ContentError(f"{path.name}{_place(first['loc'], entries)}: {cause}") from error
+        raise ContentError(
+            f"{path.name}{_location_in_file(first['loc'], entries)}: {cause}"
+        ) from error
 
 
-def _place(location: Sequence[int | str], entries: dict[str, Any]) -> str:
+def _location_in_file(location: Sequence[int | str], entries: dict[str, Any]) -> str:
     """Where a mistake is, with a step under the number that the lesson shows for it."""
     words = [f" {part + 1}" if isinstance(part, int) else f", {part}" for part in location]
     match location:

@@ -23,14 +23,16 @@ explain = "<b>A</b> wins [[causal_share]]"
 GOOD = 'title = "T"\nsummary = "S"\n' + 2 * STEP
 
 
-@pytest.mark.parametrize("place", STEPS, ids=lambda place: f"{place.name}-{place.number}")
-def test_each_step_asks_first_and_its_claims_are_true(visit, place):
-    page, step = visit(place.page, **place.query), place.step
+@pytest.mark.parametrize(
+    "progress", STEPS, ids=lambda progress: f"{progress.name}-{progress.number}"
+)
+def test_each_step_asks_first_and_its_claims_are_true(visit, progress):
+    page, step = visit(progress.page, **progress.query), progress.step
     assert "Predict" in page.text
     assert page.charts
     app = page.app
     assert not [*app.success, *app.info, *app.warning, *app.selectbox, *app.get("button_group")]
-    assert [title.value for title in app.title] == [place.lesson.title]
+    assert [title.value for title in app.title] == [progress.lesson.title]
     wrong = next(at for at, choice in enumerate(step.choices) if not choice.right)
     app.button(key=f"choice_{'abcd'[wrong]}").click()
     text = re.sub("<dfn[^>]*>|</dfn>", "", page.run().text)
@@ -61,7 +63,7 @@ def test_each_step_asks_first_and_its_claims_are_true(visit, place):
         ("researcher", "2", {"conditions": "{}\nrain = 0.5; price = 7"}, "identified == 3"),
     ],
 )
-def test_following_a_steps_instruction_bears_it_out(lesson, number, edits, claim):
+def test_following_a_steps_instruction_gives_the_promised_result(lesson, number, edits, claim):
     step = place_in({"lesson": lesson, "step": number})[0].step
     edits = {
         k: v.format(getattr(step.config, k)) if isinstance(v, str) else v for k, v in edits.items()
@@ -98,8 +100,8 @@ def test_the_recap_counts_the_answers_and_shows_the_way_on(visit):
 )
 def test_links_of_the_first_release_find_their_steps(lesson, pages):
     for number, page in enumerate(pages.split(), 1):
-        place, note = place_in({"lesson": lesson, "step": str(number), "reveal": "1"}, page)
-        assert (place.page, place.revealed, note) == (page, True, "")
+        progress, note = place_in({"lesson": lesson, "step": str(number), "reveal": "1"}, page)
+        assert (progress.page, progress.revealed, note) == (page, True, "")
 
 
 def test_both_lessons_end_on_the_pipeline():
@@ -137,7 +139,6 @@ def test_a_file_saved_by_notepad_works_and_its_html_stays_text(lesson_page):
         ("settings = { categories = 50, steps = 1000, episodes = 300 }", "the limit is"),
         ('explian = "x"', "explian"),
         ('choices = [{ answer = "A" }]', "right = true"),
-        ('claims = ["unclosed', "mine.toml"),
     ],
 )
 def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
@@ -146,9 +147,8 @@ def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
     assert cause in message
 
 
-@pytest.mark.parametrize("mistake", ['explian = "x"', 'claims = ["unclosed'])
-def test_a_mistake_after_a_part_is_blamed_on_the_step_as_it_is_numbered(lesson_page, mistake):
-    message = lesson_page(f"{GOOD}part = true\n{STEP}{mistake}\n").app.error[0].value
+def test_a_mistake_after_a_part_is_blamed_on_the_step_as_it_is_numbered(lesson_page):
+    message = lesson_page(f'{GOOD}part = true\n{STEP}explian = "x"\n').app.error[0].value
     assert "mine.toml, step 2" in message
 
 
@@ -177,19 +177,29 @@ def test_a_bad_lesson_link_gets_a_note(visit, query):
 
 
 @pytest.mark.parametrize(
-    ("second", "cause"),
+    ("mistake", "where", "hint", "quoted"),
     [
-        (STEP + 'claims = ["causal_share > 1"\n', "is a ], } or quote missing"),
-        *(
-            (STEP.replace("[[step]]", bad), "must be [[step]]")
-            for bad in ("[step]", "[[step]", "[[Steps]]")
-        ),
+        ('claims = ["unclosed', "line 13", "quote missing", 'claims = ["unclosed'),
+        ('claims = ["mcc > 1"', "line 13", "quote missing", 'claims = ["mcc > 1"'),
+        ('claims = ["mcc > 1"\n' + STEP, "line 14", "on this line or above it", "[[step]]"),
+        ("[step]", "line 13", "must be [[step]]", "[step]"),
+        ("[[step]", "line 13", "must be [[step]]", "[[step]"),
+        ("[[Steps]]", "[[Steps]]", "must be [[step]]", None),
     ],
 )
-def test_a_bracket_is_blamed_on_its_own_step(lesson_page, second, cause):
-    message = lesson_page('title = "T"\nsummary = "S"\n' + STEP + second + STEP).app.error[0].value
-    assert "mine.toml, step 2:" in message
-    assert cause in message
+def test_a_syntax_error_quotes_its_line_with_a_hint(lesson_page, mistake, where, hint, quoted):
+    message = lesson_page(f"{GOOD}{mistake}\n").app.error[0].value
+    assert f"mine.toml, {where}:" in message
+    assert hint in message
+    assert quoted is None or message.endswith(f"The line is: {quoted}`")
+
+
+def test_a_preset_with_a_misspelt_header_is_not_dropped_silently(tmp_path, monkeypatch):
+    preset = 'title = "T"\npage = "graph"\nexplain = "E"\n'
+    (tmp_path / "presets.toml").write_text(f"[[preset]]\n{preset}[[presets]]\n{preset}")
+    monkeypatch.setattr(content, "ASSETS", tmp_path)
+    with pytest.raises(content.ContentError, match=r"must be \[\[preset\]\]"):
+        content.presets("graph")
 
 
 @pytest.mark.parametrize(
