@@ -9,7 +9,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
-from crl_ui.layout.components import SKETCHES
+from crl_ui.layout.components import DRAGGABLE
 
 
 class PageFailed(Exception):
@@ -41,7 +41,7 @@ async def visitor(server):
                 message = ForwardMsg.FromString(await socket.recv())
                 element = message.delta.new_element
                 charts += element.HasField("vega_lite_chart")
-                charts += element.bidi_component.component_name in {"chart", *SKETCHES}
+                charts += element.bidi_component.component_name in {"chart", *DRAGGABLE}
                 if element.HasField("toast"):
                     told()
                 if element.HasField("exception") or element.alert.format == Alert.ERROR:

@@ -5,9 +5,9 @@ from contextlib import suppress
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from crl_core.analysis.analyse_table import QUESTIONS, answer, in_page_words
-from crl_core.analysis.example_tables import sample_file
-from crl_core.analysis.table_summary import TableSummary, overview
+from crl_core.analysis.analyse_table import QUESTIONS, analyse_table, in_page_words
+from crl_core.analysis.example_tables import example_table
+from crl_core.analysis.table_summary import TableSummary, summarise_table
 from crl_core.data.files.opening import sheet_names
 from crl_core.data.files.table import FileFormat
 from crl_ui.backend.errors import JobError
@@ -45,7 +45,7 @@ def read_summary(table: StoredUpload) -> TableSummary | None:
     try:
         options = column_controls.read_options(table)
         return source.computed(
-            table, overview, options, keys, doing="Reading the table", light=True
+            table, summarise_table, options, keys, doing="Reading the table", light=True
         )
     except JobError as error:
         safe_text.notice("error", "This file could not be read.", in_page_words(str(error)))
@@ -54,7 +54,7 @@ def read_summary(table: StoredUpload) -> TableSummary | None:
 
 
 def introduce_example(question: str) -> None:
-    sample = sample_file(question)
+    sample = example_table(question)
     with st.container(horizontal=True, vertical_alignment="center", key="example"):
         st.markdown(f"**Simulated data:** {sample.story}.")
         st.download_button(
@@ -69,7 +69,7 @@ def introduce_example(question: str) -> None:
 
 
 def explain_example(question: str) -> None:
-    sample = sample_file(question)
+    sample = example_table(question)
     with st.expander("The world behind this example"):
         changes = (f"# {name}: {change}" for name, change in sample.interventions.items())
         st.code("\n".join([sample.equations, *changes]), language="python")
@@ -98,7 +98,7 @@ def analyse(
     if request:
         with result_slot:
             try:
-                analysis = source.computed(table, answer, request, doing="Learning")
+                analysis = source.computed(table, analyse_table, request, doing="Learning")
             except JobError as error:
                 problem = in_page_words(str(error))
     if not request or not analysis:

@@ -11,7 +11,7 @@ from crl_ui.page_list import HOME, PAGES
 from crl_ui.paths import ROOT
 from crl_ui.state.url import from_query
 from crl_ui.teaching import content
-from crl_ui.teaching.progress import place_in
+from crl_ui.teaching.progress import progress_in
 
 TEACHING = (ROOT / "docs/teaching.md").read_text("utf-8")
 
@@ -48,7 +48,7 @@ def test_a_teaching_link_is_valid_and_matches_its_lesson_step(url):
         config, notes = from_query(kind, query)
         assert (notes, refusal(config)) == ([], None)
         if "lesson" in query:
-            assert page == place_in(query)[0].page
+            assert page == progress_in(query)[0].page
             assert query.keys() == {"lesson", "step", "presenter"}
 
 

@@ -95,7 +95,7 @@ def in_page_words(text: str) -> str:
     return text
 
 
-def answer(files: Files, request: AnalysisRequest) -> Analysis:
+def analyse_table(files: Files, request: AnalysisRequest) -> Analysis:
     data, too_small = _usable_data(request.reading.read(files), request)
     if request.question == "graph":
         if not 2 <= len(request.columns) <= MOST_GRAPH_COLUMNS:

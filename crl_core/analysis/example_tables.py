@@ -28,7 +28,7 @@ harvest = 2*growth - 0.8*pests + normal(0, 1)"""
 
 
 @cache
-def sample_file(question: str) -> ExampleTable:
+def example_table(question: str) -> ExampleTable:
     if question == "latents":
         name = "simulated-genes.csv"
         story = "24 genes that depend on three hidden pathways, with a knock-out of each"

@@ -76,7 +76,7 @@ def short_name(keys: tuple[str, ...], values: tuple[str, ...]) -> str:
     return " + ".join(parts) or "none"
 
 
-def overview(
+def summarise_table(
     files: Files, options: ReadOptions | None = None, condition: tuple[str, ...] | None = None
 ) -> TableSummary:
     """Reads the files and guesses the role of each column, unless `condition` names that one."""

@@ -32,7 +32,7 @@ def statuses_of(model: object) -> Statuses | None:
     return None
 
 
-def compared(learned: Array, true: Array, names: list[str]) -> pd.DataFrame:
+def edge_comparison(learned: Array, true: Array, names: list[str]) -> pd.DataFrame:
     """A row for each arrow that is learned, true or both."""
     table = tidy(learned, "learned", cause=names, effect=names).assign(true=true.ravel())
     return table[table["learned"] | table["true"]].reset_index(drop=True)
@@ -136,4 +136,6 @@ class GraphRecovery(Result):
 
     def _tables(self) -> Tables:
         changes = {"changes": self.found.changes()} if self.found else {}
-        return {"arrows": compared(self.learned_graph, self.true_graph, self.names)} | changes
+        return {
+            "arrows": edge_comparison(self.learned_graph, self.true_graph, self.names)
+        } | changes

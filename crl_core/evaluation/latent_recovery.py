@@ -20,7 +20,7 @@ from crl_core.evaluation.result import (
     tidy,
 )
 from crl_core.evaluation.scores import AFFINE, RECOVERED, correlations, matching
-from crl_core.evaluation.wording import agreeing
+from crl_core.evaluation.wording import rounded_against
 from crl_core.formatting import LOWERED
 from crl_core.learners.checks import Check
 from crl_core.learners.latents.alignment.axes import Axes, first
@@ -93,7 +93,7 @@ class Alignment:
     @property
     def shown(self) -> Array:
         """The correlations to two digits, on the same side of the threshold as they really are."""
-        return agreeing(self.correlation, self.threshold)
+        return rounded_against(self.correlation, self.threshold)
 
     def headline(self, names: list[str]) -> str:
         count, found = f"{self.recovered} of {len(names)}", self.matched >= self.threshold
@@ -169,10 +169,10 @@ class LatentRecovery(Result):
         if self.r2 < AFFINE:
             bent = (
                 "The code is not an affine image of the latents (R² = "
-                f"{agreeing(self.r2, AFFINE, 3):z.3f})."
+                f"{rounded_against(self.r2, AFFINE, 3):z.3f})."
             )
             return Verdict("bad", "not_affine", f"{head} {bent}")
-        weakest = agreeing(self.after.matched.min(), self.after.threshold, 3)
+        weakest = rounded_against(self.after.matched.min(), self.after.threshold, 3)
         return Verdict(
             "bad",
             "mixed",

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
-from crl_core.evaluation.wording import agreeing
+from crl_core.evaluation.wording import rounded_against
 from crl_core.formatting import LOWERED, subscript
 from crl_core.learners.checks import PROMISED, Check, as_table
 from crl_core.worlds.world import Truth
@@ -76,7 +76,7 @@ class CodeClaims:
         return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
 
     def shown(self) -> pd.DataFrame:
-        pairs = zip(agreeing(self.correlations, PROMISED, 3), self.latents, strict=True)
+        pairs = zip(rounded_against(self.correlations, PROMISED, 3), self.latents, strict=True)
         columns = {
             "Code": self.codes or [subscript("ẑ", code) for code in range(len(self.latents))],
             "Claimed": np.where(self.identified, "yes", "no"),

@@ -9,10 +9,10 @@ from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 
 
-def agreeing(values: ArrayLike, threshold: float, digits: int = 2) -> Array:
+def rounded_against(values: ArrayLike, threshold: float, digits: int = 2) -> Array:
     """Rounded, but never up to a threshold that they miss, which would contradict the verdict.
 
-    >>> agreeing([0.9849, 0.9899, 0.9901, 0.999], 0.99).tolist()
+    >>> rounded_against([0.9849, 0.9899, 0.9901, 0.999], 0.99).tolist()
     [0.98, 0.98, 0.99, 1.0]
     """
     rounded, below = np.asarray(values, float).round(digits), round(threshold - 10**-digits, digits)

@@ -88,7 +88,7 @@ class Simulation:
 _EXPERIMENTS: dict[tuple[type[Config], str | None], type[Experiment[Any]]] = {}
 
 
-def serves[E: type[Experiment[Any]]](
+def experiment_of[E: type[Experiment[Any]]](
     kind: type[Config], view: str | None = None
 ) -> Callable[[E], E]:
     """Registers an experiment for one view of a config, or for all of its views."""

@@ -21,7 +21,7 @@ class HomeDiagram:
     encoders: list[Array]  # (1 + columns, 2): the autoencoder's own, and the aligned one
 
 
-def maps(result: IdentifyResult) -> HomeDiagram:
+def home_diagram(result: IdentifyResult) -> HomeDiagram:
     """The learned encoder is linear in x, so its codes of the held-out rows give it back."""
     decoder, test = IdentifyExperiment(result.config).world.decoder, result.test
     assert isinstance(decoder, Polynomial)

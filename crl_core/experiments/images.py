@@ -12,9 +12,9 @@ from crl_core.data.arrays import Array, random_stream, standardise
 from crl_core.data.dataset import ImageDataset
 from crl_core.evaluation.result import CodeClaims, Result, Tables, Verdict, code_names, tidy
 from crl_core.evaluation.scores import correlations, mcc
-from crl_core.evaluation.wording import advice, agreeing
+from crl_core.evaluation.wording import advice, rounded_against
 from crl_core.experiments import seeds
-from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.base import Experiment, experiment_of
 from crl_core.formatting import subscript
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
@@ -105,8 +105,8 @@ class ImagesResult(Result):
                 f"between them.{spacing}",
             )
         text = (
-            f"{head} The weakest code correlates only {agreeing(weakest, STRAIGHT):.2f} with its "
-            "coordinate."
+            f"{head} The weakest code correlates only "
+            f"{rounded_against(weakest, STRAIGHT):.2f} with its coordinate."
         )
         return Verdict("bad", "bent", text + advice(config, "do_values", "smoothing"))
 
@@ -119,7 +119,7 @@ class ImagesResult(Result):
             f"{', '.join(subscript('ẑ', code) for code in responding)}.** The runner-up travels "
             f"{np.sort(travel)[-2] / travel.max():.0%} as far as the leader."
         )
-        if (weakest := agreeing(self.own_correlations.min(), STRAIGHT)) < STRAIGHT:
+        if (weakest := rounded_against(self.own_correlations.min(), STRAIGHT)) < STRAIGHT:
             return Verdict(
                 "bad",
                 "bent",
@@ -146,7 +146,7 @@ def interventions_needed(epsilon: float, delta: float, curvature: float, density
     return max(1, ceil(log(delta * radius / width) / log1p(-density * radius)))
 
 
-@serves(ImagesConfig)
+@experiment_of(ImagesConfig)
 class ImagesExperiment(Experiment[ImagesConfig]):
     default_learner = "images"
     tasks = ("images", "latents")

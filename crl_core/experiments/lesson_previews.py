@@ -21,7 +21,7 @@ class LessonPreview(NamedTuple):
     rows: Draw
 
 
-def setup(config: Config) -> LessonPreview:
+def lesson_preview(config: Config) -> LessonPreview:
     experiment = experiment_for(config)
     world, lines = getattr(experiment, "world", None), []
     if isinstance(experiment, WorldExperiment):

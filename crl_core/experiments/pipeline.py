@@ -17,7 +17,7 @@ from crl_core.evaluation.learner_adapter import Learner, fit
 from crl_core.evaluation.result import CodeClaims, Tables, Verdict, tidy
 from crl_core.evaluation.wording import advice
 from crl_core.experiments import seeds
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.experiments.identify.experiment import too_many_monomials
 from crl_core.experiments.world_sources import BuiltInWorld, Traits, TypedWorld, WorldExperiment
 from crl_core.learners.catalogue import LEARNERS, Hints
@@ -108,7 +108,7 @@ class PipelineResult(GraphRecovery):
         )
 
 
-@serves(PipelineConfig)
+@experiment_of(PipelineConfig)
 class PipelineExperiment(WorldExperiment[PipelineConfig]):
     default_learner = "fast"
     tasks = ("latents", "graph")

@@ -16,7 +16,7 @@ from crl_core.evaluation.scores import correlations, mcc
 from crl_core.evaluation.wording import advice
 from crl_core.experiments import seeds
 from crl_core.experiments.adaptation.belief import before_and_after_table
-from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.base import Experiment, experiment_of
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
 from crl_core.learners.meta_transfer.regret import PAIR, regret
@@ -161,7 +161,7 @@ def on_dial(angles: ArrayLike) -> Array:
     return np.asarray(np.where(degrees == 180, 180, degrees % 180))
 
 
-@serves(RotationConfig)
+@experiment_of(RotationConfig)
 class RotationExperiment(Experiment[RotationConfig]):
     default_learner = "rotation"
     tasks = ("rotation", "latents")

@@ -23,7 +23,7 @@ class WorldDraft:
     confounded: Array
 
 
-def draft(config: WorldConfig) -> WorldDraft:
+def world_draft(config: WorldConfig) -> WorldDraft:
     """Raises a ValueError if its equations have a mistake."""
     experiment = experiment_for(config.model_copy(update={"conditions": ""}))
     assert isinstance(experiment, WorldExperiment)

@@ -31,7 +31,7 @@ class Chart:
     note: str = ""
     is_3d = False
 
-    def dressed(self, size: int = 14, caption: str = "") -> Any:
+    def to_altair(self, size: int = 14, caption: str = "") -> Any:
         """The Altair object with its title, notes and fonts. `size` is the font size."""
         notes = [*wrap(caption, 90), *self.note.splitlines()]
         title = alt.Title(
@@ -66,7 +66,7 @@ class Chart:
         if size not in self._specs:
             # Streamlit would draw many marks on a canvas, which takes no style sheet.
             as_svg = {"usermeta": {"embedOptions": {"renderer": "svg"}}}
-            self._specs[size] = self.dressed(size).to_dict(validate=False) | as_svg
+            self._specs[size] = self.to_altair(size).to_dict(validate=False) | as_svg
         return self._specs[size]
 
 

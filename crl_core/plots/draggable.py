@@ -3,7 +3,7 @@
 from typing import Any
 
 from crl_core.experiments.adaptation.shift import STILL, ShiftResult
-from crl_core.experiments.home_diagram import REACH, maps
+from crl_core.experiments.home_diagram import REACH, home_diagram
 from crl_core.experiments.identify.bend import SIDE, BendResult
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.plots import palette
@@ -29,7 +29,7 @@ def terms(polynomial: Polynomial) -> list[Any]:
 
 
 def idea(result: IdentifyResult) -> dict[str, Any]:
-    found = maps(result)
+    found = home_diagram(result)
     encoders = [terms(Polynomial(len(each) - 1, 1, each)) for each in found.encoders]
     return {
         "decoder": terms(found.decoder),

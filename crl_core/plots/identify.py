@@ -7,7 +7,7 @@ import numpy as np
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import Array
 from crl_core.evaluation.latent_recovery import Alignment, LatentRecovery, displayed
-from crl_core.evaluation.wording import agreeing
+from crl_core.evaluation.wording import rounded_against
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.formatting import subscript
 from crl_core.plots.dag import true_graph
@@ -18,7 +18,7 @@ POINTS = 400
 INTERVENED_POINTS = 120
 
 
-def story(result: LatentRecovery) -> dict[str, Figure]:
+def latents_and_codes(result: LatentRecovery) -> dict[str, Figure]:
     """The same rows as true latents and as the learned code, before and after any alignment."""
     dim, latents = len(result.names), displayed(result.names)
     pair = result.config.pair if isinstance(result.config, IdentifyConfig) else (0, min(1, dim - 1))
@@ -121,7 +121,7 @@ def _correlations_by_count(result: IdentifyResult) -> Figure:
     counts = [str(count) for count in range(len(result.by_count))]
     return matrix(
         "|Correlation| with its code; framed if claimed",
-        agreeing(matched, result.after.threshold),
+        rounded_against(matched, result.after.threshold),
         displayed(result.names),
         counts,
         "Interventions",

@@ -26,7 +26,7 @@ def _coloured(lines: Array) -> list[Spec]:
     ]
 
 
-def film(result: WatchResult) -> dict[str, Figure]:
+def training_animation(result: WatchResult) -> dict[str, Figure]:
     """An animation of the grid in the code: during training, and then during alignment."""
     pair, test, names = result.config.pair, result.test, displayed(result.names)
     shown = np.isfinite(result.grid[..., :1])

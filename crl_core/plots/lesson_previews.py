@@ -6,7 +6,7 @@ import numpy as np
 
 from crl_core.configs.base import Config
 from crl_core.evaluation.latent_recovery import displayed
-from crl_core.experiments.lesson_previews import setup
+from crl_core.experiments.lesson_previews import lesson_preview
 from crl_core.plots.dag import true_graph
 from crl_core.plots.images import strip
 from crl_core.plots.palette import OBSERVATIONAL
@@ -17,7 +17,7 @@ HEIGHT = 300
 
 @lru_cache(maxsize=64)
 def pictures(config: Config) -> dict[str, Figure]:
-    world, targets, rows = setup(config)
+    world, targets, rows = lesson_preview(config)
     names = displayed(world.names)
     if rows.observed.ndim == 4:
         return {"setup_frames": strip("What the learner sees", rows.observed[None])}

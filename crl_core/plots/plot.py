@@ -40,9 +40,9 @@ def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: st
                 "Plot one number of a table from crl.sweep, with its columns seed and learner. For "
                 "observations, plot crl.Dataset(frame)."
             )
-        return sweeps.sweep_chart(thing, *names).dressed(caption=caption)
+        return sweeps.sweep_chart(thing, *names).to_altair(caption=caption)
     if isinstance(thing, Dataset) and not isinstance(thing, ImageDataset):
-        return dataset.pairs(thing, names).dressed(caption=caption)
+        return dataset.pairs(thing, names).to_altair(caption=caption)
 
     every = registry.all_charts(thing) if names else registry.main_charts(thing)
     for name in names:
@@ -57,9 +57,9 @@ def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: st
             chosen = [_still(figure) for figure in chosen]
         return to_plotly.for_notebook(chosen, caption)
     if len(chosen) == 1:
-        return chosen[0].dressed(caption=caption)
+        return chosen[0].to_altair(caption=caption)
     row = alt.hconcat(*(chart.drawing.properties(title=chart.title) for chart in chosen))
-    return Chart("", " ".join(chart.alt for chart in chosen), row).dressed(caption=caption)
+    return Chart("", " ".join(chart.alt for chart in chosen), row).to_altair(caption=caption)
 
 
 def _still(figure: Figure) -> Figure:

@@ -13,7 +13,7 @@ from crl_core.data.dataset import ImageDataset
 from crl_core.evaluation.evaluate import UnscoredCodes, UnscoredGraph
 from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES, GraphRecovery, statuses_of
 from crl_core.evaluation.latent_recovery import LatentRecovery
-from crl_core.evaluation.wording import agreeing
+from crl_core.evaluation.wording import rounded_against
 from crl_core.experiments.adaptation.belief import BeliefResult
 from crl_core.experiments.adaptation.equal_fit import EqualFitResult
 from crl_core.experiments.adaptation.gradients import GradientsResult
@@ -89,7 +89,9 @@ def charts_to_compare(result: object) -> Charts:
     if isinstance(result, WatchResult):  # its player opens on the start of training
         return {
             **main,
-            "aligned": identify.story(result)["aligned"].titled("The code after alignment"),
+            "aligned": identify.latents_and_codes(result)["aligned"].titled(
+                "The code after alignment"
+            ),
         }
     if isinstance(result, ImagesResult):  # some views show the data alone
         return {**main, **images.codes(result)}
@@ -107,7 +109,7 @@ def _charts_in(item: Item) -> Charts:
 
 @contents.register
 def _any_latents(result: LatentRecovery) -> Iterator[Item]:
-    yield Row(identify.story(result))
+    yield Row(identify.latents_and_codes(result))
     yield Section.DETAILS
     yield Row(identify.matchings(result) | {"graph": identify.graph(result)})
     yield "Frames mark the best one-to-one matching. Squares are intervened on."
@@ -116,7 +118,7 @@ def _any_latents(result: LatentRecovery) -> Iterator[Item]:
 @contents.register
 def _identify(result: IdentifyResult) -> Iterator[Item]:
     fit, columns = result.training, result.config.observation_dim
-    yield Row(identify.story(result))
+    yield Row(identify.latents_and_codes(result))
     yield Metrics(
         [
             (
@@ -154,7 +156,8 @@ def _identify(result: IdentifyResult) -> Iterator[Item]:
         yield f"Latents recovered with 0 to {len(result.by_count) - 1} interventions: {recovered}."
     yield Row(identify.matchings(result))
     before, after = (
-        agreeing(each.matched.min(), each.threshold) for each in (result.before, result.after)
+        rounded_against(each.matched.min(), each.threshold)
+        for each in (result.before, result.after)
     )
     yield (
         f"Frames mark the best one-to-one matching. Its weakest pair goes from {before:.2f} to "
@@ -172,7 +175,7 @@ def _identify(result: IdentifyResult) -> Iterator[Item]:
 
 @contents.register
 def _watch(result: WatchResult) -> Iterator[Item]:
-    yield Row(latent_grid.film(result), [3, 4, 3], in_notebook=["film"])
+    yield Row(latent_grid.training_animation(result), [3, 4, 3], in_notebook=["film"])
     yield Section.DETAILS
     start = ""
     if result.config.method == "fast":

@@ -14,7 +14,7 @@ from crl_ui.paths import ASSETS
 from crl_ui.state.controls import edit
 
 FOLDER = "static/crl-lab"
-SKETCHES = ("idea", "paint", "bend", "bayes")  # the figures that can be dragged
+DRAGGABLE = ("idea", "paint", "bend", "bayes")  # the figures that can be dragged
 _OURS = {path.stem for path in (ASSETS / "components").glob("*.js")}
 
 # Streamlit calls a script again on every run of the page, but seldom cleans up between calls.
@@ -35,7 +35,7 @@ export default async (part) => {
 def _script(name: str) -> bytes:
     if name == "plotly":
         return (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-    parts = ["internals", "sketching", name] if name in SKETCHES else ["internals", name]
+    parts = ["internals", "sketching", name] if name in DRAGGABLE else ["internals", name]
     return b"".join((ASSETS / "components" / f"{part}.js").read_bytes() for part in parts)
 
 
@@ -70,7 +70,7 @@ def mount(name: str, data: Any = None, key: str | None = None, **options: Any) -
     component(key=key or name, data=data, **options)
 
 
-def sketch(name: str, data: Any, config: Config) -> None:
+def draggable_figure(name: str, data: Any, config: Config) -> None:
     """Shows a figure that can be dragged. Each finished drag edits the config."""
 
     def apply_edits() -> None:

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
 from crl_core.evaluation.result import Result
-from crl_core.experiments.premises import premises
+from crl_core.experiments.assumptions import assumptions
 from crl_core.experiments.world_drafts import typeset_interventions
 from crl_core.plots import registry
 from crl_core.plots.page_items import Draggable, Metrics, Paragraph, Row, Section, same_height
@@ -107,7 +107,7 @@ class ExperimentPage[C: Config](PageFrame):
                     "Continue", key="resume", on_click=go_to, args=(config,), kwargs={STOPPED: None}
                 )
         self.tables = result.tables
-        self.formula = next(iter(premises(result)), None)
+        self.formula = next(iter(assumptions(result)), None)
         if not lesson and (preset := self._preset()):
             with self._example:
                 lessons.explain(
@@ -137,7 +137,7 @@ class ExperimentPage[C: Config](PageFrame):
                 case Row(charts, widths):
                     self.show(widths, **{k: chart for k, chart in charts.items() if k not in first})
                 case Draggable(script, data, edits_config=True):
-                    components.sketch(script, data, self.config)
+                    components.draggable_figure(script, data, self.config)
                 case Draggable(script, data):
                     components.mount(script, data)
                 case Metrics(values):
@@ -164,7 +164,7 @@ class ExperimentPage[C: Config](PageFrame):
         """
         if claims := result.claims:
             draw_claims(claims)
-        theory = theorems.draw(premises(result), self.prose)
+        theory = theorems.draw(assumptions(result), self.prose)
         _draw_world(result)
         _draw_examples(EXAMPLES[self.config.page])
         return theory

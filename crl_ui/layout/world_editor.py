@@ -99,7 +99,7 @@ def _toggle(names: list[str], node: int) -> None:
 
 def draw(config: WorldConfig) -> None:
     try:
-        world = world_drafts.draft(config)
+        world = world_drafts.world_draft(config)
     except ValueError:  # a link has bad equations, which the page reports
         world = None
     texts = {

@@ -15,7 +15,7 @@ from crl_ui.state.navigation import in_this_mode, link
 from crl_ui.state.url import STEP
 from crl_ui.teaching import content
 from crl_ui.teaching.markup import as_written
-from crl_ui.teaching.progress import SEEN, LessonProgress, place_in, start
+from crl_ui.teaching.progress import SEEN, LessonProgress, progress_in, start
 from crl_ui.teaching.prose import Prose, report
 
 
@@ -25,7 +25,7 @@ def step_link(progress: LessonProgress, label: str) -> None:
 
 def resumed(name: str) -> LessonProgress:
     """Where this visitor left a lesson, with their answers; or else its start."""
-    return place_in(memory().lesson_queries.get(name, {}))[0] or start(name)
+    return progress_in(memory().lesson_queries.get(name, {}))[0] or start(name)
 
 
 def entered(page: str) -> LessonProgress | None:
@@ -37,7 +37,7 @@ def entered(page: str) -> LessonProgress | None:
     progress = None
     with st.container(key="lesson_notes"):
         try:
-            progress, note = place_in(st.query_params.to_dict(), page)
+            progress, note = progress_in(st.query_params.to_dict(), page)
             if note:
                 st.warning(note)
         except content.ContentError as error:

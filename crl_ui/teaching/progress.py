@@ -71,7 +71,7 @@ def start(name: str) -> LessonProgress:
     return LessonProgress(name, lesson, 0, OPEN * len(lesson.step))
 
 
-def place_in(query: Mapping[str, str], page: str = "") -> tuple[LessonProgress | None, str]:
+def progress_in(query: Mapping[str, str], page: str = "") -> tuple[LessonProgress | None, str]:
     """The progress that a link's query holds, and a Markdown note if the link has a mistake.
 
     A mistake in the lesson's file raises a ContentError.

@@ -15,7 +15,7 @@ from crl_ui.page_list import HOME, PAGES
 from crl_ui.state.navigation import presented
 from crl_ui.state.url import LESSON, PRESENTER
 from crl_ui.teaching import content
-from crl_ui.teaching.progress import place_in
+from crl_ui.teaching.progress import progress_in
 
 SETTINGS = {name for page in PAGES.values() if page.config for name in page.config.settings()}
 
@@ -29,7 +29,7 @@ def full_link(query: Mapping[str, str], page: str = "") -> str | None:
     if any(key.strip().lower() in SETTINGS for key in query):
         return None
     try:
-        progress, _ = place_in(query, page)
+        progress, _ = progress_in(query, page)
     except content.ContentError:
         return None
     if progress is None or (progress.page == HOME and page == ""):

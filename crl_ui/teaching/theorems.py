@@ -7,7 +7,7 @@ from functools import cache
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from crl_core.experiments.premises import Theorems
+from crl_core.experiments.assumptions import Theorems
 from crl_core.plots import palette
 from crl_ui.layout import safe_text
 from crl_ui.paths import ASSETS
@@ -42,16 +42,16 @@ def draw(theorems: Theorems, prose: Prose) -> DeltaGenerator:
     """Draws the theorems in a box, and returns it so that the page can add to it."""
     box = st.container(border=True, key="theory", gap="xsmall")
     with box:
-        for name, premises in theorems.items():
+        for name, assumptions in theorems.items():
             text = texts()[name]
             st.subheader(text["title"], anchor=False)
             draw_formula(name, f"formula_{name}")
             prose.say(f"{text['statement']} ({text['source']}.)")
-            if premises:
+            if assumptions:
                 st.caption("Its assumptions, in this run:")
                 safe_text.lines(
                     (MARKS[held][0], f"{MARKS[held][1]}{what}.", evidence)
-                    for what, held, evidence in premises
+                    for what, held, evidence in assumptions
                 )
             with st.expander("Proof sketch"):
                 st.markdown(text["proof"])

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import streamlit as st
 
-from crl_core.analysis.example_tables import sample_file
+from crl_core.analysis.example_tables import example_table
 from crl_core.data.files.limits import MAX_BYTES
 from crl_core.data.files.opening import NamedFile
 from crl_ui.backend.service import shared_jobs, shared_uploads
@@ -27,7 +27,7 @@ def uploaded() -> StoredUpload | None:
 
 def example(question: str) -> StoredUpload:
     """The simulated table for this question. Each visitor has their own choices about it."""
-    sample = sample_file(question)
+    sample = example_table(question)
     fresh = StoredUpload((NamedFile(sample.name, sample.content),))
     return memory().examples.setdefault(question, fresh)
 

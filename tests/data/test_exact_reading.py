@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 
 import crl_core as crl
-from crl_core.analysis.table_summary import overview
+from crl_core.analysis.table_summary import summarise_table
 
 ROWS = 60
 
@@ -220,7 +220,7 @@ def test_an_encoding_is_detected_or_given_and_is_reported(encoding, name, label,
     ],
 )
 def test_a_title_is_no_header(title):
-    seen = overview(f"{title}\n".encode() + csv(table()))
+    seen = summarise_table(f"{title}\n".encode() + csv(table()))
     assert (seen.columns, seen.rows) == (list(table().columns), ROWS)
 
 
@@ -229,7 +229,7 @@ def test_a_header_may_have_a_hash_or_numbers_and_can_be_pointed_to():
     assert read(csv(frame.iloc[:, [1, 0, 2, 3]])).names == ["# cells", "400", "410"]
     twice = b"group,p,q,r\n" + csv(table())
     with pytest.raises(ValueError, match=r"Line 1 and line 2 could both .* Set header_row="):
-        overview(twice)
+        summarise_table(twice)
     data = read(twice, condition="group", header_row=1)
     assert (data.names, noted(data, "line 2", "descriptions")) == (["p", "q", "r"], True)
 
@@ -274,14 +274,14 @@ def test_each_line_that_is_left_out_is_noted_with_its_place_in_the_file():
 )
 def test_the_header_is_found_with_no_name_to_look_for(top, names):
     content = f"{top}\n".encode() + csv(table()[list("abc")], header=False)
-    assert ",".join(overview(content).columns) == names
+    assert ",".join(summarise_table(content).columns) == names
 
 
 def test_a_table_of_words_has_its_header_found_and_one_of_numbers_needs_one():
     words = b"Survey,Ann Lee,March 2024\nsmokes,mood,kind\n" + b"yes,good,a\nno,bad,b\n" * 9
-    assert overview(words).columns == ["smokes", "mood", "kind"]
+    assert summarise_table(words).columns == ["smokes", "mood", "kind"]
     with pytest.raises(ValueError, match="Line 1 holds values"):
-        overview(b"1.1,5.2,9.3\n" + csv(table()[list("abc")], header=False))
+        summarise_table(b"1.1,5.2,9.3\n" + csv(table()[list("abc")], header=False))
 
 
 def test_summaries_are_found_by_their_label_or_by_their_numbers():
@@ -293,8 +293,12 @@ def test_summaries_are_found_by_their_label_or_by_their_numbers():
 
     numbers = table()[list("abc")]
     unlabelled = csv(numbers) + b"\n" + csv(numbers.agg(["mean", "std"]).round(2), header=False)
-    assert overview(unlabelled).rows == overview(unlabelled.replace(b"\n\n", b"\n")).rows == ROWS
-    assert overview(csv(numbers) + b"\n" + csv(numbers[:2], header=False)).rows == ROWS + 2
+    assert (
+        summarise_table(unlabelled).rows
+        == summarise_table(unlabelled.replace(b"\n\n", b"\n")).rows
+        == ROWS
+    )
+    assert summarise_table(csv(numbers) + b"\n" + csv(numbers[:2], header=False)).rows == ROWS + 2
 
 
 def test_max_is_a_subject_unless_the_row_holds_the_maxima():
@@ -342,9 +346,9 @@ def test_an_outcome_is_not_guessed_to_be_the_condition(rng, name, is_sorted):
     frame = table(300).assign(**{name: rng.normal(25, 3, 300).round().astype(int)})
     frame = frame.sort_values(name) if is_sorted else frame.sample(frac=1, random_state=0)
     frame = frame.assign(died=rng.integers(2, size=300))
-    assert overview(csv(frame.drop(columns="condition"))).condition == ()
+    assert summarise_table(csv(frame.drop(columns="condition"))).condition == ()
     diets = frame.rename(columns={"condition": "diet"}).replace({"control": "A"})
-    assert overview(csv(diets)).condition == ("diet",)
+    assert summarise_table(csv(diets)).condition == ("diet",)
 
 
 @pytest.mark.parametrize(
@@ -353,9 +357,9 @@ def test_an_outcome_is_not_guessed_to_be_the_condition(rng, name, is_sorted):
 )
 def test_labels_that_give_no_clue_are_not_guessed_to_be_the_condition(rng, name, labels):
     frame = table().drop(columns="condition").assign(**{name: rng.choice(list(labels), ROWS)})
-    assert overview(csv(frame)).condition == ()
+    assert summarise_table(csv(frame)).condition == ()
     dosed = frame.assign(**{"Dose (mg)": rng.choice([0, 1, 10], ROWS)})
-    assert overview(csv(dosed)).condition == ("Dose (mg)",)
+    assert summarise_table(csv(dosed)).condition == ("Dose (mg)",)
 
 
 def parts():
@@ -370,7 +374,7 @@ def test_each_file_may_hold_a_condition_in_its_own_format(tmp_path):
     assert_rows(read(sorted(tmp_path.iterdir()), condition=None), table())
     named = {name: csv(rows) for name, rows in parts().items()}
     assert_rows(read(named, condition=None), table())
-    assert overview(named).condition == ("file",)
+    assert summarise_table(named).condition == ("file",)
 
 
 @pytest.mark.parametrize(

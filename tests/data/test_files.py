@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.analysis.table_summary import overview
+from crl_core.analysis.table_summary import summarise_table
 
 _rng = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -147,7 +147,7 @@ def test_flags_are_guessed_with_the_usual_stimulus_as_their_baseline(shuffled, r
     )
     frame = pd.DataFrame(flags, columns=["stim", "a", "b", "other"])
     frame = frame.assign(x=rng.normal(size=1_200), y=rng.normal(size=1_200), row=range(1_200))
-    seen = overview(
+    seen = summarise_table(
         (frame.sample(frac=1, random_state=0) if shuffled else frame).to_csv(index=False).encode()
     )
     assert (seen.condition, seen.conditions[seen.baseline].name) == (
@@ -159,7 +159,7 @@ def test_flags_are_guessed_with_the_usual_stimulus_as_their_baseline(shuffled, r
 
 def test_the_condition_is_guessed_from_its_labels():
     frame = CLEAN.rename(columns={"condition": "plot"}).sample(frac=1, random_state=0)
-    seen = overview(frame[frame.columns[::-1]].to_csv(index=False).encode())
+    seen = summarise_table(frame[frame.columns[::-1]].to_csv(index=False).encode())
     assert (seen.condition, seen.conditions[seen.baseline].name) == (("plot",), "None")
 
 
@@ -173,7 +173,9 @@ def test_the_condition_is_guessed_from_its_labels():
 )
 def test_labels_outweigh_a_columns_name_and_show_the_baseline(labels, baseline):
     frame = CLEAN.drop(columns="condition").assign(treated=np.tile(labels, 30))
-    seen = overview(frame.assign(experiment=np.repeat([1, 2], 45)).to_csv(index=False).encode())
+    seen = summarise_table(
+        frame.assign(experiment=np.repeat([1, 2], 45)).to_csv(index=False).encode()
+    )
     assert (seen.condition, seen.conditions[seen.baseline].name) == (("treated",), baseline)
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import crl_core as crl
 from crl_core.execution.page_limits import refusal
-from crl_core.experiments.world_drafts import draft, intervention
+from crl_core.experiments.world_drafts import intervention, world_draft
 from crl_core.plots.registry import all_charts
 from tests.random_settings import COUNT
 
@@ -109,7 +109,7 @@ def outcome(config):
         reason = refusal(config)
         if reason:  # its own words, which are sentences, and not those of a caught error
             assert reason.endswith((".", "?", "”")), reason
-        shown = draft(config)
+        shown = world_draft(config)
         for kind in ("do", "perfect", "soft"):
             intervention(config.equations, kind, shown.names)
         result = crl.run(config)

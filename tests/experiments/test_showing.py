@@ -5,7 +5,7 @@ import pytest
 
 import crl_core as crl
 from crl_core.experiments import home_diagram
-from crl_core.experiments.premises import premises
+from crl_core.experiments.assumptions import assumptions
 from crl_core.experiments.supports.outline import border
 from crl_ui.page_list import PAGES
 from crl_ui.teaching.theorems import texts
@@ -47,7 +47,7 @@ def test_the_papers_training_is_filmed_as_it_is():
 
 def test_the_home_pages_maps_are_the_trained_models(rng):
     result = crl.run(home_diagram.CONFIG)
-    maps, z = home_diagram.maps(result), rng.uniform(-5, 5, (50, 2))
+    maps, z = home_diagram.home_diagram(result), rng.uniform(-5, 5, (50, 2))
     x = result.truth.world.observe(z)
     np.testing.assert_allclose(maps.decoder(z), x)
     for encoder, codes in zip(
@@ -106,7 +106,7 @@ def test_the_graph_that_the_page_opens_on_needs_its_changes():
     ],
 )
 def test_just_the_broken_assumptions_are_crossed(config, broken):
-    theorems = premises(crl.run(config))
+    theorems = assumptions(crl.run(config))
     crossed = [
         each.text
         for own in theorems.values()
@@ -148,7 +148,7 @@ def test_just_the_broken_assumptions_are_crossed(config, broken):
     ],
 )
 def test_a_world_that_escapes_a_theorem_has_a_cross_in_its_list(config, unmet):
-    first = next(iter(premises(crl.run(config)).values()))
+    first = next(iter(assumptions(crl.run(config)).values()))
     assert [unmet in each.evidence for each in first if not each.held] == [True]
 
 

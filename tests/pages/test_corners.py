@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import pytest
 
 from crl_ui.backend.service import shared_jobs
-from crl_ui.layout.components import SKETCHES
+from crl_ui.layout.components import DRAGGABLE
 from crl_ui.page_list import PAGES
 from crl_ui.state.url import to_query
 from tests.random_settings import COUNT, allowed_settings
@@ -21,7 +21,7 @@ def test_every_allowed_setting_works(visit, name, index):
     page = visit(name, **to_query(config))
     assert [error.value for error in page.app.error] == [], config
     assert not re.search(r"\b(nan|inf|None|1 (seeds|episodes))\b", page.text), config
-    assert page.charts or page.app.get("bidi_component")[-1].proto.component_name in SKETCHES
+    assert page.charts or page.app.get("bidi_component")[-1].proto.component_name in DRAGGABLE
     for chart in page.charts.values():
         assert chart.data if isinstance(chart, go.Figure) else chart["layer"]
     result = shared_jobs().result(config)

@@ -6,7 +6,7 @@ import pytest
 import crl_core as crl
 from crl_ui.teaching import content
 from crl_ui.teaching.lessons import answers_table
-from crl_ui.teaching.progress import place_in, start
+from crl_ui.teaching.progress import progress_in, start
 from crl_ui.teaching.step_links import full_link
 
 STEPS = [
@@ -64,7 +64,7 @@ def test_each_step_asks_first_and_its_claims_are_true(visit, progress):
     ],
 )
 def test_following_a_steps_instruction_gives_the_promised_result(lesson, number, edits, claim):
-    step = place_in({"lesson": lesson, "step": number})[0].step
+    step = progress_in({"lesson": lesson, "step": number})[0].step
     edits = {
         k: v.format(getattr(step.config, k)) if isinstance(v, str) else v for k, v in edits.items()
     }
@@ -76,7 +76,7 @@ def test_the_recap_counts_the_answers_and_shows_the_way_on(visit):
     page = visit("home", lesson="meta-transfer", step="end", answers="cb-0")
     assert "You predicted 1 of 2 correctly" in page.text
     assert any("Be the researcher" in link.proto.label for link in page.app.get("page_link"))
-    table = answers_table(place_in({"lesson": "meta-transfer", "answers": "cb-0"})[0])
+    table = answers_table(progress_in({"lesson": "meta-transfer", "answers": "cb-0"})[0])
     assert table[["step", "your answer", "right", "right answer"]][:4].to_numpy().tolist() == [
         ["1", "Neither", "yes", "Neither"],
         ["2", "B→A", "no", "A→B"],
@@ -100,7 +100,7 @@ def test_the_recap_counts_the_answers_and_shows_the_way_on(visit):
 )
 def test_links_of_the_first_release_find_their_steps(lesson, pages):
     for number, page in enumerate(pages.split(), 1):
-        progress, note = place_in({"lesson": lesson, "step": str(number), "reveal": "1"}, page)
+        progress, note = progress_in({"lesson": lesson, "step": str(number), "reveal": "1"}, page)
         assert (progress.page, progress.revealed, note) == (page, True, "")
 
 

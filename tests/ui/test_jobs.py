@@ -14,7 +14,7 @@ from crl_core.configs.base import Config
 from crl_core.execution.cost import seconds
 from crl_core.execution.slices import Paused
 from crl_core.execution.workers import WorkerPool, local_worker
-from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.base import Experiment, experiment_of
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.sweep_runner import SweepRunner
@@ -49,7 +49,7 @@ class Toy(Config):
     pass
 
 
-@serves(Toy)
+@experiment_of(Toy)
 class Play(Experiment):
     simulate = None
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.experiments.world_drafts import draft
+from crl_core.experiments.world_drafts import world_draft
 from crl_core.worlds.equations.latex import typeset
 from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.trial_sample import is_linear
@@ -81,7 +81,7 @@ def test_a_typed_table_draws_by_its_weights():
 )
 def test_the_editor_starts_from_the_world_on_show(config):
     shown = crl.simulate(config)[1].world
-    typed = crl.World(draft(config).equations, order=shown.names)
+    typed = crl.World(world_draft(config).equations, order=shown.names)
     rows = [world.sample(2_000)[1].latents for world in (shown, typed)]
     assert (typed.adjacency == shown.adjacency).all()
     assert np.isclose(*rows).mean() > 0.99

@@ -19,7 +19,7 @@ from crl_core.experiments.adaptation.base import (
     too_many_cells,
     with_episodes,
 )
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.learners.graphs.reading import read
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.learners.meta_transfer.online_likelihood import binned_scores
@@ -93,7 +93,7 @@ def clearest(episodes: list[Array]) -> Array:
     return np.array(episodes[np.linalg.norm(means - means.mean(axis=0), axis=1)[:5].argmax()])
 
 
-@serves(AdaptationConfig, "belief")
+@experiment_of(AdaptationConfig, "belief")
 class BeliefExperiment(PairExperiment):
     @property
     def is_continuous(self) -> bool:

@@ -15,7 +15,7 @@ from crl_core.experiments.adaptation.base import (
     random_pairs,
     sign_test,
 )
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.worlds.pairs import CategoricalPair, count_pairs
 from crl_core.worlds.world import World
@@ -65,7 +65,7 @@ class EqualFitResult(Result):
         return f"{text}: a hint that comes from how the tables are drawn."
 
 
-@serves(AdaptationConfig, "fit")
+@experiment_of(AdaptationConfig, "fit")
 class EqualFitExperiment(PairExperiment):
     def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
         return before_and_after(self.config, "none", 1)

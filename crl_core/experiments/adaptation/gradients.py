@@ -14,7 +14,7 @@ from crl_core.experiments.adaptation.base import (
     stacked_tables,
 )
 from crl_core.experiments.adaptation.equal_fit import SAMPLE_SIZES
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.worlds.pairs import TARGETS, CategoricalPair, count_pairs
 from crl_core.worlds.world import World
@@ -60,7 +60,7 @@ class GradientsResult(Result):
         )
 
 
-@serves(AdaptationConfig, "gradients")
+@experiment_of(AdaptationConfig, "gradients")
 class GradientsExperiment(PairExperiment):
     def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
         return before_and_after(self.config, self.config.intervene, WORLDS)

@@ -18,7 +18,7 @@ from crl_core.experiments.adaptation.base import (
     stacked_tables,
     too_many_cells,
 )
-from crl_core.experiments.base import runnable, serves
+from crl_core.experiments.base import experiment_of, runnable
 from crl_core.learners.checks import counted
 from crl_core.learners.meta_transfer.factorisations import UPDATES, TableModels
 from crl_core.worlds.pairs import CategoricalPair, count_pairs
@@ -206,7 +206,7 @@ def _rounded(number: float) -> str:
     return f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
 
 
-@serves(AdaptationConfig, "race")
+@experiment_of(AdaptationConfig, "race")
 class RaceExperiment(PairExperiment):
     def pairs(self) -> tuple[CategoricalPair, CategoricalPair]:
         return before_and_after(self.config, self.config.intervene, self.config.episodes)

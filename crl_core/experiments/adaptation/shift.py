@@ -9,7 +9,7 @@ from crl_core.data.arrays import Array
 from crl_core.evaluation.result import Result, Tables, Verdict, tidy
 from crl_core.evaluation.wording import joined
 from crl_core.experiments.adaptation.base import DIRECTIONS, MODULES, PairExperiment, stacked_tables
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.worlds.pairs import SIZE
 from crl_core.worlds.world import World
@@ -55,7 +55,7 @@ class ShiftResult(Result):
         return Verdict("good" if causal < anticausal else "neutral", "moved", text)
 
 
-@serves(AdaptationConfig, "bayes")
+@experiment_of(AdaptationConfig, "bayes")
 class ShiftExperiment(PairExperiment):
     def run(self) -> ShiftResult:
         before, after = self.pairs()

@@ -14,7 +14,7 @@ from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.result import Result, Tables, Verdict
 from crl_core.experiments import seeds
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.experiments.graph.result import GraphResult
 from crl_core.experiments.world_sources import BuiltInWorld, TypedWorld, WorldExperiment
 from crl_core.learners.catalogue import Hints, labels
@@ -144,7 +144,7 @@ class RandomGraphExperiment(WorldExperiment[GraphConfig]):
         return super().common_fields(world) | {"interventions": self.interventions()}
 
 
-@serves(GraphConfig, "learn")
+@experiment_of(GraphConfig, "learn")
 class GraphExperiment(RandomGraphExperiment):
     tasks = ("graph",)
 
@@ -166,7 +166,7 @@ class GraphExperiment(RandomGraphExperiment):
         return GraphResult(**vars(found)) if isinstance(found.model, GraphModel) else found
 
 
-@serves(GraphConfig, "estimator")
+@experiment_of(GraphConfig, "estimator")
 class EstimatorExperiment(RandomGraphExperiment):
     default_learner = "slides"
 

@@ -10,7 +10,7 @@ from crl_core.data.dataset import Dataset
 from crl_core.evaluation.latent_recovery import LatentRecovery
 from crl_core.evaluation.result import Result, Tables, Verdict
 from crl_core.evaluation.scores import nonlinear_size
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.experiments.identify.experiment import IdentifyExperiment
 from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment
 from crl_core.learners.latents.learn import learn_latents
@@ -70,7 +70,7 @@ def _stage_one(data: Dataset, latent_dim: int, degree: int, seed: int) -> Latent
     return learn_latents(data, latent_dim=latent_dim, degree=degree, align="none", seed=seed)
 
 
-@serves(IdentifyConfig, "approximation")
+@experiment_of(IdentifyConfig, "approximation")
 class ApproximationExperiment(WorldExperiment[IdentifyConfig]):
     default_learner = "fast"
 

@@ -11,7 +11,7 @@ from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.result import Result, Tables, Verdict
 from crl_core.experiments import seeds
-from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.base import Experiment, experiment_of
 from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds.world import Truth, World
 
@@ -79,7 +79,7 @@ class BendResult(Result):
         return Verdict("good", "rebuilt", text)
 
 
-@serves(IdentifyConfig, "bend")
+@experiment_of(IdentifyConfig, "bend")
 class BendExperiment(Experiment[IdentifyConfig]):
     @cached_property
     def world(self) -> World:

@@ -11,7 +11,7 @@ from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, Sample
 from crl_core.evaluation.result import Result
 from crl_core.evaluation.scores import affine_r2
 from crl_core.experiments import seeds
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment, scm_world
 from crl_core.learners.catalogue import Hints, labels
@@ -37,7 +37,7 @@ def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
     return None
 
 
-@serves(IdentifyConfig, "recover")
+@experiment_of(IdentifyConfig, "recover")
 class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
     tasks = ("latents",)
 

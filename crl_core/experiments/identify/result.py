@@ -12,7 +12,7 @@ from crl_core.evaluation.box_size import why_wrong
 from crl_core.evaluation.latent_recovery import Alignment, LatentRecovery
 from crl_core.evaluation.result import Tables, Verdict, stacked, tidy
 from crl_core.evaluation.scores import AFFINE
-from crl_core.evaluation.wording import advice, agreeing
+from crl_core.evaluation.wording import advice, rounded_against
 from crl_core.experiments.identify import verdicts
 from crl_core.experiments.world_sources import Traits
 from crl_core.learners.checks import counted
@@ -105,7 +105,7 @@ class IdentifyResult(LatentRecovery):
         if self.after.recovered < self.codes and self.r2 < AFFINE:
             bent = (
                 "The code is not an affine image of the latents (R² = "
-                f"{agreeing(self.r2, AFFINE):z.2f})."
+                f"{rounded_against(self.r2, AFFINE):z.2f})."
             )
             return Verdict("bad", "not_affine", f"{head} {bent} {flaw}")
         if self.config.own_lines and self.config.align != "support":
@@ -223,7 +223,7 @@ class IdentifyResult(LatentRecovery):
             return Verdict("bad", "not_linear", f"{head} {needs} {own}")
         if failed:
             return Verdict("bad", "check_failed", f"{head} {own}")
-        weakest = agreeing(after.matched[:count].min(), after.threshold, 3)
+        weakest = rounded_against(after.matched[:count].min(), after.threshold, 3)
         return Verdict(
             "bad", "inexact", f"{head} The weakest target correlates {weakest:.3f} with its code."
         )

@@ -7,7 +7,7 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.evaluation.latent_recovery import displayed
 from crl_core.evaluation.result import Verdict
-from crl_core.evaluation.wording import agreeing, joined
+from crl_core.evaluation.wording import joined, rounded_against
 from crl_core.worlds.trial_sample import InterventionEffect
 lazy from crl_core.experiments.identify.result import IdentifyResult
 
@@ -36,7 +36,7 @@ def verdict_on(result: IdentifyResult, head: str, flaw: str) -> Verdict:
         return joined(list(compress(names, marked)))
 
     if (missed := promised & ~found).any():
-        weakest = agreeing(result.after.matched[missed].min(), result.after.threshold, 3)
+        weakest = rounded_against(result.after.matched[missed].min(), result.after.threshold, 3)
         text = (
             f"The interventions single out {named(missed)}, yet a code reaches only {weakest:.3f}."
         )

@@ -14,7 +14,7 @@ from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.result import Tables
 from crl_core.evaluation.scores import affine_r2
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.experiments.identify.experiment import IdentifyExperiment
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.learners.latents.autoencoder.principal_components import whitener
@@ -50,7 +50,7 @@ class WatchResult(IdentifyResult):
         return super()._tables() | {"steps": steps}
 
 
-@serves(IdentifyConfig, "watch")
+@experiment_of(IdentifyConfig, "watch")
 class WatchExperiment(IdentifyExperiment):
     def conflict(self) -> str | None:
         if not self.method:

@@ -16,7 +16,7 @@ from crl_core.evaluation.result import CodeClaims, Result, Tables, Verdict
 from crl_core.evaluation.scores import RECOVERED
 from crl_core.evaluation.wording import advice
 from crl_core.experiments import seeds
-from crl_core.experiments.base import Experiment, serves
+from crl_core.experiments.base import Experiment, experiment_of
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import Polynomial, monomial_count
@@ -114,7 +114,7 @@ class DrawnSupportResult(Result):
         return Verdict("neutral" if gap else "good", finding, f"{text} {score}")
 
 
-@serves(SupportsConfig, "draw")
+@experiment_of(SupportsConfig, "draw")
 class DrawnSupportExperiment(Experiment[SupportsConfig]):
     default_learner = "fast"
     tasks = ("latents",)

@@ -12,7 +12,7 @@ from crl_core.evaluation.box_size import box_ratio
 from crl_core.evaluation.latent_recovery import Alignment, Sample
 from crl_core.evaluation.scores import block_overlap, mixing_shares
 from crl_core.experiments import seeds
-from crl_core.experiments.base import serves
+from crl_core.experiments.base import experiment_of
 from crl_core.experiments.identify.experiment import too_many_monomials
 from crl_core.experiments.supports.outline import border
 from crl_core.experiments.supports.result import Blocks, Cloud, SupportsResult
@@ -39,7 +39,7 @@ from crl_core.worlds.world import Draw, Truth, World
 SHOWN_ROWS = 500
 
 
-@serves(SupportsConfig)
+@experiment_of(SupportsConfig)
 class SupportsExperiment(WorldExperiment[SupportsConfig]):
     default_learner = "fast"
     tasks = ("latents",)

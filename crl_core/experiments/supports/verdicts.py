@@ -6,7 +6,7 @@ from crl_core.evaluation.box_size import why_wrong
 from crl_core.evaluation.latent_recovery import displayed
 from crl_core.evaluation.result import Verdict
 from crl_core.evaluation.scores import RECOVERED
-from crl_core.evaluation.wording import advice, agreeing, joined
+from crl_core.evaluation.wording import advice, joined, rounded_against
 from crl_core.experiments.supports.unmixing import Unmixing
 from crl_core.experiments.world_sources import FULL, MORE_ROWS
 from crl_core.learners.checks import counted
@@ -54,7 +54,7 @@ def _on_several_pinned(result: SupportsResult) -> Verdict:
 def _on_pinning(result: SupportsResult, text: str) -> Verdict:
     """`text` has a place for the target's correlation with its code."""
     found = result.alignment.matched[result.change.main]
-    text = text.format(agreeing(found, RECOVERED, 3))
+    text = text.format(rounded_against(found, RECOVERED, 3))
     if found < RECOVERED and (flaw := result.traits.fill_flaw):
         text += f" {flaw}"
     return (
@@ -232,7 +232,7 @@ def _on_unmixing(result: SupportsResult, unmixing: Unmixing) -> Verdict:
     cloud = "intervened" if result.intervened else "observed"
     outcome = "has the latents as its sides."
     if (worst := unmixing.weakest_when_solved) < RECOVERED:
-        outcome = f"misses the latents (correlation {agreeing(worst, RECOVERED):.2f})."
+        outcome = f"misses the latents (correlation {rounded_against(worst, RECOVERED):.2f})."
         if _is_dependent(result):
             outcome += " These two supports depend on each other."
         elif result.thinning:

@@ -9,10 +9,10 @@ from crl_core.experiments.adaptation.equal_fit import EqualFitResult
 from crl_core.experiments.adaptation.gradients import GradientsResult
 from crl_core.experiments.adaptation.race import RaceResult
 from crl_core.experiments.adaptation.shift import ShiftResult
+from crl_core.experiments.assumptions.base import Assumption, Theorems, assumptions
+from crl_core.experiments.assumptions.latents import affine_by_design, pinning, spreading
 from crl_core.experiments.graph.experiment import EstimatorResult
 from crl_core.experiments.pipeline import PipelineResult
-from crl_core.experiments.premises.base import Premise, Theorems, premises
-from crl_core.experiments.premises.latents import affine_by_design, pinning, spreading
 from crl_core.experiments.rotation import RotationResult
 from crl_core.learners.checks import counted
 
@@ -20,23 +20,23 @@ INDEPENDENT = "Independent mechanisms: a change to one module leaves the others 
 SPARSE = "Sparse change: few mechanisms change at a time"
 
 
-def _on_a_pair(cause: bool, mechanism: bool) -> list[Premise]:
+def _on_a_pair(cause: bool, mechanism: bool) -> list[Assumption]:
     which = " and ".join(compress(["P(A)", "P(B|A)"], [cause, mechanism])) or "Nothing"
     return [
-        Premise(INDEPENDENT, True, "That is how these worlds are made."),
-        Premise(SPARSE, not (cause and mechanism), f"{which} changed."),
+        Assumption(INDEPENDENT, True, "That is how these worlds are made."),
+        Assumption(SPARSE, not (cause and mechanism), f"{which} changed."),
     ]
 
 
-def _adapting(cause: bool, mechanism: bool) -> list[Premise]:
+def _adapting(cause: bool, mechanism: bool) -> list[Assumption]:
     return [
         *_on_a_pair(cause, mechanism),
-        Premise(
+        Assumption(
             "The module was trained well, with the right parents",
             True,
             "A→B starts at the true tables.",
         ),
-        Premise("For the count of N − 1, the cause alone changes", cause and not mechanism),
+        Assumption("For the count of N − 1, the cause alone changes", cause and not mechanism),
     ]
 
 
@@ -44,51 +44,53 @@ def _changed(intervene: str) -> tuple[bool, bool]:
     return intervene == "cause", intervene in {"effect", "mechanism"}
 
 
-@premises.register
+@assumptions.register
 def _race(result: RaceResult) -> Theorems:
     update, zero = result.config.update, {"zero_gradient": _adapting(*result.changed)}
     if update == "modules":
         return {"staying": _on_a_pair(*result.changed)}
-    alone = Premise("The cause alone changes", result.changed == (True, False))
+    alone = Assumption("The cause alone changes", result.changed == (True, False))
     distance = {
-        "distance": [Premise("The learner is plain SGD on the logits", update == "sgd"), alone]
+        "distance": [Assumption("The learner is plain SGD on the logits", update == "sgd"), alone]
     }
     return distance | zero if result.changed[1] else zero | distance
 
 
-@premises.register
+@assumptions.register
 def _gradients(result: GradientsResult) -> Theorems:
     return {"zero_gradient": _adapting(*_changed(result.config.intervene))}
 
 
-@premises.register
+@assumptions.register
 def _shift(result: ShiftResult) -> Theorems:
     return {"bayes": _on_a_pair(bool(result.moved[0, 0].any()), bool(result.moved[0, 1:].any()))}
 
 
-@premises.register
+@assumptions.register
 def _fit(result: EqualFitResult) -> Theorems:
     return {
         "equal_fit": [
-            Premise("Each module can be any table, and is fitted by maximum likelihood", True)
+            Assumption("Each module can be any table, and is fitted by maximum likelihood", True)
         ]
     }
 
 
-@premises.register
+@assumptions.register
 def _belief(result: BeliefResult) -> Theorems:
     intervene = result.config.intervene
-    alone = Premise("For A→B to be the faster, the changes fall on the cause", intervene == "cause")
+    alone = Assumption(
+        "For A→B to be the faster, the changes fall on the cause", intervene == "cause"
+    )
     pair = _on_a_pair(*_changed(intervene))
     return {"belief": [*pair, alone] if result.config.pair == "categorical" else pair}
 
 
-def _on_a_graph(result: GraphRecovery, changed: float) -> list[Premise]:
+def _on_a_graph(result: GraphRecovery, changed: float) -> list[Assumption]:
     shared, count = int(result.confounded.sum()) // 2, len(result.names)
     hidden = f"A hidden cause ties {counted(shared, 'pair')} together." if shared else ""
     return [
-        Premise(INDEPENDENT, not shared, hidden),
-        Premise(
+        Assumption(INDEPENDENT, not shared, hidden),
+        Assumption(
             SPARSE, changed <= max(1.5, count / 3), f"A condition changes {changed:.3g} of {count}."
         ),
     ]
@@ -100,7 +102,7 @@ def _changed_in(result: GraphRecovery, usual: int) -> float:
     return sum(typed) / len(typed) if typed else usual
 
 
-@premises.register
+@assumptions.register
 def _graph(result: GraphRecovery) -> Theorems:
     config = result.config
     assert isinstance(config, GraphConfig)
@@ -109,31 +111,31 @@ def _graph(result: GraphRecovery) -> Theorems:
         return graph | {"estimator": []}
     return graph | {
         "estimator": [
-            Premise("Several graphs are drawn", config.samples > 1, f"K is {config.samples}.")
+            Assumption("Several graphs are drawn", config.samples > 1, f"K is {config.samples}.")
         ]
     }
 
 
-@premises.register
+@assumptions.register
 def _estimator(result: EstimatorResult) -> Theorems:
-    return {"estimator": [Premise("Each edge is drawn on its own", True)], "graph": []}
+    return {"estimator": [Assumption("Each edge is drawn on its own", True)], "graph": []}
 
 
-@premises.register
+@assumptions.register
 def _rotation(result: RotationResult) -> Theorems:
     return {
         "rotation": [
             *_on_a_pair(True, False),
-            Premise("The encoder can undo the decoder", True, "Both are rotations."),
+            Assumption("The encoder can undo the decoder", True, "Both are rotations."),
         ]
     }
 
 
-@premises.register
+@assumptions.register
 def _pipeline(result: PipelineResult) -> Theorems:
     dim, found = len(result.names), result.alignment.recovered
     once = result.config.interventions == "perfect"
-    variables = Premise(
+    variables = Assumption(
         "The graph is over the causal variables",
         found == dim,
         f"{found} of {dim} codes are latents.",

@@ -6,15 +6,15 @@ from typing import NamedTuple
 from crl_core.evaluation.result import Result
 
 
-class Premise(NamedTuple):
+class Assumption(NamedTuple):
     text: str
     held: bool | None  # None if this run cannot tell
     evidence: str = ""
 
 
-Theorems = dict[str, list[Premise]]
+Theorems = dict[str, list[Assumption]]
 
 
 @singledispatch
-def premises(result: Result) -> Theorems:
+def assumptions(result: Result) -> Theorems:
     return {}

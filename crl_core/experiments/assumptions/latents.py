@@ -2,11 +2,11 @@
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.evaluation.latent_recovery import LatentRecovery
+from crl_core.experiments.assumptions.base import Assumption, Theorems, assumptions
 from crl_core.experiments.identify.approximation import ApproximationResult
 from crl_core.experiments.identify.bend import EXACT, BendResult
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.images import ImagesResult
-from crl_core.experiments.premises.base import Premise, Theorems, premises
 from crl_core.experiments.supports.drawn import DrawnSupportResult, drawn_gap
 from crl_core.experiments.supports.result import SupportsResult
 from crl_core.experiments.world_sources import FULL, Traits
@@ -19,39 +19,39 @@ SAME_DEGREE = "The learned decoder is a polynomial of the same degree"
 REBUILT = "The observations are rebuilt exactly"
 
 
-def affine_by_design(converged: bool, fill_flaw: str = "") -> list[Premise]:
+def affine_by_design(converged: bool, fill_flaw: str = "") -> list[Assumption]:
     """On the pages that give the learner enough columns, and the true degree."""
     return [
-        Premise(POLYNOMIAL, True),
-        Premise(SAME_DEGREE, True),
-        Premise("The latents fill a region", not fill_flaw, fill_flaw),
-        Premise(REBUILT, converged, "" if converged else "Training has not converged."),
+        Assumption(POLYNOMIAL, True),
+        Assumption(SAME_DEGREE, True),
+        Assumption("The latents fill a region", not fill_flaw, fill_flaw),
+        Assumption(REBUILT, converged, "" if converged else "Training has not converged."),
     ]
 
 
-def _polynomial(config: IdentifyConfig) -> Premise:
+def _polynomial(config: IdentifyConfig) -> Assumption:
     kind, columns = DECODER_TYPES[config.decoder], config.observation_dim
     terms = kind.monomials(config.dim, config.degree)
     if not kind.polynomial:
-        return Premise(POLYNOMIAL, False, "It has a ripple.")
+        return Assumption(POLYNOMIAL, False, "It has a ripple.")
     if config.decoder == "one_power" and config.degree > 1:
-        return Premise(POLYNOMIAL, False, "Only one latent has a pure power in it.")
-    return Premise(
+        return Assumption(POLYNOMIAL, False, "Only one latent has a pure power in it.")
+    return Assumption(
         POLYNOMIAL, columns >= terms, f"It has n = {columns} columns for q = {terms} monomials."
     )
 
 
-def pinning(changes: list[InterventionEffect], dim: int) -> list[Premise]:
+def pinning(changes: list[InterventionEffect], dim: int) -> list[Assumption]:
     alone = [change.pinned[0] for change in changes if len(change.pinned) == 1]
     flat = next((f"Under {each.text} they are tied." for each in changes if not each.fills), "")
     return [
-        Premise(
+        Assumption(
             "Each intervention holds one latent still, and no other",
             bool(changes) and len(alone) == len(changes),
             f"That is so for {len(alone)} of {len(changes)}.",
         ),
-        Premise("The other latents still fill a region under it", not flat, flat),
-        Premise(
+        Assumption("The other latents still fill a region under it", not flat, flat),
+        Assumption(
             "Every latent has one of its own, which is enough for them all",
             len(set(alone)) == dim,
             f"That is so for {len(set(alone))} of {dim}.",
@@ -59,12 +59,12 @@ def pinning(changes: list[InterventionEffect], dim: int) -> list[Premise]:
     ]
 
 
-def spreading(changes: list[InterventionEffect], traits: Traits, dim: int) -> list[Premise]:
+def spreading(changes: list[InterventionEffect], traits: Traits, dim: int) -> list[Assumption]:
     real = [change for change in changes if change.cut and not change.idle]
     cut = {change.targets[0] for change in real if len(change.targets) == 1}
     return [
-        Premise("Mechanisms are linear, each with a noise of its own", traits.linear),
-        Premise(
+        Assumption("Mechanisms are linear, each with a noise of its own", traits.linear),
+        Assumption(
             "Every latent has an intervention of its own that changes it, and cuts it from its "
             "parents",
             len(cut) == dim,
@@ -73,24 +73,28 @@ def spreading(changes: list[InterventionEffect], traits: Traits, dim: int) -> li
     ]
 
 
-def _bounded(flaw: str) -> list[Premise]:
-    return [Premise("The supports are bounded and independent", not flaw, flaw and f"Here {flaw}.")]
+def _bounded(flaw: str) -> list[Assumption]:
+    return [
+        Assumption("The supports are bounded and independent", not flaw, flaw and f"Here {flaw}.")
+    ]
 
 
-@premises.register
+@assumptions.register
 def _identify(result: IdentifyResult) -> Theorems:
     config, training, traits, dim = result.config, result.training, result.traits, result.codes
     degrees = f"It has degree {training.degree}, against {config.degree}."
     is_polynomial = METHODS[config.method].polynomial_decoder
     affine = [
         _polynomial(config),
-        Premise(
+        Assumption(
             SAME_DEGREE,
             is_polynomial and training.degree == config.degree,
             degrees if is_polynomial else "It is an MLP.",
         ),
-        Premise("The latents fill a region", not traits.fill_flaw, traits.fill_flaw),
-        Premise(REBUILT, training.error < 1e-6, f"The unexplained share is {training.error:.0e}."),
+        Assumption("The latents fill a region", not traits.fill_flaw, traits.fill_flaw),
+        Assumption(
+            REBUILT, training.error < 1e-6, f"The unexplained share is {training.error:.0e}."
+        ),
     ]
     changes = result.changes[: len(result.targets)]
     if config.align == "support":
@@ -102,32 +106,32 @@ def _identify(result: IdentifyResult) -> Theorems:
     return {"do": pinning(changes, dim), "affine": affine}
 
 
-@premises.register
+@assumptions.register
 def _baseline(result: LatentRecovery) -> Theorems:
     assert isinstance(result.config, IdentifyConfig)
-    linear = Premise(SAME_DEGREE, result.config.degree == 1, "This learner is linear.")
+    linear = Assumption(SAME_DEGREE, result.config.degree == 1, "This learner is linear.")
     return {"affine": [_polynomial(result.config), linear]}
 
 
-@premises.register
+@assumptions.register
 def _bend(result: BendResult) -> Theorems:
     config, error = result.config, result.numbers()["reconstruction_error"]
     degrees = f"It has degree {config.learned_degree}, against {config.degree}."
-    same = Premise(SAME_DEGREE, config.learned_degree == config.degree, degrees)
-    return {"affine": [Premise(POLYNOMIAL, True), same, Premise(REBUILT, error <= EXACT)]}
+    same = Assumption(SAME_DEGREE, config.learned_degree == config.degree, degrees)
+    return {"affine": [Assumption(POLYNOMIAL, True), same, Assumption(REBUILT, error <= EXACT)]}
 
 
-@premises.register
+@assumptions.register
 def _approximation(result: ApproximationResult) -> Theorems:
     cube = not result.config.own and result.config.scm in {"uniform", "correlated"}
     return {
         "approximate": [
-            Premise(
+            Assumption(
                 "The decoder stays near a polynomial as the support grows",
                 True,
                 "Any ripple keeps its height.",
             ),
-            Premise(
+            Assumption(
                 "The support is a box that grows",
                 True if cube else None,
                 "" if cube else "This one is no box, but is stretched alike.",
@@ -136,7 +140,7 @@ def _approximation(result: ApproximationResult) -> Theorems:
     }
 
 
-@premises.register
+@assumptions.register
 def _supports(result: SupportsResult) -> Theorems:
     affine = {"affine": affine_by_design(result.converged, result.traits.fill_flaw)}
     if result.kind == "do":
@@ -144,7 +148,7 @@ def _supports(result: SupportsResult) -> Theorems:
     if result.kind == "none":
         return {"supports": _bounded(result.traits.support_flaw)} | affine
     blocks = result.blocks
-    freed = Premise(
+    freed = Assumption(
         "The target fills its box with each of its non-descendants", False, "It has none."
     )
     if result.thinning:
@@ -160,7 +164,7 @@ def _supports(result: SupportsResult) -> Theorems:
     return {"block": [freed]} | affine
 
 
-@premises.register
+@assumptions.register
 def _drawn(result: DrawnSupportResult) -> Theorems:
     gap = drawn_gap(result.cells)
     return {
@@ -169,22 +173,22 @@ def _drawn(result: DrawnSupportResult) -> Theorems:
     }
 
 
-@premises.register
+@assumptions.register
 def _images(result: ImagesResult) -> Theorems:
     config, needed = result.config, result.interventions_needed
     return {
         "many_values": [
-            Premise("The code's curvature is at most L", None, "Smoothing tends to lower it."),
-            Premise(
+            Assumption("The code's curvature is at most L", None, "Smoothing tends to lower it."),
+            Assumption(
                 "An intervention leaves the other latents' support as it was",
                 config.mechanism == "uniform",
             ),
-            Premise(
+            Assumption(
                 "The do-values are drawn at random, all over the range",
                 False,
                 "They lie on a grid from 0.25 to 0.75, so the bound only illustrates.",
             ),
-            Premise(
+            Assumption(
                 "There are enough of them",
                 config.do_values >= needed,
                 f"There are {config.do_values}, and the bound asks for {needed:,}.",

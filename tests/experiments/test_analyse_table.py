@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.analysis.analyse_table import AnalysisRequest, answer, codes_table
-from crl_core.analysis.example_tables import sample_file
-from crl_core.analysis.table_summary import overview
+from crl_core.analysis.analyse_table import AnalysisRequest, analyse_table, codes_table
+from crl_core.analysis.example_tables import example_table
+from crl_core.analysis.table_summary import summarise_table
 
 
 def as_guessed(content, question=None):
-    seen = overview(content)
+    seen = summarise_table(content)
     columns = tuple(name for name in seen.columns if name not in {*seen.unfit, *seen.condition})
     return AnalysisRequest(
         question or seen.question, seen.condition, seen.conditions[seen.baseline].values, columns
@@ -16,8 +16,8 @@ def as_guessed(content, question=None):
 
 
 def test_the_graph_example_is_answered_with_its_true_graph():
-    sample = sample_file("graph")
-    found = answer(sample.content, as_guessed(sample.content))
+    sample = example_table("graph")
+    found = analyse_table(sample.content, as_guessed(sample.content))
     assert (found.graph.confirmed == crl.World(sample.equations).adjacency).all()
 
 
@@ -66,7 +66,7 @@ def test_codes_keep_the_files_order_and_its_gaps():
 )
 def test_a_failed_assumption_is_the_headline(equations, change, question, words):
     content = crl.World(equations).sample(1_000, change.split("|"))[0].to_frame().to_csv().encode()
-    found = answer(content, as_guessed(content, question))
+    found = analyse_table(content, as_guessed(content, question))
     assert found.tone == "bad"
     assert words in found.head
     assert "align=" not in found.text + str(found.checks)
@@ -82,6 +82,6 @@ def test_a_stray_row_confirms_nothing_and_a_lost_condition_is_named():
     frame.loc[frame["condition"] == "blank", "b"] = np.nan
     frame.loc[len(frame)] = "tally", 9, 9
     content = frame.to_csv(index=False).encode()
-    found = answer(content, as_guessed(content))
+    found = analyse_table(content, as_guessed(content))
     assert not found.graph.confirmed.any()
     assert "Left out blank and tally" in found.text
