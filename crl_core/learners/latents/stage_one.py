@@ -6,17 +6,17 @@ import numpy as np
 from scipy.linalg import polar
 
 from crl_core.data.arrays import Array, random_stream, standardise, subsample
+from crl_core.data.cleaning.outlying_rows import tamed, tamed_like
 from crl_core.data.dataset import Inputs
+from crl_core.data.principal_components import Spectrum, whitener
 from crl_core.formatting import listed
 from crl_core.learners.checks import Check, counted, rows_set_aside
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import Rows
 from crl_core.learners.latents.autoencoder.linear_decoder_checks import fit_is_no_test
 from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum, whitener
 from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.model import LatentModel
-from crl_core.learners.latents.wild import tamed, tamed_like
 from crl_core.polynomials import monomial_count
 
 NOISE_ROWS = 400, 80  # on how many of the baseline's and a condition's rows noise is measured

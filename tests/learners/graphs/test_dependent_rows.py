@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from crl_core.learners.graphs.duplicates import copied_rows
-from crl_core.learners.graphs.preparing import prepared
-from crl_core.learners.graphs.reading import read
-from crl_core.learners.graphs.subjects import dependence
+from crl_core.data.cleaning.duplicate_rows import copied_rows
+from crl_core.data.cleaning.repeated_measures import dependence
+from crl_core.learners.graphs.inputs import read
+from crl_core.learners.graphs.preprocessing import prepared
 
 TITLE = "Repeated measures of subject_id are allowed for"
 

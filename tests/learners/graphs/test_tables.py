@@ -8,7 +8,7 @@ import pytest
 
 import crl_core as crl
 from benchmarks.networks import sample
-from crl_core.learners.graphs.reading import read
+from crl_core.learners.graphs.inputs import read
 
 
 def arrows(*data, **options):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.learners.latents.wild import tamed, tamed_like
+from crl_core.data.cleaning.outlying_rows import tamed, tamed_like
 
 WORLDS = [("dense", 6, 4, 200), ("sparse", 5, 4, 100), ("curved", 4, 4, 60), ("dense", 10, 3, 200)]
 

@@ -7,8 +7,8 @@ cut off from the rest of its column, or takes its row off the span in which the 
 import numpy as np
 
 from crl_core.data.arrays import Array, standardise, subsample
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum
-from crl_core.learners.latents.span import due_to_few_cells, off_span, spoilt
+from crl_core.data.cleaning.span_residuals import due_to_few_cells, off_span, spoilt
+from crl_core.data.principal_components import Spectrum
 
 MOST = 0.2  # a larger share of a column is not a few wild cells, but part of the data
 JUMP = 10

@@ -8,20 +8,20 @@ import pandas as pd
 lazy from scipy.signal import fftconvolve
 
 from crl_core.data.arrays import Array, random_stream, standardise
-from crl_core.data.column_roles import names_groups
-from crl_core.formatting import listed
-from crl_core.learners.checks import Check
-from crl_core.learners.graphs.column_kinds import MAX_CATEGORIES, on_log_scale
-from crl_core.learners.graphs.duplicates import copied_rows
-from crl_core.learners.graphs.episodes import Episodes, less_group_means
-from crl_core.learners.graphs.reading import MIN_TRAINING_ROWS, NO_ID, Reading, numbered
-from crl_core.learners.graphs.scores.features import feature_count
-from crl_core.learners.graphs.subjects import (
+from crl_core.data.cleaning.duplicate_rows import copied_rows
+from crl_core.data.cleaning.repeated_measures import (
     dependence,
     independent_rows,
     labels_are_reused,
     per_condition,
 )
+from crl_core.data.column_kinds import MAX_CATEGORIES, on_log_scale
+from crl_core.data.column_roles import names_groups
+from crl_core.formatting import listed
+from crl_core.learners.checks import Check
+from crl_core.learners.graphs.episodes import Episodes, less_group_means
+from crl_core.learners.graphs.inputs import MIN_TRAINING_ROWS, NO_ID, Reading, numbered
+from crl_core.learners.graphs.scores.features import feature_count
 
 ALIKE, APART = 0.2, 0.1  # correlations between rows
 LEAST_KEPT = 30

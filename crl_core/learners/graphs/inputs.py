@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import Array, numeric, random_stream, sized
 from crl_core.data.cell_values import Cells, cells_of, too_few_complete
+from crl_core.data.cleaning.outlying_cells import wild_cells
+from crl_core.data.column_kinds import MAX_CATEGORIES, hold_categories
 from crl_core.data.column_matching import Columns
 from crl_core.data.dataset import Conditions, Dataset, parts_of
 from crl_core.formatting import listed
 from crl_core.learners.checks import Check, rows_set_aside
-from crl_core.learners.graphs.column_kinds import MAX_CATEGORIES, hold_categories
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.wild import wild_cells
 
 MIN_TRAINING_ROWS, MIN_EPISODE_ROWS = 20, 2
 MAX_VARIABLES = 200

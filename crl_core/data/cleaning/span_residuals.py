@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import bdtrc, chdtri
 
 from crl_core.data.arrays import Array
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum
+from crl_core.data.principal_components import Spectrum
 
 CHANCE = 1e-7  # how often Gaussian noise may take a row as far off the span
 MARGIN = 3  # real noise has heavier tails than that
