@@ -20,7 +20,7 @@ from crl_core.experiments.adaptation.base import (
     with_episodes,
 )
 from crl_core.experiments.base import serves
-from crl_core.learners.graphs.reading import read
+from crl_core.learners.graphs.inputs import read
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.learners.meta_transfer.online_likelihood import binned_scores
 from crl_core.learners.meta_transfer.regret import PAIR, learn_beliefs

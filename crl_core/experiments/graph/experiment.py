@@ -18,8 +18,8 @@ from crl_core.experiments.base import serves
 from crl_core.experiments.graph.result import GraphResult
 from crl_core.experiments.own_world import WorldExperiment
 from crl_core.learners.catalogue import Hints, labels
+from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.model import GraphModel
-from crl_core.learners.graphs.reading import read
 from crl_core.learners.graphs.search.structure import EXACT_NODES
 from crl_core.learners.meta_transfer import independent_edges
 from crl_core.learners.meta_transfer.regret import exact_gradient, sampled_gradient

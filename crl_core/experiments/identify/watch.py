@@ -11,12 +11,12 @@ from scipy.spatial import KDTree
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import Array
+from crl_core.data.principal_components import whitener
 from crl_core.evaluation.result import Tables
 from crl_core.evaluation.scores import affine_r2
 from crl_core.experiments.base import serves
 from crl_core.experiments.identify.experiment import IdentifyExperiment, too_many_monomials
 from crl_core.experiments.identify.result import IdentifyResult
-from crl_core.learners.latents.autoencoder.principal_components import whitener
 from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.stage_one import Cleaned
 from crl_core.learners.latents.training_recorder import TrainingRecorder

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.spatial import ConvexHull
 
 from crl_core.data.arrays import Array, Rng, standardise
+from crl_core.data.principal_components import whitener
 from crl_core.evaluation.latent_recovery import Sample
 from crl_core.learners.latents.alignment.axes import complete, signed
 from crl_core.learners.latents.alignment.support import smallest_box
 from crl_core.learners.latents.alignment.support_checks import outline
-from crl_core.learners.latents.autoencoder.principal_components import whitener
 
 SHOWN_ROWS = 600
 DEGREES = np.arange(180)

@@ -8,7 +8,7 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.formatting import listed
 from crl_core.learners.checks import Check, advised, counted
-from crl_core.learners.graphs.reading import Reading
+from crl_core.learners.graphs.inputs import Reading
 from crl_core.learners.graphs.search.structure import Structure
 
 # The checks that the method rests on, and what it means if each fails.

@@ -9,7 +9,7 @@ import pandas as pd
 from crl_core.data.arrays import Array
 from crl_core.data.cell_values import spelling
 from crl_core.formatting import listed, suggestion
-from crl_core.learners.graphs.reading import Reading
+from crl_core.learners.graphs.inputs import Reading
 
 Targets = Mapping[Any, Any] | Iterable[Any] | None
 

@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 from crl_core.data.arrays import one_of, random_stream, whole_number
 from crl_core.data.dataset import Conditions, Dataset
 from crl_core.learners.graphs.checks import checked
+from crl_core.learners.graphs.inputs import KINDS, Kinds, read
 from crl_core.learners.graphs.known_targets import Targets, told_targets
 from crl_core.learners.graphs.model import GraphModel
-from crl_core.learners.graphs.preparing import prepared
-from crl_core.learners.graphs.reading import KINDS, Kinds, read
+from crl_core.learners.graphs.preprocessing import prepared
 from crl_core.learners.graphs.scores.families import Families
 from crl_core.learners.graphs.search.structure import find_structure, untested
 from crl_core.learners.meta_transfer.independent_edges import MAX_SAMPLES, free_beliefs

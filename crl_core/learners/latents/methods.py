@@ -6,6 +6,7 @@ from functools import partial
 from typing import Protocol
 
 from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.data.principal_components import Spectrum
 from crl_core.learners.latents import paper_recipe
 from crl_core.learners.latents.alignment.support import smallest_box
 from crl_core.learners.latents.autoencoder.linear_encoder import random_starts
@@ -15,7 +16,6 @@ from crl_core.learners.latents.autoencoder.polynomial import (
     PolynomialAutoencoder,
     Training,
 )
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum
 from crl_core.learners.latents.autoencoder.size_search import fit_smallest, slack_in
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 

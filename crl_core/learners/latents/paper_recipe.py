@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.data.principal_components import Spectrum, Subspace
 from crl_core.learners.latents.alignment.axes import complete
 from crl_core.learners.latents.alignment.condition_effects import FLAT
 from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training, unexplained
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum, Subspace
 from crl_core.learners.latents.training_recorder import Snapshot, TrainingRecorder
 from crl_core.polynomials import monomial_count
 from crl_core.threads import torch

@@ -13,7 +13,7 @@ from crl_core.data.column_matching import Columns
 from crl_core.data.dataset import Conditions, Dataset
 from crl_core.learners.checks import DOUBT, Check, advised, as_table, counted
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.reading import read
+from crl_core.learners.graphs.inputs import read
 from crl_core.learners.meta_transfer.online_likelihood import either, fates
 from crl_core.learners.meta_transfer.regret import PAIR, RMSprop, exact_gradient, posterior, regret
 from crl_core.threads import one_thread

@@ -10,8 +10,8 @@ from scipy.special import softmax
 
 import crl_core as crl
 from benchmarks.networks import sample
+from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.node_sets import as_sets, parent_masks
-from crl_core.learners.graphs.reading import read
 from crl_core.learners.graphs.scores.families import Families
 from crl_core.learners.graphs.search.edge_probabilities import edge_beliefs, sampled_beliefs
 from crl_core.learners.graphs.search.orderings import OrderingSearch

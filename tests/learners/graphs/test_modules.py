@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.networks import sample
-from crl_core.learners.graphs.reading import read
+from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.scores import categorical, regression
 from crl_core.learners.graphs.scores.base import OFTEN, settle
 from crl_core.learners.graphs.scores.features import CONSTANT, Features, Product

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_t
 
+from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.node_sets import parent_sets
-from crl_core.learners.graphs.reading import read
 from crl_core.learners.meta_transfer.online_likelihood import (
     PSEUDOCOUNT,
     RIDGE,

@@ -6,7 +6,7 @@ import pytest
 
 import crl_core as crl
 from benchmarks import trials
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum
+from crl_core.data.principal_components import Spectrum
 from crl_core.polynomials import monomial_count
 
 

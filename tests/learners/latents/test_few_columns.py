@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum
+from crl_core.data.principal_components import Spectrum
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -5,8 +5,8 @@ import pytest
 
 import crl_core as crl
 from benchmarks import trials
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum
-from crl_core.learners.latents.wild import cut_off, tamed, tamed_like
+from crl_core.data.cleaning.outlying_rows import cut_off, tamed, tamed_like
+from crl_core.data.principal_components import Spectrum
 
 DECODERS = {
     "floor": lambda z, weights: np.maximum(z @ weights, 0),

@@ -7,9 +7,9 @@ import pytest
 from scipy.spatial.distance import directed_hausdorff
 
 import crl_core as crl
+from crl_core.data.principal_components import whitener
 from crl_core.experiments.base import advance, experiment_for
 from crl_core.learners.latents.alignment.support_checks import support_gap
-from crl_core.learners.latents.autoencoder.principal_components import whitener
 from crl_core.learners.latents.paper_recipe import minimise_hausdorff, regress_to_constants
 
 

@@ -16,8 +16,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import ConvexHull
 
 from crl_core.data.arrays import Array, Rng, random_stream, subsample
+from crl_core.data.principal_components import whitener
 from crl_core.learners.latents.alignment.axes import complete
-from crl_core.learners.latents.autoencoder.principal_components import whitener
 from crl_core.learners.latents.lbfgs import Descent, by_autograd, descend
 from crl_core.threads import torch
 

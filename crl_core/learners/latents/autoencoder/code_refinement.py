@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.learners.latents.autoencoder.principal_components import whitener
+from crl_core.data.principal_components import whitener
 from crl_core.polynomials import Polynomial, least_squares, monomials
 
 CHUNK = 512

@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
+from crl_core.data.principal_components import Spectrum, Subspace
 from crl_core.learners.latents.autoencoder.code_refinement import CodeRefiner, refine
 from crl_core.learners.latents.autoencoder.linear_encoder import EXACT, encoder_starts
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum, Subspace
 from crl_core.learners.latents.lbfgs import Descent
 from crl_core.polynomials import Polynomial, monomial_count
 

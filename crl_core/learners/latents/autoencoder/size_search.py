@@ -16,6 +16,7 @@ from scipy.linalg import eigh
 from scipy.spatial import KDTree
 
 from crl_core.data.arrays import Array, Rng, random_stream, subsample
+from crl_core.data.principal_components import Spectrum, Subspace, whitener
 from crl_core.learners.checks import DOUBT
 from crl_core.learners.latents.autoencoder.polynomial import (
     AutoencoderFit,
@@ -23,7 +24,6 @@ from crl_core.learners.latents.autoencoder.polynomial import (
     Training,
     rows_needed,
 )
-from crl_core.learners.latents.autoencoder.principal_components import Spectrum, Subspace, whitener
 from crl_core.polynomials import Polynomial, factors, monomial_count, monomials
 
 # On simulated sensors, a code's error was up to ten times the bend that the misfit could hide.
