@@ -1,46 +1,71 @@
-"""Decides from what a column of numbers holds whether it is a category or a measurement, and
-on what scale.
+"""Decides whether a column of numbers holds categories or measurements, and on what scale.
 
 Between a few and a hundred whole numbers could be either. In a measurement their order matters:
-neighbouring values go with like values of the other columns, and are about as common as each other.
+neighbouring values go with similar values of the other columns, and are about equally common.
 """
 
 import numpy as np
+import pandas as pd
 
 from crl_core.data.arrays import Array, standardise, subsample
 
-MAX_CATEGORIES = 100
-FEW = 6
-ROWS_PER_CATEGORY = 5
-SMOOTH = 0.45  # neighbours differ by at most this share of what any two values do
-SKEWED = 2.5  # an exponential distribution has 2
-CLEAR = 4.0  # standard deviations
+MAX_CATEGORIES = 100  # each one costs the graph learner a feature
+FEW_LEVELS = 6  # so few values can be modelled one by one, whatever they mean
+ROWS_PER_CATEGORY = 5  # with fewer on average, nothing could be learned about a category
+SAMPLE_ROWS = 20_000  # enough for 100 categories, and quick
+LARGEST_SQUARE = 9  # of a z-score, so that a few far rows do not decide a category's spread
+CLEAR = 4.0  # standard deviations above chance, from which the categories' means differ
+# Without an order, neighbouring values differ as much as any two do. With one, they differ by less
+# than this share of that.
+SMOOTH = 0.45
+SKEWED = 2.5  # an exponential distribution has a skewness of 2, and needs no log scale
+SYMMETRIC = 0.5  # the usual bound on the skewness of roughly symmetric data
+LEAST_AMOUNTS = 20  # fewer give no reliable skewness
+LINEAR_SHARE = 0.02  # the scale is linear among the smallest amounts, so that it can take 0
 
 
 def hold_categories(values: Array, unknown: list[int]) -> list[bool]:
-    """For the `unknown` ones among `(M, rows)` values."""
+    """For each `unknown` column of `(columns, rows)` values, whether it holds categories."""
     distinct = {node: np.unique(values[node]) for node in unknown}
-    found = {node: len(each) <= FEW for node, each in distinct.items()}
+    found = {node: len(each) <= FEW_LEVELS for node, each in distinct.items()}
     most = min(MAX_CATEGORIES, values.shape[1] / ROWS_PER_CATEGORY)
-    if doubtful := [
-        node for node, each in distinct.items() if FEW < len(each) <= most and not (each % 1).any()
-    ]:
-        scores = standardise(subsample(values.T, 20_000))[0]
-        squares = standardise(np.minimum(scores**2, 9))[0]
+    doubtful = [
+        node
+        for node, each in distinct.items()
+        if FEW_LEVELS < len(each) <= most and not (each % 1).any()
+    ]
+    if doubtful:
+        scores = standardise(subsample(values.T, SAMPLE_ROWS))[0]
+        squares = standardise(np.minimum(scores**2, LARGEST_SQUARE))[0]
         for node in doubtful:
             others = np.hstack([np.delete(each, node, axis=1) for each in (scores, squares)])
             found[node] = not _is_ordered(scores[:, node], others)
     return list(found.values())
 
 
+def number_categories(column: Array, categorical: bool, label: str) -> int:
+    """Renumbers categories from 0, in place, and counts them. A constant is one category."""
+    if not categorical and column.min() < column.max():
+        return 0
+    codes, found = pd.factorize(column, sort=True)
+    if len(found) > MAX_CATEGORIES:
+        raise ValueError(
+            f"Column {label!r} has {len(found):,} categories; the limit is {MAX_CATEGORIES}. Leave "
+            "it out if it is an ID or a date, and write it with a decimal point and no unit if it "
+            "is a number."
+        )
+    column[:] = codes
+    return len(found)
+
+
 def on_log_scale(column: Array, baseline_rows: int) -> Array | None:
-    """An amount such as an income or a concentration, whose causes multiply; None for any other."""
+    """The logs of a skewed amount, such as an income. None if the column is no such amount."""
     baseline = column[:baseline_rows]
     amounts = baseline[baseline > 0]
-    if baseline.min() < 0 or len(amounts) < 20 or _skew(amounts) < SKEWED:
+    if baseline.min() < 0 or len(amounts) < LEAST_AMOUNTS or _skew(amounts) < SKEWED:
         return None
-    unit = np.quantile(amounts, 0.02)  # above which this is the log; and it takes 0 too
-    return np.arcsinh(column / unit) if abs(_skew(np.arcsinh(amounts / unit))) < 0.5 else None
+    unit = np.quantile(amounts, LINEAR_SHARE)
+    return np.arcsinh(column / unit) if abs(_skew(np.arcsinh(amounts / unit))) < SYMMETRIC else None
 
 
 def _skew(values: Array) -> float:
@@ -48,16 +73,17 @@ def _skew(values: Array) -> float:
 
 
 def _is_ordered(column: Array, others: Array) -> bool:
+    """Whether the other columns' means, or else the counts, change smoothly with its value."""
     order = np.argsort(column, kind="stable")
     _, starts, counts = np.unique(column[order], return_index=True, return_counts=True)
     means = np.add.reduceat(others[order], starts) / counts[:, None]
-    # The root of a count has a variance of ¼.
-    for profile, variances in ((means, 1 / counts), (np.sqrt(counts)[:, None], 0 * counts + 0.25)):
+    root_variances = np.full(len(counts), 0.25)  # of the square root of a Poisson count
+    for profile, variances in ((means, 1 / counts), (np.sqrt(counts)[:, None], root_variances)):
         weights = 1 / (variances[:, None] + variances)
         # Each pair of values' squared difference, less what chance alone gives.
         excess = weights[..., None] * (profile[:, None] - profile) ** 2 - 1
         apart = excess[np.triu_indices(len(counts), 1)].mean(axis=0)
-        if (telling := apart > CLEAR * np.sqrt(2 / (len(counts) - 1))).any():
+        if (informative := apart > CLEAR * np.sqrt(2 / (len(counts) - 1))).any():
             near = excess.diagonal(1).mean(axis=1)
-            return bool(near[telling].sum() < SMOOTH * apart[telling].sum())
+            return bool(near[informative].sum() < SMOOTH * apart[informative].sum())
     return False

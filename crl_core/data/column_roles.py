@@ -8,11 +8,12 @@ import pandas as pd
 
 from crl_core.data.arrays import Array
 from crl_core.data.cell_values import is_meant_as_numbers, spelling
+from crl_core.data.cleaning.row_counters import counts_up, is_row_counter
+from crl_core.data.column_kinds import MAX_CATEGORIES
 from crl_core.data.files.table import FileTable
 from crl_core.data.number_parsing import FEW_VALUES
 
 MAX_LEVELS = 2_000
-MAX_CATEGORIES = 100  # more labels than a learner takes are names of subjects
 LEAST_ROWS = 3  # a condition with fewer is more likely a stray row than an experiment
 NOTES_EMPTY = 1 / 3  # text with more empty cells would cost too many rows as a variable
 SUBJECT = "it names each row's subject"
@@ -112,13 +113,10 @@ def _numbers_the_rows(name: str, values: Array) -> bool:
         return True
     if len(values) <= FEW_VALUES or _QUANTITY.search(name):
         return False
-    steps = np.diff(values)
-    counts_up = (steps == 1).mean() > 0.8
-    is_unique = len(np.unique(values)) == len(values)
-    # Any name will do for one count down the table. A count that restarts may be a cycle.
-    return bool(counts_up and is_unique) or bool(
-        _SERIAL.fullmatch(name) and (counts_up or is_unique)
-    )
+    # Under a name such as "index", the count may also restart, or the rows may be shuffled.
+    if _SERIAL.fullmatch(name):
+        return counts_up(values) or len(np.unique(values)) == len(values)
+    return is_row_counter(values)
 
 
 def levels(table: FileTable) -> dict[str, int]:

@@ -1,4 +1,8 @@
-"""Cells of a measurement that are cut off from all the rest, such as −999 for “missing”."""
+"""Finds cells that lie far from the rest of their column, such as −999 for “missing”.
+
+A value is no outlier just for being large, since a column may have a heavy tail. It is one if a
+wide gap separates it from the other values. Every learner uses this one test.
+"""
 
 import re
 
@@ -7,47 +11,112 @@ import pandas as pd
 
 from crl_core.data.arrays import Array
 
-CODE = re.compile(r"-?99+[89]?|-[19]")  # these stand for “missing”, however common they are
-FAR = 6.0  # standard deviations
-GAP = 2.0  # a wild cell is this many times as far out as every tame one
-FEW, REPEATED = 0.005, 0.25  # the most that can be wild: of different values, and of one value
+MISSING_CODE = re.compile(r"-?99+[89]?|-[19]")  # what people commonly type for “missing”
+FEW_LEVELS = 6  # beside so few other values, 99 or −1 may be one more category
+FAR = 6.0  # spreads from the median; Gaussian noise practically never gets there
+MOST_OUTLYING = 0.25  # a larger share of a column is part of the data
+STRAYS = 3  # so few cells beyond a gap are no group of their own, however short the column is
+MOST_CODES = 3  # a column may have several codes, as for “refused” and “not asked”
+LEAST_OFF_MEDIAN = 8  # fewer values say too little about the spread of a mostly constant column
+# An intervention has moved a column if most of the condition's cells are far out, or if this
+# share of them is and they differ from each other.
+MOVED_SHARE = 0.2
 
 
-def wild_cells(column: Array, part: Array) -> Array:
-    """`part` numbers each row's condition, since a whole condition may well lie far out."""
-    baseline = column[part == 0]
-    for end in (baseline.min(), baseline.max()):
-        rest = baseline[baseline != end]
-        if (
-            CODE.fullmatch(f"{end:g}")
-            and len(np.unique(rest)) > 6
-            and abs(rest - end).min() > np.ptp(rest)
-        ):
-            wild = column == end
-            wild[~wild] = wild_cells(column[~wild], part[~wild])
-            return np.asarray(wild)
-    low, middle, high = np.quantile(baseline, [0.3, 0.5, 0.7])
-    distance, wild = abs(column - middle), np.zeros(len(column), bool)
-    if high == low or distance.max() < FAR * (high - low):
-        return wild
-    distance /= high - low  # which for a normal is about its standard deviation
-    if (far := distance > FAR).any():
-        # Where most of a condition is far out, or much of it and not at one value, it has changed.
-        rows = pd.DataFrame({"far": far, "value": np.where(far, column, np.nan)}).groupby(part)
-        share, values = rows["far"].transform("mean"), rows["value"].transform("nunique")
-        if (changed := np.asarray((share > 0.5) | ((share > 0.2) & (values > 1)))).any():
-            cells = pd.Series(column[changed])
-            off = (cells - cells.groupby(part[changed]).transform("median")).abs()
-            spread = 1.5 * off.groupby(part[changed]).transform("quantile", 0.6)
-            distance[changed] = np.minimum(distance[changed], off / spread.clip(high - low))
-    order = np.argsort(distance)[int((1 - REPEATED) * len(column)) :]
-    tail = distance[order]
-    for gap in np.flatnonzero((tail[1:] > GAP * tail[:-1]) & (tail[1:] > FAR)):
-        beyond = order[gap + 1 :]
-        found, counts = np.unique(column[beyond], return_counts=True)
-        # Many different values out there are a second group, such as a rare disease.
-        codes = counts[(counts > 2) & (found % 1 == 0)]
-        if len(beyond) - np.sort(codes)[-3:].sum() <= max(3, FEW * len(column)):
-            wild[beyond] = True
-            break
-    return wild
+def outlying_cells(
+    x: Array, condition: Array | None = None, *, gap: float, most_scattered: float
+) -> Array:
+    """For each cell of a `(rows, columns)` array, whether it is an outlier.
+
+    Args:
+        x: finite measurements.
+        condition: each row's condition, with 0 for the baseline. A whole condition may lie far
+            from the baseline without being an outlier. By default, all rows are the baseline.
+        gap: an outlier is this many times as far from the median as every ordinary cell is.
+        most_scattered: the largest share of a column that outliers of many different values may
+            fill. More of them are a second group, such as the patients with a rare disease.
+
+    >>> x = np.array([[4.1, 5.3, 4.8, 5.9, 5.0, 4.4, 52.0, 5.5]]).T
+    >>> x[outlying_cells(x, gap=2, most_scattered=0.01)].tolist()
+    [52.0]
+    """
+    x = np.asarray(x, float)
+    condition = np.zeros(len(x), int) if condition is None else condition
+    outlying = _beyond_a_gap(x, condition, gap, most_scattered)
+    # A code can be so common that it distorts the median, so its column is judged again without it.
+    for column, code in _missing_codes(x[condition == 0]).items():
+        rest = x[:, column] != code
+        outlying[:, column] = ~rest
+        outlying[rest, column] = outlying_cells(
+            x[rest, column, None], condition[rest], gap=gap, most_scattered=most_scattered
+        )[:, 0]
+    return outlying
+
+
+def _missing_codes(baseline: Array) -> dict[int, float]:
+    """By column, a value such as −999 that is further from the others than their whole range."""
+    codes = {}
+    for ends in (baseline.max(axis=0), baseline.min(axis=0)):
+        for column in np.flatnonzero(ends % 1 == 0).tolist():
+            if MISSING_CODE.fullmatch(f"{ends[column]:g}"):
+                rest = np.setdiff1d(baseline[:, column], ends[column])
+                if len(rest) > FEW_LEVELS and abs(rest - ends[column]).min() > np.ptp(rest):
+                    codes[column] = ends[column]
+    return codes
+
+
+def _beyond_a_gap(x: Array, condition: Array, gap: float, most_scattered: float) -> Array:
+    median, spread = _median_and_spread(x[condition == 0])
+    distance = abs(x - median)
+    outlying = np.zeros(x.shape, bool)
+    suspects = np.flatnonzero(distance.max(axis=0) / FAR > spread)
+    if condition.any():
+        for column in suspects:
+            distance[:, column] = _allowing_for_interventions(
+                distance[:, column], x[:, column], condition, spread[column]
+            )
+    tails = np.sort(distance.T[suspects])[:, int((1 - MOST_OUTLYING) * len(x)) :]
+    gaps = (tails[:, 1:] / gap > tails[:, :-1]) & (tails[:, 1:] / FAR > spread[suspects, None])
+    for suspect, place in np.argwhere(gaps):
+        column = suspects[suspect]
+        beyond = distance[:, column] > tails[suspect, place]
+        if _count_scattered(x[beyond, column]) <= max(STRAYS, most_scattered * len(x)):
+            outlying[:, column] |= beyond
+    return outlying
+
+
+def _median_and_spread(baseline: Array) -> tuple[Array, Array]:
+    """Outliers hardly move either. For Gaussian data, the spread is near the standard deviation."""
+    low, median, high = np.quantile(baseline, [0.3, 0.5, 0.7], axis=0)
+    spread = high - low
+    for column in np.flatnonzero(spread == 0):  # most of it is one value, such as 0
+        distances = abs(baseline[:, column] - median[column])
+        distances = distances[distances > 0]
+        spread[column] = np.median(distances) if len(distances) >= LEAST_OFF_MEDIAN else np.inf
+    return median, spread
+
+
+def _allowing_for_interventions(
+    distance: Array, values: Array, condition: Array, spread: float
+) -> Array:
+    """In a condition that moved the column, a cell may be near that condition's median instead."""
+    far = distance / FAR > spread
+    rows = pd.DataFrame({"far": far, "value": np.where(far, values, np.nan)}).groupby(condition)
+    share, distinct = rows["far"].transform("mean"), rows["value"].transform("nunique")
+    moved = np.asarray((share > 0.5) | ((share > MOVED_SHARE) & (distinct > 1)))
+    if not moved.any():
+        return distance
+    cells = pd.Series(values[moved])
+    own_distance = (cells - cells.groupby(condition[moved]).transform("median")).abs()
+    # A little over half of the cells, since the condition may have moved just half of its rows.
+    own_spread = 1.5 * own_distance.groupby(condition[moved]).transform("quantile", 0.6)
+    nearer = distance.copy()
+    nearer[moved] = np.minimum(distance[moved], own_distance * (spread / own_spread.clip(spread)))
+    return nearer
+
+
+def _count_scattered(values: Array) -> int:
+    """How many are left without the commonest whole numbers, which may be codes for “missing”."""
+    distinct, counts = np.unique(values, return_counts=True)
+    codes = counts[(counts >= STRAYS) & (distinct % 1 == 0)]
+    return len(values) - int(np.sort(codes)[-MOST_CODES:].sum())

@@ -1,42 +1,45 @@
-"""Which rows of a table the modules get, and on what scale."""
+"""Makes the graph learner's rows nearly independent, and puts its columns on usable scales.
+
+Copies, repeated measures and time series would count as more evidence than they are. The tests for
+them are in `crl_core.data.cleaning`. This module acts on their results, and reports what it did.
+"""
 
 from dataclasses import replace
 from itertools import compress
+from math import ceil
 
 import numpy as np
 import pandas as pd
-lazy from scipy.signal import fftconvolve
 
 from crl_core.data.arrays import Array, random_stream, standardise
+from crl_core.data.cleaning.autocorrelation import independent_lag
 from crl_core.data.cleaning.duplicate_rows import copied_rows
 from crl_core.data.cleaning.repeated_measures import (
+    NO_ID,
     dependence,
     independent_rows,
     labels_are_reused,
     per_condition,
 )
-from crl_core.data.column_kinds import MAX_CATEGORIES, on_log_scale
+from crl_core.data.column_kinds import MAX_CATEGORIES, number_categories, on_log_scale
 from crl_core.data.column_roles import names_groups
 from crl_core.formatting import listed
 from crl_core.learners.checks import Check
 from crl_core.learners.graphs.episodes import Episodes, less_group_means
-from crl_core.learners.graphs.inputs import MIN_TRAINING_ROWS, NO_ID, Reading, numbered
+from crl_core.learners.graphs.inputs import MIN_TRAINING_ROWS, Reading
 from crl_core.learners.graphs.scores.features import feature_count
 
-ALIKE, APART = 0.2, 0.1  # correlations between rows
-LEAST_KEPT = 30
-MOST_VALUES = 6 * 10**7  # rows × features
+MOST_VALUES = 6 * 10**7  # rows × features; more would take too much memory
 FARTHEST = 2e5  # standard deviations. Beyond it, rounding errors are as large as a column's noise.
 
 
 def prepared(reading: Reading) -> Reading:
-    """Its episodes may gain columns of subject IDs, which come after the user's columns."""
-    # Copies, repeated measures and time series would count as more evidence than they are.
-    reading = _without_far_values(_rescaled(_without_copies(reading)))
+    """The result may have extra columns of subject IDs, which come after the user's columns."""
+    reading = _clipped(_with_log_scales(_without_copies(reading)))
     reading = _with_reused_ids(reading)
     for name in sorted(reading.subjects, key=lambda name: reading.subjects[name].max()):
-        reading = _allowing_for(reading, name)
-    if (step := _memory(_within_ids(reading).train)) > 1:
+        reading = _allowing_for_repeats(reading, name)
+    if (step := independent_lag(_within_ids(reading).train)) > 1:
         text = (
             f"Neighbouring rows resemble each other, so 1 in every {step} was used. If they are "
             "repeated measures, add a column named subject_id that says whose each row is. In a "
@@ -44,20 +47,21 @@ def prepared(reading: Reading) -> Reading:
         )
         reading = _thinned(reading, step, Check("The rows are independent", False, text))
     data = reading.episodes
-    if (step := -(-feature_count(data.levels) * len(data.part) // MOST_VALUES)) > 1:
+    if (step := ceil(feature_count(data.levels) * len(data.part) / MOST_VALUES)) > 1:
         text = f"With so many categories, 1 row in every {step} was used."
         reading = _thinned(reading, step, Check("The features fit in memory", True, text))
     return reading
 
 
 def _without_copies(reading: Reading) -> Reading:
-    if not (copies := copied_rows(reading.episodes)).any():
+    data = reading.episodes
+    if not (copies := copied_rows(data.values, data.levels, data.part)).any():
         return reading
     text = (
         f"{copies.sum():,} of the {len(copies):,} rows are exact copies of other rows, which is "
         "too many for chance. Each row was counted once."
     )
-    return _only(reading, ~copies, Check("No row is a copy of another", False, text))
+    return _keep_rows(reading, ~copies, Check("No row is a copy of another", False, text))
 
 
 def _with_reused_ids(reading: Reading) -> Reading:
@@ -65,7 +69,8 @@ def _with_reused_ids(reading: Reading) -> Reading:
     data = reading.episodes
     for node, codes in data.codes.items():
         name = reading.columns.labels[node]
-        if names_groups(pd.Series(codes, name=name)) and labels_are_reused(data, codes):
+        is_id = names_groups(pd.Series(codes, name=name))
+        if is_id and labels_are_reused(data.values, data.levels, codes, data.part):
             text = (
                 f"Rows with the same {name} are alike within a condition, but differ between "
                 "conditions. So each condition was taken to have its own subjects. An intervention "
@@ -74,7 +79,7 @@ def _with_reused_ids(reading: Reading) -> Reading:
             check = Check(f"Each {name} names the same subject in every condition", False, text)
             reading = replace(
                 reading,
-                subjects=reading.subjects | {name: per_condition(data, codes)},
+                subjects=reading.subjects | {name: per_condition(codes, data.part)},
                 checks=[*reading.checks, check],
             )
     return reading
@@ -90,7 +95,7 @@ def _without_missing_ids(reading: Reading, name: str) -> Reading:
         return reading
     own = np.where(known, subject, subject.max() + np.cumsum(~known))
     reading = replace(reading, subjects=reading.subjects | {name: own})
-    # The modules need a baseline of some length, and one row of a condition repeats no other.
+    # The baseline must keep its minimum of rows. Each condition keeps one, which repeats no other.
     kept = known.copy()
     lacking = np.r_[MIN_TRAINING_ROWS, np.ones(len(data.sizes), int)] - data.sums(known).astype(int)
     for part in np.flatnonzero(lacking > 0):
@@ -103,18 +108,18 @@ def _without_missing_ids(reading: Reading, name: str) -> Reading:
         f"with the same {name} are alike, so these may only repeat other rows. Fill in the "
         "missing labels to use them."
     )
-    return _only(reading, kept, Check(f"Every row has its {name}", False, text))
+    return _keep_rows(reading, kept, Check(f"Every row has its {name}", False, text))
 
 
-def _allowing_for(reading: Reading, name: str) -> Reading:
+def _allowing_for_repeats(reading: Reading, name: str) -> Reading:
     """Allows for the dependence between rows that have the same ID."""
     known = reading.subjects[name] != NO_ID
     subject = reading.subjects[name][known]
     if len(np.unique(subject)) == len(subject):
         return reading
     rest = _within_ids(reading)
-    labelled = Episodes(rest.values[:, known], rest.sums(known).astype(int), rest.levels)
-    title, found = f"Repeated measures of {name} are allowed for", dependence(labelled, subject)
+    found = dependence(rest.values[:, known], rest.levels, subject, rest.part[known])
+    title = f"Repeated measures of {name} are allowed for"
     if not (strongest := np.max(found)):
         text = f"Rows with the same {name} are no more alike than other rows, so all were used."
         return replace(reading, checks=[*reading.checks, Check(title, True, text)])
@@ -124,28 +129,28 @@ def _allowing_for(reading: Reading, name: str) -> Reading:
     # A column of IDs costs no rows. But if each subject is in one condition, it also explains away
     # the differences between conditions, so it is then used only where too few rows would be left.
     shared = found.across.any()
-    ids = subject.astype(float) if shared else per_condition(data, subject).astype(float)
+    ids = subject.astype(float) if shared else per_condition(subject, data.part).astype(float)
     too_few = len(np.unique(subject[data.part == 0])) < MIN_TRAINING_ROWS
     if (shared or too_few) and len(np.unique(ids)) <= MAX_CATEGORIES:
-        levels = [*data.levels, numbered(ids, True, name)]
+        levels = [*data.levels, number_categories(ids, True, name)]
         text = f"{alike} So {name} was treated as a possible cause of every column."
         return replace(
             reading,
             episodes=Episodes(np.vstack([data.values, ids]), data.lengths, levels),
             checks=[*reading.checks, Check(title, True, text)],
         )
-    kept = independent_rows(data, subject, found, MIN_TRAINING_ROWS)
+    kept = independent_rows(subject, data.part, found, MIN_TRAINING_ROWS)
     text = f"{alike} That is weak enough for all rows to be used."
     if not kept.all():
         text = (
             f"{alike} So {kept.sum():,} of the {len(kept):,} rows were used, which are nearly "
             "independent. More subjects would help more than more rows of each."
         )
-    return _only(reading, kept, Check(title, True, text))
+    return _keep_rows(reading, kept, Check(title, True, text))
 
 
 def _within_ids(reading: Reading) -> Episodes:
-    """The user's columns, less what any columns of IDs already account for."""
+    """The user's columns, with each subject's mean subtracted if its ID has become a column."""
     data, count = reading.episodes, reading.columns.count
     if len(data.levels) == count:
         return data
@@ -155,32 +160,20 @@ def _within_ids(reading: Reading) -> Episodes:
     return Episodes(values, data.lengths, [0] * count)
 
 
-def _memory(rows: Array) -> int:
-    """The first lag at which every column has forgotten itself.
-
-    A column that takes longer than would leave `LEAST_KEPT` rows is sorted, and not repeated.
-    """
-    scores = standardise(rows[:20_000])[0]
-    count = len(scores)
-    neighbours = np.einsum("ij,ij->j", scores[1:], scores[:-1]) / count
-    alike = scores[:, neighbours > max(ALIKE, 4.5 / np.sqrt(count))]
-    if not alike.size or count < 2 * LEAST_KEPT:
-        return 1
-    lagged = fftconvolve(alike, alike[::-1], axes=0)[count - 1 :][: count // LEAST_KEPT + 1] / count
-    return int((lagged < APART).argmax(axis=0).max())
-
-
 def _thinned(reading: Reading, step: int, check: Check) -> Reading:
     lengths = reading.episodes.lengths
-    return _only(reading, np.concatenate([np.arange(each) % step == 0 for each in lengths]), check)
+    return _keep_rows(
+        reading, np.concatenate([np.arange(each) % step == 0 for each in lengths]), check
+    )
 
 
-def _only(reading: Reading, kept: Array, check: Check) -> Reading:
+def _keep_rows(reading: Reading, kept: Array, check: Check) -> Reading:
     data = reading.episodes
     values = data.values.compress(kept, axis=1)
     # Fewer rows cannot have too many categories, so no error needs a column's name.
     levels = [
-        numbered(each, bool(count), "") for each, count in zip(values, data.levels, strict=True)
+        number_categories(each, bool(count), "")
+        for each, count in zip(values, data.levels, strict=True)
     ]
     return replace(
         reading,
@@ -190,8 +183,8 @@ def _only(reading: Reading, kept: Array, check: Check) -> Reading:
     )
 
 
-def _rescaled(reading: Reading) -> Reading:
-    """With amounts that span orders of magnitude on a log scale."""
+def _with_log_scales(reading: Reading) -> Reading:
+    """Puts amounts that span orders of magnitude on a log scale."""
     data, values, names = reading.episodes, reading.episodes.values.copy(), []
     for node, name in enumerate(reading.columns.labels):
         logs = None if data.levels[node] else on_log_scale(values[node], data.lengths[0])
@@ -205,13 +198,12 @@ def _rescaled(reading: Reading) -> Reading:
     return replace(reading, episodes=replace(data, values=values), checks=checks)
 
 
-def _without_far_values(reading: Reading) -> Reading:
-    """With every measurement clipped to `FARTHEST` standard deviations of the baseline."""
+def _clipped(reading: Reading) -> Reading:
+    """Clips every measurement to `FARTHEST` standard deviations of the baseline."""
     data = reading.episodes
     _, mean, gain = standardise(data.train)
-    far = (abs(np.array([data.values.min(axis=1), data.values.max(axis=1)]) - mean) * gain).max(
-        axis=0
-    ) > FARTHEST
+    extremes = np.array([data.values.min(axis=1), data.values.max(axis=1)])
+    far = (abs(extremes - mean) * gain).max(axis=0) > FARTHEST
     if not far.any():
         return reading
     values, centre, reach = data.values.copy(), mean[far, None], FARTHEST / gain[far, None]
@@ -221,8 +213,5 @@ def _without_far_values(reading: Reading) -> Reading:
         f"{FARTHEST:,.0f} standard deviations from the baseline, and were clipped there. Those "
         "columns may wrongly be reported as changed. Try a milder intervention."
     )
-    checks = [
-        *reading.checks,
-        Check("Every condition can be compared with the baseline", False, text),
-    ]
-    return replace(reading, episodes=replace(data, values=values), checks=checks)
+    check = Check("Every condition can be compared with the baseline", False, text)
+    return replace(reading, episodes=replace(data, values=values), checks=[*reading.checks, check])

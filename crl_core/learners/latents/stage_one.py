@@ -1,4 +1,4 @@
-"""From checked rows to a white code for every data set, with the checks on the way there."""
+"""Stage 1: encodes the baseline and each condition, whitens the codes, and checks the fit."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,11 @@ from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.polynomials import monomial_count
 
-NOISE_ROWS = 400, 80  # on how many of the baseline's and a condition's rows noise is measured
+# The effect of noise on the codes is noise_rows on this many rows, since encoding can be slow.
+BASELINE_NOISE_ROWS = 400
+CONDITION_NOISE_ROWS = 80
+NO_NOISE = 1e-10  # a smaller variance is rounding
+ORIENTING_ROWS = 2_000  # enough to orient the code's axes in the same way on every machine
 POOR = 0.01  # a code that leaves this share of its row unexplained may be in a local minimum
 FAR_WORSE = 100  # it is, if that is also this many times what the median row's code leaves
 
@@ -44,26 +48,31 @@ class Cleaned:
 def unaligned(
     trainer: Trainer, cleaned: Cleaned, inputs: Inputs, seed: int, most: tuple[int, int]
 ) -> LatentModel:
-    """`most` is how many rows stage 2 can use, of the baseline and of a condition."""
+    """The model after stage 1, whose codes are an unknown affine function of the latents.
+
+    `most` is how many rows stage 2 can use, of the baseline and of a condition.
+    """
     autoencoder, training = trainer.trained(cleaned.x)
     x, dim = subsample(cleaned.x, most[0]), training.dim
     codes = autoencoder.encode(x)
     centre, whitening = codes.mean(axis=0), whitener(codes)
     # Reconstruction leaves the code's axes open, and rounding would pick other ones on another
     # machine. Turn them towards random mixtures of the columns, which depend on the seed alone.
-    mixtures = standardise(x[:2_000])[0] @ random_stream(seed, 0).standard_normal((x.shape[1], dim))
-    whitening = whitening @ polar(((codes[:2_000] - centre) @ whitening).T @ mixtures)[0]
+    weights = random_stream(seed, 0).standard_normal((x.shape[1], dim))
+    mixtures = standardise(x[:ORIENTING_ROWS])[0] @ weights
+    whitening = whitening @ polar(((codes[:ORIENTING_ROWS] - centre) @ whitening).T @ mixtures)[0]
 
-    def seen(name: str, rows: Array, codes: Array, measured: int) -> Rows:
-        moves = _moved_by_noise(autoencoder, rows, codes, measured) @ whitening
+    def whitened_rows(name: str, rows: Array, codes: Array, noise_rows: int) -> Rows:
+        moves = _moved_by_noise(autoencoder, rows, codes, noise_rows) @ whitening
         return Rows(name, (codes - centre) @ whitening, moves.T @ moves / len(moves))
 
-    sets, wild = [seen("baseline", x, codes, NOISE_ROWS[0])], len(inputs.baseline) - len(cleaned.x)
+    sets = [whitened_rows("baseline", x, codes, BASELINE_NOISE_ROWS)]
+    outliers = len(inputs.baseline) - len(cleaned.x)
     few_columns = len(cleaned.spectrum.variances) < monomial_count(dim, training.degree) - 1
     lost = 0
     for name, given in inputs.conditions.items():
         rows = tamed_like(given, cleaned.spectrum)
-        wild += len(given) - len(rows)
+        outliers += len(given) - len(rows)
         if len(rows) < dim + 2:
             raise ValueError(
                 f"Condition {name!r} has too few rows: {len(rows)}, where {dim + 2} are needed"
@@ -72,8 +81,9 @@ def unaligned(
         codes = autoencoder.encode(rows)
         if few_columns and (found := _decodes_back(autoencoder, rows, codes)).sum() >= dim + 2:
             rows, codes, lost = rows[found], codes[found], lost + int((~found).sum())
-        sets.append(seen(name, rows, codes, NOISE_ROWS[1]))
-    checks = [*_row_checks(inputs, wild), *_fit_checks(training, cleaned)]
+        sets.append(whitened_rows(name, rows, codes, CONDITION_NOISE_ROWS))
+    total = inputs.incomplete + len(inputs.baseline) + sum(map(len, inputs.conditions.values()))
+    checks = [*rows_set_aside(total, inputs.incomplete, outliers), *_fit_checks(training, cleaned)]
     if lost:
         text = (
             f"The encoder found no code that reconstructs {counted(lost, 'row')} of the "
@@ -97,26 +107,21 @@ def _decodes_back(autoencoder: Autoencoder, x: Array, codes: Array) -> Array:
     """
     whiten = autoencoder.subspace.whiten
     with np.errstate(all="ignore"):  # a row far from the baseline may overflow
-        white = whiten(x)
-        errors = ((whiten(autoencoder.decode(codes)) - white) ** 2).sum(axis=1)
-        errors /= 1 + (white**2).sum(axis=1)
+        whitened = whiten(x)
+        errors = ((whiten(autoencoder.decode(codes)) - whitened) ** 2).sum(axis=1)
+        errors /= 1 + (whitened**2).sum(axis=1)
         return np.asarray(errors <= max(FAR_WORSE * np.median(errors), POOR))
 
 
 def _moved_by_noise(autoencoder: Autoencoder, x: Array, codes: Array, count: int) -> Array:
     """How far codes move when noise like the data's own is added once more."""
     subspace = autoencoder.subspace
-    if subspace.noise < 1e-10:
+    if subspace.noise < NO_NOISE:
         return np.zeros((1, codes.shape[1]))
     rows = np.linspace(0, len(x) - 1, count).astype(int)
     noise = random_stream(0).standard_normal((count, len(subspace.variances)))
-    shaken = subspace.restore(noise * np.sqrt(subspace.noise / subspace.variances)) - subspace.mean
-    return np.asarray(autoencoder.encode(x[rows] + shaken) - codes[rows])
-
-
-def _row_checks(inputs: Inputs, wild: int) -> list[Check]:
-    total = inputs.incomplete + len(inputs.baseline) + sum(map(len, inputs.conditions.values()))
-    return rows_set_aside(total, inputs.incomplete, wild)
+    added = subspace.restore(noise * np.sqrt(subspace.noise / subspace.variances)) - subspace.mean
+    return np.asarray(autoencoder.encode(x[rows] + added) - codes[rows])
 
 
 def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:

@@ -73,7 +73,8 @@ def test_each_level_of_a_multiindex_is_an_id(rng):
 def test_the_intraclass_correlation_is_the_subjects_share_of_the_variance(rng, strength, shared):
     baseline, *conditions = visits(rng, 500, 5, strength, shared=shared)
     reading = read(baseline, conditions)
-    found = dependence(reading.episodes, reading.subjects["subject_id"])
+    data = reading.episodes
+    found = dependence(data.values, data.levels, reading.subjects["subject_id"], data.part)
     share = strength**2 / (1 + strength**2)
     np.testing.assert_allclose(found.within, share, atol=0.05)
     np.testing.assert_allclose(found.across, share if shared else 0, atol=0.05)
@@ -115,7 +116,8 @@ COARSE = {
 def test_rows_that_are_equal_by_chance_are_kept(rng, coarse):
     x = coarse(rng.standard_normal((3_000, 3)).cumsum(axis=1))
     assert len(np.unique(x[:2_000], axis=0)) < 1_800
-    assert not copied_rows(read(x[:2_000], [x[2_000:]]).episodes).any()
+    data = read(x[:2_000], [x[2_000:]]).episodes
+    assert not copied_rows(data.values, data.levels, data.part).any()
 
 
 @pytest.mark.parametrize("blank", [(0.3, 0.3, 0.3), (0, 1, 0), (1, 0, 0), (0, 1, 1)])

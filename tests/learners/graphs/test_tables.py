@@ -121,7 +121,7 @@ def test_spoilt_rows_are_set_aside_and_counted(table, rng, cell, count, reason):
     ("first", "changes"),
     [("normal(0, 1)", ["a = 100", "b = normal(-999, 1)"]), ("bernoulli(0.05)", ["a = 1"])],
 )
-def test_a_far_condition_or_a_rare_group_is_not_wild(first, changes):
+def test_a_far_condition_or_a_rare_group_is_no_outlier(first, changes):
     data, _ = crl.World(f"a = {first}; b = 30*a + normal(0, 1)").sample(1_000, changes)
     assert read(data).episodes.lengths.tolist() == [1_000] * (1 + len(changes))
     assert arrows(data) == {"a>b"}
