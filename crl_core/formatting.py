@@ -1,4 +1,4 @@
-"""Names as people read them: in a short list, with a subscript, or as the one that was meant."""
+"""Formats names and line numbers for messages, and suggests corrections for mistyped names."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -8,7 +8,8 @@ LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:
-    """
+    """The first few names in quotation marks, and a count of the rest.
+
     >>> listed("abcd", most=2)
     "'a', 'b' and 2 more"
     """
@@ -18,7 +19,8 @@ def listed(names: Iterable[object], most: int = 6) -> str:
 
 
 def line_numbers(lines: Iterable[int], most: int = 30) -> str:
-    """
+    """Consecutive lines are joined into ranges, of which the first `most` are shown.
+
     >>> line_numbers([4]), line_numbers([1, 2, 3, 7, 9], most=2)
     ('line 4', 'lines 1–3, 7 and 1 more')
     """
@@ -43,7 +45,8 @@ def suggestion(typed: object, names: Iterable[object], otherwise: str = "") -> s
 
 
 def subscript(letter: str, index: int) -> str:
-    """
+    """The index counts from 0, and the subscript from 1.
+
     >>> subscript("z", 9)
     'z₁₀'
     """

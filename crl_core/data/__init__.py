@@ -1,1 +1,1 @@
-"""What a learner receives, and the checks on it."""
+"""The data that a learner receives: reading files, validating tables and cleaning them."""

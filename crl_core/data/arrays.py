@@ -1,4 +1,4 @@
-"""Checks on what callers pass in, so that every learner refuses bad input in the same words."""
+"""Validates arguments in the same words for every learner, and has a few shared array helpers."""
 
 from numbers import Integral, Real
 from typing import Any
@@ -12,7 +12,7 @@ from crl_core.formatting import listed
 Array = NDArray[Any]
 Rng = np.random.Generator
 
-MAX_VALUES = 250_000_000
+MAX_VALUES = 250_000_000  # 2 GB as float64
 
 
 def numeric(values: ArrayLike, name: str, axes: tuple[str, ...], *, checked: bool = True) -> Array:
@@ -36,7 +36,8 @@ def numeric(values: ArrayLike, name: str, axes: tuple[str, ...], *, checked: boo
         ) from error
     if array.dtype.kind not in ("biuf" if checked else "biufOUST"):
         raise ValueError(
-            f"{name} must hold real numbers only, not text or missing values{_culprits(values)}"
+            f"{name} must hold real numbers only, not text or missing values"
+            + _bad_columns_hint(values)
         )
     if array.ndim != len(axes):
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
@@ -44,11 +45,13 @@ def numeric(values: ArrayLike, name: str, axes: tuple[str, ...], *, checked: boo
         raise ValueError(f"{name} holds {array.size:,} values; the limit is {MAX_VALUES:,}")
     if checked and array.dtype.kind == "f" and not np.isfinite(array).all():
         place = np.argwhere(~np.isfinite(array))[0].tolist()
-        raise ValueError(f"{name} holds NaN or infinity, first at index {place}{_culprits(values)}")
+        raise ValueError(
+            f"{name} holds NaN or infinity, first at index {place}{_bad_columns_hint(values)}"
+        )
     return array
 
 
-def _culprits(values: ArrayLike) -> str:
+def _bad_columns_hint(values: ArrayLike) -> str:
     if not isinstance(values, pd.DataFrame):
         return ""
     bad = [
@@ -67,6 +70,7 @@ def table(values: ArrayLike, name: str, *, min_rows: int = 0, columns: int | Non
 def sized[Rows: Array | pd.DataFrame](
     array: Rows, name: str, min_rows: int, columns: int | None
 ) -> Rows:
+    """Return `array` if it has enough rows and the right number of columns."""
     if len(array) < min_rows:
         raise ValueError(f"{name} has too few rows: {len(array)}, where {min_rows} are needed")
     if columns is not None and array.shape[1] != columns:

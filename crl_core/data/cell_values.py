@@ -15,21 +15,10 @@ from crl_core.formatting import listed
 
 # Among words these are answers, such as the region NA, and not missing cells.
 ANSWERS = {"na", "none", "null", "-", "--", "–", "—"}
-SHORT_WORDS = {
-    "yes",
-    "no",
-    "on",
-    "off",
-    "low",
-    "mid",
-    "hot",
-    "dry",
-    "wet",
-    "wt",
-    "ko",
-    "ctl",
-    "ref",
-}
+SHORT_WORDS = {"yes", "no", "on", "off", "low", "mid", "hot", "dry", "wet"}
+SHORT_WORDS |= {"wt", "ko", "ctl", "ref"}
+LONGEST_SYMBOL = 3  # letters; anything longer is taken for a word
+SAMPLE_CELLS = 2_000  # enough to tell numbers from labels, and quick
 
 
 def with_gaps(values: ArrayLike, name: str) -> Array:
@@ -51,7 +40,7 @@ def _only_numbers(column: pd.Series[Any], name: str) -> Array:
 
 
 def unreadable(column: pd.Series[Any], numbers: Numbers) -> pd.Series[Any]:
-    """For text given in Python, where a point marks decimals, but 1,234 could be either."""
+    """The cells that are not clearly numbers. In Python 1.234 is clear, but 1,234 is not."""
     if numbers.misfits.any():
         return column[numbers.misfits]
     ambiguous = column[numbers.ambiguous].astype(str)
@@ -86,11 +75,14 @@ def text_among_numbers(name: str, column: object, example: str) -> ValueError:
 
 class Cells(NamedTuple):
     values: Array  # floats, with NaN or infinity in a gap; labels are numbered
-    labelled: bool
+    labelled: bool  # whether the cells were labels, and not numbers
 
 
 def cells_of(column: pd.Series[Any], name: str, declared: bool, kind: str | None) -> Cells:
-    """`declared` marks a pandas categorical. `kind` is what the user says that it holds."""
+    """A column as floats.
+
+    `declared` marks a pandas categorical. `kind` is what the user says that the column holds.
+    """
     labelled = declared and kind != "measurement"
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
@@ -112,22 +104,22 @@ def cells_of(column: pd.Series[Any], name: str, declared: bool, kind: str | None
 
 def is_meant_as_numbers(column: pd.Series[Any]) -> bool:
     """Whether so many different values look like numbers that the others must be mistakes."""
-    distinct = column.iloc[:2_000].dropna().unique()
+    distinct = column.iloc[:SAMPLE_CELLS].dropna().unique()
     if sum(map(is_numeral, distinct)) > max(FEW_VALUES, len(distinct) / 2):
         return True
-    # Cells such as (1.5) or <5 look like numbers too, but a few of them may be bands.
+    # Cells such as (1.5) or <5 look like numbers too, but a few of them may name ranges.
     alike = sum(is_numeral(str(cell).strip("()<>≤≥~≈*+- ")) for cell in distinct)
     return alike > max(3 * FEW_VALUES, len(distinct) / 2)
 
 
 def folded(label: str) -> str:
-    """Capitals do not tell words apart. They may tell symbols apart, such as genes and genotypes.
+    """A word in lower case. Symbols such as genes and genotypes keep their capitals.
 
     >>> [*map(folded, ["Control", "WT", "Dl", "5 mM", "AaBB"])]
     ['control', 'wt', 'Dl', '5 mM', 'AaBB']
     """
     words = re.findall(r"[^\W\d_]+", label.casefold())
-    has_a_word = any(len(word) > 3 or word in SHORT_WORDS for word in words)
+    has_a_word = any(len(word) > LONGEST_SYMBOL or word in SHORT_WORDS for word in words)
     return label.casefold() if has_a_word and not is_genotype(label) else label
 
 
@@ -136,7 +128,7 @@ def is_genotype(label: str) -> bool:
 
 
 def spelling(value: object) -> str:
-    """The stored values 1, 1.0 and True are one label, and spaces around text are no part of it."""
+    """A value as a label. 1, 1.0 and True all give "1", and extra spaces are removed."""
     if isinstance(value, Real | np.bool_) and float(value).is_integer():
         return str(int(float(value)))
     return normalize("NFC", " ".join(str(value).split()))

@@ -24,12 +24,12 @@ def select(frame: pd.DataFrame, names: pd.Index[Any], what: str) -> pd.DataFrame
         spare = frame.columns.difference(names, sort=False)
         hint = f"It has {listed(spare)} instead." if len(spare) else ""
         raise ValueError(f"{what} lacks the columns {listed(missing)}. {hint}".rstrip())
-    refuse_twins(names, what)
-    refuse_twins(frame.columns[frame.columns.isin(names)], what)
+    refuse_duplicate_names(names, what)
+    refuse_duplicate_names(frame.columns[frame.columns.isin(names)], what)
     return frame[names]
 
 
-def refuse_twins(names: pd.Index[Any], what: str) -> None:
+def refuse_duplicate_names(names: pd.Index[Any], what: str) -> None:
     if names.has_duplicates:
         twins = listed(names[names.duplicated()].unique())
         raise ValueError(f"{what} has several columns called {twins}; rename them")
@@ -44,7 +44,7 @@ def require(frame: pd.DataFrame, names: list[Any]) -> None:
 
 @dataclass(frozen=True)
 class Columns:
-    """What a model remembers of its input. Names decide where both sides have them."""
+    """The columns that a model was fitted on. A table is matched by name if both have names."""
 
     count: int
     names: pd.Index[Any] | None = None
@@ -59,7 +59,7 @@ class Columns:
         return list(map(str, range(self.count) if self.names is None else self.names))
 
     def place(self, name: object, what: str) -> int:
-        """Of the column with this name. A number that is no column's name counts from 0."""
+        """The position of a column, given by its name or else by its number from 0."""
         if str(name) in (labels := self.labels):
             return labels.index(str(name))
         if (
@@ -76,6 +76,7 @@ class Columns:
         return table(self.ordered(values, what), what, min_rows=min_rows, columns=self.count)
 
     def ordered(self, values: ArrayLike, what: str) -> ArrayLike:
+        """A DataFrame with its columns in this order. An array is returned as it is."""
         if isinstance(values, pd.DataFrame) and self._decided_by_name(values):
             assert self.names is not None
             return select(values, self.names, what)

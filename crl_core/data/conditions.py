@@ -11,11 +11,11 @@ import pandas as pd
 
 from crl_core.data.arrays import Array
 from crl_core.data.cell_values import folded, is_genotype, spelling
-from crl_core.data.column_matching import refuse_twins, require
+from crl_core.data.column_matching import refuse_duplicate_names, require
 from crl_core.data.number_parsing import read_numbers
 from crl_core.formatting import listed, suggestion
 
-MAX_CONDITIONS = 20_000
+MAX_CONDITIONS = 20_000  # each becomes a DataFrame, which takes time and memory
 
 
 class Split(NamedTuple):
@@ -38,18 +38,19 @@ def split(
     subjects: list[str],
     match_case: bool | None,
 ) -> Split:
+    """The work of `Dataset.from_frame`, which describes the arguments."""
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"The table must be a pandas DataFrame, not {type(frame).__name__}")
     keys = [condition] if isinstance(condition, str | int) else list(condition)
     wanted = list(baseline) if isinstance(baseline, list | tuple | np.ndarray) else [baseline]
     if not keys or len(wanted) != len(keys):
         raise ValueError(f"baseline needs one value for each condition column: {listed(keys)}")
-    refuse_twins(frame.columns, "The table")
+    refuse_duplicate_names(frame.columns, "The table")
     require(frame, [*keys, *subjects, *(columns if columns is not None else [])])
     notes = []
     if columns is None:
         others = [name for name in frame.columns if name not in (*keys, *subjects)]
-        columns = [name for name in others if not _is_leftover(frame[name])]
+        columns = [name for name in others if not _is_saved_index_or_empty(frame[name])]
         if leftovers := [name for name in others if name not in columns]:
             notes.append(f"Left out {listed(leftovers)}: a saved row index, or no name at all.")
     if not len(columns):
@@ -67,13 +68,13 @@ def split(
 
     name = partial(condition_name, keys)
     variables = (frame.set_index(subjects) if subjects else frame)[list(columns)]
-    parts = {
-        name([known[code[rows[0]]] for code, known in zip(codes, labels, strict=True)]): (
-            renumbered(variables.take(rows))
-        )
-        for rows in sorted(map(np.asarray, groups.indices.values()), key=lambda rows: rows[0])
-    }
-    found = name([_spelled_as(value, known) for value, known in zip(wanted, labels, strict=True)])
+    parts = {}
+    for rows in sorted(map(np.asarray, groups.indices.values()), key=lambda rows: rows[0]):
+        own_labels = [known[code[rows[0]]] for code, known in zip(codes, labels, strict=True)]
+        parts[name(own_labels)] = renumbered(variables.take(rows))
+    found = name(
+        [_matching_label(value, known) for value, known in zip(wanted, labels, strict=True)]
+    )
     if found not in parts:
         hint = suggestion(found, parts) if len(keys) == 1 else ""
         raise ValueError(
@@ -83,7 +84,7 @@ def split(
 
 
 def renumbered(rows: pd.DataFrame) -> pd.DataFrame:
-    """A named index says which subject each row belongs to, so it is kept."""
+    """Numbers the rows from 0, unless a named index says which subject each row belongs to."""
     return rows if any(rows.index.names) else rows.reset_index(drop=True)
 
 
@@ -101,7 +102,7 @@ def distinct(frame: pd.DataFrame, keys: list[str], match_case: bool | None) -> p
     return table.groupby(list(table.columns), sort=False).size().reset_index(name="rows")
 
 
-def _is_leftover(column: pd.Series[float]) -> bool:
+def _is_saved_index_or_empty(column: pd.Series[float]) -> bool:
     """What pandas reads from a column with no header: a saved row index, or nothing."""
     if not re.fullmatch(r"Unnamed: [\d.]+", str(column.name)):
         return False
@@ -145,7 +146,7 @@ def _refuse_unclear_capitals(labels: pd.Series[str], column: object) -> None:
             )
 
 
-def _spelled_as(value: object, labels: list[str]) -> str:
+def _matching_label(value: object, labels: list[str]) -> str:
     """The label that the user means: "Control" by "control", or "0.0" by 0."""
     if (text := spelling(value)) in labels:
         return text

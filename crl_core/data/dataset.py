@@ -1,4 +1,4 @@
-"""The one thing that a learner receives."""
+"""`Dataset`, which holds a baseline and its conditions, and its conversion to checked arrays."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
@@ -13,7 +13,7 @@ from pandas.api.typing import DataFrameGroupBy
 
 from crl_core.data.arrays import Array, numeric, sized
 from crl_core.data.cell_values import complete_rows, with_gaps
-from crl_core.data.column_matching import Columns, is_named, refuse_twins, select
+from crl_core.data.column_matching import Columns, is_named, refuse_duplicate_names, select
 from crl_core.data.conditions import renumbered, split
 from crl_core.formatting import listed
 
@@ -23,16 +23,31 @@ Pin = tuple[int, float | None]  # a latent's index, and its do-value if the lear
 
 
 class Dataset:
-    """Named columns, baseline rows, and named conditions of any length.
+    """Observational rows, and the rows observed under each intervention. Every learner takes one.
 
     Args:
-        baseline: `(rows, columns)`, observed with no intervention.
-        conditions: the rows under each intervention, by name or as a list.
-        names: for the columns of arrays; x1, x2… by default. DataFrames are matched by name.
+        baseline: a `(rows, columns)` array or DataFrame, observed with no intervention.
+        conditions: a table for each intervention, as a dict by name or as a list. They have the
+            baseline's columns, and any number of rows.
+        names: the names of the columns of arrays; x1, x2… by default. The columns of DataFrames
+            are matched by name.
         baseline_name: what `to_frame` calls the baseline.
 
-    If the DataFrames have a named index, it says which subject each row belongs to. `.notes` lists
-    what reading a table did, such as each row or column that it left out.
+    Attributes:
+        baseline: the baseline's rows, as a DataFrame.
+        conditions: a DataFrame for each condition, by name.
+        names: the names of the columns.
+        notes: sentences on how a table was read, and on each row or column that was left out.
+
+    If the DataFrames have a named index, it says which subject each row belongs to.
+
+    Example:
+        >>> import crl_core as crl
+        >>> data = crl.Dataset([[1, 2], [3, 4]], {"heat": [[5, 6]]}, names=["a", "b"])
+        >>> data
+        <Dataset: 2 columns ('a', 'b'), 2 baseline rows, 1 conditions ('heat')>
+        >>> data.conditions["heat"]["b"].tolist()
+        [6]
     """
 
     def __init__(
@@ -50,13 +65,13 @@ class Dataset:
                 raise ValueError(f"baseline must be (rows, columns), not {np.shape(baseline)}")
             names = [f"x{index + 1}" for index in range(np.shape(baseline)[-1])]
         columns = names if isinstance(names, pd.Index) else pd.Index(names)
-        refuse_twins(columns, "The data set")
-        self.baseline = _frame(_fitted(baseline, columns, "baseline"), columns)
+        refuse_duplicate_names(columns, "The data set")
+        self.baseline = _frame(_with_columns(baseline, columns, "baseline"), columns)
         self.baseline_name = baseline_name
         self.notes: list[str] = []
         self._columns = columns
         self._parts = {
-            name: _fitted(rows, columns, f"condition {name!r}")
+            name: _with_columns(rows, columns, f"condition {name!r}")
             for name, rows in _by_name(conditions).items()
         }
 
@@ -71,9 +86,10 @@ class Dataset:
         subject: str | Sequence[str] = (),
         match_case: bool | None = None,
     ) -> Self:
-        """Split one long table.
+        """Split one long table into a baseline and its conditions.
 
         Args:
+            frame: a row for each observation, with its variables and its condition.
             condition: the column that names each row's condition, or a list of columns whose
                 combinations are the conditions.
             baseline: the baseline's value in that column, or a tuple for a list.
@@ -81,6 +97,17 @@ class Dataset:
             subject: the column that says which rows were measured on one person or animal.
             match_case: whether conditions that differ only in capitals are different ones. By
                 default words such as Control are not, and symbols such as dl and Dl are refused.
+
+        Returns:
+            A Dataset whose conditions are in order of first appearance. Its `.notes` list any
+            empty rows or saved row index that were left out.
+
+        Example:
+            >>> import crl_core as crl
+            >>> frame = pd.DataFrame({"group": ["control", "heat"], "height": [1.5, 0.5]})
+            >>> data = crl.Dataset.from_frame(frame, condition="group", baseline="control")
+            >>> data.names, list(data.conditions)
+            (['height'], ['heat'])
         """
         subjects = [subject] if isinstance(subject, str) else list(subject)
         name, parts, notes = split(frame, condition, baseline, columns, subjects, match_case)
@@ -90,17 +117,26 @@ class Dataset:
 
     @property
     def names(self) -> list[str]:
+        """The names of the columns."""
         return list(self.baseline.columns)
 
     @property
     def conditions(self) -> dict[str, pd.DataFrame]:
-        # On first use, since a thousand short episodes take longer to label than to learn from.
+        """The rows of each condition, by its name."""
+        # Arrays become DataFrames only now, since that is slow for thousands of short conditions.
         for name, rows in self._parts.items():
             self._parts[name] = _frame(rows, self._columns)
         return cast("dict[str, pd.DataFrame]", self._parts)
 
     def to_frame(self, condition: str = "condition") -> pd.DataFrame:
-        """One long table, with each row's condition in its first column."""
+        """Join the baseline and the conditions into one long table.
+
+        Args:
+            condition: the name of the added first column, which holds each row's condition.
+
+        Returns:
+            A DataFrame with the baseline's rows first. `from_frame` splits it again.
+        """
         if condition in self.baseline.columns:
             raise ValueError(f"A variable is called {condition!r}; pass another name as condition=")
         if self.baseline_name in self.conditions:
@@ -113,7 +149,7 @@ class Dataset:
         return frame
 
     def copy(self) -> Self:
-        """Edits to the copy leave this one as it is."""
+        """Return a copy that can be edited without changing this data set."""
         other = copy(self)
         other.notes = list(self.notes)
         other.baseline = self.baseline.copy(deep=False)
@@ -121,7 +157,14 @@ class Dataset:
         return other
 
     def only(self, conditions: Iterable[str]) -> Self:
-        """The same baseline, with just these conditions."""
+        """Select some of the conditions.
+
+        Args:
+            conditions: the name of a condition, or a list of names.
+
+        Returns:
+            A Dataset with the same baseline, and these conditions in the given order.
+        """
         wanted = [conditions] if isinstance(conditions, str) else list(conditions)
         if missing := [name for name in wanted if name not in self._parts]:
             raise ValueError(f"No condition {listed(missing)}; there are {listed(self._parts)}")
@@ -138,7 +181,7 @@ class Dataset:
         )
 
 
-def _fitted(rows: ArrayLike, columns: pd.Index[Any], what: str) -> Array | pd.DataFrame:
+def _with_columns(rows: ArrayLike, columns: pd.Index[Any], what: str) -> Array | pd.DataFrame:
     if isinstance(rows, pd.DataFrame) and is_named(rows):
         return select(rows, columns, what)
     array = (
@@ -169,10 +212,10 @@ class Inputs(NamedTuple):
 def parts_of(
     baseline: Dataset | ArrayLike, conditions: Conditions, words: tuple[str, str]
 ) -> tuple[Columns, list[str], dict[str, ArrayLike]]:
-    """A learner's first two arguments, which are called `words`.
+    """Brings a learner's first two arguments, whose names are `words`, into one form.
 
-    Returns their columns, the conditions' names, and the baseline's and then each condition's
-    rows, under the words that an error should use for them.
+    Returns the columns, the conditions' names, and the rows of the baseline and of each condition.
+    The keys of those rows are what an error message should call them.
     """
     parts: Mapping[str, ArrayLike] = _by_name(conditions)
     keys = parts if isinstance(conditions, Mapping) else range(len(parts))
@@ -197,7 +240,7 @@ def unpack(
     least: tuple[int, int] = (2, 0),
     gaps: bool = False,
 ) -> Inputs:
-    """Read the baseline and the conditions as numbers. Their fewest rows are `least`.
+    """Read the baseline and the conditions as numbers. `least` is the fewest rows of each.
 
     With `gaps`, rows with a missing cell are set aside, and otherwise they are refused.
     """
@@ -243,7 +286,12 @@ def as_frames(rows: ArrayLike, shape: tuple[int, ...], what: str) -> Array:
 
 
 class ImageDataset(Dataset):
-    """One column per pixel and colour. `pins` says which latent each condition holds still."""
+    """A Dataset of images, with one column for each pixel and colour.
+
+    Attributes:
+        frame_shape: `(height, width, 3)`.
+        pins: for each condition, the index of the latent that it holds still, and the do-value.
+    """
 
     def __init__(
         self, baseline: Array, conditions: Mapping[str, Array], pins: Mapping[str, Pin]
@@ -256,4 +304,12 @@ class ImageDataset(Dataset):
         )
 
     def frames(self, rows: ArrayLike) -> Array:
+        """Turn rows back into images.
+
+        Args:
+            rows: rows of this data set, such as `data.baseline`.
+
+        Returns:
+            A `(rows, height, width, 3)` array.
+        """
         return as_frames(rows, self.frame_shape, "rows")

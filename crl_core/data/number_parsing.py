@@ -1,4 +1,4 @@
-"""The one place where text becomes a number.
+"""Converts text to numbers, for files and for DataFrames alike.
 
 A column is judged as a whole. Its notation is a decimal mark and at most one unit, and a cell that
 is written in any other way is not a number.
@@ -23,7 +23,7 @@ MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "?", "-", 
 MISSING |= {"–", "—", "inf", "-inf", "infinity"}
 MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # from spreadsheets
 FEW_VALUES = 10  # a column with no more different values than this may well hold labels
-SAMPLE = 50  # the first cells, which suggest the notation that all the cells must then fit
+SAMPLE_CELLS = 50  # the first cells, which suggest the notation that all the cells must then fit
 
 _SPACES = " \u00a0\u202f\u2009"
 _GROUP_MARKS = {".": f"[,'’{_SPACES}]", ",": f"[.'’{_SPACES}]"}  # by decimal mark
@@ -40,7 +40,7 @@ _NUMERAL = re.compile(
 
 
 class Numbers(NamedTuple):
-    """A column, read in the notation that fits most of its cells. Each array has one per cell."""
+    """A column, read in the notation that fits most of its cells. Arrays have an entry per cell."""
 
     values: Array  # NaN where a cell is missing, or is one of the misfits
     misfits: Array  # whether it is neither missing nor a number in this notation
@@ -63,21 +63,21 @@ def unit_of(cell: object) -> tuple[str, str] | None:
     if isinstance(cell, str):
         match = _NUMERAL.fullmatch(cell)
         return ((match["before"] or "").strip(), match["after"] or "") if match else None
-    return ("", "") if _kind(cell) else None
+    return ("", "") if _stored_kind(cell) else None
 
 
 def read_numbers(column: pd.Series[Any], decimal: str = ".") -> Numbers:
-    """`decimal` is the mark to assume where the cells fit both.
+    """Reads a column. `decimal` is the mark to assume where the cells fit a point and a comma.
 
     >>> numbers = read_numbers(pd.Series(["1,5 kg", "n.a.", "1.200 kg", "heavy"]))
     >>> numbers.values.tolist(), numbers.decimal, numbers.unit, numbers.misfits.tolist()
     ([1.5, nan, 1200.0, nan], ',', 'kg', [False, False, False, True])
     """
     stored, texts = _stored_numbers_and_text(column)
-    is_stored, sample = ~np.isnan(stored), texts.drop_null()[:SAMPLE].to_pylist()
+    is_stored, sample = ~np.isnan(stored), texts.drop_null()[:SAMPLE_CELLS].to_pylist()
     if any(cell.lower() in MISSING for cell in sample):
         texts = _without_missing(texts)
-        sample = texts.drop_null()[:SAMPLE].to_pylist()
+        sample = texts.drop_null()[:SAMPLE_CELLS].to_pylist()
 
     nowhere = np.zeros(len(texts), bool)
     if not sample:
@@ -86,14 +86,13 @@ def read_numbers(column: pd.Series[Any], decimal: str = ".") -> Numbers:
         found = _read_numerals(texts, ("", ""), decimal)
         found = found._replace(values=np.where(is_stored, stored, found.values))
     elif sample[0].lower() in ("true", "false"):
-        is_true, is_false = _fit(texts, "(?i)true"), _fit(texts, "(?i)false")
+        is_true, is_false = _matches(texts, "(?i)true"), _matches(texts, "(?i)false")
         found = Numbers(np.where(is_true | is_false, is_true, np.nan), nowhere, nowhere)
     elif pattern := _duration_pattern(sample):
-        fits, values = _fit(texts, pattern), np.full(len(texts), np.nan)
+        fits, values = _matches(texts, pattern), np.full(len(texts), np.nan)
         values[fits] = [*map(_seconds, texts.filter(fits).to_pylist())]
-        found = Numbers(
-            values, nowhere, nowhere, unit="0:01:30" if sample[0].count(":") == 2 else "1:30"
-        )
+        example = "0:01:30" if sample[0].count(":") == 2 else "1:30"
+        found = Numbers(values, nowhere, nowhere, unit=example)
     else:
         found = _read_numerals(texts, _commonest_unit(sample), decimal)
 
@@ -109,7 +108,7 @@ def _stored_numbers_and_text(column: pd.Series[Any]) -> tuple[Array, Texts]:
         return column.to_numpy(float, na_value=np.nan), pa.nulls(len(column), pa.string())
     if not isinstance(column.dtype, pd.StringDtype):
         # A time of day among plain numbers is a mistake, so only one kind is taken.
-        kinds = [_kind(cell) for cell in column]
+        kinds = [_stored_kind(cell) for cell in column]
         commonest = [kind for kind, _ in Counter(filter(None, kinds)).most_common(1)]
         stored = np.array([kind in commonest for kind in kinds], bool)
         alike = column[stored].infer_objects()
@@ -118,8 +117,8 @@ def _stored_numbers_and_text(column: pd.Series[Any]) -> tuple[Array, Texts]:
     return values, pc.utf8_trim_whitespace(pa.array(column.array, pa.large_string()))
 
 
-def _kind(cell: object) -> str:
-    """Of a stored number, and empty for anything else."""
+def _stored_kind(cell: object) -> str:
+    """Whether the cell is stored as a "number" or a "duration". Empty for anything else."""
     if isinstance(cell, bool | np.bool_):  # read later as the text True or False
         return ""
     if isinstance(cell, timedelta):
@@ -130,16 +129,16 @@ def _kind(cell: object) -> str:
 def _without_missing(texts: Texts) -> Texts:
     lowered = pc.utf8_lower(texts)
     has_few_values = len(lowered.unique()) <= FEW_VALUES
-    marks = MISSING - {"none"} if has_few_values else MISSING  # among a few doses, none is one
+    marks = MISSING - {"none"} if has_few_values else MISSING  # "none" may be one of a few doses
     return pc.if_else(pc.is_in(lowered, pa.array(marks, lowered.type)), None, texts)
 
 
-def _fit(texts: Texts, pattern: str) -> Array:
+def _matches(texts: Texts, pattern: str) -> Array:
     return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False))
 
 
 def _duration_pattern(sample: list[str]) -> str | None:
-    """Hours, minutes and seconds; or two of them, unless they are as few as dilutions like 1:20."""
+    """A pattern for h:mm:ss or m:ss. A few different values such as 1:20 may be dilutions."""
     colons = sample[0].count(":")
     if colons == 2 or (colons == 1 and len(set(sample)) > FEW_VALUES):
         return rf"[0-9]+(?::[0-5][0-9]){{{colons}}}(?:[.,][0-9]+)?"
@@ -164,13 +163,13 @@ def _read_numerals(texts: Texts, unit: tuple[str, str], decimal: str) -> Numbers
         before, after = map(re.escape, unit)
         with_unit = rf"^([-+−]?){before}[{_SPACES}]?(.*[0-9.,])[{_SPACES}]?{after}$"
         bare = pc.replace_substring_regex(texts, with_unit, r"\1\2")
-        texts = pc.if_else(_fit(texts, with_unit), bare, None)
+        texts = pc.if_else(_matches(texts, with_unit), bare, None)
 
     # One cell such as 0,5 shows the mark, which saves trying the other one on every cell.
     marks = sorted(_PATTERNS, key=lambda mark: mark != decimal)
-    sample = texts[:SAMPLE].drop_null().to_pylist()
+    sample = texts[:SAMPLE_CELLS].drop_null().to_pylist()
     likely = [mark for mark in marks if all(re.fullmatch(_PATTERNS[mark], x) for x in sample)]
-    fits = {mark: _fit(texts, _PATTERNS[mark]) for mark in likely or marks}
+    fits = {mark: _matches(texts, _PATTERNS[mark]) for mark in likely or marks}
     mark = max(fits, key=lambda mark: fits[mark].sum())
     values, nowhere = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
     values[fits[mark]] = _converted(texts.filter(fits[mark]), mark)
@@ -178,7 +177,7 @@ def _read_numerals(texts: Texts, unit: tuple[str, str], decimal: str) -> Numbers
         return Numbers(values, nowhere, nowhere, mark, "".join(unit))
     if ((abs(values) < 2**53) & (values == values.round())).all():
         values = values.astype(int)
-    return Numbers(values, nowhere, fits[mark] & _fit(texts, ".*[.,].*"), "", "".join(unit))
+    return Numbers(values, nowhere, fits[mark] & _matches(texts, ".*[.,].*"), "", "".join(unit))
 
 
 def _converted(numerals: Texts, mark: str) -> Array:

@@ -24,4 +24,4 @@ def independent_lag(rows: Array) -> int:
     if not series.size or count < 2 * LEAST_KEPT:
         return 1
     by_lag = fftconvolve(series, series[::-1], axes=0)[count - 1 :] / count
-    return int((by_lag[: count // LEAST_KEPT + 1] < NEGLIGIBLE).argmax(axis=0).max())
+    return int((by_lag[: count // LEAST_KEPT + 1] < NEGLIGIBLE).argmax(axis=0).max(initial=1))

@@ -1,9 +1,13 @@
 """How large a file of data may be."""
 
-MAX_BYTES, MAX_ROWS, MAX_COLUMNS = 50 * 2**20, 500_000, 2_048
+# These bound the memory and the time that one upload can take on a shared server.
+MAX_BYTES = 50 * 2**20
+MAX_ROWS = 500_000
+MAX_COLUMNS = 2_048
 MAX_CELLS = MAX_BYTES // 2  # as many as a text file of that size could fill
 # A reader spends memory on empty cells too, so a large table must be filled to this share.
-LARGE_TABLE, LEAST_FILLED = 1_000_000, 0.1
+LEAST_FILLED = 0.1
+LARGE_TABLE = 1_000_000  # cells; a smaller table is cheap however empty it is
 
 
 def check_size(*, size: int = 0, rows: int = 0, columns: int = 0, what: str = "The file") -> None:
@@ -13,8 +17,8 @@ def check_size(*, size: int = 0, rows: int = 0, columns: int = 0, what: str = "T
         (columns > MAX_COLUMNS, f"{MAX_COLUMNS:,} columns"),
         (rows * columns > MAX_CELLS, f"{MAX_CELLS:,} cells, empty ones included"),
     )
-    for passed, limit in limits:
-        if passed:
+    for exceeded, limit in limits:
+        if exceeded:
             raise ValueError(f"{what} has more than {limit}, which is the limit.")
 
 

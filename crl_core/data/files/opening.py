@@ -37,20 +37,20 @@ def read_files(
     sheet: Sheets = None,
     expected: Collection[str] = (),
 ) -> FileTable:
-    """`expected` holds names that the user has given for columns, which help to find the header."""
+    """One table of all the files. `expected` holds column names that help to find the header."""
     asked, contents = _checked(asked or FileFormat()), _contents(files)
     if len(contents) == 1 and not isinstance(files, Mapping):
         return _table_of(contents.popitem()[1], asked, sheet, expected)
     tables: dict[str, FileTable] = {}
     for name, content in contents.items():
-        with _naming(name):
+        with _errors_prefixed(name):
             table = _table_of(content, asked, sheet, expected)
-        _add(tables, name, table)
+        _add_within_limits(tables, name, table)
     return stacked(tables, "file")
 
 
 def sheet_names(files: Files) -> list[str]:
-    """Of a single workbook. Anything else has none to choose from."""
+    """The sheets of a single workbook. For a text file or several files, the list is empty."""
     content, *others = _contents(files).values()
     return workbooks.Workbook(content).sheets if _is_workbook(content) and not others else []
 
@@ -68,7 +68,7 @@ def _checked(asked: FileFormat) -> FileFormat:
 
 
 def _contents(files: Files) -> dict[str, bytes | str]:
-    """By name, which is a file's own without its ending, unless the user gives one."""
+    """Each file's content, under the name that the user gave, or its own without the ending."""
     if isinstance(files, Mapping):
         names, every = list(map(str, files)), list(files.values())
     else:
@@ -126,7 +126,7 @@ def _table_of(
 def _sheets_of(
     book: workbooks.Workbook, asked: FileFormat, sheet: Sheets, expected: Collection[str]
 ) -> FileTable:
-    """Those that are asked for, or else the visible ones that hold the main table."""
+    """One table of the chosen sheets, or else of the visible ones that hold the main table."""
     chosen = [sheet] if isinstance(sheet, str) else list(sheet or ())
     if unknown := [name for name in chosen if name not in book.sheets]:
         raise ValueError(f"The workbook has no sheet {listed(unknown)}, but {listed(book.sheets)}.")
@@ -136,13 +136,13 @@ def _sheets_of(
     for name in chosen or [name for name in book.sheets if name not in left_out]:
         grid = book.cells(name)
         try:
-            with _naming(f"Sheet {name!r}"):
+            with _errors_prefixed(f"Sheet {name!r}"):
                 table = table_in(grid, asked, expected)
         except ValueError as error:
             failures.append((error, grid))
             left_out[name] = "it holds no table"
         else:
-            _add(tables, name, table)
+            _add_within_limits(tables, name, table)
     if not tables and not failures:
         raise ValueError("Every sheet of the workbook is hidden. Set sheet= to the one you mean.")
     main = max(tables, key=lambda name: len(tables[name].written), default="")
@@ -150,7 +150,7 @@ def _sheets_of(
         if chosen or not main or _is_meant_as_a_table(grid, tables[main], failure):
             raise failure
     for name in [] if chosen else list(tables):
-        if name != main and (why := _why_apart(name, main, tables)):
+        if name != main and (why := _why_left_out(name, main, tables)):
             del tables[name]
             left_out[name] = why
     table = tables[main]
@@ -171,13 +171,13 @@ def _shares_columns(words: Iterable[object], main: FileTable) -> bool:
 
 
 def _is_meant_as_a_table(grid: Grid, main: FileTable, error: ValueError) -> bool:
-    """For a sheet that could not be read, which may also be a cover."""
+    """Whether a sheet that could not be read holds data, and is not just a cover."""
     rows = grid.cells.dropna(how="all")
     is_like_one = len(rows) > COVER_ROWS or _shares_columns(rows.to_numpy().ravel(), main)
     return is_like_one and not isinstance(error, NoTable)
 
 
-def _why_apart(name: str, main: str, tables: dict[str, FileTable]) -> str | None:
+def _why_left_out(name: str, main: str, tables: dict[str, FileTable]) -> str | None:
     """Why a sheet is no part of the longest sheet's table. A long one is refused instead."""
     own, longest = tables[name], tables[main]
     is_short = len(own.written) < COVER_ROWS
@@ -193,8 +193,8 @@ def _why_apart(name: str, main: str, tables: dict[str, FileTable]) -> str | None
     )
 
 
-def _add(tables: dict[str, FileTable], name: str, table: FileTable) -> None:
-    """The limits hold for all the tables together, and are checked as each one arrives."""
+def _add_within_limits(tables: dict[str, FileTable], name: str, table: FileTable) -> None:
+    """Adds a table, and checks the size limits for all the tables together."""
     tables[name] = table
     rows = sum(len(each.written) for each in tables.values())
     columns = {column for each in tables.values() for column in each.written.columns}
@@ -202,7 +202,7 @@ def _add(tables: dict[str, FileTable], name: str, table: FileTable) -> None:
 
 
 @contextmanager
-def _naming(place: str) -> Iterator[None]:
+def _errors_prefixed(place: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:

@@ -46,9 +46,10 @@ def read_table(
         A Dataset. Its `.notes` say how the files were read, and what was left out.
 
     Example:
+        >>> import crl_core as crl
         >>> from io import StringIO
         >>> file = StringIO("Trial 7\\ngroup;height\\ncontrol;1,5\\ncontrol;2\\nshade;0,5")
-        >>> data = read_table(file, condition="group", baseline="control")
+        >>> data = crl.read_table(file, condition="group", baseline="control")
         >>> data.baseline["height"].tolist(), data.notes[1]
         ([1.5, 2.0], 'Left out line 1: above the header.')
     """
@@ -64,8 +65,8 @@ def read_table(
                 + "".join(f" {note}" for note in table.notes if "the sheet" in note)
             )
         keys = [table.origin]
-    chosen = None if columns is None else _as_in(table, columns)
-    return dataset_of(table, _as_in(table, keys), baseline, chosen, match_case)
+    chosen = None if columns is None else _column_names(table, columns)
+    return dataset_of(table, _column_names(table, keys), baseline, chosen, match_case)
 
 
 def dataset_of(
@@ -75,11 +76,13 @@ def dataset_of(
     columns: Sequence[str] | None,
     match_case: bool | None,
 ) -> Dataset:
-    """`keys` are the columns that name the conditions."""
+    """Chooses the variables and splits the rows. `keys` are the columns that name conditions."""
     _refuse_overlapping_sheets(table, keys)
-    found = column_roles.other_columns(table)
+    reasons = column_roles.other_columns(table)
     others = [name for name in table.written.columns if name not in keys]
-    variables = [name for name in others if name not in found] if columns is None else list(columns)
+    variables = (
+        [name for name in others if name not in reasons] if columns is None else list(columns)
+    )
     if problems := [table.problems[name] for name in variables if name in table.problems]:
         raise ValueError(problems[0])
 
@@ -89,14 +92,14 @@ def dataset_of(
         if column_roles.names_groups(table.written[name]):
             frame[name] = pd.Categorical(_labels(table, name))
     unused = [name for name in others if name not in variables]
-    subjects = [name for name in unused if found.get(name) == column_roles.SUBJECT]
+    subjects = [name for name in unused if reasons.get(name) == column_roles.SUBJECT]
     frame = frame.assign(**{name: _labels(table, name).array for name in subjects})
     notes = [*table.notes]
     for name in unused:
         if name in subjects:
             notes.append(f"Column {name!r} is no variable. It tells which rows share a subject.")
         elif name != table.origin:
-            notes.append(f"Left out the column {name!r}: {found.get(name, 'it was not chosen')}.")
+            notes.append(f"Left out the column {name!r}: {reasons.get(name, 'it was not chosen')}.")
     notes += [note for name in variables for note in table.column_notes.get(name, ())]
     data = Dataset.from_frame(
         frame,
@@ -128,7 +131,7 @@ def _refuse_overlapping_sheets(table: FileTable, keys: Sequence[str]) -> None:
         )
 
 
-def _as_in(table: FileTable, names: Sequence[str]) -> list[str]:
+def _column_names(table: FileTable, names: Sequence[str]) -> list[str]:
     """The names as the file spells them, where only their case or their spaces differ."""
     spelled: dict[str, list[str]] = {}
     for name in table.written.columns:

@@ -19,7 +19,7 @@ DECIMAL_MARKS = {".": "decimal points", ",": "decimal commas"}
 
 @dataclass(frozen=True)
 class FileFormat:
-    """How to read a file, or how it was read. None means that it is detected, or has no part."""
+    """How to read a file, or how it was read. None means "detect it", or "does not apply"."""
 
     encoding: str | None = None
     separator: str | None = None
@@ -37,7 +37,7 @@ class FileFormat:
 
 @dataclass(frozen=True)
 class FileTable:
-    """Both frames have the rows' lines in the file as their index.
+    """A table as it was read. Both frames are indexed by the rows' line numbers in the file.
 
     A column's notes and problem matter only if it is used as a variable, so they are kept apart.
     """
@@ -54,6 +54,7 @@ class FileTable:
 
 
 def table_in(grid: Grid, asked: FileFormat, expected: Collection[str]) -> FileTable:
+    """Finds the table among the cells, and reads its numbers with one decimal mark."""
     written, header_row, stated_units, skipped = find_table(grid, asked.header_row, expected)
     cells = {str(name): column for name, column in written.items()}
     # Files have semicolons because their commas mark decimals.
@@ -86,7 +87,7 @@ def table_in(grid: Grid, asked: FileFormat, expected: Collection[str]) -> FileTa
 
 
 def _shows_the_mark(numbers: Numbers, assumed: str) -> bool:
-    """A few values such as 1,2 may be labels, which cannot overturn what the separator suggests."""
+    """Whether a column shows the file's decimal mark. A few values such as 1,2 may be labels."""
     if not numbers.decimal or numbers.misfits.any():
         return False
     return numbers.decimal == assumed or len(np.unique(numbers.values[:1_000])) > FEW_VALUES
@@ -104,7 +105,7 @@ def _ambiguous_mark(column: pd.Series[Any], numbers: Numbers) -> str:
     return "," if "," in column[numbers.ambiguous].iloc[0] else "."
 
 
-def _first(column: pd.Series[Any], among: Array) -> str:
+def _first_cell(column: pd.Series[Any], among: Array) -> str:
     place = int(among.argmax())
     return f"{str(column.iloc[place])[:40]!r} in line {column.index[place]}"
 
@@ -116,12 +117,13 @@ def _mixed_marks(column: pd.Series[Any], numbers: Numbers) -> str | None:
         return None
     return (
         f"Column {column.name!r} mixes decimal points and commas. Most of its cells have "
-        f"{DECIMAL_MARKS[numbers.decimal]}, but not {_first(column, numbers.misfits)}. Use one."
+        f"{DECIMAL_MARKS[numbers.decimal]}, but not "
+        f"{_first_cell(column, numbers.misfits)}. Use one."
     )
 
 
 def _unclear_mark(column: pd.Series[Any], numbers: Numbers, assumed: str) -> str | None:
-    """For a file in which no cell shows the decimal mark, so that it could only be `assumed`."""
+    """The problem with a column such as 1,234, if no cell in the file shows the decimal mark."""
     if not numbers.ambiguous.any():
         return None
     mark = _ambiguous_mark(column, numbers)
@@ -130,8 +132,8 @@ def _unclear_mark(column: pd.Series[Any], numbers: Numbers, assumed: str) -> str
         return None
     return (
         f"In column {column.name!r}, the {'comma' if mark == ',' else 'point'} in "
-        f"{_first(column, numbers.ambiguous)} may mark decimals or thousands. Set decimal= to say "
-        "which."
+        f"{_first_cell(column, numbers.ambiguous)} may mark decimals or thousands. "
+        "Set decimal= to say which."
     )
 
 
@@ -140,7 +142,7 @@ def _column_notes(column: pd.Series[Any], numbers: Numbers, decimal: str) -> Ite
     if numbers.misfits.any():
         gaps = column.isna().to_numpy()
         if is_meant_as_numbers(column):
-            yield f"{start} stays text, because of {_first(column, numbers.misfits)}."
+            yield f"{start} stays text, because of {_first_cell(column, numbers.misfits)}."
     else:
         gaps = np.isnan(numbers.values)
         if ":" in numbers.unit:
@@ -148,14 +150,14 @@ def _column_notes(column: pd.Series[Any], numbers: Numbers, decimal: str) -> Ite
         elif numbers.unit:
             yield f"{start} was read as numbers, from cells with the unit {numbers.unit}."
         if numbers.ambiguous.any() and decimal != _ambiguous_mark(column, numbers):
-            yield f"{start} has {_first(column, numbers.ambiguous)}, read as over a thousand."
+            yield f"{start} has {_first_cell(column, numbers.ambiguous)}, read as over a thousand."
     if gaps.any():
         lines = line_numbers(column.index[gaps])
         yield f"{start} has no value in {lines}. Learners set such rows aside."
 
 
 def stacked(tables: dict[str, FileTable], kind: str) -> FileTable:
-    """One below another. A first column, called `kind`, names each row's file or sheet."""
+    """Joins the tables' rows. A first column, called `kind`, names each row's file or sheet."""
     spellings: dict[str, str] = {}
     tables = {name: _respelled(table, spellings) for name, table in tables.items()}
     origin = kind if kind not in spellings.values() else f"{kind} (added)"

@@ -23,9 +23,10 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 DETECTED_SEPARATORS = "\t;,|"  # any sentence has spaces, so those must be asked for
-HEAD_CHARACTERS = 2_000_000
+HEAD_CHARACTERS = 2_000_000  # enough for many rows of the widest table that is allowed
+NEAR_TIE = 0.9  # a separator that cuts this share of the best one's rows evenly is a candidate
 LINES_PER_ROW = 10  # at most, on average, since a quoted cell may have several
-CHUNK_CELLS = 100_000  # that are Python objects at one time, which takes much memory
+CHUNK_CELLS = 100_000  # Python strings take much memory, so only this many exist at a time
 
 
 def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -71,7 +72,7 @@ def cells(text: str, separator: str | None) -> tuple[Grid, str]:
 
 
 def _separator(head: str) -> str:
-    """The one that cuts most of the first rows into equally many cells."""
+    """The separator that cuts most of the first rows into equally many cells."""
     if declared := re.match(r'"?sep=(.)"?\n', head):  # Excel's own hint
         return declared[1]
     tables = {}
@@ -88,14 +89,16 @@ def _separator(head: str) -> str:
             "Set separator= if it has another."
         )
 
-    def uncut(separator: str) -> float:
+    def share_with_separators(separator: str) -> float:
         """Commas cut 1,5;2,5 evenly too, but leave cells such as 5;2."""
         found = [cell for row in tables[separator][-10:] for cell in row]
         marked = (cell for cell in found if set(cell) & set(DETECTED_SEPARATORS))
         return sum(not is_numeral(cell) for cell in marked) / len(found)
 
     most = max(map(len, tables.values()))
-    return min((each for each in tables if len(tables[each]) >= 0.9 * most), key=uncut)
+    return min(
+        (each for each in tables if len(tables[each]) >= NEAR_TIE * most), key=share_with_separators
+    )
 
 
 def _parsed(text: str, separator: str) -> tuple[Texts, Array, Array]:

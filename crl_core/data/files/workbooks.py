@@ -31,12 +31,14 @@ _FORMULA = re.compile(
 
 
 class Workbook:
+    """An xlsx file in memory. `sheets` names all its worksheets, and `hidden` the hidden ones."""
+
     def __init__(self, content: bytes) -> None:
         with _refusing_damage():
             self._archive = ZipFile(BytesIO(content))
             unpacked = sum(part.file_size for part in self._archive.infolist())
             check_size(size=unpacked, what="Unpacked, the workbook")
-            self._summary = self._archive.read("xl/workbook.xml")
+            self._workbook_xml = self._archive.read("xl/workbook.xml")
             self._book = CalamineWorkbook.from_filelike(BytesIO(content))
         sheets = [s for s in self._book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         self.sheets = [sheet.name for sheet in sheets]
@@ -46,7 +48,7 @@ class Workbook:
         with _refusing_damage():
             xml = self._sheet_xml(name)
             _check_extent(xml, name)
-            _refuse_uncalculated(xml, name, b"fullCalcOnLoad" in self._summary)
+            _refuse_uncalculated(xml, name, b"fullCalcOnLoad" in self._workbook_xml)
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             rows = sheet.to_python(skip_empty_area=False, empty_as_none=True, preserve_errors=True)
         plain = [[cell if type(cell) is float else _plain(cell) for cell in row] for row in rows]
@@ -54,7 +56,7 @@ class Workbook:
         return Grid(frame, pd.Series(frame.shape[1], frame.index))
 
     def _sheet_xml(self, name: str) -> bytes:
-        sheet = next(s for s in fromstring(self._summary).iter() if _is_sheet(s, name))
+        sheet = next(s for s in fromstring(self._workbook_xml).iter() if _is_sheet(s, name))
         link = next(value for key, value in sheet.items() if key.endswith("}id"))
         links = fromstring(self._archive.read("xl/_rels/workbook.xml.rels"))
         path = next(each.attrib["Target"] for each in links if each.get("Id") == link)
@@ -66,7 +68,7 @@ def _is_sheet(element: Any, name: str) -> bool:
 
 
 def _plain(cell: Any) -> Any:
-    """A spreadsheet stores a short duration as a time of day."""
+    """A cell as text, a number or a duration. Short durations are stored as times of day."""
     if isinstance(cell, str):
         return cell.strip() or None
     if isinstance(cell, time):
