@@ -11,10 +11,35 @@ import numpy as np
 
 from crl_core.data.arrays import Array, standardise
 
+ROUNDING = 1e-14  # an eigenvalue below this share of the total is rounding error
+# The eigenvalues of noise lie between the two edges of the Marchenko–Pastur law. Real noise is less
+# even, so the edges are moved out by these factors.
+UPPER_EDGE_MARGIN = 1.3
+LOWER_EDGE_MARGIN = 10
+# Numbers saved with few digits have noise that is tiny but uneven. It shows as a sharp drop.
+DIGITS_VARIANCE = 1e-5
+DIGITS_DROP = 1e3
+# A copied column or a total gives an eigenvalue of 0, as data without noise do. The smallest other
+# eigenvalues are still noise if there are enough of them, and they are small and nearly equal.
+NOISE_AXES_PER_ZERO = 4
+LARGEST_NOISE = 0.1  # of a column's variance
+NOISE_STEP = 3  # a copy doubles the noise along one axis, so only a larger step ends the signal
+NEARLY_EQUAL = 0.7  # the smallest eigenvalue, relative to the median one
+MANY_NOISE_AXES = 10  # with this many more, they need not be nearly equal
+# Scaling each column by its own noise.
+LEAST_BALANCED_COLUMNS = 4  # fewer cannot predict each other well enough to show their noise
+BALANCING_ROUNDS = 2  # the second corrects for the leverages that the first one finds
+LEAST_NOISE_SHARE = 0.05  # bounds that correction where a leverage is nearly 1
+# A column that is unrelated to the rest gets an axis of its own. So it has almost nothing outside
+# the signal: less than this share of what the median column has.
+UNRELATED = 0.01
+MOST_UNRELATED = 0.2  # of the columns; more of them are the data, and not a few IDs
+LEAST_NOISE_AXES = 3  # with fewer, an ordinary column can lie within the signal by chance
+
 
 @dataclass(frozen=True)
 class Subspace:
-    """Principal directions of the scaled columns."""
+    """The principal directions that an autoencoder keeps, and the noise in the others."""
 
     mean: Array
     gain: Array  # scales each column; 0 for a constant one
@@ -24,14 +49,14 @@ class Subspace:
 
     @classmethod
     def of(cls, spectrum: Spectrum, least: int, most: int) -> Subspace:
+        """Keeps the directions above the noise, but no fewer than `least` or more than `most`."""
         variances, rank, varying = spectrum.variances, spectrum.directions, len(spectrum.variances)
         if rank < least:
             raise ValueError(f"x varies in only {rank} directions, fewer than latent_dim = {least}")
         kept = min(most, rank)
-        # Noise is flat, so the median guards against counting dropped signal as noise.
-        rest = variances[
-            kept : rank if spectrum.rank < rank else None
-        ]  # copies have none of their own
+        # Copied columns give eigenvalues of 0, which say nothing about the noise.
+        rest = variances[kept:rank] if spectrum.rank < rank else variances[kept:]
+        # The median guards against counting dropped signal as noise.
         noise = float(min(rest.mean(), 2 * np.median(rest))) if len(rest) else 0.0
         noise_edge = noise * (1 + np.sqrt(varying / spectrum.rows)) ** 2  # Marchenko and Pastur
         kept = max(least, int(np.count_nonzero(variances[:kept] > noise_edge)))
@@ -44,19 +69,21 @@ class Subspace:
     def whiten(self, x: Array) -> Array:
         return np.asarray((x - self.mean) @ (self.gain[:, None] * self.axes / self.variances**0.5))
 
-    def restore(self, white: Array) -> Array:
+    def restore(self, whitened: Array) -> Array:
         spread = np.divide(1, self.gain, out=np.zeros_like(self.gain), where=self.gain > 0)
-        return np.asarray(white @ (self.axes * self.variances**0.5).T * spread + self.mean)
+        return np.asarray(whitened @ (self.axes * self.variances**0.5).T * spread + self.mean)
 
 
 def whitener(codes: Array) -> Array:
     """The symmetric matrix that gives centred `codes` the identity as their covariance."""
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(codes.T, bias=True)))
-    return np.asarray(axes / np.sqrt(np.maximum(variances, 1e-14 * variances[-1])) @ axes.T)
+    return np.asarray(axes / np.sqrt(np.maximum(variances, ROUNDING * variances[-1])) @ axes.T)
 
 
 @dataclass(frozen=True)
 class Spectrum:
+    """All the principal components of a table's scaled columns."""
+
     mean: Array
     gain: Array  # scales each column; 0 for a constant one
     axes: Array  # (columns, varying)
@@ -66,88 +93,68 @@ class Spectrum:
 
     @classmethod
     def fit(cls, x: Array) -> Self:
-        """Of the standardised columns."""
+        """Finds the principal components of the standardised columns."""
         scores, mean, gain = standardise(x)
         precision = np.finfo(x.dtype).eps if x.dtype.kind == "f" else 0.0
         rounding = precision**2 * (1 + (mean * gain) ** 2).max(initial=0.0)
-        return cls._of(scores.T @ scores / len(x), mean, gain, rounding, len(x))
+        return cls._of_covariance(scores.T @ scores / len(x), mean, gain, rounding, len(x))
 
     @classmethod
-    def _of(cls, covariance: Array, mean: Array, gain: Array, rounding: float, rows: int) -> Self:
+    def _of_covariance(
+        cls, covariance: Array, mean: Array, gain: Array, rounding: float, rows: int
+    ) -> Self:
         variances, axes = np.linalg.eigh(covariance)
         varying = min(int(np.count_nonzero(gain)), rows - 1)
         variances, axes = np.maximum(variances[::-1][:varying], 0), axes[:, ::-1][:, :varying]
-        return cls(mean, gain, axes, variances, max(1e-14 * varying, rounding), rows)
+        return cls(mean, gain, axes, variances, max(ROUNDING * varying, rounding), rows)
 
     @property
     def directions(self) -> int:
-        """How many vary at all."""
+        """How many directions have more variance than rounding gives."""
         return int(np.count_nonzero(self.variances > self.rounding))
 
     @cached_property
     def rank(self) -> int:
         """How many directions stand above the noise."""
-        variances, rank = self.variances[: self.directions], self.directions
-        spare = len(self.variances) - rank
-        flat = self._flat_from(variances) if rank else 0
-        rank = self._shelf(variances, flat, spare) if spare else flat
-        # Numbers saved with few digits have noise that is tiny, but not flat.
+        variances = self.variances[: self.directions]
+        rank = self._noise_start(variances) if len(variances) else 0
+        if zeros := len(self.variances) - len(variances):
+            rank = _noise_start_beside_zeros(variances, rank, zeros)
         floored = np.maximum(self.variances, self.rounding)
-        drops = floored[:-1] / floored[1:] * (floored[1:] < 1e-5)
-        return min(rank, int(drops.argmax()) + 1) if drops.max(initial=0) > 1e3 else rank
+        drops = np.where(floored[1:] < DIGITS_VARIANCE, floored[:-1] / floored[1:], 0)
+        return min(rank, int(drops.argmax()) + 1) if drops.max(initial=0) > DIGITS_DROP else rank
 
-    @staticmethod
-    def _shelf(variances: Array, flat: int, zeros: int) -> int:
-        """Where the noise starts, if there is any, given that some directions do not vary.
-
-        Copied columns and totals leave a few exact zeros in noisy data, below a flat shelf.
-        """
-        # Each also doubles the noise along one direction, which belongs to the shelf.
-        lowest = max(flat - zeros, 0)
-        while flat > lowest and variances[flat - 1] < 3 * variances[flat]:
-            flat -= 1
-        shelf = variances[flat:]
-        if not flat or len(shelf) < 4 * zeros or shelf[0] >= 0.1:
-            return len(variances)
-        level = variances[flat - 1] > 3 * shelf[0] and shelf[-1] > 0.7 * np.median(shelf)
-        return flat if level or len(shelf) >= 10 + 4 * zeros else len(variances)
-
-    def _flat_from(self, variances: Array) -> int:
-        """Where the rest first looks like noise, whose spread Marchenko and Pastur give."""
+    def _noise_start(self, variances: Array) -> int:
+        """The first axis from which all the variances fit the Marchenko–Pastur law for noise."""
         first = np.arange(len(variances))
         median = variances[(first + len(variances)) // 2]
         sides = np.count_nonzero(self.gain) - first, self.rows - first
         shape = np.sqrt(np.minimum(*sides) / np.maximum(*sides))
-        highest = 1.3 * median * (1 + shape) ** 2 / (1 - shape**2 / 3)
-        return int(
-            ((variances <= highest) & (variances[-1] >= median * (1 - shape) ** 2 / 10)).argmax()
-        )
+        highest = UPPER_EDGE_MARGIN * median * (1 + shape) ** 2 / (1 - shape**2 / 3)
+        lowest = median * (1 - shape) ** 2 / LOWER_EDGE_MARGIN
+        return int(((variances <= highest) & (variances[-1] >= lowest)).argmax())
 
     def balanced(self) -> Self:
-        """With each column scaled by its own noise, if that shows fewer directions.
+        """Scales each column by its own noise, if that gives a lower rank.
 
-        What the other columns cannot predict of a column is its noise, but for its leverage.
+        A column's noise is estimated from its residual in a regression on the other columns.
         """
         columns = len(self.variances)
-        if self.directions < columns or self.rows < 2 * columns or columns < 4:
+        if self.directions < columns or self.rows < 2 * columns or columns < LEAST_BALANCED_COLUMNS:
             return self
         covariance, best = self.axes * self.variances @ self.axes.T, self
         precision = (self.axes**2 / self.variances).sum(axis=1)
-        for _ in range(2):
+        for _ in range(BALANCING_ROUNDS):
             scale = np.sqrt(precision * columns / precision.sum())
             rounding = self.rounding * scale.max() ** 2
-            scaled = self._of(
-                covariance * scale * scale[:, None],
-                self.mean,
-                self.gain * scale,
-                rounding,
-                self.rows,
-            )
+            rescaled, gain = covariance * scale * scale[:, None], self.gain * scale
+            scaled = self._of_covariance(rescaled, self.mean, gain, rounding, self.rows)
             # Two columns that are nearly copies seem free of noise, and dwarf all the others. What
-            # is left beyond the rank is then signal, and is not flat as noise of one size would be.
-            if 0 < scaled.rank < best.rank and scaled._flat_from(scaled.variances) <= scaled.rank:
+            # is left beyond the rank is then signal, and is less even than noise would be.
+            rest_is_noise = scaled._noise_start(scaled.variances) <= scaled.rank
+            if 0 < scaled.rank < best.rank and rest_is_noise:
                 best = scaled
-            precision = precision / np.maximum(1 - scaled.leverage, 0.05)
+            precision = precision / np.maximum(1 - scaled.leverage, LEAST_NOISE_SHARE)
         return best
 
     @property
@@ -157,15 +164,33 @@ class Spectrum:
 
     @property
     def loners(self) -> Array:
-        """A few columns that share nothing with the rest, such as an ID."""
-        # Where the signal takes nearly all directions, every column's leverage is high.
+        """The places of a few columns that are unrelated to the rest, such as an ID."""
         outside, columns = 1 - self.leverage, len(self.variances)
-        alone = np.flatnonzero(outside < min(0.01, np.median(outside) / 100))
-        return alone if len(alone) <= columns / 5 and columns >= self.rank + 3 else alone[:0]
+        unrelated = np.flatnonzero(outside < UNRELATED * np.median(outside))
+        if len(unrelated) > MOST_UNRELATED * columns or columns < self.rank + LEAST_NOISE_AXES:
+            return unrelated[:0]
+        return unrelated
 
     def without(self, columns: Array) -> Self:
+        """The principal components of the other columns. These ones get a gain of 0."""
         kept = ~np.isin(np.arange(len(self.gain)), columns)
         covariance = self.axes * self.variances @ self.axes.T * np.outer(kept, kept)
         scale = np.sqrt(np.count_nonzero(self.gain * kept) / np.trace(covariance))
         gain = self.gain * kept * scale
-        return self._of(covariance * scale**2, self.mean, gain, self.rounding, self.rows).balanced()
+        rest = self._of_covariance(covariance * scale**2, self.mean, gain, self.rounding, self.rows)
+        return rest.balanced()
+
+
+def _noise_start_beside_zeros(variances: Array, start: int, zeros: int) -> int:
+    """Corrects `start` for data that also have eigenvalues of 0, and so may have no noise."""
+    lowest = max(start - zeros, 0)
+    while start > lowest and variances[start - 1] < NOISE_STEP * variances[start]:
+        start -= 1
+    noise, needed = variances[start:], NOISE_AXES_PER_ZERO * zeros
+    if not start or len(noise) < needed or noise[0] >= LARGEST_NOISE:
+        return len(variances)
+    follows_a_step = variances[start - 1] > NOISE_STEP * noise[0]
+    is_even = noise[-1] > NEARLY_EQUAL * np.median(noise)
+    if (follows_a_step and is_even) or len(noise) >= needed + MANY_NOISE_AXES:
+        return start
+    return len(variances)

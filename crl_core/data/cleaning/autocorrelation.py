@@ -21,7 +21,7 @@ def independent_lag(rows: Array) -> int:
     count = len(scores)
     at_lag_one = np.einsum("ij,ij->j", scores[1:], scores[:-1]) / count
     series = scores[:, at_lag_one > max(NOTICEABLE, STANDARD_ERRORS / np.sqrt(count))]
-    if not series.size or count < 2 * LEAST_KEPT:
+    if not series.size:
         return 1
     by_lag = fftconvolve(series, series[::-1], axes=0)[count - 1 :] / count
     return int((by_lag[: count // LEAST_KEPT + 1] < NEGLIGIBLE).argmax(axis=0).max(initial=1))

@@ -12,7 +12,7 @@ from crl_core.data.cleaning.span_residuals import due_to_few_cells, not_due_to_c
 from crl_core.data.principal_components import Spectrum
 
 GAP = 10  # a polynomial has heavy tails, in which narrower gaps are common
-MOST_OUTLYING = 0.2  # a larger share of the rows that fail one test is part of the data
+MOST_OUTLYING = 0.2  # a larger share of far cells, or of filler rows, is part of the data
 MOST_REMOVED = 0.5  # if the tests reject more than this together, they do not suit the data
 SAMPLE_ROWS = 2_000  # enough to estimate a covariance, and quick
 LEAST_SPARE_ROWS = 20  # beyond two for each column, or the span depends on single rows
@@ -84,8 +84,7 @@ def _baseline_outliers(x: Array) -> Array:
         return outlying
     spectrum = Spectrum.fit(_core(rows)).balanced()
     off = off_span(x, spectrum) & ~outlying
-    if 0 < off.mean() <= MOST_OUTLYING:
-        outlying[~outlying] = not_due_to_curvature(x[~outlying], off[~outlying], spectrum)
+    outlying[~outlying] = not_due_to_curvature(x[~outlying], off[~outlying], spectrum)
     return outlying
 
 

@@ -15,12 +15,10 @@ FALSE_ALARM_RATE = 1e-7  # how often Gaussian noise may take a row as far off th
 MARGIN = 3  # real noise has heavier tails than that
 LEAST_NOISE = 1e-7  # a smaller squared distance from the span may be rounding
 TAIL = 10  # a row in the tail may be this much more extreme in its weakest directions than overall
-LONGEST_TAIL = 1e6  # times the usual squared distance; valid rows of degree 4 reach about 1e5
 SIGNAL_GAP = 10  # within a signal, the variance rarely falls this much from one axis to the next
 MOST_CELLS = 6  # that are corrected in one row; more could explain any row
 COLUMNS_PER_CELL = 15  # for the same reason, a narrow table allows fewer
 UNEXPLAINED = 0.03  # the share of a row's squared distance that may remain after the correction
-CLEAR_FALL = 4  # the correction must also shrink it this many times, which chance does not
 MOST_JUDGED = 200  # rows whose neighbours are searched; that many give a share to within 4%
 SAME_DIRECTION = 0.7  # the cosine from which two rows leave the span in the same direction
 CURVED = 0.25  # the share of rows like their neighbours, beyond chance, that shows a curve
@@ -42,7 +40,7 @@ def off_span(x: Array, spectrum: Spectrum) -> Array:
         return suspect
     # A row in the tail is extreme within the span too, once its weak directions are scaled up.
     in_tail = outside <= allowed * (1 + TAIL * whitened_size)
-    unclear = suspect & in_tail & (outside <= LONGEST_TAIL * usual * (1 + size))
+    unclear = suspect & in_tail
     if unclear.any():
         suspect[unclear] = due_to_few_cells(x[unclear], spectrum)
     return suspect
@@ -147,7 +145,7 @@ def due_to_few_cells(x: Array, spectrum: Spectrum) -> Array:
     cells = int(np.clip(len(moves) // COLUMNS_PER_CELL, 1, MOST_CELLS))
     after = np.array([_residual_after_correcting(row, moves, cells) for row in rows])
     ordinary = len(moves)  # the mean of a squared Mahalanobis distance
-    return np.asarray((after <= UNEXPLAINED * before + ordinary) & (before >= CLEAR_FALL * after))
+    return np.asarray(after <= UNEXPLAINED * before + ordinary)
 
 
 def _residual_after_correcting(row: Array, moves: Array, cells: int) -> float:

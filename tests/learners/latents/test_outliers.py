@@ -32,6 +32,13 @@ def test_exactly_the_rows_with_a_missing_value_code_are_outliers(rng, world, cel
     np.testing.assert_array_equal(tamed(x, None)[0], np.delete(x, spoilt, axis=0))
 
 
+def test_no_row_is_set_aside_if_nearly_all_have_a_wrong_cell(rng):
+    x = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 100))
+    x[rng.random(x.shape) < 0.05] = -999
+    kept, spectrum = tamed(x, None)
+    assert len(kept) == len(tamed_like(x, spectrum)) == 200
+
+
 def test_far_rows_of_a_condition_do_not_spoil_the_alignment():
     sizes = {"latent_dim": 5, "degree": 4, "observation_dim": 100}
     numbers = crl.run(crl.IdentifyConfig(seed=1, scm="dense", **sizes)).numbers()
