@@ -52,6 +52,12 @@ def test_a_few_values_in_a_column_of_zeros_are_kept():
     assert outliers(np.r_[np.zeros(500), 0.01, 0.02, 5]) == []
 
 
+def test_one_wrong_cell_is_found_in_a_column_that_is_longer_than_its_sample(rng):
+    column = rng.normal(size=100_000)
+    column[77] = -999
+    assert outliers(column, gap=10) == [77]
+
+
 def test_each_column_is_judged_alone(rng):
     x = rng.normal(size=(300, 4)) * [1, 1e4, 1e-4, 0]
     x[5, 0] = x[6, 1] = x[7, 2] = 500

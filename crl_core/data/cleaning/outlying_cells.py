@@ -9,12 +9,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from crl_core.data.arrays import Array
+from crl_core.data.arrays import Array, subsample
 
 MISSING_CODE = re.compile(r"-?99+[89]?|-[19]")  # what people commonly type for “missing”
 FEW_LEVELS = 6  # beside so few other values, 99 or −1 may be one more category
 FAR = 6.0  # spreads from the median; Gaussian noise practically never gets there
 MOST_OUTLYING = 0.25  # a larger share of a column is part of the data
+SAMPLE_ROWS = 2_000  # enough for a median and a spread, and quick to sort
 STRAYS = 3  # so few cells beyond a gap are no group of their own, however short the column is
 MOST_CODES = 3  # a column may have several codes, as for “refused” and “not asked”
 LEAST_OFF_MEDIAN = 8  # fewer values say too little about the spread of a mostly constant column
@@ -40,15 +41,28 @@ def outlying_cells(
     >>> x[outlying_cells(x, gap=2, most_scattered=0.01)].tolist()
     [52.0]
     """
-    x = np.asarray(x, float)
-    condition = np.zeros(len(x), int) if condition is None else condition
-    outlying = _beyond_a_gap(x, condition, gap, most_scattered)
+    baseline = x if condition is None else x[condition == 0]
+    sample = subsample(baseline, SAMPLE_ROWS).astype(float)
+    median, spread = _median_and_spread(sample)
+    furthest = np.maximum(x.max(axis=0) - median, median - x.min(axis=0))
+    suspect = furthest / FAR > spread
+    if condition is None:  # a gap in a column is a gap in its sample too, which saves most sorting
+        distances = np.sort(np.vstack([abs(sample - median), furthest]).T)[:, len(sample) // 2 :]
+        suspect &= (distances[:, 1:] / gap > distances[:, :-1]).any(axis=1)
+    outlying = np.zeros(x.shape, bool)
+    for column in np.flatnonzero(suspect).tolist():
+        values = x[:, column].astype(float)
+        distance = abs(values - median[column])
+        if condition is not None:
+            distance = _allowing_for_interventions(distance, values, condition, spread[column])
+        outlying[:, column] = _beyond_a_gap(distance, values, spread[column], gap, most_scattered)
     # A code can be so common that it distorts the median, so its column is judged again without it.
-    for column, code in _missing_codes(x[condition == 0]).items():
+    for column, code in _missing_codes(sample).items():
         rest = x[:, column] != code
+        rest_condition = None if condition is None else condition[rest]
         outlying[:, column] = ~rest
         outlying[rest, column] = outlying_cells(
-            x[rest, column, None], condition[rest], gap=gap, most_scattered=most_scattered
+            x[rest, column, None], rest_condition, gap=gap, most_scattered=most_scattered
         )[:, 0]
     return outlying
 
@@ -65,24 +79,16 @@ def _missing_codes(baseline: Array) -> dict[int, float]:
     return codes
 
 
-def _beyond_a_gap(x: Array, condition: Array, gap: float, most_scattered: float) -> Array:
-    median, spread = _median_and_spread(x[condition == 0])
-    distance = abs(x - median)
-    outlying = np.zeros(x.shape, bool)
-    suspects = np.flatnonzero(distance.max(axis=0) / FAR > spread)
-    if condition.any():
-        for column in suspects:
-            distance[:, column] = _allowing_for_interventions(
-                distance[:, column], x[:, column], condition, spread[column]
-            )
-    tails = np.sort(distance.T[suspects])[:, int((1 - MOST_OUTLYING) * len(x)) :]
-    gaps = (tails[:, 1:] / gap > tails[:, :-1]) & (tails[:, 1:] / FAR > spread[suspects, None])
-    for suspect, place in np.argwhere(gaps):
-        column = suspects[suspect]
-        beyond = distance[:, column] > tails[suspect, place]
-        if _count_scattered(x[beyond, column]) <= max(STRAYS, most_scattered * len(x)):
-            outlying[:, column] |= beyond
-    return outlying
+def _beyond_a_gap(
+    distance: Array, values: Array, spread: float, gap: float, most_scattered: float
+) -> Array:
+    """The cells of one column past the first wide gap that has few scattered values beyond it."""
+    tail = np.sort(distance)[int((1 - MOST_OUTLYING) * len(values)) :]
+    for last_ordinary in tail[:-1][(tail[1:] / gap > tail[:-1]) & (tail[1:] / FAR > spread)]:
+        beyond = distance > last_ordinary
+        if _count_scattered(values[beyond]) <= max(STRAYS, most_scattered * len(values)):
+            return np.asarray(beyond)
+    return np.zeros(len(values), bool)
 
 
 def _median_and_spread(baseline: Array) -> tuple[Array, Array]:
