@@ -15,6 +15,7 @@ FALSE_ALARM_RATE = 1e-7  # how often Gaussian noise may take a row as far off th
 MARGIN = 3  # real noise has heavier tails than that
 LEAST_NOISE = 1e-7  # a smaller squared distance from the span may be rounding
 TAIL = 10  # a row in the tail may be this much more extreme in its weakest directions than overall
+LONGEST_TAIL = 1e6  # times the usual squared distance; valid rows of degree 4 reach about 1e5
 SIGNAL_GAP = 10  # within a signal, the variance rarely falls this much from one axis to the next
 MOST_CELLS = 6  # that are corrected in one row; more could explain any row
 COLUMNS_PER_CELL = 15  # for the same reason, a narrow table allows fewer
@@ -40,7 +41,7 @@ def off_span(x: Array, spectrum: Spectrum) -> Array:
         return suspect
     # A row in the tail is extreme within the span too, once its weak directions are scaled up.
     in_tail = outside <= allowed * (1 + TAIL * whitened_size)
-    unclear = suspect & in_tail
+    unclear = suspect & in_tail & (outside <= LONGEST_TAIL * usual * (1 + size))
     if unclear.any():
         suspect[unclear] = due_to_few_cells(x[unclear], spectrum)
     return suspect
