@@ -18,8 +18,8 @@ from crl_core.experiments.base import experiment_of
 from crl_core.experiments.graph.result import GraphResult
 from crl_core.experiments.world_sources import BuiltInWorld, TypedWorld, WorldExperiment
 from crl_core.learners.catalogue import Hints, labels
+from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.model import GraphModel
-from crl_core.learners.graphs.reading import read
 from crl_core.learners.meta_transfer import independent_edges
 from crl_core.learners.meta_transfer.regret import exact_gradient, sampled_gradient
 from crl_core.worlds.equations.equation import Equation

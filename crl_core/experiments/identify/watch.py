@@ -12,12 +12,12 @@ from scipy.spatial import KDTree
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
+from crl_core.data.principal_components import whitener
 from crl_core.evaluation.result import Tables
 from crl_core.evaluation.scores import affine_r2
 from crl_core.experiments.base import experiment_of
 from crl_core.experiments.identify.experiment import IdentifyExperiment
 from crl_core.experiments.identify.result import IdentifyResult
-from crl_core.learners.latents.autoencoder.principal_components import whitener
 from crl_core.learners.latents.learn import LatentLearner
 from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.training_recorder import TrainingRecorder

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.learners.latents.wild import tamed, tamed_like
+from crl_core.data.cleaning.outlying_rows import tamed, tamed_like
 
 WORLDS = [("dense", 6, 4, 200), ("sparse", 5, 4, 100), ("curved", 4, 4, 60), ("dense", 10, 3, 200)]
 
@@ -30,6 +30,13 @@ def test_exactly_the_rows_with_a_missing_value_code_are_outliers(rng, world, cel
     spoilt = rng.choice(len(x), 20, replace=False)
     x[spoilt[:, None], rng.integers(x.shape[1], size=(20, cells))] = -999
     np.testing.assert_array_equal(tamed(x, None)[0], np.delete(x, spoilt, axis=0))
+
+
+def test_no_row_is_set_aside_if_nearly_all_have_a_wrong_cell(rng):
+    x = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 100))
+    x[rng.random(x.shape) < 0.05] = -999
+    kept, spectrum = tamed(x, None)
+    assert len(kept) == len(tamed_like(x, spectrum)) == 200
 
 
 def test_far_rows_of_a_condition_do_not_spoil_the_alignment():
