@@ -1,4 +1,30 @@
-"""CRL Lab's library: causal representation learning, fast enough to play with."""
+"""CRL Lab's library: learn hidden causes, and the graph among them, from interventions.
+
+Get data:
+    World       Simulates data from equations, with and without interventions.
+    Dataset     Holds your own arrays or DataFrames. `read_table` makes one from a file.
+    simulate    Gives the data and the Truth behind one of the dashboard's pages.
+
+Learn:
+    learn_latents, learn_image_latents    Latent variables, from a table or from images.
+    learn_graph                           A causal graph among observed variables.
+    learn_rotation, adaptation_curves     Cause and effect, from the speed of adaptation.
+
+Score and compare:
+    run         Runs a learner on data, or a config such as IdentifyConfig, and gives a Result.
+    sweep       Repeats a run over settings, seeds and learners.
+    mcc, match  Compare learned codes with the true latents.
+    plot        Draws a result, a sweep, a data set, a world or a model.
+
+Call `help` on any of these names for its arguments and an example.
+
+Example:
+    >>> import crl_core as crl
+    >>> world = crl.World("a = uniform(-1, 1); b = a^2 + normal(0, 0.3)", degree=2)
+    >>> data, truth = world.sample(1_000, ["a = 0.5", "b = 0"])
+    >>> round(crl.run(data, "fast", truth=truth).numbers()["mcc"])
+    100
+"""
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.configs.graph import GraphConfig

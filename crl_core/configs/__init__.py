@@ -1,1 +1,1 @@
-"""One flat config per page. It adapts a URL to an experiment, and holds no science."""
+"""The settings of each page, as a config that the URL, the controls and Python all share."""

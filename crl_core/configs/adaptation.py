@@ -15,7 +15,7 @@ def _racing(config: AdaptationConfig) -> bool:
     return config.view == "race"
 
 
-def _believing(config: AdaptationConfig) -> bool:
+def _learning_belief(config: AdaptationConfig) -> bool:
     return config.view == "belief"
 
 
@@ -24,15 +24,29 @@ def _by_hand(config: AdaptationConfig) -> bool:
 
 
 def _random_tables(config: AdaptationConfig) -> bool:
-    return not _by_hand(config) and not (_believing(config) and config.pair == "continuous")
+    return not _by_hand(config) and not (_learning_belief(config) and config.pair == "continuous")
 
 
-def _weights(label: str, rows: int) -> Setting:
+def _table_setting(label: str, rows: int) -> Setting:
     check = partial(pairs.table, rows=rows)
     return Setting(label, "After the change, in percent.", high=100, check=check, applies=_by_hand)
 
 
 class AdaptationConfig(Config):
+    """Settings for comparing how fast a causal and an anticausal model adapt to a change.
+
+    A causes B. The models P(A) P(B|A) and P(B) P(A|B) fit the training data equally well,
+    but the first adapts faster when P(A) changes (Bengio et al.). Pass the config to
+    `crl.run`. Some settings matter only in some views or with some choices; `.in_effect()`
+    lists those that do.
+
+    Example:
+        >>> import crl_core as crl
+        >>> config = crl.AdaptationConfig(categories=10, intervene="cause")
+        >>> crl.run(config).verdict.finding
+        'causal_wins'
+    """
+
     page = "adaptation"
 
     view: Annotated[
@@ -69,7 +83,7 @@ class AdaptationConfig(Config):
             "Variables",
             "Probability tables, or B as a noisy spline of A.",
             options={"categorical": "Categorical", "continuous": "Continuous"},
-            applies=_believing,
+            applies=_learning_belief,
         ),
     ] = "categorical"
     categories: Annotated[
@@ -111,8 +125,10 @@ class AdaptationConfig(Config):
             applies=_racing,
         ),
     ] = False
-    cause: Annotated[str, _weights("P(altitude)", 1)] = pairs.MOVED_UPHILL
-    mechanism: Annotated[str, _weights("P(temperature | altitude)", pairs.SIZE)] = pairs.MECHANISM
+    cause: Annotated[str, _table_setting("P(altitude)", 1)] = pairs.MOVED_UPHILL
+    mechanism: Annotated[str, _table_setting("P(temperature | altitude)", pairs.SIZE)] = (
+        pairs.MECHANISM
+    )
     batch_size: Annotated[
         int,
         Setting(
@@ -122,6 +138,7 @@ class AdaptationConfig(Config):
             500,
             limits=(1, 10**9),
             applies=_racing,
+            default_rule="100, or 2 if update is 'modules'",
         ),
     ] = Field(default_factory=lambda values: 2 if values["update"] == "modules" else 100)
     learning_rate: Annotated[
@@ -134,6 +151,7 @@ class AdaptationConfig(Config):
             0.05,
             limits=(0, 1_000),
             applies=lambda config: _racing(config) and config.update != "modules",
+            default_rule="1.0, or 0.1 if update is 'adam'",
         ),
     ] = Field(default_factory=lambda values: 0.1 if values["update"] == "adam" else 1.0)
     steps: Annotated[
@@ -169,7 +187,7 @@ class AdaptationConfig(Config):
             2_000,
             100,
             limits=(1, MAX_CONDITIONS),
-            applies=_believing,
+            applies=_learning_belief,
         ),
     ] = 1_000
     worlds: Annotated[
@@ -180,12 +198,13 @@ class AdaptationConfig(Config):
             1,
             20,
             limits=(1, 1_000),
-            applies=_believing,
+            applies=_learning_belief,
         ),
     ] = 10
 
     @property
     def by_hand(self) -> bool:
+        """Whether the change is the one in `cause` and `mechanism`, and not a random one."""
         return _by_hand(self)
 
     @property

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from crl_core.configs import shared
 from crl_core.configs.base import Setting
-from crl_core.configs.shared import WorldConfig, built_in, counter, usual_changes
+from crl_core.configs.shared import WorldConfig, built_in, default_interventions, variable_counter
 from crl_core.learners.catalogue import labels
 from crl_core.learners.meta_transfer.independent_edges import MAX_SAMPLES
 from crl_core.worlds.random_graphs import KINDS, SHAPES
 
-_count = counter("variables")
+_variable_count = variable_counter("variables")
 
 
 def _learning(config: GraphConfig) -> bool:
@@ -18,6 +18,20 @@ def _learning(config: GraphConfig) -> bool:
 
 
 class GraphConfig(WorldConfig):
+    """Settings for learning a causal graph from interventions whose targets are unknown.
+
+    The variables are observed directly. Each episode is a small sample in which some of
+    their mechanisms have changed. The score, SHD, counts the wrong edges. Pass the config
+    to `crl.run`. Some settings matter only in some views or with some choices;
+    `.in_effect()` lists those that do.
+
+    Example:
+        >>> import crl_core as crl
+        >>> config = crl.GraphConfig(variables=3, graph="chain")
+        >>> crl.run(config).numbers()["shd"]
+        0
+    """
+
     page = "graph"
 
     view: Annotated[
@@ -81,8 +95,8 @@ class GraphConfig(WorldConfig):
             "Variables changed per episode",
             "The method counts on few mechanisms changing at a time.",
             1,
-            _count,
-            applies=usual_changes,
+            _variable_count,
+            applies=default_interventions,
         ),
     ] = 1
     method: Annotated[
@@ -99,11 +113,11 @@ class GraphConfig(WorldConfig):
         shared.episodes_setting(
             "The learner is not told which variables each one changes.",
             500,
-            lambda config: _learning(config) and usual_changes(config),
+            lambda config: _learning(config) and default_interventions(config),
         ),
     ] = 200
     episode_rows: Annotated[
-        int, replace(shared.episode_rows_setting(5, 300), applies=usual_changes)
+        int, replace(shared.episode_rows_setting(5, 300), applies=default_interventions)
     ] = 100
     rows: Annotated[
         int,
@@ -125,4 +139,5 @@ class GraphConfig(WorldConfig):
 
     @property
     def dim(self) -> int:
-        return _count(dict(self))
+        """The number of variables, in a built-in world or a typed one."""
+        return _variable_count(dict(self))

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from crl_core.configs import shared
 from crl_core.configs.base import Setting, Values
-from crl_core.configs.shared import WorldConfig, usual_changes
+from crl_core.configs.shared import WorldConfig, default_interventions
 from crl_core.learners.catalogue import labels
 from crl_core.learners.latents.learn import MAX_COLUMNS, MAX_EPOCHS
 from crl_core.learners.latents.methods import METHODS
@@ -26,12 +26,12 @@ def _trained(config: IdentifyConfig) -> bool:
     return not _bending(config)
 
 
-def _by_hand(label: str, meaning: str, low: float, high: float, step: float) -> Setting:
+def _bend_setting(label: str, meaning: str, low: float, high: float, step: float) -> Setting:
     return Setting(label, meaning, low, high, step, applies=_bending, display=True)
 
 
 def _shown_latent(axis: str) -> Setting:
-    """A film is taken of one pair."""
+    """The view "watch" records one pair while it trains, so another pair needs a new run."""
     setting = shared.shown_latent(axis, display=True, applies=_one_run)
     return replace(setting, display=lambda config: config.view != "watch")
 
@@ -44,8 +44,8 @@ def _with_interventions(config: IdentifyConfig) -> bool:
     return _one_run(config) and (config.align != "support" or not _two_stages(config))
 
 
-def _one_each(config: IdentifyConfig) -> bool:
-    return _with_interventions(config) and usual_changes(config)
+def _one_intervention_per_latent(config: IdentifyConfig) -> bool:
+    return _with_interventions(config) and default_interventions(config)
 
 
 def _in_epochs(values: Values) -> bool:
@@ -53,6 +53,20 @@ def _in_epochs(values: Values) -> bool:
 
 
 class IdentifyConfig(WorldConfig):
+    """Settings for recovering latent variables that are observed through a polynomial.
+
+    An autoencoder finds the latents (the hidden causes) up to an affine map. Interventions,
+    or the shape of the data's support, then separate them (Ahuja et al.). Pass the config
+    to `crl.run`. Some settings matter only in some views or with some choices;
+    `.in_effect()` lists those that do.
+
+    Example:
+        >>> import crl_core as crl
+        >>> config = crl.IdentifyConfig(latent_dim=3, degree=2)
+        >>> round(crl.run(config).numbers()["mcc"])
+        100
+    """
+
     page = "identify"
 
     view: Annotated[
@@ -93,8 +107,9 @@ class IdentifyConfig(WorldConfig):
             "How many latents get an intervention, from the first on.",
             0,
             shared.latent_count,
-            applies=_one_each,
+            applies=_one_intervention_per_latent,
             display=_two_stages,  # one autoencoder serves every count
+            default_rule="one for each latent",
         ),
     ] = Field(default_factory=shared.latent_count)
     first: Annotated[int, _shown_latent("Horizontal")] = 1
@@ -130,6 +145,7 @@ class IdentifyConfig(WorldConfig):
                 "others get as many each.",
             ),
             applies=_trained,
+            default_rule="2,000, or 10,000 for the paper's methods",
         ),
     ] = Field(default_factory=lambda values: 10_000 if _in_epochs(values) else 2_000)
     observation_dim: Annotated[
@@ -159,7 +175,7 @@ class IdentifyConfig(WorldConfig):
         float,
         shared.do_value_setting(
             "Where each intervention pins or centres its latent, or how far a soft one shifts it.",
-            _one_each,
+            _one_intervention_per_latent,
         ),
     ] = 2.0
     decoder: Annotated[
@@ -169,6 +185,7 @@ class IdentifyConfig(WorldConfig):
             "The map from latents to observations.",
             options={name: kind.label for name, kind in DECODER_TYPES.items()},
             applies=_trained,
+            default_rule="'polynomial', or 'ripple' in the view 'approximation'",
         ),
     ] = Field(
         default_factory=lambda values: (
@@ -177,10 +194,10 @@ class IdentifyConfig(WorldConfig):
     )
     learned_degree: Annotated[
         int,
-        shared.degree_setting(
-            "Learned degree",
-            "The highest degree that the learner may use.",
-            lambda config: _two_stages(config) or _bending(config),
+        replace(
+            shared.degree_setting("Learned degree", "The highest degree that the learner may use."),
+            applies=lambda config: _two_stages(config) or _bending(config),
+            default_rule="the same as degree",
         ),
     ] = Field(default_factory=lambda values: values["degree"])
     support_size: Annotated[
@@ -191,7 +208,7 @@ class IdentifyConfig(WorldConfig):
             0.25,
             4,
             0.25,
-            limits=(1 / shared.FAR, shared.FAR),
+            limits=(1 / shared.MAX_SCALE, shared.MAX_SCALE),
             applies=_one_run,
         ),
     ] = 1.0
@@ -201,24 +218,29 @@ class IdentifyConfig(WorldConfig):
             "Make them soft",
             "A soft intervention shifts its target, and leaves it tied to its parents.",
             applies=lambda config: (
-                _two_stages(config) and config.align == "perfect" and usual_changes(config)
+                _two_stages(config) and config.align == "perfect" and default_interventions(config)
             ),
         ),
     ] = False
-    bend: Annotated[float, _by_hand("Bend", "The code is z₂ + bend × z₁².", -1.5, 1.5, 0.05)] = 0.8
-    turn: Annotated[float, _by_hand("Turn", "In degrees.", -180, 180, 1)] = 0.0
-    stretch: Annotated[float, _by_hand("Stretch", "Along z₁.", 0.5, 2, 0.05)] = 1.0
+    bend: Annotated[
+        float, _bend_setting("Bend", "The code is z₂ + bend × z₁².", -1.5, 1.5, 0.05)
+    ] = 0.8
+    turn: Annotated[float, _bend_setting("Turn", "In degrees.", -180, 180, 1)] = 0.0
+    stretch: Annotated[float, _bend_setting("Stretch", "Along z₁.", 0.5, 2, 0.05)] = 1.0
 
     @property
     def pair(self) -> tuple[int, int]:
-        """The two latents on show."""
+        """The indices of the two latents that are plotted."""
         return shared.distinct_pair(self.first, self.second)
 
     @property
     def intervened(self) -> range:
-        """The places of the interventions: the user's own, or else one for each latent."""
-        return range((len(self.own_lines) or self.interventions) * _with_interventions(self))
+        """The indices of the interventions: the user's own, or else one for each latent."""
+        if not _with_interventions(self):
+            return range(0)
+        return range(len(self.own_lines) or self.interventions)
 
     @property
     def dim(self) -> int:
+        """The number of latents, in a built-in world or a typed one."""
         return shared.latent_count(dict(self))

@@ -7,11 +7,26 @@ from crl_core.learners.images.preprocessing import CELLS
 from crl_core.worlds.ball_scenes import COORDINATES, MECHANISMS
 
 
-def _bound_setting(label: str, meaning: str, low: float, high: float, step: float) -> Setting:
+def _theorem_setting(label: str, meaning: str, low: float, high: float, step: float) -> Setting:
+    """An input to the theorem's bound on the number of do-values. Training does not use it."""
     return Setting(label, meaning, low, high, step, display=True, only_drawn=True)
 
 
 class ImagesConfig(Config):
+    """Settings for recovering the positions of two balls from images.
+
+    Pixels are not a polynomial of the positions, so each coordinate needs do-interventions
+    at several values before it is identified. Pass the config to `crl.run`. Some settings
+    matter only in some views or with some choices; `.in_effect()` lists those that do.
+
+    Example:
+        >>> import crl_core as crl
+        >>> config = crl.ImagesConfig(do_values=5)
+        >>> data, truth = crl.simulate(config)
+        >>> truth.names, len(data.conditions)
+        (['x1', 'y1', 'x2', 'y2'], 20)
+    """
+
     page = "images"
 
     view: Annotated[
@@ -76,19 +91,19 @@ class ImagesConfig(Config):
     ] = "x1"
     epsilon: Annotated[
         float,
-        _bound_setting(
+        _theorem_setting(
             "Tolerance ε", "How much a code may still depend on the other latents.", 0.01, 1, 0.01
         ),
     ] = 0.1
     delta: Annotated[
         float,
-        _bound_setting(
+        _theorem_setting(
             "Failure probability δ", "The chance that the do-values fall badly.", 0.01, 0.5, 0.01
         ),
     ] = 0.05
     curvature: Annotated[
         float,
-        _bound_setting(
+        _theorem_setting(
             "Curvature bound L",
             "The largest second derivative of the code in the latents.",
             0.1,
@@ -98,7 +113,7 @@ class ImagesConfig(Config):
     ] = 1.0
     density: Annotated[
         float,
-        _bound_setting(
+        _theorem_setting(
             "Density floor ρ",
             "The lowest density with which do-values are drawn. Evenly drawn ones give 1.25.",
             0.05,
@@ -109,4 +124,5 @@ class ImagesConfig(Config):
 
     @property
     def moved_latent(self) -> int:
+        """The index of the coordinate `moved`."""
         return list(COORDINATES).index(self.moved)

@@ -14,6 +14,20 @@ def _with_do(config: PipelineConfig) -> bool:
 
 
 class PipelineConfig(WorldConfig):
+    """Settings for learning latent variables, and then the causal graph among them.
+
+    This joins the two papers' methods. The learners see only a polynomial of the latents,
+    with and without interventions. Pass the config to `crl.run`. Some settings matter only
+    in some views or with some choices; `.in_effect()` lists those that do.
+
+    Example:
+        >>> import crl_core as crl
+        >>> config = crl.PipelineConfig(latent_dim=3, graph="chain")
+        >>> numbers = crl.run(config).numbers()
+        >>> round(numbers["mcc"]), numbers["shd"]
+        (100, 0)
+    """
+
     page = "pipeline"
 
     align: Annotated[
@@ -48,9 +62,10 @@ class PipelineConfig(WorldConfig):
             "Each changes one latent, and the learner is not told which.", 200, _with_do
         ),
     ] = 60
-    episode_rows: Annotated[int, replace(shared.episode_rows_setting(5, 200), applies=_with_do)] = (
-        50
-    )
+    episode_rows: Annotated[
+        int,
+        replace(shared.episode_rows_setting(5, 200), applies=_with_do),
+    ] = 50
     rows: Annotated[
         int,
         shared.rows_setting(
@@ -62,4 +77,5 @@ class PipelineConfig(WorldConfig):
 
     @property
     def dim(self) -> int:
+        """The number of latents, in a built-in world or a typed one."""
         return shared.latent_count(dict(self))

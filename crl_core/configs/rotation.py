@@ -7,6 +7,19 @@ from crl_core.configs.base import Config, Setting
 
 
 class RotationConfig(Config):
+    """Settings for finding a cause and its effect when only a rotation of them is observed.
+
+    An encoder learns the angle at which the causal model adapts fastest to changes of the
+    cause (Bengio et al.). Pass the config to `crl.run`. Some settings matter only in some
+    views or with some choices; `.in_effect()` lists those that do.
+
+    Example:
+        >>> import crl_core as crl
+        >>> config = crl.RotationConfig(decoder_angle=30)
+        >>> crl.run(config).numbers()["angle_error"] < 5  # degrees
+        True
+    """
+
     page = "rotation"
 
     decoder_angle: Annotated[
@@ -40,8 +53,9 @@ class RotationConfig(Config):
             display=True,
         ),
     ] = 0
-    episodes: Annotated[int, shared.episodes_setting("Each shifts the mean of the cause.", 200)] = (
-        40
-    )
+    episodes: Annotated[
+        int,
+        shared.episodes_setting("Each shifts the mean of the cause.", 200),
+    ] = 40
     episode_rows: Annotated[int, shared.episode_rows_setting(10, 500)] = 200
     rows: Annotated[int, shared.rows_setting(500)] = 4_000

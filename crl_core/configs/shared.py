@@ -13,20 +13,20 @@ from crl_core.worlds.equations.equation import is_hidden
 from crl_core.worlds.equations.parser import MAX_CHARACTERS, parse
 from crl_core.worlds.scm import SCM_TYPES
 
-MAX_ROWS = 10**7
-FAR = 10**6  # the largest do-value or stretch
+MAX_ROWS = 10**7  # a sample must fit in memory
+MAX_SCALE = 10**6  # the largest do-value or stretch, whose powers must stay finite
+PAGE_CHARACTERS = 4_000  # a page's equations must fit in its URL
+PAGE_CONDITIONS = 30  # each intervention costs the shared server a sample of its own
 
-Applies = Callable[[Any], bool]
-
-PAGE_CHARACTERS, PAGE_CONDITIONS = 4_000, 30
+type Applies = Callable[[Any], bool]
 
 
 def always(_: object) -> bool:
     return True
 
 
-def counter(setting: str) -> Callable[[Values], int]:
-    """Counts the world's variables. Those of a built-in world are in this setting."""
+def variable_counter(setting: str) -> Callable[[Values], int]:
+    """A function that counts the typed variables, or reads `setting` for a built-in world."""
 
     def count(values: Values) -> int:
         visible = len(typed_names(values["equations"]))
@@ -35,7 +35,7 @@ def counter(setting: str) -> Callable[[Values], int]:
     return count
 
 
-latent_count = counter("latent_dim")
+latent_count = variable_counter("latent_dim")
 
 
 def latents_setting(most: int, limit: int = MAX_LATENTS) -> Setting:
@@ -44,8 +44,8 @@ def latents_setting(most: int, limit: int = MAX_LATENTS) -> Setting:
     )
 
 
-def degree_setting(label: str, meaning: str, applies: Applies = always) -> Setting:
-    return Setting(label, meaning, 1, 4, limits=(1, MAX_DEGREE), applies=applies)
+def degree_setting(label: str, meaning: str) -> Setting:
+    return Setting(label, meaning, 1, 4, limits=(1, MAX_DEGREE))
 
 
 Degree = Annotated[
@@ -62,7 +62,9 @@ def scm_setting(*, bounded: bool = False) -> Setting:
 
 def do_value_setting(meaning: str, applies: Applies) -> Setting:
     meaning += " In your own world, it counts standard deviations from the mean."
-    return Setting("Do-value", meaning, -3, 3, 0.25, limits=(-FAR, FAR), applies=applies)
+    return Setting(
+        "Do-value", meaning, -3, 3, 0.25, limits=(-MAX_SCALE, MAX_SCALE), applies=applies
+    )
 
 
 def shown_latent(axis: str, *, display: bool, applies: Applies = always) -> Setting:
@@ -81,7 +83,9 @@ def shown_latent(axis: str, *, display: bool, applies: Applies = always) -> Sett
 
 def distinct_pair(first: int, second: int) -> tuple[int, int]:
     """Two different zero-based columns, from the one-based choices of the user."""
-    return first - 1, (second if second != first else 1 + (first == 1)) - 1
+    if second == first:
+        second = 2 if first == 1 else 1
+    return first - 1, second - 1
 
 
 def rows_setting(
@@ -103,15 +107,17 @@ def episode_rows_setting(low: int, high: int) -> Setting:
     return Setting("Rows per episode", meaning, low, high, low, limits=(MIN_EPISODE_ROWS, MAX_ROWS))
 
 
-def _world_is_on_show(config: Any) -> bool:
+def _view_has_world(config: Any) -> bool:
     return getattr(config, "view", None) not in {"draw", "bend"}
 
 
-def _one_run(config: Any) -> bool:
+def _takes_own_interventions(config: Any) -> bool:
     return bool(config.own and getattr(config, "view", None) not in {"approximation", "estimator"})
 
 
 class WorldConfig(Config):
+    """The settings of a page on which the user may type a world and its interventions."""
+
     equations: Annotated[
         str,
         Setting(
@@ -119,7 +125,7 @@ class WorldConfig(Config):
             "Your own world, with one equation for each variable.",
             high=PAGE_CHARACTERS,
             limits=(0, MAX_CHARACTERS),
-            applies=_world_is_on_show,
+            applies=_view_has_world,
         ),
     ] = ""
     conditions: Annotated[
@@ -129,26 +135,27 @@ class WorldConfig(Config):
             "One on each line, with ; between the equations of one. Empty for the page's own.",
             high=PAGE_CHARACTERS // 2,
             limits=(0, MAX_CHARACTERS),
-            applies=_one_run,
+            applies=_takes_own_interventions,
         ),
     ] = ""
 
     @property
     def own(self) -> bool:
-        return bool(self.equations.strip()) and _world_is_on_show(self)
+        """Whether the user's equations replace the built-in world."""
+        return bool(self.equations.strip()) and _view_has_world(self)
 
     @property
     def own_lines(self) -> dict[int, str]:
         """The user's own interventions, by the number of their line."""
-        return typed_lines(self.conditions) if _one_run(self) else {}
+        return typed_lines(self.conditions) if _takes_own_interventions(self) else {}
 
 
 def typed_names(equations: str) -> list[str]:
-    """Of the visible variables. None if the text has a mistake, which the experiment will name."""
+    """The visible variables' names. Empty if the text has a mistake; the experiment reports it."""
     return list(_visible_names(equations))
 
 
-@lru_cache(maxsize=256)  # `parse` remembers no mistake, and every config asks many times
+@lru_cache(maxsize=256)  # `parse` does not cache errors, and every config asks many times
 def _visible_names(equations: str) -> tuple[str, ...]:
     with suppress(ValueError):
         return tuple(each.name for each in parse(equations) if not is_hidden(each.name))
@@ -156,13 +163,14 @@ def _visible_names(equations: str) -> tuple[str, ...]:
 
 
 def typed_lines(text: str) -> dict[int, str]:
+    """The lines that are neither blank nor comments, by their number."""
     lines = enumerate(text.splitlines(), 1)
     return {number: line for number, line in lines if line.partition("#")[0].strip(" \t;")}
 
 
 def built_in(config: WorldConfig) -> bool:
-    return not config.own and _world_is_on_show(config)
+    return not config.own and _view_has_world(config)
 
 
-def usual_changes(config: WorldConfig) -> bool:
+def default_interventions(config: WorldConfig) -> bool:
     return not config.own_lines

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from crl_core.configs import shared
 from crl_core.configs.base import Setting
-from crl_core.configs.shared import WorldConfig, typed_lines, usual_changes
+from crl_core.configs.shared import WorldConfig, default_interventions, typed_lines
 from crl_core.worlds.drawn_support import REACH, SIDE, painted
 
 
@@ -16,11 +16,25 @@ def _simulated(config: SupportsConfig) -> bool:
     return not _drawing(config)
 
 
-def _usual(*kinds: str) -> shared.Applies:
-    return lambda c: _simulated(c) and usual_changes(c) and c.intervention in kinds
+def _with_intervention(*kinds: str) -> shared.Applies:
+    return lambda c: _simulated(c) and default_interventions(c) and c.intervention in kinds
 
 
 class SupportsConfig(WorldConfig):
+    """Settings for seeing how an intervention changes the support of the data.
+
+    The support is the region in which the data can lie. A do-intervention flattens it, and
+    the flat direction identifies the latent variable that was held constant. Pass the
+    config to `crl.run`. Some settings matter only in some views or with some choices;
+    `.in_effect()` lists those that do.
+
+    Example:
+        >>> import crl_core as crl
+        >>> config = crl.SupportsConfig(intervention="do", target=2, rows=1_000)
+        >>> crl.run(config).verdict.tone
+        'good'
+    """
+
     page = "supports"
 
     view: Annotated[
@@ -45,7 +59,7 @@ class SupportsConfig(WorldConfig):
             "Do pins the target. Perfect redraws it without its parents; imperfect does so in "
             "some rows.",
             options={"none": "None", "do": "Do", "perfect": "Perfect", "imperfect": "Imperfect"},
-            applies=_usual("none", "do", "perfect", "imperfect"),
+            applies=_with_intervention("none", "do", "perfect", "imperfect"),
         ),
     ] = "do"
     target: Annotated[
@@ -55,13 +69,13 @@ class SupportsConfig(WorldConfig):
             "The latent that is intervened on.",
             1,
             shared.latent_count,
-            applies=_usual("do", "perfect", "imperfect"),
+            applies=_with_intervention("do", "perfect", "imperfect"),
             picks_variable=True,
         ),
     ] = 2
     value: Annotated[
         float,
-        shared.do_value_setting("Where the target is pinned.", _usual("do")),
+        shared.do_value_setting("Where the target is pinned.", _with_intervention("do")),
     ] = 1.5
     strength: Annotated[
         float,
@@ -71,7 +85,7 @@ class SupportsConfig(WorldConfig):
             0,
             1,
             0.01,
-            applies=_usual("imperfect"),
+            applies=_with_intervention("imperfect"),
         ),
     ] = 0.3
     first: Annotated[int, shared.shown_latent("Horizontal", display=False, applies=_simulated)] = 1
@@ -132,4 +146,5 @@ class SupportsConfig(WorldConfig):
 
     @property
     def dim(self) -> int:
+        """The number of latents, in a built-in world or a typed one."""
         return 2 if _drawing(self) else shared.latent_count(dict(self))
