@@ -1,1 +1,1 @@
-"""What makes data and knows the truth."""
+"""Simulators that generate data and keep the ground truth behind them."""

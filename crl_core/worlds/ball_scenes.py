@@ -8,15 +8,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from crl_core.data.arrays import Array
 from crl_core.worlds.world import World
 
-SIZE = 64
-RADIUS = 0.08
-SUPPORT = (0.1, 0.9)
+SIZE = 64  # pixels a side
+RADIUS = 0.08  # as a share of the side
+SUPPORT = (0.1, 0.9)  # the range of a centre, which keeps the ball inside the frame
+CHUNK_FRAMES = 100  # drawn at a time, so that the intermediate arrays stay small
 COORDINATES = {"x1": "x₁", "y1": "y₁", "x2": "x₂", "y2": "y₂"}
 Colour = tuple[int, int, int]
 
 _FREE = "uniform({}, {})".format(*SUPPORT)
 _CORNER = "x2 = uniform(0.1, 0.5) + 0.4*({0} < 1)\ny2 = uniform(0.1, 0.5) + 0.4*({0} >= 1)"
-# The second ball's equations. In the two SCMs, the first decides which of two corners it is in.
+# The second ball's equations. In the two SCMs, the first ball decides which corner it is in.
 MECHANISMS = {
     "uniform": ("Independent uniform", f"x2 = {_FREE}\ny2 = {_FREE}"),
     "linear": ("Linear SCM", _CORNER.format("x1 + y1")),
@@ -41,14 +42,14 @@ class Scene:
         """`(rows, 64, 64, 3)` uint8 frames with smooth edges; y points up."""
         frames = np.empty((len(z), SIZE, SIZE, 3), np.uint8)
         frames[:] = np.full((SIZE, SIZE, 3), self.background, np.uint8)
-        for start in range(0, len(z), 100):
-            rows = slice(start, start + 100)
+        for start in range(0, len(z), CHUNK_FRAMES):
+            rows = slice(start, start + CHUNK_FRAMES)
             for ball, colour in enumerate(self.colours):
-                _stamp(frames[rows], z[rows, 2 * ball], 1 - z[rows, 2 * ball + 1], colour)
+                _draw_ball(frames[rows], z[rows, 2 * ball], 1 - z[rows, 2 * ball + 1], colour)
         return frames
 
 
-def _stamp(frames: Array, across: Array, down: Array, colour: Colour) -> None:
+def _draw_ball(frames: Array, across: Array, down: Array, colour: Colour) -> None:
     """Paint only the small square around each ball."""
     side = int(2 * RADIUS * SIZE) + 3
 

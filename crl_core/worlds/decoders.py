@@ -11,6 +11,8 @@ from crl_core.polynomials import Polynomial, factors, monomial_count
 
 Decoder = Callable[[Array], Array]
 
+CURVATURE_SHOWN = 0.4  # the weight of the principal axes in a 3D view; more would fold the surface
+
 
 def polynomial(dim: int, degree: int, outputs: int, rng: Rng) -> Polynomial:
     return Polynomial(dim, degree, rng.standard_normal((monomial_count(dim, degree), outputs)))
@@ -48,7 +50,7 @@ def _ripple(base: Polynomial, frequency: Array, phase: Array, height: Array, z: 
 
 
 def rotation(angle: float) -> Polynomial:
-    """Counter-clockwise, in radians."""
+    """A counter-clockwise rotation of two latents, by an angle in radians."""
     cos, sin = np.cos(angle), np.sin(angle)
     return Polynomial(2, 1, np.array([[0, 0], [cos, sin], [-sin, cos]]))
 
@@ -79,9 +81,12 @@ DECODER_TYPES = {
 
 
 def open_projection(x: Array, codes: Array) -> Array:
-    """`(columns, 3)`. Principal axes alone fold the surface onto itself, so codes are mixed in."""
+    """A `(columns, 3)` matrix that projects the observations to 3D, for a plot.
+
+    Principal axes alone would fold the surface onto itself, so two axes mostly follow the codes.
+    """
     centred = x - x.mean(axis=0)
     _, sizes, directions = np.linalg.svd(centred, full_matrices=False)
     principal = directions[:3].T * np.sqrt(len(x)) / sizes[0]
     flat = np.linalg.lstsq(centred, codes - codes.mean(axis=0), rcond=1e-9)[0]
-    return np.column_stack([flat + 0.4 * principal[:, 1:], principal[:, 0]])
+    return np.column_stack([flat + CURVATURE_SHOWN * principal[:, 1:], principal[:, 0]])

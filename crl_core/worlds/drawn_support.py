@@ -1,4 +1,4 @@
-"""A support of two latents, painted on a grid, and its spelling in a link."""
+"""A support of two latents, painted on a grid, and its encoding in a URL."""
 
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
@@ -9,7 +9,8 @@ import numpy as np
 from crl_core.data.arrays import Array, Rng
 from crl_core.worlds.equations.equation import Equation, Values
 
-SIDE, REACH = 24, 3.0  # cells a side, which span ± this
+SIDE = 24  # cells a side
+REACH = 3.0  # the grid spans ± this
 CELL = 2 * REACH / SIDE
 
 _X, _Y = np.meshgrid(*[np.arange(SIDE) - (SIDE - 1) / 2] * 2, indexing="ij")
@@ -24,7 +25,7 @@ SHAPES = {
 
 
 def painted(text: str) -> Array:
-    """`[column, row]` from the bottom left, given a shape's name or what `spelled` returns."""
+    """Decode a shape's name, or a text from `spelled`, to cells `[column, row]`. Row 0 is low."""
     for name, cells in SHAPES.items():
         if text.strip().lower() == name.lower():
             return np.array(cells)
@@ -37,29 +38,29 @@ def painted(text: str) -> Array:
 
 
 def spelled(cells: Array) -> str:
-    """One bit for each cell, column by column, in URL-safe base 64."""
+    """Encode the cells as one bit each, column by column, in URL-safe base 64."""
     return urlsafe_b64encode(np.packbits(cells).tobytes()).decode()
 
 
 def drawn_equations(cells: Array) -> list[Equation]:
-    """z1 → z2, spread evenly over the painted cells."""
+    """The equations of z1 → z2, with rows spread uniformly over the painted cells."""
     return [
-        Equation("z1", "z1 ~ P(z1)", (), partial(_across, cells)),
-        Equation("z2", "z2 ~ P(z2 | z1)", ("z1",), partial(_up, cells)),
+        Equation("z1", "z1 ~ P(z1)", (), partial(_draw_z1, cells)),
+        Equation("z2", "z2 ~ P(z2 | z1)", ("z1",), partial(_draw_z2, cells)),
     ]
 
 
-def _across(cells: Array, _: Values, rows: int, rng: Rng) -> Array:
-    return _within(rng.choice(np.nonzero(cells)[0], rows), rng)
+def _draw_z1(cells: Array, _: Values, rows: int, rng: Rng) -> Array:
+    return _uniform_in_cell(rng.choice(np.nonzero(cells)[0], rows), rng)
 
 
-def _up(cells: Array, values: Values, rows: int, rng: Rng) -> Array:
-    """NaN in an empty column, where the drawing does not say what z2 does."""
+def _draw_z2(cells: Array, values: Values, rows: int, rng: Rng) -> Array:
+    """Gives NaN in an empty column, where the drawing does not define z2."""
     column = np.floor((values["z1"] + REACH) / CELL).clip(-1, SIDE).astype(int)
     counts = np.pad(cells, [(0, 1), (0, 0)]).cumsum(axis=1)[column]
     row = (counts <= rng.random((rows, 1)) * counts[:, -1:]).sum(axis=1)
-    return np.where(counts[:, -1] > 0, _within(row, rng), np.nan)
+    return np.where(counts[:, -1] > 0, _uniform_in_cell(row, rng), np.nan)
 
 
-def _within(cell: Array, rng: Rng) -> Array:
+def _uniform_in_cell(cell: Array, rng: Rng) -> Array:
     return np.asarray((cell + rng.uniform(1e-9, 1 - 1e-9, len(cell))) * CELL - REACH)

@@ -16,11 +16,14 @@ ALTITUDES = ("coast", "plain", "hills", "alps")
 TEMPERATURES = ("icy", "cool", "mild", "hot")
 SIZE = len(ALTITUDES)
 # In percent. A row of the mechanism for each altitude.
-CAUSE, MOVED_UPHILL = "45,30,15,10", "10,15,30,45"
+CAUSE = "45,30,15,10"
+MOVED_UPHILL = "10,15,30,45"
 MECHANISM = "3,12,35,50,7,23,45,25,25,45,23,7,60,28,9,3"
 
+ROUNDING = 1e-12  # probabilities that differ by less are the same
 TARGETS = ("cause", "effect", "mechanism", "none")
-LARGEST_SHIFT, KNOTS = 4, 8  # the knots span ± that
+LARGEST_SHIFT = 4  # an intervention moves a mean by up to ± this
+KNOTS = 8  # the spline's knots span ± this
 
 
 def table(text: str, rows: int) -> Array:
@@ -42,7 +45,7 @@ def weather(cause: str = CAUSE, mechanism: str = MECHANISM) -> CategoricalPair:
 
 @dataclass(frozen=True)
 class CategoricalPair:
-    """One world per episode."""
+    """The probability tables of A → B, with a separate world for each episode."""
 
     cause: Array  # (episodes, N): P(A)
     mechanism: Array  # (episodes, N, N): P(B | A)
@@ -51,9 +54,8 @@ class CategoricalPair:
     def draw(cls, categories: int, episodes: int, rng: Rng, *, jointly: bool = False) -> Self:
         """Drawn `jointly`, a world is just as likely as its mirror image with B → A."""
         if jointly:
-            joint = rng.dirichlet(np.ones(categories**2), episodes).reshape(
-                -1, categories, categories
-            )
+            cells = rng.dirichlet(np.ones(categories**2), episodes)
+            joint = cells.reshape(episodes, categories, categories)
             return cls(joint.sum(axis=2), joint / joint.sum(axis=2, keepdims=True))
         tables = rng.dirichlet(np.ones(categories), (episodes, categories + 1))
         return cls(tables[:, 0], tables[:, 1:])
@@ -66,22 +68,23 @@ class CategoricalPair:
         return type(self)(self.cause.repeat(times, axis=0), self.mechanism.repeat(times, axis=0))
 
     def equations(self) -> list[Equation]:
-        """Of the first world."""
+        """The equations of the first world."""
         cause, mechanism = self.cause[:1].copy(), self.mechanism[0].copy()
         return [table_equation("A", (), cause), table_equation("B", ("A",), mechanism)]
 
     def differs_from(self, other: Self) -> tuple[bool, bool]:
-        """In the first world's cause, and in its mechanism."""
-        return not np.allclose(self.cause[0], other.cause[0], 0, 1e-12), not np.allclose(
-            self.mechanism[0], other.mechanism[0], 0, 1e-12
-        )
+        """Whether the first worlds differ in P(A), and whether they differ in P(B | A)."""
+        same = partial(np.allclose, rtol=0, atol=ROUNDING)
+        same_cause = same(self.cause[0], other.cause[0])
+        same_mechanism = same(self.mechanism[0], other.mechanism[0])
+        return not same_cause, not same_mechanism
 
     def change_to(self, other: Self) -> list[Equation]:
         """The intervention that turns the first world into `other`'s first."""
-        differs = self.differs_from(other)
-        return list(compress(other.equations(), differs))
+        return list(compress(other.equations(), self.differs_from(other)))
 
     def changed(self, target: str, rng: Rng) -> Self:
+        """The same worlds after a random intervention on one of `TARGETS`."""
         episodes, categories = self.cause.shape
         fresh = self.draw(categories, episodes, rng)
         return {

@@ -1,4 +1,4 @@
-"""Variables on a known graph, and episodes that each change some of them."""
+"""Graphs, random mechanisms on them, and random interventions on those mechanisms."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.scm import linear_gaussian, random_dag
 
 CATEGORIES = 3
-MAX_TABLE_PARENTS = 9
+MAX_TABLE_PARENTS = 9  # a table has CATEGORIES ** parents rows
 KINDS = {"categorical": "Categorical", "gaussian": "Gaussian", "curved": "Curved"}
 SHAPES = {shape: shape.capitalize() for shape in ("chain", "fork", "collider", "full", "random")}
 
@@ -48,11 +48,12 @@ def parse_edges(text: str, nodes: int) -> Array:
         for left, arrow, right in zip(chain[::2], chain[1::2], chain[2::2], strict=False):
             parent, child = (left, right) if arrow == ">" else (right, left)
             adjacency[names.index(parent), names.index(child)] = True
-    sorted_nodes(adjacency)
+    topological_order(adjacency)
     return adjacency
 
 
-def sorted_nodes(adjacency: Array) -> list[int]:
+def topological_order(adjacency: Array) -> list[int]:
+    """The nodes, with parents before children. Raises a ValueError if there is a cycle."""
     parents = {child: np.flatnonzero(column).tolist() for child, column in enumerate(adjacency.T)}
     try:
         return list(TopologicalSorter(parents).static_order())
@@ -62,20 +63,20 @@ def sorted_nodes(adjacency: Array) -> list[int]:
 
 
 def with_hidden_cause(adjacency: Array, rng: Rng) -> Array:
-    """One more node, last, which causes two of the others: two with no edge, if there are any."""
-    apart = np.triu(~(adjacency | adjacency.T), 1)
-    pair = rng.choice(np.argwhere(apart if apart.any() else adjacency))
+    """Add a confounder as the last node. It causes two nodes, with no edge if possible."""
+    unconnected = np.triu(~(adjacency | adjacency.T), 1)
+    pair = rng.choice(np.argwhere(unconnected if unconnected.any() else adjacency))
     larger = np.pad(adjacency, (0, 1))
     larger[-1, pair] = True
     return larger
 
 
-def _table(parents: int, rng: Rng) -> Array:
+def _random_table(parents: int, rng: Rng) -> Array:
     return rng.dirichlet(np.full(CATEGORIES, 0.7), CATEGORIES**parents)
 
 
-def _bent(formula: str, roots: set[str], rng: Rng) -> str:
-    """Puts each parent through a curve. Only a root is squared: squares of squares explode."""
+def _nonlinear(formula: str, roots: set[str], rng: Rng) -> str:
+    """Apply a nonlinear function to each parent. Only roots are squared, to keep values small."""
 
     def curve(term: re.Match[str]) -> str:
         fold = "{}^2" if term[1] in roots else "2*abs({})"
@@ -93,30 +94,36 @@ class Network:
 
     @classmethod
     def draw(cls, adjacency: Array, names: Sequence[str], rng: Rng, kind: str) -> Network:
-        order = sorted_nodes(adjacency)
+        order = topological_order(adjacency)
         ordered, names = adjacency[np.ix_(order, order)], [names[node] for node in order]
         if kind != "categorical":
             formulas = linear_gaussian(ordered, names, rng)
             if kind == "curved":
                 roots = {name for name, own in zip(names, ordered.T, strict=True) if not own.any()}
-                formulas = [_bent(formula, roots, rng) for formula in formulas]
+                formulas = [_nonlinear(formula, roots, rng) for formula in formulas]
             lines = map(" = ".join, zip(names, formulas, strict=True))
             return cls(list(parse("\n".join(lines))), kind)
-        families = [tuple(compress(names, column)) for column in ordered.T]
+        parent_sets = [tuple(compress(names, column)) for column in ordered.T]
         equations = [
-            table_equation(name, parents, _table(len(parents), rng))
-            for name, parents in zip(names, families, strict=True)
+            table_equation(name, parents, _random_table(len(parents), rng))
+            for name, parents in zip(names, parent_sets, strict=True)
         ]
         return cls(equations, kind)
 
     def change(self, rng: Rng, count: int = 1) -> list[Equation]:
-        """A categorical variable gets a new table; any other is cut from its parents."""
-        left, changes = [each for each in self.equations if not is_hidden(each.name)], []
+        """Intervene on `count` random variables.
+
+        A categorical variable gets a new table, and any other is cut from its parents.
+        """
+        unchanged = [each for each in self.equations if not is_hidden(each.name)]
+        changes = []
         for _ in range(count):
-            old = left.pop(rng.integers(len(left)))
+            old = unchanged.pop(rng.integers(len(unchanged)))
             mean, spread = rng.uniform(-2, 2), rng.uniform(0.5, 1.5)
-            # Drawn for every kind, since the rows of a stored link depend on that.
-            table = _table(len(old.parents) * (len(old.parents) <= MAX_TABLE_PARENTS), rng)
+            # A table is drawn for every kind, so that a saved URL always generates the same data.
+            table = _random_table(
+                len(old.parents) if len(old.parents) <= MAX_TABLE_PARENTS else 0, rng
+            )
             changes.append(
                 table_equation(old.name, old.parents, table)
                 if self.kind == "categorical"

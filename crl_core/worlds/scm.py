@@ -1,4 +1,4 @@
-"""The pages' models of the latents, as equations. To add one, list its builder in `SCM_TYPES`."""
+"""The built-in structural causal models (SCMs) of the latents. `SCM_TYPES` lists them."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -16,6 +16,7 @@ def latent_names(count: int) -> list[str]:
 
 
 def non_descendants(adjacency: Array, node: int) -> list[int]:
+    """The nodes that no directed path from `node` reaches."""
     steps = np.eye(len(adjacency)) + adjacency
     return np.flatnonzero(np.linalg.matrix_power(steps, len(steps))[node] == 0).tolist()
 
@@ -55,7 +56,7 @@ def _linear(edges_per_node: float) -> Callable[[list[str], Rng], list[str]]:
 
 
 def _curved(z: list[str], rng: Rng) -> list[str]:
-    """A random tree. A child's ceiling is highest when its parent is in mid-range."""
+    """A random tree. A child's upper bound is highest when its parent is in mid-range."""
     parents = [z[rng.integers(max(index, 1))] for index in range(len(z))]
     child = "uniform(-3, 4.5*cos(pi*{}/6)^2 - 1.5)"
     return ["uniform(-3, 3)", *map(child.format, parents[1:])]
@@ -69,13 +70,13 @@ def _additive(z: list[str], _: Rng) -> list[str]:
 class ScmType:
     label: str
     formulas: Callable[[list[str], Rng], list[str]]  # the latents' names → their right-hand sides
-    reach: Callable[[int], float] | None = None  # latent i lives in ± this; None if unbounded
+    reach: Callable[[int], float] | None = None  # latent i lies within ± this; None if unbounded
     support_flaw: str = ""  # why its supports are not bounded and independent, if they are not
     hidden: str = ""  # the equations of hidden variables
     linear: bool = True  # whether each latent is a weighted sum of others and a noise of its own
 
     def equations(self, dim: int, rng: Rng, scale: float = 1.0) -> str:
-        """`scale` stretches every latent."""
+        """Draw the equations of `dim` latents, each multiplied by `scale`."""
         names = latent_names(dim)
         formulas = self.formulas(names, rng)
         if scale != 1:
@@ -85,7 +86,7 @@ class ScmType:
         return "\n".join([self.hidden, *lines]).strip()
 
     def anywhere(self, latent: int) -> str:
-        """A formula that draws it evenly over its range."""
+        """A formula that draws this latent uniformly over its range."""
         assert self.reach is not None
         return f"uniform(-{self.reach(latent)}, {self.reach(latent)})"
 

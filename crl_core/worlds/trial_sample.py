@@ -11,25 +11,31 @@ import numpy as np
 from crl_core.data.arrays import Array, Rng, random_stream, standardise
 from crl_core.worlds.equations.equation import Call, Equation, Formula, Values, is_hidden, mistake
 from crl_core.worlds.equations.parser import parse
-from crl_core.worlds.world import MAX_CATEGORIES, World
+from crl_core.worlds.world import World, are_categories
 
-ROWS = 2_000
+ROWS = 2_000  # enough to measure a standard deviation to about 2%
 KINDS = ("do", "perfect", "soft")
 # Variances square the values, and floats end at 1e±308. The rest is room for the tails of a sample.
-SMALLEST, LARGEST = 1e-120, 1e120
+SMALLEST = 1e-120
+LARGEST = 1e120
 ROUNDING = 2 * np.finfo(float).eps  # values that differ by no more than this share are the same
+RANK_TOLERANCE = 1e-8  # a smaller singular value of standardised rows is rounding error
+SAME_MOMENTS = 0.02  # about the standard error of a standardised mean of ROWS rows
 
 
 class _Kind(IntEnum):
-    NUMBER, NOISE, LINEAR, CURVED = range(4)
+    """How a term depends on the variables, from the simplest way to the most general."""
+
+    NUMBER, NOISE, LINEAR, NONLINEAR = range(4)
 
 
-_MEAN_AT = {"normal": 0, "laplace": 0, "student_t": 1}
+_MEAN_AT = {"normal": 0, "laplace": 0, "student_t": 1}  # which argument of a noise is its mean
 
 
 def is_linear(formula: Formula) -> bool:
-    """
-    >>> from crl_core.worlds.parser import parse
+    """Whether the formula is a weighted sum of variables, plus noise that does not depend on them.
+
+    >>> from crl_core.worlds.equations.parser import parse
     >>> lines = "a = normal(2*x, 1)/3; b = x*normal(); c = x + uniform(0, 1)^2; d = x^2"
     >>> [is_linear(equation.mechanism) for equation in parse(lines)]
     [True, False, True, False]
@@ -41,7 +47,7 @@ def is_linear(formula: Formula) -> bool:
             stack[first:] = [_kind(step, stack[first:])]
         else:
             stack.append(_Kind.LINEAR if isinstance(step, str) else _Kind.NUMBER)
-    return stack[0] != _Kind.CURVED
+    return stack[0] != _Kind.NONLINEAR
 
 
 def _kind(call: Call, operands: list[_Kind]) -> _Kind:
@@ -53,16 +59,16 @@ def _kind(call: Call, operands: list[_Kind]) -> _Kind:
         or (call.name == "Div" and varying == [0])
         or varying == [_MEAN_AT.get(call.name)]
     )
-    return most if most <= _Kind.NOISE or stays_linear else _Kind.CURVED
+    return most if most <= _Kind.NOISE or stays_linear else _Kind.NONLINEAR
 
 
 @dataclass(frozen=True)
 class InterventionEffect:
-    """One intervention. Variables go by their places."""
+    """What one intervention does. Variables are given by their indices."""
 
     text: str
     targets: list[int]  # the visible variables whose equations it replaces
-    pinned: list[int]  # all those that stop varying, which can include their effects
+    pinned: list[int]  # all the variables that become constant, which can include effects
     cut: bool  # whether its targets no longer depend on any variable
     fills: bool = True  # whether no weighted sum of the variables that still vary is constant
     idle: bool = False  # whether it leaves every mean and covariance as it was
@@ -70,15 +76,14 @@ class InterventionEffect:
 
     @property
     def main(self) -> int:
-        """The first target that is pinned, or else the first of any kind."""
-        return [
-            *(each for each in self.targets if each in self.pinned),
-            *self.pinned,
-            *self.targets,
-        ][0]
+        """The first constant target, or else the first constant variable, or the first target."""
+        constant_targets = [each for each in self.targets if each in self.pinned]
+        return (constant_targets or self.pinned or self.targets)[0]
 
 
 class TrialSample:
+    """A sample of a typed world, from which interventions of a fitting size are written."""
+
     def __init__(self, equations: str) -> None:
         self.world = World(equations)
         self.equations, self.names = parse(equations), self.world.names
@@ -92,6 +97,7 @@ class TrialSample:
         return np.asarray(self._sorted[self.names.index(name)])
 
     def change(self, text: str, line: int = 1) -> InterventionEffect:
+        """Sample under an intervention that was typed on this line, and say what it does."""
         # The blank lines make a mistake name the line that it is on.
         drawn = self.world.draw(ROWS, random_stream(0), "\n" * (line - 1) + text)
         replaced, sizes = parse(text), abs(drawn.latents).max(axis=0)
@@ -103,78 +109,82 @@ class TrialSample:
                 f"{LARGEST:.0e}. Choose a milder intervention.",
             )
         varies = np.ptp(drawn.latents, axis=0) > 0
-        distance = float(abs(self._scores(drawn.latents)).max())
-        free = standardise(drawn.latents[:, varies].astype(float))[0]
+        distance = float(abs(self._z_scores(drawn.latents)).max())
+        varying = standardise(drawn.latents[:, varies].astype(float))[0]
+        # One row that is ROWS standard deviations out moves a mean by one, and could overflow.
+        idle = distance < ROWS and np.allclose(
+            self._moments(drawn.latents), self._moments(self._rows), atol=SAME_MOMENTS
+        )
         return InterventionEffect(
-            "; ".join(equation.text for equation in replaced),
-            [self.names.index(name) for name in drawn.targets if not is_hidden(name)],
-            np.flatnonzero(~varies).tolist(),
-            not any(equation.parents for equation in replaced),
-            not varies.any() or np.linalg.matrix_rank(free, 1e-8) == varies.sum(),
-            distance < ROWS  # one row that far out would move a mean by a standard deviation
-            and np.allclose(self._moments(drawn.latents), self._moments(self._rows), atol=0.02),
-            distance,
+            text="; ".join(equation.text for equation in replaced),
+            targets=[self.names.index(name) for name in drawn.targets if not is_hidden(name)],
+            pinned=np.flatnonzero(~varies).tolist(),
+            cut=not any(equation.parents for equation in replaced),
+            fills=not varies.any()
+            or np.linalg.matrix_rank(varying, RANK_TOLERANCE) == varies.sum(),
+            idle=idle,
+            distance=distance,
         )
 
-    def _scores(self, rows: Array) -> Array:
+    def _z_scores(self, rows: Array) -> Array:
         return np.asarray((rows - self._rows.mean(axis=0)) / self._rows.std(axis=0))
 
     def _moments(self, rows: Array) -> Array:
-        scores = self._scores(rows)
+        scores = self._z_scores(rows)
         return np.vstack([scores.mean(axis=0), np.cov(scores.T)])
 
     def categories(self, name: str) -> list[int]:
-        """Its values, if they are a few whole numbers."""
+        """The variable's values if they are a few whole numbers, and otherwise an empty list."""
         values = np.unique(self._column(name))
-        few = len(values) <= MAX_CATEGORIES and not (values % 1).any() and abs(values).max() < 2**31
-        return values.astype(int).tolist() if few else []
+        return values.astype(int).tolist() if are_categories(values[:, None]) else []
 
     def spread(self, name: str, times: float = 1) -> str:
-        """So many standard deviations."""
-        return self._written(name, times * self._column(name).std())
+        """This many of the variable's standard deviations, as text."""
+        return self._rounded(name, times * self._column(name).std())
 
     def value(self, name: str, deviations: float) -> str:
-        """So many standard deviations above its mean; for a category, the nearest one."""
+        """The value this many standard deviations above the mean, or the nearest category."""
         value = self._column(name).mean() + deviations * self._column(name).std()
         if categories := self.categories(name):
             return str(min(categories, key=lambda category: abs(category - value)))
-        return self._written(name, value)
+        return self._rounded(name, value)
 
-    def _written(self, name: str, value: float) -> str:
+    def _rounded(self, name: str, value: float) -> str:
+        """The value, rounded to two significant digits of the variable's standard deviation."""
         digits = 1 - floor(log10(self._column(name).std()))
         return f"{round(value, digits):z.12g}"
 
     def anywhere(self, name: str) -> str:
-        """A formula that draws it evenly over its range."""
+        """A formula that draws the variable uniformly over its range."""
         if categories := self.categories(name):
             return f"choice({', '.join(map(str, categories))})"
         low, high = self._column(name)[[0, -1]]
-        return f"uniform({self._written(name, low)}, {self._written(name, high)})"
+        return f"uniform({self._rounded(name, low)}, {self._rounded(name, high)})"
 
     def intervention(self, kind: str, name: str, deviations: float = 1, size: float = 1) -> str:
-        """One of `KINDS`. `size` scales the spread that a perfect one leaves."""
-        value, few = self.value(name, deviations), self.categories(name)
+        """Write an intervention of one of `KINDS`. `size` scales the noise of a perfect one."""
+        value, categories = self.value(name, deviations), self.categories(name)
         if kind == "do":
             return f"{name} = {value}"
         if kind == "perfect":
             spread = f"normal({value}, {self.spread(name, size / 2)})"
-            return f"{name} = {self.anywhere(name) if few else spread}"
-        if few:
+            return f"{name} = {self.anywhere(name) if categories else spread}"
+        if categories:
             return f"{name} = where(bernoulli(0.5), {value}, {name})"
         return f"{name} = {name} + {self.spread(name, deviations)}".replace("+ -", "- ")
 
     def random_change(self, rng: Rng, count: int = 1) -> list[Equation]:
-        """Each target is cut from its parents, and drawn from a tilted copy of its usual values."""
+        """Cut each target from its parents, and draw it from its usual values, reweighted."""
         changes = []
         for place in rng.choice(len(self.names), count, replace=False):
             name, centre = self.names[place], rng.uniform(0.15, 0.85)
-            redraw = partial(_tilted, self._sorted[place], centre)
+            redraw = partial(_reweighted, self._sorted[place], centre)
             changes.append(Equation(name, f"{name} ~ P({name})", (), redraw))
         return changes
 
     @cached_property
     def noiseless(self) -> list[str]:
-        """The variables that other visible ones give exactly."""
+        """The variables that are a deterministic function of other visible ones."""
         named = {equation.name: equation for equation in self.equations}
 
         @cache
@@ -208,25 +218,26 @@ def _check_range(equation: Equation, values: Array) -> None:
         )
 
 
-def _tilted(values: Array, centre: float, _: Values, rows: int, rng: Rng) -> Array:
+def _reweighted(values: Array, centre: float, _: Values, rows: int, rng: Rng) -> Array:
+    """Draw from the sorted `values`, mostly near the quantile `centre`."""
     shares = rng.beta(4 * centre, 4 * (1 - centre), rows)
     return np.asarray(values[(shares * (len(values) - 1)).round().astype(int)])
 
 
 def surveyed(equations: str) -> TrialSample:
-    """Raises a ValueError if the equations have a mistake."""
-    return _raised(_survey(equations))
+    """The cached trial sample of a world. Raises a ValueError if the equations have a mistake."""
+    return _or_raise(_sample_or_error(equations))
 
 
 def surveyed_changes(equations: str, lines: Mapping[int, str]) -> list[InterventionEffect]:
     """What each intervention does, given by the number of its line. Raises like `surveyed`."""
-    return list(_raised(_changes(equations, tuple(lines.items()))))
+    return list(_or_raise(_effects_or_error(equations, tuple(lines.items()))))
 
 
 # Every run of a sweep asks about the same texts, and sampling long equations is slow. So the
 # answers are cached, and a mistake is cached as its message.
 @lru_cache(maxsize=32)
-def _survey(equations: str) -> TrialSample | str:
+def _sample_or_error(equations: str) -> TrialSample | str:
     try:
         return TrialSample(equations)
     except ValueError as error:
@@ -234,14 +245,16 @@ def _survey(equations: str) -> TrialSample | str:
 
 
 @lru_cache(maxsize=256)
-def _changes(equations: str, lines: tuple[tuple[int, str], ...]) -> list[InterventionEffect] | str:
+def _effects_or_error(
+    equations: str, lines: tuple[tuple[int, str], ...]
+) -> list[InterventionEffect] | str:
     try:
         return [surveyed(equations).change(text, number) for number, text in lines]
     except ValueError as error:
         return str(error)
 
 
-def _raised[T](answer: T | str) -> T:
+def _or_raise[T](answer: T | str) -> T:
     if isinstance(answer, str):
         raise ValueError(answer)
     return answer

@@ -1,12 +1,10 @@
-"""A world makes data, and knows the truth behind them."""
+"""A world: a structural causal model, and the decoder through which it is observed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from crl_core.data.arrays import (
     MAX_VALUES,
@@ -24,15 +22,20 @@ from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds import decoders
 from crl_core.worlds.equations.equation import Equation, is_hidden
 from crl_core.worlds.equations.mechanisms import Equations, Mechanisms
+from crl_core.worlds.truth import COMPARED_ROWS
+from crl_core.worlds.truth import Truth as Truth
 
+# These keep a polynomial decoder's weights within a few hundred megabytes.
 MAX_MONOMIALS = 10_000
 MAX_COLUMNS = 2_048
-MAX_CATEGORIES = 10
-CHUNK_VALUES = 2**21  # monomials are made for a few rows at a time
-COMPARED_ROWS = 20  # enough to tell one sample from another
-ROUNDING = 1e-3  # the relative error of a number that was saved with four digits
-SAME_CELLS = 0.8  # the share that must agree; a user may have blanked or spoilt the others
-DECODER_STREAM, NOISE_STREAM, SAMPLE_STREAM = 1, 2, 8
+MAX_CATEGORIES = 10  # a variable with more whole values than this counts as a measurement
+CHUNK_VALUES = 2**21  # monomials are made for a few rows at a time, to save memory
+REFERENCE_ROWS = 2_000  # enough to measure a standard deviation to about 2%
+
+# Each use of a seed has a random stream of its own, so that no use disturbs another.
+DECODER_STREAM = 1
+NOISE_STREAM = 2
+SAMPLE_STREAM = 8
 
 
 class Draw(NamedTuple):
@@ -43,70 +46,49 @@ class Draw(NamedTuple):
     targets: tuple[str, ...]  # the variables whose equations were replaced
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Truth:
-    """What a learner never sees. Variables are in the order of `names`."""
-
-    world: World
-    latents: Array  # behind the baseline's rows
-    conditions: dict[str, Array]  # the latents behind each condition's rows
-    targets: Array  # (conditions, variables): which equations each condition replaced
-    # The first observations of the baseline (under None) and of each condition. They are kept,
-    # because a decoder with noise of its own would not give the same ones again.
-    first_rows: dict[str | None, Array]
-
-    def belongs_to(self, observed: pd.DataFrame, condition: str | None = None) -> bool:
-        """Whether these rows start like the sampled ones, but for rounding and a few gaps."""
-        if condition not in self.first_rows:
-            return False
-        rows = np.asarray(observed[:COMPARED_ROWS], dtype=float)
-        sampled = self.first_rows[condition][: len(rows)]
-        if not 0 < len(rows) == len(sampled):
-            return False
-        sampled = sampled.reshape(len(rows), -1)
-        same = np.isclose(rows, sampled, rtol=ROUNDING, atol=0)
-        telling = (rows != 0) | (sampled != 0)  # any two tables of rare counts share their zeros
-        return bool(same[telling].sum() >= SAME_CELLS * telling.sum())
-
-    @property
-    def names(self) -> list[str]:
-        return self.world.names
-
-    @property
-    def adjacency(self) -> Array:
-        """`[i, j]` means i → j."""
-        return self.world.adjacency
-
-    def __repr__(self) -> str:
-        return (
-            f"<Truth: {len(self.latents):,} rows of {listed(self.names)}, "
-            f"{self.adjacency.sum()} arrows, {len(self.conditions):,} conditions>"
-        )
+def are_categories(values: Array) -> bool:
+    """Whether every column holds a few whole numbers, which fit in an integer type."""
+    if (values % 1).any() or abs(values).max() >= 2**31:
+        return False
+    return all(len(np.unique(column)) <= MAX_CATEGORIES for column in values.T)
 
 
-def _are_categories(draws: list[Draw]) -> bool:
-    """Whether every column holds a few whole numbers."""
+def _all_categories(draws: list[Draw]) -> bool:
+    # The first rows usually settle it, which saves copying them all.
     if any((each.observed[:100] % 1).any() for each in draws):
         return False
-    rows = np.concatenate([each.observed for each in draws])
-    few = all(len(np.unique(column)) <= MAX_CATEGORIES for column in rows.T)
-    return bool(few and not (rows % 1).any() and abs(rows).max() < 2**31)
+    return are_categories(np.concatenate([each.observed for each in draws]))
 
 
 class World:
-    """One equation per variable, and optionally a decoder that hides the variables.
+    """A simulator: one equation per variable, and optionally a decoder that hides the variables.
+
+    The equations form a structural causal model: each variable is a function of its causes and
+    of random noise. `.sample` draws data from it, with or without interventions.
 
     Args:
-        equations: such as `"a = uniform(-1, 1); b = a^2 + normal(0, 0.3)"`, in any order. A name
-            that starts with `_` is hidden, and left out of both the data and the truth.
-        degree: observe a random polynomial of this degree, and not the variables themselves.
-        observation_dim: how many columns that polynomial has.
-        noise: observation noise, as a share of each column's spread.
-        seed: fixes the polynomial.
-        decoder: in place of `degree`, any function from `(rows, variables)` to `(rows, columns)`.
-        order: the visible variables, if not in the order of the equations.
-        spread: the decoder sees each variable centred and scaled to this standard deviation, so
+        equations: Such as `"a = uniform(-1, 1); b = a^2 + normal(0, 0.3)"`, in any order. A name
+            that starts with `_` is unobserved, and left out of both the data and the truth.
+        degree: Observe a random polynomial of this degree, and not the variables themselves.
+        observation_dim: How many columns that polynomial has.
+        noise: Gaussian observation noise, as a share of each column's standard deviation.
+        seed: Fixes the polynomial.
+        decoder: In place of `degree`, any function from `(rows, variables)` to `(rows, columns)`.
+        order: The order of the visible variables, if it is not that of the equations.
+        spread: The decoder sees each variable centred and scaled to this standard deviation, so
             that their units do not matter.
+
+    Attributes:
+        names: The names of the visible variables.
+
+    Example:
+        >>> import crl_core as crl
+        >>> world = crl.World("rain = uniform(0, 1); crop = 2*rain + normal(0, 0.1)")
+        >>> data, truth = world.sample(1_000, {"drought": "rain = 0"})
+        >>> print(f"{data.baseline['crop'].mean():.1f}")
+        1.0
+        >>> print(f"{data.conditions['drought']['crop'].mean():z.1f}")
+        0.0
     """
 
     def __init__(
@@ -146,27 +128,29 @@ class World:
 
     @property
     def degree(self) -> int | None:
-        """Of its decoder, if that is a polynomial."""
+        """The degree of the decoder, or None if that is not a polynomial."""
         return self.decoder.degree if isinstance(self.decoder, Polynomial) else None
 
     @property
     def equations(self) -> str:
+        """The equations as text, one on each line."""
         return "\n".join(equation.text for equation in self.lines)
 
     @property
     def lines(self) -> list[Equation]:
+        """The parsed equations."""
         return list(self._mechanisms.equations.values())
 
     @cached_property
     def adjacency(self) -> Array:
-        """`[i, j]` means i → j: j's equation uses i, directly or through hidden variables."""
+        """True at `[i, j]` if j's equation uses i, directly or through unobserved variables."""
         causes = self._mechanisms.causes()
         return np.array([[i in causes[j] for j in self.names] for i in self.names])
 
     @cached_property
     def confounded(self) -> Array:
-        """`[i, j]` means that i and j share a hidden cause."""
-        causes = self._mechanisms.hidden_causes()
+        """True at `[i, j]` if i and j share a confounder: an unobserved common cause."""
+        causes = self._mechanisms.confounders()
         return np.array(
             [[i != j and bool(causes[i] & causes[j]) for j in self.names] for i in self.names]
         )
@@ -178,19 +162,26 @@ class World:
         *,
         seed: int = 0,
     ) -> tuple[Dataset, Truth]:
-        """`rows` in the baseline, and as many under each intervention.
+        """Draw observational rows (the baseline), and as many under each intervention.
 
-        An intervention is one or more equations that replace the world's, such as `"a = 0.5"` or
-        `"b = b + 1; c = normal(0, 1)"`. Its condition is named by its text, or by a dict's key.
+        Args:
+            rows: The number of rows in the baseline, and in each condition.
+            interventions: A list or a dict. Each is one or more equations that replace the
+                world's, such as `"a = 0.5"` or `"b = b + 1; c = normal(0, 1)"`. Its condition is
+                named by its text, or by its key in the dict.
+            seed: Fixes the rows. Use another seed for held-out rows.
+
+        Returns:
+            The `Dataset` that a learner may see, and the `Truth` to score it against.
         """
         named = self._named(interventions)
-        width = max(len(self._mechanisms.equations), self._width)
+        width = max(len(self._mechanisms.equations), self._columns)
         rows = whole_number(rows, "rows", 1, MAX_VALUES // (width * (len(named) + 1)))
         baseline, *conditions = (
             self.draw(rows, random_stream(seed, SAMPLE_STREAM, index), intervention)
             for index, intervention in enumerate([(), *named.values()])
         )
-        if self.decoder is None and _are_categories([baseline, *conditions]):
+        if self.decoder is None and _all_categories([baseline, *conditions]):
             baseline, *conditions = (
                 each._replace(observed=each.observed.astype(int))
                 for each in (baseline, *conditions)
@@ -200,7 +191,7 @@ class World:
     def draw(
         self, rows: int, rng: Rng, intervention: Equations = (), apart: Rng | None = None
     ) -> Draw:
-        """One condition, from the caller's generator. The intervention may have one `apart`."""
+        """Draw one condition from `rng`. The intervention draws from `apart`, if given."""
         latents, targets = self._latents(rows, rng, intervention, apart)
         observed = self.observe(latents)
         if self.noise:
@@ -221,7 +212,7 @@ class World:
         if self.decoder is None:
             return np.array(latents)
         if self._spread:
-            _, mean, gain = standardise(self._usual_latents)
+            _, mean, gain = standardise(self._reference_latents)
             latents = (latents - mean) * gain * self._spread
         with np.errstate(all="ignore"):
             if isinstance(self.decoder, Polynomial):
@@ -237,40 +228,45 @@ class World:
         return observed
 
     def bundle(self, baseline: Draw, conditions: Mapping[str, Draw]) -> tuple[Dataset, Truth]:
-        """Part draws into what a learner may see, and what it may not."""
+        """Split draws into the data that a learner may see, and the truth that it may not."""
         seen = {name: draw.observed for name, draw in conditions.items()}
         if baseline.observed.ndim == 4:
             data: Dataset = ImageDataset(baseline.observed, seen, {})
         else:
             data = Dataset(baseline.observed, seen, names=None if self.decoder else self.names)
-        hit = [[name in draw.targets for name in self.names] for draw in conditions.values()]
+        replaced = [[name in draw.targets for name in self.names] for draw in conditions.values()]
         latents = {name: draw.latents for name, draw in conditions.items()}
-        targets = np.array(hit, bool).reshape(len(conditions), len(self.names))
+        targets = np.array(replaced, bool).reshape(len(conditions), len(self.names))
         every = [(None, baseline), *conditions.items()]
         first_rows = {name: draw.observed[:COMPARED_ROWS].copy() for name, draw in every}
         return data, Truth(self, baseline.latents, latents, targets, first_rows)
 
     def __str__(self) -> str:
-        return (
-            f"{self.equations}\n# {self.seen_as}" if self.decoder or self.noise else self.equations
-        )
+        if self.decoder or self.noise:
+            return f"{self.equations}\n# {self._how_observed}"
+        return self.equations
 
     def __repr__(self) -> str:
         return (
             f"<World: {len(self.names)} variables ({listed(self.names)}), "
-            f"{self.adjacency.sum()} arrows, {self.seen_as}>"
+            f"{self.adjacency.sum()} arrows, {self._how_observed}>"
         )
 
     @property
-    def seen_as(self) -> str:
-        how = "directly" if self.decoder is None else "through a decoder"
-        if isinstance(self.decoder, Polynomial):
-            how = f"through {self._width:,} polynomials of degree {self.degree}"
-            how = f"through a linear map to {self._width:,} columns" if self.degree == 1 else how
+    def _how_observed(self) -> str:
+        """How the variables are observed, in words."""
+        if self.decoder is None:
+            how = "directly"
+        elif self.degree is None:
+            how = "through a decoder"
+        elif self.degree == 1:
+            how = f"through a linear map to {self._columns:,} columns"
+        else:
+            how = f"through {self._columns:,} polynomials of degree {self.degree}"
         return f"observed {how}" + (f", with noise of {100 * self.noise:g}%" if self.noise else "")
 
     @cached_property
-    def _width(self) -> int:
+    def _columns(self) -> int:
         if self.decoder is None:
             return len(self.names)
         if isinstance(self.decoder, Polynomial):
@@ -278,20 +274,20 @@ class World:
         return int(self.observe(self._latents(10, random_stream(0))[0])[0].size)
 
     @cached_property
-    def _usual_latents(self) -> Array:
-        return self._latents(2_000, random_stream(self.seed, NOISE_STREAM))[0]
+    def _reference_latents(self) -> Array:
+        return self._latents(REFERENCE_ROWS, random_stream(self.seed, NOISE_STREAM))[0]
 
     @cached_property
     def _noise_spread(self) -> Array:
-        usual = self.observe(self._usual_latents)
+        observed = self.observe(self._reference_latents)
         # Dividing by a power of two changes no digit, and keeps the squares finite at any scale.
-        unit = np.ldexp(0.5, np.frexp(abs(usual).max(axis=0).astype(float))[1])
-        return np.asarray(self.noise * ((usual / unit).std(axis=0) * unit))
+        unit = np.ldexp(0.5, np.frexp(abs(observed).max(axis=0).astype(float))[1])
+        return np.asarray(self.noise * ((observed / unit).std(axis=0) * unit))
 
     def _named(
         self, interventions: Iterable[Equations] | Mapping[str, Equations]
     ) -> dict[str, Equations]:
-        """Reads them all first, so that a mistake in the last does not cost a whole sample."""
+        """Name and check all the interventions, so that a mistake shows before any sampling."""
         given: list[Any] = (
             [interventions] if isinstance(interventions, str) else list(interventions)
         )

@@ -58,8 +58,8 @@ def test_linear_means_that_a_step_in_the_parents_always_has_the_same_effect(form
 
 def test_a_typed_table_draws_by_its_weights():
     world = crl.World(
-        "a = choice(0, 1); b = choice(0, 1, 2); c = table(a, b, [[[1, 0], [1, 1], [0, 1]], [[1, "
-        "3], [1, 0], [1, 0]]])"
+        "a = choice(0, 1); b = choice(0, 1, 2); "
+        "c = table(a, b, [[[1, 0], [1, 1], [0, 1]], [[1, 3], [1, 0], [1, 0]]])"
     )
     shares = world.sample(30_000)[0].baseline.groupby(["a", "b"])["c"].mean()
     assert shares.tolist() == pytest.approx([0, 0.5, 1, 0.75, 0, 0], abs=0.02)

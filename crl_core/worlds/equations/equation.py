@@ -8,20 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.equations.functions import NEEDS, Function
+from crl_core.worlds.equations.functions import REQUIREMENTS, Function
 
 Values = Mapping[str, Array]
 Mechanism = Callable[[Values, int, Rng], Array]  # (variables so far, rows, rng) → a column
 
+QUOTED_CHARACTERS = 200  # an error quotes no more of a line, so that its cause stays in view
 
-class Unreadable(Exception):
+
+class ParseError(Exception):
     """A mistake in a typed line. Its message is shown under that line."""
 
 
 class Call(NamedTuple):
     function: Function
     arguments: int
-    name: str  # a function's, or that of an operator's class in `ast`
+    name: str  # the function's name, or the name of the operator's class in `ast`
     noisy: bool = False
 
 
@@ -35,15 +37,18 @@ class Formula:
         *_, (_, result) = self._trace(values, rows, rng, every=False)
         return result if np.ndim(result) else np.full(rows, result)
 
-    def trouble(self, values: Values, rows: int, rng: Rng) -> str:
-        """What the first call that gives NaN or infinity needs."""
+    def explain_not_finite(self, values: Values, rows: int, rng: Rng) -> str:
+        """The requirement broken by the first call that gives NaN or infinity, if any does."""
         calls = self._trace(values, rows, rng, every=True)
         failed = next((step for step, result in calls if not np.isfinite(result).all()), None)
         if not isinstance(failed, Call):
             return ""
-        return NEEDS.get(getattr(failed.function, "func", failed.function), "a value overflowed")
+        return REQUIREMENTS.get(
+            getattr(failed.function, "func", failed.function), "a value overflowed"
+        )
 
     def _trace(self, values: Values, rows: int, rng: Rng, every: bool) -> Iterator[tuple[Any, Any]]:
+        """Yield each step with its value if `every` is set, and lastly the formula's value."""
         stack: list[Any] = []
         for step in self.steps:
             if isinstance(step, Call):
@@ -80,7 +85,10 @@ def _normal(mean: float, sd: float, _: Values, rows: int, rng: Rng) -> Array:
 
 
 def mistake(place: str, text: str, what: str) -> ValueError:
-    return ValueError(f"{place}: {text[:200]}{'…' * (len(text) > 200)}\n{what}")
+    """An error that quotes the typed line, and then says what is wrong with it."""
+    if len(text) > QUOTED_CHARACTERS:
+        text = f"{text[:QUOTED_CHARACTERS]}…"
+    return ValueError(f"{place}: {text}\n{what}")
 
 
 def is_hidden(name: str) -> bool:
@@ -88,18 +96,18 @@ def is_hidden(name: str) -> bool:
 
 
 def causal_order(
-    parents: Mapping[str, tuple[str, ...]], shown: Mapping[str, Equation]
+    parents: Mapping[str, tuple[str, ...]], equations: Mapping[str, Equation]
 ) -> list[str]:
-    """Parents before children, and otherwise as written. `shown` words the error for a cycle."""
+    """Parents before children, and otherwise as written. A cycle's error quotes `equations`."""
     placed: dict[str, None] = {}
 
-    def place(name: str, waiting: tuple[str, ...]) -> None:
-        if name in waiting:
-            cycle = [name, *reversed(waiting[waiting.index(name) :])]
-            raise shown[name].mistake(f"The equations form the cycle {' → '.join(cycle)}.")
+    def place(name: str, descendants: tuple[str, ...]) -> None:
+        if name in descendants:
+            cycle = [name, *reversed(descendants[descendants.index(name) :])]
+            raise equations[name].mistake(f"The equations form the cycle {' → '.join(cycle)}.")
         if name not in placed:
             for parent in parents[name]:
-                place(parent, (*waiting, name))
+                place(parent, (*descendants, name))
             placed[name] = None
 
     for name in parents:

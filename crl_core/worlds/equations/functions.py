@@ -13,29 +13,29 @@ Value = Array | np.float64
 Function = Callable[..., Any]
 
 
-def _if(possible: Any, values: Any) -> Array:
+def _nan_unless(possible: Any, values: Any) -> Array:
     return np.asarray(values if np.all(possible) else np.where(possible, values, np.nan))
 
 
 def uniform(rng: Rng, rows: int, low: Value, high: Value) -> Array:
-    return _if(low <= high, low + (high - low) * rng.random(rows))
+    return _nan_unless(low <= high, low + (high - low) * rng.random(rows))
 
 
 def normal(rng: Rng, rows: int, mean: Value, sd: Value) -> Array:
-    return _if(sd >= 0, mean + sd * rng.standard_normal(rows))
+    return _nan_unless(sd >= 0, mean + sd * rng.standard_normal(rows))
 
 
 def laplace(rng: Rng, rows: int, mean: Value, scale: Value) -> Array:
-    return _if(scale >= 0, mean + scale * rng.laplace(size=rows))
+    return _nan_unless(scale >= 0, mean + scale * rng.laplace(size=rows))
 
 
 def student_t(rng: Rng, rows: int, df: Value, mean: Value, scale: Value) -> Array:
     possible = (df > 0) & (scale >= 0)
-    return _if(possible, mean + scale * rng.standard_t(np.where(df > 0, df, 1), rows))
+    return _nan_unless(possible, mean + scale * rng.standard_t(np.where(df > 0, df, 1), rows))
 
 
 def bernoulli(rng: Rng, rows: int, p: Value) -> Array:
-    return _if((p >= 0) & (p <= 1), (rng.random(rows) < p).astype(float))
+    return _nan_unless((p >= 0) & (p <= 1), (rng.random(rows) < p).astype(float))
 
 
 def choice(rng: Rng, rows: int, *values_then_weights: Value) -> Array:
@@ -45,7 +45,7 @@ def choice(rng: Rng, rows: int, *values_then_weights: Value) -> Array:
     for value, weight in zip(values, weights, strict=True):
         chosen = np.where((left >= 0) & (left < weight), value, chosen)
         left = left - weight
-    return _if(reduce(np.minimum, weights) >= 0, chosen)
+    return _nan_unless(reduce(np.minimum, weights) >= 0, chosen)
 
 
 def table(weights: Array, rng: Rng, rows: int, *parents: Value) -> Array:
@@ -56,7 +56,7 @@ def table(weights: Array, rng: Rng, rows: int, *parents: Value) -> Array:
         places.append(np.where(possible, parent, 0).astype(int))
     totals = weights.cumsum(axis=-1)[tuple(places)]
     drawn = (rng.random((rows, 1)) * totals[..., -1:] > totals[..., :-1]).sum(axis=1)
-    return _if(possible, drawn.astype(float))
+    return _nan_unless(possible, drawn.astype(float))
 
 
 def logical(test: Function, *values: Value) -> Array:
@@ -72,7 +72,7 @@ def compare(tests: tuple[Function, ...], *values: Value) -> Array:
 
 
 def where(condition: Value, yes: Value, no: Value) -> Array:
-    return _if(~np.isnan(condition), np.where(condition != 0, yes, no))
+    return _nan_unless(~np.isnan(condition), np.where(condition != 0, yes, no))
 
 
 def fold(function: Function, *values: Value) -> Array:
@@ -89,7 +89,7 @@ NOISES: dict[str, tuple[Function, Parameters]] = {
     "student_t": (student_t, {"df": REQUIRED, "mean": 0, "scale": 1}),
     "bernoulli": (bernoulli, {"p": 0.5}),
 }
-_OF_ONE: dict[str, Function] = {
+_UNARY: dict[str, Function] = {
     name: getattr(np, name)
     for name in "abs sqrt exp log log10 log2 log1p sin cos tan arctan sinh cosh tanh".split()  # noqa: SIM905
 } | {
@@ -102,14 +102,14 @@ _OF_ONE: dict[str, Function] = {
     "softplus": partial(np.logaddexp, 0.0),
 }
 FUNCTIONS: dict[str, tuple[Function, Parameters]] = {
-    **{name: (function, {"x": REQUIRED}) for name, function in _OF_ONE.items()},
+    **{name: (function, {"x": REQUIRED}) for name, function in _UNARY.items()},
     "where": (where, dict.fromkeys(("condition", "yes", "no"), REQUIRED)),
     "clip": (np.clip, dict.fromkeys(("x", "low", "high"), REQUIRED)),
 }
 FOLDS: dict[str, Function] = {"min": partial(fold, np.minimum), "max": partial(fold, np.maximum)}
 NAMES = [*NOISES, "choice", "table", *FUNCTIONS, *FOLDS]
 
-# What textbooks and other libraries call them.
+# The names in textbooks and other libraries, for suggestions in error messages.
 OTHER_NAMES = {
     **dict.fromkeys(("n", "gauss", "gaussian", "rnorm", "randn"), "normal"),
     **dict.fromkeys(("u", "runif", "rand", "random"), "uniform"),
@@ -120,8 +120,8 @@ OTHER_NAMES = {
     "ln": "log",
 }
 
-# What each of them needs, to explain a value that is not finite.
-NEEDS: dict[Function, str] = {
+# What each function requires of its arguments, to explain a value that is not finite.
+REQUIREMENTS: dict[Function, str] = {
     uniform: "uniform needs low ≤ high",
     normal: "normal needs sd ≥ 0",
     laplace: "laplace needs scale ≥ 0",

@@ -1,4 +1,4 @@
-"""A set of equations that hold together, and what replacing some of them does."""
+"""Evaluates the equations of a structural causal model, with or without an intervention."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -33,24 +33,26 @@ class Mechanisms:
         self._order = causal_order(self._parents, self.equations)
 
     def causes(self) -> dict[str, set[str]]:
-        """Each one's visible parents, and those that act on it through hidden variables alone."""
+        """Each variable's visible parents, including those that act through hidden variables."""
         found: dict[str, set[str]] = {}
         for name in self._order:
             parts = (found[part] if is_hidden(part) else {part} for part in self._parents[name])
             found[name] = set().union(*parts)
         return found
 
-    def hidden_causes(self) -> dict[str, set[str]]:
-        """The noisy hidden variables that reach each one through hidden variables alone."""
+    def confounders(self) -> dict[str, set[str]]:
+        """The noisy hidden variables that reach each variable through hidden ones alone."""
         found: dict[str, set[str]] = {}
         for name in self._order:
             found[name] = set().union(
                 *(found[part] for part in self._parents[name] if is_hidden(part))
             )
-            found[name] |= {name} if is_hidden(name) and self.equations[name].noisy else set()
+            if is_hidden(name) and self.equations[name].noisy:
+                found[name].add(name)
         return found
 
     def replacements(self, intervention: Equations) -> dict[str, Equation]:
+        """Parse and check an intervention. Returns its equations by the variables they replace."""
         changes = read(intervention, "Intervention, line")
         used = {parent for change in changes.values() for parent in change.parents}
         for name, change in changes.items():
@@ -63,9 +65,10 @@ class Mechanisms:
     def compute(
         self, rows: int, rng: Rng, changes: Mapping[str, Equation], apart: Rng | None = None
     ) -> dict[str, Array]:
-        """In a replacement, the variable's own name is the value that it would have had.
+        """Sample every variable, with the equations in `changes` in place of the usual ones.
 
-        Replacements draw their noise from `apart`, if there is one.
+        In a replacement, the variable's own name is the value that it would have had.
+        Replacements draw their noise from `apart`, if it is given.
         """
         order = self._order_under(changes)
         values: dict[str, Array] = {}
@@ -73,15 +76,15 @@ class Mechanisms:
             for name in order:
                 equation = changes.get(name) or self.equations[name]
                 source = apart if apart and name in changes else rng
-                # If a replacement takes nothing from rng, drawing the old noise all the same
-                # leaves the later variables' noise as it was.
-                keeps_step = order is self._order and (source is apart or not equation.noisy)
-                if name in changes and (name in equation.parents or keeps_step):
+                # If a replacement takes nothing from rng, the old equation is still sampled, so
+                # that later variables get the same noise as without the intervention.
+                draws_old_noise = order is self._order and (source is apart or not equation.noisy)
+                if name in changes and (name in equation.parents or draws_old_noise):
                     values[name] = self.equations[name].mechanism(values, rows, rng)
                 column = equation.mechanism(values, rows, source)
                 if not np.isfinite(column).all():
                     raise _not_finite(equation, column, values, changes)
-                values[name] = _like(values.get(name), column)
+                values[name] = _keep_integers(values.get(name), column)
         return values
 
     def _order_under(self, changes: Mapping[str, Equation]) -> list[str]:
@@ -99,7 +102,7 @@ class Mechanisms:
         return causal_order(first | parents, self.equations | dict(changes))
 
 
-def _like(old: Array | None, column: Array) -> Array:
+def _keep_integers(old: Array | None, column: Array) -> Array:
     """A category that is set to a whole number is still a category."""
     if old is not None and old.dtype.kind == "i" and (column == column.astype(int)).all():
         return column.astype(int)
@@ -131,7 +134,7 @@ def _not_finite(
         inputs = (f"{name} = {values[name][bad[0]]:.4g}" for name in equation.parents[:5])
         what += f", for example at {', '.join(inputs)}"
     if isinstance(equation.mechanism, Formula) and (
-        trouble := equation.mechanism.trouble(values, len(column), random_stream(0))
+        reason := equation.mechanism.explain_not_finite(values, len(column), random_stream(0))
     ):
-        what += f": {trouble}"
+        what += f": {reason}"
     return equation.mistake(f"{what}.")

@@ -1,11 +1,6 @@
-"""Reads typed equations. They are text from strangers, so only listed syntax is let through.
+"""Parses typed equations. The text is untrusted, so only the syntax on an allow-list is accepted.
 
-Rewrites the characters of a pasted equation, such as ⁻¹, ₁ and ½, as those of a keyboard.
-
-Unicode's own normalisation (NFKC) cannot do this, because it turns 10⁶ into 106. A character is
-replaced only where that keeps its meaning, and is refused otherwise.
-
-Python's parser only builds the tree. Nothing is ever compiled or run by it.
+Python's parser only builds the syntax tree. Nothing is ever compiled or run by it.
 """
 
 import ast
@@ -20,7 +15,7 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.formatting import suggestion
 from crl_core.worlds.equations import functions
-from crl_core.worlds.equations.equation import Call, Equation, Formula, Unreadable, mistake
+from crl_core.worlds.equations.equation import Call, Equation, Formula, ParseError, mistake
 
 _POWER = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _POWER_OF_A_POWER = re.compile(rf"{_POWER.pattern}(?:\s*\^|\s*\*\*|\s+{_POWER.pattern})")
@@ -28,6 +23,7 @@ _ENDS_IN_A_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*$")
 # Unicode's tags for a character that differs from a plain one only in its width or its font.
 _SAME_MEANING = {"<wide>", "<narrow>", "<small>", "<font>"}
 
+# These limits bound the time and the recursion depth that any text can cost.
 MAX_CHARACTERS = 20_000
 MAX_VARIABLES = 200
 MAX_NESTING = 30
@@ -45,8 +41,8 @@ _TOKEN = re.compile(
     rf"|(?P<name>{_NAME})|(?P<sign>\*\*|[<>=!]=|&&?|\|\|?|[-+*/%^<>=(),\[\]])|(?P<other>\S)"
 )
 _SIGNS = {"^": "**", "&": "and", "&&": "and", "|": "or", "||": "or"}
-_WORDS = {"and", "or", "not", "if", "else"}
-_MARK = "v"  # goes before every name, so that yield and lambda are names like any other
+_KEYWORDS = {"and", "or", "not", "if", "else"}
+_PREFIX = "v"  # goes before every name, so that yield and lambda are names like any other
 _OPERATORS: dict[type, functions.Function] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -69,14 +65,18 @@ _OPERATORS: dict[type, functions.Function] = {
 
 
 def in_plain_characters(line: str) -> str:
-    """
+    """Rewrite the characters of a pasted equation, such as ⁻¹, ₁ and ½, as those of a keyboard.
+
+    Unicode's own normalisation (NFKC) cannot do this, because it turns 10⁶ into 106. A character is
+    replaced only where that keeps its meaning, and is refused otherwise.
+
     >>> in_plain_characters("z₁ = ½ * 10⁻⁶")
     'z1 = (1/2) * 10^(-6)'
     """
     if line.isascii():
         return line
     if _POWER_OF_A_POWER.search(line):
-        raise Unreadable("A power of a power needs brackets, as in (a²)³.")
+        raise ParseError("A power of a power needs brackets, as in (a²)³.")
     line = _POWER.sub(lambda power: f"^({_normalised(power[0])})", line)
     written = ""
     for character in unicodedata.normalize("NFC", line):
@@ -94,11 +94,11 @@ def _replacement(character: str, before: str) -> str:
         return character
     simple = _normalised(character)
     if tag == "<super>":
-        raise Unreadable(f"{character!r} cannot be read as a power. Use ^, as in a^(b + 1).")
+        raise ParseError(f"{character!r} cannot be read as a power. Use ^, as in a^(b + 1).")
     if tag == "<sub>":
         if simple.isalnum() and _ENDS_IN_A_NAME.search(before):
             return simple
-        raise Unreadable(
+        raise ParseError(
             f"The subscript {character!r} cannot be used here. A subscript must be a letter or a "
             "digit in a name, as in z₁."
         )
@@ -106,7 +106,7 @@ def _replacement(character: str, before: str) -> str:
         return f"({simple})"
     if tag in _SAME_MEANING or character.isalpha() or character.isspace():
         return simple
-    raise Unreadable(f"{character!r} cannot be used in an equation.")
+    raise ParseError(f"{character!r} cannot be used in an equation.")
 
 
 @lru_cache(maxsize=256)
@@ -130,7 +130,7 @@ def parse(text: str, place: str = "Line") -> tuple[Equation, ...]:
     for where, line in lines:
         try:
             equation = _equation(line, where)
-        except Unreadable as error:
+        except ParseError as error:
             raise mistake(where, line, str(error)) from None
         if first := equations.get(equation.name):
             raise equation.mistake(f"{equation.name} already has an equation: {first.text[:80]}")
@@ -143,9 +143,9 @@ def _equation(line: str, place: str) -> Equation:
     if do := re.fullmatch(r"do\s*\((.*)\)", plain):
         plain = do[1].strip()
     if not (found := _EQUATION.fullmatch(plain)) or not found[2].strip():
-        raise Unreadable("An equation is a name, = and a formula, such as b = 2*a + normal(0, 1).")
-    if found[1] in _WORDS or found[1] == "pi":
-        raise Unreadable(f"{found[1]} has a meaning of its own; choose another name.")
+        raise ParseError("An equation is a name, = and a formula, such as b = 2*a + normal(0, 1).")
+    if found[1] in _KEYWORDS or found[1] == "pi":
+        raise ParseError(f"{found[1]} has a meaning of its own; choose another name.")
     steps = _postfix(_tree(found[2]))
     parents = tuple(dict.fromkeys(step for step in steps if isinstance(step, str)))
     noisy = any(isinstance(step, Call) and step.noisy for step in steps)
@@ -156,12 +156,14 @@ def _tree(formula: str) -> ast.expr:
     tokens = [_token(found) for found in _TOKEN.finditer(formula)]
     depths = list(accumulate((token in "([") - (token in ")]") for token in tokens))
     if max(depths) > MAX_NESTING:
-        raise Unreadable(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
+        raise ParseError(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
     if min(depths) < 0 or depths[-1]:
-        raise Unreadable("Its brackets do not match. An equation must fit on one line.")
-    operands = sum(token[0] == _MARK or token[0].isdigit() or token in "()[]," for token in tokens)
+        raise ParseError("Its brackets do not match. An equation must fit on one line.")
+    operands = sum(
+        token[0] == _PREFIX or token[0].isdigit() or token in "()[]," for token in tokens
+    )
     if len(tokens) - operands + tokens.count("(") > MAX_OPERATIONS:
-        raise Unreadable(f"It has more than {MAX_OPERATIONS} operations, which is the limit.")
+        raise ParseError(f"It has more than {MAX_OPERATIONS} operations, which is the limit.")
     try:
         return ast.parse(" ".join(tokens), mode="eval").body
     except SyntaxError, RecursionError, MemoryError:
@@ -171,34 +173,34 @@ def _tree(formula: str) -> ast.expr:
             hint = " Separate equations with ; or a new line."
         else:
             hint = " Is an operator or a value missing? Compare with ==."
-        raise Unreadable(f"This is not a formula.{hint}") from None
+        raise ParseError(f"This is not a formula.{hint}") from None
 
 
 def _token(found: re.Match[str]) -> str:
     word = found[0]
     if found.lastgroup == "number":
         if not np.isfinite(float(word)):
-            raise Unreadable(f"{word[:40]} is too large a number.")
+            raise ParseError(f"{word[:40]} is too large a number.")
         return repr(float(word))
     if found.lastgroup == "name":
-        return word if word in _WORDS else _MARK + word
+        return word if word in _KEYWORDS else _PREFIX + word
     if found.lastgroup == "other":
         hint = " Write sin(a), with no np. or math. before it." if word == "." else ""
-        raise Unreadable(f"{word!r} cannot be used in an equation.{hint}")
+        raise ParseError(f"{word!r} cannot be used in an equation.{hint}")
     return _SIGNS.get(word, word)
 
 
 def _postfix(tree: ast.expr) -> tuple[np.float64 | str | Call, ...]:
-    """Walks with a list and not by recursion, because a long sum is a deep tree."""
+    """The steps in postfix order. It uses no recursion, because a long sum is a deep tree."""
     steps: list[np.float64 | str | Call] = []
     todo = [(tree, 0)]
     while todo:
         node, depth = todo.pop()
         if depth > MAX_NESTING:
-            raise Unreadable(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
+            raise ParseError(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
         step, operands = _step(node)
         if len(operands) > 2 * MAX_ARGUMENTS:
-            raise Unreadable(f"A call or chain has too many parts; the limit is {MAX_ARGUMENTS}.")
+            raise ParseError(f"A call or chain has too many parts; the limit is {MAX_ARGUMENTS}.")
         steps.append(step)
         # In a + b + c the left side only looks nested.
         chained = node.left if isinstance(node, ast.BinOp) else None
@@ -226,15 +228,15 @@ def _step(node: ast.expr) -> tuple[np.float64 | str | Call, list[ast.expr]]:
         case ast.IfExp(condition, yes, no):
             return Call(functions.where, 3, "where"), [condition, yes, no]
         case ast.Call(ast.Name(id=name), arguments, keywords):
-            named = {(keyword.arg or _MARK)[1:]: keyword.value for keyword in keywords}
+            named = {(keyword.arg or _PREFIX)[1:]: keyword.value for keyword in keywords}
             if len(named) < len(keywords):
-                raise Unreadable("An argument is given twice.")
+                raise ParseError("An argument is given twice.")
             return _call(name[1:], arguments, named)
         case ast.Call():
-            raise Unreadable("Write products with *, as in 2*(a + b).")
+            raise ParseError("Write products with *, as in 2*(a + b).")
         case ast.Tuple():
-            raise Unreadable("There is a stray comma. Write 0.5, not 0,5, and ; between equations.")
-    raise Unreadable("This is not a formula. Square brackets belong in choice and table alone.")
+            raise ParseError("There is a stray comma. Write 0.5, not 0,5, and ; between equations.")
+    raise ParseError("This is not a formula. Square brackets belong in choice and table alone.")
 
 
 def _operator(operator: ast.AST, operands: int) -> Call:
@@ -253,40 +255,40 @@ def _call(
         return Call(partial(functions.table, weights), len(parents), name, noisy=True), parents
     if name in functions.FOLDS:
         if named or not 2 <= len(arguments) <= MAX_ARGUMENTS:
-            raise Unreadable(f"{name} takes 2 to {MAX_ARGUMENTS} values, as in {name}(a, 0).")
+            raise ParseError(f"{name} takes 2 to {MAX_ARGUMENTS} values, as in {name}(a, 0).")
         return Call(functions.FOLDS[name], len(arguments), name), arguments
     if not (known := functions.NOISES.get(name) or functions.FUNCTIONS.get(name)):
         every = f"The functions are {', '.join(functions.NAMES)}. Write products with *."
         hint = suggestion(functions.OTHER_NAMES.get(name, name), functions.NAMES, every)
         if name in {"spline", "p"}:
             hint = (
-                "Write probabilities with table. For a page's own, use "
-                "crl.simulate(config)[1].world."
+                "Write probabilities with table. "
+                "For a page's own, use crl.simulate(config)[1].world."
             )
-        raise Unreadable(f"There is no function {typed[:40]!r}. {hint}")
+        raise ParseError(f"There is no function {typed[:40]!r}. {hint}")
     function, parameters = known
     given = dict(zip(parameters, arguments, strict=False)) | named
     required = {key for key, default in parameters.items() if default is functions.REQUIRED}
     if len(given) < len(arguments) + len(named) or not required <= set(given) <= set(parameters):
         numbers = all(isinstance(argument, ast.Constant) for argument in arguments[-2:])
         comma = " Write 0.5, not 0,5." if numbers and len(arguments) > len(parameters) else ""
-        raise Unreadable(f"It is written {name}({', '.join(parameters)}).{comma}")
+        raise ParseError(f"It is written {name}({', '.join(parameters)}).{comma}")
     operands = [given.get(key) or ast.Constant(default) for key, default in parameters.items()]
     return Call(function, len(operands), name, name in functions.NOISES), operands
 
 
 def _choices(arguments: list[ast.expr], named: dict[str, ast.expr]) -> list[ast.expr]:
-    """The values, then as many weights."""
+    """The operands of `choice`: its values, and then as many weights."""
     parts = [*arguments, *named.values()]
     lists = [part.elts for part in parts if isinstance(part, ast.List | ast.Tuple)]
     if not lists and not named:
-        lists = parts = [arguments]  # type: ignore[list-item,assignment]
-    if len(lists) == len(parts) == 1 and not named:
+        lists = [arguments, [ast.Constant(1)] * len(arguments)]
+    elif len(lists) == len(parts) == 1 and not named:
         lists = [lists[0], [ast.Constant(1)] * len(lists[0])]
     elif not (len(lists) == len(parts) == 2 and arguments and set(named) <= {"p", "weights"}):
         lists = []
     if not lists or len(lists[0]) != len(lists[1]) or len(lists[0]) < 2:
-        raise Unreadable(
+        raise ParseError(
             "Write choice(0, 1, 2) for equal chances, or choice([0, 1, 2], [0.2, 0.3, 0.5]) with "
             "one weight for each value."
         )
@@ -302,7 +304,7 @@ def _weights(arguments: list[ast.expr], named: dict[str, ast.expr]) -> Array:
             and weights.min() >= 0 < weights.sum(-1).min()
         ):
             return weights
-    raise Unreadable(
+    raise ParseError(
         "Write table(a, [[0.9, 0.1], [0.2, 0.8]]): the parents, then lists of numbers, nested one "
         "level deeper for each parent. The innermost are weights ≥ 0 for the categories 0, 1 and "
         "so on."
