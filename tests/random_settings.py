@@ -6,7 +6,9 @@ import random
 from crl_core.experiments.base import experiment_for, refusal
 
 COUNT = int(os.environ.get("SWEEP", "10"))  # SWEEP=100 makes the tests thorough
-MOST_SECONDS = 1.5 if COUNT <= 10 else 8
+# Ranges for the estimated CPU seconds of a run. Most draws are quick, so that there can be many.
+QUICK = (0, 1.5 if COUNT <= 10 else 8)
+SLOW = (2, 8)
 
 
 def _draw(kind, rng, corner, fixed):
@@ -27,7 +29,7 @@ def _draw(kind, rng, corner, fixed):
     return kind(**values)
 
 
-def allowed_settings(kind, index, seconds=MOST_SECONDS, **fixed):
-    rng = random.Random(index)
+def allowed_settings(kind, index, seconds=QUICK, **fixed):
+    rng, (least, most) = random.Random(index), seconds
     drawn = (_draw(kind, rng, index % 2 == 0, fixed) for _ in range(10_000))
-    return next(c for c in drawn if not refusal(c) and experiment_for(c).seconds() <= seconds)
+    return next(c for c in drawn if not refusal(c) and least <= experiment_for(c).seconds() <= most)

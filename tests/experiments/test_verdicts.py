@@ -9,13 +9,13 @@ import crl_core as crl
 from crl_core.experiments.base import experiment_for
 from tests.experiments import judges
 from tests.experiments.judges import gap
-from tests.random_settings import COUNT, allowed_settings
+from tests.random_settings import COUNT, SLOW, allowed_settings
 
 
 def assert_true(config):
     result = crl.run(config)
     verdict, (findings, quoted) = result.verdict, getattr(judges, config.page)(result)
-    assert findings[verdict.finding], (config, verdict)
+    assert findings.get((verdict.tone, verdict.finding)), (config, verdict)
     assert [part for part in quoted if part not in str(verdict)] == [], (config, verdict)
     controls = {
         setting.label: (name, setting)
@@ -60,11 +60,7 @@ FEWER = [
 
 
 def named(value):
-    return (
-        getattr(value, "page", None) or "-".join(map(str, value.values()))
-        if not isinstance(value, int)
-        else None
-    )
+    return "-".join(map(str, value.values())) if isinstance(value, dict) else value.page
 
 
 @pytest.mark.parametrize("index", range(COUNT))
@@ -78,7 +74,23 @@ def test_at_random_settings(kind, fixed, index):
 @pytest.mark.parametrize(("kind", "fixed"), FEWER, ids=named)
 @pytest.mark.slow
 def test_in_the_slow_and_the_simple_views(kind, fixed, index):
-    assert_true(allowed_settings(kind, 1_000 + index, seconds=8, **fixed))
+    assert_true(allowed_settings(kind, 1_000 + index, seconds=(0, 8), **fixed))
+
+
+COSTLY = [
+    (crl.SupportsConfig, {"view": "blocks"}),
+    (crl.IdentifyConfig, {"view": "recover"}),
+    (crl.AdaptationConfig, {"view": "race"}),
+    (crl.GraphConfig, {"view": "learn"}),
+    (crl.PipelineConfig, {}),
+]
+
+
+@pytest.mark.parametrize("index", range(max(COUNT // 10, 1)))
+@pytest.mark.parametrize(("kind", "fixed"), COSTLY, ids=named)
+@pytest.mark.slow
+def test_at_slow_settings(kind, fixed, index):
+    assert_true(allowed_settings(kind, 2_000 + index, seconds=SLOW, **fixed))
 
 
 SLIDES = {"method": "slides", "variables": 3, "episodes": 500, "episode_rows": 300, "rows": 10_000}

@@ -10,14 +10,23 @@ from crl_ui.backend.service import shared_jobs
 from crl_ui.layout.components import SKETCHES
 from crl_ui.page_list import PAGES
 from crl_ui.state.url import to_query
-from tests.random_settings import COUNT, allowed_settings
+from tests.random_settings import COUNT, SLOW, allowed_settings
 
 
 @pytest.mark.parametrize("index", range(COUNT))
 @pytest.mark.parametrize("name", [name for name, entry in PAGES.items() if entry.config])
 @pytest.mark.slow
 def test_every_allowed_setting_works(visit, name, index):
-    config = allowed_settings(PAGES[name].config, index)
+    assert_draws(visit, name, allowed_settings(PAGES[name].config, index))
+
+
+@pytest.mark.parametrize("name", ["adaptation", "graph"])
+@pytest.mark.slow
+def test_a_slow_setting_works(visit, name):
+    assert_draws(visit, name, allowed_settings(PAGES[name].config, 0, seconds=SLOW))
+
+
+def assert_draws(visit, name, config):
     page = visit(name, **to_query(config))
     assert [error.value for error in page.app.error] == [], config
     assert not re.search(r"\b(nan|inf|None|1 (seeds|episodes))\b", page.text), config
