@@ -53,7 +53,7 @@ def learn_encoder(x: Tensor) -> Tensor:
             torch.autograd.backward(error)
             optimiser.step()
         if error < 1e-4:
-            return whiten @ encoder.detach()
+            return torch.matmul(whiten, encoder.detach())
     raise RuntimeError("No polynomial of degree 2 reconstructs these data")
 
 

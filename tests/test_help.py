@@ -4,6 +4,7 @@ import doctest
 import inspect
 import pydoc
 import re
+from annotationlib import Format
 
 import pytest
 
@@ -27,7 +28,8 @@ def section(text, *titles):
 def parameters(thing):
     if inspect.isclass(thing) and not inspect.isfunction(thing.__init__):
         return []  # an exception that takes only its message
-    return [name for name in inspect.signature(thing).parameters if not name.startswith("_")]
+    signature = inspect.signature(thing, annotation_format=Format.STRING)
+    return [name for name in signature.parameters if not name.startswith("_")]
 
 
 @pytest.mark.parametrize("name", PUBLIC)

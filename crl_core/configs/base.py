@@ -5,11 +5,16 @@ import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from crl_core.formatting import listed, suggestion
+
+if TYPE_CHECKING:  # pydantic gives its metaclass no public name
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
 
 Values = Mapping[str, Any]
 
@@ -90,9 +95,9 @@ class Setting:
         return None
 
 
-class _ConfigType(type(BaseModel)):  # type: ignore[misc]
+class _ConfigType(ModelMetaclass):
     def __dir__(cls) -> list[str]:
-        """The names that help() lists. pydantic's own would add 600 lines to every config's."""
+        """The names that help() lists. pydantic's own would add some 500 lines."""
         return [name for name in super().__dir__() if name[0] != "_" and name not in _PYDANTIC]
 
 
