@@ -90,8 +90,7 @@ def rival_by_turning(cells):
     inside = np.vstack([own + spot for spot in product((0.2113, 0.7887), repeat=2)])
     angles = np.radians(np.arange(0, 180, 0.25))
     normals = np.array([np.cos(angles), np.sin(angles)])
-    # This defines the quantity that the verdict quotes, so it has no grey zone.
-    agrees = abs(np.corrcoef((inside @ normals).T, inside.T)[:-2, -2:]) >= 0.99
+    agrees = abs(np.corrcoef((inside @ normals).T, inside.T)[:-2, -2:]) >= (MIXED + CLEAN) / 2
     sides = np.ptp(corners @ normals, axis=0)
     with np.errstate(divide="ignore"):
         areas = np.outer(sides, sides) / abs(np.sin(angles[:, None] - angles))
@@ -119,8 +118,11 @@ def supports(result):
 def drawing(result, own):
     independent = np.linalg.matrix_rank(result.cells.astype(float)) == 1
     ratio, found = rival_by_turning(result.cells), own.min() > MIXED
-    if "%" in result.verdict.text:
-        assert stated(result, "#%") == pytest.approx(100 * abs(ratio - 1), abs=2)
+    if "% smaller" in result.verdict.text:
+        assert stated(result, "#% smaller") == pytest.approx(100 * (1 - ratio), abs=2)
+    if "% larger" in result.verdict.text:
+        # The verdict quotes a local minimum. A slight turn of the latents' box can be smaller.
+        assert -2 < 100 * (ratio - 1) < stated(result, "#% larger") + 2
     findings = {
         ("good", "recovered"): independent and found,
         ("neutral", "unsuited_supports"): not independent and found and ratio > 1.02,
