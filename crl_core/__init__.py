@@ -47,7 +47,8 @@ from crl_core.learners.images.learn import learn_image_latents
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.meta_transfer.rotation import learn_rotation
 from crl_core.plots.plot import plot
-from crl_core.worlds.world import Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import World
 
 __all__ = [
     "LEARNERS",

@@ -21,6 +21,8 @@ Conditions = Mapping[str, ArrayLike] | Iterable[ArrayLike]
 
 Pin = tuple[int, float | None]  # a latent's index, and its do-value if the learner is told
 
+type ColumnNames = Sequence[str] | pd.Index[Any]
+
 
 class Dataset:
     """Observational rows, and the rows observed under each intervention. Every learner takes one.
@@ -55,7 +57,7 @@ class Dataset:
         baseline: ArrayLike,
         conditions: Conditions = (),
         *,
-        names: Sequence[str] | pd.Index[Any] | None = None,
+        names: ColumnNames | None = None,
         baseline_name: str = "baseline",
     ) -> None:
         if names is None and isinstance(baseline, pd.DataFrame):

@@ -18,7 +18,8 @@ from crl_core.evaluation.result import Result, Tables, Verdict, arrows, code_nam
 from crl_core.evaluation.scores import RECOVERED, affine_r2
 from crl_core.learners.checks import Check, as_table, counted
 from crl_core.learners.graphs.model import GraphModel
-from crl_core.worlds.world import Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import Draw, World
 
 SHOWN_CONDITIONS = 50
 _NO_TRUTH = "With no truth to compare, nothing here says that they are right."

@@ -1,5 +1,6 @@
 """Calls a learner, ours or a student's, and checks what comes back."""
 
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -176,7 +177,8 @@ def check_task(name: str, tasks: tuple[Task, ...]) -> LearnerEntry:
 def _required(function: Callable[..., Any], hints: Hints, who: str) -> Hints:
     """The hints for a student's function: `seed`, and its parameters that have no default."""
     try:
-        _, *others = signature(function).parameters.values()
+        # As strings, because an annotation may name something that was never imported.
+        _, *others = signature(function, annotation_format=Format.STRING).parameters.values()
     except ValueError:  # it takes nothing or hides its parameters, and the call will tell
         return {}
     plain = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)

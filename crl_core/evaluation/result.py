@@ -16,7 +16,7 @@ from crl_core.data.dataset import Dataset
 from crl_core.evaluation.wording import rounded_against
 from crl_core.formatting import LOWERED, subscript
 from crl_core.learners.checks import PROMISED, Check, as_table
-from crl_core.worlds.world import Truth
+from crl_core.worlds.truth import Truth
 lazy from crl_core.plots.plot import plot
 
 Tables = dict[str, pd.DataFrame]

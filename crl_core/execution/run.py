@@ -15,7 +15,8 @@ from crl_core.experiments.seeds import TEST
 from crl_core.formatting import listed
 from crl_core.learners.catalogue import LEARNERS, Task
 from crl_core.threads import one_thread
-from crl_core.worlds.world import Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import Draw, World
 
 HELD_OUT_ROWS = 1_500
 

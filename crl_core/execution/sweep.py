@@ -1,6 +1,7 @@
 """Many runs as one tidy table. The pages, the command and the benchmarks all sweep through here."""
 
 import warnings
+from annotationlib import Format
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import closing
@@ -27,7 +28,7 @@ from crl_core.execution.run import run
 from crl_core.execution.workers import Workers
 from crl_core.experiments.base import experiment_for
 from crl_core.formatting import listed
-from crl_core.worlds.world import Truth
+from crl_core.worlds.truth import Truth
 
 MAX_RUNS = 100_000
 TIMEOUT = 3_600  # seconds for one run in a worker, unless the caller says otherwise
@@ -184,7 +185,7 @@ def plan(
         _check_settings(config, grid[:: len(values["seed"])], [*named.values()])
     else:
         try:
-            signature(config).bind(**grid[0])
+            signature(config, annotation_format=Format.STRING).bind(**grid[0])
         except TypeError as error:
             raise ValueError(f"The function must take {listed(grid[0])}: {error}") from None
     return [

@@ -14,7 +14,8 @@ from crl_core.evaluation.scores import RECOVERED
 from crl_core.learners.catalogue import Hints, Task
 from crl_core.threads import one_thread
 from crl_core.worlds.equations.latex import typeset
-from crl_core.worlds.world import Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import Draw, World
 
 
 class Experiment[C: Config](ABC):

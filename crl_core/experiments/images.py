@@ -21,7 +21,8 @@ from crl_core.learners.checks import Check
 from crl_core.learners.images.learn import ImageModel, learn_image_latents
 from crl_core.polynomials import Polynomial
 from crl_core.worlds.ball_scenes import COORDINATES, SUPPORT, ball_world, do_values
-from crl_core.worlds.world import Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import Draw, World
 
 OBSERVED_FRAMES, FRAMES_PER_LATENT, TEST_FRAMES = 3_000, 2_250, 1_000
 SAMPLES = 8

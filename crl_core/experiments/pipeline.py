@@ -28,7 +28,8 @@ from crl_core.polynomials import monomial_count
 from crl_core.worlds.random_graphs import Network, named_graph
 from crl_core.worlds.scm import latent_names
 from crl_core.worlds.trial_sample import InterventionEffect
-from crl_core.worlds.world import Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import Draw, World
 
 TEST_ROWS = 1_000
 RACE_ROWS = 200  # of each episode, for the race between two latents

@@ -30,7 +30,8 @@ from crl_core.learners.meta_transfer.rotation import (
 )
 from crl_core.worlds import decoders
 from crl_core.worlds.pairs import KNOTS, LARGEST_SHIFT, spline_change, spline_pair
-from crl_core.worlds.world import Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import Draw, World
 
 SHOWN_ROWS = 350
 CLOSE = 5  # an angle within this many degrees of the truth counts as recovered

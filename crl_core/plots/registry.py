@@ -52,7 +52,8 @@ from crl_core.plots import (
 )
 from crl_core.plots.page_items import Charts, Draggable, Item, Metrics, Paragraph, Row, Section
 from crl_core.plots.specs import Figure
-from crl_core.worlds.world import Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import World
 lazy from crl_core.plots import sweeps
 lazy from crl_core.plots.altair_theme import Chart
 

@@ -22,8 +22,7 @@ from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds import decoders
 from crl_core.worlds.equations.equation import Equation, is_hidden
 from crl_core.worlds.equations.mechanisms import Equations, Mechanisms
-from crl_core.worlds.truth import COMPARED_ROWS
-from crl_core.worlds.truth import Truth as Truth
+from crl_core.worlds.truth import COMPARED_ROWS, Truth
 
 # These keep a polynomial decoder's weights within a few hundred megabytes.
 MAX_MONOMIALS = 10_000

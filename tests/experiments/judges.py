@@ -160,6 +160,7 @@ def shape(result):
     later = gap_with_many_rows(result)
     findings = {
         ("neutral", "too_few_rows"): now > NO_HOLE and later < min(HOLE, now / 2),
+        ("neutral", "gap_unclear"): now > NO_HOLE and later < now,
         ("bad", "dependent_supports"): tied and later > NO_HOLE,
     }
     return findings, [f"{now:.2f}"]

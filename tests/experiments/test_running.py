@@ -213,3 +213,11 @@ def test_a_typed_world_of_categories_is_learned_as_one():
     world = crl.World("a = choice(0, 1, 2); b = where(bernoulli(0.9), a == 1, bernoulli(0.5))")
     data, truth = world.sample(3_000, ["a = choice([0, 1, 2], [1, 8, 1])"] * 3)
     assert crl.run(data, "dag", truth=truth).numbers()["exact"]
+
+
+def test_a_learners_annotations_are_never_evaluated():
+    def mine(data: NeverImported, latent_dim: int):  # noqa: F821
+        return crl.LEARNERS["pca"](data, latent_dim=latent_dim)
+
+    config = crl.IdentifyConfig(latent_dim=2)
+    assert crl.run(config, mine).numbers() == crl.run(config, "pca").numbers()

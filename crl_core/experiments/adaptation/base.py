@@ -13,7 +13,8 @@ from crl_core.experiments.base import Experiment
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.worlds.equations.mechanisms import Equations
 from crl_core.worlds.pairs import CategoricalPair, weather
-from crl_core.worlds.world import Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import World
 
 MODULES = ("P(A)", "P(B|A)", "P(B)", "P(A|B)")
 DIRECTIONS = ("causal", "anticausal")

@@ -26,7 +26,8 @@ from crl_core.learners.meta_transfer.online_likelihood import binned_scores
 from crl_core.learners.meta_transfer.regret import PAIR, learn_beliefs
 from crl_core.worlds.equations.equation import Equation
 from crl_core.worlds.pairs import count_pairs, spline_change, spline_pair
-from crl_core.worlds.world import Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import World
 
 # The authors' settings.
 STEPS = 2

@@ -154,7 +154,7 @@ def _supports(result: SupportsResult) -> Theorems:
     if result.thinning:
         thin = f"{result.names[result.thinning[0]]} thins out, so there is no box."
         freed = freed._replace(evidence=thin)
-    elif result.verdict.finding == "too_few_rows":
+    elif result.verdict.finding in {"too_few_rows", "gap_unclear"}:
         freed = freed._replace(held=None, evidence="Too few rows reach the corners to tell.")
     elif blocks:
         freed = freed._replace(

@@ -30,7 +30,8 @@ from crl_core.worlds.random_graphs import (
     parse_edges,
     with_hidden_cause,
 )
-from crl_core.worlds.world import Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import World
 
 SAMPLE_COUNTS = 2 ** np.arange(11)
 REPEATS = 200  # estimates of the gradient, from which its bias and variance are measured

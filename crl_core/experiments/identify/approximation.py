@@ -15,7 +15,8 @@ from crl_core.experiments.identify.experiment import IdentifyExperiment
 from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.model import LatentModel
-from crl_core.worlds.world import Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import World
 
 DEGREES = [1, 2, 3, 4]
 ROUNDING = 1e-5  # nonlinear terms below this are no more than the optimiser's tolerance

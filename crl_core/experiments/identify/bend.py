@@ -13,7 +13,8 @@ from crl_core.evaluation.result import Result, Tables, Verdict
 from crl_core.experiments import seeds
 from crl_core.experiments.base import Experiment, experiment_of
 from crl_core.polynomials import Polynomial, monomial_count
-from crl_core.worlds.world import Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import World
 
 ROWS = 200
 SIDE = 13  # points along each side of the grid

@@ -23,7 +23,8 @@ from crl_core.learners.latents.model import LatentModel
 from crl_core.polynomials import monomial_count
 from crl_core.worlds.decoders import DECODER_TYPES
 from crl_core.worlds.scm import SCM_TYPES
-from crl_core.worlds.world import MAX_MONOMIALS, Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import MAX_MONOMIALS, Draw, World
 
 TEST_ROWS = 1_500
 

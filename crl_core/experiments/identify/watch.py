@@ -22,7 +22,7 @@ from crl_core.learners.latents.learn import LatentLearner
 from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 from crl_core.polynomials import Polynomial
-from crl_core.worlds.world import Truth
+from crl_core.worlds.truth import Truth
 
 LINES = 9  # of the grid, in each direction
 ALONG = 33  # points on each line

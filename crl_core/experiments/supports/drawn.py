@@ -22,7 +22,8 @@ from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds.decoders import open_projection
 from crl_core.worlds.drawn_support import CELL, REACH, SIDE, drawn_equations, painted
-from crl_core.worlds.world import Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import Draw, World
 
 CLOSE = 0.08  # boxes whose areas differ by less than this share are too close to call
 

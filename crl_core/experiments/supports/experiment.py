@@ -34,7 +34,8 @@ from crl_core.polynomials import monomial_count
 from crl_core.worlds.decoders import open_projection
 from crl_core.worlds.scm import SCM_TYPES, non_descendants
 from crl_core.worlds.trial_sample import InterventionEffect
-from crl_core.worlds.world import Draw, Truth, World
+from crl_core.worlds.truth import Truth
+from crl_core.worlds.world import Draw, World
 
 SHOWN_ROWS = 500
 

@@ -105,6 +105,15 @@ def _on_a_gap(result: SupportsResult, size: str) -> Verdict:
             f"**{_named(result, [latent])} thins out, so this sample has no box to fill: {size}.** "
             f"{more} its range grows by {wider:.0%}. The theorems on supports assume sharp edges.",
         )
+    assert later is not None
+    if not _is_dependent(result) and later > FULL:
+        return Verdict(
+            "neutral",
+            "gap_unclear",
+            f"**Part of the latents' box is empty in these rows: {size}.** {more} it falls to "
+            f"{later:.2f}, which is still a gap. These samples cannot show whether it would ever "
+            f"close.{advice(config, 'strength', 'rows')}",
+        )
     if not _is_dependent(result):
         return Verdict(
             "neutral",
