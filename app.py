@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from crl_ui.layout.components import Scripts
+from crl_ui.layout.compression import CompressedFiles
 from crl_ui.layout.error_page import show_failure
 from crl_ui.startup import check_settings, lifespan
 from crl_ui.state.browser_cookie import BrowserCookie
@@ -24,7 +25,10 @@ app = st.App(
     main,
     lifespan=lifespan,
     on_script_error=show_failure,
-    middleware=[Middleware(each) for each in (Scripts, BrowserCookie, StepLinks, UploadLimits)],
+    middleware=[
+        Middleware(each)
+        for each in (CompressedFiles, Scripts, BrowserCookie, StepLinks, UploadLimits)
+    ],
 )
 
 if __name__ == "__main__":

@@ -35,4 +35,4 @@ with page.body:
         )
     cites_distances = page.cites("distance_causal", "distance_anticausal")
     page.show_contents(result, first=["race", "distances"] if cites_distances else [])
-    page.show_background(result)
+    page.show_theory(result)

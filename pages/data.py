@@ -115,7 +115,7 @@ def analyse(
         if upload and (left_out := report.left_out(analysis.notes)):
             safe_text.lines([("side", "", left_out)])
         report.charts(page, analysis)
-    page.details()
+    page.end_first_screen()
     report.download_buttons(table, request, analysis, code)
     report.checks(analysis)
     show_reading(summary.file_format, analysis.notes)

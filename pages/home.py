@@ -32,14 +32,13 @@ if progress:
     with st.container(key="example"):
         lessons.guide(progress, page.prose, found.numbers, moved=False)
 components.mount("idea", draggable.idea(found))
-page.formula, page.tables = "do", found.tables
+page.tables = found.tables
 if not progress:
     page.prose.say(
         "Both codes were learned from the bars alone. "
         "Move one cause, and both numbers of the mixed code answer; of the unmixed code, only one. "
         f"MCC rises from {found.before.mcc:.0f} to {found.after.mcc:.0f}."
     )
-    page.formula = None
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="start"):
         st.markdown("**Start with a lesson:**", width="content")
         for name in content.lesson_names():
@@ -48,7 +47,7 @@ if not progress:
                 lessons.step_link(first, f"{first.lesson.title} ({first.lesson.summary})")
             except content.ContentError as error:
                 report(error)
-page.details()
+page.end_first_screen()
 
 chart, words = st.container(border=True).columns([3, 2], gap="large", vertical_alignment="center")
 with chart:

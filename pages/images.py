@@ -1,5 +1,3 @@
-import streamlit as st
-
 from crl_core import ImagesConfig
 from crl_core.experiments.images import ImagesResult
 from crl_core.plots import images as figures
@@ -34,9 +32,7 @@ with page.body:
         page.prose.say(f"The paper's ResNet-18 is told the do-values. {told}")
     else:
         page.show_contents(result)
-    page.details()
-
-    with page.show_background(result):
-        for column, name in zip(st.columns(len(BOUND)), BOUND, strict=True):
+    if theory := page.show_theory(result):
+        for column, name in zip(theory.columns(len(BOUND)), BOUND, strict=True):
             with column:
                 control(config, name)

@@ -42,7 +42,7 @@ draw_verdict(
     )
 )
 page.show(**shipped_results.charts())
-page.details()
+page.end_first_screen()
 
 st.caption(
     "Each cell is a mean over several seeds ± its standard error. The link beside it opens the run "

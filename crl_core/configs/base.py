@@ -33,6 +33,7 @@ class Setting:
     step: float = 1
     limits: tuple[float, float] | None = None  # the wider range that Python may use
     options: Mapping[str, str] = field(default_factory=dict)  # value → label
+    unlisted: tuple[str, ...] = ()  # views for experts, whose tabs appear only through a link
     applies: Callable[[Any], bool] = lambda _: True  # whether it has any effect in a config
     # Whether it only chooses what to show of a finished run, and so never starts a new one.
     display: bool | Callable[[Any], bool] = False

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike
 from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
+from crl_core.evaluation.findings import Claims as Claims
+from crl_core.evaluation.findings import Findings, Outcome
+from crl_core.evaluation.findings import Verdict as Verdict
 from crl_core.evaluation.wording import rounded_against
 from crl_core.formatting import LOWERED, subscript
 from crl_core.learners.checks import PROMISED, Check, as_table
@@ -21,36 +24,6 @@ lazy from crl_core.plots.plot import plot
 
 Tables = dict[str, pd.DataFrame]
 Source = Callable[[], tuple[Dataset, Truth | None]]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What a run shows. A page only displays it."""
-
-    tone: Literal["good", "neutral", "bad"]
-    finding: str  # a short name for the case, such as "not_converged"
-    text: str  # a line or two of Markdown, with the evidence
-
-    def __str__(self) -> str:
-        return self.text.replace("**", "")
-
-    def _repr_markdown_(self) -> str:
-        return self.text
-
-
-class Claims(Protocol):
-    """What a learner concluded from its own checks, compared with the truth that it never saw."""
-
-    @property
-    def checks(self) -> list[Check]: ...
-
-    @property
-    def sentence(self) -> str: ...
-
-    def table(self) -> pd.DataFrame: ...
-
-    def shown(self) -> pd.DataFrame:
-        """The table in words, for a page."""
 
 
 @dataclass(frozen=True)
@@ -141,10 +114,20 @@ class Result(ABC):
     def numbers(self) -> dict[str, float]:
         """The headline figures by name, the main one first."""
 
+    def _find(self) -> Findings:
+        """Works out what the run showed."""
+        verdict = self.verdict
+        return Findings(Outcome(verdict.tone, verdict.finding, "{text}"), {"text": verdict.text})
+
+    @cached_property
+    def findings(self) -> Findings:
+        """What the verdict, the theorems' assumptions and the table of checks are worded from."""
+        return self._find()
+
     @property
-    @abstractmethod
     def verdict(self) -> Verdict:
         """What the run shows: its `.text`, a short `.finding`, and a `.tone`."""
+        return self.findings.verdict
 
     @abstractmethod
     def _tables(self) -> Tables: ...
@@ -159,7 +142,7 @@ class Result(ABC):
     @property
     def claims(self) -> Claims | None:
         """The learner's own checks and conclusions, if it makes any."""
-        return None
+        return self.findings.claims
 
     @property
     def data(self) -> Dataset:

@@ -1,8 +1,9 @@
-"""What a result's page is made of, from top to bottom. `registry.py` lists them for each result."""
+"""What a result's page is made of, from top to bottom. `contents/` lists them for each result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import singledispatch
 from typing import Any
 
 from crl_core.plots.specs import Figure
@@ -44,13 +45,21 @@ class Paragraph:
 
 
 class Section(Enum):
-    """Starts a section. What comes before the first is the main picture."""
+    """Starts a section. What comes before the first is the first screen."""
 
-    DETAILS = auto()  # on the page, but not in presenter mode
+    DETAILS = auto()  # folded under “Details”, and built only when that is opened
     OTHER_VIEWS = auto()  # not on this view of the page, but `crl.plot` takes their names
 
 
 type Item = Row | Draggable | Metrics | Paragraph | str | Section
+
+
+@singledispatch
+def contents(thing: object) -> Iterator[Item]:
+    raise ValueError(
+        f"There is no chart for a {type(thing).__name__}. Give a result, a sweep, a world, a data "
+        "set or one of our models. For your own learner, plot crl.run(data, learner)."
+    )
 
 
 def same_height(charts: Charts) -> Charts:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from crl_core.configs.base import Config
 from crl_ui.comparing.sweep_request import SweepRequest
+from crl_ui.layout import folds
 from crl_ui.page_list import EXPERIMENTS
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import last_query, link, remember_query
@@ -53,7 +54,9 @@ def _pin(config: Config) -> None:
 
 
 def menu(config: Config) -> None:
-    with st.popover("Compare this", key="compare_this", width="stretch"):
+    if not (opened := folds.menu("Compare this", "compare_this", width="stretch")):
+        return
+    with opened:
         link("compare", "**Vary a setting**, over several seeds", sweep_query(config))
         if other := next((each for each in reversed(pinned()) if each != config), None):
             query = last_query("compare") | as_query(other, config)

@@ -128,7 +128,7 @@ def draw(page: PageFrame, configs: list[Config]) -> None:
             _draw_charts(page, result, SIDES[side].lower())
             link(config.page, "**Open this run**", to_query(config))
     numbers = {side: result.numbers() for side, result in zip(SIDES, results, strict=True)}
-    page.details()
+    page.end_first_screen()
     table = pd.DataFrame(numbers)
     table["Right − left"] = table["Right"] - table["Left"]
     safe_text.table(

@@ -132,7 +132,7 @@ def draw(
     if len(errors := found.table["error"].dropna()):
         head = f"{len(errors)} of {counted(len(found.table), 'run')} did not run. The first:"
         safe_text.notice("bad", head, errors.iloc[0])
-    page.details()
+    page.end_first_screen()
     if found.chart:
         st.caption(f"{_how_to_open(request)} {_fixed_settings(request)}".strip())
         _list_runs(request, found.table)

@@ -2,48 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from copy import deepcopy
-from itertools import groupby
 
 import streamlit as st
 
-from crl_core.evaluation.result import Claims, Verdict
-from crl_core.learners.checks import Check
+from crl_core.evaluation.result import Verdict
 from crl_core.plots.specs import Figure
 from crl_core.plots.to_plotly import for_page
-from crl_ui.layout import components, safe_text
+from crl_ui.layout import components
 lazy from crl_core.plots.altair_theme import Chart
 
 
 def draw_verdict(verdict: Verdict) -> None:
     {"good": st.success, "neutral": st.info, "bad": st.warning}[verdict.tone](verdict.text)
-
-
-def draw_checks(checks: Iterable[Check]) -> None:
-    safe_text.lines(
-        (
-            "held" if held else "failed",
-            _heading(alike, held),
-            text,
-        )
-        for (held, text), alike in groupby(checks, lambda check: check[1:])
-    )
-
-
-def _heading(checks: Iterable[Check], held: bool) -> str:
-    names = "; ".join(dict.fromkeys(each.check for each in checks))
-    return f"{names}." if held else f"Failed: {names}."
-
-
-def draw_claims(claims: Claims) -> None:
-    with st.container(border=True, key="checks"):
-        st.subheader("What a researcher could have known", anchor=False)
-        st.markdown(claims.sentence)
-        left, right = st.columns([3, 2], gap="medium")
-        with left:
-            draw_checks(claims.checks)
-        if len(table := claims.shown()):
-            with right:
-                safe_text.table(table)
 
 
 def draw_equations(latex: Iterable[str], key: str) -> None:

@@ -1,8 +1,8 @@
 """An experiment's page: a config from the URL, its controls, presets, lesson step and result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import dropwhile, takewhile
+from itertools import chain, takewhile
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -10,14 +10,23 @@ from streamlit.delta_generator import DeltaGenerator
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
 from crl_core.evaluation.result import Result
-from crl_core.experiments.assumptions import assumptions
 from crl_core.experiments.world_drafts import typeset_interventions
 from crl_core.plots import registry
-from crl_core.plots.page_items import Draggable, Metrics, Paragraph, Row, Section, same_height
+from crl_core.plots.page_items import (
+    Draggable,
+    Item,
+    Metrics,
+    Paragraph,
+    Row,
+    Section,
+    contents,
+    same_height,
+)
 from crl_ui import export
 from crl_ui.comparing import pins
-from crl_ui.layout import components, world_editor
-from crl_ui.layout.draw import draw_claims, draw_equations, draw_verdict
+from crl_ui.layout import components, folds, safe_text, world_editor
+from crl_ui.layout.checks import draw_claims
+from crl_ui.layout.draw import draw_equations, draw_verdict
 from crl_ui.layout.frame import PageFrame
 from crl_ui.layout.waiting import as_stopped, fetch, tables_when_ready
 from crl_ui.page_list import PAGES
@@ -107,7 +116,6 @@ class ExperimentPage[C: Config](PageFrame):
                     "Continue", key="resume", on_click=go_to, args=(config,), kwargs={STOPPED: None}
                 )
         self.tables = result.tables
-        self.formula = next(iter(assumptions(result)), None)
         if not lesson and (preset := self._preset()):
             with self._example:
                 lessons.explain(
@@ -125,49 +133,56 @@ class ExperimentPage[C: Config](PageFrame):
             and bool(example.quoted & {*numbers})
         )
 
+    def show_result(self) -> None:
+        """Fetches the result, and draws everything about it."""
+        with self.body:
+            result = self.result()
+            self.show_contents(result)
+            self.show_theory(result)
+
     def show_contents(self, result: Result, first: Sequence[str] = ()) -> None:
-        """The result's charts and captions. `first` names charts to use as the main picture."""
-        items = registry.contents(result)
+        """Draws the first screen, and then “Details”. `first` names other charts to open on."""
+        items = takewhile(lambda item: item is not Section.OTHER_VIEWS, contents(result))
+        first_screen = list(takewhile(lambda item: item is not Section.DETAILS, items))
         if first:
             every = registry.all_charts(result)
             self.show(**same_height({name: every[name] for name in first}))
-            items = dropwhile(lambda item: not isinstance(item, Section), items)
-        for item in takewhile(lambda item: item is not Section.OTHER_VIEWS, items):
+        else:
+            self._draw(first_screen)
+        if details := self.details():
+            with details:
+                self._draw(chain(first_screen if first else [], items), skipping=first)
+                if claims := result.claims:
+                    draw_claims(claims)
+
+    def show_theory(self, result: Result) -> DeltaGenerator | None:
+        """Draws the folded theorems, equations and code. Returns the theorems' box, if open."""
+        self.end_first_screen()
+        if not (fold := folds.section("Theory, equations and code", "theory")):
+            return None
+        with fold:
+            box = theorems.draw(result.findings.theorems, self.prose)
+            _draw_world(result)
+            _draw_examples(EXAMPLES[self.config.page])
+        return box
+
+    def _draw(self, items: Iterable[Item], skipping: Sequence[str] = ()) -> None:
+        for item in items:
             match item:
                 case Row(charts, widths):
-                    self.show(widths, **{k: chart for k, chart in charts.items() if k not in first})
+                    left = {name: chart for name, chart in charts.items() if name not in skipping}
+                    if left:
+                        self.show(widths if len(left) == len(charts) else None, **left)
                 case Draggable(script, data, edits_config=True):
                     components.draggable_figure(script, data, self.config)
                 case Draggable(script, data):
                     components.mount(script, data)
                 case Metrics(values):
-                    self.metrics(*values)
+                    safe_text.metrics(values)
                 case Paragraph(text):
                     self.prose.say(text)
                 case str():
                     st.caption(item)
-                case Section.DETAILS:
-                    self.details()
-        self.details()
-
-    def show_result(self, first: Sequence[str] = ()) -> None:
-        """Fetches the result, and draws everything about it."""
-        with self.body:
-            result = self.result()
-            self.show_contents(result, first)
-            self.show_background(result)
-
-    def show_background(self, result: Result) -> DeltaGenerator:
-        """The learner's checks, the theorems, the equations and the code of the method.
-
-        Returns the theorems' container, so that a page can add to it.
-        """
-        if claims := result.claims:
-            draw_claims(claims)
-        theory = theorems.draw(assumptions(result), self.prose)
-        _draw_world(result)
-        _draw_examples(EXAMPLES[self.config.page])
-        return theory
 
     def _load_presets(self) -> dict[str, content.Example]:
         try:
@@ -202,28 +217,26 @@ class ExperimentPage[C: Config](PageFrame):
                 world_editor.button(world)
         if not presenting():
             pins.menu(self._run)
-            with st.expander("More settings"):
-                for name in self.config.settings():
-                    if name not in {*main, *elsewhere, *world_editor.TEXTS, "view"}:
-                        control(self.config, name)
+            if more := folds.section("More settings", "more_settings"):
+                with more:
+                    for name in self.config.settings():
+                        if name not in {*main, *elsewhere, *world_editor.TEXTS, "view"}:
+                            control(self.config, name)
 
 
 def _draw_world(result: Result) -> None:
-    with st.expander("This world's equations"):
-        draw_equations(result.latex, "equations")
-        if "\n# " in result.equations:
-            st.caption(f"They are {result.equations.rpartition('# ')[2]}.")
-        if result.interventions:
-            st.markdown("**Interventions**")
-            changes = enumerate(typeset_interventions(result.interventions), 1)
-            draw_equations((rf"\text{{{k}.}}\ {each}" for k, each in changes), "interventions")
+    st.subheader("This world's equations", anchor=False)
+    draw_equations(result.latex, "equations")
+    if "\n# " in result.equations:
+        st.caption(f"They are {result.equations.rpartition('# ')[2]}.")
+    if result.interventions:
+        st.markdown("**Interventions**")
+        changes = enumerate(typeset_interventions(result.interventions), 1)
+        draw_equations((rf"\text{{{k}.}}\ {each}" for k, each in changes), "interventions")
 
 
 def _draw_examples(scripts: Sequence[str]) -> None:
-    fold = st.expander(
-        "The paper's idea in one page of code", key="example_code", on_change="rerun"
-    )
-    if fold.open:
+    if fold := folds.section("The paper's idea in one page of code", "example_code"):
         for name in scripts:
             fold.caption(f"examples/{name} needs only NumPy and torch. Copy it, and run it.")
             fold.code((ROOT / "examples" / name).read_text("utf-8"), language="python")

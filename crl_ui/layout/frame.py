@@ -1,6 +1,7 @@
 """What every page has: a heading, places for controls and charts, and the Share menu."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from time import time
 from urllib.parse import urlencode
 
@@ -10,11 +11,10 @@ from streamlit.delta_generator import DeltaGenerator
 from crl_core.evaluation.result import Tables
 from crl_core.plots.specs import Figure
 from crl_ui import export
-from crl_ui.layout import components
+from crl_ui.layout import components, folds
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.navigation import note_that_it_works, presenting, toggle_presenting
 from crl_ui.teaching.prose import Prose
-from crl_ui.teaching.theorems import draw_formula
 lazy from crl_core.plots.altair_theme import Chart
 
 # The titles, the title of the example on the page, and a function that opens one.
@@ -49,29 +49,26 @@ class PageFrame:
             components.mount("page", {"expectsCharts": expects_charts, "run": time()})
         self.prose = Prose()
         self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
-        self.formula: str | None = None  # the theorem whose formula goes under the main charts
 
     def show(self, widths: Sequence[float] | None = None, /, **figures: Figure | Chart) -> None:
         """Charts side by side, each under its key. On a phone they stack."""
-        columns = st.columns(widths or len(figures)) if len(figures) > 1 else [st.container()]
+        columns: Sequence[AbstractContextManager[object]] = [nullcontext()]
+        if len(figures) > 1:
+            columns = st.columns(widths or len(figures))
         for (key, figure), column in zip(figures.items(), columns, strict=True):
             with column:
                 draw_figure(figure, key, large=presenting())
 
-    def metrics(self, *metrics: tuple[str, str, str]) -> None:
-        """Each is a label, a value and a line of help."""
-        with st.container(horizontal=True, gap="medium"):
-            for label, value, meaning in metrics:
-                st.metric(label, value, help=meaning, width="content")
-
-    def details(self) -> None:
-        """Marks the end of what presenter mode shows."""
-        if self.formula:
-            draw_formula(self.formula)
-            self.formula = None
+    def end_first_screen(self) -> None:
+        """Presenter mode shows nothing after this."""
         if presenting():
             note_that_it_works()
             st.stop()
+
+    def details(self, label: str = "Details") -> DeltaGenerator | None:
+        """Ends the first screen with a folded section. Returns its container if it is open."""
+        self.end_first_screen()
+        return folds.section(label, "details")
 
     def plain_heading(self, title: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center", key="heading"):
@@ -88,7 +85,7 @@ class PageFrame:
     ) -> DeltaGenerator | None:
         """`query` is this result's link, and `code` the Python that reproduces it.
 
-        Returns the place of that code, for a page that knows it only later.
+        While Share is open, this returns the place of that code, so that a page can replace it.
         """
         place = None
         with st.container(horizontal=True, vertical_alignment="center", key="heading"):
@@ -108,8 +105,10 @@ class PageFrame:
         left, body = st.container(key="main").columns([1, 3.5], gap="medium")
         return left.container(border=True, key="controls", gap="xsmall"), body
 
-    def _export_menu(self, query: Mapping[str, str], code: str) -> DeltaGenerator:
-        with st.popover("Share", key="share"):
+    def _export_menu(self, query: Mapping[str, str], code: str) -> DeltaGenerator | None:
+        if not (menu := folds.menu("Share", "share")):
+            return None
+        with menu:
             st.caption(
                 "This link reproduces the result."
                 if self.tables

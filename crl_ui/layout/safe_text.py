@@ -24,3 +24,13 @@ def lines(entries: Iterable[tuple[str, str, str]]) -> None:
 
 def table(frame: pd.DataFrame) -> None:
     st.html(f'<div class="plain-table">{frame.to_html(index=False, border=0, na_rep="")}</div>')
+
+
+def metrics(values: Iterable[tuple[str, str, str]]) -> None:
+    """Each is a label, a value, and an explanation that appears on hover or focus."""
+    items = (
+        f'<div><dt><dfn tabindex="0" data-meaning="{escape(meaning)}">{escape(label)}</dfn></dt>'
+        f"<dd>{escape(value)}</dd></div>"
+        for label, value, meaning in values
+    )
+    st.html(f'<dl class="metrics">{"".join(items)}</dl>')

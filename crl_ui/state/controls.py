@@ -79,7 +79,9 @@ def control(config: Config, name: str, *, as_tabs: bool = False) -> None:
         "on_change": _read_controls,
         "args": (config,),
     }
-    if options := list(setting.options):
+    if options := [
+        each for each in setting.options if each == value or each not in setting.unlisted
+    ]:
         shared["format_func"] = setting.options.get
         if as_tabs:
             st.segmented_control(

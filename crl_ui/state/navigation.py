@@ -1,6 +1,7 @@
 """The bar of pages. Its links carry each page's last settings, so they survive moving around."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import streamlit as st
@@ -8,6 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
+from crl_ui.layout import folds
 from crl_ui.page_list import HOME, PAGES, groups
 from crl_ui.paths import ASSETS
 from crl_ui.state.memory import memory
@@ -111,8 +113,7 @@ def draw_navigation() -> StreamlitPage:
     memory().page = current
     title = "CRL Lab" if current == HOME else f"{script.title} · CRL Lab"
     st.set_page_config(title, page_icon=str(ASSETS / "logo.svg"), layout="wide")
-    sheets = ["style.css", "presenter.css"] if presenting() else ["style.css"]
-    st.html(f"<style>{''.join((ASSETS / sheet).read_text('utf-8') for sheet in sheets)}</style>")
+    st.html(_styles(presenting()))
     if kind := PAGES[current].config:  # before the links, which carry its world
         remember(opened(kind, st.query_params.to_dict())[0])
     with st.container(key="nav", horizontal=True, gap="xxsmall", vertical_alignment="center"):
@@ -123,6 +124,12 @@ def draw_navigation() -> StreamlitPage:
             with st.container(key="lesson_link", width="content"):
                 link(step[0], "**Back to the lesson**", step[1])
     return script
+
+
+@cache
+def _styles(presenter: bool) -> str:
+    sheets = ["style.css", "presenter.css"] if presenter else ["style.css"]
+    return f"<style>{''.join((ASSETS / sheet).read_text('utf-8') for sheet in sheets)}</style>"
 
 
 def _group(group: str, names: list[str], current: str, key: str) -> None:
@@ -139,6 +146,7 @@ def _group(group: str, names: list[str], current: str, key: str) -> None:
             for name in names:
                 link(name, PAGES[name].label, disabled=name == current)
         return
-    with st.popover(group, type="tertiary", key=key):
-        for name in names:
-            link(name, f"**{PAGES[name].label}.** {PAGES[name].question}")
+    if menu := folds.menu(group, key, type="tertiary"):
+        with menu:
+            for name in names:
+                link(name, f"**{PAGES[name].label}.** {PAGES[name].question}")

@@ -1,4 +1,4 @@
-"""A page's theorems: the key formula beside its picture, and the statements with their proofs."""
+"""A page's theorems: their formulas, statements, assumptions and proofs."""
 
 import re
 import tomllib
@@ -7,7 +7,7 @@ from functools import cache
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from crl_core.experiments.assumptions import Theorems
+from crl_core.evaluation.findings import Assumption, Theorems
 from crl_core.plots import palette
 from crl_ui.layout import safe_text
 from crl_ui.paths import ASSETS
@@ -20,7 +20,6 @@ COLOURS = {
     "seen": palette.OBSERVATIONAL,
     "learned": palette.LEARNED,
 }
-MARKS = {True: ("held", ""), False: ("failed", "Not met: "), None: ("", "Not checked: ")}
 
 
 @cache
@@ -40,7 +39,7 @@ def draw_formula(name: str, key: str = "formula") -> None:
 
 def draw(theorems: Theorems, prose: Prose) -> DeltaGenerator:
     """Draws the theorems in a box, and returns it so that the page can add to it."""
-    box = st.container(border=True, key="theory", gap="xsmall")
+    box = st.container(key="theorems", gap="xsmall")
     with box:
         for name, assumptions in theorems.items():
             text = texts()[name]
@@ -49,10 +48,16 @@ def draw(theorems: Theorems, prose: Prose) -> DeltaGenerator:
             prose.say(f"{text['statement']} ({text['source']}.)")
             if assumptions:
                 st.caption("Its assumptions, in this run:")
-                safe_text.lines(
-                    (MARKS[held][0], f"{MARKS[held][1]}{what}.", evidence)
-                    for what, held, evidence in assumptions
-                )
+                safe_text.lines(_line(each) for each in assumptions)
             with st.expander("Proof sketch"):
                 st.markdown(text["proof"])
     return box
+
+
+def _line(assumption: Assumption) -> tuple[str, str, str]:
+    text, held, failure, evidence = assumption
+    if held is None:
+        return "", f"Not checked: {text[0].lower()}{text[1:]}.", evidence
+    if held:
+        return "held", f"{text}.", evidence
+    return "failed", failure, f"{evidence} (The assumption: {text[0].lower()}{text[1:]}.)"

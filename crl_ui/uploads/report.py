@@ -16,7 +16,7 @@ from crl_core.plots import analysis, dataset
 from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.export import as_csv
 from crl_ui.layout import components, safe_text
-from crl_ui.layout.draw import draw_checks
+from crl_ui.layout.checks import draw_checks
 from crl_ui.layout.frame import PageFrame
 from crl_ui.uploads import downloads
 from crl_ui.uploads.source import computed
@@ -75,7 +75,7 @@ def charts(page: PageFrame, answer: Analysis) -> None:
             page.show(**figures)
         else:
             page.show(learned_graph=figures["learned_graph"])
-            page.details()
+            page.end_first_screen()
             page.show(targets=figures["targets"])
     elif answer.codes:
         page.show(
@@ -84,7 +84,7 @@ def charts(page: PageFrame, answer: Analysis) -> None:
                 title="The codes, by condition. Drag over a panel to follow its rows.",
             )
         )
-        page.details()
+        page.end_first_screen()
         page.show(shifts=analysis.shifts(answer.codes))
 
 

@@ -8,7 +8,7 @@ from crl_core.execution.page_limits import refusal
 from crl_core.experiments.supports.drawn import drawn_gap
 from crl_core.experiments.world_drafts import intervention
 from crl_core.worlds.drawn_support import SHAPES, painted, spelled
-from tests.experiments.judges import gap, held_out, matched
+from tests.experiments.judges.shared import gap, held_out, matched
 from tests.experiments.test_verdicts import assert_true
 
 CHAIN = "a = normal(0, 1); b = a + normal(0, 1); c = b - a + normal(0, 1)"

@@ -1,20 +1,21 @@
 """Every verdict, failures too, against an independent computation."""
 
 import re
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 import crl_core as crl
 from crl_core.experiments.base import experiment_for
-from tests.experiments import judges
-from tests.experiments.judges import gap
+from tests.experiments.judges.shared import gap
 from tests.random_settings import COUNT, SLOW, allowed_settings
 
 
 def assert_true(config):
     result = crl.run(config)
-    verdict, (findings, quoted) = result.verdict, getattr(judges, config.page)(result)
+    judge = import_module(f"tests.experiments.judges.{config.page}").judge
+    verdict, (findings, quoted) = result.verdict, judge(result)
     assert findings.get((verdict.tone, verdict.finding)), (config, verdict)
     assert [part for part in quoted if part not in str(verdict)] == [], (config, verdict)
     controls = {

@@ -13,9 +13,14 @@ from streamlit.testing.v1 import AppTest
 from crl_ui.paths import ROOT
 from crl_ui.state import memory
 
+FOLDS = ("more_settings", "share", "compare_this", "details", "theory")
+
 
 class Visit:
-    def __init__(self, page, **query):
+    """A visitor who has opened the folded sections and menus, unless `unfolded` is False."""
+
+    def __init__(self, page, *, unfolded=True, **query):
+        self.folds = FOLDS if unfolded else ()
         self.app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
         self.app.run()  # AppTest knows the pages only after this, but the visit starts below
         del self.app.session_state[memory._KEY]
@@ -24,6 +29,8 @@ class Visit:
         self.run()
 
     def run(self):
+        for key in self.folds:
+            self.app.session_state[key] = True
         self.app.run()
         assert not self.app.exception
         return self
@@ -52,7 +59,8 @@ class Visit:
         return figures | {spec["title"]["text"]: spec for spec in tidy}
 
     def metric(self, label):
-        return next(float(metric.value) for metric in self.app.metric if metric.label == label)
+        html = unescape("".join(each.proto.body for each in self.app.get("html")))
+        return float(re.search(f">{re.escape(label)}</dfn></dt><dd>(.*?)<", html)[1])
 
 
 @pytest.fixture
