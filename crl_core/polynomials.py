@@ -1,7 +1,5 @@
 """Polynomial maps x = φ(z) G: the decoder of the worlds and of both training methods."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations_with_replacement
@@ -9,9 +7,9 @@ from math import comb
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+lazy import torch
 
 from crl_core.data.arrays import Array
-from crl_core.threads import torch
 
 
 def monomial_count(dim: int, degree: int) -> int:
@@ -32,7 +30,7 @@ def factors(dim: int, degree: int) -> Array:
     ]
 
 
-def monomials[Points: (Array, "torch.Tensor")](z: Points, degree: int) -> Points:
+def monomials[Points: (Array, torch.Tensor)](z: Points, degree: int) -> Points:
     """φ(z), `(rows, monomials)`, for arrays and tensors alike.
 
     >>> monomials(np.array([[2, 3]]), 2).tolist()

@@ -1,6 +1,6 @@
-"""Runs a learner on one thread, and loads torch only for a learner that uses it.
+"""Runs a learner on one thread.
 
-The matrices here are small. The thread pools of NumPy, SciPy and torch only fight over the cores,
+The matrices here are small. The thread pools of NumPy, SciPy and torch only compete for the cores,
 and their size would change the rounding, and so the result, from one machine to the next.
 """
 
@@ -9,13 +9,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
-
-__all__ = ["one_thread", "torch"]
+lazy import torch
 
 
 @cache
@@ -23,7 +20,7 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SharedLimit:
+class _BlasLimit:
     """A limit on the whole process: the first caller sets it, and the last lifts it.
 
     Only the thread that set it can lift it, and those two callers may differ. So a third thread
@@ -31,67 +28,84 @@ class _SharedLimit:
     """
 
     def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.callers = 0
-        self.torch_threads: int | None = None  # as they were before the first of them used torch
+        self._lock = threading.Lock()
+        self._callers = 0
         self._limit = ExitStack()
 
-    def join(self) -> None:
-        if not self.callers:
-            self.torch_threads, self._keeper = None, ThreadPoolExecutor(1)
-            self._keeper.submit(lambda: self._limit.enter_context(_blas().limit(limits=1))).result()
-        self.callers += 1
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._owner = ThreadPoolExecutor(1)
+                self._owner.submit(self._set).result()
+            self._callers += 1
 
-    def leave(self) -> None:
-        self.callers -= 1
-        if not self.callers:
-            self._keeper.submit(self._limit.close)
-            self._keeper.shutdown()
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._owner.submit(self._limit.close)
+                self._owner.shutdown()
+
+    def _set(self) -> None:
+        self._limit.enter_context(_blas().limit(limits=1))
 
 
-class _Call(threading.local):
-    undo: ExitStack | None = None  # while this thread is inside `one_thread`
-    uses_torch = False
+class _TorchLimit:
+    """torch keeps a count for each thread, and starts a new thread with the count set last."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._counts: dict[int, int] = {}  # to restore, for each thread that is inside
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        thread = threading.get_ident()
+        if thread in self._counts:  # a nested call
+            yield
+            return
+        with self._lock:
+            count = torch.get_num_threads()
+            if count == 1 and self._counts:  # it may have inherited another caller's limit
+                count = next(iter(self._counts.values()))
+            self._counts[thread] = count
+            torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            with self._lock:
+                torch.set_num_threads(self._counts.pop(thread))
 
 
-_shared, _call = _SharedLimit(), _Call()
+class _ThisThread(threading.local):
+    limited = False
+
+
+_blas_limit = _BlasLimit()
+_torch_limit = _TorchLimit()
+_this_thread = _ThisThread()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    if _call.undo:
+    """Limit NumPy and SciPy to one thread. Use it as a context manager or as a decorator."""
+    if _this_thread.limited:
         yield
         return
-    with _shared.lock:
-        _shared.join()
-    try:
-        # Some builds keep a limit for each thread.
-        with ExitStack() as _call.undo, _blas().limit(limits=1):
+    # The second limit is for builds of BLAS that keep one for each thread.
+    with _blas_limit, _blas().limit(limits=1):
+        _this_thread.limited = True
+        try:
             yield
-    finally:
-        _call.undo, _call.uses_torch = None, False
-        with _shared.lock:
-            _shared.leave()
+        finally:
+            _this_thread.limited = False
 
 
-class _Torch:
-    """Stands in for the module, which costs a second and 190 MB that most runs do not need."""
+@contextmanager
+def using_torch() -> Iterator[None]:
+    """Limit torch to one thread, and turn autograd on even if the caller has turned it off.
 
-    def __getattr__(self, name: str) -> Any:
-        module = import_module("torch")
-        if _call.undo and not _call.uses_torch:
-            _call.uses_torch = True
-            with _shared.lock:
-                _shared.torch_threads = _shared.torch_threads or module.get_num_threads()
-                module.set_num_threads(1)
-            _call.undo.callback(module.set_num_threads, _shared.torch_threads)
-            # A notebook may have switched autograd off.
-            _call.undo.enter_context(module.inference_mode(False))
-            _call.undo.enter_context(module.enable_grad())
-        return getattr(module, name)
-
-
-if TYPE_CHECKING:
-    import torch
-else:
-    torch = _Torch()
+    Entering it imports torch, which takes a second and 190 MB. Most runs do not need torch, so put
+    this around only the code that does.
+    """
+    with _torch_limit.applied(), torch.inference_mode(False), torch.enable_grad():
+        yield

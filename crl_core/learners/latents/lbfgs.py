@@ -1,15 +1,13 @@
 """L-BFGS, on a torch loss or on one with a gradient of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
+lazy import torch
 
 from crl_core.data.arrays import Array
-from crl_core.threads import torch
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,8 @@ Objective = Callable[[Array], tuple[float, Array]]  # parameters → the loss an
 
 
 def by_autograd(loss: Callable[[torch.Tensor], torch.Tensor]) -> Objective:
+    """Add the gradient to a torch loss. Evaluate the result inside `using_torch`."""
+
     def objective(values: Array) -> tuple[float, Array]:
         parameters = torch.tensor(values, requires_grad=True)
         value = loss(parameters)

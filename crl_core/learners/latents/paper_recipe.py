@@ -1,12 +1,11 @@
 """The training recipe of Ahuja et al. 2023: MLPs, Adam, and the paper's two alignment losses."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from itertools import pairwise
 
 import numpy as np
+lazy import torch
 
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.learners.latents.alignment.axes import complete
@@ -14,9 +13,8 @@ from crl_core.learners.latents.alignment.condition_effects import FLAT
 from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training, unexplained
 from crl_core.learners.latents.autoencoder.principal_components import Spectrum, Subspace
 from crl_core.learners.latents.training_recorder import Snapshot, TrainingRecorder
-from crl_core.polynomials import monomial_count
-from crl_core.threads import torch
-lazy from crl_core.learners.latents.layers import Monomials
+from crl_core.polynomials import monomial_count, monomials
+from crl_core.threads import using_torch
 
 STREAM = 7
 BATCH = 16
@@ -42,7 +40,8 @@ def mlp(widths: Sequence[int], activation: torch.nn.Module, rng: Rng) -> torch.n
     return torch.nn.Sequential(*layers[:-1])
 
 
-def apply(network: torch.nn.Module, inputs: Array) -> Array:
+@using_torch()
+def apply(network: Callable[[torch.Tensor], torch.Tensor], inputs: Array) -> Array:
     with torch.no_grad():
         return np.asarray(network(tensor(inputs)), dtype=float)
 
@@ -56,6 +55,7 @@ def take_step(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
 class MlpAutoencoder:
     """Trains an epoch at a time, so that a caller can watch it, pause it or stop it."""
 
+    @using_torch()
     def __init__(
         self,
         x: Array,
@@ -87,6 +87,7 @@ class MlpAutoencoder:
     def finished(self) -> bool:
         return self._out_of_patience and self._converged
 
+    @using_torch()
     def train_epoch(self, x: Array) -> None:
         if self._out_of_patience:
             self._start_afresh(x)
@@ -94,10 +95,8 @@ class MlpAutoencoder:
             if self.camera and self.camera.wants(self.steps):
                 self._take_a_shot(x, self.camera)
             self.steps += 1
-            loss = torch.nn.functional.mse_loss(self.network(batch), batch, reduction="sum") / len(
-                batch
-            )
-            take_step(self.optimiser, loss)
+            error = torch.nn.functional.mse_loss(self._reconstruct(batch), batch, reduction="sum")
+            take_step(self.optimiser, error / len(batch))
         self.curves[-1].append(self._validation_loss(x))
         if self.curves[-1][-1] == self._lowest:
             self.best.load_state_dict(self.network.state_dict())
@@ -121,7 +120,17 @@ class MlpAutoencoder:
         return apply(self.best[0], self._inputs(x))
 
     def decode(self, codes: Array) -> Array:
-        return self.subspace.restore(apply(self.best[1], codes) / INPUT_SPREAD)
+        outputs = apply(lambda codes: self.best[1](self._decoder_inputs(codes)), codes)
+        return self.subspace.restore(outputs / INPUT_SPREAD)
+
+    def _reconstruct(self, inputs: torch.Tensor) -> torch.Tensor:
+        encoder, decoder = self.network
+        outputs: torch.Tensor = decoder(self._decoder_inputs(encoder(inputs)))
+        return outputs
+
+    def _decoder_inputs(self, codes: torch.Tensor) -> torch.Tensor:
+        """The polynomial decoder is a linear layer on the monomials of the codes."""
+        return codes if self.mlp_decoder else monomials(codes, self.degree)
 
     def _take_a_shot(self, x: Array, camera: TrainingRecorder) -> None:
         codes = apply(self.network[0], self._inputs(camera.x))
@@ -134,9 +143,8 @@ class MlpAutoencoder:
         if self.mlp_decoder:
             decoder = mlp([self.dim, 100, 100, axes], leaky, self.rng)
         else:
-            weights = mlp([monomial_count(self.dim, self.degree), axes], leaky, self.rng)
-            decoder = torch.nn.Sequential(Monomials(self.degree), weights)
-        self.network = torch.nn.Sequential(encoder, decoder)
+            decoder = mlp([monomial_count(self.dim, self.degree), axes], leaky, self.rng)
+        self.network = torch.nn.ModuleList([encoder, decoder])
         self.optimiser = torch.optim.Adam(
             self.network.parameters(), lr=1e-3, weight_decay=5e-4, fused=True
         )
@@ -147,7 +155,7 @@ class MlpAutoencoder:
 
     def _validation_loss(self, x: Array) -> float:
         inputs = self._inputs(x[self.validation])
-        loss = ((apply(self.network, inputs) - inputs) ** 2).mean() / INPUT_SPREAD**2
+        loss = ((apply(self._reconstruct, inputs) - inputs) ** 2).mean() / INPUT_SPREAD**2
         return float(np.nan_to_num(loss, nan=1e9, posinf=1e9))
 
     @property
@@ -189,6 +197,7 @@ def regress_to_constants(
     return complete(rows)[: len(origin)], pinned
 
 
+@using_torch()
 def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
     """The paper's support alignment: Γ and an inverse Γ′, with λ = 10 on Hausdorff distances."""
     dim, batch = codes.shape[1], 128

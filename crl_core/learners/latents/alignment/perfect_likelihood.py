@@ -5,20 +5,19 @@ k's mechanism replaces εₖ alone, so across mₖ the condition looks just like
 −2 log-likelihood per row, for a condition with second moments M and covariance R.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import polar
+lazy import torch
 
 from crl_core.data.arrays import Array, random_stream
 from crl_core.learners.latents.alignment.axes import complete
 from crl_core.learners.latents.alignment.condition_effects import Rows
 from crl_core.learners.latents.lbfgs import by_autograd, descend
-from crl_core.threads import torch
+from crl_core.threads import using_torch
 
 RIDGE = 1e-6  # a do leaves no spread at all, whose logarithm must stay finite
 REPEAT = 12  # in −2 log-likelihood, and less than it takes to settle between two answers
@@ -92,6 +91,7 @@ def choose_effects(changes: Sequence[MechanismChange]) -> tuple[Array, Array]:
 class Pooled:
     """All the data sets together. `targets[k]` holds the conditions that changed mechanism k."""
 
+    @using_torch()
     def __init__(self, baseline: Rows, targets: Sequence[Sequence[MechanismChange]]) -> None:
         self.changes = [change for group in targets for change in group]
         self.owners = [owner for owner, group in enumerate(targets) for _ in group]
@@ -109,6 +109,7 @@ class Pooled:
         )
         self.unchanged_shares = torch.tensor(sums[:, 0, 0]) / self.rows
 
+    @using_torch()
     def noises(self, effects: Array) -> Array:
         """The matrix from [1, code] to the noises that makes all the data sets most likely."""
         precisions = torch.tensor(np.array([change.precision for change in self.changes]))
@@ -121,6 +122,7 @@ class Pooled:
         noises = self._minimise(cost, complete(polar(effects)[0]))
         return np.column_stack([-(noises * self.means).sum(axis=1), noises])
 
+    @using_torch()
     def latents(self, start: Array, parents: Array) -> tuple[Array, float]:
         """The most likely latents if `parents[k]` are k's only ones, and their total cost."""
         own = torch.tensor(np.linalg.inv([change.precision for change in self.changes]))

@@ -6,20 +6,19 @@ The sides of a smallest box lie along faces of the cloud's convex hull, or close
 dimensions those faces are few enough to try, and only the hull's corners decide a side's length.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import product
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import ConvexHull
+lazy import torch
 
 from crl_core.data.arrays import Array, Rng, random_stream, subsample
 from crl_core.learners.latents.alignment.axes import complete
 from crl_core.learners.latents.autoencoder.principal_components import whitener
 from crl_core.learners.latents.lbfgs import Descent, by_autograd, descend
-from crl_core.threads import torch
+from crl_core.threads import using_torch
 
 MAX_DIM = 5  # beyond this a hull has too many faces
 STARTS = 60
@@ -79,6 +78,7 @@ def _shrink_box(points: torch.Tensor, start: Array, sharpness: float) -> Descent
     return descend(by_autograd(log_volume), _unit(start), steps=60, done=_settled)
 
 
+@using_torch()
 def smallest_box(codes: Array, rng: Rng) -> list[Array]:
     """The path to the unmixing of white `codes` with the smallest bounding box, answer last.
 
@@ -118,6 +118,7 @@ def _first_best(runs: list[Descent], tie: float) -> Descent:
     return next(run for run in runs if run.losses[-1] <= lowest + tie)
 
 
+@using_torch()
 def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Array:
     """An unmixing matrix whose code 0 has a support independent of the next `partners` codes'.
 

@@ -8,13 +8,12 @@ Trains a linear encoder against the best polynomial decoder.
 If x = Gφ(z) and G has full rank, z is a linear function of x, so a linear encoder is enough.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+lazy import torch
 
 from crl_core.data.arrays import Array, Rng
 from crl_core.learners.latents.lbfgs import Descent, Objective, by_autograd, descend
@@ -25,7 +24,7 @@ from crl_core.polynomials import (
     monomials,
     through_monomials,
 )
-from crl_core.threads import torch
+from crl_core.threads import using_torch
 
 EXACT = 1e-7  # a start that reaches this loss has found the global minimum
 RANDOM_STARTS = 40
@@ -74,6 +73,7 @@ class Starts:
             guess = self._partners(mixtures, self.dim)
         return guess
 
+    @using_torch()
     def by_powers(self) -> Array:
         """A sparse decoder has few products, but the top power of each latent is in the span.
 
