@@ -1,4 +1,4 @@
-"""What `learn_latents` claims and finds on worlds that are not the pages' own."""
+"""How often `learn_latents` is right on random worlds that the pages do not use."""
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from crl_core.polynomials import monomial_count
 
 
 def promise(report):
+    """An identified code should correlate at least 0.98 with a latent of its own."""
     first = 2 * fresh_seed()
     table = pd.DataFrame(map(trials.judge, range(first, first + 1_000)))
     sound = table[~table["broken"]]
@@ -35,6 +36,7 @@ def sizes_trial(seed, most=286):
 
 
 def sizes(report):
+    """The number of latents and the degree should be found when neither is given."""
     table = pd.DataFrame(sizes_trial(fresh_seed()) for _ in range(200))
     report.at_least(
         "sizes found in 200 worlds, q ≤ 286, noise ≤ 5% (%)", 100 * table["right"].mean(), 95
@@ -46,6 +48,7 @@ def sizes(report):
 
 
 def perfect(report):
+    """Perfect interventions should recover every latent of a linear SCM."""
     for dim in (2, 5, 10):
         scores, times = [], []
         for _ in range(40):
@@ -60,6 +63,7 @@ def perfect(report):
 
 
 def curved(report):
+    """The smallest box around a curved support should be no larger than the true latents' box."""
     for dim in (2, 3, 4):
         smallest = 0
         for _ in range(20):

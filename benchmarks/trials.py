@@ -1,4 +1,4 @@
-"""Random worlds of the kind that users bring, sound or with one assumption broken.
+"""Random worlds like the data that users bring. Each meets the assumptions, or breaks one.
 
 They are written with NumPy alone, so that they share no code with the learners. A test runs a
 slice of them too.
@@ -43,8 +43,11 @@ CURVES = {
 
 @dataclass
 class Trial:
-    """A random SCM behind a random polynomial. `changes` has a dict per condition, from a target to
-    a function of its natural value.
+    """A random SCM, observed through a random polynomial.
+
+    `changes` has a dict for each condition. It maps each target to a function that turns the value
+    that the target would have had into its new value. `given_sizes` holds the `latent_dim` and
+    `degree` that the learner is given, if any.
     """
 
     rng: np.random.Generator
@@ -54,14 +57,15 @@ class Trial:
     columns: int = 0  # by default, from just enough to many
     noise: float = 0.0
     rows: int = 2_000
-    each: int = 500
+    each: int = 500  # rows in each condition
     link: str = "linear"
     shape: str = "normal"
     edges: float = 0.5
     changes: list = field(default_factory=list)
-    told: dict = field(default_factory=dict)
+    given_sizes: dict = field(default_factory=dict)
     decoder = None  # a function of the latents, in place of the polynomial
-    warp = spoil = staticmethod(lambda x: x)  # on all the observations, and on the learner's rows
+    warp = staticmethod(lambda x: x)  # distorts all the observations
+    corrupt = staticmethod(lambda x: x)  # damages only the rows that the learner is given
 
     def __post_init__(self):
         rng, dim = self.rng, self.dim
@@ -73,10 +77,12 @@ class Trial:
         self.columns = self.columns or len(self.terms) + int(rng.choice([1, 5, 20, 50, 100]))
         self.weights = rng.standard_normal((len(self.terms), self.columns))
         self.units = 10.0 ** rng.uniform(-2, 2, self.columns)
-        arrows = np.triu(rng.random((dim, dim)) < min(self.edges, 2.5 / dim), 1)
-        self.slopes = arrows * rng.uniform(0.3, 0.9, (dim, dim)) * rng.choice([-1, 1], (dim, dim))
-        self.spreads = np.where(arrows.any(axis=0), rng.uniform(0.4, 0.9, dim), 1)
-        self.blur = self.noise * self._polynomial(self.latents(1_000)).std(axis=0)
+        adjacency = np.triu(rng.random((dim, dim)) < min(self.edges, 2.5 / dim), 1)
+        self.slopes = (
+            adjacency * rng.uniform(0.3, 0.9, (dim, dim)) * rng.choice([-1, 1], (dim, dim))
+        )
+        self.spreads = np.where(adjacency.any(axis=0), rng.uniform(0.4, 0.9, dim), 1)
+        self.noise_scale = self.noise * self._polynomial(self.latents(1_000)).std(axis=0)
 
     def latents(self, rows, change=None):
         z = np.zeros((rows, self.dim))
@@ -92,7 +98,7 @@ class Trial:
 
     def observe(self, z):
         x = self.warp((self.decoder or self._polynomial)(z))
-        x = x + self.blur * self.rng.standard_normal((len(z), self.columns))
+        x = x + self.noise_scale * self.rng.standard_normal((len(z), self.columns))
         return (x + 3) * self.units
 
     def do(self, spread=0.0):
@@ -106,14 +112,14 @@ class Trial:
 
     def data(self):
         sets = [self.observe(self.latents(self.each, change)) for change in self.changes]
-        sets = [self.spoil(sets[index]) for index in self.rng.permutation(len(sets))]
-        return self.spoil(self.observe(self.latents(self.rows))), sets
+        sets = [self.corrupt(sets[index]) for index in self.rng.permutation(len(sets))]
+        return self.corrupt(self.observe(self.latents(self.rows))), sets
 
     def learn(self):
-        return crl.learn_latents(*self.data(), align=self.align, **self.told)
+        return crl.learn_latents(*self.data(), align=self.align, **self.given_sizes)
 
     def own_correlations(self, model):
-        """For each code, its correlation with a latent of its own, on fresh rows."""
+        """On fresh rows: each identified code's correlation with its own latent, and the MCC."""
         z = self.latents(2_000)
         codes = model.encode(self.observe(z))
         claimed = np.flatnonzero(model.identified)
@@ -125,6 +131,7 @@ class Trial:
 
 
 def sound(rng, align=None, **settings):
+    """A world that meets the assumptions of its alignment."""
     align = align or rng.choice(["do", "do", "perfect", "support"])
     degree = int(rng.choice([1, 2, 2, 2, 3]))
     drawn = {
@@ -141,7 +148,7 @@ def sound(rng, align=None, **settings):
         make = trial.do if align == "do" else trial.redraw
         trial.changes = [{node: make()} for node in range(trial.dim)]
     if rng.random() < 0.6:
-        trial.told = {"latent_dim": trial.dim, "degree": trial.degree}
+        trial.given_sizes = {"latent_dim": trial.dim, "degree": trial.degree}
     return trial
 
 
@@ -164,9 +171,9 @@ def behind_a_network(rng, extra=0, copies=0, align=None, dim=None):
         return hidden @ turns[-1] @ sums
 
     trial.decoder = network
-    trial.blur = noise * network(trial.latents(1_000)).std(axis=0)
-    if trial.told and extra:
-        trial.told["degree"] = int(rng.integers(1, 4))
+    trial.noise_scale = noise * network(trial.latents(1_000)).std(axis=0)
+    if trial.given_sizes and extra:
+        trial.given_sizes["degree"] = int(rng.integers(1, 4))
     return trial
 
 
@@ -177,8 +184,8 @@ def behind_counts(rng, transform=lambda counts: counts, align=None):
     weights = rng.uniform(0.2, 0.5) * rng.standard_normal((dim, columns))
     offsets = rng.normal(rng.uniform(0.5, 3), 0.7, columns)
     trial.decoder = lambda z: transform(rng.poisson(np.exp(z @ weights + offsets)))
-    if trial.told:
-        trial.told["degree"] = int(rng.integers(1, 4))
+    if trial.given_sizes:
+        trial.given_sizes["degree"] = int(rng.integers(1, 4))
     return trial
 
 
@@ -191,7 +198,8 @@ def behind_sensors(rng, responses, align=None, dim=None, columns=None, counted=F
     width = columns or dim + int(rng.choice([0, 1, 2, 6, 10]))
     noise = 0 if counted else rng.choice([0, 0, rng.uniform(0.002, 0.03)])
     sizes = {"dim": dim, "degree": 1, "columns": width + copies}
-    trial = sound(rng, align, edges=rng.choice([0, 0.5]) * (align != "support"), **sizes)
+    edges = rng.choice([0, 0.5])
+    trial = sound(rng, align, edges=0.0 if align == "support" else edges, **sizes)
     weights = rng.standard_normal((dim, width))
     weights = abs(weights) if rng.random() < 0.3 else weights
     weights /= (trial.latents(1_000) @ weights).std(axis=0)
@@ -204,23 +212,21 @@ def behind_sensors(rng, responses, align=None, dim=None, columns=None, counted=F
         return (rng.poisson(rate * np.maximum(x + 1, 0)) / rate if counted else x) @ sums
 
     trial.decoder = sensors
-    trial.blur = noise * sensors(trial.latents(1_000)).std(axis=0)
+    trial.noise_scale = noise * sensors(trial.latents(1_000)).std(axis=0)
     if width < dim + 4:
-        trial.told = {"latent_dim": dim, "degree": 1}
-    elif trial.told:
-        trial.told["degree"] = int(rng.integers(1, 5))
+        trial.given_sizes = {"latent_dim": dim, "degree": 1}
+    elif trial.given_sizes:
+        trial.given_sizes["degree"] = int(rng.integers(1, 5))
     return trial
 
 
 def saturated_and_mixed(rng):
     """As many saturated signals as latents, spread over many columns. They can fill a box."""
-    dim, responses = (
-        int(rng.integers(2, 4)),
-        {
-            "tanh": lambda s, k: np.tanh((1 + 3 * k) * s),
-            "clipped": lambda s, k: np.clip((1 + 2 * k) * s, -1, 1),
-        },
-    )
+    dim = int(rng.integers(2, 4))
+    responses = {
+        "tanh": lambda s, k: np.tanh((1 + 3 * k) * s),
+        "clipped": lambda s, k: np.clip((1 + 2 * k) * s, -1, 1),
+    }
     return behind_sensors(rng, responses, "support", dim, dim, copies=int(rng.integers(4, 20)))
 
 
@@ -249,11 +255,14 @@ def _sound_and_ordinary(rng):
     elif kind == "soft":
         trial = with_soft_conditions(rng)
     elif kind == "too high":
-        trial.told = {"latent_dim": trial.dim + int(rng.integers(3)), "degree": trial.degree + 1}
-        trial.told["latent_dim"] = min(trial.told["latent_dim"], trial.columns)
+        trial.given_sizes = {
+            "latent_dim": trial.dim + int(rng.integers(3)),
+            "degree": trial.degree + 1,
+        }
+        trial.given_sizes["latent_dim"] = min(trial.given_sizes["latent_dim"], trial.columns)
     elif kind == "gaps":
         filler = rng.choice([np.nan, -999_999])
-        trial.spoil = lambda x: np.where(rng.random(x.shape) < 0.02 / trial.columns, filler, x)
+        trial.corrupt = lambda x: np.where(rng.random(x.shape) < 0.02 / trial.columns, filler, x)
     elif kind == "overlaps" and trial.dim > 2:
         pairs = [(node, (node + 1) % trial.dim) for node in range(trial.dim)]
         trial.changes = [{node: trial.do() for node in pair} for pair in pairs]
@@ -261,6 +270,8 @@ def _sound_and_ordinary(rng):
 
 
 def _broken(rng):
+    """A world that breaks one assumption, so a code must be right or not be identified."""
+
     def changed(align, changes, **settings):
         trial = sound(rng, align, **settings)
         trial.changes = changes(trial)
@@ -282,8 +293,8 @@ def _broken(rng):
         redraw = trial.redraw()
         return lambda z: np.where(rng.random(len(z)) < 0.5, redraw(z), z)
 
-    def told(trial, dim, degree):
-        trial.told = {"latent_dim": trial.dim + dim, "degree": trial.degree + degree}
+    def wrong_sizes(trial, dim, degree):
+        trial.given_sizes = {"latent_dim": trial.dim + dim, "degree": trial.degree + degree}
         return trial
 
     def warped(trial):
@@ -299,8 +310,10 @@ def _broken(rng):
         "tiny conditions": lambda: changed("do", each(lambda t: t.do(rng.choice([0, 1]))), each=10),
         "heavy noise": lambda: sound(rng, noise=rng.uniform(0.1, 0.6)),
         "few columns": lambda: sound(rng, dim=4, degree=2, columns=int(rng.integers(5, 12))),
-        "degree too low": lambda: told(sound(rng, dim=3, degree=int(rng.integers(2, 4))), 0, -1),
-        "too few latents": lambda: told(sound(rng), -1, 0),
+        "degree too low": lambda: wrong_sizes(
+            sound(rng, dim=3, degree=int(rng.integers(2, 4))), 0, -1
+        ),
+        "too few latents": lambda: wrong_sizes(sound(rng), -1, 0),
         "no polynomial": lambda: warped(sound(rng)),
         "as many columns as latents": lambda: behind_a_network(rng),
         "a few more columns": lambda: behind_a_network(rng, extra=int(rng.integers(1, 4))),
@@ -326,7 +339,7 @@ def _broken(rng):
 
 
 def judge(seed):
-    """One row about one world. Odd seeds break an assumption."""
+    """Learn one world, and return its row of results. Odd seeds break an assumption."""
     rng = np.random.default_rng(seed)
     kind, trial = (_broken if seed % 2 else _sound_and_ordinary)(rng)
     own, mcc = trial.own_correlations(trial.learn())

@@ -11,8 +11,11 @@ lazy import torch
 
 from crl_core.data.arrays import Array
 
+RIDGE = 1e-12  # relative to each feature's size, so that it does not move an exact fit
+
 
 def monomial_count(dim: int, degree: int) -> int:
+    """The number of monomials in `dim` variables up to `degree`, including the constant."""
     return comb(dim + degree, degree)
 
 
@@ -25,9 +28,8 @@ def factors(dim: int, degree: int) -> Array:
     >>> factors(2, 2).tolist()
     [[0, 0], [0, 1], [0, 2], [1, 1], [1, 2], [2, 2]]
     """
-    return np.array(list(combinations_with_replacement(range(dim + 1), max(degree, 1))))[
-        : monomial_count(dim, degree)
-    ]
+    terms = list(combinations_with_replacement(range(dim + 1), max(degree, 1)))
+    return np.array(terms[: monomial_count(dim, degree)])
 
 
 def monomials[Points: (Array, torch.Tensor)](z: Points, degree: int) -> Points:
@@ -58,7 +60,7 @@ def _derivatives(dim: int, degree: int) -> tuple[Array, Array]:
 
 
 def through_monomials(z: Array, degree: int, by_monomial: Array) -> Array:
-    """The chain rule: from a gradient in φ(z), `(rows, monomials)`, to the one in z."""
+    """Backpropagate a `(rows, monomials)` gradient with respect to φ(z) to one for z."""
     raised, powers = _derivatives(z.shape[1], degree)
     lower, by_monomial = monomials(z, degree - 1).T, by_monomial.T
     return np.array(
@@ -67,16 +69,18 @@ def through_monomials(z: Array, degree: int, by_monomial: Array) -> Array:
 
 
 def least_squares(features: Array, targets: Array) -> Array:
-    """Regression weights. A faint ridge keeps them finite when features are collinear."""
+    """Regression weights. A tiny ridge penalty keeps them finite when features are collinear."""
     gram = features.T @ features
-    gram[np.diag_indices_from(gram)] *= 1 + 1e-12
-    gram[np.diag_indices_from(gram)] += 1e-30
+    gram[np.diag_indices_from(gram)] *= 1 + RIDGE
+    gram[np.diag_indices_from(gram)] += 1e-30  # for a feature that is all zeros
     factor = cho_factor(gram, check_finite=False)
     return cho_solve(factor, features.T @ targets, check_finite=False)
 
 
 @dataclass(frozen=True)
 class Polynomial:
+    """The map z → φ(z) G, where G is `weights`."""
+
     dim: int
     degree: int
     weights: Array  # (monomials, outputs)

@@ -24,13 +24,13 @@ def test_every_monomial_appears_once():
 
 @pytest.mark.parametrize(("dim", "degree"), [(1, 1), (3, 2), (2, 4)])
 def test_the_encoders_gradient_matches_autograd_through_the_solve(rng, dim, degree):
-    white, encoder = rng.standard_normal((80, 6)), rng.standard_normal((6, dim))
-    x, parameters = torch.tensor(white), torch.tensor(encoder, requires_grad=True)
-    weight = torch.tensor(row_weights(white) ** 3)
+    whitened, encoder = rng.standard_normal((80, 6)), rng.standard_normal((6, dim))
+    x, parameters = torch.tensor(whitened), torch.tensor(encoder, requires_grad=True)
+    weight = torch.tensor(row_weights(whitened) ** 3)
     features, targets = monomials(x @ parameters, degree) * weight, x * weight
     loss = ((features @ torch.linalg.pinv(features) @ targets - targets) ** 2).sum() / (
         targets**2
     ).sum()
-    value, gradient = reconstruction_loss(white, degree)(encoder)
+    value, gradient = reconstruction_loss(whitened, degree)(encoder)
     assert value == pytest.approx(loss.item())
     np.testing.assert_allclose(gradient, torch.autograd.grad(loss, parameters)[0], atol=1e-7)

@@ -1,18 +1,24 @@
-"""Adam, with the usual β₁ = 0.9, β₂ = 0.999 and ε = 10⁻⁸."""
+"""The Adam optimiser (Kingma and Ba 2015) in NumPy, with its usual constants."""
 
 import numpy as np
 
 from crl_core.data.arrays import Array
 
+BETA_1 = 0.9
+BETA_2 = 0.999
+EPSILON = 1e-8
+
 
 class Moments:
+    """Running means of the gradient and of its square, for one array of parameters."""
+
     def __init__(self, like: Array) -> None:
         self.mean, self.square, self.steps = np.zeros_like(like), np.zeros_like(like), 0
 
     def step(self, gradient: Array, rate: float) -> Array:
-        """The move, along the gradient."""
+        """Return the update. Add it to the parameters to ascend, or subtract it to descend."""
         self.steps += 1
-        self.mean += 0.1 * (gradient - self.mean)
-        self.square += 0.001 * (gradient**2 - self.square)
-        size = np.sqrt(self.square / (1 - 0.999**self.steps)) + 1e-8
-        return np.asarray(rate / (1 - 0.9**self.steps) * self.mean / size)
+        self.mean += 0.1 * (gradient - self.mean)  # 1 − β₁
+        self.square += 0.001 * (gradient**2 - self.square)  # 1 − β₂
+        size = np.sqrt(self.square / (1 - BETA_2**self.steps)) + EPSILON
+        return np.asarray(rate / (1 - BETA_1**self.steps) * self.mean / size)

@@ -1,1 +1,1 @@
-"""Latents from images, after Ahuja et al. 2023."""
+"""Learns latent variables from images, following Ahuja et al. 2023."""

@@ -1,4 +1,4 @@
-"""Whether an image code can be trusted, from the frames alone.
+"""Checks whether a code learned from images is identified, without the true latents.
 
 A code is trained to be constant at the do-values, and can do anything between them. So a second,
 simpler regression is fitted without one do-value at a time, and must predict the one it left out.
@@ -10,26 +10,30 @@ from crl_core.data.arrays import Array
 from crl_core.learners.checks import DOUBT, Check
 from crl_core.polynomials import monomials
 
-CURVED_FEATURES = 12
+QUADRATIC_FEATURES = 12  # only the leading features get products, to keep the regression small
 LEAST_VALUES = 4  # leaving one out must leave enough to see a curve
 LEAST_SPAN = 1.5  # of the do-values, in standard deviations of the baseline's code
 
 
 def _quadratic(features: Array) -> Array:
-    leading = monomials(features[:, :CURVED_FEATURES].astype(float), 2)
-    return np.hstack([leading, features[:, CURVED_FEATURES:]])
+    leading = monomials(features[:, :QUADRATIC_FEATURES].astype(float), 2)
+    return np.hstack([leading, features[:, QUADRATIC_FEATURES:]])
 
 
 def check_code(
-    name: str, baseline: tuple[Array, Array], sets: list[tuple[Array, Array]], *, told: bool
+    name: str, baseline: tuple[Array, Array], sets: list[tuple[Array, Array]], *, values_known: bool
 ) -> Check:
-    """Each pair holds some frames' stage 1 features and this code. There is a set per value."""
+    """Check one code.
+
+    `baseline` holds the features and the code of some observational frames. `sets` holds the same
+    pair for each do-value.
+    """
     name, variance = f"{name} follows its latent", baseline[1].var() + 1e-300
     sets = sorted(sets, key=lambda pair: pair[1].mean())
     levels = np.array([code.mean() for _, code in sets])
-    if (wobble := np.mean([code.var() for _, code in sets]) / variance) > DOUBT:
+    if (spread := np.mean([code.var() for _, code in sets]) / variance) > DOUBT:
         text = (
-            f"It keeps {min(wobble, 1):.1%} of its variance where its latent is pinned, and "
+            f"It keeps {min(spread, 1):.1%} of its variance where its latent is pinned, and "
             f"{DOUBT:.1%} is allowed."
         )
         return Check(name, False, f"{text} Objects may look alike, or the smoothing is too low.")
@@ -40,11 +44,8 @@ def check_code(
         )
         return Check("There are enough do-values to test a code", False, f"{text} Add do-values.")
     if (span := np.ptp(levels) / np.sqrt(variance)) < LEAST_SPAN:
-        return Check(
-            name,
-            False,
-            f"The do-values span only {span:.1f} of its standard deviations. Spread them out.",
-        )
+        text = f"The do-values span only {span:.1f} of its standard deviations. Spread them out."
+        return Check(name, False, text)
 
     features = [_quadratic(rows) for rows, _ in sets]
     grams = np.array([rows.T @ rows for rows in features])
@@ -52,32 +53,30 @@ def check_code(
         [rows.sum(axis=0) * level for rows, level in zip(features, levels, strict=True)]
     )
 
-    def fitted(kept: Array, ridge: float) -> Array:
+    def fit_ridge(kept: Array, ridge: float) -> Array:
         gram = grams[kept].sum(axis=0)
         return np.linalg.solve(
             gram + ridge * gram[0, 0] * np.eye(len(gram)), sums[kept].sum(axis=0)
         )
 
     index = np.arange(len(sets))
+    # Leave out up to three values in turn. The two ends stay in, to avoid extrapolating.
     inner = np.unique(np.linspace(1, len(sets) - 2, 3).round().astype(int))
 
     def error(ridge: float) -> float:
-        misses = [features[k] @ fitted(index != k, ridge) - levels[k] for k in inner]
-        apart = _quadratic(baseline[0]) @ fitted(index, ridge) - baseline[1]
-        return float(np.mean([(miss**2).mean() for miss in misses]) + apart.var())
+        residuals = [features[k] @ fit_ridge(index != k, ridge) - levels[k] for k in inner]
+        disagreement = _quadratic(baseline[0]) @ fit_ridge(index, ridge) - baseline[1]
+        return float(np.mean([(each**2).mean() for each in residuals]) + disagreement.var())
 
-    doubt = wobble + min(map(error, (1e-6, 1e-4, 1e-2))) / variance
+    error_share = spread + min(map(error, (1e-6, 1e-4, 1e-2))) / variance
     text = (
-        f"At a do-value that is left out, and between them, the error is {min(doubt, 1):.1%} of "
-        "its variance"
+        "At a do-value that is left out, and between them, the error is "
+        f"{min(error_share, 1):.1%} of its variance"
     )
-    if doubt > DOUBT:
+    if error_share > DOUBT:
         advice = "Add do-values or smoothing; objects that look alike are confused."
         return Check(name, False, f"{text}, and {DOUBT:.1%} is allowed. {advice}")
-    if not told:
-        return Check(
-            name,
-            False,
-            f"{text}. But their spacing is a guess, so it may be a curved function of its latent.",
-        )
+    if not values_known:
+        caveat = "But their spacing is a guess, so it may be a curved function of its latent."
+        return Check(name, False, f"{text}. {caveat}")
     return Check(name, True, f"{text}.")

@@ -1,4 +1,4 @@
-"""Latents from pixels: a smooth linear autoencoder, then a small MLP with a head per latent."""
+"""Learns latents from images: blur, PCA, and then a small MLP with one output per latent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,34 +20,52 @@ from crl_core.learners.images.preprocessing import CELLS, low_pass, read_frames,
 from crl_core.learners.latents.model import PREVIEW_ROWS
 from crl_core.threads import one_thread
 
-CODES = 25
+FEATURES = 25  # principal components that the MLP sees
 MAX_LATENTS = 25
 MAX_FRAMES = 500_000  # under all the interventions together
 MIN_IMAGES = 50
-CHECK_ROWS = 1_000
+PCA_ROWS = 5_000  # more observational frames hardly change the principal components
+CHECK_ROWS = 1_000  # of each data set, which is enough to measure a variance to a few percent
+ROUNDING = 1e-12  # frames that vary by less than this share of their squared size are all equal
+DISCRIMINANT_RIDGE = 1e-3  # some features do not vary within a data set
 
-ImageIntervention = tuple[int, float | None, ArrayLike]
+type ImageIntervention = tuple[int, float | None, ArrayLike]
 
 
 @dataclass(frozen=True, repr=False)
 class ImageModel:
+    """An encoder from images to latent variables, as `learn_image_latents` returns it.
+
+    Attributes:
+        latents: the latent index that each column of `encode` belongs to.
+        frame_shape: the `(height, width, channels)` of the frames that it accepts.
+        kind: the NumPy dtype kind of the training frames, such as `"u"` or `"f"`.
+        smoothing: the width of the blur, in sixteenths of the frame.
+        mean: the mean of the blurred frames.
+        axes: their principal directions, all divided by the largest standard deviation.
+        heads: the MLP from `features` to codes.
+        preview: the codes of a few frames from each training data set, for plots.
+        check_list: the rows of `checks`, one for each code.
+    """
+
     frame_shape: tuple[int, ...]
-    kind: str  # of the frames' dtype
+    kind: str
     smoothing: float
     mean: Array
-    axes: Array  # (cells, CODES): principal directions, all divided by the largest spread
+    axes: Array
     heads: PerLatentMlp
-    latents: list[int]  # the latent index that each column of `encode` belongs to
-    preview: dict[str, Array]  # a few of the codes of each data set that it learned from
-    check_list: list[Check]  # one for each code
+    latents: list[int]
+    preview: dict[str, Array]
+    check_list: list[Check]
 
     @property
     def checks(self) -> pd.DataFrame:
+        """A table with one check for each code: its name, whether it held, and the evidence."""
         return as_table(self.check_list)
 
     @property
     def identified(self) -> Array:
-        """For each code, whether the frames bear out that it follows its latent."""
+        """For each code, whether it passed the check that it follows its latent."""
         return np.array([check.held for check in self.check_list])
 
     def __repr__(self) -> str:
@@ -57,13 +75,28 @@ class ImageModel:
 
     @one_thread()
     def features(self, images: ArrayLike) -> Array:
-        """The stage 1 code, `(rows, 25)`."""
+        """Compute the principal components of the blurred frames, which are the MLP's input.
+
+        Args:
+            images: frames of the same shape and scale as the training frames.
+
+        Returns:
+            A `(rows, 25)` array.
+        """
         frames = same_kind(read_frames(images, "images", self.frame_shape, 0), self.kind, "images")
         return np.asarray((low_pass(frames, self.smoothing) - self.mean) @ self.axes)
 
     @one_thread()
     def encode(self, images: ArrayLike) -> Array:
-        """One column per intervened latent, in increasing order of its index."""
+        """Estimate the latents of some frames.
+
+        Args:
+            images: frames of the same shape and scale as the training frames.
+
+        Returns:
+            A `(rows, codes)` array with one column for each intervened latent, in the order of
+            `latents`. A code estimates its latent up to scale and shift.
+        """
         return self.heads(self.features(images))
 
 
@@ -75,45 +108,65 @@ def learn_image_latents(
     smoothing: float = 4.0,
     seed: int = 0,
 ) -> ImageModel:
-    """Recover latents from images, given several do-interventions on each.
+    """Recover latent variables from images, given several do-interventions on each.
+
+    A do-intervention holds one latent at a fixed value. Give each latent three values or more. Only
+    a latent with at least four known values can count as identified. Objects must differ in colour,
+    because the encoder blurs their shapes away.
 
     Args:
-        images: grey, RGB or RGBA observational frames, or a data set of pictures.
-        interventions: `(latent_index, value, images)` for each data set. With `value=None` the
-            learner knows only that those images share one value, and estimates it.
-        smoothing: the encoder's blur, in sixteenths of the frame.
-        seed: fixes the result.
+        images: grey, RGB or RGBA observational frames, as bytes or floats with the channels last,
+            or the data set of an `ImagesConfig`.
+        interventions: `(latent_index, value, images)` for each do-intervention. With `value=None`
+            the learner knows only that those images share one value, and estimates it.
+        smoothing: the width of the encoder's blur, in sixteenths of the frame.
+        seed: the same seed gives the same result.
+
+    Returns:
+        An `ImageModel`. Its `encode(images)` estimates the latents, `identified` says which codes
+        passed their check, and `checks` says why.
+
+    Example:
+        >>> import crl_core as crl
+        >>> import numpy as np
+        >>> def frames(positions):  # a vertical bar at each position
+        ...     bar = abs(np.linspace(0, 1, 32) - positions[:, None]) < 0.1
+        ...     return np.repeat(bar[:, None], 32, axis=1).astype(float)
+        >>> positions = np.random.default_rng(0).uniform(0.2, 0.8, 400)
+        >>> held = [(0, value, frames(np.full(20, value))) for value in np.linspace(0.2, 0.8, 5)]
+        >>> model = crl.learn_image_latents(frames(positions[:300]), held)
+        >>> crl.mcc(model.encode(frames(positions[300:])), positions[300:, None]) > 99
+        True
     """
     rng = random_stream(seed)
     if not 0 <= smoothing <= CELLS:
         raise ValueError(f"smoothing must be from 0 to {CELLS}, not {smoothing!r}")
     if isinstance(images, Dataset):
-        images, interventions = _unpacked(images, interventions)
+        images, interventions = _unpack_dataset(images, interventions)
     images = read_frames(images, "images", None, MIN_IMAGES)
-    groups, kind = _grouped(interventions, images.shape[1:]), images.dtype.kind
+    groups, kind = _group_by_latent(interventions, images.shape[1:]), images.dtype.kind
     cells = {
         latent: [
             low_pass(same_kind(frames, kind, f"latent {latent}"), smoothing) for _, frames in sets
         ]
         for latent, sets in groups.items()
     }
-    observed = low_pass(subsample(images, 5_000), smoothing)
+    observed = low_pass(subsample(images, PCA_ROWS), smoothing)
     mean, axes = _principal_axes([observed, *(part for parts in cells.values() for part in parts)])
 
     inputs, targets, by_value = [], [], []
     for latent, sets in groups.items():
-        codes = [(part - mean) @ axes for part in cells[latent]]
+        features = [(part - mean) @ axes for part in cells[latent]]
         given = [value for value, _ in sets]
-        values = _estimate_values(codes) if None in given else np.array(given, dtype=float)
-        inputs.append(np.concatenate(codes))
+        values = _estimate_values(features) if None in given else np.array(given, dtype=float)
+        inputs.append(np.concatenate(features))
         by_value.append(
-            [np.concatenate([*compress(codes, values == value)]) for value in np.unique(values)]
+            [np.concatenate([*compress(features, values == value)]) for value in np.unique(values)]
         )
-        targets.append(
-            standardise(np.repeat(values, [len(part) for part in codes])[:, None])[0][:, 0]
-        )
+        value_of_frame = np.repeat(values, [len(part) for part in features])
+        targets.append(standardise(value_of_frame[:, None])[0][:, 0])
     heads = train_heads(inputs, targets, rng)
-    usual = (observed[:CHECK_ROWS] - mean) @ axes
+    baseline = (observed[:CHECK_ROWS] - mean) @ axes
 
     def with_code(features: Array, code: int) -> tuple[Array, Array]:
         return features, heads(features)[:, code]
@@ -121,21 +174,21 @@ def learn_image_latents(
     checks = [
         check_code(
             subscript("ẑ", code),
-            with_code(usual, code),
+            with_code(baseline, code),
             [with_code(subsample(features, CHECK_ROWS), code) for features in by_value[code]],
-            told=sets[0][0] is not None,
+            values_known=sets[0][0] is not None,
         )
         for code, sets in enumerate(groups.values())
     ]
-    seen = {"baseline": usual} | {
-        f"latent {k} pinned": x for k, x in zip(groups, inputs, strict=True)
-    }
-    preview = {name: heads(subsample(x, PREVIEW_ROWS)) for name, x in seen.items()}
+    data_sets = {"baseline": baseline}
+    for latent, features_under_do in zip(groups, inputs, strict=True):
+        data_sets[f"latent {latent} pinned"] = features_under_do
+    preview = {name: heads(subsample(x, PREVIEW_ROWS)) for name, x in data_sets.items()}
     shape = images.shape[1:]
     return ImageModel(shape, kind, smoothing, mean, axes, heads, list(groups), preview, checks)
 
 
-def _unpacked(
+def _unpack_dataset(
     data: Dataset, extra: Sequence[ImageIntervention]
 ) -> tuple[Array, list[ImageIntervention]]:
     if not isinstance(data, ImageDataset) or extra:
@@ -146,9 +199,10 @@ def _unpacked(
     return data.frames(data.baseline), [(*data.pins[name], data.frames(x)) for name, x in sets]
 
 
-def _grouped(
+def _group_by_latent(
     interventions: Sequence[ImageIntervention], shape: tuple[int, ...]
 ) -> dict[int, list[tuple[float | None, Array]]]:
+    """Validate the interventions, and list each latent's `(value, frames)` pairs."""
     groups: dict[int, list[tuple[float | None, Array]]] = {}
     for index, entry in enumerate(interventions):
         name = f"interventions[{index}]"
@@ -177,17 +231,17 @@ def _principal_axes(parts: list[Array]) -> tuple[Array, Array]:
     for part in parts:
         centred = part - mean.astype(np.float32)
         scatter += centred.T @ centred
-    variances, axes = eigh(scatter / rows, subset_by_index=(len(mean) - CODES, len(mean) - 1))
-    if variances[-1] <= 1e-12 * (mean**2).sum():
+    variances, axes = eigh(scatter / rows, subset_by_index=(len(mean) - FEATURES, len(mean) - 1))
+    if variances[-1] <= ROUNDING * (mean**2).sum():
         raise ValueError("the images are all the same")
-    # Left unwhitened: the weak axes are the wiggly ones, and should stay quiet.
+    # Not whitened: the weak components vary fastest with position, and would make the MLP overfit.
     return mean.astype(np.float32), (axes[:, ::-1] / np.sqrt(variances[-1])).astype(np.float32)
 
 
-def _estimate_values(codes: list[Array]) -> Array:
+def _estimate_values(features: list[Array]) -> Array:
     """Order and space the data sets along their first linear discriminant."""
-    means = np.array([part.mean(axis=0) for part in codes], dtype=float)
-    within = np.concatenate([part - part.mean(axis=0) for part in codes]).astype(float)
+    means = np.array([part.mean(axis=0) for part in features], dtype=float)
+    within = np.concatenate([part - part.mean(axis=0) for part in features]).astype(float)
     between = means - means.mean(axis=0)
-    spread = within.T @ within / len(within) + 1e-3 * np.eye(CODES)
+    spread = within.T @ within / len(within) + DISCRIMINANT_RIDGE * np.eye(FEATURES)
     return np.asarray(means @ eigh(between.T @ between, spread)[1][:, -1])

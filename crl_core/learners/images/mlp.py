@@ -1,4 +1,4 @@
-"""The image learner's MLP. Its gradient is written out: at this size torch takes thrice as long."""
+"""The image learner's MLP. It uses NumPy, because at this size torch takes three times as long."""
 
 from itertools import pairwise
 
@@ -7,7 +7,10 @@ import numpy as np
 from crl_core.data.arrays import Array, Rng
 from crl_core.learners.adam import Moments
 
-WIDTH, BATCH, STEPS, RATE = 64, 32, 1_000, 0.01
+WIDTH = 64
+BATCH = 32  # frames for each latent
+STEPS = 1_000
+RATE = 0.01  # the peak learning rate
 
 
 class PerLatentMlp:
@@ -29,7 +32,10 @@ class PerLatentMlp:
         return _forward(self.layers, x.astype(np.float32))[0][-1].astype(float)
 
     def gradient(self, x: Array, targets: Array) -> Array:
-        """Of the mean squared error. `targets` is `(heads, batch)`, and `x` has a row for each."""
+        """Backpropagate the mean squared error.
+
+        `targets` is `(heads, batch)`, and `x` has one row for each of its entries.
+        """
         layers, own = self.layers, np.arange(len(targets))
         values, gates = _forward(layers, x)
         outputs = values.pop().reshape(*targets.shape, -1)
@@ -40,7 +46,7 @@ class PerLatentMlp:
             below = values.pop()
             parts += [ones @ errors, (below.T @ errors).ravel()]
             if gates:
-                slope = gates.pop()  # becomes σ + SiLU × (1 − σ)
+                slope = gates.pop()  # the derivative of SiLU is σ + SiLU × (1 − σ)
                 slope += below * (1 - slope)
                 errors = errors @ layer[:-1].T
                 errors *= slope
@@ -48,14 +54,14 @@ class PerLatentMlp:
 
 
 def _forward(layers: list[Array], x: Array) -> tuple[list[Array], list[Array]]:
-    """Each layer's input and then the output; and the sigmoids of the hidden layers."""
+    """Return each layer's input followed by the output, and the hidden layers' sigmoids."""
     values, gates = [x], []
     for layer in layers:
         value = values[-1] @ layer[:-1]
         value += layer[-1]
         values.append(value)
         if layer is not layers[-1]:
-            gate = np.tanh(0.5 * value)
+            gate = np.tanh(0.5 * value)  # σ(v) = (1 + tanh(v / 2)) / 2, which cannot overflow
             gate *= 0.5
             gate += 0.5
             value *= gate

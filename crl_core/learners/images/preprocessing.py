@@ -1,4 +1,4 @@
-"""Frames as people hold them, and the blur that turns them into a few hundred cells."""
+"""Validates images, then pools and blurs them to a small grid of cells."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,8 +6,10 @@ from numpy.typing import ArrayLike
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import as_frames
 
-CELLS = 16
+CELLS = 16  # along each side of the grid
+MIN_SIDE = 4
 MAX_SIDE = 1_024
+CHUNK_PIXELS = 2**17  # converted to floats at a time, to save memory
 
 
 def read_frames(
@@ -25,8 +27,10 @@ def read_frames(
         raise ValueError(f"{name} must hold numbers, not {frames.dtype}")
     if shape is not None and frames.shape[1:] != shape:
         raise ValueError(f"{name} has frames of shape {frames.shape[1:]}, not {shape}")
-    if not 4 <= min(frames.shape[1:3]) <= max(frames.shape[1:3]) <= MAX_SIDE:
-        raise ValueError(f"{name} has shape {frames.shape}; sides must be 4 to {MAX_SIDE:,} pixels")
+    if not MIN_SIDE <= min(frames.shape[1:3]) <= max(frames.shape[1:3]) <= MAX_SIDE:
+        raise ValueError(
+            f"{name} has shape {frames.shape}; sides must be {MIN_SIDE} to {MAX_SIDE:,} pixels"
+        )
     if len(frames) < min_rows:
         raise ValueError(f"{name} has too few rows: {len(frames)}, where {min_rows} are needed")
     if (
@@ -57,17 +61,15 @@ def _blur(pixels: int, smoothing: float) -> Array:
 
 
 def low_pass(frames: Array, smoothing: float) -> Array:
-    """`(rows, CELLS × CELLS × channels)`, in chunks, so that bytes never all become floats."""
+    """Pool and blur the frames to `(rows, CELLS × CELLS × channels)`."""
     rows, height, width, channels = frames.shape
     down = _blur(height, smoothing)
     across = np.kron(_blur(width, smoothing), np.eye(channels, dtype=np.float32)).T
     cells = np.empty((rows, CELLS * CELLS * channels), np.float32)
-    chunk = max(1, 2**17 // (height * width))
+    chunk = max(1, CHUNK_PIXELS // (height * width))
     for start in range(0, rows, chunk):
-        part = (
-            frames[start : start + chunk].reshape(-1, height, width * channels).astype(np.float32)
-        )
-        cells[start : start + chunk] = (
-            (down @ part).reshape(-1, width * channels) @ across
-        ).reshape(len(part), -1)
+        part = frames[start : start + chunk].astype(np.float32)
+        shortened = down @ part.reshape(-1, height, width * channels)
+        pooled = shortened.reshape(-1, width * channels) @ across
+        cells[start : start + chunk] = pooled.reshape(len(part), -1)
     return cells

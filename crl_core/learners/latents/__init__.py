@@ -1,1 +1,1 @@
-"""Latents from observations, after Ahuja et al. 2023."""
+"""Learns latent variables from a table of observations, following Ahuja et al. 2023."""

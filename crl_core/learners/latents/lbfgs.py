@@ -1,4 +1,4 @@
-"""L-BFGS, on a torch loss or on one with a gradient of its own."""
+"""Minimises a loss with L-BFGS. The gradient comes from torch, or is written out in NumPy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Descent:
     losses: list[float]  # one for each entry of the path
 
 
-Objective = Callable[[Array], tuple[float, Array]]  # parameters → the loss and its gradient
+type Objective = Callable[[Array], tuple[float, Array]]  # parameters → the loss and its gradient
 
 
 def by_autograd(loss: Callable[[torch.Tensor], torch.Tensor]) -> Objective:

@@ -1,4 +1,4 @@
-"""The ways to run the two stages: ours, and the paper's with either decoder."""
+"""The methods of `learn_latents`: the polynomial autoencoder, and the paper's recipe."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from crl_core.learners.latents.autoencoder.principal_components import Spectrum
 from crl_core.learners.latents.autoencoder.size_search import fit_smallest, slack_in
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 
-EVERY_STEP = 16  # a camera records this many of our steps one by one
+EARLY_STEPS = 16  # all of these are recorded, because L-BFGS moves far in each
 
 
 class Trainer(Protocol):
@@ -37,8 +37,8 @@ class Trainer(Protocol):
     def trained(self, x: Array) -> tuple[Autoencoder, Training]: ...
 
 
-class _AtOnce:
-    """Our stage 1, which is over in a single epoch."""
+class _PolynomialTrainer:
+    """Trains the polynomial autoencoder. The whole search counts as a single epoch."""
 
     def __init__(
         self, _: Array, spectrum: Spectrum, dim: int | None, degree: int | None, seed: int
@@ -50,24 +50,24 @@ class _AtOnce:
 
     def train_epoch(self, x: Array) -> None:
         if self.camera:
-            self._fit = self._on_film(x, self.camera)
+            self._fit = self._fit_and_record(x, self.camera)
         else:
             self._fit = fit_smallest(x, self.spectrum, *self.sizes, self.rng)
         self.curves, self.epochs, self.finished = self._fit[1].curves, 1, True
 
-    def _on_film(
-        self, x: Array, camera: TrainingRecorder
+    def _fit_and_record(
+        self, x: Array, recorder: TrainingRecorder
     ) -> tuple[PolynomialAutoencoder, Training]:
-        """From random starts, since the usual one is so close that there is nothing to watch."""
+        """Start at random, because the usual start is so good that there is nothing to watch."""
         dim, degree = self.sizes
         assert dim is not None
         assert degree is not None
         fit = AutoencoderFit(x, self.spectrum, dim, degree, self.rng, random_starts)
         fit.search()
-        run, white = fit.best.run, fit.subspace.whiten(camera.x)
+        run, white = fit.best.run, fit.subspace.whiten(recorder.x)
         for step, (encoder, loss) in enumerate(zip(run.path, run.losses, strict=False)):
-            if step < EVERY_STEP or camera.wants(step) or encoder is run.path[-1]:
-                camera.take(step, loss, white @ encoder)
+            if step < EARLY_STEPS or recorder.is_due(step) or encoder is run.path[-1]:
+                recorder.record(step, loss, white @ encoder)
         return fit.result(slack_in(fit, self.spectrum, degree == 1) if fit.converged else "")
 
     def trained(self, _: Array) -> tuple[Autoencoder, Training]:
@@ -76,24 +76,32 @@ class _AtOnce:
 
 @dataclass(frozen=True)
 class Method:
+    """How a method trains its autoencoder, and how it aligns the codes by their supports."""
+
     label: str
     start: Callable[[Array, Spectrum, int | None, int | None, int], Trainer]  # …, dim, degree, seed
-    box: Callable[[Array, Rng], Array]  # white codes → the unmixing with independent supports
+    box: Callable[[Array, Rng], Array]  # whitened codes → the unmixing with independent supports
     in_epochs: bool = False  # whether it is the paper's: trained by Adam, and aligned by regression
     polynomial_decoder: bool = True
 
 
-def _smallest(codes: Array, rng: Rng) -> Array:
+def _smallest_box_unmixing(codes: Array, rng: Rng) -> Array:
     return smallest_box(codes, rng)[-1]
 
 
 def _recipe(label: str, *, mlp_decoder: bool) -> Method:
     start = partial(paper_recipe.MlpAutoencoder, mlp_decoder=mlp_decoder)
-    return Method(label, start, paper_recipe.minimise_hausdorff, True, not mlp_decoder)
+    return Method(
+        label,
+        start,
+        paper_recipe.minimise_hausdorff,
+        in_epochs=True,
+        polynomial_decoder=not mlp_decoder,
+    )
 
 
 METHODS = {
-    "fast": Method("Fast", _AtOnce, _smallest),
+    "fast": Method("Fast", _PolynomialTrainer, _smallest_box_unmixing),
     "paper": _recipe("Paper, polynomial decoder", mlp_decoder=False),
     "paper_mlp": _recipe("Paper, MLP decoder", mlp_decoder=True),
 }

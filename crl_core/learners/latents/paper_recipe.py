@@ -16,26 +16,35 @@ from crl_core.learners.latents.training_recorder import Snapshot, TrainingRecord
 from crl_core.polynomials import monomial_count, monomials
 from crl_core.threads import using_torch
 
-STREAM = 7
+STREAM = 7  # keeps this method's random numbers apart from the others' for the same seed
+
+# The paper's settings.
 BATCH = 16
-PATIENCE = 10
+PATIENCE = 10  # epochs without progress
+PAPER_ROWS = 8_000  # training rows in an epoch
 HAUSDORFF_WEIGHT = 10.0
+
 HAUSDORFF_STEPS = 1_000
+HAUSDORFF_BATCH = 128
+VALIDATION_ROWS = 2_000  # at most, and never more than a fifth of the rows
+PROGRESS = 0.98  # an epoch makes progress if it lowers the validation loss by this factor
 INPUT_SPREAD = 3.0  # at 1, Adam falls into local minima several times as often
-TOLERANCE = 0.01  # Adam with weight decay does not get near the exact fit
+# Adam with weight decay does not get near the exact fit, so a loss converges within these margins.
+TOLERANCE = 0.01
+NOISE_MARGIN = 1.5
 
 
-def tensor(array: Array) -> torch.Tensor:
+def as_tensor(array: Array) -> torch.Tensor:
     return torch.tensor(np.asarray(array, dtype=np.float32))
 
 
 def mlp(widths: Sequence[int], activation: torch.nn.Module, rng: Rng) -> torch.nn.Sequential:
-    """Skips torch's own initialisation, which draws on a generator that all threads share."""
+    """An MLP initialised from `rng`, because all threads share torch's own generator."""
     layers: list[torch.nn.Module] = []
     for inputs, outputs in pairwise(widths):
         layer, bound = torch.nn.Linear(inputs, outputs, device="meta"), inputs**-0.5
-        layer.weight = torch.nn.Parameter(tensor(rng.uniform(-bound, bound, (outputs, inputs))))
-        layer.bias = torch.nn.Parameter(tensor(rng.uniform(-bound, bound, outputs)))
+        layer.weight = torch.nn.Parameter(as_tensor(rng.uniform(-bound, bound, (outputs, inputs))))
+        layer.bias = torch.nn.Parameter(as_tensor(rng.uniform(-bound, bound, outputs)))
         layers += [layer, activation]
     return torch.nn.Sequential(*layers[:-1])
 
@@ -43,7 +52,7 @@ def mlp(widths: Sequence[int], activation: torch.nn.Module, rng: Rng) -> torch.n
 @using_torch()
 def apply(network: Callable[[torch.Tensor], torch.Tensor], inputs: Array) -> Array:
     with torch.no_grad():
-        return np.asarray(network(tensor(inputs)), dtype=float)
+        return np.asarray(network(as_tensor(inputs)), dtype=float)
 
 
 def take_step(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
@@ -72,11 +81,12 @@ class MlpAutoencoder:
         self.subspace = Subspace.of(spectrum, least=dim, most=monomial_count(dim, degree) - 1)
         self._full_rank = spectrum.rank >= monomial_count(dim, degree) - 1
         self.dim, self.degree, self.mlp_decoder, self.rng = dim, degree, mlp_decoder, rng
-        self.validation, self.rows = np.split(rng.permutation(len(x)), [min(2_000, len(x) // 5)])
+        held_out = min(VALIDATION_ROWS, len(x) // 5)
+        self.validation, self.rows = np.split(rng.permutation(len(x)), [held_out])
         self.curves: list[list[float]] = []
         self.camera: TrainingRecorder | None = None
-        self._best_shots: list[Snapshot] = []
-        self._start_afresh(x)
+        self._best_snapshots: list[Snapshot] = []
+        self._restart(x)
         self.best = deepcopy(self.network)
 
     @property
@@ -90,10 +100,11 @@ class MlpAutoencoder:
     @using_torch()
     def train_epoch(self, x: Array) -> None:
         if self._out_of_patience:
-            self._start_afresh(x)
-        for batch in torch.split(tensor(self._inputs(x[self.rng.permutation(self.rows)])), BATCH):
-            if self.camera and self.camera.wants(self.steps):
-                self._take_a_shot(x, self.camera)
+            self._restart(x)
+        shuffled = as_tensor(self._inputs(x[self.rng.permutation(self.rows)]))
+        for batch in torch.split(shuffled, BATCH):
+            if self.camera and self.camera.is_due(self.steps):
+                self._record(x, self.camera)
             self.steps += 1
             error = torch.nn.functional.mse_loss(self._reconstruct(batch), batch, reduction="sum")
             take_step(self.optimiser, error / len(batch))
@@ -101,13 +112,13 @@ class MlpAutoencoder:
         if self.curves[-1][-1] == self._lowest:
             self.best.load_state_dict(self.network.state_dict())
             if self.camera:
-                self._take_a_shot(x, self.camera)
-                self._best_shots = self.camera.shots
+                self._record(x, self.camera)
+                self._best_snapshots = self.camera.shots
 
     def trained(self, x: Array) -> tuple[Autoencoder, Training]:
         rows, slack = x[self.validation], ""
-        if self.camera:  # the film ends with the weights that are kept
-            self.camera.shots = self._best_shots or self.camera.shots
+        if self.camera:  # the recording ends with the weights that are kept
+            self.camera.shots = self._best_snapshots or self.camera.shots
         error = unexplained(self.decode(self.encode(rows)), rows, self.subspace.gain)
         if self.mlp_decoder:
             slack = "An MLP decoder can undo any bend in the code."
@@ -132,11 +143,11 @@ class MlpAutoencoder:
         """The polynomial decoder is a linear layer on the monomials of the codes."""
         return codes if self.mlp_decoder else monomials(codes, self.degree)
 
-    def _take_a_shot(self, x: Array, camera: TrainingRecorder) -> None:
-        codes = apply(self.network[0], self._inputs(camera.x))
-        camera.take(self.steps, self._validation_loss(x), codes)
+    def _record(self, x: Array, recorder: TrainingRecorder) -> None:
+        codes = apply(self.network[0], self._inputs(recorder.x))
+        recorder.record(self.steps, self._validation_loss(x), codes)
 
-    def _start_afresh(self, x: Array) -> None:
+    def _restart(self, x: Array) -> None:
         self.steps = 0
         axes, leaky = len(self.subspace.variances), torch.nn.LeakyReLU(0.5)
         encoder = mlp([axes, 100, 100, self.dim], leaky, self.rng)
@@ -165,14 +176,13 @@ class MlpAutoencoder:
     @property
     def _converged(self) -> bool:
         noise = float((self.subspace.noise / self.subspace.variances).mean())
-        return self._lowest <= 1.5 * noise + TOLERANCE
+        return self._lowest <= NOISE_MARGIN * noise + TOLERANCE
 
     @property
     def _out_of_patience(self) -> bool:
-        """An epoch counts as progress if it lowers the validation loss by 2%."""
-        # The paper's patience, in steps: few rows make for short epochs.
-        curve, patience = self.curves[-1], max(PATIENCE, PATIENCE * 8_000 // len(self.rows))
-        return len(curve) > patience and min(curve[-patience:]) > 0.98 * min(curve[:-patience])
+        # With few rows the epochs are short, so wait for as many steps as the paper does.
+        curve, patience = self.curves[-1], max(PATIENCE, PATIENCE * PAPER_ROWS // len(self.rows))
+        return len(curve) > patience and min(curve[-patience:]) > PROGRESS * min(curve[:-patience])
 
 
 def regress_to_constants(
@@ -180,8 +190,9 @@ def regress_to_constants(
 ) -> tuple[Array, Array]:
     """The paper's do-alignment: a linear map with no intercept sends each data set to a constant.
 
-    `origin` is where the encoder's own zero lies among these white codes. The regression fails if
-    a do-plane passes through it.
+    `origin` is where the encoder's own zero lies among these whitened codes. The regression fails
+    if the plane of a do-intervention passes through it. Returns the unmixing matrix, and for each
+    code whether its intervention holds it constant.
     """
     if len(intervened) > len(origin):
         raise ValueError(
@@ -200,15 +211,15 @@ def regress_to_constants(
 @using_torch()
 def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
     """The paper's support alignment: Γ and an inverse Γ′, with λ = 10 on Hausdorff distances."""
-    dim, batch = codes.shape[1], 128
+    dim, batch = codes.shape[1], HAUSDORFF_BATCH
     forward, inverse = torch.nn.Parameter(torch.eye(dim)), torch.nn.Parameter(torch.eye(dim))
     optimiser = torch.optim.Adam([forward, inverse], lr=0.02, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, HAUSDORFF_STEPS)
-    pairs, points = torch.triu_indices(dim, dim, 1).T, tensor(codes)
+    pairs, points = torch.triu_indices(dim, dim, 1).T, as_tensor(codes)
     for _ in range(HAUSDORFF_STEPS):
-        white = points[torch.from_numpy(rng.integers(len(points), size=batch))]
+        inputs = points[torch.from_numpy(rng.integers(len(points), size=batch))]
         # Unit rows, or Γ would shrink every distance to zero and leave Γ′ to undo it.
-        mixed = white @ torch.nn.functional.normalize(forward, dim=1).T
+        mixed = inputs @ torch.nn.functional.normalize(forward, dim=1).T
         joint = mixed[:, pairs].transpose(0, 1)
         order = torch.from_numpy(rng.permutation(batch))
         shuffled = torch.stack([joint[..., 0], joint[:, order, 1]], dim=-1)
@@ -216,7 +227,7 @@ def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
             gaps, nearest = torch.cdist(shuffled, joint).min(dim=2)
         pair, farthest = torch.arange(len(pairs)), gaps.argmax(dim=1)
         distances = (shuffled[pair, farthest] - joint[pair, nearest[pair, farthest]]).norm(dim=1)
-        error = ((mixed @ inverse.T - white) ** 2).sum(dim=1).mean()
+        error = ((mixed @ inverse.T - inputs) ** 2).sum(dim=1).mean()
         take_step(optimiser, error + HAUSDORFF_WEIGHT * distances.sum())
         schedule.step()
     return np.asarray(torch.nn.functional.normalize(forward, dim=1).detach(), dtype=float)

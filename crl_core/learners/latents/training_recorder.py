@@ -1,11 +1,11 @@
-"""Records what an encoder makes of some rows while it trains. They have no say in the training."""
+"""Records an encoder's codes for some rows while it trains. It does not train on those rows."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crl_core.data.arrays import Array
 
-SPACING = 1.3  # between the steps that are recorded
+SPACING = 1.3  # the ratio of one recorded step to the last, since training slows down
 
 
 class Snapshot(NamedTuple):
@@ -17,12 +17,12 @@ class Snapshot(NamedTuple):
 @dataclass
 class TrainingRecorder:
     x: Array
-    shots: list[Snapshot] = field(
-        default_factory=list
-    )  # of the start that is under way, or was kept
+    shots: list[Snapshot] = field(default_factory=list)  # of the current run, or the one kept
 
-    def wants(self, step: int) -> bool:
-        return not step or step >= SPACING * self.shots[-1].step
+    def is_due(self, step: int) -> bool:
+        return step == 0 or step >= SPACING * self.shots[-1].step
 
-    def take(self, step: int, loss: float, codes: Array) -> None:
-        self.shots = [*(self.shots if step else []), Snapshot(step, loss, codes)]
+    def record(self, step: int, loss: float, codes: Array) -> None:
+        """Add a snapshot. Step 0 begins a new run, and drops the snapshots of the last one."""
+        earlier = self.shots if step else []
+        self.shots = [*earlier, Snapshot(step, loss, codes)]

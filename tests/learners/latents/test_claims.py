@@ -1,4 +1,4 @@
-"""On data that are not the pages' own, a code is right or it is not claimed."""
+"""On random worlds, every code that is reported as identified is right."""
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,12 @@ from crl_core.polynomials import monomial_count
 def world(seed=0, align="do", **settings):
     defaults = {"dim": 3, "degree": 2, "columns": 30, "shape": "normal", "link": "linear"}
     trial = trials.sound(np.random.default_rng(seed), align, **(defaults | settings))
-    trial.told = {}
+    trial.given_sizes = {}
     return trial
 
 
-def claims(trial):
-    """The model, once every claim has been found right."""
+def learn_and_check(trial):
+    """Learn a model, and check that each identified code is right."""
     model = trial.learn()
     assert (trial.own_correlations(model)[0] >= 0.99).all()
     return model
@@ -29,7 +29,7 @@ def evidence(model, word):
 
 
 @pytest.mark.slow
-def test_the_promise_on_a_slice_of_random_worlds():
+def test_identified_codes_are_right_in_random_worlds():
     table = pd.DataFrame(map(trials.judge, range(80)))
     sound = table[~table["broken"]]
     assert table["right"].sum() >= 0.99 * table["claimed"].sum()
@@ -40,7 +40,7 @@ def test_the_promise_on_a_slice_of_random_worlds():
 def test_repeats_under_noise_and_idle_conditions_take_no_code(seed):
     trial = world(seed, noise=0.03)
     trial.changes += [{}, *({node: trial.do()} for node in range(3))]
-    model = claims(trial)
+    model = learn_and_check(trial)
     assert model.identified.tolist() == [True] * 3
     assert (evidence(model, "changed nothing"), evidence(model, "flattened 1 direction")) == (1, 6)
 
@@ -60,12 +60,12 @@ def test_overlaps_give_the_latents_that_they_determine_and_blocks_for_the_rest(
 ):
     trial = world(dim=4, noise=0.01)
     trial.changes = [{node: trial.do() for node in nodes} for nodes in targets]
-    model = claims(trial)
+    model = learn_and_check(trial)
     assert model.identified.sum() == model.pinned.sum() == latents
     assert list(map(len, model.blocks)) == blocks
 
 
-def test_a_child_that_goes_quiet_with_its_parent_is_no_second_target():
+def test_a_child_that_barely_varies_once_its_parent_is_held_is_no_second_target():
     quiet = crl.World("a = normal(); b = a^2 + normal(0, 0.05)", degree=2)
     data, truth = quiet.sample(1_000, ["a = 1", "b = 2"])
     assert crl.run(data, "fast", truth=truth).numbers()["identified"] == 2
@@ -91,8 +91,8 @@ def test_sizes_are_found(dim, degree, noise):
 @pytest.mark.parametrize(("dim", "degree"), [(5, 2), (3, 4), (5, 3)])
 def test_sizes_that_are_too_high_give_the_true_latents_and_spare_codes(dim, degree, noise):
     trial = world(noise=noise)
-    trial.told = {"latent_dim": dim, "degree": degree}
-    model, x = claims(trial), trial.observe(trial.latents(9))
+    trial.given_sizes = {"latent_dim": dim, "degree": degree}
+    model, x = learn_and_check(trial), trial.observe(trial.latents(9))
     assert (model.latent_dim, model.degree) == (3, 2)
     assert model.identified.tolist() == (~model.spare).tolist() == [True] * 3 + [False] * (dim - 3)
     assert not model.encode(x)[:, 3:].any()
@@ -135,26 +135,26 @@ MARKS = {
 
 @pytest.mark.parametrize("noise", [0, 0.02])
 @pytest.mark.parametrize("mark", MARKS)
-def test_spoilt_rows_are_set_aside_and_counted(rng, mark, noise):
-    trial, spoilt = world(noise=noise, each=400), []
+def test_corrupted_rows_are_set_aside_and_counted(rng, mark, noise):
+    trial, counts = world(noise=noise, each=400), []
 
-    def spoil(x):
+    def corrupt(x):
         cells = rng.random(x.shape) < 0.001
-        spoilt.append(cells.any(axis=1).sum())
+        counts.append(cells.any(axis=1).sum())
         return MARKS[mark](x, cells)
 
-    trial.spoil = spoil
-    model = claims(trial)
+    trial.corrupt = corrupt
+    model = learn_and_check(trial)
     assert model.identified.tolist() == [True] * 3
-    assert evidence(model, f"Set aside {sum(spoilt)} of 3,200 rows")
+    assert evidence(model, f"Set aside {sum(counts)} of 3,200 rows")
 
 
 @pytest.mark.parametrize("degree", [1, 2, 4])
 @pytest.mark.parametrize("shape", ["normal", "laplace"])
-def test_heavy_tails_and_saved_digits_are_not_wild(degree, shape):
+def test_heavy_tails_and_saved_digits_are_not_outliers(degree, shape):
     trial = world(dim=2, degree=degree, shape=shape)
-    trial.spoil = lambda x: np.char.mod("%.5g", x).astype(float)
-    assert claims(trial).checks["held"].all()
+    trial.corrupt = lambda x: np.char.mod("%.5g", x).astype(float)
+    assert learn_and_check(trial).checks["held"].all()
 
 
 def test_rows_with_gaps_keep_their_place_in_a_result():
@@ -228,7 +228,7 @@ def test_a_spread_under_do_points_to_perfect():
     ],
 )
 def test_supports_are_claimed_only_if_bounded_and_full(settings, failed):
-    model = claims(world(align="support", **settings))
+    model = learn_and_check(world(align="support", **settings))
     assert model.checks.query("not held")["check"].tolist() == failed
     assert model.identified.tolist() == [not failed] * 3
 
@@ -247,7 +247,7 @@ def test_one_more_column_in_a_narrow_noisy_table_does_no_harm(rng, extra, seed):
     trial = world(seed, noise=0.01, columns=17)
     observe = trial.observe
     trial.observe = lambda z: np.column_stack([x := observe(z), EXTRAS[extra](x, rng)])
-    assert claims(trial).identified.tolist() == [True] * 3
+    assert learn_and_check(trial).identified.tolist() == [True] * 3
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -263,4 +263,4 @@ def test_latents_on_a_few_points_are_right_or_unclaimed(seed):
 def test_two_targets_are_not_taken_for_one_when_only_spreads_change(seed):
     trial = world(seed, "perfect", edges=1.0)
     trial.changes = [{node: lambda z: trial.rng.normal(0, 0.5, len(z))} for node in range(3)]
-    assert trial.own_correlations(claims(trial))[1] > 99
+    assert trial.own_correlations(learn_and_check(trial))[1] > 99

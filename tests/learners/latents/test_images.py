@@ -24,8 +24,8 @@ SCENES = {
 
 
 @pytest.mark.parametrize("scene", SCENES)
-@pytest.mark.parametrize(("told", "least"), [(True, 99), (False, 97)])
-def test_works_on_other_shapes_colours_and_backgrounds(rng, scene, told, least):
+@pytest.mark.parametrize(("values_known", "least"), [(True, 99), (False, 97)])
+def test_works_on_other_shapes_colours_and_backgrounds(rng, scene, values_known, least):
     def frames(rows, latent=None, value=None):
         z = rng.uniform(0.1, 0.9, (rows, 4))
         z[:, [] if latent is None else latent] = value
@@ -33,7 +33,7 @@ def test_works_on_other_shapes_colours_and_backgrounds(rng, scene, told, least):
 
     values = rng.permutation(np.linspace(0.25, 0.75, 7))
     sets = [
-        (10 * latent, 1e3 * value if told else None, frames(150, latent, value)[1])
+        (10 * latent, 1e3 * value if values_known else None, frames(150, latent, value)[1])
         for latent in (2, 0, 3, 1)
         for value in values
     ]
@@ -115,7 +115,7 @@ def test_other_kinds_of_frame_are_learned_and_claimed(rng, convert):
     ],
     ids=["white and grey discs, as grey frames", "do-values close together"],
 )
-def test_codes_that_stray_are_not_claimed(rng, scene, values, convert):
+def test_inaccurate_codes_are_not_identified(rng, scene, values, convert):
     model, own = balls(rng, scene, values, convert)
     assert own.min() < 0.98
     assert not model.identified.any()

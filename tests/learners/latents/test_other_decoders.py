@@ -16,7 +16,7 @@ THREE = "a = uniform(-1, 1); b = 0.8*a + uniform(-0.7, 0.7); c = 0.6*a - 0.7*b +
 def test_a_curved_decoder_that_a_line_fits_gets_no_wrong_claim(align, sizes):
     for seed in range(12):
         trial = trials.behind_a_network(np.random.default_rng(seed), align=align, dim=3, **sizes)
-        trial.told = {"latent_dim": 3, "degree": 1}
+        trial.given_sizes = {"latent_dim": 3, "degree": 1}
         assert (trial.own_correlations(trial.learn())[0] >= 0.98).all()
 
 
@@ -24,7 +24,7 @@ def test_a_curved_decoder_that_a_line_fits_gets_no_wrong_claim(align, sizes):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_linear_decoder_with_as_many_columns_as_latents_keeps_its_claims(align, seed):
     trial = trials.sound(np.random.default_rng(seed), align, dim=3, degree=1, columns=3)
-    trial.told = {"latent_dim": 3, "degree": 1}
+    trial.given_sizes = {"latent_dim": 3, "degree": 1}
     model = trial.learn()
     assert (trial.own_correlations(model)[0] >= 0.99).sum() == 3
     assert model.checks.set_index("check")["held"]["The decoder is linear"]
@@ -49,7 +49,7 @@ def counts(seed, transform):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("transform", [np.asarray, np.log1p], ids=["raw", "logged"])
-def test_counts_show_all_their_latents_and_keep_the_promise(seed, transform):
+def test_counts_show_all_their_latents_and_identified_codes_are_right(seed, transform):
     model, correlations = counts(seed, transform)
     assert model.latent_dim == 3
     assert (correlations[model.identified] >= 0.98).all()

@@ -86,5 +86,5 @@ def test_saturated_signals_in_many_columns_are_not_taken_for_latents():
 def test_soft_and_idle_conditions_cost_a_linear_decoder_no_claim(dropped):
     for seed in range(10):
         trial = trials.with_soft_conditions(np.random.default_rng(seed), dim=2, degree=1, columns=2)
-        trial.changes, trial.told = trial.changes[dropped:], {"latent_dim": 2, "degree": 1}
+        trial.changes, trial.given_sizes = trial.changes[dropped:], {"latent_dim": 2, "degree": 1}
         assert (trial.own_correlations(trial.learn())[0] >= 0.99).sum() == 2 - dropped

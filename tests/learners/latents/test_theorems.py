@@ -66,16 +66,8 @@ def test_noise_is_survived_and_measured(scm):
 
 @pytest.mark.parametrize(("dim", "degree"), [(2, 2), (3, 3), (4, 3), (4, 4)])
 def test_sparse_polynomials(dim, degree):
-    assert (
-        numbers(
-            latent_dim=dim,
-            degree=degree,
-            decoder="sparse",
-            observation_dim=2 * dim + 2,
-            scm="uniform",
-        )["r2"]
-        >= 0.99
-    )
+    sizes = {"latent_dim": dim, "degree": degree, "observation_dim": 2 * dim + 2}
+    assert numbers(decoder="sparse", scm="uniform", **sizes)["r2"] >= 0.99
 
 
 @pytest.mark.parametrize("seed", [1205, 1303])
@@ -118,8 +110,9 @@ def test_support_gap_matches_scipy_and_a_closed_form(rng):
 def test_the_papers_hausdorff_objective_unmixes_a_box(rng):
     z = rng.uniform(-1, 1, (4_000, 3))
     mixed = z @ rng.standard_normal((3, 3))
-    white = mixed @ whitener(mixed)
-    assert crl.mcc(white, z) < 95 < 99 < crl.mcc(white @ minimise_hausdorff(white, rng).T, z)
+    whitened = mixed @ whitener(mixed)
+    unmixed = whitened @ minimise_hausdorff(whitened, rng).T
+    assert crl.mcc(whitened, z) < 95 < 99 < crl.mcc(unmixed, z)
 
 
 @pytest.mark.parametrize(("value", "works"), [(2.0, True), (0.0, False)])

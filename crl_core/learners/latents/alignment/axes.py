@@ -1,4 +1,4 @@
-"""What stage 2 returns."""
+"""The result of an alignment: the unmixing matrix, and which of its codes are identified."""
 
 from dataclasses import dataclass, field
 
@@ -11,15 +11,16 @@ from crl_core.learners.checks import Check
 
 @dataclass(frozen=True)
 class Axes:
-    unmixing: Array  # one unit row per code, applied to the white code
+    unmixing: Array  # one unit row per code, applied to the whitened code
     pinned: Array  # per code: whether a do-intervention singles it out
-    identified: Array  # per code: whether the data bear out that it is one latent
+    identified: Array  # per code: whether it passed the checks that it is one latent
     checks: list[Check] = field(default_factory=list)
-    blocks: list[list[int]] = field(default_factory=list)  # codes that share as many latents
+    blocks: list[list[int]] = field(default_factory=list)  # k codes that mix k latents
     noises: Array | None = None  # like `unmixing`, for the noises of a linear SCM if one was fitted
 
     @classmethod
     def unclaimed(cls, unmixing: Array, checks: list[Check]) -> Axes:
+        """Axes of which none is identified."""
         nothing = np.zeros(len(unmixing), bool)
         return cls(unmixing, nothing, nothing, checks)
 
@@ -30,10 +31,10 @@ def complete(rows: Array) -> Array:
 
 
 def first(flags: list[bool], dim: int) -> Array:
-    """Flags for the first codes, and False for the rest."""
-    return np.array(flags + [False] * (dim - len(flags)), bool)
+    """Pad the flags of the first codes with False, to `dim` codes."""
+    return np.pad(np.array(flags, bool), (0, dim - len(flags)))
 
 
 def signed(direction: Array) -> Array:
-    """A solver's own sign is arbitrary, and may differ from one machine to the next."""
+    """Make the largest entry positive, because a solver's sign can differ between machines."""
     return np.asarray(direction * np.sign(direction[abs(direction).argmax()]))

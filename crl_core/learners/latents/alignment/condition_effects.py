@@ -1,4 +1,8 @@
-"""What each condition did to the code, judged against the baseline, where the code is white."""
+"""Measures how each condition changed the distribution of the codes.
+
+A condition is a data set collected under an intervention. The baseline is the observational data,
+in which the codes are whitened, so every variance here is relative to a baseline variance of 1.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,13 +17,17 @@ from crl_core.learners.checks import counted
 from crl_core.polynomials import Polynomial, monomial_count, monomials
 
 FLAT = 0.3  # a direction is flat if a condition leaves less than this share of its spread
-ROUNDING = 1e-5  # the variance up to which an exact do can show in an inexact code
-EXACT = 1e-9  # the variance up to which it can show in an exact code, from saved digits
-CHANCE = 1e-4  # how often sampling alone may pass for a change
+ROUNDING = 1e-5  # the variance that a do-intervention can leave in a code that is not quite exact
+EXACT = 1e-9  # the variance that it can leave in an exact code, because files round their numbers
+CHANCE = 1e-4  # the significance flat_variance of the tests
 FARTHEST = 1e7  # standard deviations; from there on, rounding hides a variance of 1 in a square
-MOST_FREE = 8  # the directions along which curvature is sought; more would take too many monomials
+MOST_FREE = 8  # directions in which to look for curvature; more would take too many monomials
 SURFACE_ROWS = 1_000  # enough to measure a thickness to about a tenth
 ROWS_PER_TERM = 5  # with fewer, a regression mostly fits the noise
+FEW_ROWS = 30  # with fewer, finding no change says little
+# The flat directions end at a variance that is this many times the one before, and its own noise.
+JUMP = 8
+ABOVE_NOISE = 4
 
 
 class Curvature(NamedTuple):
@@ -29,7 +37,7 @@ class Curvature(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
-    """The white codes of one data set."""
+    """The whitened codes of one data set, and their statistics."""
 
     name: str
     codes: Array
@@ -45,23 +53,23 @@ class Rows:
 
     @cached_property
     def moments(self) -> tuple[Array, Array]:
-        """The mean products of [1, code], and the variance of a single row's."""
+        """The second moments of [1, code], and the variance of each product across the rows."""
         padded = np.column_stack([np.ones(len(self.codes)), self.codes])
         means = padded.T @ padded / len(padded)
         return means, (padded**2).T @ padded**2 / len(padded) - means**2
 
     @cached_property
     def spreads(self) -> tuple[Array, Array]:
-        """Variances from the least up, and their directions as columns."""
+        """The principal variances in increasing order, and their directions as columns."""
         variances, directions = np.linalg.eigh(self.covariance)
         return np.maximum(variances, 0), directions
 
     @cached_property
     def flat(self) -> Array:
-        """`(dim, k)`: the directions that the condition holds still.
+        """`(dim, k)`: the directions that the condition holds constant.
 
-        They end at the first clear step up that noise does not explain. A child that barely varies
-        once its parent is pinned lies past that step, and is not taken for a second target.
+        They end at the first jump in variance that noise does not explain. A latent may barely vary
+        once its parent is held constant. It lies past that jump, so it does not count as a target.
         """
         (variances, directions), (rows, dim) = self.spreads, self.codes.shape
         # Few rows look flat by chance: this is about as low as sampling alone takes a variance.
@@ -69,20 +77,20 @@ class Rows:
         noise = np.einsum("ik,ij,jk->k", directions, self.noise, directions) + ROUNDING
         low = int(np.count_nonzero(variances < min(FLAT**2, chance / 2)))
         for count in range(1, min(low + 1, dim)):
-            if variances[count] > max(8 * variances[count - 1], 4 * noise[count]):
+            if variances[count] > max(JUMP * variances[count - 1], ABOVE_NOISE * noise[count]):
                 return directions[:, :count]
         return directions[:, :low]
 
     @property
-    def level(self) -> float:
-        """The most variance that is left in a flat direction."""
+    def flat_variance(self) -> float:
+        """The largest variance of a flat direction."""
         return float(self.spreads[0][self.flat.shape[1] - 1])
 
     @cached_property
     def curvature(self) -> Curvature:
         """How far its rows bend away from the plane to which it flattened them."""
         rows, (dim, flat) = len(self.codes), self.flat.shape
-        if flat in {0, dim} or self.level <= EXACT:
+        if flat in {0, dim} or self.flat_variance <= EXACT:
             return Curvature(0.0, 0.0)
         free = standardise(self.codes @ self.spreads[1][:, flat:][:, -MOST_FREE:])[0]
         cubic_fits = rows >= ROWS_PER_TERM * monomial_count(free.shape[1], 3)
@@ -90,7 +98,7 @@ class Rows:
         heights = (self.codes - self.codes.mean(axis=0)) @ self.flat
         weights = np.linalg.lstsq(terms.T @ terms, terms.T @ heights)[0]
         explained = (terms @ weights).var(axis=0).max()
-        chance = self.level * chdtri(terms.shape[1], CHANCE) / rows
+        chance = self.flat_variance * chdtri(terms.shape[1], CHANCE) / rows
         return Curvature(float(explained), float(max(explained - chance, 0)))
 
     @cached_property
@@ -112,29 +120,33 @@ class Rows:
 
     def differs_from(self, baseline: Rows) -> bool:
         """Whether any mean, variance or covariance has moved by more than sampling explains."""
-        (own, own_spread), (usual, usual_spread) = self.moments, baseline.moments
-        error = np.maximum(own_spread, usual_spread) / len(self.codes)
-        error += usual_spread / len(baseline.codes)
-        return bool(((own - usual) ** 2 > ndtri(CHANCE / own.size) ** 2 * error + 1e-12).any())
+        (own, own_variance), (base, base_variance) = self.moments, baseline.moments
+        error = np.maximum(own_variance, base_variance) / len(self.codes)
+        error += base_variance / len(baseline.codes)
+        return bool(((own - base) ** 2 > ndtri(CHANCE / own.size) ** 2 * error + 1e-12).any())
 
-    def mechanisms(self, baseline: Rows) -> int:
-        """A new linear mechanism widens one direction of [1, code] and narrows one, at most."""
-        (rows, dim), usual = (
-            self.codes.shape,
-            np.linalg.cholesky(np.linalg.inv(baseline.moments[0])),
-        )
-        ratios = np.linalg.eigvalsh(usual.T @ self.moments[0] @ usual)
-        slack = (1 + (np.sqrt(dim) + 3) * np.sqrt(1 / rows + 1 / len(baseline.codes))) ** 2
-        return int(max((ratios > slack).sum(), (ratios < 1 / slack).sum(), 1))
+    def changed_mechanisms(self, baseline: Rows) -> int:
+        """A lower bound on how many linear mechanisms the condition changed.
+
+        Each new mechanism widens at most one direction of [1, code], and narrows at most one.
+        """
+        rows, dim = self.codes.shape
+        whitening = np.linalg.cholesky(np.linalg.inv(baseline.moments[0]))
+        ratios = np.linalg.eigvalsh(whitening.T @ self.moments[0] @ whitening)
+        # The largest ratio that sampling explains, with a margin of three standard errors.
+        limit = (1 + (np.sqrt(dim) + 3) * np.sqrt(1 / rows + 1 / len(baseline.codes))) ** 2
+        return int(max((ratios > limit).sum(), (ratios < 1 / limit).sum(), 1))
 
     def effect(self, baseline: Rows) -> str:
-        """What happened, as a sentence."""
+        """Describe the change in a sentence."""
         if count := self.flat.shape[1]:
-            left = f"{np.sqrt(self.level):.1%}"
+            left = f"{np.sqrt(self.flat_variance):.1%}"
             return f"It flattened {counted(count, 'direction')}, to {left} of the usual spread."
         if not self.differs_from(baseline):
-            few = " They are too few to tell." * (len(self.codes) < 30)
-            return f"It changed nothing that its {len(self.codes):,} rows can show.{few}"
-        if self.mechanisms(baseline) == 1:
+            text = f"It changed nothing that its {len(self.codes):,} rows can show."
+            if len(self.codes) < FEW_ROWS:
+                text += " They are too few to tell."
+            return text
+        if self.changed_mechanisms(baseline) == 1:
             return "It changed one direction without flattening it."
         return "It changed several directions without flattening any."

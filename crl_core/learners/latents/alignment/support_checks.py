@@ -12,17 +12,23 @@ from crl_core.formatting import subscript
 from crl_core.learners.checks import DOUBT, Check, advised
 from crl_core.learners.latents.alignment.condition_effects import Rows
 
-PROBES = np.mgrid[0:1:41j, 0:1:41j].reshape(2, -1).T
-CELLS = 18
+PROBES = np.mgrid[0:1:41j, 0:1:41j].reshape(2, -1).T  # a grid on the unit square
+CELLS = 18  # along each side; an outline keeps a row from every cell that has one
 HOLE = 0.1  # the share of a side from which a stretch with no rows is a hole in its support
+CONSTANT = 1e-3  # a side this much shorter than the other is a constant code, up to rounding
 
 EDGE = 0.01  # the outermost share of the rows
-BLUNT = 0.06  # the most of the range that those may cover: 0.01 if uniform, 0.18 if Gaussian
+MAX_TAIL = 0.06  # the most of the range that those may cover: 0.01 if uniform, 0.18 if Gaussian
+MAX_CORNER_GAP = 0.2  # of a side; a corner this empty fails however few the rows are
+MAX_NOISE = DOUBT / 2  # of a code's variance; more noise blurs the edges that locate the box
 
 
 @dataclass(frozen=True)
 class SupportGap:
-    """The Hausdorff distance, with each side of the box scaled to length 1."""
+    """How far a pair's joint support is from filling its box. It is 0 for independent supports.
+
+    This is the Hausdorff distance between the two, with each side of the box scaled to length 1.
+    """
 
     distance: float
     low: Array  # the box's two corners
@@ -33,14 +39,13 @@ class SupportGap:
 
 
 def support_gap(codes: Array) -> SupportGap:
-    """For `(rows, 2)` codes. Each marginal support is taken to be one interval."""
+    """The gap of `(rows, 2)` codes. Each marginal support is taken to be one interval."""
     sides = np.ptp(codes, axis=0)
-    # A pinned code has a side of length 0, apart from rounding, which must not be magnified.
-    return _gap(codes, np.where(sides > 1e-3 * sides.max(), sides, 0.0), hole=1)
+    return _gap(codes, np.where(sides > CONSTANT * sides.max(), sides, 0.0), hole=1)
 
 
 def exact_gap(latents: Array) -> SupportGap:
-    """For `(rows, 2)` values that may have any units, and holes in their own supports."""
+    """The gap of `(rows, 2)` values that may have any units, and holes in their own supports."""
     return _gap(latents, np.ptp(latents, axis=0), HOLE)
 
 
@@ -67,9 +72,9 @@ def _gap(pair: Array, sides: Array, hole: float) -> SupportGap:
 
 
 def outline(pair: Array, first: int) -> Array:
-    """Rows that show the support: the `first`, and more wherever those are sparse.
+    """The indices of rows to plot: the `first` rows, and more wherever those are sparse.
 
-    They have the same box, holes and gap as all the rows.
+    These rows have the same box, holes and gap as all the rows.
     """
     low, sides = pair.min(axis=0), np.ptp(pair, axis=0)
     if not sides.all():
@@ -81,12 +86,12 @@ def outline(pair: Array, first: int) -> Array:
     ends = [(scaled[:, [side]] == spans[side].ravel()).argmax(axis=0) for side in range(2)]
     kept = np.r_[kept, *ends]
     distances, nearest = KDTree(scaled, balanced_tree=False).query(probes)
-    stranded = KDTree(scaled[kept]).query(probes)[0] > np.max(distances)
-    return np.unique(np.r_[kept, np.asarray(nearest)[stranded]])
+    uncovered = KDTree(scaled[kept]).query(probes)[0] > np.max(distances)
+    return np.unique(np.r_[kept, np.asarray(nearest)[uncovered]])
 
 
 def largest_gap(codes: Array) -> float:
-    """Over all pairs of codes. A single code has no pair, and so no gap."""
+    """The largest gap over all pairs of codes, or 0 for a single code."""
     pairs = combinations(range(codes.shape[1]), 2)
     return max((exact_gap(codes[:, pair]).distance for pair in pairs), default=0.0)
 
@@ -107,23 +112,28 @@ def _corner_gap(pair: Array) -> float:
 def box_checks(
     rows: Rows, baseline: Rows, unmixing: Array, pairs: Sequence[tuple[int, int]] | None = None
 ) -> tuple[Array, list[Check]]:
-    """Which codes passed, and the checks. `pairs` must fill a square; by default, all must."""
+    """Return which codes passed, and the checks.
+
+    Each of `pairs` must fill a square. By default, every pair of codes must.
+    """
     codes, dim = rows.codes @ unmixing.T, len(unmixing)
     unit = (codes - codes.min(axis=0)) / np.maximum(np.ptp(codes, axis=0), 1e-300)
     pairs = list(combinations(range(dim), 2)) if pairs is None else pairs
     involved = np.isin(range(dim), pairs) | (not pairs)
-    tails = _tails(unit) * involved
+    tails = np.where(involved, _tails(unit), 0.0)
     gaps = {pair: _corner_gap(unit[:, pair]) for pair in pairs}
     # n rows come within t of a corner unless its density is below about 1 / (n t²).
-    allowed = min(0.2, np.sqrt(100 / len(codes)))
+    allowed = min(MAX_CORNER_GAP, np.sqrt(100 / len(codes)))
     noise = np.einsum("ki,ij,kj->k", unmixing, baseline.noise, unmixing)
-    passed = (tails <= BLUNT) & (noise <= DOUBT / 2)
+    passed = (tails <= MAX_TAIL) & (noise <= MAX_NOISE)
     for pair, gap in gaps.items():
         passed[list(pair)] &= gap <= allowed
 
-    worst, bounded = subscript("ẑ", int(tails.argmax())), bool(tails.max() <= BLUNT)
-    text = f"The outer {EDGE:.0%} of the rows cover up to {tails.max():.0%} of a code's range"
-    text += f", on {worst}, and a sharp edge allows {BLUNT:.0%}."
+    worst, bounded = subscript("ẑ", int(tails.argmax())), bool(tails.max() <= MAX_TAIL)
+    text = (
+        f"The outer {EDGE:.0%} of the rows cover up to {tails.max():.0%} of a code's range, "
+        f"on {worst}, and a sharp edge allows {MAX_TAIL:.0%}."
+    )
     advice = "It thins out, as an unbounded support does, so the box may be an accident. Intervene."
     checks = [advised("Supports are bounded, with sharp edges", bounded, text, advice)]
     if gaps:
@@ -134,7 +144,7 @@ def box_checks(
         )
         advice = "The supports depend on each other, or rows are too few."
         checks.append(advised("Supports fill their box", gap <= allowed, text, advice))
-    if noise.max() > DOUBT / 2:
+    if noise.max() > MAX_NOISE:
         text = (
             f"Observation noise makes up {noise.max():.1%} of a code's variance, and blurs the "
             "edges."

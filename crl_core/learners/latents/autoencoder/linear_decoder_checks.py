@@ -1,4 +1,4 @@
-"""Tests a linear decoder in ways that its fit cannot.
+"""Tests whether the decoder is linear, which a good linear fit alone does not show.
 
 A linear fit shows only that the data span as many directions as it has codes. A curved decoder
 with few columns does that too, so the evidence must come from the conditions or the supports.
@@ -20,40 +20,42 @@ CHECK = "The decoder is linear"
 SPARE_COLUMNS = 4  # with fewer beyond the latents, whatever a fit leaves over passes for noise
 # A do shows the curvature along one slice only, and elsewhere it may be a hundred times as large.
 MOST_CURVATURE = DOUBT / 100
-# Planes across only some of the codes are straight by luck far more often, so they must be finer.
-MOST_CURVATURE_OF_FEW = DOUBT / 2_500
+# If some latent has no do-intervention, the planes are straight by luck far more often.
+MOST_CURVATURE_IF_INCOMPLETE = DOUBT / 2_500
 # Rows lie on a surface if their thickness is below this share of their least variance. It is 0.5
 # for Gaussian rows, and 0.2 for uniform ones.
 THIN = 0.1
 THINNER = 3  # a surface is a condition's own if the baseline is this many times as thick
-EDGE, PILED = 0.05, 0.15  # an end of a range, and three times the share that uniform rows put there
+EDGE = 0.05  # the share of a code's range that counts as its end
+PILED = 0.15  # three times the share of uniform rows that lie in one end
 DEPENDENCE = 0.002  # in squared correlation: what a box that is off by two degrees leaves
 
 
 def fit_is_no_test(columns: int, dim: int, degree: int) -> bool:
+    """Whether the columns are so few that a curved decoder would pass the linear fit too."""
     return degree == 1 and columns < dim + SPARE_COLUMNS
 
 
 def with_linearity_tested(axes: Axes, align: str, seen: Sequence[Rows], columns: int) -> Axes:
-    """For a fit of degree 1. The claims stand only if the decoder's linearity passed a test."""
+    """Add the linearity check to a fit of degree 1. If it fails, no code is identified."""
     baseline, *conditions = seen
     dim = len(axes.unmixing)
-    needed = fit_is_no_test(columns, dim, 1)
-    # A condition that holds everything still is a point, and so cannot be curved.
+    no_other_test = fit_is_no_test(columns, dim, 1)
+    # A condition that holds every latent constant is a point, and so cannot be curved.
     planes = [each for each in conditions if align == "do" and 0 < each.flat.shape[1] < dim]
     if planes:
         complete = _cover_all_codes(planes)
-        check = _flat_planes(planes, needed, complete)
+        check = _check_planes(planes, no_other_test, complete)
         if check.held and not complete:
-            check = _bent(baseline, conditions, needed) or check
-    elif align == "support" and dim > 1 and not needed and axes.identified.any():
-        check = _plain_box(baseline.codes @ axes.unmixing.T, bool(axes.identified.all()))
-    elif not needed or not axes.identified.any():
+            check = _check_surfaces(baseline, conditions, no_other_test) or check
+    elif align == "support" and dim > 1 and not no_other_test and axes.identified.any():
+        check = _check_box(baseline.codes @ axes.unmixing.T, bool(axes.identified.all()))
+    elif not no_other_test or not axes.identified.any():
         return axes
     elif align == "support" and dim > 1:
-        check = _independent(baseline.codes @ axes.unmixing.T)
+        check = _check_independence(baseline.codes @ axes.unmixing.T)
     elif align == "perfect" and axes.noises is not None and dim > 1:
-        check = _independent(baseline.codes @ axes.noises.T)
+        check = _check_independence(baseline.codes @ axes.noises.T)
     else:
         text = (
             f"With {counted(columns, 'column')} for {counted(dim, 'latent')}, nothing here tests "
@@ -66,14 +68,17 @@ def with_linearity_tested(axes: Axes, align: str, seen: Sequence[Rows], columns:
 
 
 def _cover_all_codes(planes: Sequence[Rows]) -> bool:
-    """Whether the flat directions span the code, so that no latent's do can have gone unseen."""
+    """Whether the flat directions span the code, so that every latent has a flat condition."""
     flat = np.hstack([each.flat for each in planes])
     return bool(np.linalg.eigvalsh(flat @ flat.T)[0] > DOUBT)
 
 
-def _bent(baseline: Rows, conditions: Sequence[Rows], needed: bool) -> Check | None:
-    """A curved decoder can bend a do so much that it flattens nothing. Its rows stay on a surface.
+def _check_surfaces(
+    baseline: Rows, conditions: Sequence[Rows], no_other_test: bool
+) -> Check | None:
+    """A failed check if a condition with no flat direction lies on a curved surface, or None.
 
+    A curved decoder can bend the plane of a do-intervention so much that no direction is flat.
     A soft intervention keeps its target's noise, so its rows fill a volume. They are thin only if
     a mechanism has little noise, and enough columns are evidence for that explanation.
     """
@@ -81,7 +86,7 @@ def _bent(baseline: Rows, conditions: Sequence[Rows], needed: bool) -> Check | N
         if each.flat.size or not each.differs_from(baseline):
             continue
         thin = each.thickness < THIN * each.spreads[0][0]
-        if thin and (needed or THINNER * each.thickness < baseline.thickness):
+        if thin and (no_other_test or THINNER * each.thickness < baseline.thickness):
             text = (
                 f"The rows of {each.name!r} lie on a curved surface. A do-intervention behind a "
                 "curved decoder looks like that, and a linear decoder would keep it on a plane."
@@ -90,14 +95,14 @@ def _bent(baseline: Rows, conditions: Sequence[Rows], needed: bool) -> Check | N
     return None
 
 
-def _flat_planes(conditions: Sequence[Rows], needed: bool, complete: bool) -> Check:
+def _check_planes(conditions: Sequence[Rows], no_other_test: bool, complete: bool) -> Check:
     """A linear decoder takes the rows of a do-intervention to an exact plane."""
-    # Where the planes are the only evidence, even a faint curve counts, if it outweighs the noise.
-    curved = [
-        each
-        for each in conditions
-        if each.curvature.beyond_chance > (min(ROUNDING, each.level / 2) if needed else ROUNDING)
-    ]
+    curved = []
+    for each in conditions:
+        # Where the planes are the only evidence, even a faint curve counts if it exceeds the noise.
+        limit = min(ROUNDING, each.flat_variance / 2) if no_other_test else ROUNDING
+        if each.curvature.beyond_chance > limit:
+            curved.append(each)
     if curved:
         worst = max(curved, key=lambda each: each.curvature.beyond_chance)
         text = (
@@ -106,8 +111,8 @@ def _flat_planes(conditions: Sequence[Rows], needed: bool, complete: bool) -> Ch
             "keep them on it."
         )
         return Check(CHECK, False, text)
-    allowed = MOST_CURVATURE if complete else MOST_CURVATURE_OF_FEW
-    if needed and max(each.curvature.variance for each in conditions) > allowed:
+    allowed = MOST_CURVATURE if complete else MOST_CURVATURE_IF_INCOMPLETE
+    if no_other_test and max(each.curvature.variance for each in conditions) > allowed:
         text = (
             "The columns are too few to test that, and the conditions are too noisy to show "
             "whether their rows lie on planes. More columns, rows or do-interventions would help."
@@ -117,11 +122,11 @@ def _flat_planes(conditions: Sequence[Rows], needed: bool, complete: bool) -> Ch
     return Check(CHECK, True, text)
 
 
-def _plain_box(codes: Array, full: bool) -> Check:
-    """Curved mixtures of the latents can fill a box too, however many columns then repeat them.
+def _check_box(codes: Array, full: bool) -> Check:
+    """Look for signs that the codes in a box are curved mixtures of the latents.
 
-    They depend on each other, but so may true latents. So a second sign is needed: rows piled up
-    at an edge, as saturation leaves them, or a box that only some of the codes fill.
+    Such mixtures depend on each other, but so may true latents. So a second sign is needed: rows
+    piled up at an edge, as saturation leaves them, or a box that only some of the codes fill.
     """
     unit = (codes - codes.min(axis=0)) / np.ptp(codes, axis=0)
     piled = max((unit < EDGE).mean(axis=0).max(), (unit > 1 - EDGE).mean(axis=0).max())
@@ -139,13 +144,14 @@ def _plain_box(codes: Array, full: bool) -> Check:
 
 
 def _dependent(sources: Array) -> bool:
+    """Whether cubics in the ranks of any two columns correlate by more than chance explains."""
     ranks = standardise(sources.argsort(axis=0).argsort(axis=0))[0]
     powers = [np.linalg.qr(standardise(each[:, None] ** [1, 2, 3])[0])[0] for each in ranks.T]
     dependence = max(((one.T @ other) ** 2).sum() for one, other in combinations(powers, 2))
     return bool(dependence > DEPENDENCE + chdtri(3 * 3, CHANCE) / len(sources))
 
 
-def _independent(sources: Array) -> Check:
+def _check_independence(sources: Array) -> Check:
     """Independent sources are rarely still independent after a curved map and a linear one."""
     if _dependent(sources):
         text = (
