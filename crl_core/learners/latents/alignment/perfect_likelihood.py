@@ -1,8 +1,9 @@
 """The likelihood that each condition changed one mechanism of a linear SCM.
 
-The white code is Σ mₖ εₖ: each latent's noise εₖ pushes it along an *effect* mₖ. Replacing latent
-k's mechanism replaces εₖ alone, so across mₖ the condition looks just like the baseline. Costs are
-−2 log-likelihood per row, for a condition with second moments M and covariance R.
+The whitened code is Σ mₖ εₖ: each latent's noise εₖ moves it along a direction mₖ, its *effect*.
+Replacing latent k's mechanism replaces εₖ alone, so orthogonally to mₖ the condition looks just
+like the baseline. Costs are −2 log-likelihood per row, for a condition with second moments M and
+covariance R.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,13 +20,18 @@ from crl_core.learners.latents.alignment.condition_effects import Rows
 from crl_core.learners.latents.lbfgs import by_autograd, descend
 from crl_core.threads import using_torch
 
-RIDGE = 1e-6  # a do leaves no spread at all, whose logarithm must stay finite
-REPEAT = 12  # in −2 log-likelihood, and less than it takes to settle between two answers
+RIDGE = 1e-6  # a do-intervention leaves a variance of 0, whose logarithm must stay finite
+# The cost of giving two conditions one target, in −2 log-likelihood. It breaks a tie between two
+# answers, but is too small to make either count as identified.
+REPEAT = 12
+SETTLED = 0.2  # a gain in −2 log-likelihood over three steps that is far below sampling error
 STEP = 0.1  # the descent's first step has length 1, which could make the noises collinear
 
 
 @dataclass(frozen=True, eq=False)
 class MechanismChange:
+    """A condition, modelled as a change to one mechanism."""
+
     rows: Rows
     baseline_rows: int
 
@@ -44,6 +50,11 @@ class MechanismChange:
         second = self.rows.moments[0][1:, 1:]
         return float(np.trace(second) + np.linalg.slogdet(self.precision)[1] - len(second))
 
+    @property
+    def strength(self) -> float:
+        """How well it determines its effect. Beyond a size of 2, only more rows help."""
+        return self.weight * min(self.size, 2)
+
     def misfit(self, effects: Array) -> Array:
         """For each unit row m, the cost that is left: size − (mᵀMm + log mᵀR⁻¹m − 1)."""
         moved = ((effects @ self.rows.moments[0][1:, 1:]) * effects).sum(axis=1)
@@ -58,6 +69,7 @@ class MechanismChange:
         span = np.linalg.qr(moved)[0]
         steps = random_stream(0).standard_normal((400, span.shape[1])) @ span.T
         best = np.zeros(len(axes))
+        # A random search, in ever smaller neighbourhoods of the best direction so far.
         for reach in (1, 0.1, 0.02):
             tried = best + reach * steps
             tried /= np.linalg.norm(tried, axis=1, keepdims=True)
@@ -73,7 +85,7 @@ def choose_effects(changes: Sequence[MechanismChange]) -> tuple[Array, Array]:
     chosen, margins = np.zeros(len(changes), int), np.zeros(len(changes))
     options = np.array([change.effects for change in changes])
     own = np.array([change.weight * change.misfit(change.effects) for change in changes])
-    strengths = np.array([change.weight * min(change.size, 2) for change in changes])
+    strengths = np.array([change.strength for change in changes])
     for _ in range(len(changes) + 1):
         before = chosen.copy()
         for index in range(len(changes)):
@@ -88,25 +100,25 @@ def choose_effects(changes: Sequence[MechanismChange]) -> tuple[Array, Array]:
     return options[np.arange(len(changes)), chosen], margins
 
 
-class Pooled:
-    """All the data sets together. `targets[k]` holds the conditions that changed mechanism k."""
+class PooledLikelihood:
+    """The likelihood of all the data sets. `targets[k]` lists the changes to mechanism k."""
 
     @using_torch()
     def __init__(self, baseline: Rows, targets: Sequence[Sequence[MechanismChange]]) -> None:
         self.changes = [change for group in targets for change in group]
         self.owners = [owner for owner, group in enumerate(targets) for _ in group]
         self.rows = len(baseline.codes) + sum(len(each.rows.codes) for each in self.changes)
-        self.shares = (
-            torch.tensor([len(each.rows.codes) for each in self.changes]).double() / self.rows
-        )
-        groups = [*targets, *[[]] * (baseline.codes.shape[1] - len(targets))]
+        sizes = [len(each.rows.codes) for each in self.changes]
+        self.shares = torch.tensor(sizes).double() / self.rows
+        groups = list(targets)
+        while len(groups) < baseline.codes.shape[1]:  # mechanisms that no condition changed
+            groups.append([])
         kept = [[baseline, *(c.rows for c in self.changes if c not in group)] for group in groups]
         sums = np.array([sum(len(rows.codes) * rows.moments[0] for rows in sets) for sets in kept])
         # For each mechanism, over the rows in which it is unchanged:
         self.means = sums[:, 0, 1:] / sums[:, 0, :1]
-        self.scatter = (
-            torch.tensor(sums[:, 1:, 1:] - sums[:, 1:, :1] * self.means[:, None]) / self.rows
-        )
+        scatter = sums[:, 1:, 1:] - sums[:, 1:, :1] * self.means[:, None]
+        self.scatter = torch.tensor(scatter) / self.rows
         self.unchanged_shares = torch.tensor(sums[:, 0, 0]) / self.rows
 
     @using_torch()
@@ -115,8 +127,11 @@ class Pooled:
         precisions = torch.tensor(np.array([change.precision for change in self.changes]))
 
         def cost(noises: torch.Tensor) -> torch.Tensor:
-            unchanged = _along(noises, self.scatter).sum()
-            refitted = self.shares @ _along(torch.inverse(noises).T[self.owners], precisions).log()
+            unchanged = _quadratic_forms(noises, self.scatter).sum()
+            refitted = (
+                self.shares
+                @ _quadratic_forms(torch.inverse(noises).T[self.owners], precisions).log()
+            )
             return unchanged - refitted - 2 * torch.slogdet(noises)[1]
 
         noises = self._minimise(cost, complete(polar(effects)[0]))
@@ -124,7 +139,7 @@ class Pooled:
 
     @using_torch()
     def latents(self, start: Array, parents: Array) -> tuple[Array, float]:
-        """The most likely latents if `parents[k]` are k's only ones, and their total cost."""
+        """The most likely latents if `parents[k]` are k's only parents, and their total cost."""
         own = torch.tensor(np.linalg.inv([change.precision for change in self.changes]))
         identity = torch.eye(len(start), dtype=torch.float64)
         family = torch.tensor(parents) | identity.bool()
@@ -132,9 +147,9 @@ class Pooled:
         def cost(latents: torch.Tensor) -> torch.Tensor:
             scatter = latents @ self.scatter @ latents.T
             within = torch.where(family[:, :, None] & family[:, None], scatter, identity)
-            left = 1 / _along(identity, torch.inverse(within))  # of each, given its parents
-            cut_off = self.shares @ _along(latents[self.owners], own).log()
-            return self.unchanged_shares @ left.log() + cut_off - 2 * torch.slogdet(latents)[1]
+            left = 1 / _quadratic_forms(identity, torch.inverse(within))  # residual variances
+            intervened = self.shares @ _quadratic_forms(latents[self.owners], own).log()
+            return self.unchanged_shares @ left.log() + intervened - 2 * torch.slogdet(latents)[1]
 
         latents = self._minimise(cost, start)
         latents /= np.linalg.norm(latents, axis=1, keepdims=True)
@@ -142,14 +157,13 @@ class Pooled:
 
     def _minimise(self, cost: Callable[[torch.Tensor], torch.Tensor], start: Array) -> Array:
         def settled(costs: list[float]) -> bool:
-            return len(costs) > 3 and self.rows * (costs[-4] - costs[-1]) < 0.2
+            return len(costs) > 3 and self.rows * (costs[-4] - costs[-1]) < SETTLED
 
         objective = by_autograd(lambda steps: cost(torch.tensor(start) + STEP * steps))
-        return np.asarray(
-            start + STEP * descend(objective, 0 * start, steps=150, done=settled).path[-1]
-        )
+        run = descend(objective, np.zeros_like(start), steps=150, done=settled)
+        return np.asarray(start + STEP * run.path[-1])
 
 
-def _along(rows: torch.Tensor, matrices: torch.Tensor) -> torch.Tensor:
+def _quadratic_forms(rows: torch.Tensor, matrices: torch.Tensor) -> torch.Tensor:
     """rowₖᵀ matrixₖ rowₖ, for each k."""
     return (rows[:, None] @ matrices @ rows[..., None]).flatten()

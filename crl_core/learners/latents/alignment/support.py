@@ -1,9 +1,8 @@
-"""Stage 2 from the shape of the support alone.
+"""Aligns the codes by the shape of their support, the region in which the rows lie.
 
-A search for the smallest box that does not stop at the nearest local minimum.
-
-The sides of a smallest box lie along faces of the cloud's convex hull, or close to them. In a few
-dimensions those faces are few enough to try, and only the hull's corners decide a side's length.
+If the latents have independent supports, the rows fill a box. So the right axes are those of the
+smallest bounding box. Gradient descent finds a small box, but can stop at a local minimum. The
+sides of the smallest lie on or near faces of the convex hull, so in few dimensions those are tried.
 """
 
 from functools import partial
@@ -20,16 +19,15 @@ from crl_core.learners.latents.autoencoder.principal_components import whitener
 from crl_core.learners.latents.lbfgs import Descent, by_autograd, descend
 from crl_core.threads import using_torch
 
-MAX_DIM = 5  # beyond this a hull has too many faces
-STARTS = 60
-
-SHARPNESS = (1.0, 3.0, 10.0, 30.0)
-SAME_BOX = 0.01  # in log-volume
+MAX_HULL_DIM = 5  # beyond this a hull has too many faces
+HULL_STARTS = 60  # random boxes from which the search over faces starts
+SHARPNESS = (1.0, 3.0, 10.0, 30.0)  # of the soft maximum; a blunt one has fewer local minima
+SAME_BOX = 0.01  # log-volumes closer than this belong to the same box
 BARRIER = 1e-3  # keeps codes from collapsing onto each other
 
 
 def log_volume(points: Array, unmixing: Array) -> float:
-    """Of the box around `points` whose sides are normal to the rows of `unmixing`."""
+    """The log-volume of the bounding box whose sides are normal to the rows of `unmixing`."""
     return float(np.log(np.ptp(unmixing @ points.T, axis=1)).sum() - np.linalg.slogdet(unmixing)[1])
 
 
@@ -39,7 +37,7 @@ def best_faces(codes: Array) -> Array:
     normals = hull.equations[:, :-1]
     # Scaled to sides of length 1, the box's volume is 1 / |determinant|.
     normals = normals / np.ptp(normals @ codes[hull.vertices].T, axis=1)[:, None]
-    boxes = random_stream(0).standard_normal((STARTS, dim, dim))
+    boxes = random_stream(0).standard_normal((HULL_STARTS, dim, dim))
     for _ in range(4):
         for side in range(dim):
             # The determinant is linear in one row, with this column of the inverse as its weights.
@@ -48,7 +46,9 @@ def best_faces(codes: Array) -> Array:
     return np.asarray(boxes[np.linalg.slogdet(boxes)[1].argmax()])
 
 
-def _reach(points: torch.Tensor, directions: torch.Tensor, sharpness: float) -> torch.Tensor:
+def _soft_max_along(
+    points: torch.Tensor, directions: torch.Tensor, sharpness: float
+) -> torch.Tensor:
     """A soft maximum of the `(dim, rows)` points along each direction."""
     heights = (sharpness * directions).to(points.dtype) @ points
     top = heights.detach().amax(dim=1, keepdim=True)
@@ -58,6 +58,7 @@ def _reach(points: torch.Tensor, directions: torch.Tensor, sharpness: float) -> 
 
 
 def _points(codes: Array, most: int) -> torch.Tensor:
+    """At most `most` of the rows, as a `(dim, rows)` tensor."""
     return torch.tensor(np.ascontiguousarray(subsample(codes, most).T), dtype=torch.float32)
 
 
@@ -72,7 +73,9 @@ def _settled(losses: list[float]) -> bool:
 def _shrink_box(points: torch.Tensor, start: Array, sharpness: float) -> Descent:
     def log_volume(rows: torch.Tensor) -> torch.Tensor:
         unit = rows / rows.norm(dim=1, keepdim=True)
-        sides = _reach(points, torch.cat([unit, -unit]), sharpness).reshape(2, -1).sum(dim=0)
+        sides = (
+            _soft_max_along(points, torch.cat([unit, -unit]), sharpness).reshape(2, -1).sum(dim=0)
+        )
         return sides.log().sum() - torch.slogdet(unit)[1]
 
     return descend(by_autograd(log_volume), _unit(start), steps=60, done=_settled)
@@ -80,12 +83,9 @@ def _shrink_box(points: torch.Tensor, start: Array, sharpness: float) -> Descent
 
 @using_torch()
 def smallest_box(codes: Array, rng: Rng) -> list[Array]:
-    """The path to the unmixing of white `codes` with the smallest bounding box, answer last.
-
-    If the latents' supports are independent, that box is the support itself.
-    """
+    """Find the smallest box around whitened `codes`. Returns the unmixing matrix at each step."""
     path, dim = _descend_to_box(codes, rng), codes.shape[1]
-    if not 2 <= dim <= MAX_DIM:
+    if not 2 <= dim <= MAX_HULL_DIM:
         return path
     faces = _unit(best_faces(subsample(codes, 20_000 if dim < 5 else 4_000)))
     polished = _unit(_shrink_box(_points(codes, 20_000), faces, 3 * SHARPNESS[-1]).path[-1])
@@ -97,7 +97,7 @@ def smallest_box(codes: Array, rng: Rng) -> list[Array]:
 
 
 def _descend_to_box(codes: Array, rng: Rng) -> list[Array]:
-    """On soft maxima that sharpen in stages. They lean towards where the rows are dense."""
+    """Descend on soft maxima that sharpen in stages. These favour regions with many rows."""
     dim = codes.shape[1]
     few, every = _points(codes, 5_000), _points(codes, 20_000)
 
@@ -127,15 +127,13 @@ def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Arra
     """
     dim, whitening = codes.shape[1], whitener(codes)
     codes, baseline = ((rows - codes.mean(axis=0)) @ whitening for rows in (codes, baseline))
-    signs = torch.tensor(list(product([1.0, -1.0], repeat=2)), dtype=torch.float64)[
-        :, :, None, None
-    ]
+    signs = torch.tensor(list(product([1.0, -1.0], repeat=2))).double()[:, :, None, None]
 
     def fit(points: torch.Tensor, rows: Array, stages: tuple[float, ...]) -> Descent:
         def empty_corners(sharpness: float, rows: torch.Tensor) -> torch.Tensor:
             unit = rows / rows.norm(dim=1, keepdim=True)
             diagonals = (signs[:, 0] * unit[0] + signs[:, 1] * unit[1:]).reshape(-1, dim)
-            reach = _reach(points, torch.cat([unit, -unit, diagonals]), sharpness)
+            reach = _soft_max_along(points, torch.cat([unit, -unit, diagonals]), sharpness)
             sides = reach[: 2 * len(unit)].reshape(2, -1)
             corners = (sides[:, None, :1] + sides[None, :, 1:]).flatten()
             # Each soft maximum overshoots by log(rows) / sharpness, and the sides hold two of them.

@@ -11,11 +11,22 @@ from crl_core.data.arrays import Array
 from crl_core.learners.latents.autoencoder.principal_components import whitener
 from crl_core.polynomials import Polynomial, least_squares, monomials
 
-CHUNK = 512
+CHUNK = 512  # rows at a time, so that their Jacobians stay in the cache
 FARTHEST = 1e6  # standard deviations; a row beyond keeps its guess, since steps would overflow
 SINGLE_RANGE = 1e15  # sums of squares of larger numbers can overflow in single precision
-CLOSE = 1e-4  # an error below this share of a row's squared size needs no second start
-RANKS = (0, 1, 2, 5, 12, 30, 70, 150, 300)  # the nearest landmarks may all lie on a wrong sheet
+STEPS = 20  # Gauss-Newton steps from each start
+SMALLEST_MOVE = 1e-3  # of a whitened code; a row that moves less has converged
+# A row is stuck in a local minimum if its error is above both of these.
+CLOSE = 1e-4  # as a share of the row's squared size
+STUCK = 10  # as a multiple of the usual error
+# A stuck row restarts from its nearest landmarks, then from more distant ones, because the decoder
+# can fold distant codes close together.
+RANKS = (0, 1, 2, 5, 12, 30, 70, 150, 300)
+LANDMARK_SHARE = 0.9  # the training rows that fit worst may be stuck themselves
+ROBUST_SCALE = 5  # a row with this many times the median error has half the weight
+MOST_ROUNDS = 30
+EXACT = 1e-7  # a loss that more rounds cannot usefully lower
+PROGRESS = 0.97  # three rounds must lower the loss by this factor
 
 
 @dataclass(frozen=True)
@@ -29,15 +40,15 @@ class CodeRefiner:
     def __call__(self, guesses: Array, targets: Array) -> Array:
         near = abs(targets).max(axis=1) <= FARTHEST
         codes = guesses.copy()
-        codes[near] = self._polished(guesses[near], targets[near])
+        codes[near] = self._refine(guesses[near], targets[near])
         return codes
 
-    def _polished(self, guesses: Array, targets: Array) -> Array:
-        codes, errors = gauss_newton(self.decoder, guesses, targets, steps=20)
-        allowed = np.maximum(10 * self.usual_error, CLOSE * (targets**2).sum(axis=1))
+    def _refine(self, guesses: Array, targets: Array) -> Array:
+        codes, errors = gauss_newton(self.decoder, guesses, targets, STEPS)
+        allowed = np.maximum(STUCK * self.usual_error, CLOSE * (targets**2).sum(axis=1))
 
         def retry(rows: Array, starts: Array) -> None:
-            retried, new_errors = gauss_newton(self.decoder, starts, targets[rows], steps=20)
+            retried, new_errors = gauss_newton(self.decoder, starts, targets[rows], STEPS)
             better = new_errors < errors[rows]
             codes[rows[better]], errors[rows[better]] = retried[better], new_errors[better]
 
@@ -95,7 +106,7 @@ def _step_in_place(decoder: Polynomial, codes: Array, targets: Array, steps: int
         codes[active[better]] += move[better]
         errors[active[better]] = trial[better]
         damping[active] *= np.where(better, 0.3, 30)
-        active = active[abs(move).max(axis=1) > 1e-3]
+        active = active[abs(move).max(axis=1) > SMALLEST_MOVE]
         if not len(active):
             break
     return np.asarray((errors**2).sum(axis=1))
@@ -104,10 +115,10 @@ def _step_in_place(decoder: Polynomial, codes: Array, targets: Array, steps: int
 def refine(codes: Array, targets: Array, degree: int) -> tuple[CodeRefiner, Array, list[float]]:
     """Alternate decoder solves with steps on the codes. Also returns the codes and the losses."""
     sizes = (targets**2).sum(axis=1)
-    leverage = 1 + sizes / sizes.mean()
+    leverage = 1 + sizes / sizes.mean()  # far-out rows are weighted down by this
 
-    def fit(codes: Array, trust: Array) -> tuple[Polynomial, Array]:
-        features, weight = monomials(codes, degree), np.sqrt(trust / leverage)[:, None]
+    def fit(codes: Array, row_weights: Array) -> tuple[Polynomial, Array]:
+        features, weight = monomials(codes, degree), np.sqrt(row_weights / leverage)[:, None]
         weights = least_squares(features * weight, targets * weight)
         errors = ((features @ weights - targets) ** 2).sum(axis=1) / leverage
         return Polynomial(codes.shape[1], degree, weights), errors
@@ -116,20 +127,21 @@ def refine(codes: Array, targets: Array, degree: int) -> tuple[CodeRefiner, Arra
     decoder, errors = fit(codes, np.ones(len(codes)))
     typical = np.median(sizes / leverage)
     losses, previous, streak = [float(np.median(errors) / typical)], codes, 0
-    while len(losses) < 30 and losses[-1] > 1e-7:
-        # A few rows stick in local minima of their own, and must not bend the decoder.
-        trust = 1 / (1 + (errors / (5 * np.median(errors))) ** 2)
+    while len(losses) < MOST_ROUNDS and losses[-1] > EXACT:
+        # A few rows stick in local minima of their own, and must not distort the decoder.
+        row_weights = 1 / (1 + (errors / (ROBUST_SCALE * np.median(errors))) ** 2)
         stepped = gauss_newton(decoder, codes, targets, steps=1)[0]
-        # Plain alternation crawls, so carry momentum, and drop it when it overshoots.
+        # Plain alternation is slow, so add momentum, and drop it when it overshoots.
         streak += 1
         codes = stepped + streak / (streak + 3) * (stepped - previous)
-        decoder, errors = fit(codes, trust)
+        decoder, errors = fit(codes, row_weights)
         if np.median(errors) / typical > losses[-1]:
             codes, streak = stepped, 0
-            decoder, errors = fit(codes, trust)
+            decoder, errors = fit(codes, row_weights)
         previous = stepped
         losses.append(float(np.median(errors) / typical))
-        if len(losses) > 3 and losses[-1] > 0.97 * losses[-4]:
+        if len(losses) > 3 and losses[-1] > PROGRESS * losses[-4]:
             break
     usual = max(float(np.median(errors * leverage)), CLOSE * sizes.mean())
-    return CodeRefiner(decoder, codes[errors <= np.quantile(errors, 0.9)], usual), codes, losses
+    landmarks = codes[errors <= np.quantile(errors, LANDMARK_SHARE)]
+    return CodeRefiner(decoder, landmarks, usual), codes, losses
