@@ -16,7 +16,8 @@ from crl_core.learners.latents.autoencoder.polynomial import (
     Training,
 )
 from crl_core.learners.latents.autoencoder.principal_components import Spectrum
-from crl_core.learners.latents.autoencoder.size_search import fit_smallest, slack_in
+from crl_core.learners.latents.autoencoder.size_search import fit_smallest
+from crl_core.learners.latents.autoencoder.slack import slack_in
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 
 EARLY_STEPS = 16  # all of these are recorded, because L-BFGS moves far in each
@@ -64,10 +65,10 @@ class _PolynomialTrainer:
         assert degree is not None
         fit = AutoencoderFit(x, self.spectrum, dim, degree, self.rng, random_starts)
         fit.search()
-        run, white = fit.best.run, fit.subspace.whiten(recorder.x)
+        run, whitened = fit.best.run, fit.subspace.whiten(recorder.x)
         for step, (encoder, loss) in enumerate(zip(run.path, run.losses, strict=False)):
             if step < EARLY_STEPS or recorder.is_due(step) or encoder is run.path[-1]:
-                recorder.record(step, loss, white @ encoder)
+                recorder.record(step, loss, whitened @ encoder)
         return fit.result(slack_in(fit, self.spectrum, degree == 1) if fit.converged else "")
 
     def trained(self, _: Array) -> tuple[Autoencoder, Training]:

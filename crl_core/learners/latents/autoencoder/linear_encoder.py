@@ -1,16 +1,14 @@
 """Trains a linear encoder against the best polynomial decoder, from several starting points.
 
-The whitened data span the polynomials of z up to degree p. The encoder must find the few directions
-in that span that are *linear* in z, and descent gets there only from close by.
-
-Trains a linear encoder against the best polynomial decoder.
-
-If x = Gφ(z) and G has full rank, z is a linear function of x, so a linear encoder is enough.
+If x = Gφ(z) and G has full rank, z is a linear function of x, so a linear encoder is enough. The
+columns of the whitened data span the polynomials of z up to degree p. The encoder must find the few
+directions in that span that are *linear* in z. Descent finds them only from a start close by.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle, islice
 
 import numpy as np
 lazy import torch
@@ -27,105 +25,121 @@ from crl_core.polynomials import (
 from crl_core.threads import using_torch
 
 EXACT = 1e-7  # a start that reaches this loss has found the global minimum
-RANDOM_STARTS = 40
+# Training goes far past EXACT, because a do-value can lie a hundred standard deviations away from
+# the training data, and that magnifies any error.
+TARGET_LOSS = 1e-18
+MOST_STEPS = 300
+PROGRESS = 0.98  # five steps must lower the loss by this factor
+WORK = 25_000  # in starts × monomials × axes; about a second
+MOST_STARTS = 60
+RANDOM_STARTS = 40  # when training is recorded; few random starts reach the global minimum
+TRIES_PER_LATENT = 6  # when latents are found one at a time, because many tries find the same one
+ALREADY_FOUND = 0.9  # the cosine from which a try repeats the earlier ones
 
 
-def row_weights(white: Array) -> Array:
-    """Stop far-out rows from ruling a fit. An exact fit is exact under any weights."""
-    return np.asarray(1 / np.sqrt(1 + (white**2).mean(axis=1, keepdims=True)))
+def row_weights(whitened: Array) -> Array:
+    """Weight far-out rows down, so that they do not dominate. This does not move an exact fit."""
+    return np.asarray(1 / np.sqrt(1 + (whitened**2).mean(axis=1, keepdims=True)))
 
 
-def _axes(columns: Array) -> Array:
+def _principal_axes(columns: Array) -> Array:
     """The principal directions of `columns`, from the least spread to the most."""
     return np.linalg.eigh(columns.T @ columns)[1]
 
 
 @dataclass(frozen=True)
 class Starts:
-    white: Array  # (rows, axes)
+    """Ways to initialise an `(axes, dim)` encoder."""
+
+    whitened: Array  # (rows, axes)
     dim: int
     degree: int
     rng: Rng
 
     def random(self) -> Array:
-        return self._orthonormal(self.white.shape[1], self.dim)
+        return self._orthonormal(self.whitened.shape[1], self.dim)
 
-    def informed(self) -> Array:
-        """High powers have their variance in far-out rows, so linear forms keep most of theirs
-        when those rows are weighted down.
+    def first(self) -> Array:
+        """Start from the directions that keep the most variance when far-out rows count for less.
+
+        High powers have most of their variance in far-out rows, and linear functions do not.
         """
-        return self.sharpened(_axes(self.white * row_weights(self.white))[:, -self.dim :])
+        return self._improve(
+            _principal_axes(self.whitened * row_weights(self.whitened))[:, -self.dim :]
+        )
 
-    def sharpened(self, guess: Array) -> Array:
-        """A linear form times a polynomial of degree p − 1 has degree p, so it stays in the span.
+    def improved_random(self) -> Array:
+        return self._improve(self.random())
 
-        So the partners of a guess at the linear forms are a guess at those polynomials, and their
-        partners are a better guess at the linear forms.
+    def _improve(self, guess: Array) -> Array:
+        """Move a guess towards the linear functions of z.
+
+        A linear function times a polynomial of degree p − 1 has degree p, so it stays in the span.
+        The directions whose products with the guess stay there estimate those polynomials. The
+        directions whose products with *them* stay there are a better guess.
         """
         lower_terms = monomial_count(self.dim, self.degree - 1) - 1
-        count = min(lower_terms, self.white.shape[1] - self.dim)
+        count = min(lower_terms, self.whitened.shape[1] - self.dim)
         if count < 1:
             return guess
         for _ in range(2):
-            lower = self._partners(guess, count)
+            lower = self._product_partners(guess, count)
             # A few random mixtures stand in for all of them, at a fraction of the cost.
             mixtures = lower @ self._orthonormal(count, min(count, 2 * self.dim))
-            guess = self._partners(mixtures, self.dim)
+            guess = self._product_partners(mixtures, self.dim)
         return guess
 
     @using_torch()
     def by_powers(self) -> Array:
-        """A sparse decoder has few products, but the top power of each latent is in the span.
+        """Find the latents one at a time, as directions whose p-th power is in the span.
 
-        That finds the latents one at a time, where a whole encoder must get all right at once.
+        A sparse decoder lacks most products of latents, but has the top power of each.
         """
-        weight = torch.from_numpy(row_weights(self.white))
-        white, span = (
-            torch.from_numpy(self.white),
-            torch.from_numpy(self._weighted_span[1]).double(),
-        )
+        weight = torch.from_numpy(row_weights(self.whitened))
+        whitened = torch.from_numpy(self.whitened)
+        span = torch.from_numpy(self._weighted_span[1]).double()
 
         def outside(forms: torch.Tensor) -> torch.Tensor:
-            """For each form, the share of its power's own part that the span lacks."""
-            values = white @ (forms / forms.norm(dim=0))
+            """For each direction, the share of its power's nonlinear part outside the span."""
+            values = whitened @ (forms / forms.norm(dim=0))
             powers = values**self.degree
             own = powers - powers.mean(dim=0) - values * (powers * values).mean(dim=0)
             whole = ((own * weight) ** 2).sum(dim=0)
             inside = ((span.T @ (own * weight)) ** 2).sum(dim=0)
             return torch.div(whole - inside, whole)
 
-        tries = self.rng.standard_normal((self.white.shape[1], 6 * self.dim))
+        tries = self.rng.standard_normal((self.whitened.shape[1], TRIES_PER_LATENT * self.dim))
         forms = descend(by_autograd(lambda each: outside(each).sum()), tries, steps=25).path[-1]
         chosen = np.empty((len(forms), 0))
-        for form in (forms / np.linalg.norm(forms, axis=0)).T[
-            outside(torch.from_numpy(forms)).argsort()
-        ]:
-            if chosen.shape[1] < self.dim and np.linalg.norm(form @ chosen) < 0.9:
+        best_first = outside(torch.from_numpy(forms)).argsort().numpy()
+        for form in (forms / np.linalg.norm(forms, axis=0)).T[best_first]:
+            if chosen.shape[1] < self.dim and np.linalg.norm(form @ chosen) < ALREADY_FOUND:
                 chosen = np.linalg.qr(np.column_stack([chosen, form]))[0]
         return np.linalg.qr(np.column_stack([chosen, self.random()]))[0][:, : self.dim]
 
     def repaired(self, encoder: Array) -> Array:
-        """A local minimum often has one bad code, such as z³ for z. Turn it towards what the
-        decoder misses.
+        """Rotate one code, picked at random, towards what the decoder fails to reconstruct.
+
+        A local minimum often has just one bad code, such as z³ in place of z.
         """
-        codes = self.white @ encoder
-        errors = self.white - Polynomial.fit(codes, self.white, self.degree)(codes)
-        missed = _axes(errors)[:, -1]
-        # The bad code's spread changes with the missed part, so it is the first or last axis here.
+        codes = self.whitened @ encoder
+        errors = self.whitened - Polynomial.fit(codes, self.whitened, self.degree)(codes)
+        missed = _principal_axes(errors)[:, -1]
+        # The bad code's spread changes with the missed part, so this makes it an axis of its own.
         basis = np.linalg.qr(encoder)[0]
-        basis = basis @ _axes(self.white @ basis * (errors @ missed)[:, None])
-        code = self.rng.choice([0, -1, int(self.rng.integers(self.dim))])
+        basis = basis @ _principal_axes(self.whitened @ basis * (errors @ missed)[:, None])
+        code = int(self.rng.integers(self.dim))
         angle = self.rng.uniform(0, np.pi)
         basis[:, code] = np.cos(angle) * basis[:, code] + np.sin(angle) * missed
         return np.asarray(basis)
 
-    def _partners(self, forms: Array, count: int) -> Array:
+    def _product_partners(self, forms: Array, count: int) -> Array:
         """The `count` directions v with the least Σ_f ‖f·v‖² − ‖P(f·v)‖², over the given forms f.
 
         P projects onto the span of the data, so that sum is what the products have outside it.
         """
         weighted, span = self._weighted_span
-        values = self.white.astype(np.float32) @ forms.astype(np.float32)
+        values = self.whitened.astype(np.float32) @ forms.astype(np.float32)
         sized = weighted * np.linalg.norm(values, axis=1, keepdims=True)
         outside = sized.T @ sized
         for value in values.T:
@@ -136,67 +150,63 @@ class Starts:
     @cached_property
     def _weighted_span(self) -> tuple[Array, Array]:
         """The weighted data, and an orthonormal basis of them and the constant."""
-        weight = row_weights(self.white)
-        span = np.linalg.qr(monomials(self.white, 1) * weight)[0]
-        return (self.white * weight).astype(np.float32), span.astype(np.float32)
+        weight = row_weights(self.whitened)
+        span = np.linalg.qr(monomials(self.whitened, 1) * weight)[0]
+        return (self.whitened * weight).astype(np.float32), span.astype(np.float32)
 
     def _orthonormal(self, rows: int, columns: int) -> Array:
         return np.linalg.qr(self.rng.standard_normal((rows, columns)))[0]
 
 
-def encoder_starts(white: Array, dim: int, degree: int, rng: Rng) -> Iterator[Descent]:
+def encoder_starts(whitened: Array, dim: int, degree: int, rng: Rng) -> Iterator[Descent]:
     """Train an `(axes, dim)` encoder from one start after another, for about a second in all."""
-    starts = Starts(white, dim, degree, rng)
-    budget = np.clip(25_000 // (monomial_count(dim, degree) * white.shape[1]), 1, 60)
-    sparse = white.shape[1] < monomial_count(dim, degree) - 1
-    best = _train(white, starts.informed(), degree)
+    starts = Starts(whitened, dim, degree, rng)
+    terms, axes = monomial_count(dim, degree), whitened.shape[1]
+    count = np.clip(WORK // (terms * axes), 1, MOST_STARTS)
+    best = _train(whitened, starts.first(), degree)
     yield best
-    for attempt in range(1, budget):
-        # Fresh starts and repairs of the best run take turns. Later on, repairs pay better.
-        if sparse and attempt % 6 == 1:
-            start = starts.by_powers()
-        elif attempt % 3 == 2 or attempt > 12:
-            start = starts.repaired(best.path[-1])
-        elif attempt % 3 == 1:
-            start = starts.sharpened(starts.random())
-        else:
-            start = starts.random()
-        run = _train(white, start, degree)
+
+    def repair_best() -> Array:
+        return starts.repaired(best.path[-1])
+
+    restarts = [starts.improved_random, repair_best]
+    if axes < terms - 1:  # the decoder may be sparse
+        restarts = [starts.by_powers, repair_best, *restarts]
+    for restart in islice(cycle(restarts), count - 1):
+        run = _train(whitened, restart(), degree)
         best = min(best, run, key=lambda run: run.losses[-1])
         yield run
 
 
-def random_starts(white: Array, dim: int, degree: int, rng: Rng) -> Iterator[Descent]:
-    starts = Starts(white, dim, degree, rng)
-    return (_train(white, starts.random(), degree) for _ in range(RANDOM_STARTS))
+def random_starts(whitened: Array, dim: int, degree: int, rng: Rng) -> Iterator[Descent]:
+    starts = Starts(whitened, dim, degree, rng)
+    return (_train(whitened, starts.random(), degree) for _ in range(RANDOM_STARTS))
 
 
-def reconstruction_loss(white: Array, degree: int) -> Objective:
+def reconstruction_loss(whitened: Array, degree: int) -> Objective:
     """‖w · (φ(x E) G − x)‖² / ‖w · x‖² as a function of the encoder E, with G the best decoder.
 
     G is a least-squares solve, so the loss is flat in it, and the gradient may hold it fixed. That
     gradient is written out, because autograd takes twice as long at these sizes.
     """
-    weight = row_weights(white) ** 3  # heavy tails otherwise leave minima that fit only the bulk
-    targets = white * weight
+    weight = row_weights(whitened) ** 3  # heavy tails otherwise leave minima that fit only the bulk
+    targets = whitened * weight
     total = (targets**2).sum()
 
     def objective(encoder: Array) -> tuple[float, Array]:
-        codes = white @ encoder
+        codes = whitened @ encoder
         features = monomials(codes, degree) * weight
         decoder = least_squares(features, targets)
         errors = features @ decoder - targets
         by_code = through_monomials(codes, degree, (decoder @ (errors * weight).T).T)
-        return float(np.vdot(errors, errors) / total), 2 * white.T @ by_code / total
+        return float(np.vdot(errors, errors) / total), 2 * whitened.T @ by_code / total
 
     return objective
 
 
-def _train(white: Array, start: Array, degree: int) -> Descent:
+def _train(whitened: Array, start: Array, degree: int) -> Descent:
     def stalled(losses: list[float]) -> bool:
-        return len(losses) > 5 and losses[-1] > 0.98 * losses[-6]
+        return len(losses) > 5 and losses[-1] > PROGRESS * losses[-6]
 
-    # Far past EXACT, because a do-value can lie a hundred spreads away from the training data.
-    return descend(
-        reconstruction_loss(white, degree), start, steps=300, good_enough=1e-18, done=stalled
-    )
+    loss = reconstruction_loss(whitened, degree)
+    return descend(loss, start, steps=MOST_STEPS, good_enough=TARGET_LOSS, done=stalled)

@@ -1,4 +1,7 @@
-"""Stage 1: with a polynomial decoder, an autoencoder's code is an affine image of the latents."""
+"""Fits an autoencoder with a polynomial decoder of one given size, and tests its convergence.
+
+If the true decoder is a polynomial, an exact fit has a code that is an affine map of the latents.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +17,18 @@ from crl_core.learners.latents.lbfgs import Descent
 from crl_core.polynomials import Polynomial, monomial_count
 
 UNEVEN_NOISE = 3  # real noise, as in counts, may be this many times its average in one direction
+NO_NOISE = 1e-10  # a smaller share of the variance is rounding
+HELD_OUT_ROWS = 500  # at most, and never more than a fifth of the rows
+TRAINING_ROWS = 600  # or this many for each monomial, if that is more; further rows only cost time
+ROWS_PER_MONOMIAL = 10
+PROGRESS = 0.98  # on noisy data, a start is refined if it lowers the best loss by this factor
+NOISE_MARGIN = 1.15  # sampling can take the held-out error this far above the noise
+# The share of the variance that may stay unexplained beyond the noise. With few columns a wrong
+# code can come close, so less is allowed.
+TOLERANCE = 5e-4
+FEW_COLUMNS_TOLERANCE = 2e-5
+WHITENED_TOLERANCE = 2e-3  # likewise, when every whitened axis counts equally
+CLEAN_AXIS = 1e4  # the signal-to-noise ratio from which an axis has nearly its full weight
 
 
 class Autoencoder(Protocol):
@@ -35,39 +50,53 @@ class Training:
     converged: bool
     slack: str = ""  # why a bent code could reconstruct as well, if one could
     unit: str = "Step"  # what one entry of a curve is
-    ignored: tuple[int, ...] = ()  # columns that share nothing with the others
+    ignored: tuple[int, ...] = ()  # columns left out, because they are unrelated to the others
 
 
 @dataclass(frozen=True)
 class PolynomialAutoencoder:
     subspace: Subspace
-    guess: Polynomial  # affine: whitened observations → codes
-    decoder: Polynomial  # codes → whitened observations × emphasis
-    emphasis: Array
-    polisher: CodeRefiner | None
+    encoder: Polynomial  # affine: whitened observations → codes
+    decoder: Polynomial  # codes → whitened observations × axis_weights
+    axis_weights: Array
+    refiner: CodeRefiner | None  # improves the encoder's codes, unless those are exact
 
     def encode(self, x: Array) -> Array:
-        return self.encode_white(self.subspace.whiten(x))
+        return self.encode_whitened(self.subspace.whiten(x))
 
-    def encode_white(self, white: Array) -> Array:
-        codes = self.guess(white)
-        return self.polisher(codes, white * self.emphasis) if self.polisher else codes
+    def encode_whitened(self, whitened: Array) -> Array:
+        codes = self.encoder(whitened)
+        return self.refiner(codes, whitened * self.axis_weights) if self.refiner else codes
 
     def decode(self, codes: Array) -> Array:
-        return self.subspace.restore(self.decoder(codes) / self.emphasis)
+        return self.subspace.restore(self.decoder(codes) / self.axis_weights)
+
+
+def has_few_columns(columns: int, dim: int, degree: int) -> bool:
+    """Whether there are fewer columns than non-constant monomials.
+
+    No linear encoder is then exact, and the rank of the data says little about the sizes.
+
+    >>> has_few_columns(4, dim=2, degree=2), has_few_columns(5, dim=2, degree=2)
+    (True, False)
+    """
+    return columns < monomial_count(dim, degree) - 1
 
 
 def rows_needed(dim: int, degree: int) -> int:
+    """Enough to fit the decoder and to hold some rows out."""
     return 3 * monomial_count(dim, degree) + 20
 
 
 def unexplained(rebuilt: Array, x: Array, gain: Array) -> float:
-    """The share of the variance. `gain` scales the columns to a mean variance of 1."""
+    """The unexplained share of the variance. `gain` scales the columns to a mean variance of 1."""
     return float((((rebuilt - x) * gain) ** 2).mean(axis=0).sum() / np.count_nonzero(gain))
 
 
 @dataclass(frozen=True)
 class Scored:
+    """The autoencoder from one start, and how it does on the held-out rows."""
+
     autoencoder: PolynomialAutoencoder
     error: float
     converged: bool
@@ -89,16 +118,18 @@ class AutoencoderFit:
     ) -> None:
         self.dim, self.degree, self.terms = dim, degree, monomial_count(dim, degree)
         self.subspace = Subspace.of(spectrum, least=dim, most=self.terms - 1)
-        held_out, rest = np.split(rng.permutation(len(x)), [min(500, len(x) // 5)])
+        self._columns = int(np.count_nonzero(self.subspace.gain))
+        self.few_columns = has_few_columns(self._columns, dim, degree)
+        held_out, rest = np.split(rng.permutation(len(x)), [min(HELD_OUT_ROWS, len(x) // 5)])
         self._held_out, self._x, self._rest = x[held_out], x, rest
-        self.white = self.white_rows(max(600, 10 * self.terms))
-        self._floor = self.subspace.noise_floor(dim)
-        self._starts = starts(self.white, dim, degree, rng)
+        self.whitened = self.whitened_rows(max(TRAINING_ROWS, ROWS_PER_MONOMIAL * self.terms))
+        self._noise_floor = self.subspace.noise_floor(dim)
+        self._starts = starts(self.whitened, dim, degree, rng)
         self._runs: list[Descent] = []
         self._scored: list[Scored] = []
-        self._lowest = np.inf
+        self._lowest_scored = np.inf
 
-    def white_rows(self, count: int) -> Array:
+    def whitened_rows(self, count: int) -> Array:
         return self.subspace.whiten(self._x[self._rest[:count]])
 
     def search(self, starts: int | None = None) -> bool:
@@ -107,15 +138,15 @@ class AutoencoderFit:
         while not self.converged and tried != starts and (run := next(self._starts, None)):
             self._runs.append(run)
             tried += 1
-            # Under noise the linear loss cannot tell a good start, so each clear gain is finished.
-            loss, noisy = run.losses[-1], self._floor > 1e-10
-            if loss <= EXACT or (noisy and loss < 0.98 * self._lowest):
-                self._finish(run)
+            # With noise, even a good start has a loss above EXACT, so refine each clear gain.
+            loss, noisy = run.losses[-1], self._noise_floor > NO_NOISE
+            if loss <= EXACT or (noisy and loss < PROGRESS * self._lowest_scored):
+                self._refine_and_score(run)
         # With too few columns no linear encoder is exact, so only refining it can tell.
         if not self.converged and (starts is None or self.few_columns):
             best = min(self._runs, key=lambda run: run.losses[-1])
-            if not self._scored or best.losses[-1] < self._lowest:
-                self._finish(best)
+            if not self._scored or best.losses[-1] < self._lowest_scored:
+                self._refine_and_score(best)
         return self.converged
 
     @property
@@ -125,10 +156,10 @@ class AutoencoderFit:
     @property
     def work(self) -> int:
         """In starts × monomials × axes, which is the same on every machine."""
-        return len(self._runs) * self.terms * int(self.white.shape[1])
+        return len(self._runs) * self.terms * int(self.whitened.shape[1])
 
     @property
-    def promise(self) -> float:
+    def lowest_loss(self) -> float:
         """The lowest loss so far. It is a share of the variance, so sizes can be compared by it."""
         return min(run.losses[-1] for run in self._runs)
 
@@ -139,65 +170,60 @@ class AutoencoderFit:
     def result(self, slack: str = "") -> tuple[PolynomialAutoencoder, Training]:
         best, curves = self.best, [run.losses for run in self._runs]
         training = Training(
-            self.dim, self.degree, curves, best.error, self._floor, best.converged, slack
+            self.dim, self.degree, curves, best.error, self._noise_floor, best.converged, slack
         )
         return best.autoencoder, training
 
-    def _finish(self, run: Descent) -> None:
-        self._lowest, subspace = min(self._lowest, run.losses[-1]), self.subspace
-        model = _with_decoder(subspace, self.white, run, self.degree)
-        white = subspace.whiten(self._held_out)
-        codes = model.encode_white(white)
-        rebuilt = model.decoder(codes) / model.emphasis
+    def _refine_and_score(self, run: Descent) -> None:
+        self._lowest_scored, subspace = min(self._lowest_scored, run.losses[-1]), self.subspace
+        model = _with_decoder(subspace, self.whitened, run, self.degree)
+        whitened = subspace.whiten(self._held_out)
+        codes = model.encode_whitened(whitened)
+        rebuilt = model.decoder(codes) / model.axis_weights
         error = unexplained(subspace.restore(rebuilt), self._held_out, subspace.gain)
         # A decoder fitted on few rows carries some of their noise into the held-out ones.
-        margin = 1.15 + 2 * self.terms / len(self.white)
+        margin = NOISE_MARGIN + 2 * self.terms / len(self.whitened)
         # The latents often lie along the weakest axes, which count for nothing in `error`.
-        along_axes = ((rebuilt - white) ** 2).mean()
-        allowed = 2 * margin * (subspace.noise / subspace.variances).mean() + 2e-3
+        along_axes = ((rebuilt - whitened) ** 2).mean()
+        allowed = 2 * margin * (subspace.noise / subspace.variances).mean() + WHITENED_TOLERANCE
+        # With only as many columns as codes, every invertible code reconstructs them exactly.
+        untestable = self.few_columns and self._columns <= self.dim
         converged = (
-            error <= self._floor * margin + self._tolerance
+            not untestable
+            and error <= self._noise_floor * margin + self._tolerance
             and along_axes <= allowed
-            and self._leaves_only_noise(rebuilt - white)
+            and self._leaves_only_noise(rebuilt - whitened)
         )
         self._scored.append(Scored(model, error, bool(converged), codes, run))
 
-    def _leaves_only_noise(self, white_errors: Array) -> bool:
+    def _leaves_only_noise(self, whitened_errors: Array) -> bool:
         """Whether no single direction holds far more error than noise would put there.
 
         In many noisy columns a whole missing latent adds little to the total error.
         """
-        subspace, (rows, axes) = self.subspace, white_errors.shape
-        largest = np.linalg.norm(white_errors * subspace.variances**0.5, 2) ** 2 / rows
+        subspace, (rows, axes) = self.subspace, whitened_errors.shape
+        largest = np.linalg.norm(whitened_errors * subspace.variances**0.5, 2) ** 2 / rows
         by_chance = subspace.noise * (1 + np.sqrt(axes / rows)) ** 2  # Marchenko and Pastur
-        tolerated = self._tolerance * np.count_nonzero(subspace.gain)
+        tolerated = self._tolerance * self._columns
         return bool(largest <= UNEVEN_NOISE * by_chance + tolerated)
 
     @property
-    def few_columns(self) -> bool:
-        return bool(np.count_nonzero(self.subspace.gain) < self.terms - 1)
-
-    @property
     def _tolerance(self) -> float:
-        """The share of the variance that may stay unexplained, beyond the noise."""
-        if not self.few_columns:
-            return 5e-4
-        # With few columns a wrong code can come close, and with only `dim` any code is exact.
-        return 2e-5 if np.count_nonzero(self.subspace.gain) > self.dim else -1.0
+        return FEW_COLUMNS_TOLERANCE if self.few_columns else TOLERANCE
 
 
 def _with_decoder(
-    subspace: Subspace, white: Array, run: Descent, degree: int
+    subspace: Subspace, whitened: Array, run: Descent, degree: int
 ) -> PolynomialAutoencoder:
     """Solve for the decoder. If the encoder is inexact, refine too, and extend the run's curve."""
-    codes, emphasis, polisher = white @ run.path[-1], np.ones(white.shape[1]), None
+    codes, axis_weights, refiner = whitened @ run.path[-1], np.ones(whitened.shape[1]), None
     if run.losses[-1] <= EXACT or degree == 1:
-        decoder = Polynomial.fit(codes, white, degree)
+        decoder = Polynomial.fit(codes, whitened, degree)
     else:
         # Whitening magnifies the noise along weak axes, so those count for less.
-        emphasis = 1 / np.sqrt(1 + 1e4 * subspace.noise / subspace.variances)
-        polisher, codes, losses = refine(codes, white * emphasis, degree)
-        decoder = polisher.decoder
+        axis_weights = 1 / np.sqrt(1 + CLEAN_AXIS * subspace.noise / subspace.variances)
+        refiner, codes, losses = refine(codes, whitened * axis_weights, degree)
+        decoder = refiner.decoder
         run.losses.extend(losses[1:])
-    guess = Polynomial.fit(white, codes, 1)
-    return PolynomialAutoencoder(subspace, guess, decoder, emphasis, polisher)
+    encoder = Polynomial.fit(whitened, codes, 1)
+    return PolynomialAutoencoder(subspace, encoder, decoder, axis_weights, refiner)
