@@ -86,8 +86,8 @@ class Method:
     polynomial_decoder: bool = True
 
 
-def _smallest_box_unmixing(codes: Array, rng: Rng) -> Array:
-    return smallest_box(codes, rng)[-1]
+def _smallest_box_unmixing(codes: Array, _: Rng) -> Array:
+    return smallest_box(codes)[-1]
 
 
 def _recipe(label: str, *, mlp_decoder: bool) -> Method:

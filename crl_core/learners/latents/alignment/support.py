@@ -23,6 +23,7 @@ MAX_HULL_DIM = 5  # beyond this a hull has too many faces
 HULL_STARTS = 60  # random boxes from which the search over faces starts
 SHARPNESS = (1.0, 3.0, 10.0, 30.0)  # of the soft maximum; a blunt one has fewer local minima
 SAME_BOX = 0.01  # log-volumes closer than this belong to the same box
+SAME_CORNERS = 2e-5  # losses of `fill_corners` closer than this are a tie
 BARRIER = 1e-3  # keeps codes from collapsing onto each other
 
 
@@ -82,9 +83,9 @@ def _shrink_box(points: torch.Tensor, start: Array, sharpness: float) -> Descent
 
 
 @using_torch()
-def smallest_box(codes: Array, rng: Rng) -> list[Array]:
+def smallest_box(codes: Array, _: Rng | None = None) -> list[Array]:
     """Find the smallest box around whitened `codes`. Returns the unmixing matrix at each step."""
-    path, dim = _descend_to_box(codes, rng), codes.shape[1]
+    path, dim = _descend_to_box(codes), codes.shape[1]
     if not 2 <= dim <= MAX_HULL_DIM:
         return path
     faces = _unit(best_faces(subsample(codes, 20_000 if dim < 5 else 4_000)))
@@ -96,30 +97,24 @@ def smallest_box(codes: Array, rng: Rng) -> list[Array]:
     return [path[0], best[linear_sum_assignment(abs(path[0] @ best.T), maximize=True)[1]]]
 
 
-def _descend_to_box(codes: Array, rng: Rng) -> list[Array]:
+def _descend_to_box(codes: Array) -> list[Array]:
     """Descend on soft maxima that sharpen in stages. These favour regions with many rows."""
-    dim = codes.shape[1]
-    few, every = _points(codes, 5_000), _points(codes, 20_000)
-
-    def sharpen(path: list[Array], points: torch.Tensor, stages: tuple[float, ...]) -> Descent:
+    path = [np.eye(codes.shape[1])]
+    for rows, stages in ((5_000, SHARPNESS[:3]), (20_000, SHARPNESS[2:])):  # rough, then exact
+        points = _points(codes, rows)
         for sharpness in stages:
-            run = _shrink_box(points, path[-1], sharpness)
-            path = path + run.path[1:]
-        return Descent(path, run.losses)
-
-    starts = [np.eye(dim), *np.linalg.qr(rng.standard_normal((min(dim - 1, 5), dim, dim)))[0]]
-    best = _first_best([sharpen([start], few, SHARPNESS[:3]) for start in starts], tie=3e-3)
-    return [_unit(rows) for rows in sharpen(best.path, every, SHARPNESS[2:]).path]
+            path += _shrink_box(points, path[-1], sharpness).path[1:]
+    return [_unit(unmixing) for unmixing in path]
 
 
-def _first_best(runs: list[Descent], tie: float) -> Descent:
+def _first_best(runs: list[Descent]) -> Descent:
     """Several starts often end equally well, and rounding must not be what picks among them."""
     lowest = min(run.losses[-1] for run in runs)
-    return next(run for run in runs if run.losses[-1] <= lowest + tie)
+    return next(run for run in runs if run.losses[-1] <= lowest + SAME_CORNERS)
 
 
 @using_torch()
-def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Array:
+def fill_corners(codes: Array, baseline: Array, partners: int, _: Rng | None = None) -> Array:
     """An unmixing matrix whose code 0 has a support independent of the next `partners` codes'.
 
     A pair's support reaches a corner of its bounding box when its reach along the diagonal is the
@@ -148,13 +143,12 @@ def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Arra
         return run
 
     few, every = _points(codes, 4_000), _points(codes, 10_000)
-    box = _descend_to_box(codes, rng)[-1]
+    box = _descend_to_box(codes)[-1]
     # Several splits may do equally well. The first start wins a tie, so the side that moved leads.
     now, before = (
         np.quantile(each @ box.T, np.arange(0.5, 200) / 200, axis=0) for each in (codes, baseline)
     )
     moved = np.abs(now - before).mean(axis=0)
     starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in np.argsort(moved)[::-1]]
-    starts += list(rng.standard_normal((dim, partners + 1, dim)))
-    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)
+    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts])
     return complete(_unit(fit(every, best.path[-1], SHARPNESS[2:]).path[-1] @ whitening))
