@@ -157,9 +157,13 @@ def _latents(
                 f"About {min(error, 1):.1%} of its variance may be noise or sampling error, and "
                 f"{DOUBT:.1%} is allowed. More rows or a stronger intervention would help."
             )
-        own = [_estimate_latent(change, noises, targets.index(group)).latent for change in group]
-        if min(abs(each @ latent) for each in own) < SAME_LATENT:
-            found |= {change: (each, _DISAGREE) for change, each in zip(group, own, strict=True)}
+        separate = [
+            _estimate_latent(change, noises, targets.index(group)).latent for change in group
+        ]
+        if min(abs(each @ latent) for each in separate) < SAME_LATENT:
+            found |= {
+                change: (each, _DISAGREE) for change, each in zip(group, separate, strict=True)
+            }
         else:
             found |= dict.fromkeys(group, (latent, reason))
     return found, noises[:, 1:]
