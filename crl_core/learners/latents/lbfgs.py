@@ -1,15 +1,13 @@
-"""L-BFGS, on a torch loss or on one with a gradient of its own."""
-
-from __future__ import annotations
+"""Minimises a loss with L-BFGS. The gradient comes from torch, or is written out in NumPy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
+lazy import torch
 
 from crl_core.data.arrays import Array
-from crl_core.threads import torch
 
 
 @dataclass(frozen=True)
@@ -18,10 +16,12 @@ class Descent:
     losses: list[float]  # one for each entry of the path
 
 
-Objective = Callable[[Array], tuple[float, Array]]  # parameters → the loss and its gradient
+type Objective = Callable[[Array], tuple[float, Array]]  # parameters → the loss and its gradient
 
 
 def by_autograd(loss: Callable[[torch.Tensor], torch.Tensor]) -> Objective:
+    """Add the gradient to a torch loss. Evaluate the result inside `using_torch`."""
+
     def objective(values: Array) -> tuple[float, Array]:
         parameters = torch.tensor(values, requires_grad=True)
         value = loss(parameters)

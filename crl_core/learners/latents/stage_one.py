@@ -14,7 +14,7 @@ from crl_core.learners.checks import Check, counted, rows_set_aside
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import Rows
 from crl_core.learners.latents.autoencoder.linear_decoder_checks import fit_is_no_test
-from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training
+from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training, has_few_columns
 from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.polynomials import monomial_count
@@ -68,7 +68,7 @@ def unaligned(
 
     sets = [whitened_rows("baseline", x, codes, BASELINE_NOISE_ROWS)]
     outliers = len(inputs.baseline) - len(cleaned.x)
-    few_columns = len(cleaned.spectrum.variances) < monomial_count(dim, training.degree) - 1
+    few_columns = has_few_columns(len(cleaned.spectrum.variances), dim, training.degree)
     lost = 0
     for name, given in inputs.conditions.items():
         rows = tamed_like(given, cleaned.spectrum)
@@ -148,7 +148,10 @@ def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
     text = f"The fit with {sizes} leaves {left}, and {noise}."
     if (cleaned.degree or 0) > training.degree:
         text += f" Degree {cleaned.degree} is not needed."
-    if columns < terms - 1 and None in (cleaned.dim, cleaned.degree):
+    if has_few_columns(columns, training.dim, training.degree) and None in (
+        cleaned.dim,
+        cleaned.degree,
+    ):
         text += f" With only {columns} columns other sizes may fit too; give any that you know."
     if fit_is_no_test(columns, training.dim, training.degree):
         text += " With so few columns a curved decoder would pass too, so this is no evidence."

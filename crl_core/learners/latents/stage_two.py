@@ -48,7 +48,7 @@ def aligned(
             text = "There are none, so the codes are an affine mix of the latents."
             axes = replace(axes, checks=[Check("There are interventions", False, text)])
     elif align == "block" and conditions:
-        axes = _blocks(baseline, conditions[0], min(partners, model.latent_dim - 1), rng)
+        axes = _blocks(baseline, conditions[0], min(partners, model.latent_dim - 1))
     else:
         axes = Axes.unclaimed(np.eye(model.latent_dim), [])
         if align == "support":
@@ -91,7 +91,7 @@ def _by_regression(model: LatentModel, conditions: Sequence[Rows], flat: Axes, r
     return Axes(unmixing, pinned, flat.identified & agrees, checks)
 
 
-def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
+def _blocks(baseline: Rows, condition: Rows, partners: int) -> Axes:
     """Code 0 is one latent only if all the other codes are its partners."""
     dim = baseline.codes.shape[1]
     changed = condition.differs_from(baseline)
@@ -99,7 +99,7 @@ def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
     if not partners or condition.flat.size:
         advice = ' Try align="do".' if condition.flat.size else ""
         return Axes.unclaimed(np.eye(dim), [Check(effect.check, False, effect.evidence + advice)])
-    unmixing = fill_corners(condition.codes, baseline.codes, partners, rng)
+    unmixing = fill_corners(condition.codes, baseline.codes, partners)
     pairs = [(0, partner) for partner in range(1, partners + 1)]
     passed, checks = box_checks(condition, baseline, unmixing, pairs)
     text = f"It has {partners} of the {dim - 1} partners that would leave it alone in its block."

@@ -1,12 +1,9 @@
-"""Stage 2 from the shape of the support alone.
+"""Aligns the codes by the shape of their support, the region in which the rows lie.
 
-A search for the smallest box that does not stop at the nearest local minimum.
-
-The sides of a smallest box lie along faces of the cloud's convex hull, or close to them. In a few
-dimensions those faces are few enough to try, and only the hull's corners decide a side's length.
+If the latents have independent supports, the rows fill a box. So the right axes are those of the
+smallest bounding box. Gradient descent finds a small box, but can stop at a local minimum. The
+sides of the smallest lie on or near faces of the convex hull, so in few dimensions those are tried.
 """
-
-from __future__ import annotations
 
 from functools import partial
 from itertools import product
@@ -14,23 +11,24 @@ from itertools import product
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import ConvexHull
+lazy import torch
 
-from crl_core.data.arrays import Array, Rng, random_stream, subsample
+from crl_core.data.arrays import Array, random_stream, subsample
 from crl_core.data.principal_components import whitener
 from crl_core.learners.latents.alignment.axes import complete
 from crl_core.learners.latents.lbfgs import Descent, by_autograd, descend
-from crl_core.threads import torch
+from crl_core.threads import using_torch
 
-MAX_DIM = 5  # beyond this a hull has too many faces
-STARTS = 60
-
-SHARPNESS = (1.0, 3.0, 10.0, 30.0)
-SAME_BOX = 0.01  # in log-volume
+MAX_HULL_DIM = 5  # beyond this a hull has too many faces
+HULL_STARTS = 60  # random boxes from which the search over faces starts
+SHARPNESS = (1.0, 3.0, 10.0, 30.0)  # of the soft maximum; a blunt one has fewer local minima
+SAME_BOX = 0.01  # log-volumes closer than this belong to the same box
+SAME_CORNERS = 2e-5  # losses of `fill_corners` closer than this are a tie
 BARRIER = 1e-3  # keeps codes from collapsing onto each other
 
 
 def log_volume(points: Array, unmixing: Array) -> float:
-    """Of the box around `points` whose sides are normal to the rows of `unmixing`."""
+    """The log-volume of the bounding box whose sides are normal to the rows of `unmixing`."""
     return float(np.log(np.ptp(unmixing @ points.T, axis=1)).sum() - np.linalg.slogdet(unmixing)[1])
 
 
@@ -40,7 +38,7 @@ def best_faces(codes: Array) -> Array:
     normals = hull.equations[:, :-1]
     # Scaled to sides of length 1, the box's volume is 1 / |determinant|.
     normals = normals / np.ptp(normals @ codes[hull.vertices].T, axis=1)[:, None]
-    boxes = random_stream(0).standard_normal((STARTS, dim, dim))
+    boxes = random_stream(0).standard_normal((HULL_STARTS, dim, dim))
     for _ in range(4):
         for side in range(dim):
             # The determinant is linear in one row, with this column of the inverse as its weights.
@@ -49,7 +47,9 @@ def best_faces(codes: Array) -> Array:
     return np.asarray(boxes[np.linalg.slogdet(boxes)[1].argmax()])
 
 
-def _reach(points: torch.Tensor, directions: torch.Tensor, sharpness: float) -> torch.Tensor:
+def _soft_max_along(
+    points: torch.Tensor, directions: torch.Tensor, sharpness: float
+) -> torch.Tensor:
     """A soft maximum of the `(dim, rows)` points along each direction."""
     heights = (sharpness * directions).to(points.dtype) @ points
     top = heights.detach().amax(dim=1, keepdim=True)
@@ -59,6 +59,7 @@ def _reach(points: torch.Tensor, directions: torch.Tensor, sharpness: float) -> 
 
 
 def _points(codes: Array, most: int) -> torch.Tensor:
+    """At most `most` of the rows, as a `(dim, rows)` tensor."""
     return torch.tensor(np.ascontiguousarray(subsample(codes, most).T), dtype=torch.float32)
 
 
@@ -73,19 +74,19 @@ def _settled(losses: list[float]) -> bool:
 def _shrink_box(points: torch.Tensor, start: Array, sharpness: float) -> Descent:
     def log_volume(rows: torch.Tensor) -> torch.Tensor:
         unit = rows / rows.norm(dim=1, keepdim=True)
-        sides = _reach(points, torch.cat([unit, -unit]), sharpness).reshape(2, -1).sum(dim=0)
+        sides = (
+            _soft_max_along(points, torch.cat([unit, -unit]), sharpness).reshape(2, -1).sum(dim=0)
+        )
         return sides.log().sum() - torch.slogdet(unit)[1]
 
     return descend(by_autograd(log_volume), _unit(start), steps=60, done=_settled)
 
 
-def smallest_box(codes: Array, rng: Rng) -> list[Array]:
-    """The path to the unmixing of white `codes` with the smallest bounding box, answer last.
-
-    If the latents' supports are independent, that box is the support itself.
-    """
-    path, dim = _descend_to_box(codes, rng), codes.shape[1]
-    if not 2 <= dim <= MAX_DIM:
+@using_torch()
+def smallest_box(codes: Array) -> list[Array]:
+    """Find the smallest box around whitened `codes`. Returns the unmixing matrix at each step."""
+    path, dim = _descend_to_box(codes), codes.shape[1]
+    if not 2 <= dim <= MAX_HULL_DIM:
         return path
     faces = _unit(best_faces(subsample(codes, 20_000 if dim < 5 else 4_000)))
     polished = _unit(_shrink_box(_points(codes, 20_000), faces, 3 * SHARPNESS[-1]).path[-1])
@@ -96,29 +97,24 @@ def smallest_box(codes: Array, rng: Rng) -> list[Array]:
     return [path[0], best[linear_sum_assignment(abs(path[0] @ best.T), maximize=True)[1]]]
 
 
-def _descend_to_box(codes: Array, rng: Rng) -> list[Array]:
-    """On soft maxima that sharpen in stages. They lean towards where the rows are dense."""
-    dim = codes.shape[1]
-    few, every = _points(codes, 5_000), _points(codes, 20_000)
-
-    def sharpen(path: list[Array], points: torch.Tensor, stages: tuple[float, ...]) -> Descent:
+def _descend_to_box(codes: Array) -> list[Array]:
+    """Descend on soft maxima that sharpen in stages. These favour regions with many rows."""
+    path = [np.eye(codes.shape[1])]
+    for rows, stages in ((5_000, SHARPNESS[:3]), (20_000, SHARPNESS[2:])):  # rough, then exact
+        points = _points(codes, rows)
         for sharpness in stages:
-            run = _shrink_box(points, path[-1], sharpness)
-            path = path + run.path[1:]
-        return Descent(path, run.losses)
-
-    starts = [np.eye(dim), *np.linalg.qr(rng.standard_normal((min(dim - 1, 5), dim, dim)))[0]]
-    best = _first_best([sharpen([start], few, SHARPNESS[:3]) for start in starts], tie=3e-3)
-    return [_unit(rows) for rows in sharpen(best.path, every, SHARPNESS[2:]).path]
+            path += _shrink_box(points, path[-1], sharpness).path[1:]
+    return [_unit(unmixing) for unmixing in path]
 
 
-def _first_best(runs: list[Descent], tie: float) -> Descent:
+def _first_best(runs: list[Descent]) -> Descent:
     """Several starts often end equally well, and rounding must not be what picks among them."""
     lowest = min(run.losses[-1] for run in runs)
-    return next(run for run in runs if run.losses[-1] <= lowest + tie)
+    return next(run for run in runs if run.losses[-1] <= lowest + SAME_CORNERS)
 
 
-def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Array:
+@using_torch()
+def fill_corners(codes: Array, baseline: Array, partners: int) -> Array:
     """An unmixing matrix whose code 0 has a support independent of the next `partners` codes'.
 
     A pair's support reaches a corner of its bounding box when its reach along the diagonal is the
@@ -126,15 +122,13 @@ def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Arra
     """
     dim, whitening = codes.shape[1], whitener(codes)
     codes, baseline = ((rows - codes.mean(axis=0)) @ whitening for rows in (codes, baseline))
-    signs = torch.tensor(list(product([1.0, -1.0], repeat=2)), dtype=torch.float64)[
-        :, :, None, None
-    ]
+    signs = torch.tensor(list(product([1.0, -1.0], repeat=2))).double()[:, :, None, None]
 
     def fit(points: torch.Tensor, rows: Array, stages: tuple[float, ...]) -> Descent:
         def empty_corners(sharpness: float, rows: torch.Tensor) -> torch.Tensor:
             unit = rows / rows.norm(dim=1, keepdim=True)
             diagonals = (signs[:, 0] * unit[0] + signs[:, 1] * unit[1:]).reshape(-1, dim)
-            reach = _reach(points, torch.cat([unit, -unit, diagonals]), sharpness)
+            reach = _soft_max_along(points, torch.cat([unit, -unit, diagonals]), sharpness)
             sides = reach[: 2 * len(unit)].reshape(2, -1)
             corners = (sides[:, None, :1] + sides[None, :, 1:]).flatten()
             # Each soft maximum overshoots by log(rows) / sharpness, and the sides hold two of them.
@@ -149,13 +143,12 @@ def fill_corners(codes: Array, baseline: Array, partners: int, rng: Rng) -> Arra
         return run
 
     few, every = _points(codes, 4_000), _points(codes, 10_000)
-    box = _descend_to_box(codes, rng)[-1]
+    box = _descend_to_box(codes)[-1]
     # Several splits may do equally well. The first start wins a tie, so the side that moved leads.
     now, before = (
         np.quantile(each @ box.T, np.arange(0.5, 200) / 200, axis=0) for each in (codes, baseline)
     )
     moved = np.abs(now - before).mean(axis=0)
     starts = [np.roll(box, -first, axis=0)[: partners + 1] for first in np.argsort(moved)[::-1]]
-    starts += list(rng.standard_normal((dim, partners + 1, dim)))
-    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts], tie=2e-5)
+    best = _first_best([fit(few, start, SHARPNESS[1:3]) for start in starts])
     return complete(_unit(fit(every, best.path[-1], SHARPNESS[2:]).path[-1] @ whitening))
