@@ -63,7 +63,7 @@ def few_conditions(rng):
 
 
 def unusual_noise(rng):
-    """Also mild steps and products."""
+    """Noise that is not Gaussian or not of one spread, or mild steps and products."""
     return _network(rng, kind=rng.choice(MISFITS))
 
 
@@ -134,7 +134,9 @@ def proxies(rng):
         return x
 
     rows = int(rng.choice([300, 1_000, 2_000]))
-    targets = [*range(inputs)] * rng.integers(1, 3) or [-1] * rng.integers(1, 4)
+    repeats = rng.integers(1, 3)
+    # With no inputs, the interventions move the unobserved quantity itself, which is target −1.
+    targets = [*range(inputs)] * repeats if inputs else [-1] * rng.integers(1, 4)
     changes = [(target, rng.uniform(0.2, 3 if inputs else 1.2)) for target in targets]
     tables = [draw(rows, *change) for change in [(), *changes, (first, 1.5)]]
     return _shuffled(rng, tables, graph)
@@ -150,13 +152,13 @@ def _grouped(rng, groups, strength):
     graph, affected = _dag(rng, nodes), rng.random(nodes) < 0.8
     weights = graph * _weights(rng, nodes * nodes).reshape(nodes, nodes)
     amounts = strength * affected * rng.standard_normal((np.concatenate(groups).max() + 1, nodes))
-    bent, tables = rng.random(nodes) < 0.25, []
+    curved, tables = rng.random(nodes) < 0.25, []
     for group, target in zip(groups, [-1, *rng.permutation(nodes)], strict=False):
         x = amounts[group] + rng.standard_normal((len(group), nodes))
         if target >= 0:
             x[:, target] += rng.uniform(1, 2) * np.hypot(1, strength)
         for node in range(nodes):
-            x[:, node] += (3 * np.tanh(x / 3) if bent[node] else x) @ weights[:, node]
+            x[:, node] += (3 * np.tanh(x / 3) if curved[node] else x) @ weights[:, node]
         tables.append(pd.DataFrame(x))
     return tables, graph, affected
 

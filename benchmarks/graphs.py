@@ -20,7 +20,8 @@ from crl_core.threads import one_thread
 PEER_SECONDS = 150
 
 
-def judged(world):
+def measure(world):
+    """Learn the graph of a `Sample`, and compare it with the truth."""
     model, seconds = timed(crl.learn_graph, world.train, world.episodes)
     true, hidden = world.adjacency, model.structure.hidden
     return {
@@ -39,25 +40,25 @@ def _peak_megabytes():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1_000
 
 
-def _measured(*arguments, **options):
-    found = judged(sample(fresh_seed(), *arguments, **options))
+def _measure_with_memory(*arguments, **options):
+    found = measure(sample(fresh_seed(), *arguments, **options))
     return found | {"megabytes": _peak_megabytes()}
 
 
-def alone(function, *arguments, **options):
-    """In a process of its own, whose peak memory is then this run's."""
+def in_new_process(function, *arguments, **options):
+    """Call the function in a new process, so that the peak memory is that of this call."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments, **options).result()
 
 
 def fresh_worlds(report):
     for kind in ("linear", "curved"):
-        runs = pd.DataFrame(judged(sample(fresh_seed(), 20, kind)) for _ in range(20))
+        runs = pd.DataFrame(measure(sample(fresh_seed(), 20, kind)) for _ in range(20))
         report.at_most(f"20 {kind} measurements, 20 worlds: mean SHD", runs["shd"].mean(), 1)
         report.note("  median (s)", runs["seconds"].median())
         report.at_most("  longest (s)", runs["seconds"].max(), 3)
     for kind in ("linear", "curved"):
-        runs = pd.DataFrame(alone(_measured, 100, kind) for _ in range(2))
+        runs = pd.DataFrame(in_new_process(_measure_with_memory, 100, kind) for _ in range(2))
         share = 100 * runs["shd"] / runs["edges"]
         report.at_most(f"100 {kind} measurements, worse of 2: SHD (% of edges)", share.max(), 5)
         report.at_most("  longest (s)", runs["seconds"].max(), 30)
@@ -72,7 +73,7 @@ def fresh_worlds(report):
         ),
     }
     for name, (nodes, kind, options) in others.items():
-        runs = pd.DataFrame(judged(sample(fresh_seed(), nodes, kind, **options)) for _ in range(4))
+        runs = pd.DataFrame(measure(sample(fresh_seed(), nodes, kind, **options)) for _ in range(4))
         report.note(f"{name}, 4 worlds: mean SHD", runs["shd"].mean())
         report.note("  mean edges", runs["edges"].mean())
         report.note("  longest (s)", runs["seconds"].max())
@@ -84,7 +85,7 @@ def fresh_worlds(report):
 
 
 def _trial(kind):
-    return judged(KINDS[kind](np.random.default_rng(fresh_seed()))) | {"kind": kind}
+    return measure(KINDS[kind](np.random.default_rng(fresh_seed()))) | {"kind": kind}
 
 
 def arrows(report):
@@ -146,7 +147,7 @@ def files(report, folder):
 
 
 def _from_sempler(nodes):
-    """Their own kind of data: a linear Gaussian SCM, with one noise variance changed at a time."""
+    """What GnIES assumes: a linear Gaussian SCM, with one noise variance changed at a time."""
     import sempler.generators
 
     seed = fresh_seed()
@@ -196,7 +197,7 @@ def peer(report):
     return None
 
 
-def _long(learner):
+def _long_episodes(learner):
     rng = np.random.default_rng(fresh_seed())
     episodes = rng.standard_normal((1_000, 120_000, 2))
     episodes[..., 0] += rng.normal(0, 2, (1_000, 1))
@@ -209,7 +210,7 @@ def _long(learner):
 
 def limits(report):
     for learner in (crl.learn_graph, crl.learn_rotation):
-        seconds, megabytes = alone(_long, learner)
+        seconds, megabytes = in_new_process(_long_episodes, learner)
         report.note(f"{learner.__name__}, 1,000 episodes of 120,000 rows (s)", seconds)
         report.note("  memory beyond the input's (MB)", megabytes)
     sizes = {
@@ -220,7 +221,7 @@ def limits(report):
         "30 columns of 100 categories": (30, "networks", {"categories": 100, "rows": 20_000}),
     }
     for name, (nodes, kind, options) in sizes.items():
-        found = alone(_measured, nodes, kind, **options)
+        found = in_new_process(_measure_with_memory, nodes, kind, **options)
         report.note(f"{name} (s)", found["seconds"])
         report.note("  peak memory (MB)", found["megabytes"])
         report.note("  SHD (% of edges)", 100 * found["shd"] / found["edges"])

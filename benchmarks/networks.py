@@ -1,4 +1,4 @@
-"""Random causal worlds for the graph learner, written without any of the library's own."""
+"""Random causal worlds for the graph learner. They share no code with the library's worlds."""
 
 from dataclasses import dataclass
 
@@ -43,7 +43,19 @@ def sample(
     changed=1,
     categories=4,
 ):
-    """By default, one condition per variable. The columns come in a random order."""
+    """Draw a random graph, its mechanisms and its data. The columns come in a random order.
+
+    Args:
+        kind: one of `SOUND`, which the learner's modules fit; one of `MISFITS`, which they do not;
+            or `"networks"`, for categories that a small neural network generates.
+        edges: the mean number of edges per variable.
+        rows: of the baseline.
+        length: the rows of each condition.
+        conditions: how many there are. By default, there is one for each variable.
+        hidden: the number of confounders, each of two variables.
+        changed: how many variables each condition intervenes on.
+        categories: the most that a categorical variable has.
+    """
     rng = np.random.default_rng(seed)
     total = hidden + nodes
     graph = np.zeros((total, total), bool)
@@ -55,6 +67,7 @@ def sample(
     if kind == "networks":
         levels[:] = categories
 
+    # Each mechanism standardises its parents by their values in this pilot sample.
     mechanisms, pilot = [], np.zeros((2_000, total))
     for node in range(total):
         parents = np.flatnonzero(graph[:, node])
@@ -87,8 +100,8 @@ def sample(
 def _measurement(rng, kind, _, levels, pilot):
     mean, spread = pilot.mean(axis=0), pilot.std(axis=0) + 1e-9
     weights = rng.uniform(0.5, 1.2, len(levels)) * rng.choice([-1, 1], len(levels))
-    bent = kind in ("curved", "mixed")
-    links = [CURVES[rng.integers(len(CURVES)) if bent else -1] for _ in levels]
+    curved = kind in ("curved", "mixed")
+    links = [CURVES[rng.integers(len(CURVES)) if curved else -1] for _ in levels]
     effects = [rng.permutation(np.linspace(-1.3, 1.3, count)) for count in levels]
     size, noise, unit = rng.uniform(0.5, 1), NOISES.get(kind, NOISES["normal"]), rng.lognormal()
 
@@ -100,12 +113,12 @@ def _measurement(rng, kind, _, levels, pilot):
             weights[k] * (effects[k][x[:, k].astype(int)] if count else links[k](z[:, k]))
             for k, count in enumerate(levels)
         ]
-        y, wobble = sum(parts, np.zeros(len(x))), size * noise(rng, len(x))
+        y, error = sum(parts, np.zeros(len(x))), size * noise(rng, len(x))
         if kind == "products" and len(parts) > 1:
             y = y + 0.7 * np.tanh(z[:, 0]) * z[:, 1]
         if kind == "uneven noise" and parts:
-            wobble *= 1 + 0.8 * np.tanh(z[:, 0])
-        return unit * (y + wobble)
+            error *= 1 + 0.8 * np.tanh(z[:, 0])
+        return unit * (y + error)
 
     return mechanism
 
@@ -131,7 +144,7 @@ def _category(rng, kind, count, levels, pilot):
                 logits = np.maximum(sum(parts), 0.1 * sum(parts)) @ readout
             else:
                 logits = sum(
-                    1.2 * _contrast(part, effect)
+                    1.2 * _equal_strength(part, effect)
                     for part, effect in zip(parts, effects, strict=True)
                 )
         return (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
@@ -139,7 +152,7 @@ def _category(rng, kind, count, levels, pilot):
     return mechanism
 
 
-def _contrast(part, effect):
+def _equal_strength(part, effect):
     """Scaled so that every parent matters about as much."""
     centred = effect - effect.mean(axis=1, keepdims=True)
     return part / (centred - (len(effect) > 1) * centred.mean(axis=0)).std()

@@ -16,21 +16,30 @@ from crl_core.learners.latents.methods import METHODS
 from crl_core.learners.meta_transfer.rotation import learn_rotation
 
 Task = Literal["latents", "images", "rotation", "graph"]
-Hints = Mapping[str, Any]  # what an experiment tells a learner, such as latent_dim
+Hints = Mapping[str, Any]  # options that an experiment offers a learner, such as latent_dim
 
 
 @dataclass(frozen=True, repr=False)
 class LearnerEntry:
+    """A named learner. Call it with a Dataset, and any options of its function, to get a model.
+
+    Attributes:
+        label: its name on pages and in charts.
+        task: what it learns.
+        learn: the function, from a Dataset to a model with `.encode` or `.adjacency`.
+        note: what a reader of its result should know.
+    """
+
     label: str
     task: Task
-    learn: Callable[..., Any]  # from a Dataset to a model with .encode or .adjacency
-    note: str = ""  # what a reader of its result should know
+    learn: Callable[..., Any]
+    note: str = ""
 
     def __call__(self, data: Dataset, *conditions: Any, **options: Any) -> Any:
         return self.learn(data, *conditions, **options)
 
     def told(self, hints: Hints) -> Callable[[Dataset], Any]:
-        """This learner, with those of the hints that it has a parameter for."""
+        """This learner, with the hints that it has parameters for already filled in."""
         takes = signature(self.learn).parameters
         return partial(self.learn, **{name: hints[name] for name in hints if name in takes})
 
@@ -38,30 +47,55 @@ class LearnerEntry:
         return f"<{self.task} learner: {self.label}>"
 
 
-_UNCHANGED = "is linear, and learns from the observational rows alone"
+_LINEAR_BASELINE_NOTE = "is linear, and learns from the observational rows alone"
 
-LEARNERS = {
-    **{
-        name: LearnerEntry(method.label, "latents", partial(learn_latents, method=name))
-        for name, method in METHODS.items()
-    },
-    "pca": LearnerEntry("PCA", "latents", learn_pca, _UNCHANGED),
-    "ica": LearnerEntry("FastICA", "latents", learn_ica, _UNCHANGED),
-    "images": LearnerEntry("Image encoder", "images", learn_image_latents),
-    **{
-        name: LearnerEntry(label, "graph", partial(graphs.learn_graph, method=name))
-        for name, label in graphs.METHODS.items()
-    },
-    "rotation": LearnerEntry("Rotation encoder", "rotation", learn_rotation),
-}
+
+class Learners(dict[str, LearnerEntry]):
+    """The built-in learners, as a dict by the names that `run` and `sweep` accept.
+
+    | Name | Learns |
+    |---|---|
+    | `"fast"`, `"paper"`, `"paper_mlp"` | Latent variables, with `learn_latents` |
+    | `"pca"`, `"ica"` | Linear baselines for those |
+    | `"images"` | Latent variables of images, with `learn_image_latents` |
+    | `"dag"`, `"slides"` | A causal graph, with `learn_graph` |
+    | `"rotation"` | A cause and its effect from their rotation, with `learn_rotation` |
+
+    Each value is a function from a Dataset to a model, and has a `.label` and a `.task`.
+
+    Example:
+        >>> import crl_core as crl
+        >>> data, truth = crl.World("a = normal(); b = a + normal()").sample(500, ["a = a + 2"])
+        >>> crl.LEARNERS["dag"](data).adjacency.tolist()
+        [[False, True], [False, False]]
+    """
+
+
+LEARNERS = Learners(
+    {
+        **{
+            name: LearnerEntry(method.label, "latents", partial(learn_latents, method=name))
+            for name, method in METHODS.items()
+        },
+        "pca": LearnerEntry("PCA", "latents", learn_pca, _LINEAR_BASELINE_NOTE),
+        "ica": LearnerEntry("FastICA", "latents", learn_ica, _LINEAR_BASELINE_NOTE),
+        "images": LearnerEntry("Image encoder", "images", learn_image_latents),
+        **{
+            name: LearnerEntry(label, "graph", partial(graphs.learn_graph, method=name))
+            for name, label in graphs.METHODS.items()
+        },
+        "rotation": LearnerEntry("Rotation encoder", "rotation", learn_rotation),
+    }
+)
 
 
 def labels(task: Task) -> dict[str, str]:
+    """The label of each learner for this task, by name."""
     return {name: learner.label for name, learner in LEARNERS.items() if learner.task == task}
 
 
 def name_of(typed: str) -> str:
-    """The listed name that `typed` spells, itself or as its label, in any case."""
+    """The name of the learner whose name or label was typed, in upper or lower case."""
     for name, learner in LEARNERS.items():
         if typed.strip().casefold() in {name, learner.label.casefold()}:
             return name

@@ -1,4 +1,4 @@
-"""What a model found out about its own assumptions, from the observations alone."""
+"""The checks that a learner makes of its own assumptions, from the observations alone."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -7,24 +7,33 @@ import pandas as pd
 
 from crl_core.formatting import listed
 
-PROMISED = 0.98  # an identified code correlates at least this much with a latent of its own
-# The share of a code's variance that may be something other than its latent, if it is to be
-# claimed. The promise allows 0.04, and the rest is a margin for our estimate of that share.
+PROMISED = 0.98  # the least correlation between an identified output and its latent variable
+# An output counts as identified only if at most this share of its variance may come from anything
+# but its latent. `PROMISED` allows 0.04, and the difference covers the error in estimating it.
 DOUBT = 0.025
 
 
 class Check(NamedTuple):
+    """One test of an assumption.
+
+    Attributes:
+        check: the assumption, as a statement.
+        held: whether the data agree with it.
+        evidence: what was found and, after a failure, what to try.
+    """
+
     check: str
     held: bool
-    evidence: str  # a sentence or two, with what to try
+    evidence: str
 
 
 def advised(check: str, held: object, evidence: str, advice: str) -> Check:
-    """The advice is added only if the check failed."""
+    """A check whose evidence is followed by the advice if it failed."""
     return Check(check, bool(held), evidence if held else f"{evidence} {advice}")
 
 
 def rows_set_aside(total: int, gaps: int, wild: int, columns: Sequence[str] = ()) -> list[Check]:
+    """A failed check if rows were left out for missing cells (`gaps`) or outliers (`wild`)."""
     if not gaps + wild:
         return []
     kinds = [(gaps, "a missing cell"), (wild, "a wild value")]
@@ -39,7 +48,8 @@ def as_table(checks: Iterable[Check]) -> pd.DataFrame:
 
 
 def counted(count: int, noun: str) -> str:
-    """
+    """A number with its noun, in the singular or the plural.
+
     >>> counted(1, "row"), counted(2_000, "row")
     ('1 row', '2,000 rows')
     """

@@ -1,4 +1,4 @@
-"""What the data say about the assumptions behind a learned graph."""
+"""Reports what the data say about the assumptions behind a learned graph."""
 
 from collections.abc import Iterator
 from itertools import compress
@@ -10,6 +10,10 @@ from crl_core.formatting import listed
 from crl_core.learners.checks import Check, advised, counted
 from crl_core.learners.graphs.reading import Reading
 from crl_core.learners.graphs.search.structure import Structure
+
+# On average, a condition may change this many mechanisms or this share of them, whichever is more.
+FEW_CHANGES = 1.5  # lets a small graph have a second change in half of its conditions
+FEW_CHANGES_SHARE = 1 / 3  # leaves most effects unchanged, so that their edges can be tested
 
 # The checks that the method rests on, and what it means if each fails.
 PREMISES = {
@@ -23,13 +27,17 @@ PREMISES = {
 }
 
 
-def checked(reading: Reading, found: Structure, told: Array, *, tested: bool) -> list[Check]:
-    """`tested` is whether the method put its arrows to the test."""
-    checks = [*reading.checks, *_columns(reading), *_changes(reading, found, told)]
-    return [*checks, *(_arrows(reading, found) if tested else _free_edges(found))]
+def graph_checks(reading: Reading, found: Structure, known: Array, *, tested: bool) -> list[Check]:
+    """`known` holds the user's targets, and `tested` says whether the method tests its edges."""
+    return [
+        *reading.checks,
+        *_column_checks(reading),
+        *_change_checks(reading, found, known),
+        *(_edge_checks(reading, found) if tested else _independent_edge_checks(found)),
+    ]
 
 
-def _columns(reading: Reading) -> Iterator[Check]:
+def _column_checks(reading: Reading) -> Iterator[Check]:
     names, levels = reading.columns.labels, np.array(reading.episodes.levels)
     levels = levels[: len(names)]
     kinds = {"categories": levels > 1, "measurements": levels == 0}
@@ -37,13 +45,12 @@ def _columns(reading: Reading) -> Iterator[Check]:
     if text := ", and ".join(parts):
         yield Check("Each column has a kind", True, f"Read {text}.")
     if (levels == 1).any():
-        text = (
-            f"One value fills {listed(compress(names, levels == 1))}, so no arrow can show there."
-        )
+        constant = listed(compress(names, levels == 1))
+        text = f"One value fills {constant}, so no arrow can show there."
         yield Check("Every column varies", False, text)
 
 
-def _changes(reading: Reading, found: Structure, told: Array) -> Iterator[Check]:
+def _change_checks(reading: Reading, found: Structure, known: Array) -> Iterator[Check]:
     names, conditions, targets = reading.columns.labels, reading.conditions, found.changed > 0.5
     if (empty := reading.episodes.lengths[1:] == 0).any():
         text = f"No row is left of {listed(compress(conditions, empty))}."
@@ -60,21 +67,24 @@ def _changes(reading: Reading, found: Structure, told: Array) -> Iterator[Check]
         usual = counts[counts > 0].mean()
         yield advised(
             "Few mechanisms change at a time",
-            round(usual, 1) <= max(1.5, len(names) / 3),
+            round(usual, 1) <= max(FEW_CHANGES, FEW_CHANGES_SHARE * len(names)),
             f"Those conditions changed {usual:.1f} of the {len(names)} mechanisms on average.",
             "An arrow can be confirmed only where its effect's mechanism stays as it was.",
         )
-    if (untold := np.argwhere((told < 0) & found.surprising).tolist()) or told.any():
-        places = listed(f"{names[node]} in {conditions[place]}" for place, node in untold)
+    if known.any():
+        unexpected = np.argwhere((known < 0) & found.clearly_changed).tolist()
+        places = listed(f"{names[node]} in {conditions[place]}" for place, node in unexpected)
         yield advised(
             "Only the given targets changed",
-            not untold,
-            f"These also changed: {places}." if untold else "No other mechanism clearly changed.",
+            not unexpected,
+            f"These also changed: {places}."
+            if unexpected
+            else "No other mechanism clearly changed.",
             "Add them to the targets, or leave the targets out.",
         )
 
 
-def _arrows(reading: Reading, found: Structure) -> Iterator[Check]:
+def _edge_checks(reading: Reading, found: Structure) -> Iterator[Check]:
     names = reading.columns.labels
     from_category = np.greater(reading.episodes.levels[: len(names)], 0)[:, None]
 
@@ -89,21 +99,22 @@ def _arrows(reading: Reading, found: Structure) -> Iterator[Check]:
         else "No pair was seen to go together while one moved without the other.",
         "They probably share a cause that is not in the table.",
     )
-    if (noiseless := found.noiseless).any():
-        text = f"Other columns give {listed(compress(names, noiseless))} exactly, so any of them"
+    if found.noiseless.any():
         yield Check(
             "Every column has noise",
             False,
-            f"{text} could be the effect, and none of their arrows is confirmed. Leave out totals "
-            "and copies.",
+            f"Other columns give {listed(compress(names, found.noiseless))} exactly, so any of "
+            "them could be the effect, and none of their arrows is confirmed. Leave out totals and "
+            "copies.",
         )
-    if found.shaken.any():
+    if found.changes_with_cause.any():
+        edges = pairs(found.changes_with_cause, "→")
         yield Check(
             "Intervening on a cause leaves its effect's mechanism unchanged",
             False,
-            f"For {pairs(found.shaken, '→')}, the effect's mechanism changed whenever the cause's "
-            "did. Both may have been intervened on, they may share a confounder, or the model of "
-            "the effect may fit badly. No arrow into or out of such an effect is confirmed.",
+            f"For {edges}, the effect's mechanism changed whenever the cause's did. Both may have "
+            "been intervened on, they may share a confounder, or the model of the effect may fit "
+            "badly. No arrow into or out of such an effect is confirmed.",
         )
     if found.cancelled.any():
         yield Check(
@@ -120,15 +131,15 @@ def _arrows(reading: Reading, found: Structure) -> Iterator[Check]:
             f"For {pairs(found.ambiguous, '→')}, a neighbouring variable may be the real cause, so "
             "such an arrow is not confirmed. Intervene on each variable near it, one at a time.",
         )
-    if found.inexact.any():
+    if found.failed_equivalence.any():
+        edges = pairs(found.failed_equivalence, "→")
         text = (
-            f"For {pairs(found.inexact, '→')}, the effect moved with its cause, but the data do "
-            "not show that the effects of that cause moved by the predicted amounts. Such an "
-            "arrow is not confirmed."
+            f"For {edges}, the effect moved with its cause, but the data do not show that the "
+            "effects of that cause moved by the predicted amounts. Such an arrow is not confirmed."
         )
-        if (found.inexact & ~from_category).any():
+        if (found.failed_equivalence & ~from_category).any():
             text += " Two measurements of one unobserved quantity would also move together."
-        if (found.inexact & from_category).any():
+        if (found.failed_equivalence & from_category).any():
             text += " A category may only mark groups of rows that differ for another reason."
         yield Check("Each effect moves as far as predicted", False, text)
     if arrows := int(found.adjacency.sum()):
@@ -153,7 +164,7 @@ def _arrows(reading: Reading, found: Structure) -> Iterator[Check]:
         )
 
 
-def _free_edges(found: Structure) -> Iterator[Check]:
+def _independent_edge_checks(found: Structure) -> Iterator[Check]:
     both = int((found.adjacency & found.adjacency.T).sum()) // 2
     yield advised(
         "No edge runs both ways",

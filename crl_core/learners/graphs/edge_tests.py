@@ -1,15 +1,12 @@
-"""Tests each arrow against the interventions.
+"""Tests each edge against the interventions.
 
-Tests whether a variable depends on its parents in a way that its module misses, such as a step.
+Take a condition in which i moved, and fit j's module with i among its parents and without. If the
+module is unchanged only with i, the effect followed its cause, which supports i → j. If it is
+unchanged only without i, the effect did not follow, which refutes the edge. That is `verdict`. The
+other tests look for rival explanations of the support.
 
-Rows with nearly the same parents then have alike residuals, whatever the missing shape is.
-
-In a condition where i moved, look at j's module with i among its parents and without. If it is
-unchanged only with i, the effect followed its cause, which supports i → j. If it is unchanged only
-without i, the effect did not follow, which refutes it. Other methods here look for rival
-explanations of that support.
-
-Each method that returns an array has an entry for each condition.
+A variable *moved* if its distribution differs from the baseline's. It *changed* if its mechanism,
+P(variable | parents), differs. An intervention changes one variable, and moves its descendants too.
 """
 
 import math
@@ -21,123 +18,133 @@ from scipy.spatial import KDTree
 
 from crl_core.data.arrays import Array, standardise, subsample
 from crl_core.learners.graphs.node_sets import members
-from crl_core.learners.graphs.scores.base import Settled
-from crl_core.learners.graphs.scores.families import Families
+from crl_core.learners.graphs.scores.base import ModuleScore
+from crl_core.learners.graphs.scores.families import FamilyScorer
 
+CLEAR_ODDS = 20  # times the number of conditions, as in a Bonferroni correction
+SURELY_CHANGED = 0.9  # the probability of a change from which a test relies on it
+MAJORITY = 2  # a verdict needs more than this many times as many conditions for it as against it
+NEARLY_ALWAYS = 0.75  # of a parent's changes, which leaves room for a few weak ones
+MIN_LEAD = 30.0  # nats. A smaller lead may only mean that one module needs fewer spline terms.
+
+# Noise is measured in standard deviations of its variable.
+NO_NOISE = 2e-4  # this much is left by the arithmetic alone
+MAX_ROUNDING_NOISE = 0.05  # more is taken to be real noise, however coarse the values are
+ROUNDING_QUANTILE = 0.02  # of the gaps between values. The smallest gaps show the rounding step.
+
+# The lack-of-fit test.
 NEIGHBOURS = 5  # more would blur a sharp step, and fewer would need more rows
-ROWS = 3_000  # of the baseline, which bounds the time
-LEAST_SHARE = 0.05  # of the residual variance. Less can hardly stand in for another variable.
-CLEAR = 3.0  # standard errors
-APART = 100  # standard deviations between categories, so that neighbours share theirs
-
-ODDS = 20  # evidence is clear at these odds, times the number of conditions in which it is sought
-SHAKEN = 0.75  # the share of conditions that counts as every one
-LEAD = 30.0  # nats. A smaller lead may only mean that one module needs fewer spline terms.
-MAJORITY = 2  # the conditions for a verdict must be more than this many times those against
+MAX_ROWS = 3_000  # of the baseline, which bounds the time
+MIN_MISSED_SHARE = 0.05  # of the residual variance. Less can hardly produce a false edge.
+MIN_Z_SCORE = 3.0  # chance passes this about once in a thousand tests
+CATEGORY_DISTANCE = 100  # standard deviations, so that a row's neighbours share its categories
 
 
-def lacks_fit(trials: EdgeTests, node: int) -> bool:
-    """Whether the residuals of a row's nearest neighbours predict its own."""
-    data, parents = trials.families.data, members(trials.parents[node])
-    measured = np.equal(data.levels, 0)[parents]
-    rows = np.sort(subsample(np.arange(data.lengths[0]), ROWS))
-    if not measured.any() or len(rows) <= NEIGHBOURS:
-        return False
-    points = data.train[rows][:, parents]
-    points = np.where(measured, standardise(points)[0], APART * points)
-    nearest = KDTree(points).query(points, NEIGHBOURS + 1)[1]
-    others = nearest != np.arange(len(rows))[:, None]
-    residuals = trials.residuals(node, trials.parents[node], rows)
-    predicted = (residuals[:, nearest] * others).sum(axis=2) / others.sum(axis=1)
-    products = (residuals * predicted).sum(axis=0)
-    error = np.sqrt(2 * products @ products)  # most pairs of neighbours are counted twice
-    return bool(products.sum() > max(LEAST_SHARE * (residuals**2).sum(), CLEAR * error))
-
-
-class Outcome(NamedTuple):
-    sign: int  # 1 if supported, −1 if refuted, and 0 if the changes do not say
-    condition: int = -1  # the one that said so most clearly
-    strength: float = 0.0
+class Verdict(NamedTuple):
+    sign: int  # 1 if supported, −1 if refuted, and 0 if undecided
+    condition: int = -1  # the one with the strongest evidence
+    strength: float = 0.0  # that evidence, as log odds
 
 
 @dataclass(frozen=True)
 class EdgeTests:
-    families: Families
-    case: int
-    parents: list[int]
+    """The tests for one graph. Unless a method says otherwise, an array is by condition."""
+
+    scorer: FamilyScorer
+    checkpoint: int
+    parents: list[int]  # each node's parents, as a bit mask
 
     @property
-    def clear(self) -> float:
-        return float(np.log(ODDS * max(1, self.families.seen[self.case].sum())))
+    def threshold(self) -> float:
+        """The log odds from which the evidence of one condition is clear."""
+        return float(np.log(CLEAR_ODDS * max(1, self.scorer.seen[self.checkpoint].sum())))
 
-    def module(self, node: int, parents: int) -> Settled:
-        return Settled(*(field[self.case] for field in self.families.settled(node, parents)))
+    def fit(self, node: int, parents: int) -> ModuleScore:
+        return ModuleScore(*(field[self.checkpoint] for field in self.scorer.fit(node, parents)))
 
-    def changed(self, node: int) -> Array:
-        """The probability that its own mechanism changed."""
-        return self.module(node, self.parents[node]).changed
+    def p_changed(self, node: int) -> Array:
+        """The probability that the node's mechanism changed."""
+        return self.fit(node, self.parents[node]).p_changed
 
-    def held(self, node: int) -> Array:
-        """Whether its own mechanism stayed as it was."""
-        return np.asarray((self.families.seen[self.case] > 0) & (self.changed(node) < 0.5))
+    def surely_changed(self, node: int) -> Array:
+        return np.asarray(self.p_changed(node) > SURELY_CHANGED)
 
-    def residuals(self, node: int, parents: int, rows: Array) -> Array:
-        """`(outputs, rows)`, from a module that is fitted wherever the node's mechanism held."""
-        module = self.families.best_module(node, parents, self.case)
-        return module.residuals(self.held(node).astype(float), rows).astype(float)
+    def unchanged(self, node: int) -> Array:
+        """Whether the node's mechanism probably stayed as it was."""
+        return np.asarray((self.scorer.seen[self.checkpoint] > 0) & (self.p_changed(node) < 0.5))
+
+    def moved(self, node: int) -> Array:
+        """Whether the node's distribution differs from the baseline's, for any reason."""
+        needed = np.where(self.surely_changed(node), 0, self.threshold)
+        return np.asarray(self.fit(node, 0).log_odds > needed)
 
     def targeted(self, node: int) -> Array:
-        """Whether its mechanism changed while its parents stayed still, so not by a misfit."""
-        targeted = self.changed(node) > 0.9
+        """Whether the node changed while no parent moved, which a poor fit cannot explain."""
+        targeted = self.surely_changed(node)
         for parent in members(self.parents[node]):
             targeted &= ~self.moved(parent)
         return targeted
 
-    def moved(self, node: int) -> Array:
-        """Whether its distribution differs from the baseline's, for any reason."""
-        return np.asarray(self.module(node, 0).odds > self.clear * (self.changed(node) < 0.9))
+    def randomised(self, node: int) -> Array:
+        """Whether an intervention made the node independent of parents that usually predict it."""
+        full, alone = self.fit(node, self.parents[node]), self.fit(node, 0)
+        usually_predict = self._gains(full, alone)[1] > 2 * self.threshold
+        gain_after_change = full.unchanged + full.log_odds - alone.unchanged - alone.log_odds
+        cut = self.surely_changed(node) & usually_predict & (gain_after_change < 1)
+        for parent in members(self.parents[node]):  # or the parent may be the one that was cut
+            cut &= self.p_changed(parent) < 0.5
+        return np.asarray(cut)
 
-    def outcome(self, cause: int, effect: int) -> Outcome:
-        moved, randomised, clear = self.moved(cause), self.randomised(cause), self.clear
+    def residuals(self, node: int, parents: int, rows: Array) -> Array:
+        """`(outputs, rows)`, from a module that is fitted wherever the node is unchanged."""
+        module = self.scorer.best_module(node, parents, self.checkpoint)
+        return module.residuals(self.unchanged(node).astype(float), rows).astype(float)
+
+    def verdict(self, cause: int, effect: int) -> Verdict:
+        """Whether the effect followed its cause, in the conditions that moved the cause."""
+        moved, randomised, clear = self.moved(cause), self.randomised(cause), self.threshold
         if not (moved | randomised).any():
-            return Outcome(0)
-        rest = self.parents[effect] & ~(1 << cause)
-        full, short = self.module(effect, self.parents[effect]), self.module(effect, rest)
-        gain, usual = self._gains(full, short)
-        # To predict better without the cause is also to have changed.
-        with_it, without = np.maximum(full.odds, -gain), short.odds
-        # Another parent that moved too can hide that the effect stayed, so look without it as well.
-        for other in members(rest):
-            if (both := moved & self.moved(other) & (short.odds > 0)).any():
-                fewer = self.module(effect, rest & ~(1 << other)).odds
-                without = np.where(both, np.minimum(without, fewer), without)
+            return Verdict(0)
+        others = self.parents[effect] & ~(1 << cause)
+        full, reduced = self.fit(effect, self.parents[effect]), self.fit(effect, others)
+        gain, usual_gain = self._gains(full, reduced)
+        # The log odds that the effect changed, with the cause as a parent and without. If the
+        # cause makes the prediction worse, that also counts as a change.
+        with_cause, without_cause = np.maximum(full.log_odds, -gain), reduced.log_odds
+        # Another parent that moved too can hide that the effect stayed, so leave it out as well.
+        for other in members(others):
+            if (both := moved & self.moved(other) & (reduced.log_odds > 0)).any():
+                fewer = self.fit(effect, others & ~(1 << other)).log_odds
+                without_cause = np.where(both, np.minimum(without_cause, fewer), without_cause)
 
-        followed = moved * (short.odds - np.maximum(with_it, -clear))
-        # If the cause was drawn at random, any tie that is left between them is its doing.
-        followed = (with_it < 0) * np.maximum(followed, randomised * gain)
+        followed = moved * (reduced.log_odds - np.maximum(with_cause, -clear))
+        # If the cause was randomised, any dependence that remains is causal.
+        followed = (with_cause < 0) * np.maximum(followed, randomised * gain)
         # A weak effect would hardly move anyway, but its cause would still help to predict it.
-        telling = (gain < usual / 2) | (with_it > 4 * clear)
-        stayed = (moved & (without < 0) & telling) * with_it
+        informative = (gain < usual_gain / 2) | (with_cause > 4 * clear)
+        stayed = (moved & (without_cause < 0) & informative) * with_cause
         if (stayed > clear).any():  # but not if the other parents account for the cause's move
-            stayed *= (self.changed(cause) > 0.9) | (self.module(cause, rest).odds > clear)
+            stayed *= self.surely_changed(cause) | (self.fit(cause, others).log_odds > clear)
         if (followed > clear).sum() > MAJORITY * (stayed > clear).sum():
-            return _clearest(1, followed)
-        against = (followed > clear) | (moved & (with_it < 0) & (short.odds > clear))
+            return Verdict(1, int(followed.argmax()), float(followed.max()))
+        against = (followed > clear) | (moved & (with_cause < 0) & (reduced.log_odds > clear))
         if (stayed > clear).sum() > MAJORITY * against.sum():
-            return _clearest(-1, stayed)
-        return Outcome(0)
+            return Verdict(-1, int(stayed.argmax()), float(stayed.max()))
+        return Verdict(0)
 
     def is_cancelled(self, cause: int, effect: int) -> bool:
-        """Whether the effect is independent of the cause, though this arrow alone would move it."""
-        if self.families.data.levels[effect]:  # a table's parents often matter only together
+        """Whether the effect is independent of the cause, though this edge alone would move it.
+
+        Another path would have to cancel the edge exactly, which violates faithfulness.
+        """
+        if self.scorer.data.levels[effect]:  # a table's parents often matter only together
             return False
-        parents = self.parents[effect]
-        needed = self.module(effect, parents & ~(1 << cause)).odds > self.clear
-        needed &= self.changed(cause) > 0.9
-        alone = self.module(effect, 0)
-        if not needed.any() or (alone.odds[needed] > 0).any():
+        others = self.parents[effect] & ~(1 << cause)
+        needed = (self.fit(effect, others).log_odds > self.threshold) & self.surely_changed(cause)
+        alone = self.fit(effect, 0)
+        if not needed.any() or (alone.log_odds[needed] > 0).any():
             return False
-        return bool(self.module(effect, 1 << cause).score < alone.score)
+        return bool(self.fit(effect, 1 << cause).score < alone.score)
 
     def may_be_indirect(self, cause: int, effect: int) -> bool:
         """Whether the cause adds nothing once the effect's children are known too.
@@ -147,62 +154,70 @@ class EdgeTests:
         """
         children = sum(1 << node for node, own in enumerate(self.parents) if own >> effect & 1)
         given = self.parents[effect] | children
-        if not children or cause not in self.families.doubtful(effect, given):
+        if not children or cause not in self.scorer.weak_parents(effect, given):
             return False
-        gain = self.module(effect, given).score - self.module(effect, given ^ 1 << cause).score
-        return bool(gain < 0)
+        return bool(self.fit(effect, given).score < self.fit(effect, given ^ 1 << cause).score)
 
     def may_be_sibling(self, cause: int, effect: int) -> bool:
         """Whether the cause's own parents predict the effect about as well as the cause does."""
         if not self.parents[cause]:
             return False
         instead = self.parents[effect] & ~(1 << cause) | self.parents[cause]
-        lead = self.module(effect, self.parents[effect]).score - self.module(effect, instead).score
-        return bool(lead < LEAD)
+        lead = self.fit(effect, self.parents[effect]).score - self.fit(effect, instead).score
+        return bool(lead < MIN_LEAD)
 
-    def shaken_by(self, node: int) -> list[int]:
-        """The parents whose every change seems to change this node's mechanism too.
+    def lacks_fit(self, node: int) -> bool:
+        """Whether the node depends on its parents in a way that its module misses.
 
-        A mechanism should be independent of its causes', so its module is then probably wrong.
+        Rows with nearly the same parents then have similar residuals, whatever shape is missing.
         """
-        own = self.changed(node) > 0.5
-        hits = {parent: self.changed(parent) > 0.9 for parent in members(self.parents[node])}
-        return [parent for parent, hit in hits.items() if hit.any() and own[hit].mean() > SHAKEN]
+        data, parents = self.scorer.data, members(self.parents[node])
+        measured = np.equal(data.levels, 0)[parents]
+        rows = np.sort(subsample(np.arange(data.lengths[0]), MAX_ROWS))
+        if not measured.any() or len(rows) <= NEIGHBOURS:
+            return False
+        points = data.train[rows][:, parents]
+        points = np.where(measured, standardise(points)[0], CATEGORY_DISTANCE * points)
+        nearest = KDTree(points).query(points, NEIGHBOURS + 1)[1]
+        others = nearest != np.arange(len(rows))[:, None]
+        residuals = self.residuals(node, self.parents[node], rows)
+        predicted = (residuals[:, nearest] * others).sum(axis=2) / others.sum(axis=1)
+        products = (residuals * predicted).sum(axis=0)
+        error = np.sqrt(2 * products @ products)  # most pairs of neighbours are counted twice
+        needed = max(MIN_MISSED_SHARE * (residuals**2).sum(), MIN_Z_SCORE * error)
+        return bool(products.sum() > needed)
+
+    def parents_it_changes_with(self, node: int) -> list[int]:
+        """The parents whose changes nearly always seem to change this node's mechanism too.
+
+        Mechanisms should change independently, so the node's module is then probably wrong.
+        """
+        own = self.p_changed(node) > 0.5
+        hits = {parent: self.surely_changed(parent) for parent in members(self.parents[node])}
+        return [k for k, hit in hits.items() if hit.any() and own[hit].mean() > NEARLY_ALWAYS]
 
     def is_noiseless(self, node: int) -> bool:
-        """Whether measured parents give it exactly, or up to the rounding of their family."""
-        data, features = self.families.data, self.families.features
+        """Whether measured parents determine the node, exactly or up to rounding."""
+        data, features = self.scorer.data, self.scorer.features
         family = [each for each in members(self.parents[node] | 1 << node) if not data.levels[each]]
-        per_row = self.module(node, self.parents[node]).baseline / data.lengths[0]
-        noise = np.exp(-max(per_row, 0)) / math.sqrt(math.tau * math.e)
-        if data.levels[node] or len(family) < 2 or noise > 0.05:
+        per_row = self.fit(node, self.parents[node]).baseline / data.lengths[0]
+        noise = np.exp(-max(per_row, 0)) / math.sqrt(math.tau * math.e)  # from a Gaussian's entropy
+        if data.levels[node] or len(family) < 2 or noise > MAX_ROUNDING_NOISE:
             return False
-        steps = (np.diff(np.unique(features.sample([features.main[each]]))) for each in family)
-        return bool(noise < max(2e-4, *(np.quantile(each, 0.02) for each in steps if each.size)))
+        gaps = (np.diff(np.unique(features.sample([features.main[each]]))) for each in family)
+        rounding = (np.quantile(each, ROUNDING_QUANTILE) for each in gaps if each.size)
+        return bool(noise < max(NO_NOISE, *rounding))
 
-    def noises_are_linked(self, i: int, j: int) -> bool:
-        """Whether each tells of the other, given the parents of both."""
+    def are_dependent(self, i: int, j: int) -> bool:
+        """Whether each helps to predict the other, given the parents of both."""
         given = self.parents[i] | self.parents[j]
         return all(
-            self.module(child, given | 1 << other).score - self.module(child, given).score
-            > self.families.edge_cost
+            self.fit(child, given | 1 << other).score - self.fit(child, given).score
+            > self.scorer.edge_cost
             for child, other in ((i, j), (j, i))
         )
 
-    def randomised(self, node: int) -> Array:
-        """Whether it changed so that its parents no longer tell of it, as they clearly would."""
-        tied, free = self.module(node, self.parents[node]), self.module(node, 0)
-        left = tied.unchanged + tied.odds - free.unchanged - free.odds
-        cut = (tied.changed > 0.9) & (self._gains(tied, free)[1] > 2 * self.clear) & (left < 1)
-        for parent in members(self.parents[node]):  # or it may be the parent that was cut loose
-            cut &= self.changed(parent) < 0.5
-        return np.asarray(cut)
-
-    def _gains(self, more: Settled, fewer: Settled) -> tuple[Array, Array]:
-        """What the further parents add, and what they would add at the baseline's rate."""
-        usual = (more.baseline - fewer.baseline) * self.families.data.sizes
+    def _gains(self, more: ModuleScore, fewer: ModuleScore) -> tuple[Array, Array]:
+        """The log-likelihood that the extra parents add, and would add at the baseline's rate."""
+        usual = (more.baseline - fewer.baseline) * self.scorer.data.sizes
         return more.unchanged - fewer.unchanged, usual
-
-
-def _clearest(sign: int, strengths: Array) -> Outcome:
-    return Outcome(sign, int(strengths.argmax()), float(strengths.max()))

@@ -1,4 +1,4 @@
-"""Reads the targets that a user knows."""
+"""Reads the `targets` argument: the variables that the user knows each condition changed."""
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -11,28 +11,31 @@ from crl_core.data.cell_values import spelling
 from crl_core.formatting import listed, suggestion
 from crl_core.learners.graphs.reading import Reading
 
-Targets = Mapping[Any, Any] | Iterable[Any] | None
+type Targets = Mapping[Any, Any] | Iterable[Any] | None
 
 
-def told_targets(targets: Targets, reading: Reading) -> Array:
+def known_targets(targets: Targets, reading: Reading) -> Array:
     """`(conditions, variables)`: 1 where a change is known, −1 where none is, and else 0."""
     conditions, columns = reading.conditions, reading.columns
-    told = np.zeros((len(conditions), columns.count))
+    known = np.zeros((len(conditions), columns.count))
     given = {
         place: [*names] if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-        for place, names in _by_place(targets, conditions).items()
+        for place, names in _by_condition(targets, conditions).items()
         if names is not None
     }
-    flags = all(
+    are_flags = all(
         len(row) == columns.count and all(x in (0, 1) for x in row) for row in given.values()
     )
     for place, names in given.items():
-        hit = np.flatnonzero(names) if flags else [columns.place(name, "targets") for name in names]
-        told[place], told[place, hit] = -1, 1
-    return told
+        known[place] = -1
+        if are_flags:
+            known[place, np.flatnonzero(names)] = 1
+        else:
+            known[place, [columns.place(name, "targets") for name in names]] = 1
+    return known
 
 
-def _by_place(targets: Targets, conditions: list[str]) -> dict[int, Any]:
+def _by_condition(targets: Targets, conditions: list[str]) -> dict[int, Any]:
     if targets is None:
         return {}
     if isinstance(targets, pd.DataFrame):
@@ -43,7 +46,7 @@ def _by_place(targets: Targets, conditions: list[str]) -> dict[int, Any]:
     elif isinstance(targets, pd.Series) and not isinstance(targets.index, pd.RangeIndex):
         targets = targets.to_dict()
     if isinstance(targets, Mapping):
-        return {_place(name, conditions): names for name, names in targets.items()}
+        return {_condition_number(name, conditions): names for name, names in targets.items()}
     if isinstance(targets, str | Set) or not isinstance(targets, Iterable):
         raise ValueError("targets must be a list with an entry for each condition, or a dict")
     if len(every := list(targets)) != len(conditions):
@@ -51,7 +54,7 @@ def _by_place(targets: Targets, conditions: list[str]) -> dict[int, Any]:
     return dict(enumerate(every))
 
 
-def _place(name: object, conditions: list[str]) -> int:
+def _condition_number(name: object, conditions: list[str]) -> int:
     if (text := spelling(name)) in conditions:
         return conditions.index(text)
     if name in conditions:

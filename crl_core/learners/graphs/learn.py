@@ -1,22 +1,22 @@
-"""Learns a causal graph: the one in which the fewest modules have to change."""
+"""Learns a causal graph: the one in which the interventions change the fewest mechanisms."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import one_of, random_stream, whole_number
 from crl_core.data.dataset import Conditions, Dataset
-from crl_core.learners.graphs.checks import checked
-from crl_core.learners.graphs.known_targets import Targets, told_targets
+from crl_core.learners.graphs.checks import graph_checks
+from crl_core.learners.graphs.known_targets import Targets, known_targets
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.preparing import prepared
 from crl_core.learners.graphs.reading import KINDS, Kinds, read
-from crl_core.learners.graphs.scores.families import Families
-from crl_core.learners.graphs.search.structure import find_structure, untested
-from crl_core.learners.meta_transfer.independent_edges import MAX_SAMPLES, free_beliefs
+from crl_core.learners.graphs.scores.families import FamilyScorer
+from crl_core.learners.graphs.search.structure import find_structure, untested_structure
+from crl_core.learners.meta_transfer.independent_edges import MAX_SAMPLES, learn_independent_edges
 from crl_core.threads import one_thread
 
 METHODS = {"dag": "DAGs only", "slides": "Free edges"}
-CHECKPOINTS = 12
+CHECKPOINTS = 12  # in a history, at most. Each costs a search, so they are spaced geometrically.
 
 
 @one_thread()
@@ -31,45 +31,69 @@ def learn_graph(
     seed: int = 0,
     history: bool = False,
 ) -> GraphModel:
-    """Learn the graph over the columns, from conditions that each changed some of them.
+    """Learn which columns cause which, from observational data and data under interventions.
+
+    A variable's mechanism is P(variable | its causes). An intervention changes few mechanisms, so
+    the learner looks for the graph in which the fewest have to change. It then tests each edge.
 
     Args:
-        train: `(rows, M)` observational data, or a Dataset.
-        episodes: `(E, T, M)`, or a list or dict of tables of any lengths.
+        train: `(rows, M)` observational data, or a Dataset that also holds the conditions.
+        episodes: the rows of each condition, as `(E, T, M)`, or as a list or dict of tables of any
+            lengths. A condition may intervene on any variables.
         targets: what each condition changed, where that is known: a list with a name or names for
             each, a dict of them by condition, or `(E, M)` booleans.
-        kinds: `"category"` or `"measurement"`, for all columns or as a dict by column. By default
-            what a column holds decides.
-        method: `"dag"` searches over DAGs, and tests their arrows. `"slides"` learns each edge's
-            belief on its own with the K-sample estimator, and may return cycles.
-        samples: K, for `"slides"`.
-        seed: fixes the random draws of either search.
-        history: also learn from the first 0, 1, 2, 3, 5… conditions alone, for `.history`.
+        kinds: `"category"` or `"measurement"`, for all columns or as a dict by column. By default,
+            a column's values decide.
+        method: `"dag"` searches over acyclic graphs, and tests their edges. `"slides"` learns
+            independent edges, as in Bengio et al. It may return cycles, and confirms nothing.
+        samples: for `"slides"`, how many sets of parents are drawn to estimate each gradient.
+        seed: fixes the random draws of either method.
+        history: also learn from only the first 0, 1, 2, 3, 5… conditions, for `.history`.
+
+    Returns:
+        A `GraphModel`. Its `.edges()` lists the edges and says which are confirmed, `.adjacency`
+        has True at `[i, j]` for i → j, and `.checks` says whether the assumptions held.
+
+    Raises:
+        ValueError: if the data have the wrong shape, too few rows, or a size past the limits.
+
+    Example:
+        >>> import crl_core as crl
+        >>> world = crl.World("a = normal(); b = a + normal(); c = b + normal()")
+        >>> data, truth = world.sample(1_000, ["a = a + 2", "b = b + 2"])
+        >>> crl.learn_graph(data)
+        <GraphModel: 3 variables, 2 arrows ('a → b', 'b → c'), 2 confirmed>
     """
     rng = random_stream(seed)
     one_of(method, "method", tuple(METHODS))
     whole_number(samples, "samples", 1, MAX_SAMPLES)
     reading = prepared(read(train, episodes, kinds))
-    data, count, told = reading.episodes, len(reading.conditions), told_targets(targets, reading)
-    steps = np.geomspace(1, count, CHECKPOINTS).round().astype(int)
-    seen = np.unique(np.r_[0, steps] if history else [count])
-    shown = reading.columns.count  # any further columns hold the IDs of subjects
-    families = Families(data, seen, np.pad(told, [(0, 0), (0, len(data.levels) - shown)]))
+    data, known = reading.episodes, known_targets(targets, reading)
+    names, conditions = reading.columns.labels, len(reading.conditions)
+    checkpoints = np.array([conditions])
+    if history:
+        spaced = np.geomspace(1, conditions, CHECKPOINTS).round().astype(int)
+        checkpoints = np.unique(np.r_[0, spaced])
+    id_columns = len(data.levels) - len(names)  # subject IDs, which follow the user's columns
+    scorer = FamilyScorer(data, checkpoints, np.pad(known, [(0, 0), (0, id_columns)]))
+
+    found = []
     if method == "slides":
-        beliefs = free_beliefs(data, samples, rng)[seen]
-        found = [untested(families, case, each, each > 0.5) for case, each in enumerate(beliefs)]
+        for checkpoint, beliefs in enumerate(
+            learn_independent_edges(data, samples, rng)[checkpoints]
+        ):
+            found.append(untested_structure(scorer, checkpoint, beliefs, beliefs > 0.5))
     else:
-        found = []
-        for case, so_far in enumerate(seen):
-            start = found[-1] if 0 < so_far < count else None
-            found.append(find_structure(families, case, random_stream(seed), start, shown))
-    found = [each.among_first(shown) for each in found]
-    names = reading.columns.labels
+        for checkpoint, seen in enumerate(checkpoints):
+            # The last search starts from nothing, so that a history does not alter the result.
+            start = found[-1] if 0 < seen < conditions else None
+            found.append(find_structure(scorer, checkpoint, random_stream(seed), start, len(names)))
+    found = [each.among_first(len(names)) for each in found]
     return GraphModel(
         names,
         reading.conditions,
-        {name: KINDS[levels > 0] for name, levels in zip(names, data.levels[:shown], strict=True)},
-        dict(zip(seen.tolist(), found, strict=True)),
-        checked(reading, found[-1], told, tested=method == "dag"),
+        {name: KINDS[data.levels[node] > 0] for node, name in enumerate(names)},
+        dict(zip(checkpoints.tolist(), found, strict=True)),
+        graph_checks(reading, found[-1], known, tested=method == "dag"),
         tested=method == "dag",
     )

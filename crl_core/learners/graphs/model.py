@@ -11,48 +11,70 @@ from crl_core.formatting import listed
 from crl_core.learners.checks import Check, as_table, counted
 from crl_core.learners.graphs.search.structure import Structure
 
-CONFIRMED, UNDECIDED, HIDDEN = "confirmed", "undecided", "likely hidden cause"
+CONFIRMED = "confirmed"
+UNDECIDED = "undecided"
+HIDDEN = "likely hidden cause"
 
 
 @dataclass(frozen=True, repr=False)
 class GraphModel:
-    """`[i, j]` always means i → j."""
+    """A causal graph from `learn_graph`. In every matrix, `[i, j]` stands for the edge i → j.
+
+    Attributes:
+        names: the variables, in the order of the matrices.
+        conditions: the names of the conditions.
+        kinds: whether each column was read as a `"category"` or a `"measurement"`.
+        history: by the number of conditions seen, the `.adjacency`, `.confirmed` and `.beliefs` so
+            far. It has only the final entry, unless `learn_graph` was given `history=True`.
+        check_list: the rows of `.checks`.
+        tested: whether the method tests its edges against the interventions.
+    """
 
     names: list[str]
     conditions: list[str]
     kinds: dict[str, str]
-    history: dict[int, Structure]  # by the number of conditions seen; the last has seen them all
+    history: dict[int, Structure]
     check_list: list[Check]
-    tested: bool  # whether the method puts its arrows to the test of the changes
+    tested: bool
 
     @property
     def structure(self) -> Structure:
+        """The graph that was learned from all conditions, with the details of its tests."""
         return self.history[len(self.conditions)]
 
     @property
     def adjacency(self) -> Array:
+        """`(variables, variables)` booleans: the edges of the graph."""
         return self.structure.adjacency
 
     @property
     def confirmed(self) -> Array:
-        """The arrows that passed every test against the interventions."""
+        """`(variables, variables)` booleans: the edges that passed every test."""
         return self.structure.confirmed
 
     @property
     def beliefs(self) -> Array:
+        """`(variables, variables)`: each edge's probability, if the model's assumptions hold."""
         return self.structure.beliefs
 
     @property
     def targets(self) -> Array:
-        """`(conditions, variables)`: whose mechanism each condition changed."""
+        """`(conditions, variables)` booleans: whose mechanism each condition changed."""
         return self.structure.changed > 0.5
 
     @property
     def checks(self) -> pd.DataFrame:
+        """A row for each `check` of an assumption, with whether it `held` and the `evidence`."""
         return as_table(self.check_list)
 
     def edges(self) -> pd.DataFrame:
-        """A row for each arrow, and for each pair that seems to share a hidden cause."""
+        """List the edges, and the pairs that seem to share a confounder (an unobserved cause).
+
+        Returns:
+            A DataFrame of `cause`, `effect`, `status`, the `condition` that decided the status, and
+            `belief`. The status is `"confirmed"`, `"undecided"` or `"likely hidden cause"`. In the
+            last case there is no edge: `cause` moved, and `effect` did not follow.
+        """
         found, names = self.structure, np.array(self.names, object)
         cause, effect = pairs = np.nonzero(found.adjacency | found.hidden)
         status = np.select([found.confirmed, found.hidden], [CONFIRMED, HIDDEN], UNDECIDED)
@@ -65,7 +87,11 @@ class GraphModel:
         return pd.DataFrame(columns, dtype=str).assign(belief=found.beliefs[pairs])
 
     def changes(self) -> pd.DataFrame:
-        """`.targets` by name, with a row for each."""
+        """List the mechanisms that each condition changed.
+
+        Returns:
+            A DataFrame of `condition`, `variable` and `belief`, the probability of that change.
+        """
         condition, variable = np.nonzero(self.targets)
         columns = {
             "condition": np.take(self.conditions, condition),
@@ -74,7 +100,12 @@ class GraphModel:
         return pd.DataFrame(columns, dtype=str).assign(belief=self.structure.changed[self.targets])
 
     def to_networkx(self) -> networkx.DiGraph[str]:
-        """Arrows carry the columns of `.edges()`. The other pairs are in `.graph["hidden"]`."""
+        """Convert the graph for NetworkX.
+
+        Returns:
+            A `DiGraph` whose edges carry the columns of `.edges()`. Its `.graph["hidden"]` lists
+            the pairs that seem to share a confounder.
+        """
         edges = self.edges()
         hidden = edges["status"] == HIDDEN
         pairs = list(zip(edges["cause"][hidden], edges["effect"][hidden], strict=True))

@@ -1,4 +1,7 @@
-"""Sets of nodes as numbers, in which bit i says whether node i is a member."""
+"""Sets of nodes as bit masks: integers in which bit i says whether node i is a member.
+
+So `1 << i` is the set {i}, `a | b` is a union, `a & ~b` a difference, and `a >> i & 1` tests for i.
+"""
 
 from functools import cache
 
@@ -8,7 +11,8 @@ from crl_core.data.arrays import Array
 
 
 def members(nodes: int) -> list[int]:
-    """
+    """The nodes in a set, in rising order.
+
     >>> members(0b1010)
     [1, 3]
     """
@@ -20,12 +24,12 @@ def members(nodes: int) -> list[int]:
 
 
 def as_sets(adjacency: Array) -> list[int]:
-    """Each node's parents."""
+    """The set of each node's parents."""
     return [sum(1 << node for node in np.flatnonzero(column).tolist()) for column in adjacency.T]
 
 
 def ancestors(parents: list[int], nodes: int) -> int:
-    """`nodes`, and all that lead to them."""
+    """The set of `nodes` and all their ancestors."""
     found, new = 0, nodes
     while new:
         node = new.bit_length() - 1
@@ -42,5 +46,5 @@ def parent_sets(nodes: int) -> Array:
 
 
 def parent_masks(nodes: int) -> Array:
-    """`(nodes, sets)`: the same sets as numbers."""
+    """`(nodes, sets)`: the sets of `parent_sets`, as bit masks."""
     return np.asarray(parent_sets(nodes) @ 2 ** np.arange(nodes))

@@ -8,11 +8,11 @@ from scipy.special import gammaln, softmax
 from crl_core.data.arrays import Array
 from crl_core.learners.adam import Moments
 
-Update = Callable[[Array], None]  # takes counts, laid out by `TableModels.batch`
+Update = Callable[[Array], None]  # adapts the models to counts from `TableModels.batch`
 
 
 def _both_ways(tables: Array) -> Array:
-    """`(episodes, a, b)` → `(direction, parent, child, episodes)`, where sums run fastest."""
+    """`(episodes, a, b)` → `(direction, parent, child, episodes)`, a fast layout for sums."""
     return np.stack([tables.transpose(1, 2, 0), tables.transpose(2, 1, 0)], dtype=float)
 
 
@@ -27,14 +27,17 @@ def _normalise(logits: Array) -> Array:
 
 
 class TableModels:
-    """Direction 0 is P(A) P(B|A), and direction 1 is P(B) P(A|B). Parameters are logits."""
+    """Two models of one joint distribution, with a copy for each episode.
+
+    Direction 0 is P(A) P(B|A), and direction 1 is P(B) P(A|B). The parameters are logits.
+    """
 
     def __init__(self, joint: Array) -> None:
         """Fit both to `(episodes, N, N)` probabilities or counts, by relative frequencies."""
         joints = np.ascontiguousarray(np.maximum(_both_ways(joint), 1e-300))
         self.log_marginal = np.log(joints.sum(axis=2))  # (direction, parent, episodes)
         self.log_conditional = np.log(joints)  # (direction, parent, child, episodes)
-        self._refresh()
+        self._renormalise()
 
     @staticmethod
     def batch(weights: Array) -> Array:
@@ -42,25 +45,26 @@ class TableModels:
         return np.ascontiguousarray(_both_ways(weights))
 
     def log_likelihood(self, batch: Array) -> Array:
-        """`(direction, episodes)`."""
+        """The log-likelihood of the batch, as `(direction, episodes)`."""
         marginal = np.einsum("dpce,dpe->de", batch, self.log_marginal)
         return np.asarray(marginal + np.einsum("dpce,dpce->de", batch, self.log_conditional))
 
     def gradients(self, batch: Array) -> tuple[Array, Array]:
-        """Of the mean log-likelihood, for the marginals' logits and for the conditionals'."""
+        """The mean log-likelihood's gradients, for the marginal and the conditional logits."""
         shares = batch / batch.sum(axis=(1, 2), keepdims=True)
         parents = shares.sum(axis=2)
         return parents - self.marginal, shares - parents[:, :, None] * self.conditional
 
     def step(self, batch: Array, rate: float) -> None:
-        self.move(*(rate * gradient for gradient in self.gradients(batch)))
+        """Take one step of gradient ascent."""
+        self.add_to_logits(*(rate * gradient for gradient in self.gradients(batch)))
 
-    def move(self, marginal: Array, conditional: Array) -> None:
+    def add_to_logits(self, marginal: Array, conditional: Array) -> None:
         self.log_marginal += marginal
         self.log_conditional += conditional
-        self._refresh()
+        self._renormalise()
 
-    def become(self, marginal: Array, conditional: Array) -> None:
+    def set_probabilities(self, marginal: Array, conditional: Array) -> None:
         self.marginal, self.log_marginal = marginal, np.log(marginal)
         self.conditional, self.log_conditional = conditional, np.log(conditional)
 
@@ -72,7 +76,7 @@ class TableModels:
         variances = [marginal.var(axis=1), conditional.var(axis=2).sum(axis=1)]
         return np.asarray(categories * np.stack(variances, axis=1))
 
-    def _refresh(self) -> None:
+    def _renormalise(self) -> None:
         self.marginal = _normalise(self.log_marginal)
         self.conditional = _normalise(self.log_conditional)
 
@@ -92,13 +96,14 @@ class Adam(Sgd):
 
     def __call__(self, batch: Array) -> None:
         gradients = zip(self.moments, self.models.gradients(batch), strict=True)
-        self.models.move(*(each.step(gradient, self.rate) for each, gradient in gradients))
+        self.models.add_to_logits(*(each.step(gradient, self.rate) for each, gradient in gradients))
 
 
 class StayOrRestart:
-    """Bayesian modules, as on /graph. Each has stayed as it was with probability ½.
+    """Adapts by Bayesian model averaging, as the graph learner does.
 
-    Otherwise it starts afresh from a flat prior; a conditional with its parent, or cut from it.
+    Each distribution is unchanged with prior probability ½. Otherwise it is learned again from a
+    flat prior. A conditional may then still depend on its parent, or be independent of it.
     """
 
     def __init__(self, models: TableModels, _: float) -> None:
@@ -109,12 +114,17 @@ class StayOrRestart:
     def __call__(self, batch: Array) -> None:
         self.counts += batch
         parents, children = self.counts.sum(axis=2)[:, None], self.counts.sum(axis=1, keepdims=True)
-        marginal = _averaged(self.old[0], parents, [parents])[:, 0]
-        self.models.become(marginal, _averaged(self.old[1], self.counts, [self.counts, children]))
+        marginal = _model_average(self.old[0], parents, [parents])[:, 0]
+        self.models.set_probabilities(
+            marginal, _model_average(self.old[1], self.counts, [self.counts, children])
+        )
 
 
-def _averaged(old: Array, counts: Array, fresh: list[Array]) -> Array:
-    """The predictive table. All are `(direction, given, outcome, episodes)`."""
+def _model_average(old: Array, counts: Array, fresh: list[Array]) -> Array:
+    """The posterior mean of the `old` table and a new table for each set of counts in `fresh`.
+
+    All arrays are `(direction, given, outcome, episodes)`.
+    """
     outcomes = counts.shape[2]
     evidence, tables = [(counts * np.log(old)).sum(axis=(1, 2))], [old]
     for seen in fresh:

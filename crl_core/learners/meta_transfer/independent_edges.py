@@ -1,4 +1,8 @@
-"""The slides' method: every edge has a belief of its own, and follows the K-sample gradient."""
+"""The method of Bengio et al. for graphs: each edge has an independent probability.
+
+Each episode draws K sets of parents for every node, and moves the probabilities towards the sets
+that predicted the episode best. Nothing forbids a cycle.
+"""
 
 from functools import partial
 
@@ -10,10 +14,10 @@ from crl_core.learners.graphs.node_sets import parent_sets
 from crl_core.learners.meta_transfer.online_likelihood import binned_scores, gaussian_scores
 from crl_core.learners.meta_transfer.regret import learn_beliefs, sampled_gradient
 
-MAX_VARIABLES = 10
-MAX_SAMPLES = 10**6
-MAX_TABLE = 5 * 10**7  # episodes × variables × parent sets
-RATE = 0.02
+MAX_VARIABLES = 10  # every set of parents is scored, so the work doubles with each variable
+MAX_SAMPLES = 10**6  # the largest K, at which the estimate is as good as exact
+MAX_TABLE = 5 * 10**7  # episodes × variables × parent sets, which take 400 MB
+LEARNING_RATE = 0.02  # of RMSprop: an edge's logit moves about this far in an episode
 
 
 def candidate_edges(nodes: int) -> Array:
@@ -22,7 +26,7 @@ def candidate_edges(nodes: int) -> Array:
 
 
 def likelihoods(data: Episodes) -> Array:
-    """`(episodes, nodes, parent sets)`. Beside categories, a measurement is cut into bins."""
+    """`(episodes, nodes, parent sets)` log-likelihoods. Mixed data have measurements binned."""
     count, nodes = len(data.lengths) - 1, len(data.levels)
     if nodes > MAX_VARIABLES:
         raise ValueError(
@@ -34,11 +38,11 @@ def likelihoods(data: Episodes) -> Array:
     return (gaussian_scores if max(data.levels) <= 1 else binned_scores)(data).episodes
 
 
-def free_beliefs(data: Episodes, samples: int, rng: Rng) -> Array:
-    """`(1 + episodes, nodes, nodes)`: before the first episode, and after each."""
+def learn_independent_edges(data: Episodes, samples: int, rng: Rng) -> Array:
+    """`(1 + episodes, nodes, nodes)` edge probabilities: at the start, and after each episode."""
     count, nodes = len(data.lengths), len(data.levels)
     gradient = partial(sampled_gradient, samples=samples, rng=rng)
-    by_child = learn_beliefs(likelihoods(data), candidate_edges(nodes), RATE, gradient)
+    by_child = learn_beliefs(likelihoods(data), candidate_edges(nodes), LEARNING_RATE, gradient)
     beliefs = np.zeros((count, nodes, nodes))
     beliefs[:, ~np.eye(nodes, dtype=bool)] = by_child.reshape(count, -1)
     return beliefs.mT

@@ -1,26 +1,17 @@
-"""The likelihood of an episode under modules that adapt to it, row by row.
+"""The online likelihood of an episode: each row is predicted, and then learned from.
 
-What these modules share. They adapt by Bayesian updating.
+A module is a model of P(variable | parents). These modules learn by Bayesian updating, so their
+online likelihood is their marginal likelihood, which has a closed form.
 
-In each episode a module is either unchanged, and goes on from its training, or has changed, and
-starts afresh. One that always had to start afresh would pay for every parameter in every episode.
-
-Predicting rows one at a time, with a prior of α in each cell, earns the log-likelihood
-
-    Σ_cells rise(α, n_cell) − Σ_rows rise(Kα, n_row),   rise(α, n) = log Γ(α + n) − log Γ(α),
-
-where a row of the table is one combination of the parents, and a cell adds one of the child's K
-values. Both sums count the combinations of a set of variables, so each set is counted only once.
-
-Modules for measurements: Bayesian linear regressions with Gaussian noise.
-
-Such a module sees its rows only through their Gram matrix, and the Gram matrix of training rows
-followed by an episode is the sum of the two.
+In each episode a module is either unchanged, and continues from its training, or has changed, and
+starts from its prior. If it always started from its prior, it would pay for every parameter in
+every episode.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -29,8 +20,7 @@ from crl_core.data.arrays import Array, standardise
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.node_sets import parent_masks, parent_sets
 
-PSEUDOCOUNT = 0.7
-
+PSEUDOCOUNT = 0.7  # α, the prior count in each cell. Below 1, it expects uneven probabilities.
 RIDGE = 0.1  # the prior on standardised regressions, worth a tenth of a row
 
 
@@ -46,9 +36,17 @@ class Scores:
         return np.asarray(self.episodes[:, :, 0] + self.episodes[:, ::-1, 1])
 
 
-def either(unchanged: Array, fresh: Array, nodes: int) -> Array:
-    """log[(1 − 1/M) L_unchanged + L_fresh / M]: one of the M modules changes in an episode."""
-    return np.asarray(np.logaddexp(unchanged + np.log(1 - 1 / nodes), fresh - np.log(nodes)))
+class Likelihoods(NamedTuple):
+    """The log-likelihoods of a module."""
+
+    training: Array
+    unchanged: Array  # of each episode, if the module continues from its training
+    changed: Array  # of each episode, if the module starts from its prior
+
+
+def change_mixture(unchanged: Array, changed: Array, nodes: int) -> Array:
+    """log[(1 − 1/M) L_unchanged + L_changed / M]: one of the M modules changes in an episode."""
+    return np.asarray(np.logaddexp(unchanged + np.log(1 - 1 / nodes), changed - np.log(nodes)))
 
 
 class _Counts:
@@ -62,7 +60,7 @@ class _Counts:
         self.most = trained.max() + self.seen.max()
 
     def rises(self, prior: float) -> Array:
-        """Σ rise in each episode: after training, and afresh."""
+        """Σ rise in each episode: continuing from training, and starting from the prior."""
         rise = gammaln(prior + np.arange(self.most + 1)) - gammaln(prior)
         both = rise[self.before + self.seen] - rise[self.before], rise[self.seen]
         return np.array([np.bincount(self.episode, each, self.count)[1:] for each in both])
@@ -71,7 +69,7 @@ class _Counts:
 def _every_set(
     columns: list[Array], sizes: list[int], mask: int, combination: Array
 ) -> Iterator[tuple[int, Array]]:
-    """This set and all that add later variables to it, each with every row's combination."""
+    """Yield this set and its extensions by later variables, each with every row's combination."""
     yield mask, combination
     for node in range(mask.bit_length(), len(columns)):
         finer = combination * sizes[node] + columns[node]
@@ -81,7 +79,15 @@ def _every_set(
 
 
 def binned_scores(data: Episodes, bins: int = 10) -> Scores:
-    """A measurement gets a histogram module, which fits both directions equally well."""
+    """Scores from probability tables. Measurements are binned, which favours neither direction.
+
+    With a prior count of α in each cell, and K values of the child, the log-likelihood is
+
+        Σ_cells rise(α, n_cell) − Σ_rows rise(Kα, n_row),   rise(α, n) = log Γ(α + n) − log Γ(α).
+
+    A row of the table is one combination of the parents, and a cell adds a value of the child.
+    Both sums run over the combinations of a set of variables, so each set is counted only once.
+    """
     cuts = np.linspace(0, 1, bins + 1)[1:-1]
     columns = [
         column.astype(int) if levels else np.searchsorted(np.quantile(train, cuts), column)
@@ -98,11 +104,13 @@ def binned_scores(data: Episodes, bins: int = 10) -> Scores:
             else:  # these are the rows of its table, given all the members
                 totals[node, mask] -= rises(PSEUDOCOUNT * sizes[node])
 
-    unchanged, fresh = totals[np.arange(nodes)[:, None], parent_masks(nodes)].transpose(2, 3, 0, 1)
-    return Scores(either(unchanged, fresh, nodes))
+    unchanged, changed = totals[np.arange(nodes)[:, None], parent_masks(nodes)].transpose(
+        2, 3, 0, 1
+    )
+    return Scores(change_mixture(unchanged, changed, nodes))
 
 
-def _evidence(gram: Array) -> Array:
+def _log_evidence(gram: Array) -> Array:
     """The log-likelihood, up to a constant, of regressing the last column on the others:
 
         log Γ(ν/2) − ν/2 log(π × residual sum of squares) − ½ log det(features' Gram)
@@ -116,18 +124,20 @@ def _evidence(gram: Array) -> Array:
     return np.asarray(fit - logs[..., :-1].sum(axis=-1))
 
 
-def fates(grams: Array) -> tuple[Array, Array, Array]:
-    """Its log-likelihood in training, and in each episode if it is unchanged or starts afresh.
+def regression_likelihoods(grams: Array) -> Likelihoods:
+    """A Bayesian linear regression's log-likelihoods, from Gram matrices of [1, features, target].
 
-    `grams` are of [1, features, target]: the training rows', then each episode's.
+    `grams` holds the matrix of the training rows, and then each episode's. The matrix of two sets
+    of rows together is the sum of theirs.
     """
     trained, grams = grams[0], grams[1:]
-    untrained, training = _evidence(0 * trained), _evidence(trained)
-    return training - untrained, _evidence(trained + grams) - training, _evidence(grams) - untrained
+    untrained, training = _log_evidence(0 * trained), _log_evidence(trained)
+    unchanged = _log_evidence(trained + grams) - training
+    return Likelihoods(training - untrained, unchanged, _log_evidence(grams) - untrained)
 
 
 def gaussian_scores(data: Episodes) -> Scores:
-    """Linear modules on standardised columns."""
+    """Scores from Bayesian linear regressions on the standardised columns."""
     nodes = constant = len(data.levels)  # the constant is one more column, after the others
     _, mean, gain = standardise(data.train)
 
@@ -139,7 +149,8 @@ def gaussian_scores(data: Episodes) -> Scores:
 
     def module(node: int, parents: Array) -> Array:
         used = np.r_[constant, np.flatnonzero(parents), node]
-        return either(*fates(grams[:, used[:, None], used])[1:], nodes)
+        _, unchanged, changed = regression_likelihoods(grams[:, used[:, None], used])
+        return change_mixture(unchanged, changed, nodes)
 
     sets = parent_sets(nodes)
     every = np.array([[module(node, parents) for parents in sets[node]] for node in range(nodes)])

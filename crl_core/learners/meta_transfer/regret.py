@@ -1,7 +1,7 @@
-"""The one regret that the pair, the graph and the rotation encoder all minimise.
+"""The meta-transfer objective, which the pair, independent edges and the rotation all minimise.
 
-A hypothesis says which edges are present. Each edge is believed with probability σ(γ), and
-R = −log Σ P(hypothesis) × L(hypothesis), where L is the online likelihood of an episode.
+A hypothesis says which edges are present. Each edge is believed with probability σ(γ), and the
+regret is R = −log Σ P(hypothesis) × L(hypothesis), where L is the online likelihood of an episode.
 
 Shapes: `gamma` is `(…, edges)`, `log_likelihood` is `(…, hypotheses)`, and `present` is
 `(…, hypotheses, edges)`, holding 0 and 1.
@@ -25,7 +25,7 @@ def _log_prior(gamma: Array, present: Array) -> Array:
     return np.asarray(chosen - np.logaddexp(0, gamma).sum(axis=-1, keepdims=True))
 
 
-def _weights(logits: Array) -> Array:
+def _softmax(logits: Array) -> Array:
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
@@ -36,7 +36,7 @@ def regret(gamma: Array, log_likelihood: Array, present: Array) -> Array:
 
 def posterior(gamma: Array, log_likelihood: Array, present: Array) -> Array:
     """The weight of each hypothesis after the episode. It is also −∂R / ∂ log L."""
-    return _weights(_log_prior(gamma, present) + log_likelihood)
+    return _softmax(_log_prior(gamma, present) + log_likelihood)
 
 
 def exact_gradient(gamma: Array, log_likelihood: Array, present: Array) -> Array:
@@ -48,14 +48,16 @@ def exact_gradient(gamma: Array, log_likelihood: Array, present: Array) -> Array
 def sampled_gradient(
     gamma: Array, log_likelihood: Array, present: Array, *, samples: int, rng: Rng
 ) -> Array:
-    """The slides' estimator: draw K hypotheses from the belief, and weight them by likelihood."""
-    draws = rng.multinomial(samples, _weights(_log_prior(gamma, present)))
+    """Estimate ∂R / ∂γ from K hypotheses, drawn from the belief and weighted by likelihood."""
+    draws = rng.multinomial(samples, _softmax(_log_prior(gamma, present)))
     with np.errstate(divide="ignore"):
-        weights = _weights(np.log(draws) + log_likelihood)
+        weights = _softmax(np.log(draws) + log_likelihood)
     return np.asarray(expit(gamma) - (weights[..., None, :] @ present)[..., 0, :])
 
 
 class RMSprop:
+    """`torch.optim.RMSprop` with its default settings, for NumPy arrays."""
+
     def __init__(self, rate: float) -> None:
         self.rate = rate
         self.mean_square: Array | float = 0.0

@@ -14,17 +14,30 @@ from crl_core.data.dataset import Conditions, Dataset
 from crl_core.learners.checks import DOUBT, Check, advised, as_table, counted
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.reading import read
-from crl_core.learners.meta_transfer.online_likelihood import either, fates
+from crl_core.learners.meta_transfer.online_likelihood import (
+    Likelihoods,
+    change_mixture,
+    regression_likelihoods,
+)
 from crl_core.learners.meta_transfer.regret import PAIR, RMSprop, exact_gradient, posterior, regret
 from crl_core.threads import one_thread
 
-ANGLES = np.radians(np.arange(0, 180, 2))
-CENTRES = np.linspace(-5, 5, 21, dtype=np.float32)
-MARGINAL, CUT, LINE, CURVE = [0, 1], [0, -1], [0, 1, -1], list(range(len(CENTRES) + 3))
-STEPS = 120
+ANGLES = np.radians(np.arange(0, 180, 2))  # the likelihood is interpolated between these
+STARTS = 12  # evenly spaced starting angles, since the regret has local minima
+STEPS = 120  # of gradient descent, enough to cross the gap between two starts many times
+ANGLE_RATE = 0.01  # RMSprop's first step, in radians. It decays to 0, so that the angle settles.
+BELIEF_RATE = 0.1  # larger, so that the direction is chosen before the angle has gone far
+MAX_ROWS = 100_000  # bounds the time. Past this, the longest episodes are sampled.
 CLEAR = 3.0  # nats: odds of 20 to 1
-STARTS = 12
-ROWS = 100_000  # past this, the longest episodes are sampled
+MAX_JOINT_CHANGES = 0.2  # the share of changes that may hit both modules, by chance or a poor fit
+
+# The features are [1, output 0, radial basis functions of output 0, output 1].
+CENTRES = np.linspace(-5, 5, 21, dtype=np.float32)  # of those functions, in standard deviations
+# Each regression is a list of features, with its target last.
+FIRST_ALONE = [0, 1]
+SECOND_ALONE = [0, -1]
+SECOND_LINEAR = [0, 1, -1]
+SECOND_CURVED = list(range(len(CENTRES) + 3))
 
 
 def rotate(points: Array, angle: float) -> Array:
@@ -35,7 +48,7 @@ def rotate(points: Array, angle: float) -> Array:
 
 @dataclass(frozen=True)
 class Paths:
-    """Gradient descent on θ_E and γ. Each array is `(steps + 1, starts)`."""
+    """The course of gradient descent on the angle and on γ. Each array is `(steps + 1, starts)`."""
 
     angles: Array
     beliefs: Array  # σ(γ): that the first output causes the second
@@ -51,12 +64,13 @@ class Landscape:
         self._spline = CubicSpline(np.r_[ANGLES, np.pi], closed, bc_type="periodic")
 
     def __call__(self, angles: Array, derivative: int = 0) -> Array:
-        """`(angles, episodes, direction)`. A quarter turn swaps the outputs, so the directions."""
+        """`(angles, episodes, direction)`. The reverse direction is a quarter turn away."""
         return self._spline(angles[:, None] + [0, np.pi / 2], derivative).mT
 
     def descend(self, starts: Array) -> Paths:
+        """Minimise the mean regret over the angle and the direction, from each starting angle."""
         angles, gamma = starts.astype(float), np.zeros((len(starts), 1, 1))
-        turn, believe = RMSprop(0.01), RMSprop(0.1)
+        angle_optimiser, belief_optimiser = RMSprop(ANGLE_RATE), RMSprop(BELIEF_RATE)
         history = []
         for step in range(STEPS + 1):
             likelihood = self(angles)
@@ -64,17 +78,28 @@ class Landscape:
                 [angles, expit(gamma).ravel(), regret(gamma, likelihood, PAIR).mean(axis=1)]
             )
             slope = -(posterior(gamma, likelihood, PAIR) * self(angles, 1)).sum(axis=2).mean(axis=1)
-            angles = angles + turn.step(slope) * (1 - step / STEPS)
+            angles = angles + angle_optimiser.step(slope) * (1 - step / STEPS)
             gradient = exact_gradient(gamma, likelihood, PAIR).mean(axis=1, keepdims=True)
-            gamma = gamma + believe.step(gradient)
+            gamma = gamma + belief_optimiser.step(gradient)
         return Paths(*np.array(history).transpose(1, 0, 2))
 
 
 @dataclass(frozen=True, repr=False)
 class RotationModel:
+    """The encoder from `learn_rotation`. Most uses need only `.encode`, `.angle` and `.identified`.
+
+    Attributes:
+        columns: the training columns, which `.encode` expects.
+        landscape: each episode's log-likelihood, as a function of the angle.
+        fit: the same for the observational data, per row.
+        paths: the course of gradient descent from each starting angle.
+        row_checks: the checks of the data.
+        assumptions: the checks that `.identified` rests on.
+    """
+
     columns: Columns
     landscape: Landscape
-    fit: Landscape  # of the training rows alone, per row: what needs no change at all
+    fit: Landscape
     paths: Paths
     row_checks: list[Check]
     assumptions: list[Check]
@@ -85,11 +110,12 @@ class RotationModel:
 
     @property
     def checks(self) -> pd.DataFrame:
+        """A row for each `check` of an assumption, with whether it `held` and the `evidence`."""
         return as_table(self.check_list)
 
     @property
     def identified(self) -> Array:
-        """For each output, whether the episodes bear out that it is the cause or the effect."""
+        """Two booleans, one for each output: True if every check of an assumption passed."""
         return np.full(2, all(check.held for check in self.assumptions))
 
     def __repr__(self) -> str:
@@ -103,10 +129,18 @@ class RotationModel:
 
     @property
     def angle(self) -> float:
+        """The encoder's counter-clockwise rotation, in radians from 0 to π."""
         return cause_first(self.paths, self.best)
 
     def encode(self, x: ArrayLike) -> Array:
-        """Rotate `(rows, 2)` observations. Column 0 is the cause, up to sign and offset."""
+        """Rotate observations by `.angle`.
+
+        Args:
+            x: `(rows, 2)`, with the columns of the training data.
+
+        Returns:
+            `(rows, 2)`. Column 0 is the cause and column 1 the effect, up to sign and offset.
+        """
         return rotate(self.columns.read(x, "x"), self.angle)
 
 
@@ -119,15 +153,38 @@ def cause_first(paths: Paths, start: int) -> float:
 def learn_rotation(
     train: Dataset | ArrayLike, episodes: Conditions = (), *, seed: int = 0
 ) -> RotationModel:
-    """Learn the encoder R(θ_E) and the causal direction together, by minimising regret.
+    """Recover a cause and its effect from two columns that are a rotation of them.
+
+    Only at the right angle does each intervention change just one of P(cause) and
+    P(effect | cause). A model adapts fastest there, so the learner minimises the loss during
+    adaptation (the regret), over the angle and the causal direction together.
 
     Args:
-        train: `(rows, 2)` observational data, both columns in one unit; or a Dataset.
-        episodes: `(E, T, 2)`, or a list of tables; each follows a change to one of the two.
+        train: `(rows, 2)` observational data with both columns in one unit, or a Dataset.
+        episodes: `(E, T, 2)`, or a list of tables. Each follows an intervention on the cause or on
+            the effect.
         seed: shifts the evenly spaced starting angles.
+
+    Returns:
+        A `RotationModel`. Its `.encode(x)` rotates rows by `.angle`, so that column 0 is the cause.
+        `.identified` and `.checks` say whether the data determine that angle.
+
+    Raises:
+        ValueError: if the data do not have two numeric columns, or have too few rows.
+
+    Example:
+        >>> import crl_core as crl
+        >>> world = crl.World(
+        ...     "a = normal(0, 2); b = a + 3*sin(a) + normal()",
+        ...     decoder=lambda z: z @ [[0.6, 0.8], [-0.8, 0.6]],
+        ... )
+        >>> data, truth = world.sample(1_000, ["a = a - 3", "a = a + 3", "b = b + 2"])
+        >>> model = crl.learn_rotation(data)
+        >>> abs(model.encode([[0.6, 0.8]])).round(1)  # this row has a = 1 and b = 0
+        array([[1., 0.]])
     """
     offset = random_stream(seed).random()
-    reading = read(train, episodes, "measurement", most_rows=ROWS)
+    reading = read(train, episodes, "measurement", most_rows=MAX_ROWS)
     if reading.columns.count != 2:
         raise ValueError(f"train must have 2 columns, not {reading.columns.count}")
     _, mean, gain = standardise(reading.episodes.train)
@@ -142,88 +199,95 @@ def learn_rotation(
     return replace(model, assumptions=_checks(data, model))
 
 
-def _regressions(
-    data: Episodes, angle: float, *parts: list[int]
-) -> list[tuple[Array, Array, Array]]:
-    """`fates` for regressions among [1, output 0, its bumps, output 1], in the data's own unit."""
+def _regressions(data: Episodes, angle: float, *regressions: list[int]) -> list[Likelihoods]:
+    """The log-likelihoods of these regressions on the rotated data."""
     spread = np.maximum(rotate(data.train, angle).std(axis=0), 1e-6)
     grams = data.totals(lambda rows: _grams(rotate(rows, angle) / spread))
 
-    def one(part: list[int]) -> tuple[Array, Array, Array]:
-        training, unchanged, fresh = fates(grams[:, part][..., part])
-        unit = data.lengths * np.log(spread[int(part != MARGINAL)])
-        return training - unit[0], unchanged - unit[1:], fresh - unit[1:]
+    def fit(used: list[int]) -> Likelihoods:
+        training, unchanged, changed = regression_likelihoods(grams[:, used][..., used])
+        # Undo the standardisation of the target, so that different angles can be compared.
+        jacobian = data.lengths * np.log(spread[0 if used == FIRST_ALONE else 1])
+        return Likelihoods(training - jacobian[0], unchanged - jacobian[1:], changed - jacobian[1:])
 
-    return [*map(one, parts)]
+    return [fit(used) for used in regressions]
 
 
-def _modules(data: Episodes, angle: float) -> tuple[Array, Array, Array]:
-    """Log-likelihoods: of the training rows, and `(module, episodes)` if unchanged and if changed.
+def _modules(data: Episodes, angle: float) -> Likelihoods:
+    """The log-likelihood of the training rows, and of each episode as `(module, episodes)`.
 
     Output 0 is a Gaussian, and output 1 a radial-basis regression on it. A change may refit that
-    regression, or cut output 1 off from output 0, as an intervention on the effect does.
+    regression, or make output 1 independent of output 0, as an intervention on the effect does.
     """
-    marginal, conditional, cut = _regressions(data, angle, MARGINAL, CURVE, CUT)
-    changed = [marginal[2], np.logaddexp(conditional[2], cut[2]) - np.log(2)]
-    return marginal[0] + conditional[0], np.array([marginal[1], conditional[1]]), np.array(changed)
+    first, second, cut = _regressions(data, angle, FIRST_ALONE, SECOND_CURVED, SECOND_ALONE)
+    return Likelihoods(
+        first.training + second.training,
+        np.array([first.unchanged, second.unchanged]),
+        np.array([first.changed, np.logaddexp(second.changed, cut.changed) - np.log(2)]),
+    )
 
 
 def _log_likelihoods(data: Episodes, angle: float) -> Array:
+    """The log-likelihood of the training rows, followed by that of each episode."""
     training, unchanged, changed = _modules(data, angle)
-    return np.append(training, either(unchanged, changed, nodes=2).sum(axis=0))
+    return np.append(training, change_mixture(unchanged, changed, nodes=2).sum(axis=0))
 
 
 def _checks(data: Episodes, model: RotationModel) -> list[Check]:
     _, unchanged, changed = _modules(data, model.angle)
-    moved, count = changed > unchanged + CLEAR, counted(len(data.lengths) - 1, "episode")
-    first, second, both = (int(each.sum()) for each in (*moved, moved[0] & moved[1]))
-    where = (
-        f"The first output changed in {first} of {count}, and the second, given it, in {second}."
-    )
-    sparse = f"Both changed in {both} of {count}."
-    # Every angle that the episodes do not rule out must give nearly the same outputs.
-    angles = np.radians(np.arange(0, 180, 0.25))
-    totals = model.landscape(angles)[:, :, 0].sum(axis=1)
-    rivals = angles[totals > totals.max() - 2 * CLEAR]
-    axes = np.array([rotate(np.eye(2), angle) for angle in (model.angle, *rivals)])
-    shared = np.einsum("aik,ij,bjk->abk", axes, np.cov(data.train.T), axes)
-    spreads = np.einsum("aak->ak", shared) + 1e-300
-    doubt = float((1 - shared[0] ** 2 / spreads / spreads[0]).max())
-    widest = np.degrees(abs((rivals - model.angle + np.pi / 2) % np.pi - np.pi / 2).max())
-    clear = f"Angles up to {widest:.1f}° away explain the episodes about as well."
-    curved, straight = _regressions(data, model.angle, CURVE, LINE)
-    curve = float(curved[0] - straight[0])
-    linear = "With a line, a change to the cause looks just like a change to the effect's noise."
+    hit, count = changed > unchanged + CLEAR, counted(len(data.lengths) - 1, "episode")
+    first, second, both = (int(each.sum()) for each in (*hit, hit[0] & hit[1]))
+    curved, straight = _regressions(data, model.angle, SECOND_CURVED, SECOND_LINEAR)
+    curve_gain = float(curved.training - straight.training)
     return [
         advised(
             "Something changes",
             max(first, second) > 0,
-            where,
+            f"The first output changed in {first} of {count}, and the second, given it, in "
+            f"{second}.",
             "With no change, the angle reflects fit alone.",
         ),
         advised(
             "One module changes at a time",
-            both <= 0.2 * max(first, second),
-            sparse,
+            both <= MAX_JOINT_CHANGES * max(first, second),
+            f"Both changed in {both} of {count}.",
             "No rotation makes the changes sparse; the mixing may be no rotation.",
         ),
         advised(
             "The mechanism is curved",
-            curve > CLEAR,
-            f"A curve beats a line by {curve:,.0f} nats.",
-            linear,
+            curve_gain > CLEAR,
+            f"A curve beats a line by {curve_gain:,.0f} nats.",
+            "With a line, a change to the cause looks just like a change to the effect's noise.",
         ),
-        advised("The angle is clear", doubt <= DOUBT, clear, "Add episodes or rows."),
+        _angle_check(data, model),
     ]
 
 
+def _angle_check(data: Episodes, model: RotationModel) -> Check:
+    """Every angle that the episodes do not rule out must give nearly the same outputs."""
+    angles = np.radians(np.arange(0, 180, 0.25))
+    totals = model.landscape(angles)[:, :, 0].sum(axis=1)
+    plausible = angles[totals > totals.max() - 2 * CLEAR]
+    axes = np.array([rotate(np.eye(2), angle) for angle in (model.angle, *plausible)])
+    covariances = np.einsum("aik,ij,bjk->abk", axes, np.cov(data.train.T), axes)
+    variances = np.einsum("aak->ak", covariances) + 1e-300
+    unexplained = float((1 - covariances[0] ** 2 / variances / variances[0]).max())  # 1 − R²
+    widest = np.degrees(abs((plausible - model.angle + np.pi / 2) % np.pi - np.pi / 2).max())
+    return advised(
+        "The angle is clear",
+        unexplained <= DOUBT,
+        f"Angles up to {widest:.1f}° away explain the episodes about as well.",
+        "Add episodes or rows.",
+    )
+
+
 def _grams(pairs: Array) -> Array:
-    """Gram matrices of [1, cause, bumps on the cause, effect] for `(groups, rows, 2)` pairs."""
+    """The Gram matrices of the features, for `(chunks, rows, 2)` outputs."""
     cause, effect = pairs[:, None, :, 0], pairs[:, None, :, 1]
     # In place, since fresh memory for each step would double the time.
-    bumps = cause.astype(np.float32) - CENTRES[:, None]
-    bumps *= bumps
-    bumps *= -0.5 / (CENTRES[1] - CENTRES[0]) ** 2
-    np.exp(np.maximum(bumps, -30, out=bumps), out=bumps)
-    features = np.concatenate([np.ones_like(cause), cause, bumps, effect], axis=1)
+    basis = cause.astype(np.float32) - CENTRES[:, None]
+    basis *= basis
+    basis *= -0.5 / (CENTRES[1] - CENTRES[0]) ** 2
+    np.exp(np.maximum(basis, -30, out=basis), out=basis)
+    features = np.concatenate([np.ones_like(cause), cause, basis, effect], axis=1)
     return np.asarray(features @ features.mT)

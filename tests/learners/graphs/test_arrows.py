@@ -17,7 +17,8 @@ def failed(model):
     return set(model.checks.query("not held")["check"])
 
 
-def judged(worlds):
+def totals(worlds):
+    """Summed over the worlds: SHD, confirmed arrows, right ones among those, and true arrows."""
     models = [crl.learn_graph(world.train, world.episodes) for world in worlds]
     found = [(m.adjacency, m.confirmed, w.adjacency) for m, w in zip(models, worlds, strict=True)]
     counts = [[shd(a, true), c.sum(), (c & true).sum(), true.sum()] for a, c, true in found]
@@ -27,7 +28,7 @@ def judged(worlds):
 @pytest.mark.parametrize("kind", SOUND)
 @pytest.mark.slow
 def test_sound_worlds_are_recovered_and_confirmed(kind):
-    distance, confirmed, right, edges = judged(
+    distance, confirmed, right, edges = totals(
         [sample(s, 5 + s, kind, edges=1.2) for s in range(6)]
     )
     assert distance <= 0.05 * edges
@@ -36,24 +37,21 @@ def test_sound_worlds_are_recovered_and_confirmed(kind):
 
 @pytest.mark.slow
 def test_confirmed_arrows_stay_right_where_assumptions_fail():
-    flaws = [{"kind": kind} for kind in MISFITS] + [
-        {"hidden": 2},
-        {"conditions": 2},
-        {"changed": 3},
-    ]
+    flaws = [{"kind": kind} for kind in MISFITS]
+    flaws += [{"hidden": 2}, {"conditions": 2}, {"changed": 3}]
     worlds = [sample(s, 4 + s, edges=1.2, **flaw) for flaw in flaws for s in range(5)]
-    _, confirmed, right, edges = judged(worlds)
+    _, confirmed, right, edges = totals(worlds)
     assert right >= max(0.97 * confirmed, 0.5 * edges)
 
 
 def test_thirty_measurements():
-    assert judged([sample(0, 30, "curved")])[0] <= 1
+    assert totals([sample(0, 30, "curved")])[0] <= 1
 
 
 def test_many_parents_of_many_categories():
     world = sample(0, 8, "networks", edges=2.5, rows=5_000, categories=8)
     assert world.adjacency.sum(axis=0).max() >= 5
-    assert judged([world])[0] <= 1
+    assert totals([world])[0] <= 1
 
 
 def test_more_short_episodes_do_no_harm():
@@ -93,7 +91,7 @@ HIDDEN = crl.World(f"a = {N}; _h = {N}; b = a + _h + {N}; c = _h + {N}; d = c + 
 
 
 @pytest.mark.parametrize("changes", [DO, SHIFT], ids=["do", "shift"])
-def test_a_hidden_cause_leaves_no_arrow_and_is_named(changes):
+def test_a_confounder_leaves_no_arrow_and_is_named(changes):
     model = crl.learn_graph(HIDDEN.sample(2_000, changes)[0])
     np.testing.assert_array_equal(model.adjacency, HIDDEN.adjacency)
     np.testing.assert_array_equal(
@@ -108,11 +106,10 @@ def test_a_hidden_cause_leaves_no_arrow_and_is_named(changes):
     assert [set(pair) for pair in graph.graph["hidden"]] == [{"b", "c"}]
 
 
-def test_a_hidden_cause_that_no_change_exposes_is_an_undecided_arrow():
+def test_a_confounder_that_no_change_exposes_is_an_undecided_arrow():
     edges = crl.learn_graph(HIDDEN.sample(2_000, ["a = 1"])[0]).edges()
-    assert edges.query("status == 'confirmed'")[["cause", "effect"]].to_numpy().tolist() == [
-        ["a", "b"]
-    ]
+    confirmed = edges.query("status == 'confirmed'")
+    assert confirmed[["cause", "effect"]].to_numpy().tolist() == [["a", "b"]]
     assert edges.query("effect == 'b' and cause == 'c'")["status"].tolist() == ["undecided"]
     assert edges.query("status == 'undecided'")["condition"].isna().all()
 
@@ -124,7 +121,7 @@ def test_an_instrument_is_not_confirmed_as_a_cause():
     assert "Intervening on a cause leaves its effect's mechanism unchanged" in failed(model)
 
 
-def test_the_checks_say_what_is_amiss():
+def test_the_checks_say_which_assumption_failed():
     chain = crl.World(f"a = {N}; b = a + {N}; c = b + {N}")
     assert not failed(crl.learn_graph(chain.sample(500, SHIFT)[0]))
     assert "Something changes" in failed(crl.learn_graph(chain.sample(500, ["a = a"])[0]))

@@ -12,8 +12,8 @@ import crl_core as crl
 from benchmarks.networks import sample
 from crl_core.learners.graphs.node_sets import as_sets, parent_masks
 from crl_core.learners.graphs.reading import read
-from crl_core.learners.graphs.scores.families import Families
-from crl_core.learners.graphs.search.edge_probabilities import edge_beliefs, sampled_beliefs
+from crl_core.learners.graphs.scores.families import FamilyScorer
+from crl_core.learners.graphs.search.edge_probabilities import exact_beliefs, sampled_beliefs
 from crl_core.learners.graphs.search.orderings import OrderingSearch
 from crl_core.learners.graphs.search.structure import likeliest_arrows
 
@@ -49,15 +49,15 @@ def test_exact_beliefs_count_each_dag_once(seed, spread):
     assert len(DAGS) == 543  # Robinson's count
     scores = spread * np.random.default_rng(seed).standard_normal((4, 8)) - 1e6
     expected, _ = enumerated(by_family(scores))
-    np.testing.assert_allclose(edge_beliefs(scores[None])[0], expected, atol=1e-8)
+    np.testing.assert_allclose(exact_beliefs(scores), expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_sampled_beliefs_do_too(seed):
+def test_sampled_beliefs_count_each_dag_once(seed):
     rng = np.random.default_rng(seed)
     score = by_family(rng.standard_normal((4, 8)))
-    screen = SimpleNamespace(additions=lambda node, _: [k for k in range(4) if k != node])
-    search = SimpleNamespace(score=score, allowed=ANY, families=SimpleNamespace(screen=screen))
+    screen = SimpleNamespace(candidates=lambda node, _: [k for k in range(4) if k != node])
+    search = SimpleNamespace(score=score, allowed=ANY, scorer=SimpleNamespace(screen=screen))
     found = sampled_beliefs(search, [0] * 4, rng, sweeps=4_000)
     np.testing.assert_allclose(found, enumerated(score)[0], atol=0.03)
 
@@ -66,8 +66,10 @@ def test_sampled_beliefs_do_too(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_model_and_the_search_agree_with_the_list(kind, seed):
     world = sample(seed, 4, kind, edges=1, rows=150, length=15, conditions=2)
-    families = Families(read(world.train, world.episodes).episodes, np.array([2]), np.zeros((2, 4)))
-    search = OrderingSearch(families, 0, ANY)
+    scorer = FamilyScorer(
+        read(world.train, world.episodes).episodes, np.array([2]), np.zeros((2, 4))
+    )
+    search = OrderingSearch(scorer, 0, ANY)
     beliefs, totals = enumerated(search.score)
     assert search.total(search.best(np.random.default_rng(0))) == pytest.approx(
         totals.max(), abs=0.01
@@ -102,7 +104,7 @@ def test_any_beliefs_give_a_dag(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_drawn_arrow_is_its_pairs_likeliest_state_and_luck_is_called_luck(seed):
+def test_a_drawn_arrow_is_its_pairs_likeliest_state_and_only_a_sure_graph_is_called_good(seed):
     result = crl.run(crl.GraphConfig(graph="chain", variables=6, seed=seed, episodes=1))
     beliefs, graph = result.model.beliefs, result.learned_graph
     assert (beliefs + 1e-6 >= np.maximum(beliefs.T, 1 - beliefs - beliefs.T))[graph].all()

@@ -41,7 +41,7 @@ def test_rescaling_reordering_and_a_constant_column_change_nothing(categorical):
     )
 
 
-def test_the_slides_method_joins_neighbours_both_ways():
+def test_independent_edges_join_neighbours_both_ways():
     truth, train, episodes = planted("chain", categorical=True)
     assert crl.learn_graph(train, episodes, method="slides").adjacency[truth | truth.T].all()
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_t
 
+from crl_core.learners.graphs import episodes as episodes_module
 from crl_core.learners.graphs.node_sets import parent_sets
 from crl_core.learners.graphs.reading import read
 from crl_core.learners.meta_transfer.online_likelihood import (
@@ -53,7 +54,7 @@ def test_scores_are_online_likelihoods(rng, monkeypatch, categorical):
         train = (train - train.mean(axis=0)) / train.std(axis=0)
         score, oracle = gaussian_scores, student_t
     # Unequal lengths, and pieces shorter than an episode.
-    monkeypatch.setattr("crl_core.learners.graphs.episodes.CHUNK_ROWS", 5)
+    monkeypatch.setattr(episodes_module, "CHUNK_ROWS", 5)
     scores = score(read(train, [episodes[0, :3], episodes[1], episodes[0]]).episodes)
     for node, index in np.ndindex(3, 4):
         module = (node, parent_sets(3)[node, index], sizes[node])

@@ -11,12 +11,8 @@ def planted(seed):
 
     def sample(mean, rows):
         cause = rng.normal(mean, 2, rows)
-        return (
-            np.column_stack(
-                [cause, 4 * np.sin(cause / 1.5) + 0.5 * cause + rng.standard_normal(rows)]
-            )
-            @ mixing
-        )
+        effect = 4 * np.sin(cause / 1.5) + 0.5 * cause + rng.standard_normal(rows)
+        return np.column_stack([cause, effect]) @ mixing
 
     return (
         mixing,
@@ -74,13 +70,13 @@ def test_the_cause_is_found_whichever_of_the_two_changes(seed, change):
     ("change", "failed"),
     [("", "Something changes"), ("a = normal({}, 2); b = b + {}", "One module")],
 )
-def test_no_change_or_two_at_once_claims_nothing(change, failed):
+def test_no_change_or_two_at_once_is_not_identified(change, failed):
     model, _ = changed(0, change)
     assert not model.identified.any()
     assert model.checks.query("not held")["check"].str.startswith(failed).any()
 
 
-def test_a_linear_mechanism_has_two_readings_and_is_not_claimed():
+def test_a_linear_mechanism_is_not_identified():
     world = crl.World("a = normal(); b = a + normal(0, 0.5)")
     data, _ = world.sample(1_000, [f"b = b + {shift}" for shift in range(-3, 4)])
     assert not crl.learn_rotation(data).identified.any()

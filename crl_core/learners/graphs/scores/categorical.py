@@ -1,16 +1,4 @@
-"""Models of a categorical variable: a probability table, or a logistic regression.
-
-The module of a category whose parents are categories: a probability table.
-
-With a Dirichlet prior of α in each of K cells, counts n have the log-likelihood
-
-    Σ_cells rise(α, n_cell) − rise(Kα, Σ n),   rise(α, n) = log Γ(α + n) − log Γ(α).
-
-A change cuts the child from its parents, tilts all the rows alike, or draws a new table.
-
-Its Hessian is close to (Σ xxᵀ) ⊗ (the mean covariance of the categories). That product of two
-small matrices both guides the fit and prices the parameters.
-"""
+"""Modules for a categorical variable: a probability table, or a logistic regression."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -21,71 +9,87 @@ from scipy.special import gammaln, softmax, xlogy
 
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.episodes import Episodes
-from crl_core.learners.graphs.scores.base import ModuleFit, any_of, log_sum
+from crl_core.learners.graphs.scores.base import ModuleFit, log_add_exp, log_mean_exp
 from crl_core.learners.graphs.scores.features import CONSTANT, Features, Term
 
-FRESH = 0.7  # α for a table that starts afresh
-TOTAL, LEAST = 4.0, 0.2  # a pooled table spreads this total over its cells, but has at least this
-ROWS_PER_CELL = 2
-LOOKED_UP = 2**16  # log Γ of any smaller count is quicker to look up than to compute
+# Probability tables. α is the Dirichlet prior's count in each cell.
+NEW_TABLE_ALPHA = 0.7  # below 1, since an intervention often makes a few categories dominate
+EQUIVALENT_SAMPLE_SIZE = 4.0  # the sum of α over a table that is unchanged, as in the BDeu score
+MIN_ALPHA = 0.2  # a smaller α would expect a large table to be nearly deterministic
+MIN_ROWS_PER_CELL = 2  # the evidence overrates a table that is emptier than this
+RULED_OUT = 1e9  # nats, a penalty that no score can make up
+MAX_CACHED_COUNT = 2**16  # log Γ of any smaller count is quicker to look up than to compute
 
-SLOPE = 3.0  # the prior spread of the logits that an intercept or a line adds
-EFFECT = 1.0  # and that a curve or a category adds
-SHORT = 0.15  # of the baseline
-STEPS = 40
-TOLERANCE = 0.01  # nats per parameter
+# Logistic regressions.
+SLOPE_PRIOR = 3.0  # the standard deviation of the logits that an intercept or a linear term adds
+EFFECT_PRIOR = 1.0  # the same for a curve or a categorical parent, which has many coefficients
+SHORT_CONDITION = 0.15  # of the baseline's rows: too few to pull the fit towards themselves
+MAX_ITERATIONS = 40  # of L-BFGS, which bounds the time where the categories are separable
+TOLERANCE = 0.01  # nats per parameter, which is far below what a parameter costs
 
-Memory = dict[Term, Array]
+type WarmStart = dict[Term, Array]  # a child's latest coefficients for each term
 
 
-class Shares:
-    """The changes that look at the child's own counts alone, and so serve all of its modules."""
+class MarginalChanges:
+    """Two kinds of change that need only the child's own counts, so all its modules share them.
+
+    A *cut* makes the child independent of its parents, as a perfect intervention does. A *tilt*
+    multiplies each category's probability by one factor, whatever the parents are.
+    """
 
     def __init__(self, data: Episodes, codes: Array) -> None:
-        self.chosen = codes == np.arange(codes.max() + 1)[:, None]  # (categories, rows)
-        counts = data.sums(self.chosen).T[1:, :, None].astype(int)
-        self.cut = _after(0 * counts[0], counts, FRESH)  # each condition has shares of its own
+        self.one_hot = codes == np.arange(codes.max() + 1)[:, None]  # (categories, rows)
+        counts = data.sums(self.one_hot).T[1:, :, None].astype(int)
+        self.cut = _log_predictive(0 * counts[0], counts, NEW_TABLE_ALPHA)
         self._observed = counts[..., 0].T.astype(float)
         self._best = self.cut + xlogy(data.lengths[1:], data.lengths[1:])
 
-    def tilt(self, expected: Array) -> Array:
-        """What they gain over the `(cases, categories, conditions)` counts that θ expects."""
+    def tilt_gain(self, expected: Array) -> Array:
+        """What a tilt gains over the `(checkpoints, categories, conditions)` expected counts."""
         logs = np.log(expected + 1e-300)
         return np.asarray(self._best - np.einsum("akc,kc->ac", logs, self._observed))
 
 
 class ProbabilityTable:
-    def __init__(self, data: Episodes, child: int, parents: list[int], shares: Shares) -> None:
+    """The module of a categorical child with categorical parents, under a Dirichlet prior.
+
+    A change is a cut, a tilt or a whole new table.
+    """
+
+    def __init__(
+        self, data: Episodes, child: int, parents: list[int], marginal: MarginalChanges
+    ) -> None:
         self.counts = data.counts([child, *parents])  # (1 + conditions, categories, parent cells)
-        self.given = np.einsum("ckp->pc", self.counts[1:]).astype(float)
-        self.alpha = max(TOTAL / self.counts[0].size, LEAST)
-        self.shares, self._data, self._parents = shares, data, parents
+        self.parent_counts = np.einsum("ckp->pc", self.counts[1:]).astype(float)
+        self.alpha = _alpha(self.counts[0].size)
+        self.marginal, self._data, self._parents = marginal, data, parents
         self._cells = self.counts.reshape(len(self.counts), -1).astype(float)
         known, new = self.counts[0], self.counts[1:]
-        self._first = _after(known, new, self.alpha)
+        self._unchanged = _log_predictive(known, new, self.alpha)
         table = (known + self.alpha) / (known + self.alpha).sum(axis=0)
-        tilted = self._first + shares.tilt(table[None] @ self.given)[0]
-        kinds = np.array([shares.cut, _after(0 * known, new, FRESH), tilted])
-        kinds += (chances := _chances(kinds, self._first + np.log(len(data.levels))))
-        self._afresh, self._tilt_chance = np.logaddexp(kinds[0], kinds[1]), chances[2]
+        tilted = self._unchanged + marginal.tilt_gain(table[None] @ self.parent_counts)[0]
+        kinds = np.array([marginal.cut, _log_predictive(0 * known, new, NEW_TABLE_ALPHA), tilted])
+        priors = _log_priors_of_kinds(kinds, self._unchanged + np.log(len(data.levels)))
+        kinds += priors
+        self._cut_or_new, self._tilt_prior = np.logaddexp(kinds[0], kinds[1]), priors[2]
 
-    def first_odds(self) -> Array:
-        return np.asarray(self._afresh - self._first)
+    def initial_log_odds(self) -> Array:
+        return np.asarray(self._cut_or_new - self._unchanged)
 
     def fit(self, weights: Array) -> ModuleFit:
-        cases, cells = len(weights), self._cells
-        pooled = (cells[0] + weights @ cells[1:]).reshape(cases, *self.counts.shape[1:])
+        count, cells = len(weights), self._cells
+        pooled = (cells[0] + weights @ cells[1:]).reshape(count, *self.counts.shape[1:])
         table = pooled + self.alpha
         table /= table.sum(axis=1, keepdims=True)
-        logs = np.log(table).reshape(cases, -1)
+        logs = np.log(table).reshape(count, -1)
         unchanged = logs @ cells[1:].T
         # P(family) / P(parents) gives A → B and B → A the same score, until something changes.
-        evidence = _joint(pooled.reshape(cases, -1)) - _joint(pooled.sum(axis=1))
-        if table.shape[2] > 1:  # but it flatters a table that is mostly empty
-            evidence -= 1e9 * (pooled.sum(axis=(1, 2)) < ROWS_PER_CELL * logs.shape[1])
-        tilted = unchanged + self.shares.tilt(table @ self.given)
-        baseline = evidence - (weights * unchanged).sum(axis=1)
-        return ModuleFit(baseline, unchanged, log_sum(self._afresh, tilted + self._tilt_chance))
+        evidence = _log_evidence(pooled.reshape(count, -1)) - _log_evidence(pooled.sum(axis=1))
+        if table.shape[2] > 1:
+            evidence[pooled.sum(axis=(1, 2)) < MIN_ROWS_PER_CELL * logs.shape[1]] -= RULED_OUT
+        tilted = unchanged + self.marginal.tilt_gain(table @ self.parent_counts)
+        changed = log_add_exp(self._cut_or_new, tilted + self._tilt_prior)
+        return ModuleFit(evidence - (weights * unchanged).sum(axis=1), unchanged, changed)
 
     def residuals(self, weights: Array, rows: Array) -> Array:
         table = (np.r_[1, weights] @ self._cells).reshape(self.counts.shape[1:]) + self.alpha
@@ -93,172 +97,204 @@ class ProbabilityTable:
         for node in self._parents:
             cell = cell * self._data.levels[node] + self._data.codes[node][rows]
         predicted = (table / table.sum(axis=0)).take(cell, axis=1)
-        return np.asarray(self.shares.chosen.take(rows, axis=1) - predicted)
+        return np.asarray(self.marginal.one_hot.take(rows, axis=1) - predicted)
 
 
-def _chances(kinds: Array, unchanged: Array) -> Array:
-    """Each kind of change's log prior in each condition: its share of the changes before it.
+def _alpha(cells: int) -> float:
+    return max(EQUIVALENT_SAMPLE_SIZE / cells, MIN_ALPHA)
 
-    Were they fixed, a module with parents would pay for the choice in every change, and a root,
-    whose kinds are all one, would not. Many changes would then wear the true arrows away.
+
+def _log_priors_of_kinds(kinds: Array, unchanged: Array) -> Array:
+    """The log prior of each kind of change in each condition: its share of the earlier changes.
+
+    With fixed priors, a module with parents would pay for the choice of kind at every change. A
+    root would not, since its kinds coincide. Many changes would then outweigh the true edges.
     """
     counts = softmax([*(kinds - np.log(len(kinds))), unchanged], axis=0)[:-1]
     before = 1 + counts.cumsum(axis=1) - counts
     return np.asarray(np.log(before / before.sum(axis=0)))
 
 
-def _after(known: Array, new: Array, alpha: float) -> Array:
-    """The likelihood of each condition's `new` counts, given those that are `known`."""
+def _log_predictive(known: Array, new: Array, alpha: float) -> Array:
+    """The Dirichlet-multinomial log-likelihood of each condition's `new` counts, after `known`.
+
+    With K categories and rise(a, n) = log Γ(a + n) − log Γ(a), a combination of the parents adds
+
+        Σ_categories rise(α + known, new) − rise(Kα + Σ known, Σ new).
+    """
 
     def rise(prior: float, start: Array, steps: Array) -> Array:
         ends = (start + steps).reshape(len(steps), -1)
-        if (most := int(ends.max())) < LOOKED_UP:
+        if (most := int(ends.max())) < MAX_CACHED_COUNT:
             after = _log_gammas(prior, most.bit_length()).take(ends)
         else:
             after = gammaln(prior + ends)
         return np.asarray(after @ np.ones(start.size) - gammaln(prior + start).sum())
 
-    rows = rise(alpha * len(known), known.sum(axis=0), np.einsum("ckp->cp", new))
-    return np.asarray(rise(alpha, known, new) - rows)
+    totals = rise(alpha * len(known), known.sum(axis=0), np.einsum("ckp->cp", new))
+    return np.asarray(rise(alpha, known, new) - totals)
 
 
 @lru_cache(maxsize=64)
 def _log_gammas(prior: float, bits: int) -> Array:
-    """log Γ(prior + n), for every count n of up to so many bits."""
+    """log Γ(prior + n), for every count n below 2 ** bits."""
     return np.asarray(gammaln(prior + np.arange(2**bits)))
 
 
-def _joint(counts: Array) -> Array:
+def _log_evidence(counts: Array) -> Array:
+    """The marginal likelihood of `(checkpoints, cells)` counts, under one Dirichlet prior."""
     cells = counts.shape[1]
-    alpha = max(TOTAL / cells, LEAST)
+    alpha = _alpha(cells)
     each = gammaln(alpha + counts).sum(axis=1) - cells * gammaln(alpha)
     return np.asarray(each - gammaln(alpha * cells + counts.sum(axis=1)) + gammaln(alpha * cells))
 
 
-class _Point(NamedTuple):
-    slopes: Array  # B: (categories, features)
+class _Iterate(NamedTuple):
+    """The state of the optimiser at one value of the coefficients."""
+
+    slopes: Array  # (categories, features)
     loss: float
     gradient: Array
-    shares: Array
-    logs: Array
+    probabilities: Array  # (categories, rows)
+    log_likelihoods: Array  # (rows,)
 
 
 class Logistic:
-    """`last` holds this child's latest fits, by term. Each fit starts there, and adds to it."""
+    """Multinomial logistic regression. A change is a cut or a tilt.
+
+    Its Hessian is close to (Σ xxᵀ) ⊗ (the mean covariance of the categories). That product of two
+    small matrices preconditions the fit, and gives the cost of the parameters.
+
+    Each fit starts from `warm_start`, and writes its coefficients back to it.
+    """
 
     def __init__(
         self,
         features: Features,
-        lines: Sequence[Term],
+        linear: Sequence[Term],
         others: Sequence[Term],
-        last: Memory,
-        shares: Shares,
+        warm_start: WarmStart,
+        marginal: MarginalChanges,
     ) -> None:
-        self.data, self.terms, self.last = features.data, [CONSTANT, *lines, *others], last
-        spreads = [SLOPE] * (1 + len(lines)) + [EFFECT / np.sqrt(len(term)) for term in others]
+        self.data, self.terms = features.data, [CONSTANT, *linear, *others]
+        self.warm_start, self.marginal = warm_start, marginal
+        spreads = [SLOPE_PRIOR] * (1 + len(linear))
+        spreads += [EFFECT_PRIOR / np.sqrt(len(term)) for term in others]
         # In these units, every coefficient has a standard normal prior.
         self.units = np.repeat(spreads, [*map(len, self.terms)])
         self.x = features.rows(self.terms)
         self.grams = features.grams(self.terms) * np.outer(self.units, self.units)
-        self.shares, self.chosen = shares, shares.chosen.astype(np.float32)
-        nothing = np.zeros((len(self.chosen), len(self.x)))
-        self.slopes = np.hstack([last.get(term, nothing[:, : len(term)]) for term in self.terms])
+        self.one_hot = marginal.one_hot.astype(np.float32)
+        zeros = np.zeros((len(self.one_hot), len(self.x)))
+        self.slopes = np.hstack(
+            [warm_start.get(term, zeros[:, : len(term)]) for term in self.terms]
+        )
 
-    def first_odds(self) -> Array:
-        """Short conditions cannot hide their own change, so they join in from the start."""
+    def initial_log_odds(self) -> Array:
+        """A short condition cannot hide its own change, so it is part of the first fit."""
         sizes = self.data.sizes
-        short = sizes <= SHORT
-        fit = self._fit_one(np.r_[1.0, short], 10 * TOLERANCE)
-        # The others lose about this much to the errors in B.
-        return np.asarray(fit.changed - fit.unchanged - ~short * self.freedom * sizes / 2)
+        short = sizes <= SHORT_CONDITION
+        fit = self._fit_one(np.r_[1.0, short], 10 * TOLERANCE)  # a rough fit will do for a start
+        # The other conditions are held out, and lose about this much to errors in the coefficients.
+        held_out_loss = ~short * self.effective_parameters * sizes / 2
+        return np.asarray(fit.changed - fit.unchanged - held_out_loss)
 
     def fit(self, weights: Array) -> ModuleFit:
-        fits = [self._fit_one(np.r_[1, case], TOLERANCE) for case in weights]
+        fits = [self._fit_one(np.r_[1, each], TOLERANCE) for each in weights]
         return ModuleFit(*map(np.array, zip(*fits, strict=True)))
 
     def residuals(self, weights: Array, rows: Array) -> Array:
         self._fit_one(np.r_[1, weights], TOLERANCE)
-        shares, _ = self._predict(self.slopes, rows[-1] + 1)
-        return np.asarray(self.chosen[:, rows] - shares[:, rows])
+        probabilities, _ = self._predict(self.slopes, rows[-1] + 1)
+        return np.asarray(self.one_hot[:, rows] - probabilities[:, rows])
 
     def _fit_one(self, weights: Array, tolerance: float) -> ModuleFit:
-        weight = np.repeat(weights, self.data.lengths).astype(np.float32)
-        weight = weight[: np.flatnonzero(weight > 1e-6)[-1] + 1]
-        sizes, axes = np.linalg.eigh(np.tensordot(weights, self.grams, 1))
-        here = self._at(self.slopes, weight)
-        varieties, kinds = _variety(here.shares, weight)
-        curvature = 1 + np.maximum(np.outer(varieties, sizes), 0)
+        """`weights` has an entry for the baseline and for each condition."""
+        row_weights = np.repeat(weights, self.data.lengths).astype(np.float32)
+        row_weights = row_weights[: np.flatnonzero(row_weights > 1e-6)[-1] + 1]
+        x_variances, x_axes = np.linalg.eigh(np.tensordot(weights, self.grams, 1))
+        here = self._evaluate(self.slopes, row_weights)
+        y_variances, y_axes = _category_covariance(here.probabilities, row_weights)
+        curvature = 1 + np.maximum(np.outer(y_variances, x_variances), 0)
 
-        def newton(gradient: Array) -> Array:
-            return np.asarray(kinds @ (kinds.T @ gradient @ axes / curvature) @ axes.T)
+        def precondition(gradient: Array) -> Array:
+            return np.asarray(y_axes @ (y_axes.T @ gradient @ x_axes / curvature) @ x_axes.T)
 
-        here = self._descend(here, weight, newton, tolerance * curvature.size)
+        here = self._minimise(here, row_weights, precondition, tolerance * curvature.size)
         self.slopes, ends = here.slopes, np.cumsum([*map(len, self.terms)])
-        self.last.update(zip(self.terms, np.hsplit(here.slopes, ends[:-1]), strict=True))
+        self.warm_start.update(zip(self.terms, np.hsplit(here.slopes, ends[:-1]), strict=True))
 
-        known = np.maximum(np.outer(_variety(here.shares, weight)[0], sizes), 0)
-        self.freedom = float((known / (1 + known)).sum())
-        # Laplace's approximation runs low where rows are few, and Akaike's cost then takes over.
-        cost = max((np.log1p(known).sum() + (self.slopes**2).sum()) / 2, self.freedom)
-        shares, logs = here.shares, here.logs
-        if len(weight) < self.x.shape[1]:
-            shares, logs = self._predict(self.slopes, self.x.shape[1])
+        y_variances, _ = _category_covariance(here.probabilities, row_weights)
+        information = np.maximum(np.outer(y_variances, x_variances), 0)
+        self.effective_parameters = float((information / (1 + information)).sum())
+        # Laplace's approximation is too low where rows are few, so Akaike's penalty is its floor.
+        laplace = (np.log1p(information).sum() + (self.slopes**2).sum()) / 2
+        cost = max(laplace, self.effective_parameters)
+        probabilities, logs = here.probabilities, here.log_likelihoods
+        if len(row_weights) < self.x.shape[1]:
+            probabilities, logs = self._predict(self.slopes, self.x.shape[1])
         fits = self.data.sums(logs)
-        tilted = fits[1:] + self.shares.tilt(self.data.sums(shares)[None, :, 1:])
-        return ModuleFit(fits[0] - cost, fits[1:], any_of(self.shares.cut, tilted[0]))
+        tilted = fits[1:] + self.marginal.tilt_gain(self.data.sums(probabilities)[None, :, 1:])
+        return ModuleFit(fits[0] - cost, fits[1:], log_mean_exp(self.marginal.cut, tilted[0]))
 
-    def _descend(
-        self, here: _Point, weight: Array, newton: Callable[[Array], Array], tolerance: float
-    ) -> _Point:
-        """L-BFGS. SciPy's cannot start from `newton`, our guess at the inverse Hessian."""
-        past: list[tuple[Array, Array]] = []  # each step, and what it did to the gradient
-        for _ in range(STEPS):
-            step = -_quasi_newton(here.gradient, past, newton)
+    def _minimise(
+        self,
+        here: _Iterate,
+        row_weights: Array,
+        precondition: Callable[[Array], Array],
+        tolerance: float,
+    ) -> _Iterate:
+        """L-BFGS. SciPy's version cannot start from a guess at the inverse Hessian."""
+        past: list[tuple[Array, Array]] = []  # each step, and the change in the gradient
+        for _ in range(MAX_ITERATIONS):
+            step = -_quasi_newton(here.gradient, past, precondition)
             if past and np.vdot(step, here.gradient) > -tolerance:
                 break
-            while (there := self._at(here.slopes + step, weight)).loss > here.loss + tolerance:
+            highest = here.loss + tolerance
+            while (there := self._evaluate(here.slopes + step, row_weights)).loss > highest:
                 step /= 3
-            if np.vdot(step, there.gradient - here.gradient) <= 0:  # only rounding is left
+            if np.vdot(step, there.gradient - here.gradient) <= 0:  # only rounding error is left
                 break
             past.append((step, there.gradient - here.gradient))
             here = there
         return here
 
-    def _at(self, slopes: Array, weight: Array) -> _Point:
-        rows = len(weight)
-        shares, logs = self._predict(slopes, rows)
-        errors = shares - self.chosen[:, :rows]
-        errors *= weight
+    def _evaluate(self, slopes: Array, row_weights: Array) -> _Iterate:
+        rows = len(row_weights)
+        probabilities, logs = self._predict(slopes, rows)
+        errors = probabilities - self.one_hot[:, :rows]
+        errors *= row_weights
         gradient = (self.x[:, :rows] @ errors.T).T * self.units + slopes
-        loss = (slopes**2).sum() / 2 - (logs * weight).sum(dtype=float)
-        return _Point(slopes, loss, gradient, shares, logs)
+        loss = (slopes**2).sum() / 2 - (logs * row_weights).sum(dtype=float)
+        return _Iterate(slopes, loss, gradient, probabilities, logs)
 
     def _predict(self, slopes: Array, rows: int) -> tuple[Array, Array]:
         """For the first `rows`, every category's probability and the log of the observed one's."""
         logits = (slopes * self.units).astype(np.float32) @ self.x[:, :rows]
         logits -= logits.max(axis=0)
-        own = np.einsum("ij,ij->j", logits, self.chosen[:, :rows])
-        shares = np.exp(np.maximum(logits, -50, out=logits), out=logits)
-        total = shares.sum(axis=0)
-        shares *= 1 / total
-        return shares, own - np.log(total)
+        observed = np.einsum("ij,ij->j", logits, self.one_hot[:, :rows])
+        # The floor keeps float32 away from subnormal numbers, which are slow.
+        probabilities = np.exp(np.maximum(logits, -50, out=logits), out=logits)
+        total = probabilities.sum(axis=0)
+        probabilities *= 1 / total
+        return probabilities, observed - np.log(total)
 
 
-def _variety(shares: Array, weight: Array) -> tuple[Array, Array]:
-    """The eigenvalues and axes of the categories' covariance, averaged over the rows."""
-    pooled = shares * weight
-    covariance = np.diag(pooled.sum(axis=1)) - pooled @ shares.T
-    values, axes = np.linalg.eigh(covariance.astype(float) / weight.sum())
+def _category_covariance(probabilities: Array, row_weights: Array) -> tuple[Array, Array]:
+    """The eigenvalues and eigenvectors of the categories' covariance, averaged over the rows."""
+    weighted = probabilities * row_weights
+    covariance = np.diag(weighted.sum(axis=1)) - weighted @ probabilities.T
+    values, axes = np.linalg.eigh(covariance.astype(float) / row_weights.sum())
     return values, axes
 
 
 def _quasi_newton(
-    gradient: Array, past: list[tuple[Array, Array]], newton: Callable[[Array], Array]
+    gradient: Array, past: list[tuple[Array, Array]], precondition: Callable[[Array], Array]
 ) -> Array:
-    """The inverse Hessian times `gradient`, corrected by each past step in turn."""
+    """The inverse Hessian times `gradient`, by the two-loop recursion of L-BFGS."""
     if not past:
-        return newton(gradient)
+        return precondition(gradient)
     step, change = past[-1]
     share = np.vdot(step, gradient) / np.vdot(step, change)
-    rest = _quasi_newton(gradient - share * change, past[:-1], newton)
+    rest = _quasi_newton(gradient - share * change, past[:-1], precondition)
     return np.asarray(rest + (share - np.vdot(change, rest) / np.vdot(step, change)) * step)

@@ -1,4 +1,4 @@
-"""Scores any variable under any parents, with the kind of module that explains it best."""
+"""Scores any variable under any set of parents, with the kind of module that fits it best."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
@@ -10,113 +10,124 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.node_sets import members
-from crl_core.learners.graphs.scores.base import Module, Settled, settle
+from crl_core.learners.graphs.scores.base import Module, ModuleScore, score_module
 from crl_core.learners.graphs.scores.categorical import (
-    ROWS_PER_CELL,
+    MIN_ROWS_PER_CELL,
     Logistic,
-    Memory,
+    MarginalChanges,
     ProbabilityTable,
-    Shares,
+    WarmStart,
 )
 from crl_core.learners.graphs.scores.features import Features
 from crl_core.learners.graphs.scores.hurdle import Hurdle
-from crl_core.learners.graphs.scores.regression import Regression, products
-from crl_core.learners.graphs.scores.screening import Screen, Worth
-from crl_core.learners.graphs.scores.single_index import index_curve, leaves_a_cubic
+from crl_core.learners.graphs.scores.regression import Regression, interactions
+from crl_core.learners.graphs.scores.screening import ParentGains, Screen
+from crl_core.learners.graphs.scores.single_index import fails_reset_test, index_curve
 
-KEPT_VALUES = 2_000_000
-KEPT_MODULES = 12  # enough to test the arrows of a small graph again and again, for its history
-TOLD = 1e4  # the log odds that stand for a target that the user gave
-WELL_FILLED = 25  # rows per cell, from which a table needs no simpler rival
-WORTH_A_FIT = 2.0  # nats
-MANY = 3  # conditions per variable
-SLOW = 5  # a logistic fit takes as long as this many others
-CURVED = 10.0  # nats, from which a curve is tried
-INDEX_SHARE = 0.7  # of what separate curves gain, which a cubic in the parents' sum has to match
-OUTCLASSED = 0.02  # nats per baseline row, from which a simpler regression is dropped
-NEEDED = 30.0  # nats, from which dropping a parent is not tried
-MAX_COUNTS = 4_000_000  # conditions × cells of one table
+MIN_EDGE_COST = 3.0  # prior log odds against an edge, which are about 20 to 1
+EDGE_COST_PER_LOG_NODE = 1.5  # more variables offer more false edges, so the cost grows with them
+KNOWN_TARGET_LOG_ODDS = 1e4  # makes a target that the user gave certain, and keeps sums finite
 
-Fitter = Callable[[Module], Settled]
+# These decide which modules are fitted at all, to save time.
+WELL_FILLED = 25  # rows per cell, from which a table needs no logistic regression beside it
+MIN_LOGISTIC_GAIN = 2.0  # nats. A parent that screens lower cannot pay for its edge.
+MIN_CURVE_GAIN = 10.0  # nats, from which a curve may pay for its coefficients
+CLEAR_GAIN = 30.0  # nats, from which a parent or a curve is certainly needed
+MANY_CONDITIONS = 3  # per variable, from which each variable is likely to change several times
+INDEX_SHARE = 0.7  # of the gain of separate curves, which a cubic in the parents' sum must match
+MAX_SHORTFALL = 0.02  # nats per baseline row. A regression further behind the best is dropped.
+LOGISTIC_EFFORT = 5  # a logistic fit takes about as long as this many other fits
+
+# These bound the memory.
+MAX_TABLE_COUNTS = 4_000_000  # conditions × cells of one table
+CACHED_VALUES = 2_000_000  # families × checkpoints × conditions
+CACHED_FAMILIES = 12  # whose modules are kept: enough to test a small graph at every checkpoint
+
+type Scorer = Callable[[Module], ModuleScore]
 
 
-class Families:
-    """A family is a child and a set of parents, as a number whose bit i stands for variable i.
+class FamilyScorer:
+    """A family is a child and its parents. Sets of parents are bit masks, as in `node_sets.py`.
 
     Args:
-        seen: for each case, how many of the conditions it may use.
-        told: `(conditions, variables)`: 1 if known to change, −1 if known not to, and else 0.
+        checkpoints: how many of the conditions each checkpoint includes.
+        known: `(conditions, variables)`: 1 if known to change, −1 if known not to, and else 0.
+
+    Attributes:
+        fit: gives the `ModuleScore` of a child and its parents.
+        log_weights: gives that family's log of prior × evidence, at each checkpoint.
+        effort: counts the fits so far, so that the search can keep to a budget.
     """
 
-    def __init__(self, data: Episodes, seen: Array, told: Array) -> None:
+    def __init__(self, data: Episodes, checkpoints: Array, known: Array) -> None:
         self.data, self.nodes = data, len(data.levels)
-        self.seen = (np.arange(len(told)) < seen[:, None]).astype(float)
-        self.prior = np.where(told, TOLD * told, -np.log(self.nodes - 1)).T
-        self.edge_cost = max(3.0, 1.5 * np.log(self.nodes))  # the log odds against any one edge
+        self.seen = (np.arange(len(known)) < checkpoints[:, None]).astype(float)
+        self.prior = np.where(known, KNOWN_TARGET_LOG_ODDS * known, -np.log(self.nodes - 1)).T
+        self.edge_cost = max(MIN_EDGE_COST, EDGE_COST_PER_LOG_NODE * np.log(self.nodes))
         self.features = Features(data)
         self.screen = Screen(self.features)
-        self.effort = 0  # in quick fits
-        self._shares = {node: Shares(data, codes) for node, codes in data.codes.items()}
+        self.effort = 0
+        self._marginals = {node: MarginalChanges(data, codes) for node, codes in data.codes.items()}
         self._off_spike: dict[int, Features] = {}
         for node in np.flatnonzero(np.equal(data.levels, 0)).tolist():
             if (spike := self.features.spike(node)) is not None:
-                self._shares[node] = Shares(data, spike * 1)
-                self._off_spike[node] = self.features.among(~spike)
-        self._last: list[Memory] = [{} for _ in data.levels]
-        self.settled = lru_cache(KEPT_VALUES // self.seen.size + 100)(self._settled)
-        self.scores = cache(self._scores)
-        self._rivals = lru_cache(KEPT_MODULES)(self._new_rivals)
+                self._marginals[node] = MarginalChanges(data, spike.astype(int))
+                self._off_spike[node] = self.features.subset(~spike)
+        self._warm_starts: list[WarmStart] = [{} for _ in data.levels]
+        self.fit = lru_cache(CACHED_VALUES // self.seen.size + 100)(self._fit)
+        self.log_weights = cache(self._log_weights)
+        self._cached_modules = lru_cache(CACHED_FAMILIES)(self._modules_and_scorer)
 
     def rows_per_cell(self, child: int, parents: int) -> float:
-        """Of this family's table; 0 if it has a measurement, or too many cells."""
+        """How full this family's table is; 0 if it has a measurement, or too many cells."""
         cells = prod(self.data.levels[node] for node in members(parents | 1 << child))
         rows = self.data.values.shape[1]
-        most = min(rows / ROWS_PER_CELL, MAX_COUNTS / len(self.data.lengths))
+        most = min(rows / MIN_ROWS_PER_CELL, MAX_TABLE_COUNTS / len(self.data.lengths))
         return rows / cells if cells and (cells <= most or not parents) else 0
 
-    def doubtful(self, child: int, parents: int) -> list[int]:
+    def weak_parents(self, child: int, parents: int) -> list[int]:
         """The parents that might be better dropped, the weakest first."""
-        worth, main = self.screen.worth(child, parents).whole, self.features.main
-        quick = self.rows_per_cell(child, parents) >= WELL_FILLED
+        gains, main = self.screen.gains(child, parents).total, self.features.main
+        is_cheap = self.rows_per_cell(child, parents) >= WELL_FILLED
         return [
             node
-            for node in sorted(worth, key=worth.__getitem__)
-            if quick or worth[node] < NEEDED + 2 * len(main[child]) * len(main[node])
+            for node in sorted(gains, key=gains.__getitem__)
+            if is_cheap or gains[node] < CLEAR_GAIN + 2 * len(main[child]) * len(main[node])
         ]
 
-    def best_module(self, child: int, parents: int, case: int) -> Module:
-        """The module behind `settled`. It is built again, since keeping them all takes memory."""
-        modules, fitted = self._rivals(child, parents)
+    def best_module(self, child: int, parents: int, checkpoint: int) -> Module:
+        """The module behind `fit`. It is built again, since keeping them all takes memory."""
+        modules, score = self._cached_modules(child, parents)
         if len(modules) == 1:
             return modules[0]
-        return max(modules, key=lambda module: fitted(module).score[case])
+        return max(modules, key=lambda module: score(module).score[checkpoint])
 
-    def _new_rivals(self, child: int, parents: int) -> tuple[list[Module], Fitter]:
-        fitted = self._fitter(child)
-        return self._modules(child, parents, fitted), fitted
+    def _modules_and_scorer(self, child: int, parents: int) -> tuple[list[Module], Scorer]:
+        score = self._scorer(child)
+        return self._modules(child, parents, score), score
 
-    def _scores(self, child: int, parents: int) -> list[float]:
-        """For each case, the log of prior × evidence."""
-        score = self.settled(child, parents).score - self.edge_cost * parents.bit_count()
-        return list(score.tolist())
+    def _log_weights(self, child: int, parents: int) -> list[float]:
+        return list(
+            (self.fit(child, parents).score - self.edge_cost * parents.bit_count()).tolist()
+        )
 
-    def _settled(self, child: int, parents: int) -> Settled:
-        fitted = self._fitter(child)
+    def _fit(self, child: int, parents: int) -> ModuleScore:
+        score = self._scorer(child)
         if self.data.levels[child] and self._needs_logistic(child, parents):
-            worth, main = self.screen.worth(child, parents).whole, self.features.main
-            if worth[weakest := min(worth, key=worth.__getitem__)] < WORTH_A_FIT:
-                # A logistic fit is slow, and would only find that this parent is not worth it.
-                fewer = self.settled(child, parents ^ 1 << weakest)
+            gains, main = self.screen.gains(child, parents).total, self.features.main
+            if gains[weakest := min(gains, key=gains.__getitem__)] < MIN_LOGISTIC_GAIN:
+                # Skip the slow fit: use the score without this parent, less 1 for each coefficient.
+                fewer = self.fit(child, parents ^ 1 << weakest)
                 fewer = fewer._replace(score=fewer.score - len(main[child]) * len(main[weakest]))
-                return _best([*map(fitted, self._tables(child, parents)), fewer])
-        return _best([*map(fitted, self._modules(child, parents, fitted))])
+                return _best([*map(score, self._tables(child, parents)), fewer])
+        return _best([*map(score, self._modules(child, parents, score))])
 
-    def _modules(self, child: int, parents: int, fitted: Fitter) -> list[Module]:
-        """Those that are worth fitting to this family."""
+    def _modules(self, child: int, parents: int, score: Scorer) -> list[Module]:
+        """The modules that are worth fitting to this family."""
         if child in self._off_spike:
             return self._hurdles(child, parents)
         if not self.data.levels[child]:
-            return self._regressions(child, parents, fitted)
+            return self._regressions(child, parents, score)
         if self._needs_logistic(child, parents):
             return self._tables(child, parents) + self._logistics(child, parents)
         return self._tables(child, parents)
@@ -127,74 +138,80 @@ class Families:
     def _tables(self, child: int, parents: int) -> list[Module]:
         if not self.rows_per_cell(child, parents):
             return []
-        return [ProbabilityTable(self.data, child, members(parents), self._shares[child])]
+        return [ProbabilityTable(self.data, child, members(parents), self._marginals[child])]
 
     def _logistics(self, child: int, parents: int) -> list[Module]:
-        (lines, groups), last, shares = self._terms(parents), self._last[child], self._shares[child]
-        shapes = self._shapes(groups, self.screen.worth(child, parents))
-        self.effort += SLOW * len(shapes)
-        return [Logistic(self.features, lines, others, last, shares) for others in shapes]
+        linear, groups = self._main_terms(parents)
+        start, marginal = self._warm_starts[child], self._marginals[child]
+        variants = self._variants(groups, self.screen.gains(child, parents))
+        self.effort += LOGISTIC_EFFORT * len(variants)
+        return [Logistic(self.features, linear, others, start, marginal) for others in variants]
 
-    def _regressions(self, child: int, parents: int, fitted: Fitter) -> list[Module]:
-        lines, groups = self._terms(parents)
-        regression = partial(Regression, self.features, child, lines)
-        straight, worth = regression(groups), self.screen.worth(child, parents)
-        shapes = self._shapes(groups, worth)
-        if len(shapes) > 1 and len(self.data.sizes) > MANY * self.nodes:
-            # Many changes of its own look like a curve to the screen, so look again without them.
-            kept = 1 - fitted(straight).changed[-1]
-            shapes = self._shapes(groups, self.screen.pooled_worth(child, parents, kept))
-        modules = [straight, *map(regression, shapes[1:])]
+    def _regressions(self, child: int, parents: int, score: Scorer) -> list[Module]:
+        """A linear regression, and any with curves, interactions or a single index that may win."""
+        linear, groups = self._main_terms(parents)
+        regression = partial(Regression, self.features, child, linear)
+        straight, gains = regression(groups), self.screen.gains(child, parents)
+        variants = self._variants(groups, gains)
+        if len(variants) > 1 and len(self.data.sizes) > MANY_CONDITIONS * self.nodes:
+            # Many interventions on the child look like a curve, so screen again without them.
+            unchanged = 1 - score(straight).p_changed[-1]
+            variants = self._variants(groups, self.screen.pooled_gains(child, parents, unchanged))
+        modules = [straight, *map(regression, variants[1:])]
         additive = modules[-1]
-        if pairs := products(self.features, members(parents), additive.baseline_residuals):
-            modules += [regression([*others, *pairs]) for others in shapes]
-        # A curve of a sum shows in the baseline's residuals, unless it bends only beyond them.
-        bend = self.data.lengths[0] * np.log(straight.variance / additive.variance) / 2
-        beyond = len(shapes) > 1 and bend < NEEDED
-        if len(lines) > 1 and (pairs or beyond or leaves_a_cubic(straight, additive)):
+        if products := interactions(self.features, members(parents), additive.baseline_residuals):
+            modules += [regression([*others, *products]) for others in variants]
+        # A curve of a sum shows in the baseline's residuals, unless it bends only elsewhere.
+        baseline_gain = self.data.lengths[0] * np.log(straight.variance / additive.variance) / 2
+        bends_outside = len(variants) > 1 and baseline_gain < CLEAR_GAIN
+        if len(linear) > 1 and (products or bends_outside or fails_reset_test(straight, additive)):
             measured = [node for node in members(parents) if not self.data.levels[node]]
-            share = len(self.features.overview) / len(self.data.part)
-            rival = INDEX_SHARE * share * sum(worth.curve.values())
-            if curve := index_curve(self.features, child, measured, rival):
+            sampled_share = len(self.features.mixed_rows) / len(self.data.part)
+            to_beat = INDEX_SHARE * sampled_share * sum(gains.curve.values())
+            if curve := index_curve(self.features, child, measured, to_beat):
                 modules.append(regression([*groups, curve]))
         least = min(module.variance for module in modules)
-        slack = 2 * (OUTCLASSED + 2 * NEEDED / self.data.lengths[0])
+        slack = 2 * (MAX_SHORTFALL + 2 * CLEAR_GAIN / self.data.lengths[0])
         return [each for each in modules if np.log(each.variance / least) < slack]
 
     def _hurdles(self, child: int, parents: int) -> list[Module]:
-        (lines, groups), last, shares = self._terms(parents), self._last[child], self._shares[child]
-        self.effort += SLOW
+        linear, groups = self._main_terms(parents)
+        start, marginal = self._warm_starts[child], self._marginals[child]
+        self.effort += LOGISTIC_EFFORT
         return [
             Hurdle(
-                Logistic(self.features, lines, others, last, shares),
-                Regression(self._off_spike[child], child, lines, others),
-                shares.chosen[0],
+                Logistic(self.features, linear, others, start, marginal),
+                Regression(self._off_spike[child], child, linear, others),
+                marginal.one_hot[0],
             )
-            for others in self._shapes(groups, self.screen.worth(child, parents))
+            for others in self._variants(groups, self.screen.gains(child, parents))
         ]
 
-    def _terms(self, parents: int) -> tuple[list[range], list[range]]:
-        """The measured parents' lines, and the other parents' indicators."""
+    def _main_terms(self, parents: int) -> tuple[list[range], list[range]]:
+        """The linear terms of the measured parents, and the indicators of the categorical ones."""
         nodes, levels, main = members(parents), self.data.levels, self.features.main
         return [main[k] for k in nodes if not levels[k]], [main[k] for k in nodes if levels[k]]
 
-    def _shapes(self, groups: list[range], worth: Worth) -> list[list[range]]:
-        """The terms beside the lines: without curves, and with any that seem to be there."""
-        curves = [self.features.curve[node] for node, gain in worth.curve.items() if gain > CURVED]
+    def _variants(self, groups: list[range], gains: ParentGains) -> list[list[range]]:
+        """The terms to try beside the linear ones: without curves, and with the promising ones."""
+        curves = [
+            self.features.curve[k] for k, gain in gains.curve.items() if gain > MIN_CURVE_GAIN
+        ]
         return [groups, groups + curves] if curves else [groups]
 
-    def _fitter(self, child: int) -> Fitter:
-        """Fits each module only once."""
-        return cast("Fitter", cache(partial(self._fitted, child)))
+    def _scorer(self, child: int) -> Scorer:
+        """A function that scores modules of this child, and fits each one only once."""
 
-    def _fitted(self, child: int, module: Module) -> Settled:
-        self.effort += 1
-        return settle(module, self.seen, self.prior[child], self.data.sizes)
+        def score(module: Module) -> ModuleScore:
+            self.effort += 1
+            return score_module(module, self.seen, self.prior[child], self.data.sizes)
+
+        return cast("Scorer", cache(score))
 
 
-def _best(rivals: list[Settled]) -> Settled:
-    """In each case, the one with the highest score."""
-    if len(rivals) == 1:
-        return rivals[0]
-    best = np.argmax([rival.score for rival in rivals], axis=0), np.arange(len(rivals[0].score))
-    return Settled(*(np.array(field)[best] for field in zip(*rivals, strict=True)))
+def _best(options: list[ModuleScore]) -> ModuleScore:
+    """At each checkpoint, the option with the highest score."""
+    if len(options) == 1:
+        return options[0]
+    best = np.argmax([each.score for each in options], axis=0), np.arange(len(options[0].score))
+    return ModuleScore(*(np.array(field)[best] for field in zip(*options, strict=True)))

@@ -1,12 +1,11 @@
-"""The module of a measurement: a sum of lines, curves and group effects, plus Gaussian noise.
+"""The module of a measurement: a sum of linear terms, curves and group effects, plus noise.
 
-How far a regression's noise is from one Gaussian of one width.
-
-Skewed or bounded noise makes the *reverse* of a straight line look curved, so Gaussian modules
-alone would prefer the wrong arrow. Crediting each module with its noise's real shape undoes that.
-
-It sees each condition only through the Gram matrix of [1, lines, other features, child].
+It sees each condition only through the Gram matrix of [1, linear terms, other terms, child].
 A change cuts the child from its parents, gives it a new mean and spread, or gives it new slopes.
+
+The likelihood is Gaussian, with a correction for the real shape of the noise. Skewed or bounded
+noise makes the *reverse* of a straight line look curved, so without the correction the score would
+prefer the wrong direction.
 """
 
 import math
@@ -18,100 +17,118 @@ import numpy as np
 from scipy.special import gammaln
 
 from crl_core.data.arrays import Array
-from crl_core.learners.graphs.scores.base import ModuleFit, any_of
+from crl_core.learners.graphs.scores.base import ModuleFit, log_mean_exp
 from crl_core.learners.graphs.scores.features import CONSTANT, Features, Product, Term
 
-BIN, REACH = 0.03, 8  # in standard deviations, as are the blurs
-KERNELS = {blur: np.exp(-((np.arange(-40, 41) * BIN / blur) ** 2) / 2) for blur in (0.14, 0.28)}
-EDGE = 0.13  # what the blur takes from one sharp edge; a narrow peak is not continued further
-SHAPE_COST, WIDTH_COST = 32, 6  # nats: for a shape, and for each feature that sets the width
+# Priors, in units of the child's standard deviation in the baseline.
+SLOPE_PRIOR = 3.0  # wide, since correlated parents can have large slopes
+CURVE_PRIOR = 0.3  # for each other coefficient, so that ten of them explain about the variance
+MEAN_PRIOR = 2.0  # the scale of the Cauchy prior on the mean after a change
+VARIANCE_PRIOR_ROWS = 2  # the old variance counts for only this many rows after a change
+DO_VARIANCE = 1e-8  # what is left after a do-intervention, which holds the child at one value
 
-# Priors, in units of the child's spread in the baseline.
-SLOPE, BEND, MEAN = 3.0, 0.3, 2.0
-FREEDOM = 2  # a new variance is this many rows' worth like the old one
-PINNED = 1e-8  # the variance that a do-intervention leaves
-INTERACTS = 6.0  # nats, from which a product is tried
-MAX_PRODUCT = 50  # features
-QUIET = 2.0  # log odds against a change that need no closer look
-UNLIKE = 0.5  # nats per row: a condition this far off may have noise of any shape
-MISS = 0.05  # how far a fitted curve may be from the true one, in units of the noise
-LUCK = 8.0  # nats that a parent may gain by chance, at a shape worth 1 nat per row
-FLOOR = 1e-9  # noise of this variance is added to the child, so that rounding is never a change
-JITTER = 1e-13  # of a sum of squares: more than its rounding error
+# The shape of the noise, in units of its standard deviation.
+BIN_WIDTH = 0.03  # of the histogram, well below the bandwidths
+HISTOGRAM_RANGE = 8  # residuals are clipped here, which bounds the number of bins
+BANDWIDTHS = (0.14, 0.28)  # one is twice the other, so that a line through them reaches 0
+KERNELS = {each: np.exp(-((np.arange(-40, 41) * BIN_WIDTH / each) ** 2) / 2) for each in BANDWIDTHS}
+MAX_EXTRAPOLATION = 0.13  # nats that smoothing takes from one sharp edge. A narrow peak loses more.
+MAX_LOG_SCALE = 1.5  # bounds the fitted spread, so that a few extreme rows cannot dominate
+NO_NOISE = 1e-4  # of the child's spread. Smaller residuals are rounding error, and have no shape.
+SHAPE_COST = 32  # nats, more than a Gaussian sample gains by chance
+SCALE_COST = 6  # nats, likewise, for each feature that the spread may depend on
+CHANCE_SHAPE_GAIN = 8.0  # nats that a parent may gain by chance, if the shape gains 1 nat per row
+SHAPE_LOST_AT = 0.5  # nats per row. A condition that changed this much may have noise of any shape.
+
+CURVE_ERROR = 0.05  # how far a fitted curve may be from the true one, in units of the noise
+CLEARLY_UNCHANGED = 2.0  # log odds against a change, beyond which a cheap estimate is enough
+MIN_INTERACTION_GAIN = 6.0  # nats, which chance seldom gives, from which a product is tried
+MAX_PRODUCT_FEATURES = 50  # bounds the time for two parents with many categories
+VARIANCE_FLOOR = 1e-9  # is added to the child's noise, so that rounding never counts as a change
+JITTER = 1e-13  # as a share of a sum of squares, this is more than its rounding error
 
 
 class Noise(NamedTuple):
-    """In nats per row, beyond what chance gives."""
+    """How the residuals differ from one Gaussian, beyond what chance gives."""
 
-    shape: float = 0.0  # what its own distribution gains over a Gaussian
-    unevenness: float = 0.0  # what a width that follows the parents gains
-    wobble: float = 1.0  # how many times more than a Gaussian's its sample variance varies
+    negentropy: float = 0.0  # nats per row that their own distribution gains
+    heteroscedasticity: float = 0.0  # nats per row that a spread which follows the parents gains
+    overdispersion: float = 1.0  # the variance of their sample variance, relative to a Gaussian's
 
 
-def noise_of(residuals: Array, x: Array) -> Noise:
-    """`x` is the `(features, rows)` that the width may follow, with no constant."""
-    rows, unevenness = len(residuals), 0.0
-    if (spread := residuals.std()) < 1e-4:
+def describe_noise(residuals: Array, x: Array) -> Noise:
+    """`x` is the `(features, rows)` that the spread may depend on, with no constant."""
+    rows, heteroscedasticity = len(residuals), 0.0
+    if (spread := residuals.std()) < NO_NOISE:
         return Noise()
     z = residuals / spread
-    kurtosis = np.mean((z * z) ** 2) - 4 * np.sqrt(24 / rows)
+    kurtosis = np.mean((z * z) ** 2) - 4 * np.sqrt(24 / rows)  # less four standard errors
     if len(x):
         x = x - x.mean(axis=1, keepdims=True)
         slopes = np.linalg.solve(x @ x.T + np.eye(len(x)), x @ abs(z) / abs(z).mean())
-        log_width = (slopes.astype(x.dtype) @ x).clip(-1.5, 1.5)
-        evened = z * np.exp(-log_width)
-        gain = -log_width.mean() - np.log(evened.std()) - WIDTH_COST * len(x) / rows
+        log_scale = (slopes.astype(x.dtype) @ x).clip(-MAX_LOG_SCALE, MAX_LOG_SCALE)
+        rescaled = z * np.exp(-log_scale)
+        gain = -log_scale.mean() - np.log(rescaled.std()) - SCALE_COST * len(x) / rows
         if gain > 0:
-            z, unevenness = evened / evened.std(), float(gain)
-    shape = max(0.0, _negentropy(z) - SHAPE_COST / rows)
-    return Noise(shape, unevenness, max(1.0, float(kurtosis - 1) / 2))
+            z, heteroscedasticity = rescaled / rescaled.std(), float(gain)
+    negentropy = max(0.0, _negentropy(z) - SHAPE_COST / rows)
+    return Noise(negentropy, heteroscedasticity, max(1.0, float(kurtosis - 1) / 2))
 
 
 def _negentropy(z: Array) -> float:
-    """A Gaussian's entropy less that of `z`: measured under two blurs, and continued to none."""
-    counts = np.bincount(((z.clip(-REACH, REACH) + REACH) / BIN).astype(int))
+    """A Gaussian's entropy less that of `z`, estimated at two bandwidths and extrapolated to 0."""
+    clipped = z.clip(-HISTOGRAM_RANGE, HISTOGRAM_RANGE)
+    counts = np.bincount(((clipped + HISTOGRAM_RANGE) / BIN_WIDTH).astype(int))
     gains = []
-    for blur, kernel in KERNELS.items():
+    for bandwidth, kernel in KERNELS.items():
         shares = np.convolve(counts / len(z), kernel / kernel.sum())
-        entropy = np.log(BIN) - shares @ np.log(shares + 1e-300)
-        gains.append(np.log(math.tau * math.e * (1 + blur**2)) / 2 - entropy)
-    return float(gains[0] + min(gains[0] - gains[1], EDGE))
+        entropy = np.log(BIN_WIDTH) - shares @ np.log(shares + 1e-300)
+        gains.append(np.log(math.tau * math.e * (1 + bandwidth**2)) / 2 - entropy)
+    return float(gains[0] + min(gains[0] - gains[1], MAX_EXTRAPOLATION))
 
 
 class Regression:
+    """Ridge regression of `child` on a constant, the `linear` terms and the `others`.
+
+    A fit is stored as a *contrast*: the weights v for which v · [features, child] is the residual.
+    """
+
     def __init__(
-        self, features: Features, child: int, lines: Sequence[Term], others: Sequence[Term]
-    ):
-        terms = [CONSTANT, *lines, *others, features.main[child]]
+        self, features: Features, child: int, linear: Sequence[Term], others: Sequence[Term]
+    ) -> None:
+        terms = [CONSTANT, *linear, *others, features.main[child]]
+        self._features, self._terms = features, terms
         self.grams = features.grams(terms)
-        self.rows, self.lines = self.grams[:, 0, 0], 1 + len(lines)
-        self.grams[:, -1, -1] += FLOOR * self.rows
-        self._flat = self.grams.transpose(1, 2, 0).reshape(-1, len(self.rows))
+        self.rows = self.grams[:, 0, 0]  # of the baseline and each condition
+        self.linear_count = 1 + len(linear)  # with the constant
+        self.grams[:, -1, -1] += VARIANCE_FLOOR * self.rows
+        self._flat_grams = self.grams.transpose(1, 2, 0).reshape(-1, len(self.rows))
         # However many categories a parent has, together they explain at most the child's variance.
         widths = [*map(len, terms)]
-        self.precision = np.maximum(np.repeat(widths, widths), BEND**-2)
-        self.precision[: self.lines], self.precision[-1] = SLOPE**-2, 0
-        start = self._fit_baseline()
-        self.miss = MISS * any(term not in features.main for term in others)
-        self._features, self._terms, self._start = features, terms, start
-        self._coarse = features.is_coarse(child)
+        self.precision = np.maximum(np.repeat(widths, widths), CURVE_PRIOR**-2)
+        self.precision[: self.linear_count], self.precision[-1] = SLOPE_PRIOR**-2, 0
+        self._baseline_contrast = self._fit_baseline()
+        is_curved = any(term not in features.main for term in others)
+        self.curve_error = CURVE_ERROR if is_curved else 0.0
+        self._has_many_ties = features.has_many_ties(child)
 
     def _fit_baseline(self) -> Array:
-        """Sets the noise's variance, and the ridge that stands for the priors at that variance."""
+        """Also sets the noise's variance, and the ridge that equals the priors at that variance."""
         self.variance = 1.0
-        for _ in range(3):  # the priors weigh less against the rows as the noise turns out smaller
+        for _ in range(3):  # the ridge is proportional to the variance, so refit if that falls far
             last = self.variance
-            residual = _residual(_definite(self.grams[:1] + np.diag(last * self.precision)))[0]
-            self.variance = max(residual @ self.grams[0] @ residual / self.rows[0], FLOOR)
+            contrast = _contrast(_add_jitter(self.grams[:1] + np.diag(last * self.precision)))[0]
+            self.variance = max(contrast @ self.grams[0] @ contrast / self.rows[0], VARIANCE_FLOOR)
             if self.variance > last / 30:
                 break
         self.ridge = np.diag(self.variance * self.precision)
-        return np.asarray(residual)
+        return np.asarray(contrast)
 
-    # A module that a rival outclasses is never asked for these.
+    # These are lazy, since a module that fits far worse than another is dropped without them.
     @cached_property
     def baseline_residuals(self) -> Array:
-        return np.asarray(self._start.astype(np.float32) @ self._features.sample(self._terms))
+        sample = self._features.sample(self._terms)
+        return np.asarray(self._baseline_contrast.astype(np.float32) @ sample)
 
     @cached_property
     def baseline_predictions(self) -> Array:
@@ -119,150 +136,168 @@ class Regression:
 
     @cached_property
     def noise(self) -> Noise:
-        """Its width may follow each line, that line's distance from 0, and each group."""
+        """The spread may depend on each parent, and on a measured parent's absolute value."""
         mains = [term for term in self._terms[:-1] if term in self._features.main]
         x = self._features.sample([CONSTANT, *mains])[1:]
-        return noise_of(self.baseline_residuals, np.concatenate([x, abs(x[: self.lines - 1])]))
+        x = np.concatenate([x, abs(x[: self.linear_count - 1])])
+        return describe_noise(self.baseline_residuals, x)
 
     @cached_property
-    def credit(self) -> float:
-        """What the noise's shape and unevenness add to each row's log-likelihood."""
-        # Any parent blurs the steps of a coarse count, so their shape would count against it.
-        gain = self.noise.unevenness + self.noise.shape * (not self._coarse)
-        # And any parent may sharpen the shape by chance, or mend a little of a curve's miss.
-        luck = LUCK * np.sqrt(gain) / len(self.baseline_residuals) + self.miss**2 / 4
-        return float(gain - (len(self._terms) - 2) * luck)
+    def noise_gain(self) -> float:
+        """What the real distribution of the noise adds to each row's Gaussian log-likelihood."""
+        gain = self.noise.heteroscedasticity
+        # Ties give a large negentropy that any parent removes, which would count against parents.
+        if not self._has_many_ties:
+            gain += self.noise.negentropy
+        # Any term may sharpen the shape by chance, or make up for a little of a curve's error.
+        by_chance = CHANCE_SHAPE_GAIN * np.sqrt(gain) / len(self.baseline_residuals)
+        return float(gain - (len(self._terms) - 2) * (by_chance + self.curve_error**2 / 4))
 
-    def first_odds(self) -> Array:
-        changed, squares, _ = self._changed(self._start[None])
-        surprise = self.rows * np.log(2 * np.pi * self.variance) + squares[0] / self.variance
-        odds = changed[0] + surprise[1:] / 2
+    def initial_log_odds(self) -> Array:
+        changed, squares, _ = self._if_changed(self._baseline_contrast[None])
+        deviance = self.rows * np.log(2 * np.pi * self.variance) + squares[0] / self.variance
+        log_odds = changed[0] + deviance[1:] / 2
         # Allow for the errors in θ, or a parent beyond its usual range would look like a change.
-        if (doubtful := odds > -QUIET).any():
-            alone = self.grams[:1]
-            pooled = np.concatenate([alone, alone + self.grams[1:][doubtful]])
-            both = _evidence(self._with_ridge(pooled))
-            odds[doubtful] = changed[0, doubtful] - (both[1:] - both[0])
-        return np.asarray(odds)
+        if (doubtful := log_odds > -CLEARLY_UNCHANGED).any():
+            baseline = self.grams[:1]
+            pooled = np.concatenate([baseline, baseline + self.grams[1:][doubtful]])
+            evidence = _log_evidence(self._with_ridge(pooled))
+            log_odds[doubtful] = changed[0, doubtful] - (evidence[1:] - evidence[0])
+        return np.asarray(log_odds)
 
     def fit(self, weights: Array) -> ModuleFit:
-        size, every = len(self.ridge), np.column_stack([np.ones(len(weights)), weights])
-        pooled = (every @ self._flat.T).reshape(-1, size, size)
-        residual = _residual(self._with_ridge(pooled))
-        changed, squares, scatter = self._changed(residual)
-        variance = (every * squares).sum(axis=1, keepdims=True) / pooled[:, 0, :1]
+        size, all_weights = len(self.ridge), np.column_stack([np.ones(len(weights)), weights])
+        pooled = (all_weights @ self._flat_grams.T).reshape(-1, size, size)
+        contrast = _contrast(self._with_ridge(pooled))
+        changed, squares, scatter = self._if_changed(contrast)
+        variance = (all_weights * squares).sum(axis=1, keepdims=True) / pooled[:, 0, :1]
         fits = -(self.rows * np.log(2 * np.pi * variance) + squares / variance) / 2
-        unchanged = fits[:, 1:] + self._excuse(squares[:, 1:] / variance, scatter / variance)
-        # The further a condition has changed, the less the baseline says of its noise's shape.
+        allowance = self._overdispersion_allowance(squares[:, 1:] / variance, scatter / variance)
+        # The more a condition has changed, the less the baseline says about the shape of its noise.
         rows = self.rows[1:]
-        credit = self.credit * (rows - (changed - fits[:, 1:]) / UNLIKE).clip(0, rows)
-        baseline = fits[:, 0] - self._cost(pooled, residual) + self.credit * self.rows[0]
-        return ModuleFit(baseline, unchanged + credit, changed + credit)
+        gain = self.noise_gain * (rows - (changed - fits[:, 1:]) / SHAPE_LOST_AT).clip(0, rows)
+        baseline = fits[:, 0] - self._cost(pooled, contrast) + self.noise_gain * self.rows[0]
+        return ModuleFit(baseline, fits[:, 1:] + allowance + gain, changed + gain)
 
     def residuals(self, weights: Array, rows: Array) -> Array:
-        pooled = (self._flat @ np.r_[1, weights]).reshape(1, *self.ridge.shape)
-        return np.asarray(
-            _residual(self._with_ridge(pooled)) @ self._features.at(self._terms, rows)
-        )
+        pooled = (self._flat_grams @ np.r_[1, weights]).reshape(1, *self.ridge.shape)
+        contrast = _contrast(self._with_ridge(pooled))
+        return np.asarray(contrast @ self._features.at(self._terms, rows))
 
     def _with_ridge(self, grams: Array) -> Array:
-        return _definite(grams + self.ridge)
+        return _add_jitter(grams + self.ridge)
 
-    def _cost(self, pooled: Array, residual: Array) -> Array:
-        """A line pays ½ log n, the same in both directions. The others pay as their prior says."""
-        cost = (self.lines + 1) * np.log(pooled[:, 0, 0])
-        if len(self.ridge) > self.lines + 1:
-            rest, factor = slice(self.lines, -1), np.linalg.cholesky(self._with_ridge(pooled))
-            known = factor.diagonal(0, 1, 2)[:, rest] ** 2 / (self.variance * self.precision[rest])
-            cost += (np.log(known) + residual[:, rest] ** 2 * self.precision[rest]).sum(axis=1)
+    def _cost(self, pooled: Array, contrast: Array) -> Array:
+        """The penalty for the parameters.
+
+        A linear term costs ½ log n, as in BIC, which is the same in both directions of an edge.
+        Other terms cost what their Gaussian prior implies.
+        """
+        cost = (self.linear_count + 1) * np.log(pooled[:, 0, 0])
+        if len(self.ridge) > self.linear_count + 1:
+            rest, factor = (
+                slice(self.linear_count, -1),
+                np.linalg.cholesky(self._with_ridge(pooled)),
+            )
+            prior = self.precision[rest]
+            shrinkage = factor.diagonal(0, 1, 2)[:, rest] ** 2 / (self.variance * prior)
+            cost += (np.log(shrinkage) + contrast[:, rest] ** 2 * prior).sum(axis=1)
         return np.asarray(cost / 2)
 
-    def _excuse(self, squares: Array, scatter: Array) -> Array | float:
-        """What a condition loses to a mean and a spread that wander no more than is usual here.
+    def _overdispersion_allowance(self, squares: Array, scatter: Array) -> Array | float:
+        """The log-likelihood to give back where a condition's mean and spread vary by chance.
 
-        A statistic that varies w times as much as the model says loses 1/w as much, and ½ log w.
+        Heavy tails make its spread vary more than a Gaussian's, and an inexact curve its mean. A
+        statistic that varies w times as much as the model says should lose only 1/w as much, plus
+        ½ log w.
         """
-        rows = np.maximum(self.rows[1:], 1)
-        excuse, wobble = 0.0, self.noise.wobble + 4 * self.noise.unevenness * rows
-        if wobble.max() > 1:
+        rows, allowance = np.maximum(self.rows[1:], 1), 0.0
+        w = self.noise.overdispersion + 4 * self.noise.heteroscedasticity * rows
+        if w.max() > 1:
+            # The floor keeps a do-intervention, which leaves no spread, from passing for chance.
             ratio = np.maximum(scatter / np.maximum(rows - 1, 1), 0.02)
             lost = (rows - 1) * (ratio - 1 - np.log(ratio))
-            excuse = lost * (1 - 1 / wobble) - (rows > 1) * np.log(wobble)
-        if self.miss:
-            wobble = 1 + self.miss**2 * rows
-            excuse += (squares - scatter) * (1 - 1 / wobble) - np.log(wobble)
-        return excuse / 2
+            allowance = lost * (1 - 1 / w) - (rows > 1) * np.log(w)
+        if self.curve_error:
+            w = 1 + self.curve_error**2 * rows
+            allowance += (squares - scatter) * (1 - 1 / w) - np.log(w)
+        return allowance / 2
 
-    def _changed(self, residual: Array) -> tuple[Array, Array, Array]:
-        """Likelihoods if it changed; the squared residuals' sums, baseline too; their scatter."""
-        outer = (residual[:, :, None] * residual[:, None]).reshape(len(residual), -1)
-        squares = np.maximum(outer @ self._flat, 0)
+    def _if_changed(self, contrast: Array) -> tuple[Array, Array, Array]:
+        """Each condition's log-likelihood if the module changed, and two sums of squares.
+
+        The first sum is of the residuals, and includes the baseline. The second is of the residuals
+        about their mean.
+        """
+        outer = (contrast[:, :, None] * contrast[:, None]).reshape(len(contrast), -1)
+        squares = np.maximum(outer @ self._flat_grams, 0)
         rows = self.rows[1:]
-        mean = residual @ self.grams[1:, 0].T / np.maximum(rows, 1)
+        mean = contrast @ self.grams[1:, 0].T / np.maximum(rows, 1)
         scatter = squares[:, 1:] - rows * mean**2
-        shifted = _new_normal(rows, mean, scatter, self.variance)
-        return any_of(shifted, self.afresh), squares, scatter
+        shifted = _unknown_normal(rows, mean, scatter, self.variance)
+        return log_mean_exp(shifted, self._if_replaced), squares, scatter
 
     @cached_property
-    def afresh(self) -> Array:
-        """The changes that owe nothing to θ: a cut, with or without a spread, and new slopes."""
-        used, rows = [*range(self.lines), -1], self.rows[1:]
+    def _if_replaced(self) -> Array:
+        """The log-likelihood under the changes that discard θ: a cut, a do, or new slopes."""
+        used, rows = [*range(self.linear_count), -1], self.rows[1:]
         grams = self.grams[1:, used][:, :, used]
         means = grams[:, 0, 1:] / np.maximum(rows, 1)[:, None]
         scatter = grams[:, 1:, 1:] - grams[:, 1:, :1] * means[:, None]
         mean, squares = means[:, -1], scatter[:, -1, -1]
         # Subtracting the means leaves a rounding error in proportion to the raw squares.
         ridge = self.variance + JITTER * grams.diagonal(0, 1, 2)[:, 1:]
-        factor = np.linalg.cholesky(scatter + ridge[:, None] * np.eye(self.lines))
-        logs = np.log(factor.diagonal(0, 1, 2)[:, :-1] ** 2 / self.variance).sum(axis=1) / 2
+        factor = np.linalg.cholesky(scatter + ridge[:, None] * np.eye(self.linear_count))
+        slopes_cost = np.log(factor.diagonal(0, 1, 2)[:, :-1] ** 2 / self.variance).sum(axis=1) / 2
         left = factor[:, -1, -1] ** 2 - self.variance
-        scales = np.array([[1.0], [PINNED], [self.variance]])
-        cut, pinned, refitted = _new_normal(rows, mean, np.array([squares, squares, left]), scales)
-        return any_of(cut, pinned, refitted - logs)
+        variances = np.array([[1.0], [DO_VARIANCE], [self.variance]])
+        cut, do, refit = _unknown_normal(rows, mean, np.array([squares, squares, left]), variances)
+        return log_mean_exp(cut, do, refit - slopes_cost)
 
 
-def products(features: Features, nodes: list[int], residuals: Array) -> list[Term]:
-    """The pairs of parents whose product clearly explains some of the baseline's residuals."""
+def interactions(features: Features, nodes: list[int], residuals: Array) -> list[Term]:
+    """The products of two parents that clearly explain some of the baseline's residuals."""
     nodes = [node for node in nodes if features.main[node]]  # a constant has no feature
     if len(nodes) < 2:
         return []
     terms = [features.main[node] for node in nodes]
     x, starts = features.sample(terms), np.cumsum([0, *map(len, terms[:-1])])
     scaled = x * residuals
-    # Each row's own square stands for its variance, which holds under uneven noise too.
+    # A score test with robust standard errors, which holds under heteroscedastic noise too.
     gains = (scaled @ x.T) ** 2 / (2 * scaled**2 @ (x**2).T + 1e-30) - 1
     gains = np.add.reduceat(np.add.reduceat(gains, starts, axis=0), starts, axis=1)
-    pairs = np.argwhere(np.triu(gains > INTERACTS, 1)).tolist()
+    pairs = np.argwhere(np.triu(gains > MIN_INTERACTION_GAIN, 1)).tolist()
     found = (Product(nodes[i], nodes[j], len(terms[i]) * len(terms[j])) for i, j in pairs)
-    return [term for term in found if len(term) <= MAX_PRODUCT]
+    return [term for term in found if len(term) <= MAX_PRODUCT_FEATURES]
 
 
-def _definite(grams: Array) -> Array:
-    """Raises each diagonal in place by more than its rounding error, so Cholesky cannot fail."""
+def _add_jitter(grams: Array) -> Array:
+    """Raise each diagonal in place by more than its rounding error, so Cholesky cannot fail."""
     np.einsum("cii->ci", grams)[:] *= 1 + JITTER
     return grams
 
 
-def _residual(grams: Array) -> Array:
+def _contrast(grams: Array) -> Array:
     """The weights v for which v · [features, child] is the least-squares residual."""
     slopes = np.linalg.solve(grams[:, :-1, :-1], grams[:, :-1, -1:])[..., 0]
     return np.column_stack([-slopes, np.ones(len(grams))])
 
 
-def _evidence(grams: Array) -> Array:
+def _log_evidence(grams: Array) -> Array:
     """log Γ(n/2) − n/2 log(π × sum of squared residuals) − ½ log det(features' Gram)."""
     logs, rows = np.log(np.linalg.cholesky(grams).diagonal(0, 1, 2)), grams[:, 0, 0]
     fit = gammaln(rows / 2) - rows * (logs[:, -1] + np.log(np.pi) / 2)
     return np.asarray(fit - logs[:, :-1].sum(axis=1))
 
 
-def _new_normal(rows: Array, mean: Array, squares: Array, variance: Array | float) -> Array:
-    """The likelihood of rows from an unknown normal, given their mean and their scatter about it.
+def _unknown_normal(rows: Array, mean: Array, scatter: Array, variance: Array | float) -> Array:
+    """The log-likelihood of rows from an unknown normal, from their mean and scatter about it.
 
-    The mean has a Cauchy prior, and the variance an inverse χ² one around `variance`.
+    The mean has a Cauchy prior, and the variance an inverse χ² prior around `variance`.
     """
-    spare, scale = np.maximum(rows - 1, 0), FREEDOM * variance
-    counting = gammaln((FREEDOM + spare) / 2) - gammaln(FREEDOM / 2) - spare / 2 * np.log(np.pi)
-    counting -= np.log(np.pi * MEAN) + np.log(spare + 1) / 2
-    spread = FREEDOM * np.log(scale) - (FREEDOM + spare) * np.log(scale + np.maximum(squares, 0))
-    return np.asarray((rows > 0) * (counting + spread / 2 - np.log1p((mean / MEAN) ** 2)))
+    prior, freedom = VARIANCE_PRIOR_ROWS, np.maximum(rows - 1, 0)
+    scale = prior * variance
+    constant = gammaln((prior + freedom) / 2) - gammaln(prior / 2) - freedom / 2 * np.log(np.pi)
+    constant -= np.log(np.pi * MEAN_PRIOR) + np.log(freedom + 1) / 2
+    spread = prior * np.log(scale) - (prior + freedom) * np.log(scale + np.maximum(scatter, 0))
+    return np.asarray((rows > 0) * (constant + spread / 2 - np.log1p((mean / MEAN_PRIOR) ** 2)))

@@ -9,44 +9,46 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.episodes import less_group_means
 from crl_core.learners.graphs.scores.features import Derived, Features, spline_basis
-from crl_core.learners.graphs.scores.regression import INTERACTS, Regression
+from crl_core.learners.graphs.scores.regression import MIN_INTERACTION_GAIN, Regression
 
-LEAST_GAIN = 10.0  # nats; chance alone gives about 1
-STEPS = 2  # of Gauss–Newton. Least squares starts close if the curve only rises or only falls.
+MIN_CUBIC_GAIN = 10.0  # nats; chance alone gives about 1
+GAUSS_NEWTON_STEPS = 2  # enough, since least squares starts close if the curve is monotonic
 
 
-def leaves_a_cubic(straight: Regression, additive: Regression) -> bool:
-    """Whether the additive model's residuals follow the cube of the straight one's predictions.
+def fails_reset_test(straight: Regression, additive: Regression) -> bool:
+    """Whether the additive model's residuals follow the cube of the linear model's predictions.
 
-    This is Ramsey's RESET test. It notices an S-shaped curve of a sum, which products do not.
+    This is Ramsey's RESET test. It detects an S-shaped curve of a sum, which interactions miss.
     """
     index = straight.baseline_predictions
     squares = index * index
     products = additive.baseline_residuals * index * (squares - 3 * squares.mean())
-    return bool(products.sum() ** 2 > 2 * INTERACTS * (products @ products))
+    return bool(products.sum() ** 2 > 2 * MIN_INTERACTION_GAIN * (products @ products))
 
 
-def index_curve(features: Features, child: int, parents: list[int], rival: float) -> Derived | None:
+def index_curve(
+    features: Features, child: int, parents: list[int], to_beat: float
+) -> Derived | None:
     """Splines of the best weighted sum of these measured parents, if that sum seems to be curved.
 
-    They are built only if a cubic in the sum gains more than `rival` nats.
+    They are built only if a cubic in the sum gains more than `to_beat` nats.
     """
-    # Within each condition, so that an intervention on the child does not look like a curve.
-    part = features.data.part[features.overview]
-    values, centred = np.stack([*map(features.overview_line, [*parents, child])], axis=1)
+    # Centre each condition, so that an intervention on the child does not look like a curve.
+    part = features.data.part[features.mixed_rows]
+    values, centred = np.stack([*map(features.mixed_sample, [*parents, child])], axis=1)
     weights = _slopes(centred[:-1], centred[-1])
     index = weights @ values[:-1]
     errors = centred[-1] - weights @ centred[:-1]
-    bends = less_group_means(np.array([index * index, index * index * index]), part)
-    powers = np.vstack([centred[-1] - errors, bends])
+    higher = less_group_means(np.array([index * index, index * index * index]), part)
+    powers = np.vstack([centred[-1] - errors, higher])
     explained = _slopes(powers, errors) @ powers
-    if len(part) * (explained @ explained) <= 2 * max(LEAST_GAIN, rival) * (errors @ errors):
+    if len(part) * (explained @ explained) <= 2 * max(MIN_CUBIC_GAIN, to_beat) * (errors @ errors):
         return None
 
     all_rows = features.rows([features.main[node] for node in parents])
     basis = spline_basis(weights @ all_rows)
     x, y = values[:-1, part == 0], values[-1, part == 0]
-    for _ in range(STEPS):
+    for _ in range(GAUSS_NEWTON_STEPS):
         index = weights @ x
         design = np.vstack([np.ones(len(y)), index, basis(index).T])
         fit = _slopes(design, y)

@@ -1,8 +1,8 @@
-"""Finds a good DAG among too many to list, by searching over orderings of the nodes.
+"""Finds a good DAG where there are too many to list, by searching over orderings of the nodes.
 
-Given an ordering, each node picks its parents from those before it. So each node in turn slides
-along the ordering to its best place, as in BOSS (Andrews et al. 2023). Passing a neighbour changes
-only the two of them, and each mends the parents that it had.
+Given an ordering, each node picks its parents from the nodes before it, so no cycle can form. Each
+node in turn slides along the ordering to its best place, as in BOSS (Andrews et al. 2023). When it
+passes a neighbour, only those two need to choose their parents again.
 """
 
 from dataclasses import dataclass
@@ -15,99 +15,78 @@ import numpy as np
 
 from crl_core.data.arrays import Rng
 from crl_core.learners.graphs.node_sets import ancestors, members
-from crl_core.learners.graphs.scores.families import Families
+from crl_core.learners.graphs.scores.families import FamilyScorer
 
-WIDTH = 2  # how many of the screen's best guesses are tried in each step
-OFFERED = 20  # and how many in the last pass
-PATIENCE = 2  # a slide ends after this many losses in a row
-STARTS, AGREEING = 10, 4
-EFFORT = 500  # no further climb starts after this many fits
-GAIN = 1e-3  # nats
+MIN_GAIN = 1e-3  # nats. A smaller gain may be rounding error, and could make a climb endless.
+
+# These bound the time.
+CANDIDATES = 2  # how many additions, and how many removals, of a parent are scored in each step
+FINAL_CANDIDATES = 20  # how many additions are scored for a measurement in the last pass
+PATIENCE = 2  # a slide ends after this many clear losses with no clear gain between them
+CLEAR_CHANGE = 3  # nats, which make a loss or a gain clear: about the cost of an edge
+MAX_STARTS = 10
+AGREEING_STARTS = 4  # the search ends once this many climbs have reached the best score
+SAME_SCORE = 1  # nats, within which two climbs agree
+MAX_EFFORT = 500  # no further climb starts after this many fits
 
 
 @dataclass(frozen=True)
-class Ordered:
-    order: list[int]
-    parents: list[int]
+class OrderedDag:
+    order: list[int]  # every node comes after its parents
+    parents: list[int]  # each node's parents, as a bit mask
 
     @classmethod
-    def of(cls, parents: list[int]) -> Ordered:
+    def of(cls, parents: list[int]) -> OrderedDag:
         order = TopologicalSorter({node: members(own) for node, own in enumerate(parents)})
         return cls(list(order.static_order()), parents)
 
 
 @dataclass(frozen=True)
 class OrderingSearch:
-    families: Families
-    case: int
-    allowed: list[int]  # each node's possible parents
+    scorer: FamilyScorer
+    checkpoint: int
+    allowed: list[int]  # each node's possible parents, as a bit mask
 
     def score(self, node: int, parents: int) -> float:
-        return self.families.scores(node, parents)[self.case]
+        return self.scorer.log_weights(node, parents)[self.checkpoint]
 
-    def total(self, graph: Ordered) -> float:
-        return sum(map(self.score, range(len(graph.parents)), graph.parents, strict=True))
+    def total(self, graph: OrderedDag) -> float:
+        return sum(self.score(node, parents) for node, parents in enumerate(graph.parents))
 
-    def best(self, rng: Rng) -> Ordered:
-        """Climb from several orderings, until a few of them agree or the effort is spent."""
-        families, nodes, effort = self.families, len(self.allowed), self.families.effort
-        # An effect moves whenever its cause does, so those that move least often come first.
-        moves = np.array(
-            [families.settled(node, 0).changed[self.case].sum() for node in range(nodes)]
-        )
-        ends: list[Ordered] = []
-        for start in range(STARTS):
-            order = np.argsort(moves + start * (1 + moves.std()) * rng.random(nodes), kind="stable")
-            ends.append(self.climb(Ordered(order.tolist(), [0] * nodes)))
+    def best(self, rng: Rng) -> OrderedDag:
+        """Climb from several orderings, until a few of them agree or the budget is spent."""
+        scorer, nodes, budget = self.scorer, len(self.allowed), self.scorer.effort + MAX_EFFORT
+        # An effect moves whenever its cause does, so the nodes that move least often come first.
+        moves = np.array([scorer.fit(k, 0).p_changed[self.checkpoint].sum() for k in range(nodes)])
+        ends: list[OrderedDag] = []
+        for start in range(MAX_STARTS):
+            jitter = start * (1 + moves.std()) * rng.random(nodes)
+            order = np.argsort(moves + jitter, kind="stable")
+            ends.append(self.climb(OrderedDag(order.tolist(), [0] * nodes)))
             ends.sort(key=self.total, reverse=True)
-            agreed = sum(self.total(end) > self.total(ends[0]) - 1 for end in ends)
-            if agreed == AGREEING or families.effort > effort + EFFORT:
+            agreeing = sum(self.total(end) > self.total(ends[0]) - SAME_SCORE for end in ends)
+            if agreeing == AGREEING_STARTS or scorer.effort > budget:
                 break
-        wider = self._widened(ends[0])
-        return self.climb(wider) if self.total(wider) > self.total(ends[0]) + GAIN else wider
+        wider = self._try_more_parents(ends[0])
+        return self.climb(wider) if self.total(wider) > self.total(ends[0]) + MIN_GAIN else wider
 
-    def climb(self, start: Ordered) -> Ordered:
-        """Slide nodes until none gains by it."""
-        graph, stale = self._mended(start), 0
+    def climb(self, start: OrderedDag) -> OrderedDag:
+        """Slide one node after another, until none improves the score."""
+        parents, earlier = list(start.parents), 0
+        for node in start.order:
+            parents[node] = self._choose_parents(node, parents[node], earlier)
+            earlier |= 1 << node
+        graph, failures = OrderedDag(start.order, parents), 0
         while True:
             for node in list(graph.order):
-                gain, moved = max(
-                    (self._slide(graph, node, step) for step in (-1, 1)), key=lambda each: each[0]
-                )
-                graph, stale = (moved, 0) if gain > GAIN else (graph, stale + 1)
-                if stale >= len(graph.order):
+                slides = (self._slide(graph, node, step) for step in (-1, 1))
+                gain, moved = max(slides, key=lambda each: each[0])
+                graph, failures = (moved, 0) if gain > MIN_GAIN else (graph, failures + 1)
+                if failures >= len(graph.order):
                     return graph
 
-    def _widened(self, graph: Ordered) -> Ordered:
-        """Offer each node all that are not its descendants, whatever the screen thinks of them.
-
-        A table may depend on several parents together and on none alone, so it is offered sets too.
-        """
-        parents = list(graph.parents)
-        for node in graph.order:
-            others = members(self.allowed[node])
-            among = sum(1 << k for k in others if not ancestors(parents, 1 << k) >> node & 1)
-            offered = among
-            if not self.families.data.levels[node]:  # the screen misses little of a measurement
-                every = self.families.screen.additions(node, parents[node], -np.inf)
-                offered &= parents[node] | sum(1 << other for other in every[:OFFERED])
-            own = self._mend(node, parents[node], among, offered)
-            ranked = (1 << k for k in self.families.screen.additions(node, own) if among >> k & 1)
-            leaps = [among, *accumulate(ranked, or_, initial=own)]
-            tables = (each for each in leaps if self.families.rows_per_cell(node, each))
-            best = max([own, *tables], key=partial(self.score, node))
-            parents[node] = self._mend(node, best, among, best)
-        return Ordered.of(parents)
-
-    def _mended(self, graph: Ordered) -> Ordered:
-        parents, before = list(graph.parents), 0
-        for node in graph.order:
-            parents[node] = self._mend(node, parents[node], before, 0)
-            before |= 1 << node
-        return Ordered(graph.order, parents)
-
-    def _slide(self, graph: Ordered, node: int, step: int) -> tuple[float, Ordered]:
-        """The best place on one side of where it is, and the gain."""
+    def _slide(self, graph: OrderedDag, node: int, step: int) -> tuple[float, OrderedDag]:
+        """The best gain and graph from moving the node earlier (`step` −1) or later (1)."""
         order, parents, place = list(graph.order), list(graph.parents), graph.order.index(node)
         earlier = sum(1 << other for other in order[:place])
         best, gain, losses = (0.0, graph), 0.0, 0
@@ -116,33 +95,57 @@ class OrderingSearch:
             order[place], order[place + step], place = other, node, place + step
             earlier ^= 1 << other
             first, second = (other, node) if step > 0 else (node, other)
-            before, change = earlier & ~(1 << other), 0.0
-            joined = parents[first] >> second & 1
-            hinted = joined or first in self.families.screen.additions(second, parents[second])
+            before_both, change = earlier & ~(1 << other), 0.0
+            # After the swap, `first` must drop `second` as a parent, and `second` may add `first`.
+            must_drop = parents[first] >> second & 1
+            may_add = must_drop or first in self.scorer.screen.candidates(second, parents[second])
             for child, needed, among, extra in (
-                (first, joined, before, 0),
-                (second, hinted, before | 1 << first, 1 << first),
+                (first, must_drop, before_both, 0),
+                (second, may_add, before_both | 1 << first, 1 << first),
             ):
                 if needed:
-                    new = self._mend(child, parents[child], among, extra)
+                    new = self._choose_parents(child, parents[child], among, extra)
                     change += self.score(child, new) - self.score(child, parents[child])
                     parents[child] = new
             gain += change
-            losses = losses + 1 if change < -3 else 0 if change > 3 else losses
-            if gain > best[0] + GAIN:
-                best = gain, Ordered(list(order), list(parents))
+            if abs(change) > CLEAR_CHANGE:
+                losses = losses + 1 if change < 0 else 0
+            if gain > best[0] + MIN_GAIN:
+                best = gain, OrderedDag(list(order), list(parents))
         return best
 
-    def _mend(self, node: int, parents: int, among: int, extra: int) -> int:
-        """Add or drop one parent at a time. Those in `extra` are tried whatever the screen says."""
-        screen, among = self.families.screen, among & self.allowed[node]
+    def _choose_parents(self, node: int, parents: int, among: int, extra: int = 0) -> int:
+        """Add or drop one parent at a time, for as long as the score rises.
+
+        Only nodes in `among` may be parents. Those in `extra` are tried whatever the screen says.
+        """
+        screen, among = self.scorer.screen, among & self.allowed[node]
         parents &= among
         while True:
-            added = (other for other in screen.additions(node, parents) if among >> other & 1)
-            dropped = self.families.doubtful(node, parents)[:WIDTH]
-            tried = [*islice(added, WIDTH), *dropped, *members(extra & among)]
+            added = (other for other in screen.candidates(node, parents) if among >> other & 1)
+            dropped = self.scorer.weak_parents(node, parents)[:CANDIDATES]
+            tried = [*islice(added, CANDIDATES), *dropped, *members(extra & among)]
             options = [parents, *(parents ^ 1 << other for other in tried)]
             best = max(options, key=partial(self.score, node))
             if best == parents:
                 return parents
             parents = best
+
+    def _try_more_parents(self, graph: OrderedDag) -> OrderedDag:
+        """Offer each node its non-descendants as parents, even those that the screen rejects."""
+        screen, parents = self.scorer.screen, list(graph.parents)
+        for node in graph.order:
+            others = members(self.allowed[node])
+            among = sum(1 << k for k in others if not ancestors(parents, 1 << k) >> node & 1)
+            offered = among
+            if not self.scorer.data.levels[node]:  # the screen ranks a measurement's parents well
+                every = screen.candidates(node, parents[node], -np.inf)
+                offered &= parents[node] | sum(1 << other for other in every[:FINAL_CANDIDATES])
+            own = self._choose_parents(node, parents[node], among, offered)
+            # A table may depend on several parents together and on none alone, so try whole sets.
+            ranked = (1 << k for k in screen.candidates(node, own) if among >> k & 1)
+            sets = [among, *accumulate(ranked, or_, initial=own)]
+            tables = (each for each in sets if self.scorer.rows_per_cell(node, each))
+            best = max([own, *tables], key=partial(self.score, node))
+            parents[node] = self._choose_parents(node, best, among, best)
+        return OrderedDag.of(parents)

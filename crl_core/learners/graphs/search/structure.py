@@ -1,150 +1,183 @@
-"""From scores to a graph: find the likeliest arrows, test them, and ban those that fail."""
+"""From scores to a graph: find the likeliest edges, test them, and ban those that are refuted."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.learners.graphs.edge_tests import EdgeTests, Outcome, lacks_fit
+from crl_core.learners.graphs.edge_tests import EdgeTests, Verdict
 from crl_core.learners.graphs.equivalence_test import EquivalenceTest
 from crl_core.learners.graphs.node_sets import ancestors, as_sets, parent_masks
-from crl_core.learners.graphs.scores.families import Families
-from crl_core.learners.graphs.search.edge_probabilities import SWEEPS, edge_beliefs, sampled_beliefs
-from crl_core.learners.graphs.search.orderings import Ordered, OrderingSearch
+from crl_core.learners.graphs.scores.families import FamilyScorer
+from crl_core.learners.graphs.search.edge_probabilities import exact_beliefs, sampled_beliefs
+from crl_core.learners.graphs.search.orderings import OrderedDag, OrderingSearch
 
-EXACT_NODES = 6
-SURE = 0.9  # the least belief in an arrow that is called confirmed
+EXACT_NODES = 6  # up to here every family is scored. Their number doubles with each further node.
+SURE = 0.9  # the least belief in a confirmed edge
+SWEEPS = 300  # of Gibbs sampling, which give a belief to within a few percent
+HISTORY_SWEEPS = 100  # are enough for the earlier checkpoints of a history
 
-Arrow = tuple[int, int]
+type Edge = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Structure:
-    """`[i, j]` always means i → j."""
+    """A learned graph, and what its tests found.
+
+    An array is `(variables, variables)` with i → j at `[i, j]`, unless its shape is given.
+
+    Attributes:
+        beliefs: each edge's posterior probability.
+        adjacency: the edges of the graph.
+        confirmed: the edges that passed every test.
+        hidden: the pairs that seem to share a confounder, where i moved and j did not follow.
+        decided_by: the condition that confirmed an edge or exposed a confounder, and else −1.
+        changes_with_cause: the edges whose effect's mechanism changed whenever the cause's did.
+        cancelled: the edges whose effect did not move, as if another path cancelled them.
+        ambiguous: the edges that a neighbouring variable could explain away.
+        failed_equivalence: the edges that failed only the equivalence test.
+        changed: `(conditions, variables)`: the probability that the mechanism changed.
+        clearly_changed: `(conditions, variables)`: whether the data alone show a change, whatever
+            targets the user gave.
+        noiseless: `(variables,)`: whether a measurement is determined by its parents.
+    """
 
     beliefs: Array
     adjacency: Array
     confirmed: Array
-    hidden: Array  # pairs that seem to share a hidden cause, where j did not follow i
-    decided_by: Array  # the condition behind either of those, or −1
-    shaken: Array  # arrows whose effect's mechanism changed whenever their cause's did
-    cancelled: Array  # arrows whose effect stayed still, since another path undid their work
-    ambiguous: Array  # arrows that a mechanism which no module fits could explain away
-    inexact: Array  # arrows that failed only the equivalence test
-    changed: Array  # (conditions, variables): the probability that the mechanism changed
-    surprising: Array  # (conditions, variables): whether it clearly did, whatever the user said
-    noiseless: Array  # (variables,): whether its parents give a measurement exactly
+    hidden: Array
+    decided_by: Array
+    changes_with_cause: Array
+    cancelled: Array
+    ambiguous: Array
+    failed_equivalence: Array
+    changed: Array
+    clearly_changed: Array
+    noiseless: Array
 
     def among_first(self, count: int) -> Structure:
-        """Without any later variables."""
+        """The same structure, restricted to the first `count` variables."""
         by_variable = {name: each[..., :count] for name, each in vars(self).items()}
-        pairs = by_variable.keys() - {"changed", "surprising", "noiseless"}
+        pairs = by_variable.keys() - {"changed", "clearly_changed", "noiseless"}
         return replace(self, **by_variable | {name: by_variable[name][:count] for name in pairs})
 
 
-def untested(families: Families, case: int, beliefs: Array, adjacency: Array) -> Structure:
-    """These arrows, with no claim about any."""
-    trials, nodes = EdgeTests(families, case, as_sets(adjacency)), families.nodes
-    modules = [trials.module(*family) for family in enumerate(trials.parents)]
-    confirmed, hidden, shaken, cancelled, ambiguous, inexact = np.zeros((6, nodes, nodes), bool)
-    changed = np.transpose([module.changed for module in modules])
-    surprising = np.transpose([module.odds > 2 * trials.clear for module in modules])
-    decided_by = np.full((nodes, nodes), -1)
-    noiseless = np.array([*map(trials.is_noiseless, range(nodes))])
+def find_structure(
+    scorer: FamilyScorer, checkpoint: int, rng: Rng, start: Structure | None, effects: int
+) -> Structure:
+    """Search for the best graph, ban its refuted edges, and repeat until none is refuted.
+
+    Args:
+        start: the result at the previous checkpoint, to save time. A large graph is improved from
+            there. An edge that it confirmed skips some tests while both ends keep their parents.
+        effects: only this many variables, the first ones, may have parents.
+    """
+    varies = np.array(scorer.data.levels) != 1
+    allowed = np.outer(varies, varies) & ~np.eye(scorer.nodes, dtype=bool)
+    allowed[:, effects:] = False
+    refuted: dict[Edge, Verdict] = {}
+    best = start and OrderedDag.of(as_sets(start.adjacency))
+    while True:
+        search = OrderingSearch(scorer, checkpoint, as_sets(allowed))
+        if scorer.nodes <= EXACT_NODES:
+            beliefs = exact_beliefs(_every_family_score(search))
+        else:
+            best = search.climb(best) if best else search.best(rng)
+            beliefs = sampled_beliefs(
+                search, best.parents, rng, HISTORY_SWEEPS if start else SWEEPS
+            )
+        adjacency = likeliest_arrows(beliefs)
+        tests = EdgeTests(scorer, checkpoint, as_sets(adjacency))
+        verdicts = {(i, j): tests.verdict(i, j) for i, j in np.argwhere(adjacency).tolist()}
+        # One false parent can discredit a true one, so a round bans only each child's worst edge.
+        failed = [edge for edge, verdict in verdicts.items() if verdict.sign < 0]
+        worst = {edge[1]: edge for edge in sorted(failed, key=lambda e: verdicts[e].strength)}
+        if not worst:
+            found = untested_structure(scorer, checkpoint, beliefs, adjacency)
+            _mark_confirmed(found, tests, verdicts, start)
+            _mark_confounders(found, tests, refuted | verdicts)
+            return found
+        # From now on edges may only be reversed or removed. New ones would imitate a confounder.
+        allowed &= beliefs + beliefs.T > 1 - SURE
+        for (cause, effect), verdict in verdicts.items():
+            allowed[effect, cause] &= verdict.sign <= 0  # a supported edge keeps its direction
+        for edge in worst.values():
+            refuted[edge], allowed[edge] = verdicts[edge], False
+
+
+def untested_structure(
+    scorer: FamilyScorer, checkpoint: int, beliefs: Array, adjacency: Array
+) -> Structure:
+    """A structure with these edges, none of which is confirmed or flagged yet."""
+    tests = EdgeTests(scorer, checkpoint, as_sets(adjacency))
+    fits = [tests.fit(node, parents) for node, parents in enumerate(tests.parents)]
     return Structure(
         beliefs,
         adjacency,
-        confirmed,
-        hidden,
-        decided_by,
-        shaken,
-        cancelled,
-        ambiguous,
-        inexact,
-        changed,
-        surprising,
-        noiseless,
+        confirmed=np.zeros(adjacency.shape, bool),
+        hidden=np.zeros(adjacency.shape, bool),
+        decided_by=np.full(adjacency.shape, -1),
+        changes_with_cause=np.zeros(adjacency.shape, bool),
+        cancelled=np.zeros(adjacency.shape, bool),
+        ambiguous=np.zeros(adjacency.shape, bool),
+        failed_equivalence=np.zeros(adjacency.shape, bool),
+        changed=np.transpose([fit.p_changed for fit in fits]),
+        clearly_changed=np.transpose([fit.log_odds > 2 * tests.threshold for fit in fits]),
+        noiseless=np.array([tests.is_noiseless(node) for node in range(scorer.nodes)]),
     )
 
 
-def find_structure(
-    families: Families, case: int, rng: Rng, start: Structure | None, effects: int
-) -> Structure:
-    """With a `start`, a large graph is only improved from there, and not searched for afresh.
-    An arrow that it confirmed is not tested in full again while both ends keep their parents.
+def _mark_confirmed(
+    found: Structure, tests: EdgeTests, verdicts: dict[Edge, Verdict], start: Structure | None
+) -> None:
+    """Record in `found` which edges pass all three tests, and why the others fail."""
+    for node in range(len(tests.parents)):
+        found.changes_with_cause[tests.parents_it_changes_with(node), node] = True
 
-    Only the first `effects` variables may have parents.
-    """
-    varies = np.array(families.data.levels) != 1
-    allowed = np.outer(varies, varies) & ~np.eye(families.nodes, dtype=bool)
-    allowed[:, effects:] = False
-    refuted: dict[Arrow, Outcome] = {}
-    best = start and Ordered.of(as_sets(start.adjacency))
-    while True:
-        search = OrderingSearch(families, case, as_sets(allowed))
-        if families.nodes <= EXACT_NODES:
-            beliefs = _exact_beliefs(search)
-        else:
-            best = search.climb(best) if best else search.best(rng)
-            beliefs = sampled_beliefs(search, best.parents, rng, SWEEPS // (3 if start else 1))
-        adjacency = likeliest_arrows(beliefs)
-        trials = EdgeTests(families, case, as_sets(adjacency))
-        outcomes = {(i, j): trials.outcome(i, j) for i, j in np.argwhere(adjacency).tolist()}
-        # One false parent can discredit a true one, so only each child's worst goes in a round.
-        failed = [arrow for arrow, outcome in outcomes.items() if outcome.sign < 0]
-        worst = {arrow[1]: arrow for arrow in sorted(failed, key=lambda a: outcomes[a].strength)}
-        if not worst:
-            found = untested(families, case, beliefs, adjacency)
-            return _judged(found, trials, refuted | outcomes, start)
-        # From here on arrows only turn or go. New ones would stand in for a hidden cause.
-        allowed &= beliefs + beliefs.T > 1 - SURE
-        for (cause, effect), outcome in outcomes.items():
-            allowed[effect, cause] &= outcome.sign <= 0
-        for arrow in worst.values():
-            refuted[arrow], allowed[arrow] = outcomes[arrow], False
-
-
-def _judged(
-    found: Structure, trials: EdgeTests, outcomes: dict[Arrow, Outcome], start: Structure | None
-) -> Structure:
-    for node in range(len(trials.parents)):
-        found.shaken[trials.shaken_by(node), node] = True
-    for arrow in np.argwhere(found.adjacency).tolist():
-        found.cancelled[*arrow] = trials.is_cancelled(*arrow)
-    supported = found.adjacency & ~_doubtful(found)
-    for i, j in np.argwhere(supported).tolist():
-        supported[i, j] = outcomes[i, j].sign > 0
+    # 1. The effect followed its cause.
+    supported = np.zeros_like(found.adjacency)
+    for edge, verdict in verdicts.items():
+        supported[edge] = verdict.sign > 0
+        found.cancelled[edge] = tests.is_cancelled(*edge)
+    supported &= ~_unconfirmable(found)
     if start:
-        same = (start.adjacency == found.adjacency).all(axis=0)
-        found.confirmed[:] = supported & start.confirmed & np.outer(same, same)
-    misfits = cache(partial(lacks_fit, trials))
+        same_parents = (start.adjacency == found.adjacency).all(axis=0)
+        found.confirmed[:] = supported & start.confirmed & np.outer(same_parents, same_parents)
+
+    # 2. No other variable explains that.
+    lacks_fit = cache(tests.lacks_fit)
     for j, i in np.argwhere((supported & ~found.confirmed).T).tolist():
-        # A cause that moved only with its parents may merely show what they do to the effect.
-        targeted = (trials.targeted(i) & trials.held(j)).any()
-        may_stand_in = not targeted and (trials.may_be_sibling(i, j) or misfits(i))
-        found.ambiguous[i, j] = may_stand_in or trials.may_be_indirect(i, j)
-    equivalence = EquivalenceTest(trials)
+        # A cause that moved only with its parents may be a proxy for their effect on j.
+        targeted = (tests.targeted(i) & tests.unchanged(j)).any()
+        may_be_proxy = not targeted and (tests.may_be_sibling(i, j) or lacks_fit(i))
+        found.ambiguous[i, j] = may_be_proxy or tests.may_be_indirect(i, j)
+
+    # 3. The effect moved as far as predicted.
+    equivalence = EquivalenceTest(tests)
     for i, effects in enumerate(supported & ~found.confirmed & ~found.ambiguous):
         found.confirmed[i, equivalence.passing(i, np.flatnonzero(effects).tolist())] = True
-    found.inexact[:] = supported & ~found.confirmed & ~found.ambiguous
+    found.failed_equivalence[:] = supported & ~found.confirmed & ~found.ambiguous
     for i, j in np.argwhere(found.confirmed).tolist():
-        found.decided_by[i, j] = outcomes[i, j].condition
-    for (i, j), outcome in sorted(outcomes.items(), key=lambda item: -item[1].strength):
-        if outcome.sign < 0 and not (found.adjacency[j, i] or found.hidden[j, i]):
-            stayed = found.changed[outcome.condition, j] < 0.5
-            if stayed and trials.noises_are_linked(i, j):
-                found.hidden[i, j], found.decided_by[i, j] = True, outcome.condition
-    return found
+        found.decided_by[i, j] = verdicts[i, j].condition
 
 
-def _doubtful(found: Structure) -> Array:
-    """The arrows that no condition can confirm, since the graph around them may be wrong."""
-    # Where one column is a function of others, any of them can stand in for the rest.
-    tied = found.noiseless | found.adjacency[:, found.noiseless].any(axis=1)
-    suspect = tied | found.shaken.any(axis=0)
+def _mark_confounders(found: Structure, tests: EdgeTests, verdicts: dict[Edge, Verdict]) -> None:
+    """Record in `found` the pairs that are still dependent, though their edge was refuted."""
+    for (i, j), verdict in sorted(verdicts.items(), key=lambda item: -item[1].strength):
+        if verdict.sign < 0 and not (found.adjacency[j, i] or found.hidden[j, i]):
+            stayed = found.changed[verdict.condition, j] < 0.5
+            if stayed and tests.are_dependent(i, j):
+                found.hidden[i, j], found.decided_by[i, j] = True, verdict.condition
+
+
+def _unconfirmable(found: Structure) -> Array:
+    """The edges that no condition can confirm, since the graph around them may be wrong."""
+    # Where one column is a function of others, any of them can replace the rest.
+    determined = found.noiseless | found.adjacency[:, found.noiseless].any(axis=1)
+    suspect = determined | found.changes_with_cause.any(axis=0)
     doubtful = (found.beliefs < SURE) | suspect | suspect[:, None]
-    # If the effect of a cancelled arrow is really a cause, its other parents lack a common cause.
+    # The effect of a cancelled edge may really be a common cause of its other parents.
     for effect in np.flatnonzero(found.cancelled.any(axis=0)):
         others = found.adjacency[:, effect] & ~found.cancelled[:, effect]
         doubtful[:, effect] = True
@@ -153,11 +186,14 @@ def _doubtful(found: Structure) -> Array:
 
 
 def likeliest_arrows(beliefs: Array) -> Array:
-    """Each pair's likeliest state, from the surest down, unless it would close a cycle."""
+    """The DAG that gives each pair its likeliest state: no edge, i → j or j → i.
+
+    The surest edges are placed first. One that would close a cycle is reversed or left out.
+    """
     adjacency, parents = np.zeros(beliefs.shape, bool), [0] * len(beliefs)
-    beliefs = beliefs.round(6)  # so that rounding does not break a tie
+    beliefs = beliefs.round(6)  # so that rounding error does not break a tie
     likeliest = np.argwhere((beliefs >= beliefs.T) & (beliefs > 1 - beliefs - beliefs.T)).tolist()
-    for cause, effect in sorted(likeliest, key=lambda arrow: -beliefs[tuple(arrow)]):
+    for cause, effect in sorted(likeliest, key=lambda edge: -beliefs[tuple(edge)]):
         if ancestors(parents, 1 << cause) >> effect & 1:
             cause, effect = effect, cause
         if beliefs[cause, effect] >= 1 - beliefs[cause, effect] - beliefs[effect, cause]:
@@ -166,11 +202,12 @@ def likeliest_arrows(beliefs: Array) -> Array:
     return adjacency
 
 
-def _exact_beliefs(search: OrderingSearch) -> Array:
-    scores = [
-        [-np.inf if each & ~allowed else search.score(node, each) for each in sets]
-        for node, (sets, allowed) in enumerate(
-            zip(parent_masks(len(search.allowed)).tolist(), search.allowed, strict=True)
-        )
-    ]
-    return np.asarray(edge_beliefs(np.array([scores]))[0])
+def _every_family_score(search: OrderingSearch) -> Array:
+    """`(nodes, parent sets)`, with −∞ for a set that holds a banned parent."""
+    masks = parent_masks(len(search.allowed)).tolist()
+    return np.array(
+        [
+            [-np.inf if each & ~allowed else search.score(node, each) for each in masks[node]]
+            for node, allowed in enumerate(search.allowed)
+        ]
+    )
