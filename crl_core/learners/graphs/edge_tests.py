@@ -125,10 +125,10 @@ class EdgeTests:
         stayed = (moved & (without_cause < 0) & informative) * with_cause
         if (stayed > clear).any():  # but not if the other parents account for the cause's move
             stayed *= self.surely_changed(cause) | (self.fit(cause, others).log_odds > clear)
-        if (followed > clear).sum() > MAJORITY * (stayed > clear).sum():
+        supporting, refuting = (followed > clear).sum(), (stayed > clear).sum()
+        if supporting > MAJORITY * refuting:
             return Verdict(1, int(followed.argmax()), float(followed.max()))
-        against = (followed > clear) | (moved & (with_cause < 0) & (reduced.log_odds > clear))
-        if (stayed > clear).sum() > MAJORITY * against.sum():
+        if refuting > MAJORITY * supporting:
             return Verdict(-1, int(stayed.argmax()), float(stayed.max()))
         return Verdict(0)
 

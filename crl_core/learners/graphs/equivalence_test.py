@@ -11,6 +11,7 @@ The noise of a sensor gives all of its apparent effects the same excess. So the 
 variable are also tested together.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ Z_95 = 1.645  # standard errors: each bound on the excess holds with 95% confide
 CLEAR_Z = 2.0  # standard errors, from which an excess is clearly there
 
 # Bounds on the excess of one edge.
-MIN_MARGIN = 0.1  # strength mechanisms are seldom modelled more closely than this
+MIN_MARGIN = 0.1  # real mechanisms are seldom modelled more closely than this
 MIN_CATEGORY_MARGIN = 0.25  # the excess of a yes-or-no label that is wrong in 1 row of 20
 MAX_MARGIN = 1.0  # an effect that moves twice as far as predicted has not followed its cause
 MIN_EXCESS = -0.75  # at −1 the effect would not have moved at all
@@ -73,9 +74,7 @@ class EquivalenceTest:
     def passing(self, cause: int, effects: list[int]) -> list[int]:
         """The effects, among these, that moved as far as the cause predicts."""
         tests = self.tests
-        found = {
-            effect: self._evidence(cause, effect, tests.unchanged(effect)) for effect in effects
-        }
+        found = {each: self._evidence(cause, each, tests.unchanged(each)) for each in effects}
         least = MIN_CATEGORY_MARGIN if self.data.levels[cause] else MIN_MARGIN
         passed = [effect for effect in effects if _is_small(found[effect], least)]
         # The errors of a category depend on its value, so its effects need not share one excess.
@@ -152,7 +151,7 @@ class EquivalenceTest:
         chosen = np.zeros(len(data.lengths), bool)
         chosen[1 + clearest[lengths.cumsum() - lengths < budget]] = True
         still = np.flatnonzero(np.r_[True, unchanged & ~moved][data.part])[:budget]
-        still = still[:: -(-len(still) // MAX_STILL_ROWS)]
+        still = still[:: math.ceil(len(still) / MAX_STILL_ROWS)]
         rows = np.sort(np.r_[still, np.flatnonzero(chosen[data.part])])
         if data.levels[cause]:
             # The effect of a category that the baseline lacks was fitted, and not predicted.
@@ -208,9 +207,8 @@ def _from_means(moves: Array, own: Array, noise: Array, instruments: int) -> Est
     own_squares, squares = np.vdot(own, own) + TINY, np.vdot(moves, moves)
     slope = np.vdot(own, noise) / own_squares  # in addition to the module's slope, which is 1
     # Each instrument also picks up a little of the cause's own noise by chance.
-    strength = (squares - instruments * own_squares / max(own.shape[1] - instruments, 1)) * (
-        1 + slope
-    )
+    by_chance = instruments * own_squares / max(own.shape[1] - instruments, 1)
+    strength = (squares - by_chance) * (1 + slope)
     if strength <= TINY or slope <= -1:
         return UNKNOWN
     surplus = np.vdot(moves, noise) - slope * squares

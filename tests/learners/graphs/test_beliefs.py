@@ -71,9 +71,7 @@ def test_the_model_and_the_search_agree_with_the_list(kind, seed):
     )
     search = OrderingSearch(scorer, 0, ANY)
     beliefs, totals = enumerated(search.score)
-    assert search.total(search.best(np.random.default_rng(0))) == pytest.approx(
-        totals.max(), abs=0.01
-    )
+    assert search.total(search.best()) == pytest.approx(totals.max(), abs=0.01)
     model = crl.learn_graph(world.train, world.episodes)
     np.testing.assert_allclose(model.beliefs, beliefs, atol=0.05)
 

@@ -16,14 +16,11 @@ from crl_core.learners.graphs.scores.features import CONSTANT, Features, Term
 NEW_TABLE_ALPHA = 0.7  # below 1, since an intervention often makes a few categories dominate
 EQUIVALENT_SAMPLE_SIZE = 4.0  # the sum of α over a table that is unchanged, as in the BDeu score
 MIN_ALPHA = 0.2  # a smaller α would expect a large table to be nearly deterministic
-MIN_ROWS_PER_CELL = 2  # the evidence overrates a table that is emptier than this
-RULED_OUT = 1e9  # nats, a penalty that no score can make up
 MAX_CACHED_COUNT = 2**16  # log Γ of any smaller count is quicker to look up than to compute
 
 # Logistic regressions.
 SLOPE_PRIOR = 3.0  # the standard deviation of the logits that an intercept or a linear term adds
 EFFECT_PRIOR = 1.0  # the same for a curve or a categorical parent, which has many coefficients
-SHORT_CONDITION = 0.15  # of the baseline's rows: too few to pull the fit towards themselves
 MAX_ITERATIONS = 40  # of L-BFGS, which bounds the time where the categories are separable
 TOLERANCE = 0.01  # nats per parameter, which is far below what a parameter costs
 
@@ -85,8 +82,6 @@ class ProbabilityTable:
         unchanged = logs @ cells[1:].T
         # P(family) / P(parents) gives A → B and B → A the same score, until something changes.
         evidence = _log_evidence(pooled.reshape(count, -1)) - _log_evidence(pooled.sum(axis=1))
-        if table.shape[2] > 1:
-            evidence[pooled.sum(axis=(1, 2)) < MIN_ROWS_PER_CELL * logs.shape[1]] -= RULED_OUT
         tilted = unchanged + self.marginal.tilt_gain(table @ self.parent_counts)
         changed = log_add_exp(self._cut_or_new, tilted + self._tilt_prior)
         return ModuleFit(evidence - (weights * unchanged).sum(axis=1), unchanged, changed)
@@ -191,12 +186,10 @@ class Logistic:
         )
 
     def initial_log_odds(self) -> Array:
-        """A short condition cannot hide its own change, so it is part of the first fit."""
         sizes = self.data.sizes
-        short = sizes <= SHORT_CONDITION
-        fit = self._fit_one(np.r_[1.0, short], 10 * TOLERANCE)  # a rough fit will do for a start
-        # The other conditions are held out, and lose about this much to errors in the coefficients.
-        held_out_loss = ~short * self.effective_parameters * sizes / 2
+        fit = self._fit_one(np.r_[1.0, np.zeros(len(sizes))], 10 * TOLERANCE)  # a rough fit will do
+        # The conditions are held out, and lose about this much to errors in the coefficients.
+        held_out_loss = self.effective_parameters * sizes / 2
         return np.asarray(fit.changed - fit.unchanged - held_out_loss)
 
     def fit(self, weights: Array) -> ModuleFit:

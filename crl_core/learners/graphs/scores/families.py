@@ -1,9 +1,7 @@
 """Scores any variable under any set of parents, with the kind of module that fits it best."""
 
-from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from math import prod
-from typing import cast
 
 import numpy as np
 
@@ -12,7 +10,6 @@ from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.node_sets import members
 from crl_core.learners.graphs.scores.base import Module, ModuleScore, score_module
 from crl_core.learners.graphs.scores.categorical import (
-    MIN_ROWS_PER_CELL,
     Logistic,
     MarginalChanges,
     ProbabilityTable,
@@ -29,21 +26,18 @@ EDGE_COST_PER_LOG_NODE = 1.5  # more variables offer more false edges, so the co
 KNOWN_TARGET_LOG_ODDS = 1e4  # makes a target that the user gave certain, and keeps sums finite
 
 # These decide which modules are fitted at all, to save time.
+MIN_ROWS_PER_CELL = 2  # an emptier table is not fitted, since it can hardly beat its prior
 WELL_FILLED = 25  # rows per cell, from which a table needs no logistic regression beside it
 MIN_LOGISTIC_GAIN = 2.0  # nats. A parent that screens lower cannot pay for its edge.
 MIN_CURVE_GAIN = 10.0  # nats, from which a curve may pay for its coefficients
 CLEAR_GAIN = 30.0  # nats, from which a parent or a curve is certainly needed
-MANY_CONDITIONS = 3  # per variable, from which each variable is likely to change several times
 INDEX_SHARE = 0.7  # of the gain of separate curves, which a cubic in the parents' sum must match
 MAX_SHORTFALL = 0.02  # nats per baseline row. A regression further behind the best is dropped.
-LOGISTIC_EFFORT = 5  # a logistic fit takes about as long as this many other fits
 
 # These bound the memory.
 MAX_TABLE_COUNTS = 4_000_000  # conditions × cells of one table
 CACHED_VALUES = 2_000_000  # families × checkpoints × conditions
 CACHED_FAMILIES = 12  # whose modules are kept: enough to test a small graph at every checkpoint
-
-type Scorer = Callable[[Module], ModuleScore]
 
 
 class FamilyScorer:
@@ -56,7 +50,6 @@ class FamilyScorer:
     Attributes:
         fit: gives the `ModuleScore` of a child and its parents.
         log_weights: gives that family's log of prior × evidence, at each checkpoint.
-        effort: counts the fits so far, so that the search can keep to a budget.
     """
 
     def __init__(self, data: Episodes, checkpoints: Array, known: Array) -> None:
@@ -66,7 +59,6 @@ class FamilyScorer:
         self.edge_cost = max(MIN_EDGE_COST, EDGE_COST_PER_LOG_NODE * np.log(self.nodes))
         self.features = Features(data)
         self.screen = Screen(self.features)
-        self.effort = 0
         self._marginals = {node: MarginalChanges(data, codes) for node, codes in data.codes.items()}
         self._off_spike: dict[int, Features] = {}
         for node in np.flatnonzero(np.equal(data.levels, 0)).tolist():
@@ -76,7 +68,7 @@ class FamilyScorer:
         self._warm_starts: list[WarmStart] = [{} for _ in data.levels]
         self.fit = lru_cache(CACHED_VALUES // self.seen.size + 100)(self._fit)
         self.log_weights = cache(self._log_weights)
-        self._cached_modules = lru_cache(CACHED_FAMILIES)(self._modules_and_scorer)
+        self._cached_modules = lru_cache(CACHED_FAMILIES)(self._scored_modules)
 
     def rows_per_cell(self, child: int, parents: int) -> float:
         """How full this family's table is; 0 if it has a measurement, or too many cells."""
@@ -97,14 +89,15 @@ class FamilyScorer:
 
     def best_module(self, child: int, parents: int, checkpoint: int) -> Module:
         """The module behind `fit`. It is built again, since keeping them all takes memory."""
-        modules, score = self._cached_modules(child, parents)
-        if len(modules) == 1:
-            return modules[0]
-        return max(modules, key=lambda module: score(module).score[checkpoint])
+        modules, scores = self._cached_modules(child, parents)
+        return modules[0] if scores is None else modules[scores[:, checkpoint].argmax()]
 
-    def _modules_and_scorer(self, child: int, parents: int) -> tuple[list[Module], Scorer]:
-        score = self._scorer(child)
-        return self._modules(child, parents, score), score
+    def _scored_modules(self, child: int, parents: int) -> tuple[list[Module], Array | None]:
+        """A family's modules and, if there is a choice, their `(modules, checkpoints)` scores."""
+        modules = self._modules(child, parents)
+        if len(modules) == 1:
+            return modules, None
+        return modules, np.array([self._score(child, module).score for module in modules])
 
     def _log_weights(self, child: int, parents: int) -> list[float]:
         return list(
@@ -112,7 +105,7 @@ class FamilyScorer:
         )
 
     def _fit(self, child: int, parents: int) -> ModuleScore:
-        score = self._scorer(child)
+        score = partial(self._score, child)
         if self.data.levels[child] and self._needs_logistic(child, parents):
             gains, main = self.screen.gains(child, parents).total, self.features.main
             if gains[weakest := min(gains, key=gains.__getitem__)] < MIN_LOGISTIC_GAIN:
@@ -120,14 +113,14 @@ class FamilyScorer:
                 fewer = self.fit(child, parents ^ 1 << weakest)
                 fewer = fewer._replace(score=fewer.score - len(main[child]) * len(main[weakest]))
                 return _best([*map(score, self._tables(child, parents)), fewer])
-        return _best([*map(score, self._modules(child, parents, score))])
+        return _best([*map(score, self._modules(child, parents))])
 
-    def _modules(self, child: int, parents: int, score: Scorer) -> list[Module]:
+    def _modules(self, child: int, parents: int) -> list[Module]:
         """The modules that are worth fitting to this family."""
         if child in self._off_spike:
             return self._hurdles(child, parents)
         if not self.data.levels[child]:
-            return self._regressions(child, parents, score)
+            return self._regressions(child, parents)
         if self._needs_logistic(child, parents):
             return self._tables(child, parents) + self._logistics(child, parents)
         return self._tables(child, parents)
@@ -144,19 +137,14 @@ class FamilyScorer:
         linear, groups = self._main_terms(parents)
         start, marginal = self._warm_starts[child], self._marginals[child]
         variants = self._variants(groups, self.screen.gains(child, parents))
-        self.effort += LOGISTIC_EFFORT * len(variants)
         return [Logistic(self.features, linear, others, start, marginal) for others in variants]
 
-    def _regressions(self, child: int, parents: int, score: Scorer) -> list[Module]:
+    def _regressions(self, child: int, parents: int) -> list[Module]:
         """A linear regression, and any with curves, interactions or a single index that may win."""
         linear, groups = self._main_terms(parents)
         regression = partial(Regression, self.features, child, linear)
         straight, gains = regression(groups), self.screen.gains(child, parents)
         variants = self._variants(groups, gains)
-        if len(variants) > 1 and len(self.data.sizes) > MANY_CONDITIONS * self.nodes:
-            # Many interventions on the child look like a curve, so screen again without them.
-            unchanged = 1 - score(straight).p_changed[-1]
-            variants = self._variants(groups, self.screen.pooled_gains(child, parents, unchanged))
         modules = [straight, *map(regression, variants[1:])]
         additive = modules[-1]
         if products := interactions(self.features, members(parents), additive.baseline_residuals):
@@ -177,7 +165,6 @@ class FamilyScorer:
     def _hurdles(self, child: int, parents: int) -> list[Module]:
         linear, groups = self._main_terms(parents)
         start, marginal = self._warm_starts[child], self._marginals[child]
-        self.effort += LOGISTIC_EFFORT
         return [
             Hurdle(
                 Logistic(self.features, linear, others, start, marginal),
@@ -199,14 +186,8 @@ class FamilyScorer:
         ]
         return [groups, groups + curves] if curves else [groups]
 
-    def _scorer(self, child: int) -> Scorer:
-        """A function that scores modules of this child, and fits each one only once."""
-
-        def score(module: Module) -> ModuleScore:
-            self.effort += 1
-            return score_module(module, self.seen, self.prior[child], self.data.sizes)
-
-        return cast("Scorer", cache(score))
+    def _score(self, child: int, module: Module) -> ModuleScore:
+        return score_module(module, self.seen, self.prior[child], self.data.sizes)
 
 
 def _best(options: list[ModuleScore]) -> ModuleScore:

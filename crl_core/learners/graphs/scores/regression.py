@@ -40,7 +40,7 @@ SCALE_COST = 6  # nats, likewise, for each feature that the spread may depend on
 CHANCE_SHAPE_GAIN = 8.0  # nats that a parent may gain by chance, if the shape gains 1 nat per row
 SHAPE_LOST_AT = 0.5  # nats per row. A condition that changed this much may have noise of any shape.
 
-CURVE_ERROR = 0.05  # how far a fitted curve may be from the true one, in units of the noise
+CURVE_ERROR = 0.05  # of a fitted curve, in noise units. Real data otherwise show false changes.
 CLEARLY_UNCHANGED = 2.0  # log odds against a change, beyond which a cheap estimate is enough
 MIN_INTERACTION_GAIN = 6.0  # nats, which chance seldom gives, from which a product is tried
 MAX_PRODUCT_FEATURES = 50  # bounds the time for two parents with many categories
@@ -107,22 +107,14 @@ class Regression:
         widths = [*map(len, terms)]
         self.precision = np.maximum(np.repeat(widths, widths), CURVE_PRIOR**-2)
         self.precision[: self.linear_count], self.precision[-1] = SLOPE_PRIOR**-2, 0
-        self._baseline_contrast = self._fit_baseline()
         is_curved = any(term not in features.main for term in others)
         self.curve_error = CURVE_ERROR if is_curved else 0.0
         self._has_many_ties = features.has_many_ties(child)
-
-    def _fit_baseline(self) -> Array:
-        """Also sets the noise's variance, and the ridge that equals the priors at that variance."""
-        self.variance = 1.0
-        for _ in range(3):  # the ridge is proportional to the variance, so refit if that falls far
-            last = self.variance
-            contrast = _contrast(_add_jitter(self.grams[:1] + np.diag(last * self.precision)))[0]
-            self.variance = max(contrast @ self.grams[0] @ contrast / self.rows[0], VARIANCE_FLOOR)
-            if self.variance > last / 30:
-                break
+        # The priors equal a ridge that is proportional to the noise's variance, which is at most 1.
+        contrast = _contrast(_add_jitter(self.grams[:1] + np.diag(self.precision)))[0]
+        self.variance = max(contrast @ self.grams[0] @ contrast / self.rows[0], VARIANCE_FLOOR)
         self.ridge = np.diag(self.variance * self.precision)
-        return np.asarray(contrast)
+        self._baseline_contrast = contrast
 
     # These are lazy, since a module that fits far worse than another is dropped without them.
     @cached_property

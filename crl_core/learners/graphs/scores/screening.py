@@ -12,7 +12,7 @@ from scipy.linalg import lapack, solve_triangular
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.episodes import CHUNK_ROWS
 from crl_core.learners.graphs.node_sets import members
-from crl_core.learners.graphs.scores.features import CONSTANT, Features
+from crl_core.learners.graphs.scores.features import Features
 
 MIN_Z_SCORE = 2.0  # of a candidate parent. It is low, since the full score has the last word.
 CACHED_FAMILIES = 20_000  # bounds the memory
@@ -34,9 +34,11 @@ class Screen:
             chunk = values[:, start : start + CHUNK_ROWS].astype(float)
             gram += chunk @ chunk.T
         means = data.sums(values) / np.sqrt(np.maximum(data.lengths, 1))
-        self.covariance = _positive_definite(
-            (gram - means @ means.T) / self.rows, gram.diagonal() / self.rows
-        )
+        covariance = (gram - means @ means.T) / self.rows
+        # A ridge keeps it invertible where features are copies, or constant in each condition.
+        # Subtracting the means left a rounding error in proportion to the mean squares.
+        ridge = 1e-9 * (1 + covariance.diagonal()) + 1e-13 * (gram.diagonal() / self.rows)
+        self.covariance = covariance + np.diag(ridge)
         # (variable, 2, features): 1 for the features of its main term, and for all its features.
         self._membership = np.zeros((len(features.main), 2, len(values)))
         for node, (main, curve) in enumerate(zip(features.main, features.curve, strict=True)):
@@ -62,24 +64,10 @@ class Screen:
         return [node for node in ranked if node != child and not parents >> node & 1]
 
     def _gains(self, child: int, parents: int) -> ParentGains:
+        """Wald tests, from one Cholesky factor of the covariance of the family's features."""
         nodes = members(parents)
         used = [*(k for node in nodes for k in self._columns(node)), *self.features.main[child]]
-        return self._wald(child, nodes, self.covariance[np.ix_(used, used)], self.rows)
-
-    def pooled_gains(self, child: int, parents: int, weights: Array) -> ParentGains:
-        """Like `gains`, but on the baseline pooled with the conditions that have these weights."""
-        nodes, features = members(parents), self.features
-        terms = [term for node in nodes for term in (features.main[node], features.curve[node])]
-        grams = features.grams([CONSTANT, *filter(len, terms), features.main[child]])
-        moments = np.tensordot(np.r_[1, weights], grams, 1)
-        rows, means = moments[0, 0], moments[0, 1:] / moments[0, 0]
-        squares = moments[1:, 1:] / rows
-        covariance = _positive_definite(squares - np.outer(means, means), squares.diagonal())
-        return self._wald(child, nodes, covariance, rows)
-
-    def _wald(self, child: int, nodes: list[int], covariance: Array, rows: float) -> ParentGains:
-        """Wald tests, from one Cholesky factor of the covariance of the family's features."""
-        factor = np.linalg.cholesky(covariance)
+        factor = np.linalg.cholesky(self.covariance[np.ix_(used, used)])
         inverse = lapack.dtrtri(factor, lower=True)[0]
         given = len(inverse) - len(self.features.main[child])
         slopes, root = inverse[given:], inverse[:given, :given]
@@ -89,7 +77,7 @@ class Screen:
             part = slopes[:, start:stop].T
             block = spread[start:stop, start:stop]
             gain = np.vdot(part, part / block if len(block) == 1 else np.linalg.solve(block, part))
-            return float(rows * gain / 2 - part.size)
+            return float(self.rows * gain / 2 - part.size)
 
         gains, start = ParentGains({}, {}), 0
         for node in nodes:
@@ -99,15 +87,6 @@ class Screen:
                 gains.curve[node] = net_gain(middle, stop)
             start = stop
         return gains
-
-
-def _positive_definite(covariance: Array, squares: Array) -> Array:
-    """Add a ridge, in case some features are copies of others or constant in each condition.
-
-    Subtracting the means left a rounding error in proportion to the features' mean `squares`.
-    """
-    ridge = 1e-9 * (1 + covariance.diagonal()) + 1e-13 * squares
-    return np.asarray(covariance + np.diag(ridge))
 
 
 def _whitened(rows: Array, columns: list[int]) -> Array:

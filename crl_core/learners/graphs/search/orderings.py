@@ -13,7 +13,6 @@ from operator import or_
 
 import numpy as np
 
-from crl_core.data.arrays import Rng
 from crl_core.learners.graphs.node_sets import ancestors, members
 from crl_core.learners.graphs.scores.families import FamilyScorer
 
@@ -24,10 +23,6 @@ CANDIDATES = 2  # how many additions, and how many removals, of a parent are sco
 FINAL_CANDIDATES = 20  # how many additions are scored for a measurement in the last pass
 PATIENCE = 2  # a slide ends after this many clear losses with no clear gain between them
 CLEAR_CHANGE = 3  # nats, which make a loss or a gain clear: about the cost of an edge
-MAX_STARTS = 10
-AGREEING_STARTS = 4  # the search ends once this many climbs have reached the best score
-SAME_SCORE = 1  # nats, within which two climbs agree
-MAX_EFFORT = 500  # no further climb starts after this many fits
 
 
 @dataclass(frozen=True)
@@ -53,22 +48,14 @@ class OrderingSearch:
     def total(self, graph: OrderedDag) -> float:
         return sum(self.score(node, parents) for node, parents in enumerate(graph.parents))
 
-    def best(self, rng: Rng) -> OrderedDag:
-        """Climb from several orderings, until a few of them agree or the budget is spent."""
-        scorer, nodes, budget = self.scorer, len(self.allowed), self.scorer.effort + MAX_EFFORT
+    def best(self) -> OrderedDag:
+        """Climb from a first guess at the ordering, and again if more parents then help."""
+        nodes = range(len(self.allowed))
         # An effect moves whenever its cause does, so the nodes that move least often come first.
-        moves = np.array([scorer.fit(k, 0).p_changed[self.checkpoint].sum() for k in range(nodes)])
-        ends: list[OrderedDag] = []
-        for start in range(MAX_STARTS):
-            jitter = start * (1 + moves.std()) * rng.random(nodes)
-            order = np.argsort(moves + jitter, kind="stable")
-            ends.append(self.climb(OrderedDag(order.tolist(), [0] * nodes)))
-            ends.sort(key=self.total, reverse=True)
-            agreeing = sum(self.total(end) > self.total(ends[0]) - SAME_SCORE for end in ends)
-            if agreeing == AGREEING_STARTS or scorer.effort > budget:
-                break
-        wider = self._try_more_parents(ends[0])
-        return self.climb(wider) if self.total(wider) > self.total(ends[0]) + MIN_GAIN else wider
+        moves = [self.scorer.fit(node, 0).p_changed[self.checkpoint].sum() for node in nodes]
+        graph = self.climb(OrderedDag(sorted(nodes, key=moves.__getitem__), [0] * len(nodes)))
+        wider = self._try_more_parents(graph)
+        return self.climb(wider) if self.total(wider) > self.total(graph) + MIN_GAIN else wider
 
     def climb(self, start: OrderedDag) -> OrderedDag:
         """Slide one node after another, until none improves the score."""

@@ -83,27 +83,24 @@ def find_structure(
         if scorer.nodes <= EXACT_NODES:
             beliefs = exact_beliefs(_every_family_score(search))
         else:
-            best = search.climb(best) if best else search.best(rng)
+            best = search.climb(best) if best else search.best()
             beliefs = sampled_beliefs(
                 search, best.parents, rng, HISTORY_SWEEPS if start else SWEEPS
             )
         adjacency = likeliest_arrows(beliefs)
         tests = EdgeTests(scorer, checkpoint, as_sets(adjacency))
         verdicts = {(i, j): tests.verdict(i, j) for i, j in np.argwhere(adjacency).tolist()}
-        # One false parent can discredit a true one, so a round bans only each child's worst edge.
-        failed = [edge for edge, verdict in verdicts.items() if verdict.sign < 0]
-        worst = {edge[1]: edge for edge in sorted(failed, key=lambda e: verdicts[e].strength)}
-        if not worst:
+        failed = {edge: verdict for edge, verdict in verdicts.items() if verdict.sign < 0}
+        if not failed:
             found = untested_structure(scorer, checkpoint, beliefs, adjacency)
             _mark_confirmed(found, tests, verdicts, start)
             _mark_confounders(found, tests, refuted | verdicts)
             return found
         # From now on edges may only be reversed or removed. New ones would imitate a confounder.
         allowed &= beliefs + beliefs.T > 1 - SURE
-        for (cause, effect), verdict in verdicts.items():
-            allowed[effect, cause] &= verdict.sign <= 0  # a supported edge keeps its direction
-        for edge in worst.values():
-            refuted[edge], allowed[edge] = verdicts[edge], False
+        for edge in failed:
+            allowed[edge] = False
+        refuted |= failed
 
 
 def untested_structure(
