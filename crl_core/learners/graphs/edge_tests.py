@@ -25,7 +25,6 @@ CLEAR_ODDS = 20  # times the number of conditions, as in a Bonferroni correction
 SURELY_CHANGED = 0.9  # the probability of a change from which a test relies on it
 MAJORITY = 2  # a verdict needs more than this many times as many conditions for it as against it
 NEARLY_ALWAYS = 0.75  # of a parent's changes, which leaves room for a few weak ones
-MIN_LEAD = 30.0  # nats. A smaller lead may only mean that one module needs fewer spline terms.
 
 # Noise is measured in standard deviations of its variable.
 NO_NOISE = 2e-4  # this much is left by the arithmetic alone
@@ -77,13 +76,6 @@ class EdgeTests:
         """Whether the node's distribution differs from the baseline's, for any reason."""
         needed = np.where(self.surely_changed(node), 0, self.threshold)
         return np.asarray(self.fit(node, 0).log_odds > needed)
-
-    def targeted(self, node: int) -> Array:
-        """Whether the node changed while no parent moved, which a poor fit cannot explain."""
-        targeted = self.surely_changed(node)
-        for parent in members(self.parents[node]):
-            targeted &= ~self.moved(parent)
-        return targeted
 
     def randomised(self, node: int) -> Array:
         """Whether an intervention made the node independent of parents that usually predict it."""
@@ -157,14 +149,6 @@ class EdgeTests:
         if not children or cause not in self.scorer.weak_parents(effect, given):
             return False
         return bool(self.fit(effect, given).score < self.fit(effect, given ^ 1 << cause).score)
-
-    def may_be_sibling(self, cause: int, effect: int) -> bool:
-        """Whether the cause's own parents predict the effect about as well as the cause does."""
-        if not self.parents[cause]:
-            return False
-        instead = self.parents[effect] & ~(1 << cause) | self.parents[cause]
-        lead = self.fit(effect, self.parents[effect]).score - self.fit(effect, instead).score
-        return bool(lead < MIN_LEAD)
 
     def lacks_fit(self, node: int) -> bool:
         """Whether the node depends on its parents in a way that its module misses.

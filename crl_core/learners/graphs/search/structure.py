@@ -146,8 +146,8 @@ def _mark_confirmed(
     lacks_fit = cache(tests.lacks_fit)
     for j, i in np.argwhere((supported & ~found.confirmed).T).tolist():
         # A cause that moved only with its parents may be a proxy for their effect on j.
-        targeted = (tests.targeted(i) & tests.unchanged(j)).any()
-        may_be_proxy = not targeted and (tests.may_be_sibling(i, j) or lacks_fit(i))
+        targeted = (tests.surely_changed(i) & tests.unchanged(j)).any()
+        may_be_proxy = not targeted and lacks_fit(i)
         found.ambiguous[i, j] = may_be_proxy or tests.may_be_indirect(i, j)
 
     # 3. The effect moved as far as predicted.
