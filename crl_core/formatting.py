@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import groupby, islice
 
-LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:
@@ -50,4 +50,13 @@ def subscript(letter: str, index: int) -> str:
     >>> subscript("z", 9)
     'z₁₀'
     """
-    return letter + str(index + 1).translate(LOWERED)
+    return letter + str(index + 1).translate(SUBSCRIPTS)
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun, in the singular or the plural.
+
+    >>> counted(1, "row"), counted(2_000, "row")
+    ('1 row', '2,000 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -19,8 +19,8 @@ from crl_core.data.files.table import FileTable
 from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.evaluation.result import code_names
 from crl_core.evaluation.wording import joined
-from crl_core.formatting import subscript
-from crl_core.learners.checks import Check, counted
+from crl_core.formatting import counted, subscript
+from crl_core.learners.checks import Check
 from crl_core.learners.graphs.checks import PREMISES
 from crl_core.learners.graphs.learn import learn_graph
 from crl_core.learners.graphs.model import GraphModel

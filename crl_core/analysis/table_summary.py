@@ -12,7 +12,7 @@ from crl_core.data.cell_values import is_meant_as_numbers
 from crl_core.data.conditions import distinct
 from crl_core.data.files.opening import Files, read_files
 from crl_core.data.files.table import FileFormat, FileTable
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 
 PREVIEW_ROWS = 5
 PREVIEW_COLUMNS = 30

@@ -146,7 +146,7 @@ def fit(learner: Learner, data: Dataset, hints: Hints, tasks: tuple[Task, ...]) 
     if isinstance(learner, str):
         known = check_task(learner, tasks)
         note = known.note and f"{known.label} {known.note}."
-        return Fitted(known.told(hints)(data), who, known.task, data, note)
+        return Fitted(known.with_hints(hints)(data), who, known.task, data, note)
     told = _required(learner, hints, who)
     with _as_learner_error(who[0].upper() + who[1:]):
         model = learner(data.copy(), **told)

@@ -14,8 +14,8 @@ from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.wording import rounded_against
-from crl_core.formatting import LOWERED, subscript
-from crl_core.learners.checks import PROMISED, Check, as_table
+from crl_core.formatting import SUBSCRIPTS, subscript
+from crl_core.learners.checks import MIN_CORRELATION, Check, as_table
 from crl_core.worlds.truth import Truth
 lazy from crl_core.plots.plot import plot
 
@@ -65,7 +65,7 @@ class CodeClaims:
 
     @property
     def wrong(self) -> int:
-        return int((self.identified & (self.correlations < PROMISED)).sum())
+        return int((self.identified & (self.correlations < MIN_CORRELATION)).sum())
 
     def table(self) -> pd.DataFrame:
         columns = {
@@ -76,11 +76,13 @@ class CodeClaims:
         return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
 
     def shown(self) -> pd.DataFrame:
-        pairs = zip(rounded_against(self.correlations, PROMISED, 3), self.latents, strict=True)
+        pairs = zip(
+            rounded_against(self.correlations, MIN_CORRELATION, 3), self.latents, strict=True
+        )
         columns = {
             "Code": self.codes or [subscript("ẑ", code) for code in range(len(self.latents))],
             "Claimed": np.where(self.identified, "yes", "no"),
-            "True correlation": [f"{r:.3f} with {name.translate(LOWERED)}" for r, name in pairs],
+            "True correlation": [f"{r:.3f} with {name.translate(SUBSCRIPTS)}" for r, name in pairs],
         }
         return pd.DataFrame(columns)
 
@@ -95,8 +97,11 @@ class CodeClaims:
             )
         if claimed:
             text += " The truth bears that out."
-        if unclaimed := int((~self.identified & (self.correlations >= PROMISED)).sum()):
-            text += f" {unclaimed} more would have kept the promise of a correlation of {PROMISED}."
+        if unclaimed := int((~self.identified & (self.correlations >= MIN_CORRELATION)).sum()):
+            text += (
+                f" {unclaimed} more would have kept the promise of a correlation of "
+                f"{MIN_CORRELATION}."
+            )
         return text
 
 

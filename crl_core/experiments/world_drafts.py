@@ -10,7 +10,7 @@ from crl_core.experiments.world_sources import WorldExperiment
 from crl_core.worlds.equations.latex import typeset
 from crl_core.worlds.equations.lookup_tables import typed
 from crl_core.worlds.equations.parser import parse
-from crl_core.worlds.trial_sample import surveyed
+from crl_core.worlds.trial_sample import trial_sample
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def world_draft(config: WorldConfig) -> WorldDraft:
     """Raises a ValueError if its equations have a mistake."""
     experiment = experiment_for(config.model_copy(update={"conditions": ""}))
     assert isinstance(experiment, WorldExperiment)
-    world = surveyed(config.equations).world if config.own else experiment.world
+    world = trial_sample(config.equations).world if config.own else experiment.world
     return WorldDraft(
         config.equations if config.own else "\n".join(map(typed, world.lines)),
         [] if experiment.conflict() else experiment.usual_interventions(),
@@ -40,7 +40,7 @@ def world_draft(config: WorldConfig) -> WorldDraft:
 
 def intervention(equations: str, kind: str, names: Iterable[str]) -> str:
     """One line that changes all of these variables at once, each in its own units."""
-    return "; ".join(surveyed(equations).intervention(kind, name) for name in names)
+    return "; ".join(trial_sample(equations).intervention(kind, name) for name in names)
 
 
 def typeset_interventions(lines: Iterable[str]) -> list[str]:

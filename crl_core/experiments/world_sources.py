@@ -17,7 +17,12 @@ from crl_core.experiments.base import Experiment
 from crl_core.learners.latents.alignment.support_checks import exact_gap
 from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.scm import SCM_TYPES, ScmType, latent_names
-from crl_core.worlds.trial_sample import InterventionEffect, TrialSample, surveyed, surveyed_changes
+from crl_core.worlds.trial_sample import (
+    InterventionEffect,
+    TrialSample,
+    intervention_effects,
+    trial_sample,
+)
 from crl_core.worlds.world import World
 
 # The decoder sees each typed latent at this standard deviation, about that of the built-in ones.
@@ -132,7 +137,7 @@ class TypedWorld(WorldSource):
 
     @property
     def sample(self) -> TrialSample:
-        return surveyed(self.config.equations)
+        return trial_sample(self.config.equations)
 
     def world(self, size: float = 1, **decoder: Any) -> World:
         return World(self.config.equations, spread=DECODER_SPREAD * size, **decoder)
@@ -171,7 +176,7 @@ class TypedWorld(WorldSource):
         return self.sample.change(intervention)
 
     def typed_interventions(self) -> list[InterventionEffect]:
-        return surveyed_changes(self.config.equations, self.config.own_lines)
+        return intervention_effects(self.config.equations, self.config.own_lines)
 
     def traits(self, *, supports: bool = False) -> Traits:
         sample = self.sample

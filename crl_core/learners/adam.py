@@ -9,7 +9,7 @@ BETA_2 = 0.999
 EPSILON = 1e-8
 
 
-class Moments:
+class AdamMoments:
     """Running means of the gradient and of its square, for one array of parameters."""
 
     def __init__(self, like: Array) -> None:

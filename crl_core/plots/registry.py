@@ -30,7 +30,7 @@ from crl_core.experiments.pipeline import PipelineResult
 from crl_core.experiments.rotation import RotationResult
 from crl_core.experiments.supports.drawn import DrawnSupportResult
 from crl_core.experiments.supports.result import SupportsResult
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.images.learn import ImageModel
 from crl_core.learners.latents.baselines import LinearModel

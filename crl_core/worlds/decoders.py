@@ -80,7 +80,7 @@ DECODER_TYPES = {
 }
 
 
-def open_projection(x: Array, codes: Array) -> Array:
+def projection_to_3d(x: Array, codes: Array) -> Array:
     """A `(columns, 3)` matrix that projects the observations to 3D, for a plot.
 
     Principal axes alone would fold the surface onto itself, so two axes mostly follow the codes.

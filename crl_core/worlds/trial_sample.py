@@ -70,8 +70,8 @@ class InterventionEffect:
     targets: list[int]  # the visible variables whose equations it replaces
     pinned: list[int]  # all the variables that become constant, which can include effects
     cut: bool  # whether its targets no longer depend on any variable
-    fills: bool = True  # whether no weighted sum of the variables that still vary is constant
-    idle: bool = False  # whether it leaves every mean and covariance as it was
+    full_rank: bool = True  # whether no weighted sum of the variables that still vary is constant
+    changes_nothing: bool = False  # whether it leaves every mean and covariance as it was
     distance: float = 0.0  # how many standard deviations from its mean it takes any variable
 
     @property
@@ -120,9 +120,9 @@ class TrialSample:
             targets=[self.names.index(name) for name in drawn.targets if not is_hidden(name)],
             pinned=np.flatnonzero(~varies).tolist(),
             cut=not any(equation.parents for equation in replaced),
-            fills=not varies.any()
+            full_rank=not varies.any()
             or np.linalg.matrix_rank(varying, RANK_TOLERANCE) == varies.sum(),
-            idle=idle,
+            changes_nothing=idle,
             distance=distance,
         )
 
@@ -224,12 +224,12 @@ def _reweighted(values: Array, centre: float, _: Values, rows: int, rng: Rng) ->
     return np.asarray(values[(shares * (len(values) - 1)).round().astype(int)])
 
 
-def surveyed(equations: str) -> TrialSample:
+def trial_sample(equations: str) -> TrialSample:
     """The cached trial sample of a world. Raises a ValueError if the equations have a mistake."""
     return _or_raise(_sample_or_error(equations))
 
 
-def surveyed_changes(equations: str, lines: Mapping[int, str]) -> list[InterventionEffect]:
+def intervention_effects(equations: str, lines: Mapping[int, str]) -> list[InterventionEffect]:
     """What each intervention does, given by the number of its line. Raises like `surveyed`."""
     return list(_or_raise(_effects_or_error(equations, tuple(lines.items()))))
 
@@ -249,7 +249,7 @@ def _effects_or_error(
     equations: str, lines: tuple[tuple[int, str], ...]
 ) -> list[InterventionEffect] | str:
     try:
-        return [surveyed(equations).change(text, number) for number, text in lines]
+        return [trial_sample(equations).change(text, number) for number, text in lines]
     except ValueError as error:
         return str(error)
 

@@ -14,7 +14,7 @@ from cachetools import LRUCache, cached
 from crl_core.configs.base import Config
 from crl_core.evaluation.result import Tables, Verdict
 from crl_core.execution.sweep_summary import on_shared_seeds, summarise_sweep
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.plots.altair_theme import Chart
 from crl_core.plots.sweeps import sweep_chart
 from crl_ui.backend.service import shared_sweep_runner

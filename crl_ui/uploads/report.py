@@ -11,7 +11,7 @@ from crl_core.analysis.analyse_table import Analysis, AnalysisRequest, in_page_w
 from crl_core.analysis.table_summary import TableSummary, short_name
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.wording import joined
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.plots import analysis, dataset
 from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.export import as_csv

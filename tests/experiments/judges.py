@@ -20,7 +20,7 @@ import crl_core as crl
 from crl_core.experiments.base import experiment_for
 from crl_core.plots import identify as identify_charts
 
-LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 MIXED = 0.97  # a code that correlates less with its latent is plainly a mixture
 CLEAN = 0.998  # and one that correlates more is plainly that latent
 NO_HOLE = 0.04  # a smaller gap in a unit box cannot be seen
@@ -75,7 +75,7 @@ def headline(result, own):
     """The correlation from which the verdict counts a latent, and how it must then begin."""
     bar = stated(result, "correlation ≥ #")
     assert MIXED <= bar <= CLEAN
-    found = [f"z{k + 1}".translate(LOWERED) for k in np.flatnonzero(own >= bar)]
+    found = [f"z{k + 1}".translate(SUBSCRIPTS) for k in np.flatnonzero(own >= bar)]
     names = ", ".join(found) if len(found) < len(own) else ""
     return bar, f"{len(found)} of {len(own)} latents recovered ({names}"
 

@@ -27,7 +27,7 @@ FULL_LEVERAGE = 0.99
 LEAST_FREE_DIRECTIONS = 5  # with fewer outside the span, an error may stay within it
 
 
-def tamed(x: Array, expected_rank: int | None) -> tuple[Array, Spectrum]:
+def baseline_without_outliers(x: Array, expected_rank: int | None) -> tuple[Array, Spectrum]:
     """The baseline without its outliers, and the principal components of what is left."""
     spectrum = Spectrum.fit(x)
     # An outlier would add a direction, or lie off the span. Most data have none, so this is quick.
@@ -43,7 +43,7 @@ def tamed(x: Array, expected_rank: int | None) -> tuple[Array, Spectrum]:
     return x, spectrum if spectrum.rank <= (expected_rank or 0) else spectrum.balanced()
 
 
-def tamed_like(x: Array, spectrum: Spectrum) -> Array:
+def condition_without_outliers(x: Array, spectrum: Spectrum) -> Array:
     """A condition without its outliers. No intervention takes a row off the baseline's span."""
     off, outlying = off_span(x, spectrum), np.zeros(len(x), bool)
     span_shows_every_error = (
@@ -51,7 +51,7 @@ def tamed_like(x: Array, spectrum: Spectrum) -> Array:
         and len(spectrum.variances) >= spectrum.rank + LEAST_FREE_DIRECTIONS
     )
     if off.any() or not span_shows_every_error:
-        outlying = cut_off(x)
+        outlying = has_outlying_cell(x)
     # A heavy tail has gaps too. Where the data have no noise, the span tells its rows from errors.
     if outlying.any() and spectrum.directions + 2 <= len(spectrum.variances):
         outlying[outlying] = off[outlying] | due_to_few_cells(x[outlying], spectrum)
@@ -59,7 +59,7 @@ def tamed_like(x: Array, spectrum: Spectrum) -> Array:
     return x[~outlying] if 0 < outlying.mean() <= MOST_REMOVED else x
 
 
-def cut_off(x: Array) -> Array:
+def has_outlying_cell(x: Array) -> Array:
     """For each row, whether it has an outlying cell, or one filler value in all its cells."""
     cells = outlying_cells(x, gap=GAP, most_scattered=MOST_OUTLYING)
     return np.asarray(cells.any(axis=1) | _filler_rows(x))
@@ -78,7 +78,7 @@ def _filler_rows(x: Array) -> Array:
 
 
 def _baseline_outliers(x: Array) -> Array:
-    outlying, columns = cut_off(x), x.shape[1]
+    outlying, columns = has_outlying_cell(x), x.shape[1]
     rows = subsample(x[~outlying], max(SAMPLE_ROWS, 4 * columns))
     if len(rows) < 2 * columns + LEAST_SPARE_ROWS:
         return outlying

@@ -14,7 +14,7 @@ from crl_core.experiments.assumptions.latents import affine_by_design, pinning, 
 from crl_core.experiments.graph.experiment import EstimatorResult
 from crl_core.experiments.pipeline import PipelineResult
 from crl_core.experiments.rotation import RotationResult
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 
 INDEPENDENT = "Independent mechanisms: a change to one module leaves the others as they were"
 SPARSE = "Sparse change: few mechanisms change at a time"

@@ -43,7 +43,7 @@ def _polynomial(config: IdentifyConfig) -> Assumption:
 
 def pinning(changes: list[InterventionEffect], dim: int) -> list[Assumption]:
     alone = [change.pinned[0] for change in changes if len(change.pinned) == 1]
-    flat = next((f"Under {each.text} they are tied." for each in changes if not each.fills), "")
+    flat = next((f"Under {each.text} they are tied." for each in changes if not each.full_rank), "")
     return [
         Assumption(
             "Each intervention holds one latent still, and no other",
@@ -60,7 +60,7 @@ def pinning(changes: list[InterventionEffect], dim: int) -> list[Assumption]:
 
 
 def spreading(changes: list[InterventionEffect], traits: Traits, dim: int) -> list[Assumption]:
-    real = [change for change in changes if change.cut and not change.idle]
+    real = [change for change in changes if change.cut and not change.changes_nothing]
     cut = {change.targets[0] for change in real if len(change.targets) == 1}
     return [
         Assumption("Mechanisms are linear, each with a noise of its own", traits.linear),

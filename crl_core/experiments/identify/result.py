@@ -15,7 +15,7 @@ from crl_core.evaluation.scores import AFFINE
 from crl_core.evaluation.wording import advice, rounded_against
 from crl_core.experiments.identify import verdicts
 from crl_core.experiments.world_sources import Traits
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.learners.latents.autoencoder.polynomial import Training
 from crl_core.learners.latents.methods import METHODS, Method
 from crl_core.worlds.decoders import DECODER_TYPES
@@ -96,7 +96,7 @@ class IdentifyResult(LatentRecovery):
         head, flaw = self._head, self._stage_one_flaw
         if not self.training.converged:
             error = f"it leaves {self.training.error:.2%} of the held-out variance unexplained"
-            if self._method.in_epochs and self.epochs_ran_out:
+            if self._method.is_paper_recipe and self.epochs_ran_out:
                 flaw = f"It ended after {counted(self.config.epochs, 'epoch')}. {flaw}"
             if self.config.observation_dim == self.codes:
                 error = "with as many codes as columns, reconstruction proves nothing"
@@ -150,7 +150,7 @@ class IdentifyResult(LatentRecovery):
             )
         if config.noise:
             return "The theorem assumes no observation noise, and here the noise blurs the code."
-        if self._method.in_epochs and self.training.converged:
+        if self._method.is_paper_recipe and self.training.converged:
             return "Adam ends near the exact fit that the theorem assumes, not at it."
         return ""
 
@@ -166,7 +166,7 @@ class IdentifyResult(LatentRecovery):
                 "direction is a latent.",
             )
         if after.recovered < count:
-            regresses = self._method.in_epochs and self._method.polynomial_decoder
+            regresses = self._method.is_paper_recipe and self._method.polynomial_decoder
             if regresses and self.r2 > 0.995 and not self.config.noise:
                 flaw = (
                     f"The code is affine (R² = {self.r2:.3f}), so it is the regression to a "

@@ -31,7 +31,7 @@ from crl_core.learners.latents.alignment.support_checks import exact_gap, outlin
 from crl_core.learners.latents.autoencoder.size_search import MAX_MONOMIALS
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import monomial_count
-from crl_core.worlds.decoders import open_projection
+from crl_core.worlds.decoders import projection_to_3d
 from crl_core.worlds.scm import SCM_TYPES, non_descendants
 from crl_core.worlds.trial_sample import InterventionEffect
 from crl_core.worlds.truth import Truth
@@ -82,7 +82,7 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         test, first = samples[0], slice(SHOWN_ROWS)
         alignment = Alignment.of(test, model)
         axes = alignment.view(test, pair)
-        projection = open_projection(fresh[0].observed[first], test.codes[first] @ axes)
+        projection = projection_to_3d(fresh[0].observed[first], test.codes[first] @ axes)
         shown = [outline(rows.latents[:, pair], SHOWN_ROWS) for rows in fresh]
         before = Alignment.as_given(test, None)
         clouds = []

@@ -9,7 +9,7 @@ from crl_core.evaluation.scores import RECOVERED
 from crl_core.evaluation.wording import advice, joined, rounded_against
 from crl_core.experiments.supports.unmixing import Unmixing
 from crl_core.experiments.world_sources import FULL, MORE_ROWS
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.worlds.scm import UNPROMISED, non_descendants
 lazy from crl_core.experiments.supports.result import Blocks, SupportsResult
 

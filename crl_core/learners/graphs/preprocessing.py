@@ -26,14 +26,14 @@ from crl_core.data.column_roles import names_groups
 from crl_core.formatting import listed
 from crl_core.learners.checks import Check
 from crl_core.learners.graphs.episodes import Episodes, less_group_means
-from crl_core.learners.graphs.inputs import MIN_TRAINING_ROWS, Reading
+from crl_core.learners.graphs.inputs import MIN_TRAINING_ROWS, GraphInputs
 from crl_core.learners.graphs.scores.features import feature_count
 
 MOST_VALUES = 6 * 10**7  # rows × features; more would take too much memory
 FARTHEST = 2e5  # standard deviations. Beyond it, rounding errors are as large as a column's noise.
 
 
-def prepared(reading: Reading) -> Reading:
+def preprocess(reading: GraphInputs) -> GraphInputs:
     """The result may have extra columns of subject IDs, which come after the user's columns."""
     reading = _clipped(_with_log_scales(_without_copies(reading)))
     reading = _with_reused_ids(reading)
@@ -53,7 +53,7 @@ def prepared(reading: Reading) -> Reading:
     return reading
 
 
-def _without_copies(reading: Reading) -> Reading:
+def _without_copies(reading: GraphInputs) -> GraphInputs:
     data = reading.episodes
     if not (copies := copied_rows(data.values, data.levels, data.part)).any():
         return reading
@@ -64,7 +64,7 @@ def _without_copies(reading: Reading) -> Reading:
     return _keep_rows(reading, ~copies, Check("No row is a copy of another", False, text))
 
 
-def _with_reused_ids(reading: Reading) -> Reading:
+def _with_reused_ids(reading: GraphInputs) -> GraphInputs:
     """Tells the subjects apart where a column of IDs starts again in each condition."""
     data = reading.episodes
     for node, codes in data.codes.items():
@@ -85,7 +85,7 @@ def _with_reused_ids(reading: Reading) -> Reading:
     return reading
 
 
-def _without_missing_ids(reading: Reading, name: str) -> Reading:
+def _without_missing_ids(reading: GraphInputs, name: str) -> GraphInputs:
     """Leaves out the rows with no ID, since they may repeat other rows.
 
     Any such row that remains becomes a subject of its own.
@@ -111,7 +111,7 @@ def _without_missing_ids(reading: Reading, name: str) -> Reading:
     return _keep_rows(reading, kept, Check(f"Every row has its {name}", False, text))
 
 
-def _allowing_for_repeats(reading: Reading, name: str) -> Reading:
+def _allowing_for_repeats(reading: GraphInputs, name: str) -> GraphInputs:
     """Allows for the dependence between rows that have the same ID."""
     known = reading.subjects[name] != NO_ID
     subject = reading.subjects[name][known]
@@ -149,7 +149,7 @@ def _allowing_for_repeats(reading: Reading, name: str) -> Reading:
     return _keep_rows(reading, kept, Check(title, True, text))
 
 
-def _within_ids(reading: Reading) -> Episodes:
+def _within_ids(reading: GraphInputs) -> Episodes:
     """The user's columns, with each subject's mean subtracted if its ID has become a column."""
     data, count = reading.episodes, reading.columns.count
     if len(data.levels) == count:
@@ -160,14 +160,14 @@ def _within_ids(reading: Reading) -> Episodes:
     return Episodes(values, data.lengths, [0] * count)
 
 
-def _thinned(reading: Reading, step: int, check: Check) -> Reading:
+def _thinned(reading: GraphInputs, step: int, check: Check) -> GraphInputs:
     lengths = reading.episodes.lengths
     return _keep_rows(
         reading, np.concatenate([np.arange(each) % step == 0 for each in lengths]), check
     )
 
 
-def _keep_rows(reading: Reading, kept: Array, check: Check) -> Reading:
+def _keep_rows(reading: GraphInputs, kept: Array, check: Check) -> GraphInputs:
     data = reading.episodes
     values = data.values.compress(kept, axis=1)
     # Fewer rows cannot have too many categories, so no error needs a column's name.
@@ -183,7 +183,7 @@ def _keep_rows(reading: Reading, kept: Array, check: Check) -> Reading:
     )
 
 
-def _with_log_scales(reading: Reading) -> Reading:
+def _with_log_scales(reading: GraphInputs) -> GraphInputs:
     """Puts amounts that span orders of magnitude on a log scale."""
     data, values, names = reading.episodes, reading.episodes.values.copy(), []
     for node, name in enumerate(reading.columns.labels):
@@ -198,7 +198,7 @@ def _with_log_scales(reading: Reading) -> Reading:
     return replace(reading, episodes=replace(data, values=values), checks=checks)
 
 
-def _clipped(reading: Reading) -> Reading:
+def _clipped(reading: GraphInputs) -> GraphInputs:
     """Clips every measurement to `FARTHEST` standard deviations of the baseline."""
     data = reading.episodes
     _, mean, gain = standardise(data.train)

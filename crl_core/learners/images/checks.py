@@ -7,7 +7,7 @@ simpler regression is fitted without one do-value at a time, and must predict th
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.learners.checks import DOUBT, Check
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check
 from crl_core.polynomials import monomials
 
 QUADRATIC_FEATURES = 12  # only the leading features get products, to keep the regression small
@@ -31,10 +31,10 @@ def check_code(
     name, variance = f"{name} follows its latent", baseline[1].var() + 1e-300
     sets = sorted(sets, key=lambda pair: pair[1].mean())
     levels = np.array([code.mean() for _, code in sets])
-    if (spread := np.mean([code.var() for _, code in sets]) / variance) > DOUBT:
+    if (spread := np.mean([code.var() for _, code in sets]) / variance) > MAX_UNEXPLAINED_SHARE:
         text = (
             f"It keeps {min(spread, 1):.1%} of its variance where its latent is pinned, and "
-            f"{DOUBT:.1%} is allowed."
+            f"{MAX_UNEXPLAINED_SHARE:.1%} is allowed."
         )
         return Check(name, False, f"{text} Objects may look alike, or the smoothing is too low.")
     if len(sets) < LEAST_VALUES:
@@ -73,9 +73,9 @@ def check_code(
         "At a do-value that is left out, and between them, the error is "
         f"{min(error_share, 1):.1%} of its variance"
     )
-    if error_share > DOUBT:
+    if error_share > MAX_UNEXPLAINED_SHARE:
         advice = "Add do-values or smoothing; objects that look alike are confused."
-        return Check(name, False, f"{text}, and {DOUBT:.1%} is allowed. {advice}")
+        return Check(name, False, f"{text}, and {MAX_UNEXPLAINED_SHARE:.1%} is allowed. {advice}")
     if not values_known:
         caveat = "But their spacing is a guess, so it may be a curved function of its latent."
         return Check(name, False, f"{text}. {caveat}")

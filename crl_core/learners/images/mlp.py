@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.learners.adam import Moments
+from crl_core.learners.adam import AdamMoments
 
 WIDTH = 64
 BATCH = 32  # frames for each latent
@@ -72,7 +72,7 @@ def _forward(layers: list[Array], x: Array) -> tuple[list[Array], list[Array]]:
 def train_heads(inputs: list[Array], targets: list[Array], rng: Rng) -> PerLatentMlp:
     """Each head regresses on its own latent's do-values, and ignores the other data sets."""
     heads = PerLatentMlp(inputs[0].shape[1], len(inputs), rng)
-    moments, sizes = Moments(heads.weights), np.array([[len(part)] for part in targets])
+    moments, sizes = AdamMoments(heads.weights), np.array([[len(part)] for part in targets])
     x, y = (np.concatenate(parts, dtype=np.float32) for parts in (inputs, targets))
     batches = sizes.cumsum(axis=0) - sizes + rng.integers(sizes, size=(STEPS, len(sizes), BATCH))
     rates = RATE * np.interp(np.arange(STEPS) / STEPS, [0, 0.3, 1], [0.04, 1, 0])

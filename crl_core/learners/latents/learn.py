@@ -103,7 +103,7 @@ class LatentLearner:
             self.trainer = METHODS[self.method].start(
                 cleaned.x, cleaned.spectrum, self.latent_dim, self.degree, self.seed
             )
-            self.trainer.camera = self.recorder
+            self.trainer.recorder = self.recorder
         trainer, pause_at = self.trainer, self.trainer.epochs + more_epochs
         while not trainer.finished and trainer.epochs < self.epochs:
             if trainer.epochs == pause_at:

@@ -28,7 +28,7 @@ class Trainer(Protocol):
 
     rng: Rng
     curves: list[list[float]]
-    camera: TrainingRecorder | None
+    recorder: TrainingRecorder | None
 
     @property
     def epochs(self) -> int: ...
@@ -47,11 +47,11 @@ class _PolynomialTrainer:
         self.spectrum, self.sizes, self.rng = spectrum, (dim, degree), random_stream(seed)
         self.curves: list[list[float]] = []
         self.epochs, self.finished = 0, False
-        self.camera: TrainingRecorder | None = None
+        self.recorder: TrainingRecorder | None = None
 
     def train_epoch(self, x: Array) -> None:
-        if self.camera:
-            self._fit = self._fit_and_record(x, self.camera)
+        if self.recorder:
+            self._fit = self._fit_and_record(x, self.recorder)
         else:
             self._fit = fit_smallest(x, self.spectrum, *self.sizes, self.rng)
         self.curves, self.epochs, self.finished = self._fit[1].curves, 1, True
@@ -82,7 +82,9 @@ class Method:
     label: str
     start: Callable[[Array, Spectrum, int | None, int | None, int], Trainer]  # …, dim, degree, seed
     box: Callable[[Array, Rng], Array]  # whitened codes → the unmixing with independent supports
-    in_epochs: bool = False  # whether it is the paper's: trained by Adam, and aligned by regression
+    is_paper_recipe: bool = (
+        False  # whether it is the paper's: trained by Adam, and aligned by regression
+    )
     polynomial_decoder: bool = True
 
 
@@ -96,7 +98,7 @@ def _recipe(label: str, *, mlp_decoder: bool) -> Method:
         label,
         start,
         paper_recipe.minimise_hausdorff,
-        in_epochs=True,
+        is_paper_recipe=True,
         polynomial_decoder=not mlp_decoder,
     )
 

@@ -84,7 +84,7 @@ class MlpAutoencoder:
         held_out = min(VALIDATION_ROWS, len(x) // 5)
         self.validation, self.rows = np.split(rng.permutation(len(x)), [held_out])
         self.curves: list[list[float]] = []
-        self.camera: TrainingRecorder | None = None
+        self.recorder: TrainingRecorder | None = None
         self._best_snapshots: list[Snapshot] = []
         self._restart(x)
         self.best = deepcopy(self.network)
@@ -103,22 +103,22 @@ class MlpAutoencoder:
             self._restart(x)
         shuffled = as_tensor(self._inputs(x[self.rng.permutation(self.rows)]))
         for batch in torch.split(shuffled, BATCH):
-            if self.camera and self.camera.is_due(self.steps):
-                self._record(x, self.camera)
+            if self.recorder and self.recorder.is_due(self.steps):
+                self._record(x, self.recorder)
             self.steps += 1
             error = torch.nn.functional.mse_loss(self._reconstruct(batch), batch, reduction="sum")
             take_step(self.optimiser, error / len(batch))
         self.curves[-1].append(self._validation_loss(x))
         if self.curves[-1][-1] == self._lowest:
             self.best.load_state_dict(self.network.state_dict())
-            if self.camera:
-                self._record(x, self.camera)
-                self._best_snapshots = self.camera.shots
+            if self.recorder:
+                self._record(x, self.recorder)
+                self._best_snapshots = self.recorder.snapshots
 
     def trained(self, x: Array) -> tuple[Autoencoder, Training]:
         rows, slack = x[self.validation], ""
-        if self.camera:  # the recording ends with the weights that are kept
-            self.camera.shots = self._best_snapshots or self.camera.shots
+        if self.recorder:  # the recording ends with the weights that are kept
+            self.recorder.snapshots = self._best_snapshots or self.recorder.snapshots
         error = unexplained(self.decode(self.encode(rows)), rows, self.subspace.gain)
         if self.mlp_decoder:
             slack = "An MLP decoder can undo any bend in the code."

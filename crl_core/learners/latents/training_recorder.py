@@ -17,12 +17,12 @@ class Snapshot(NamedTuple):
 @dataclass
 class TrainingRecorder:
     x: Array
-    shots: list[Snapshot] = field(default_factory=list)  # of the current run, or the one kept
+    snapshots: list[Snapshot] = field(default_factory=list)  # of the current run, or the one kept
 
     def is_due(self, step: int) -> bool:
-        return step == 0 or step >= SPACING * self.shots[-1].step
+        return step == 0 or step >= SPACING * self.snapshots[-1].step
 
     def record(self, step: int, loss: float, codes: Array) -> None:
         """Add a snapshot. Step 0 begins a new run, and drops the snapshots of the last one."""
-        earlier = self.shots if step else []
-        self.shots = [*earlier, Snapshot(step, loss, codes)]
+        earlier = self.snapshots if step else []
+        self.snapshots = [*earlier, Snapshot(step, loss, codes)]

@@ -8,7 +8,7 @@ import crl_core as crl
 from crl_core.data.cleaning.duplicate_rows import copied_rows
 from crl_core.data.cleaning.repeated_measures import dependence
 from crl_core.learners.graphs.inputs import read
-from crl_core.learners.graphs.preprocessing import prepared
+from crl_core.learners.graphs.preprocessing import preprocess
 
 TITLE = "Repeated measures of subject_id are allowed for"
 
@@ -129,12 +129,12 @@ def test_rows_with_no_id_are_left_out_if_subjects_differ(rng, blank):
     model = learned(tables)
     assert not model.confirmed[2:].any()
     assert "have no subject_id" in evidence(model, "Every row has its subject_id")
-    assert prepared(read(tables[0], tables[1:])).episodes.lengths.max() <= 25
+    assert preprocess(read(tables[0], tables[1:])).episodes.lengths.max() <= 25
 
 
 def test_rows_with_no_id_are_kept_if_subjects_do_not_differ(rng):
     tables = [table.set_axis(table.index.where(table.index > 9)) for table in visits(rng, 30, 9, 0)]
-    assert prepared(read(tables[0], tables[1:])).episodes.lengths.tolist() == [270] * 3
+    assert preprocess(read(tables[0], tables[1:])).episodes.lengths.tolist() == [270] * 3
 
 
 @pytest.mark.parametrize("shared", [False, True])

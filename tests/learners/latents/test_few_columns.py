@@ -11,8 +11,8 @@ from crl_core.data.principal_components import Spectrum
 def test_only_an_id_is_a_loner_where_the_signal_fills_the_columns(seed):
     config = crl.IdentifyConfig(seed=seed, scm="mixture", latent_dim=10, degree=3, rows=3_000)
     x = np.asarray(crl.simulate(config)[0].baseline)
-    assert Spectrum.fit(x).loners.tolist() == []
-    assert Spectrum.fit(np.c_[x, np.arange(len(x))]).loners.tolist() == [200]
+    assert Spectrum.fit(x).unrelated_columns.tolist() == []
+    assert Spectrum.fit(np.c_[x, np.arange(len(x))]).unrelated_columns.tolist() == [200]
 
 
 @pytest.mark.parametrize(("dim", "degree", "columns"), [(3, 2, 8), (5, 2, 18)])

@@ -13,7 +13,7 @@ from scipy.linalg import eigh
 from scipy.special import chdtri, ndtri
 
 from crl_core.data.arrays import Array, standardise, subsample
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.polynomials import Polynomial, monomial_count, monomials
 
 FLAT = 0.3  # a direction is flat if a condition leaves less than this share of its spread
@@ -36,7 +36,7 @@ class Curvature(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rows:
+class ConditionCodes:
     """The whitened codes of one data set, and their statistics."""
 
     name: str
@@ -118,14 +118,14 @@ class Rows:
         steepness += EXACT * np.trace(steepness) * np.eye(terms - 1)
         return float(eigh(spread, steepness, eigvals_only=True)[0])
 
-    def differs_from(self, baseline: Rows) -> bool:
+    def differs_from(self, baseline: ConditionCodes) -> bool:
         """Whether any mean, variance or covariance has moved by more than sampling explains."""
         (own, own_variance), (base, base_variance) = self.moments, baseline.moments
         error = np.maximum(own_variance, base_variance) / len(self.codes)
         error += base_variance / len(baseline.codes)
         return bool(((own - base) ** 2 > ndtri(CHANCE / own.size) ** 2 * error + 1e-12).any())
 
-    def changed_mechanisms(self, baseline: Rows) -> int:
+    def changed_mechanisms(self, baseline: ConditionCodes) -> int:
         """A lower bound on how many linear mechanisms the condition changed.
 
         Each new mechanism widens at most one direction of [1, code], and narrows at most one.
@@ -137,7 +137,7 @@ class Rows:
         limit = (1 + (np.sqrt(dim) + 3) * np.sqrt(1 / rows + 1 / len(baseline.codes))) ** 2
         return int(max((ratios > limit).sum(), (ratios < 1 / limit).sum(), 1))
 
-    def effect(self, baseline: Rows) -> str:
+    def effect(self, baseline: ConditionCodes) -> str:
         """Describe the change in a sentence."""
         if count := self.flat.shape[1]:
             left = f"{np.sqrt(self.flat_variance):.1%}"

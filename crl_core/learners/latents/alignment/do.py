@@ -12,9 +12,9 @@ import numpy as np
 
 from crl_core.data.arrays import Array
 from crl_core.formatting import listed, subscript
-from crl_core.learners.checks import DOUBT, Check
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check
 from crl_core.learners.latents.alignment.axes import Axes, complete, first, signed
-from crl_core.learners.latents.alignment.condition_effects import ROUNDING, Rows
+from crl_core.learners.latents.alignment.condition_effects import ROUNDING, ConditionCodes
 
 MOST_OVERLAPS = 300  # their number can grow exponentially with the number of conditions
 OVERLAP_VARIANCE = 0.03  # what an estimated direction may keep in a condition that holds it too
@@ -31,13 +31,13 @@ class _FlatSubspace:
     """A subspace of the code that some conditions hold constant."""
 
     basis: Array  # (dim, k), orthonormal
-    conditions: tuple[Rows, ...]
+    conditions: tuple[ConditionCodes, ...]
 
     @property
     def size(self) -> int:
         return int(self.basis.shape[1])
 
-    def overlap(self, condition: Rows) -> Array:
+    def overlap(self, condition: ConditionCodes) -> Array:
         """A basis for the part of it that another condition holds constant as well."""
         variances, directions = np.linalg.eigh(self.basis.T @ condition.covariance @ self.basis)
         allowed = OVERLAP_VARIANCE + 2 * max(
@@ -45,7 +45,7 @@ class _FlatSubspace:
         )
         return np.asarray(self.basis @ directions[:, variances < allowed])
 
-    def overlap_size(self, condition: Rows) -> int:
+    def overlap_size(self, condition: ConditionCodes) -> int:
         """The dimension of its overlap with the condition's flat subspace.
 
         It is measured both ways. Holding a parent constant can leave its child almost constant, but
@@ -57,17 +57,17 @@ class _FlatSubspace:
         return min(self.overlap(condition).shape[1], back.size)
 
     @classmethod
-    def shared(cls, conditions: tuple[Rows, ...], size: int) -> _FlatSubspace:
+    def shared(cls, conditions: tuple[ConditionCodes, ...], size: int) -> _FlatSubspace:
         return cls(np.linalg.eigh(_pooled_covariance(conditions))[1][:, :size], conditions)
 
 
-def _pooled_covariance(conditions: Sequence[Rows]) -> Array:
+def _pooled_covariance(conditions: Sequence[ConditionCodes]) -> Array:
     """Their mean covariance, weighted towards conditions with many rows and little spread."""
     weights = [len(each.codes) / (each.flat_variance + ROUNDING) for each in conditions]
     return np.asarray(np.average([each.covariance for each in conditions], axis=0, weights=weights))
 
 
-def _overlaps(conditions: Sequence[Rows]) -> list[_FlatSubspace]:
+def _overlaps(conditions: Sequence[ConditionCodes]) -> list[_FlatSubspace]:
     """Each distinct flat subspace, and all their intersections."""
     found: dict[tuple[int, ...], _FlatSubspace] = {}
     waiting = [_FlatSubspace(each.flat, (each,)) for each in conditions]
@@ -94,7 +94,7 @@ def _is_known(flat: _FlatSubspace, known: _FlatSubspace) -> bool:
     return flat.size == known.size and all(id(each) in theirs for each in flat.conditions)
 
 
-def _error_share(line: _FlatSubspace, baseline: Rows) -> float:
+def _error_share(line: _FlatSubspace, baseline: ConditionCodes) -> float:
     """The share of this code's variance that may be something other than its latent."""
     direction, variances = line.basis[:, 0], np.linalg.eigvalsh(_pooled_covariance(line.conditions))
     least, others = max(variances[0], 0), variances[1:]
@@ -109,7 +109,7 @@ def _error_share(line: _FlatSubspace, baseline: Rows) -> float:
     )
 
 
-def _curvature_error(line: _FlatSubspace, conditions: Sequence[Rows]) -> float:
+def _curvature_error(line: _FlatSubspace, conditions: Sequence[ConditionCodes]) -> float:
     """The share of this code's variance that may come from a decoder that is only approximate.
 
     A do-intervention shows one slice of a code, which can be straight by chance. So the most curved
@@ -121,7 +121,7 @@ def _curvature_error(line: _FlatSubspace, conditions: Sequence[Rows]) -> float:
     )
 
 
-def align_do(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
+def align_do(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]) -> Axes:
     """Find the axes. Single latents come first, in the order of their conditions, then blocks."""
     dim = baseline.codes.shape[1]
     flats = _overlaps([each for each in conditions if each.flat.size])
@@ -140,10 +140,10 @@ def align_do(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
             checks.append(_contradiction(line, weights))
             continue
         code = subscript("ẑ", len(rows))
-        rows, passed = np.vstack([rows, direction]), [*passed, error <= DOUBT]
+        rows, passed = np.vstack([rows, direction]), [*passed, error <= MAX_UNEXPLAINED_SHARE]
         for condition in line.conditions:
             codes_of[id(condition)].append(code)
-        if error > DOUBT:
+        if error > MAX_UNEXPLAINED_SHARE:
             noise = float(direction @ baseline.noise @ direction)
             checks.append(_imprecise_code(code, error, noise, bend))
 
@@ -167,7 +167,9 @@ def _new_directions(basis: Array, rows: Array) -> Array:
     return np.array(fresh).reshape(-1, len(basis))
 
 
-def _condition_check(condition: Rows, baseline: Rows, codes: list[str]) -> Check:
+def _condition_check(
+    condition: ConditionCodes, baseline: ConditionCodes, codes: list[str]
+) -> Check:
     count, text = condition.flat.shape[1], condition.effect(baseline)
     if not count and condition.differs_from(baseline):
         text += ' It pins no code; if it cut a latent off from its causes, try align="perfect".'
@@ -199,8 +201,8 @@ def _imprecise_code(code: str, error: float, noise: float, bend: float) -> Check
             'Its conditions leave a spread, or have few rows. For a spread, try align="perfect".'
         )
     share = (
-        f"About {min(error, 1):.1%} of its variance may be something else, and {DOUBT:.1%} is "
-        "allowed."
+        f"About {min(error, 1):.1%} of its variance may be something else, and "
+        f"{MAX_UNEXPLAINED_SHARE:.1%} is allowed."
     )
     return Check(f"{code} is sharp", False, f"{share} {cause}")
 

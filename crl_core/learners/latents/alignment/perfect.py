@@ -18,9 +18,9 @@ from scipy.special import chdtri
 
 from crl_core.data.arrays import Array, standardise
 from crl_core.formatting import subscript
-from crl_core.learners.checks import DOUBT, Check
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check
 from crl_core.learners.latents.alignment.axes import Axes, complete, first, signed
-from crl_core.learners.latents.alignment.condition_effects import CHANCE, Rows
+from crl_core.learners.latents.alignment.condition_effects import CHANCE, ConditionCodes
 from crl_core.learners.latents.alignment.perfect_likelihood import (
     MechanismChange,
     PooledLikelihood,
@@ -62,7 +62,7 @@ class _LatentEstimate(NamedTuple):
     error: float  # and along all of them
 
 
-def align_perfect(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
+def align_perfect(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]) -> Axes:
     """Find the axes. The codes come in the order of their conditions."""
     dim = baseline.codes.shape[1]
     changes = [
@@ -90,7 +90,7 @@ def align_perfect(baseline: Rows, conditions: Sequence[Rows]) -> Axes:
             codes[id(change.rows)] = len(rows)
             rows, reasons = np.vstack([rows, signed(latent)]), [*reasons, reason]
 
-    def condition_check(condition: Rows) -> Check:
+    def condition_check(condition: ConditionCodes) -> Check:
         name, code = f"Condition {condition.name!r}", codes.get(id(condition))
         if code is None:
             return Check(name, False, f"{condition.effect(baseline)} It gives no code.")
@@ -112,7 +112,7 @@ def _allowed_misfit(change: MechanismChange) -> float:
 
 
 def _latents(
-    baseline: Rows, changes: list[MechanismChange]
+    baseline: ConditionCodes, changes: list[MechanismChange]
 ) -> tuple[dict[MechanismChange, tuple[Array, str]], Array]:
     """For each change: its latent as a unit row, and the reason if that is not identified.
 
@@ -152,10 +152,14 @@ def _latents(
         latents = _refit_sparse(pooled, noises[:, 1:], estimates)
     found: dict[MechanismChange, tuple[Array, str]] = {}
     for group, latent, reason, error in zip(targets, latents, reasons, errors, strict=True):
-        if not reason and (error := error + latent @ baseline.noise @ latent) > DOUBT:
+        if (
+            not reason
+            and (error := error + latent @ baseline.noise @ latent) > MAX_UNEXPLAINED_SHARE
+        ):
             reason = (
                 f"About {min(error, 1):.1%} of its variance may be noise or sampling error, and "
-                f"{DOUBT:.1%} is allowed. More rows or a stronger intervention would help."
+                f"{MAX_UNEXPLAINED_SHARE:.1%} is allowed. More rows or a stronger "
+                "intervention would help."
             )
         separate = [
             _estimate_latent(change, noises, targets.index(group)).latent for change in group
@@ -208,7 +212,7 @@ def _ambiguity(change: MechanismChange, margin: float) -> str:
     """The reason if an effect and its mirror image fit equally well, or an empty string."""
     mirrored = change.precision @ change.effects.T
     alike = abs(np.prod(mirrored / np.linalg.norm(mirrored, axis=0), axis=1).sum())
-    if alike >= 1 - 2 * DOUBT or margin >= chdtri(1, CHANCE):
+    if alike >= 1 - 2 * MAX_UNEXPLAINED_SHARE or margin >= chdtri(1, CHANCE):
         return ""
     between = change.effects.mean(axis=0, keepdims=True)
     ridge = change.misfit(between / np.linalg.norm(between))[0] - change.misfit(change.effects)[0]
@@ -235,7 +239,11 @@ def _estimate_latent(change: MechanismChange, noises: Array, own: int) -> _Laten
 
 
 def _violated_assumption(
-    baseline: Rows, change: MechanismChange, noises: Array, own: int, estimate: _LatentEstimate
+    baseline: ConditionCodes,
+    change: MechanismChange,
+    noises: Array,
+    own: int,
+    estimate: _LatentEstimate,
 ) -> str:
     """Which assumption the data contradict for this latent, if any."""
     others, (latent, ancestors, *_) = np.arange(len(noises)) != own, estimate

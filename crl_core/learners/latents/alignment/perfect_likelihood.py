@@ -16,7 +16,7 @@ lazy import torch
 
 from crl_core.data.arrays import Array, random_stream
 from crl_core.learners.latents.alignment.axes import complete
-from crl_core.learners.latents.alignment.condition_effects import Rows
+from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.lbfgs import by_autograd, descend
 from crl_core.threads import using_torch
 
@@ -32,7 +32,7 @@ STEP = 0.1  # the descent's first step has length 1, which could make the noises
 class MechanismChange:
     """A condition, modelled as a change to one mechanism."""
 
-    rows: Rows
+    rows: ConditionCodes
     baseline_rows: int
 
     @property
@@ -104,7 +104,9 @@ class PooledLikelihood:
     """The likelihood of all the data sets. `targets[k]` lists the changes to mechanism k."""
 
     @using_torch()
-    def __init__(self, baseline: Rows, targets: Sequence[Sequence[MechanismChange]]) -> None:
+    def __init__(
+        self, baseline: ConditionCodes, targets: Sequence[Sequence[MechanismChange]]
+    ) -> None:
         self.changes = [change for group in targets for change in group]
         self.owners = [owner for owner, group in enumerate(targets) for _ in group]
         self.rows = len(baseline.codes) + sum(len(each.rows.codes) for each in self.changes)

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from crl_core.data.arrays import Array
 from crl_core.formatting import subscript
-from crl_core.learners.checks import DOUBT, Check, advised
-from crl_core.learners.latents.alignment.condition_effects import Rows
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check, check_with_advice
+from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 
 PROBES = np.mgrid[0:1:41j, 0:1:41j].reshape(2, -1).T  # a grid on the unit square
 CELLS = 18  # along each side; an outline keeps a row from every cell that has one
@@ -20,7 +20,9 @@ CONSTANT = 1e-3  # a side this much shorter than the other is a constant code, u
 EDGE = 0.01  # the outermost share of the rows
 MAX_TAIL = 0.06  # the most of the range that those may cover: 0.01 if uniform, 0.18 if Gaussian
 MAX_CORNER_GAP = 0.2  # of a side; a corner this empty fails however few the rows are
-MAX_NOISE = DOUBT / 2  # of a code's variance; more noise blurs the edges that locate the box
+MAX_NOISE = (
+    MAX_UNEXPLAINED_SHARE / 2
+)  # of a code's variance; more noise blurs the edges that locate the box
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,10 @@ def _corner_gap(pair: Array) -> float:
 
 
 def box_checks(
-    rows: Rows, baseline: Rows, unmixing: Array, pairs: Sequence[tuple[int, int]] | None = None
+    rows: ConditionCodes,
+    baseline: ConditionCodes,
+    unmixing: Array,
+    pairs: Sequence[tuple[int, int]] | None = None,
 ) -> tuple[Array, list[Check]]:
     """Return which codes passed, and the checks.
 
@@ -135,7 +140,7 @@ def box_checks(
         f"on {worst}, and a sharp edge allows {MAX_TAIL:.0%}."
     )
     advice = "It thins out, as an unbounded support does, so the box may be an accident. Intervene."
-    checks = [advised("Supports are bounded, with sharp edges", bounded, text, advice)]
+    checks = [check_with_advice("Supports are bounded, with sharp edges", bounded, text, advice)]
     if gaps:
         pair, gap = max(gaps.items(), key=lambda item: item[1])
         text = (
@@ -143,7 +148,7 @@ def box_checks(
             f"{gap:.2f} of a side from the nearest row; {len(codes):,} rows allow {allowed:.2f}."
         )
         advice = "The supports depend on each other, or rows are too few."
-        checks.append(advised("Supports fill their box", gap <= allowed, text, advice))
+        checks.append(check_with_advice("Supports fill their box", gap <= allowed, text, advice))
     if noise.max() > MAX_NOISE:
         text = (
             f"Observation noise makes up {noise.max():.1%} of a code's variance, and blurs the "

@@ -12,16 +12,17 @@ import numpy as np
 from scipy.special import chdtri
 
 from crl_core.data.arrays import Array, standardise
-from crl_core.learners.checks import DOUBT, Check, counted
+from crl_core.formatting import counted
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check
 from crl_core.learners.latents.alignment.axes import Axes
-from crl_core.learners.latents.alignment.condition_effects import CHANCE, ROUNDING, Rows
+from crl_core.learners.latents.alignment.condition_effects import CHANCE, ROUNDING, ConditionCodes
 
 CHECK = "The decoder is linear"
 SPARE_COLUMNS = 4  # with fewer beyond the latents, whatever a fit leaves over passes for noise
 # A do shows the curvature along one slice only, and elsewhere it may be a hundred times as large.
-MOST_CURVATURE = DOUBT / 100
+MOST_CURVATURE = MAX_UNEXPLAINED_SHARE / 100
 # If some latent has no do-intervention, the planes are straight by luck far more often.
-MOST_CURVATURE_IF_INCOMPLETE = DOUBT / 2_500
+MOST_CURVATURE_IF_INCOMPLETE = MAX_UNEXPLAINED_SHARE / 2_500
 # Rows lie on a surface if their thickness is below this share of their least variance. It is 0.5
 # for Gaussian rows, and 0.2 for uniform ones.
 THIN = 0.1
@@ -36,7 +37,9 @@ def fit_is_no_test(columns: int, dim: int, degree: int) -> bool:
     return degree == 1 and columns < dim + SPARE_COLUMNS
 
 
-def with_linearity_tested(axes: Axes, align: str, seen: Sequence[Rows], columns: int) -> Axes:
+def with_linearity_tested(
+    axes: Axes, align: str, seen: Sequence[ConditionCodes], columns: int
+) -> Axes:
     """Add the linearity check to a fit of degree 1. If it fails, no code is identified."""
     baseline, *conditions = seen
     dim = len(axes.unmixing)
@@ -67,14 +70,14 @@ def with_linearity_tested(axes: Axes, align: str, seen: Sequence[Rows], columns:
     return replace(axes, identified=axes.identified & check.held, checks=[*axes.checks, check])
 
 
-def _cover_all_codes(planes: Sequence[Rows]) -> bool:
+def _cover_all_codes(planes: Sequence[ConditionCodes]) -> bool:
     """Whether the flat directions span the code, so that every latent has a flat condition."""
     flat = np.hstack([each.flat for each in planes])
-    return bool(np.linalg.eigvalsh(flat @ flat.T)[0] > DOUBT)
+    return bool(np.linalg.eigvalsh(flat @ flat.T)[0] > MAX_UNEXPLAINED_SHARE)
 
 
 def _check_surfaces(
-    baseline: Rows, conditions: Sequence[Rows], no_other_test: bool
+    baseline: ConditionCodes, conditions: Sequence[ConditionCodes], no_other_test: bool
 ) -> Check | None:
     """A failed check if a condition with no flat direction lies on a curved surface, or None.
 
@@ -95,7 +98,9 @@ def _check_surfaces(
     return None
 
 
-def _check_planes(conditions: Sequence[Rows], no_other_test: bool, complete: bool) -> Check:
+def _check_planes(
+    conditions: Sequence[ConditionCodes], no_other_test: bool, complete: bool
+) -> Check:
     """A linear decoder takes the rows of a do-intervention to an exact plane."""
     curved = []
     for each in conditions:

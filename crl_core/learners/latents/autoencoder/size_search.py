@@ -110,10 +110,14 @@ def _fit_usable_columns(
     x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
 ) -> tuple[PolynomialAutoencoder, Training]:
     """A row counter or a column with a direction to itself is left out, if all else fits."""
-    if len(loners := np.union1d(spectrum.loners, row_counters(x))) in range(1, x.shape[1]):
-        autoencoder, training = _search_sizes(x, spectrum.without(loners), dim, degree, rng)
+    if len(unrelated_columns := np.union1d(spectrum.unrelated_columns, row_counters(x))) in range(
+        1, x.shape[1]
+    ):
+        autoencoder, training = _search_sizes(
+            x, spectrum.without(unrelated_columns), dim, degree, rng
+        )
         if training.converged and not training.slack and dim in {None, training.dim}:
-            return autoencoder, replace(training, ignored=tuple(loners.tolist()))
+            return autoencoder, replace(training, ignored=tuple(unrelated_columns.tolist()))
     return _search_sizes(x, spectrum, dim, degree, rng)
 
 

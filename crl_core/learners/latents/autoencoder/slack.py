@@ -10,7 +10,7 @@ from scipy.linalg import eigh
 
 from crl_core.data.arrays import Array, random_stream, subsample
 from crl_core.data.principal_components import Spectrum, whitener
-from crl_core.learners.checks import DOUBT
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE
 from crl_core.learners.latents.autoencoder.polynomial import (
     AutoencoderFit,
     PolynomialAutoencoder,
@@ -28,7 +28,7 @@ MOST_LINEAR = 20  # latents; with more, the test for a surface takes too many mo
 NO_TOP_DEGREE = 1e-3  # a smaller share of the decoder's slope is no term of the top degree
 
 # On simulated sensors, a code's error was up to ten times the bend that the misfit could hide.
-MOST_BEND = DOUBT / 10
+MOST_BEND = MAX_UNEXPLAINED_SHARE / 10
 NOISE_MARGIN = 1.1  # sampling alone takes the held-out error about this far above the noise
 EXACT = 1e-9  # a smaller share of the variance is rounding
 MOST_BENT_LATENTS = 4  # the work of finding a bend grows with the sixth power of their number
