@@ -49,7 +49,7 @@ def _one_intervention_per_latent(config: IdentifyConfig) -> bool:
 
 
 def _in_epochs(values: Values) -> bool:
-    return values["method"] in METHODS and METHODS[values["method"]].in_epochs
+    return values["method"] in METHODS and METHODS[values["method"]].is_paper_recipe
 
 
 class IdentifyConfig(WorldConfig):

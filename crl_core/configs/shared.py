@@ -40,7 +40,12 @@ latent_count = variable_counter("latent_dim")
 
 def latents_setting(most: int, limit: int = MAX_LATENTS) -> Setting:
     return Setting(
-        "Latents", "The number of hidden causes, d.", 2, most, limits=(2, limit), applies=built_in
+        "Number of latents",
+        "How many hidden causes lie behind the observations.",
+        2,
+        most,
+        limits=(2, limit),
+        applies=built_in,
     )
 
 
@@ -49,19 +54,25 @@ def degree_setting(label: str, meaning: str) -> Setting:
 
 
 Degree = Annotated[
-    int, degree_setting("Degree", "The degree p of the polynomial that hides the latents.")
+    int,
+    degree_setting(
+        "Polynomial degree", "The observations are a polynomial of the latents. Degree 1 is linear."
+    ),
 ]
 
 
 def scm_setting(*, bounded: bool = False) -> Setting:
     kinds = {name: kind.label for name, kind in SCM_TYPES.items() if kind.reach or not bounded}
     return Setting(
-        "SCM type", "How the latents cause one another.", options=kinds, applies=built_in
+        "Causal structure",
+        "Whether and how the latents cause one another.",
+        options=kinds,
+        applies=built_in,
     )
 
 
 def do_value_setting(meaning: str, applies: Applies) -> Setting:
-    meaning += " In your own world, it counts standard deviations from the mean."
+    meaning += " In a world that you typed, it is in standard deviations from the mean."
     return Setting(
         "Do-value", meaning, -3, 3, 0.25, limits=(-MAX_SCALE, MAX_SCALE), applies=applies
     )
@@ -93,7 +104,7 @@ def rows_setting(
     high: int = 10_000,
     *,
     label: str = "Training rows",
-    meaning: str = "Observational rows, seen before the first episode.",
+    meaning: str = "How many rows the learner sees before any intervention.",
 ) -> Setting:
     return Setting(label, meaning, low, high, min(low, 500), limits=(MIN_TRAINING_ROWS, MAX_ROWS))
 
@@ -103,7 +114,7 @@ def episodes_setting(meaning: str, most: int, applies: Applies = always) -> Sett
 
 
 def episode_rows_setting(low: int, high: int) -> Setting:
-    meaning = "The examples that the modules adapt on."
+    meaning = "How many rows the learner sees after each intervention."
     return Setting("Rows per episode", meaning, low, high, low, limits=(MIN_EPISODE_ROWS, MAX_ROWS))
 
 
@@ -132,7 +143,8 @@ class WorldConfig(Config):
         str,
         Setting(
             "Interventions",
-            "One on each line, with ; between the equations of one. Empty for the page's own.",
+            "Write one intervention on each line. To change several variables at once, separate "
+            "their equations with a semicolon. If this is empty, the page chooses.",
             high=PAGE_CHARACTERS // 2,
             limits=(0, MAX_CHARACTERS),
             applies=_takes_own_interventions,

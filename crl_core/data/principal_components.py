@@ -163,7 +163,7 @@ class Spectrum:
         return np.asarray((self.axes[:, : self.rank] ** 2).sum(axis=1))
 
     @property
-    def loners(self) -> Array:
+    def unrelated_columns(self) -> Array:
         """The places of a few columns that are unrelated to the rest, such as an ID."""
         outside, columns = 1 - self.leverage, len(self.variances)
         unrelated = np.flatnonzero(outside < UNRELATED * np.median(outside))

@@ -16,7 +16,8 @@ from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, LatentRec
 from crl_core.evaluation.learner_adapter import Fitted
 from crl_core.evaluation.result import Result, Tables, Verdict, arrows, code_names, stacked
 from crl_core.evaluation.scores import RECOVERED, affine_r2
-from crl_core.learners.checks import Check, as_table, counted
+from crl_core.formatting import counted
+from crl_core.learners.checks import Check, as_table
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World

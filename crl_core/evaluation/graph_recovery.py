@@ -9,7 +9,8 @@ import pandas as pd
 from crl_core.data.arrays import Array
 from crl_core.evaluation.result import Claims, Result, Tables, Verdict, tidy
 from crl_core.evaluation.scores import shd
-from crl_core.learners.checks import Check, counted
+from crl_core.formatting import counted
+from crl_core.learners.checks import Check
 from crl_core.learners.graphs.model import GraphModel
 
 WHAT_CONFIRMED_ASSUMES = (

@@ -21,7 +21,7 @@ from crl_core.evaluation.result import (
 )
 from crl_core.evaluation.scores import AFFINE, RECOVERED, correlations, matching
 from crl_core.evaluation.wording import rounded_against
-from crl_core.formatting import LOWERED
+from crl_core.formatting import SUBSCRIPTS
 from crl_core.learners.checks import Check
 from crl_core.learners.latents.alignment.axes import Axes, first
 from crl_core.learners.latents.model import LatentModel
@@ -33,7 +33,7 @@ SHOWN_ROWS = 80  # of each condition
 def displayed(names: list[str]) -> list[str]:
     """z1 as z₁, and any other name as it is."""
     numbered = names == latent_names(len(names))
-    return [name.translate(LOWERED) for name in names] if numbered else names
+    return [name.translate(SUBSCRIPTS) for name in names] if numbered else names
 
 
 @dataclass(frozen=True)

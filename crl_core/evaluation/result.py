@@ -17,8 +17,8 @@ from crl_core.evaluation.findings import Claims as Claims
 from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.findings import Verdict as Verdict
 from crl_core.evaluation.wording import rounded_against
-from crl_core.formatting import LOWERED, subscript
-from crl_core.learners.checks import PROMISED, Check, as_table
+from crl_core.formatting import SUBSCRIPTS, subscript
+from crl_core.learners.checks import MIN_CORRELATION, Check, as_table
 from crl_core.worlds.truth import Truth
 lazy from crl_core.plots.plot import plot
 
@@ -38,7 +38,7 @@ class CodeClaims:
 
     @property
     def wrong(self) -> int:
-        return int((self.identified & (self.correlations < PROMISED)).sum())
+        return int((self.identified & (self.correlations < MIN_CORRELATION)).sum())
 
     def table(self) -> pd.DataFrame:
         columns = {
@@ -49,11 +49,13 @@ class CodeClaims:
         return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
 
     def shown(self) -> pd.DataFrame:
-        pairs = zip(rounded_against(self.correlations, PROMISED, 3), self.latents, strict=True)
+        pairs = zip(
+            rounded_against(self.correlations, MIN_CORRELATION, 3), self.latents, strict=True
+        )
         columns = {
             "Code": self.codes or [subscript("ẑ", code) for code in range(len(self.latents))],
             "Claimed": np.where(self.identified, "yes", "no"),
-            "True correlation": [f"{r:.3f} with {name.translate(LOWERED)}" for r, name in pairs],
+            "True correlation": [f"{r:.3f} with {name.translate(SUBSCRIPTS)}" for r, name in pairs],
         }
         return pd.DataFrame(columns)
 
@@ -68,8 +70,11 @@ class CodeClaims:
             )
         if claimed:
             text += " The truth bears that out."
-        if unclaimed := int((~self.identified & (self.correlations >= PROMISED)).sum()):
-            text += f" {unclaimed} more would have kept the promise of a correlation of {PROMISED}."
+        if unclaimed := int((~self.identified & (self.correlations >= MIN_CORRELATION)).sum()):
+            text += (
+                f" {unclaimed} more would have kept the promise of a correlation of "
+                f"{MIN_CORRELATION}."
+            )
         return text
 
 

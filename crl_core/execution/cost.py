@@ -101,7 +101,7 @@ def _identify(experiment: IdentifyExperiment) -> float:
     exact = config.decoder == "polynomial" and config.learned_degree == config.degree
     if not exact or config.noise or config.observation_dim < terms - 1:
         fit = 1.3 * fit + 0.01 * min(terms, 50)
-    if experiment.method.in_epochs:
+    if experiment.method.is_paper_recipe:
         fit = 3 + min(config.epochs, 60) * config.rows * 2e-5
     alignment = {"support": 0.04, "perfect": 0.03}.get(config.align, 0) * config.dim
     return fit + data + alignment + 5e-4 * len(config.own_lines) ** 2

@@ -50,7 +50,7 @@ def first_slice(experiment: Experiment[Any]) -> Result | Paused:
 
 @first_slice.register
 def _identify(experiment: IdentifyExperiment) -> Result | Paused:
-    if experiment.method and experiment.method.in_epochs:
+    if experiment.method and experiment.method.is_paper_recipe:
         return _train(experiment.config, experiment.learner())
     return experiment.run()
 

@@ -43,7 +43,7 @@ def do_interventions(interventions: list[InterventionEffect]) -> list[Assumption
         )
     if others == 1:
         failure = "One intervention holds either no latent or several latents constant."
-    tied = next((each.text for each in interventions if not each.fills), "")
+    tied = next((each.text for each in interventions if not each.full_rank), "")
     return [
         Assumption(
             "Each intervention holds exactly one latent constant",
@@ -70,7 +70,7 @@ def one_do_for_each_latent(interventions: list[InterventionEffect], dim: int) ->
 def perfect_interventions(
     interventions: list[InterventionEffect], linear: bool, dim: int
 ) -> list[Assumption]:
-    cutting = (each for each in interventions if each.cut and not each.idle)
+    cutting = (each for each in interventions if each.cut and not each.changes_nothing)
     covered = len({each.targets[0] for each in cutting if len(each.targets) == 1})
     return [
         Assumption(

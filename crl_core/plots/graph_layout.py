@@ -7,7 +7,7 @@ import numpy as np
 
 from crl_core.data.arrays import Array
 from crl_core.learners.graphs.node_sets import as_sets, members
-from crl_core.learners.graphs.search.structure import likeliest_arrows
+from crl_core.learners.graphs.search.structure import likeliest_dag
 
 MOST_IN_ORDER = 7  # up to this many nodes go round the circle in their given order
 PASSES = 12  # over the columns, in which each node moves towards its neighbours
@@ -38,7 +38,7 @@ def on_circle(adjacency: Array) -> Array:
 
 def in_columns(adjacency: Array) -> Array:
     """Causes to the left of their effects, and each node near the height of its neighbours."""
-    acyclic = likeliest_arrows(adjacency / (1 + adjacency.T))
+    acyclic = likeliest_dag(adjacency / (1 + adjacency.T))
     parents: dict[int, list[int]] = dict(enumerate(map(members, as_sets(acyclic))))
     order, x = [*TopologicalSorter(parents).static_order()], np.zeros(len(acyclic))
     for node in order:

@@ -62,7 +62,7 @@ def topological_order(adjacency: Array) -> list[int]:
         raise ValueError(f"they form the cycle {cycle}; remove one of them") from None
 
 
-def with_hidden_cause(adjacency: Array, rng: Rng) -> Array:
+def with_confounder(adjacency: Array, rng: Rng) -> Array:
     """Add a confounder as the last node. It causes two nodes, with no edge if possible."""
     unconnected = np.triu(~(adjacency | adjacency.T), 1)
     pair = rng.choice(np.argwhere(unconnected if unconnected.any() else adjacency))

@@ -11,7 +11,7 @@ from crl_core.analysis.table_summary import ReadOptions, TableSummary
 from crl_core.data.files.limits import MAX_ROWS
 from crl_core.data.files.table import FileFormat
 from crl_core.data.files.text import SEPARATORS
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import presenting

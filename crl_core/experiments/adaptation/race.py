@@ -19,7 +19,7 @@ from crl_core.experiments.adaptation.base import (
     too_many_cells,
 )
 from crl_core.experiments.base import experiment_of, runnable
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.learners.meta_transfer.factorisations import UPDATES, TableModels
 from crl_core.worlds.pairs import CategoricalPair, count_pairs
 from crl_core.worlds.world import World

@@ -28,7 +28,7 @@ from crl_core.worlds.random_graphs import (
     Network,
     named_graph,
     parse_edges,
-    with_hidden_cause,
+    with_confounder,
 )
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import World
@@ -124,7 +124,7 @@ class RandomGraphExperiment(WorldExperiment[GraphConfig]):
             return self.source.sample.world, self.source.sample.random_change
         graph, every = self.true_graph(), [*names]
         if config.hidden:
-            graph = with_hidden_cause(graph, random_stream(config.seed, 3))
+            graph = with_confounder(graph, random_stream(config.seed, 3))
             every.append("_hidden")
         network = Network.draw(graph, every, rng, config.kind)
         return World(network.equations, order=names), network.change

@@ -10,9 +10,9 @@ from crl_core.evaluation.graph_recovery import GraphRecovery
 from crl_core.evaluation.result import Tables, Verdict, tidy
 from crl_core.evaluation.scores import shd
 from crl_core.evaluation.wording import advice
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.learners.graphs.model import GraphModel
-from crl_core.learners.graphs.search.structure import SURE
+from crl_core.learners.graphs.search.structure import MIN_CONFIRMED_BELIEF
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -45,7 +45,7 @@ class GraphResult(GraphRecovery):
     def _exact(self) -> Verdict:
         head = "The learned graph is exact: SHD 0"
         doubt = np.where(self.true_graph, self.found.beliefs, 1).round(2)
-        if self.found.tested and doubt.min() < SURE:
+        if self.found.tested and doubt.min() < MIN_CONFIRMED_BELIEF:
             cause, effect = divmod(int(doubt.argmin()), len(doubt))
             return Verdict(
                 "neutral",

@@ -82,13 +82,15 @@ class WatchExperiment(IdentifyExperiment):
     ) -> WatchResult:
         found, dim = super().score(learner, model, data, truth), self.config.dim
         assert learner.trainer
-        recorder = learner.trainer.camera
+        recorder = learner.trainer.recorder
         assert recorder
         final = model.white(recorder.x)
-        whitened = [_whitened(shot.codes, dim) for shot in recorder.shots]
+        whitened = [_whitened(shot.codes, dim) for shot in recorder.snapshots]
         # Rotate every frame alike, so that the last has the axes that the alignments start from.
         turn = polar(whitened[-1][:ROWS].T @ final[:ROWS])[0]
-        shots = zip(recorder.shots, [*(each @ turn for each in whitened[:-1]), final], strict=True)
+        snapshots = zip(
+            recorder.snapshots, [*(each @ turn for each in whitened[:-1]), final], strict=True
+        )
         frames = [
             TrainingFrame(
                 shot.step,
@@ -96,7 +98,7 @@ class WatchExperiment(IdentifyExperiment):
                 affine_r2(codes[:ROWS], self._rows_shown),
                 codes[ROWS:].reshape(self._grid.shape),
             )
-            for shot, codes in shots
+            for shot, codes in snapshots
         ]
         rows, grid = (
             each[..., list(self.config.pair)] for each in (self._baseline.latents, self._grid)

@@ -20,7 +20,7 @@ from crl_core.experiments.base import Experiment, experiment_of
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import Polynomial, monomial_count
-from crl_core.worlds.decoders import open_projection
+from crl_core.worlds.decoders import projection_to_3d
 from crl_core.worlds.drawn_support import CELL, REACH, SIDE, drawn_equations, painted
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
@@ -149,7 +149,7 @@ class DrawnSupportExperiment(Experiment[SupportsConfig]):
         # Of the whole grid, so that the view of the observations holds still while one paints.
         grid = (np.argwhere(np.ones((SIDE, SIDE))) + 0.5) * CELL - REACH
         observed = self.world.observe(grid)
-        plane = open_projection(observed, grid / grid.std())[:, :2]
+        plane = projection_to_3d(observed, grid / grid.std())[:, :2]
         return DrawnSupportResult(
             **self.common_fields(self.world),
             model=model,

@@ -38,7 +38,7 @@ Kinds = Mapping[Any, str] | str | None
 
 
 @dataclass(frozen=True)
-class Reading:
+class GraphInputs:
     """The usable rows of the input, with checks that say which rows were left out."""
 
     columns: Columns
@@ -55,7 +55,7 @@ def read(
     *,
     most_rows: int = 300_000,
     most_cells: int = 5_000_000,
-) -> Reading:
+) -> GraphInputs:
     """Sets aside the rows with a missing cell or an outlier, and numbers the categories.
 
     If there are more than `most_rows` or `most_cells`, the longest conditions are sampled.
@@ -85,7 +85,7 @@ def read(
     levels = [*map(number_categories, values, categorical, labels, strict=True)]
     data = Episodes(values, np.bincount(part, minlength=len(given)), levels)
     subjects = {name: each[complete][kept] for name, each in subject_ids(tables).items()}
-    return Reading(columns, names, data, checks, subjects)
+    return GraphInputs(columns, names, data, checks, subjects)
 
 
 def _tables(

@@ -10,7 +10,7 @@ from crl_core.data.arrays import Array, subsample, table
 from crl_core.data.column_matching import Columns
 from crl_core.learners.checks import Check, as_table
 from crl_core.learners.latents.alignment.axes import Axes
-from crl_core.learners.latents.alignment.condition_effects import Rows
+from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training
 from crl_core.threads import one_thread
 
@@ -31,7 +31,7 @@ class LatentModel:
     width: int  # how many codes were asked for; those past `latent_dim` are spare
     centre: Array  # of the autoencoder's own code
     whitening: Array
-    seen: list[Rows]  # the whitened codes of the baseline, then of each condition
+    seen: list[ConditionCodes]  # the whitened codes of the baseline, then of each condition
     first_checks: list[Check]  # on the rows and on stage 1
     axes: Axes
 

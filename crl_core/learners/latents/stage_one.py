@@ -6,15 +6,18 @@ import numpy as np
 from scipy.linalg import polar
 
 from crl_core.data.arrays import Array, random_stream, standardise, subsample
-from crl_core.data.cleaning.outlying_rows import tamed, tamed_like
+from crl_core.data.cleaning.outlying_rows import (
+    baseline_without_outliers,
+    condition_without_outliers,
+)
 from crl_core.data.dataset import Inputs
 from crl_core.data.principal_components import Spectrum, whitener
-from crl_core.formatting import listed
-from crl_core.learners.checks import Check, counted, rows_set_aside
+from crl_core.formatting import counted, listed
+from crl_core.learners.checks import Check, rows_set_aside
 from crl_core.learners.latents.alignment.axes import Axes
-from crl_core.learners.latents.alignment.condition_effects import Rows
+from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.autoencoder.linear_decoder_checks import fit_is_no_test
-from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training
+from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training, has_few_columns
 from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.polynomials import monomial_count
@@ -39,7 +42,9 @@ class Cleaned:
 
     @classmethod
     def of(cls, x: Array, dim: int | None, degree: int | None) -> Cleaned:
-        x, spectrum = tamed(x, monomial_count(dim, degree) - 1 if dim and degree else None)
+        x, spectrum = baseline_without_outliers(
+            x, monomial_count(dim, degree) - 1 if dim and degree else None
+        )
         if not spectrum.directions:
             raise ValueError("x varies in only 0 directions: every column is constant")
         return cls(x, spectrum, dim, degree)
@@ -62,16 +67,16 @@ def unaligned(
     mixtures = standardise(x[:ORIENTING_ROWS])[0] @ weights
     whitening = whitening @ polar(((codes[:ORIENTING_ROWS] - centre) @ whitening).T @ mixtures)[0]
 
-    def whitened_rows(name: str, rows: Array, codes: Array, noise_rows: int) -> Rows:
+    def whitened_rows(name: str, rows: Array, codes: Array, noise_rows: int) -> ConditionCodes:
         moves = _moved_by_noise(autoencoder, rows, codes, noise_rows) @ whitening
-        return Rows(name, (codes - centre) @ whitening, moves.T @ moves / len(moves))
+        return ConditionCodes(name, (codes - centre) @ whitening, moves.T @ moves / len(moves))
 
     sets = [whitened_rows("baseline", x, codes, BASELINE_NOISE_ROWS)]
     outliers = len(inputs.baseline) - len(cleaned.x)
-    few_columns = len(cleaned.spectrum.variances) < monomial_count(dim, training.degree) - 1
+    few_columns = has_few_columns(len(cleaned.spectrum.variances), dim, training.degree)
     lost = 0
     for name, given in inputs.conditions.items():
-        rows = tamed_like(given, cleaned.spectrum)
+        rows = condition_without_outliers(given, cleaned.spectrum)
         outliers += len(given) - len(rows)
         if len(rows) < dim + 2:
             raise ValueError(
@@ -94,7 +99,7 @@ def unaligned(
         names = listed(inputs.columns.labels[column] for column in training.ignored)
         text = f"Left out {names}: a row counter, or unrelated to the other columns."
         checks.insert(0, Check("Every column is usable", False, text))
-    width, axes = cleaned.dim or dim, Axes.unclaimed(np.eye(dim), [])
+    width, axes = cleaned.dim or dim, Axes.unidentified(np.eye(dim), [])
     return LatentModel(
         autoencoder, training, inputs.columns, width, centre, whitening, sets, checks, axes
     )
@@ -148,7 +153,10 @@ def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
     text = f"The fit with {sizes} leaves {left}, and {noise}."
     if (cleaned.degree or 0) > training.degree:
         text += f" Degree {cleaned.degree} is not needed."
-    if columns < terms - 1 and None in (cleaned.dim, cleaned.degree):
+    if has_few_columns(columns, training.dim, training.degree) and None in (
+        cleaned.dim,
+        cleaned.degree,
+    ):
         text += f" With only {columns} columns other sizes may fit too; give any that you know."
     if fit_is_no_test(columns, training.dim, training.degree):
         text += " With so few columns a curved decoder would pass too, so this is no evidence."

@@ -8,7 +8,7 @@ import numpy as np
 from crl_core.data.arrays import Rng
 from crl_core.learners.checks import Check
 from crl_core.learners.latents.alignment.axes import Axes
-from crl_core.learners.latents.alignment.condition_effects import Rows
+from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.alignment.do import align_do
 from crl_core.learners.latents.alignment.perfect import align_perfect
 from crl_core.learners.latents.alignment.support import fill_corners
@@ -42,15 +42,15 @@ def aligned(
     conditions = [each for each in given if not each.too_far]
     if align in {"do", "perfect"}:
         axes = (align_do if align == "do" else align_perfect)(baseline, conditions)
-        if align == "do" and method.in_epochs:
+        if align == "do" and method.is_paper_recipe:
             axes = _by_regression(model, conditions, axes, rng)
         if not given:
             text = "There are none, so the codes are an affine mix of the latents."
             axes = replace(axes, checks=[Check("There are interventions", False, text)])
     elif align == "block" and conditions:
-        axes = _blocks(baseline, conditions[0], min(partners, model.latent_dim - 1), rng)
+        axes = _blocks(baseline, conditions[0], min(partners, model.latent_dim - 1))
     else:
-        axes = Axes.unclaimed(np.eye(model.latent_dim), [])
+        axes = Axes.unidentified(np.eye(model.latent_dim), [])
         if align == "support":
             unmixing = method.box(baseline.codes, rng)
             identified, checks = box_checks(baseline, baseline, unmixing)
@@ -62,7 +62,7 @@ def aligned(
     return replace(model, seen=seen, axes=replace(axes, checks=left_out + axes.checks))
 
 
-def _too_far(condition: Rows) -> Check:
+def _too_far(condition: ConditionCodes) -> Check:
     text = (
         f"Its rows lie up to {abs(condition.codes).max():.0e} standard deviations from the "
         "baseline, where rounding hides their spread. It was left out; try a milder intervention."
@@ -70,14 +70,16 @@ def _too_far(condition: Rows) -> Check:
     return Check(f"Condition {condition.name!r}", False, text)
 
 
-def _unused(condition: Rows, baseline: Rows) -> Check:
+def _unused(condition: ConditionCodes, baseline: ConditionCodes) -> Check:
     changed = bool(condition.flat.size) or condition.differs_from(baseline)
     use = "do" if condition.flat.size else "perfect"
     advice = f' This alignment does not use it; try align="{use}".' if changed else ""
     return Check(f"Condition {condition.name!r}", changed, condition.effect(baseline) + advice)
 
 
-def _by_regression(model: LatentModel, conditions: Sequence[Rows], flat: Axes, rng: Rng) -> Axes:
+def _by_regression(
+    model: LatentModel, conditions: Sequence[ConditionCodes], flat: Axes, rng: Rng
+) -> Axes:
     """The paper's alignment. A code is identified only if it agrees with an identified flat one."""
     origin = -model.centre @ model.whitening
     unmixing, pinned = regress_to_constants([each.codes for each in conditions], origin, rng)
@@ -91,15 +93,17 @@ def _by_regression(model: LatentModel, conditions: Sequence[Rows], flat: Axes, r
     return Axes(unmixing, pinned, flat.identified & agrees, checks)
 
 
-def _blocks(baseline: Rows, condition: Rows, partners: int, rng: Rng) -> Axes:
+def _blocks(baseline: ConditionCodes, condition: ConditionCodes, partners: int) -> Axes:
     """Code 0 is one latent only if all the other codes are its partners."""
     dim = baseline.codes.shape[1]
     changed = condition.differs_from(baseline)
     effect = Check(f"Condition {condition.name!r}", changed, condition.effect(baseline))
     if not partners or condition.flat.size:
         advice = ' Try align="do".' if condition.flat.size else ""
-        return Axes.unclaimed(np.eye(dim), [Check(effect.check, False, effect.evidence + advice)])
-    unmixing = fill_corners(condition.codes, baseline.codes, partners, rng)
+        return Axes.unidentified(
+            np.eye(dim), [Check(effect.check, False, effect.evidence + advice)]
+        )
+    unmixing = fill_corners(condition.codes, baseline.codes, partners)
     pairs = [(0, partner) for partner in range(1, partners + 1)]
     passed, checks = box_checks(condition, baseline, unmixing, pairs)
     text = f"It has {partners} of the {dim - 1} partners that would leave it alone in its block."

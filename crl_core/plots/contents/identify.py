@@ -9,7 +9,7 @@ from crl_core.experiments.identify.approximation import ApproximationResult
 from crl_core.experiments.identify.bend import BendResult
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.identify.watch import WatchResult
-from crl_core.learners.checks import counted
+from crl_core.formatting import counted
 from crl_core.plots import (
     draggable,
     identify,

@@ -5,7 +5,11 @@ import pytest
 
 import crl_core as crl
 from benchmarks import trials
-from crl_core.data.cleaning.outlying_rows import cut_off, tamed, tamed_like
+from crl_core.data.cleaning.outlying_rows import (
+    baseline_without_outliers,
+    condition_without_outliers,
+    has_outlying_cell,
+)
 from crl_core.data.principal_components import Spectrum
 
 DECODERS = {
@@ -37,13 +41,19 @@ def test_rows_at_a_floor_or_past_a_kink_are_no_outliers(name):
     lost = 0
     for seed in range(10):
         _, x, conditions = sensors(name, 8, seed)
-        kept, spectrum = tamed(x, None)
-        lost += 3_000 - len(kept) - sum(len(tamed_like(each, spectrum)) for each in conditions)
+        kept, spectrum = baseline_without_outliers(x, None)
+        lost += (
+            3_000
+            - len(kept)
+            - sum(len(condition_without_outliers(each, spectrum)) for each in conditions)
+        )
     assert lost <= 30  # one row in a thousand
 
 
 def test_a_column_that_mostly_rests_on_its_floor_is_not_cut_off():
-    assert not cut_off(np.maximum(np.random.default_rng(0).normal(size=(500, 60)), 1.2)).any()
+    assert not has_outlying_cell(
+        np.maximum(np.random.default_rng(0).normal(size=(500, 60)), 1.2)
+    ).any()
 
 
 @pytest.mark.parametrize("code", [-999, 0])
@@ -52,7 +62,7 @@ def test_a_missing_value_code_in_a_tenth_of_the_rows_is_still_set_aside(code, ce
     rng = np.random.default_rng(0)
     x = rng.normal(size=(1_000, 2)) @ rng.normal(size=(2, 10))
     x[:100, cells] = code
-    np.testing.assert_array_equal(tamed(x, None)[0], x[100:])
+    np.testing.assert_array_equal(baseline_without_outliers(x, None)[0], x[100:])
 
 
 def test_two_columns_that_are_nearly_copies_do_not_hide_a_latent():
@@ -86,5 +96,5 @@ def test_saturated_signals_in_many_columns_are_not_taken_for_latents():
 def test_soft_and_idle_conditions_cost_a_linear_decoder_no_claim(dropped):
     for seed in range(10):
         trial = trials.with_soft_conditions(np.random.default_rng(seed), dim=2, degree=1, columns=2)
-        trial.changes, trial.told = trial.changes[dropped:], {"latent_dim": 2, "degree": 1}
+        trial.changes, trial.given_sizes = trial.changes[dropped:], {"latent_dim": 2, "degree": 1}
         assert (trial.own_correlations(trial.learn())[0] >= 0.99).sum() == 2 - dropped
