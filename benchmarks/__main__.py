@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import claims, graphs, laboratory, library, pages, scaling
+from benchmarks import claims, graphs, laboratory, library, pages, scaling, web_process
 from benchmarks.report import Report
 
 SECTIONS = {
@@ -27,11 +27,13 @@ SECTIONS = {
     "sweeps": laboratory.sweeps,
     "reading": laboratory.reading,
     "server": pages.server_side,
+    "web": lambda report: web_process.beside_a_bare_page(report, arguments.bare),
     "browser": pages.browser_side,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", choices=[[], *SECTIONS], metavar="section")
+parser.add_argument("--bare", type=Path, help="a bare Streamlit page to compare with, for “web”")
 parser.add_argument("--data", type=Path, help="the folder of the outside data sets, for “files”")
 arguments, report = parser.parse_args(), Report()
 for name in arguments.sections or SECTIONS:

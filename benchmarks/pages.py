@@ -96,12 +96,14 @@ def browser_side(report):
     with chromium() as browser:
         for name in PAGES:
             tab = browser.new_page(viewport={"width": 1366, "height": 768})
+            tab.add_init_script("performance.setResourceTimingBufferSize(2000)")
             with running() as server:
                 tab.goto(f"{server.url}/{'' if name == HOME else name}")
                 tab.wait_for_selector(CHART)
                 report.at_most(
                     f"/{name}: server started → first chart (s)", perf_counter() - server.started, 3
                 )
+                report.at_most(f"/{name}: download for a first visit (MB)", _download(tab), 3.2)
                 if name in sliders:
                     server.settle()
                     new, cached = (
@@ -111,6 +113,12 @@ def browser_side(report):
                     report.at_most(f"/{name}: key press → chart drawn, new (s)", new, 0.3)
                     report.at_most(f"/{name}: key press → chart drawn, cached (s)", cached, 0.3)
                 tab.close()
+
+
+def _download(tab):
+    tab.wait_for_selector(IDLE)
+    sizes = "performance.getEntries().map((entry) => entry.transferSize ?? 0)"
+    return sum(tab.evaluate(sizes)) / 1e6
 
 
 def _presses(tab, page, control, chart, key):

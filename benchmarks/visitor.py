@@ -16,12 +16,57 @@ class PageFailed(Exception):
     pass
 
 
+class Visitor:
+    def __init__(self, socket):
+        self._socket = socket
+        self._request = BackMsg()
+        self.sliders = {}  # those on the last page, by their labels
+        self.messages = 0  # how many that page took
+
+    async def __call__(self, page, told=lambda: None, **settings):
+        """Opens a page, and returns the seconds until it is complete.
+
+        It calls `told` on a notice to wait.
+        """
+        self._request = BackMsg()
+        self._request.rerun_script.page_name = page
+        self._request.rerun_script.query_string = urlencode(settings)
+        return await self._rerun(told)
+
+    async def move(self, label, value):
+        """Moves a slider of the open page, and returns the seconds until that is complete."""
+        states = self._request.rerun_script.widget_states
+        states.Clear()
+        states.widgets.add(id=self.sliders[label].id).double_array_value.data.append(value)
+        return await self._rerun(lambda: None)
+
+    async def _rerun(self, told):
+        began, charts, errors, asked = perf_counter(), 0, [], self._request.rerun_script
+        self.sliders, self.messages = {}, 0
+        await self._socket.send(self._request.SerializeToString())
+        while True:
+            message = ForwardMsg.FromString(await self._socket.recv())
+            element = message.delta.new_element
+            self.messages += 1
+            charts += element.HasField("vega_lite_chart")
+            charts += element.bidi_component.component_name in {"chart", "unmix", *DRAGGABLE}
+            if element.HasField("slider"):
+                self.sliders[element.slider.label] = element.slider
+            if message.HasField("page_info_changed"):
+                asked.query_string = message.page_info_changed.query_string
+            if element.HasField("toast"):
+                told()
+            if element.HasField("exception") or element.alert.format == Alert.ERROR:
+                errors.append(element.alert.body or "an exception")
+            if message.HasField("script_finished"):
+                break
+        if errors or not charts:
+            raise PageFailed(f"/{asked.page_name}?{asked.query_string}: {errors or 'no chart'}")
+        return perf_counter() - began
+
+
 @asynccontextmanager
 async def visitor(server):
-    """Gives `ask(page, **settings)`, which returns the seconds until the page is complete.
-
-    It calls `told` on a notice to wait.
-    """
     address = f"ws://127.0.0.1:{server.port}/_stcore/stream"
     async with connect(
         address,
@@ -31,25 +76,4 @@ async def visitor(server):
         ping_interval=None,
         proxy=None,
     ) as socket:
-
-        async def ask(page, told=lambda: None, **settings):
-            request, began, charts, errors = BackMsg(), perf_counter(), 0, []
-            request.rerun_script.page_name = page
-            request.rerun_script.query_string = urlencode(settings)
-            await socket.send(request.SerializeToString())
-            while True:
-                message = ForwardMsg.FromString(await socket.recv())
-                element = message.delta.new_element
-                charts += element.HasField("vega_lite_chart")
-                charts += element.bidi_component.component_name in {"chart", *DRAGGABLE}
-                if element.HasField("toast"):
-                    told()
-                if element.HasField("exception") or element.alert.format == Alert.ERROR:
-                    errors.append(element.alert.body or "an exception")
-                if message.HasField("script_finished"):
-                    break
-            if errors or not charts:
-                raise PageFailed(f"/{page} {settings}: {errors or 'no chart'}")
-            return perf_counter() - began
-
-        yield ask
+        yield Visitor(socket)

@@ -83,6 +83,8 @@ def control(config: Config, name: str, *, as_tabs: bool = False) -> None:
         each for each in setting.options if each == value or each not in setting.unlisted
     ]:
         shared["format_func"] = setting.options.get
+        if as_tabs and len(options) == 1:
+            return
         if as_tabs:
             st.segmented_control(
                 label,
