@@ -20,6 +20,7 @@ const isConnected = () => app().getAttribute(STATES[0]) === "CONNECTED";
 const paper = () => getComputedStyle(app()).backgroundColor;
 const drawnTraces = (chart) => chart._fullData;
 const drawnLayout = (chart) => chart._fullLayout;
+const plotHeight = (chart) => drawnLayout(chart)._size.h;
 const markOf = (node) => node.__data__;
 
 // A function from a point of a chart in three dimensions to its place in the window.

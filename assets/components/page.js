@@ -1,6 +1,7 @@
 // What every page needs from the browser: a projector's height, a phone's controls, focus, links and reconnecting.
 const LEAST_SCALE = 0.5;
 const MOST_SCALE = 1.8;
+const LEAST_PLOT_HEIGHT = 200; // pixels, without titles and legends; the page scrolls before a plot gets smaller
 
 const within = (scale) => Math.min(MOST_SCALE, Math.max(LEAST_SCALE, scale));
 
@@ -20,10 +21,18 @@ function fitCharts() {
   const rows = Map.groupBy(frames, (frame) => Math.round(frame.getBoundingClientRect().top));
   const sum = (height) => [...rows.values()].reduce((total, row) => total + Math.max(...row.map(height)), 0);
   const scale = within((sum((frame) => frame.offsetHeight) + spare) / sum(natural));
-  for (const frame of frames) {
-    const height = Math.floor(scale * natural(frame));
-    if (Math.abs(height - frame.offsetHeight) > 2) frame.style.setProperty("--fitted", `${height}px`);
+  for (const row of rows.values()) {
+    const least = Math.max(...row.map(leastHeight));
+    for (const frame of row) {
+      const height = Math.max(least, Math.floor(scale * natural(frame)));
+      if (frame.offsetHeight < least || Math.abs(height - frame.offsetHeight) > 2) frame.style.setProperty("--fitted", `${height}px`);
+    }
   }
+}
+
+function leastHeight(frame) {
+  const chart = frame.querySelector(".js-plotly-plot");
+  return Math.ceil(LEAST_PLOT_HEIGHT + chart.layout.height - plotHeight(chart));
 }
 
 function controlsButton() {

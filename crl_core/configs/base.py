@@ -4,8 +4,8 @@ import inspect
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, cast
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -188,9 +188,7 @@ class Config(BaseModel, metaclass=_ConfigType):
 
     def job(self) -> Self:
         """A copy in which every setting that does not affect the computation is at its default."""
-        settings = self.settings()
-        kept = {k: v for k, v in self.in_effect().items() if not settings[k].displays(self)}
-        return type(self)(**kept)
+        return cast("Self", _job(self))
 
     def out_of_range(self, *, on_page: bool) -> str | None:
         """Why a setting is outside the page's range, or Python's wider one. None if none is."""
@@ -211,3 +209,10 @@ class Config(BaseModel, metaclass=_ConfigType):
         if problem := self.out_of_range(on_page=False):
             raise ValueError(problem)
         return self
+
+
+@lru_cache(maxsize=64)  # one run of a page asks about ten times
+def _job(config: Config) -> Config:
+    settings = config.settings()
+    kept = {k: v for k, v in config.in_effect().items() if not settings[k].displays(config)}
+    return type(config)(**kept)

@@ -76,7 +76,9 @@ class ExperimentPage[C: Config](PageFrame):
         step = self._lesson.frame if self._lesson else {}
         preset = self._preset()
         examples = list(self._presets), preset.title if preset else None, self._open_preset
-        self.heading(title, lead, to_query(self._run) | step, export.snippet(self._run), examples)
+        self.heading(
+            title, lead, to_query(self._run) | step, partial(export.snippet, self._run), examples
+        )
         card, self.body = self.card_and_body()
         with card:
             self._controls(controls, elsewhere)

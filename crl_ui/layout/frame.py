@@ -80,7 +80,7 @@ class PageFrame:
         title: str,
         lead: str,
         query: Mapping[str, str],
-        code: str,
+        code: str | Callable[[], str],
         examples: Examples | None = None,
     ) -> DeltaGenerator | None:
         """`query` is this result's link, and `code` the Python that reproduces it.
@@ -105,7 +105,9 @@ class PageFrame:
         left, body = st.container(key="main").columns([1, 3.5], gap="medium")
         return left.container(border=True, key="controls", gap="xsmall"), body
 
-    def _export_menu(self, query: Mapping[str, str], code: str) -> DeltaGenerator | None:
+    def _export_menu(
+        self, query: Mapping[str, str], code: str | Callable[[], str]
+    ) -> DeltaGenerator | None:
         if not (menu := folds.menu("Share", "share")):
             return None
         with menu:
@@ -130,7 +132,7 @@ class PageFrame:
                 )
             components.mount("save_figures")
             place = st.empty()
-            place.code(code, language="python")
+            place.code(code() if callable(code) else code, language="python")
         return place
 
     def _csv(self) -> bytes:

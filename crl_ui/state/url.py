@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 from crl_core.configs.base import Config, Setting, Values
 
@@ -54,7 +55,13 @@ def written(value: object) -> str:
 
 def from_query[C: Config](kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
     """The nearest valid config, and a Markdown note for each value that had to change."""
-    given = {name.strip().lower(): text.strip() for name, text in query.items()}
+    config, notes = _parsed(kind, tuple(query.items()))
+    return cast("C", config), list(notes)
+
+
+@lru_cache(maxsize=16)  # one run of a page reads its URL several times
+def _parsed(kind: type[Config], query: tuple[tuple[str, str], ...]) -> tuple[Config, list[str]]:
+    given = {name.strip().lower(): text.strip() for name, text in query}
     values: dict[str, Any] = {}
     notes = []
     for name, setting in kind.settings().items():
