@@ -6,9 +6,9 @@ from starlette.middleware import Middleware
 from crl_ui.layout.components import Scripts
 from crl_ui.layout.compression import CompressedFiles
 from crl_ui.layout.error_page import show_failure
+from crl_ui.layout.page_bar import run_current_page
 from crl_ui.startup import check_settings, lifespan
 from crl_ui.state.browser_cookie import BrowserCookie
-from crl_ui.state.navigation import run_current_page
 from crl_ui.state.waiting_line import my_turn
 from crl_ui.teaching.step_links import StepLinks
 from crl_ui.uploads.upload_limits import UploadLimits

@@ -7,7 +7,7 @@ const PARTS = {
   result: `.st-key-main > * > * > ${testId("stColumn")}:last-child > *`,
   verdict: `.st-key-main ${testId("stAlert")}`,
   element: testId("stElementContainer"),
-  link: testId("stPageLink-NavLink"),
+  link: `${testId("stPageLink-NavLink")}, nav a[href]`,
   textBox: "textarea, input:is([type=text], [type=number]):not([role=combobox])",
   stale: "[data-stale=true]",
   altair: testId("stVegaLiteChart"),
@@ -22,6 +22,13 @@ const drawnTraces = (chart) => chart._fullData;
 const drawnLayout = (chart) => chart._fullLayout;
 const plotHeight = (chart) => drawnLayout(chart)._size.h;
 const markOf = (node) => node.__data__;
+
+// Opens one of the app's pages in the same session. Streamlit treats this as it does the Back button.
+function goTo(address) {
+  history.pushState({}, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+  document.querySelector(PARTS.scroller).scrollTop = 0;
+}
 
 // A function from a point of a chart in three dimensions to its place in the window.
 function projection(chart) {

@@ -102,11 +102,12 @@ document.addEventListener("beforeinput", ({ target }) => target.matches(PARTS.te
 for (const name of ["focusout", "keydown"]) document.addEventListener(name, sendTyping, true);
 for (const listener of [holdLink, openBeside]) document.addEventListener("click", listener, true);
 
-export default function ({ data: { expectsCharts, run }, parentElement, setTriggerValue, loadPlotly }) {
+export default function ({ data: { bar, expectsCharts, run }, parentElement, setTriggerValue, loadPlotly }) {
   if (run !== lastRun) [lastRun, sent] = [run, -Infinity];
   if (expectsCharts) loadPlotly(); // while the result is computed
-  parentElement.replaceChildren(controlsButton());
-  let [connected, current] = [true, null];
+  drawBar(parentElement, bar);
+  if (!parentElement.querySelector(".controls-button")) parentElement.append(controlsButton());
+  let connected = true;
 
   function look() {
     // A new session knows no button until the page has run in it, so its first click would be lost.
@@ -115,9 +116,6 @@ export default function ({ data: { expectsCharts, run }, parentElement, setTrigg
     if (connected && !was) setTriggerValue("reconnected", Date.now());
     focusTheAnswer();
     followHeldLink();
-    const link = document.querySelector(".st-key-nav a[disabled]");
-    if (link && link !== current) link.closest(".st-key-nav").scrollLeft += link.getBoundingClientRect().left - innerWidth / 3;
-    current = link;
     document.documentElement.style.setProperty("--paper", paper());
     fitCharts();
   }

@@ -15,6 +15,7 @@ from crl_ui.state.controls import edit
 
 FOLDER = "static/crl-lab"
 DRAGGABLE = ("idea", "paint", "bend", "bayes")  # the figures that can be dragged
+_NEEDS = {"page": ["bar"], **{name: ["sketching"] for name in DRAGGABLE}}
 _OURS = {path.stem for path in (ASSETS / "components").glob("*.js")}
 
 # Streamlit calls a script again on every run of the page, but seldom cleans up between calls.
@@ -35,7 +36,7 @@ export default async (part) => {
 def _script(name: str) -> bytes:
     if name == "plotly":
         return (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-    parts = ["internals", "sketching", name] if name in DRAGGABLE else ["internals", name]
+    parts = ["internals", *_NEEDS.get(name, []), name]
     return b"".join((ASSETS / "components" / f"{part}.js").read_bytes() for part in parts)
 
 

@@ -4,10 +4,10 @@ import streamlit as st
 
 from crl_core.configs.shared import WorldConfig
 from crl_ui.layout import safe_text, world_editor
-from crl_ui.layout.frame import PageFrame
+from crl_ui.layout.page_bar import draw_page_bar
 from crl_ui.page_list import PAGES
 from crl_ui.state.memory import Mistake, memory
-from crl_ui.state.navigation import draw_navigation, link, opened
+from crl_ui.state.navigation import link, opened
 from crl_ui.state.url import EDIT
 
 HEAD = "Something went wrong on this page."
@@ -16,8 +16,7 @@ HEAD = "Something went wrong on this page."
 def show_failure(error: Exception) -> bool:
     """Streamlit has logged the error. Returning True replaces its own message."""
     if not memory().failed_after_navigation:  # as in a control's callback, which runs first
-        draw_navigation()
-        PageFrame()  # without its script, links stay blocked for a few seconds after typing
+        draw_page_bar()
     memory().failed_after_navigation = False
     page, typed = memory().page, world_editor.typed_texts()
     with st.container(key="failure"):

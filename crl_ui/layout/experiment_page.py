@@ -33,7 +33,7 @@ from crl_ui.page_list import PAGES
 from crl_ui.paths import ROOT
 from crl_ui.state.controls import control, go_to, new_world_button
 from crl_ui.state.navigation import may_complete_the_url, opened, presenting
-from crl_ui.state.url import IN_LESSON, STOPPED, to_query
+from crl_ui.state.url import IN_LESSON, LESSON, STOPPED, to_query
 from crl_ui.teaching import content, lessons, theorems
 from crl_ui.teaching.prose import report
 
@@ -61,8 +61,8 @@ class ExperimentPage[C: Config](PageFrame):
         elsewhere: Sequence[str] = (),
     ) -> None:
         """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
-        self._lesson = lessons.entered(kind.page)
-        super().__init__(expects_charts=True)
+        self._lesson = lessons.entered(kind.page) if LESSON in st.query_params else None
+        super().__init__()
         self.config, notes = opened(kind, st.query_params.to_dict())
         if may_complete_the_url():
             go_to(self.config)
@@ -82,10 +82,14 @@ class ExperimentPage[C: Config](PageFrame):
         card, self.body = self.card_and_body()
         with card:
             self._controls(controls, elsewhere)
-        self._example = self.body.container(key="example")
-        with self.body.container(key="editing"):
-            if (world := self._editable) and world_editor.is_open():
-                world_editor.draw(world)
+        # Always present too. The text of an example keeps its place above an open editor.
+        above = self.body.container(key="above")
+        editing = self._editable if world_editor.is_open() else None
+        if self._lesson or preset or editing:
+            self._example = above.container(key="example")
+        if editing:
+            with above:
+                world_editor.draw(editing)
         if "view" in kind.settings():
             with self.body:
                 control(self.config, "view", as_tabs=True)
@@ -207,12 +211,10 @@ class ExperimentPage[C: Config](PageFrame):
         go_to(config, **dict.fromkeys((*IN_LESSON, STOPPED)))
 
     def _controls(self, main: Sequence[str], elsewhere: Sequence[str]) -> None:
-        # One container, since a section below would close whenever its position changed.
-        with st.container(key="main_controls", gap="xsmall"):
-            if (world := self._editable) and world.own:
-                st.markdown("**In your own world**")
-            for name in main:
-                control(self.config, name)
+        if (world := self._editable) and world.own:
+            st.markdown("**In your own world**")
+        for name in main:
+            control(self.config, name)
         with st.container(horizontal=True, gap="xsmall", key="world_buttons"):
             new_world_button(self.config)
             if world:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from time import time
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -14,6 +13,7 @@ from crl_ui import export
 from crl_ui.layout import components, folds
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.navigation import note_that_it_works, presenting, toggle_presenting
+from crl_ui.state.url import LESSON
 from crl_ui.teaching.prose import Prose
 lazy from crl_core.plots.altair_theme import Chart
 
@@ -44,9 +44,7 @@ def _presenter_button() -> None:
 class PageFrame:
     """Draws charts and text, and exports the tables behind them."""
 
-    def __init__(self, *, expects_charts: bool = False) -> None:
-        with st.container(key="scripts"):
-            components.mount("page", {"expectsCharts": expects_charts, "run": time()})
+    def __init__(self) -> None:
         self.prose = Prose()
         self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
 
@@ -95,9 +93,8 @@ class PageFrame:
                     _examples_menu(*examples)
                 place = self._export_menu(query, code)
             _presenter_button()
-        if not presenting():
-            with st.container(key="lead"):
-                self.prose.say(lead)
+        if not presenting() and LESSON not in query:  # a lesson's step has its own question
+            self.prose.say(lead)
         return place
 
     def card_and_body(self) -> tuple[DeltaGenerator, DeltaGenerator]:

@@ -55,13 +55,13 @@ def fetch(config: Config, side: str = "") -> Result:
         st.stop()
     if not isinstance(known, Result) and is_long(config.job()):
         step_aside()
+    progress = _Progress(config, slot, began, stoppable=not side)
     try:
-        result = jobs.result(
-            config, _Progress(config, slot, began, stoppable=not side), this_browser()
-        )
+        result = jobs.result(config, progress, this_browser())
     except JobError as error:
         _fail(slot, config, error)
-    slot.empty()
+    if progress.parts:
+        slot.empty()
     return result
 
 

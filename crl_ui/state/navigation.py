@@ -1,17 +1,13 @@
-"""The bar of pages. Its links carry each page's last settings, so they survive moving around."""
+"""Links between pages. They carry each page's last settings, so those survive moving around."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
-from crl_ui.layout import folds
-from crl_ui.page_list import HOME, PAGES, groups
-from crl_ui.paths import ASSETS
+from crl_ui.page_list import PAGES
 from crl_ui.state.memory import memory
 from crl_ui.state.url import EDIT, LESSON, PRESENTER, SWITCH, changed, from_query, to_query
 
@@ -79,16 +75,6 @@ def link(page: str, label: str, query: dict[str, str] | None = None, **options: 
     st.page_link(f"pages/{page}.py", label=label, query_params=in_this_mode(query), **options)
 
 
-def run_current_page() -> None:
-    script = draw_navigation()
-    try:
-        script.run()
-    except Exception:
-        memory().failed_after_navigation = True
-        raise
-    note_that_it_works()
-
-
 def may_complete_the_url() -> bool:
     """Whether the page may write its full settings to the URL.
 
@@ -99,54 +85,3 @@ def may_complete_the_url() -> bool:
 
 def note_that_it_works() -> None:
     memory().working_queries[memory().page] = st.query_params.to_dict()
-
-
-def draw_navigation() -> StreamlitPage:
-    """Draws the bar of pages, and returns the page that the URL asks for."""
-    scripts = [
-        st.Page(f"pages/{name}.py", title=entry.label, url_path=name, default=name == HOME)
-        for name, entry in PAGES.items()
-    ]
-    script = st.navigation(scripts, position="hidden")
-    current = script.url_path or HOME
-    memory().has_followed_a_link = memory().page not in ("", current)
-    memory().page = current
-    title = "CRL Lab" if current == HOME else f"{script.title} · CRL Lab"
-    st.set_page_config(title, page_icon=str(ASSETS / "logo.svg"), layout="wide")
-    st.html(_styles(presenting()))
-    if kind := PAGES[current].config:  # before the links, which carry its world
-        remember(opened(kind, st.query_params.to_dict())[0])
-    with st.container(key="nav", horizontal=True, gap="xxsmall", vertical_alignment="center"):
-        link(HOME, PAGES[HOME].label, disabled=current == HOME)
-        for index, (group, names) in enumerate(groups().items()):
-            _group(group, names, current, f"group{index}_{current}")
-        if (step := memory().lesson_step) and LESSON not in st.query_params:
-            with st.container(key="lesson_link", width="content"):
-                link(step[0], "**Back to the lesson**", step[1])
-    return script
-
-
-@cache
-def _styles(presenter: bool) -> str:
-    sheets = ["style.css", "presenter.css"] if presenter else ["style.css"]
-    return f"<style>{''.join((ASSETS / sheet).read_text('utf-8') for sheet in sheets)}</style>"
-
-
-def _group(group: str, names: list[str], current: str, key: str) -> None:
-    """Draws a group of pages: as links if it has the current page, and otherwise as a menu."""
-    if current in names:
-        with st.container(
-            key="open_group",
-            horizontal=True,
-            gap=None,
-            width="content",
-            vertical_alignment="center",
-        ):
-            st.caption(f"{group}:", width="content")
-            for name in names:
-                link(name, PAGES[name].label, disabled=name == current)
-        return
-    if menu := folds.menu(group, key, type="tertiary"):
-        with menu:
-            for name in names:
-                link(name, f"**{PAGES[name].label}.** {PAGES[name].question}")

@@ -2,6 +2,7 @@ import json
 import re
 from html import unescape
 from io import BytesIO
+from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -57,6 +58,25 @@ class Visit:
             for spec in specs
         }
         return figures | {spec["title"]["text"]: spec for spec in tidy}
+
+    @property
+    def bar_links(self):
+        """The page and the query of each link in the bar of pages."""
+        (part,) = (
+            each.proto
+            for each in self.app.get("bidi_component")
+            if each.proto.component_name == "page"
+        )
+        bar = json.loads(part.json)["bar"]
+        links = [
+            bar["home"],
+            bar["lesson"],
+            *(link for group in bar["groups"] for link in group["links"]),
+        ]
+        addresses = (urlsplit(link["href"]) for link in links if link and link["href"])
+        return [
+            (each.path.strip("./") or "home", dict(parse_qsl(each.query))) for each in addresses
+        ]
 
     def metric(self, label):
         html = unescape("".join(each.proto.body for each in self.app.get("html")))

@@ -62,10 +62,10 @@ class Walker:
         return self.rng.choice(usable) if usable else None
 
     def follow_a_link(self):
-        links = self.app.get("page_link")
-        # The page's own links, such as a lesson's, come after the many in the bar.
-        link = self.one_of(links[11:] if self.rng.random() < 0.6 else links)
-        return link and self.open(link.proto.page or HOME, dict(parse_qsl(link.proto.query_string)))
+        own = self.one_of(self.app.get("page_link"))
+        if own and self.rng.random() < 0.6:
+            return self.open(own.proto.page or HOME, dict(parse_qsl(own.proto.query_string)))
+        return self.open(*self.rng.choice(self.tab.bar_links))
 
     def go_back(self):
         return self.history[1:] and self.history.pop() and self.open(*self.history.pop())
@@ -108,7 +108,8 @@ def result_of(tab):
     parts = [each.proto for each in app.get("bidi_component")]
     charts = [part.bytes for part in parts if part.component_name == "chart"]
     return (
-        [each.value for kind in (app.success, app.info, app.error, app.metric) for each in kind],
+        [each.value for kind in (app.success, app.info, app.error) for each in kind],
+        [each.proto.body for each in app.get("html") if 'class="metrics"' in each.proto.body],
         [chart for chart in charts if b"Click nodes" not in chart],
         [chart.proto.spec for chart in app.get("vega_lite_chart")],
     )

@@ -1,0 +1,47 @@
+// The bar of pages. The group of the current page shows its links, and each other group is a menu.
+const part = (tag, properties, ...children) => {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+};
+
+function follow(event) {
+  const link = event.target.closest("a[href]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  link.closest("[popover]")?.togglePopover(false);
+  goTo(link.href);
+}
+
+function barLink({ label, href }, ...children) {
+  return part("a", href ? {} : { ariaCurrent: "page" }, ...(children.length ? children : [label]));
+}
+
+function barGroup({ name, links }) {
+  if (links.some((link) => !link.href)) return [part("span", { className: "open" }, part("small", {}, `${name}:`), ...links.map((link) => barLink(link)))];
+  const menu = part("div", { popover: "auto" }, ...links.map((link) => barLink(link, part("b", {}, `${link.label}.`), ` ${link.question}`)));
+  const button = part("button", { popoverTargetElement: menu }, name);
+  menu.addEventListener("beforetoggle", () => {
+    const { left, bottom } = button.getBoundingClientRect();
+    menu.style.setProperty("--left", `${left}px`);
+    menu.style.top = `${bottom + 4}px`;
+  });
+  return [button, menu];
+}
+
+// The links stay in place from one run to the next, so that a menu stays open and keeps the focus.
+function drawBar(parent, { home, groups, lesson }) {
+  const links = [home, ...groups.flatMap((group) => group.links), ...(lesson ? [lesson] : [])];
+  const shape = links.map((link) => Boolean(link.href)).join();
+  let bar = parent.querySelector("nav");
+  if (bar?.dataset.shape !== shape) {
+    const last = lesson ? [Object.assign(barLink(lesson), { className: "lesson" })] : [];
+    const focused = bar?.contains(document.activeElement);
+    bar?.remove();
+    bar = parent.appendChild(part("nav", { ariaLabel: "Pages", tabIndex: -1, onclick: follow }, barLink(home), ...groups.flatMap(barGroup), ...last));
+    bar.dataset.shape = shape;
+    if (focused) bar.focus({ preventScroll: true });
+    bar.scrollLeft = (bar.querySelector("[aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
+  }
+  bar.querySelectorAll("a").forEach((link, index) => links[index].href && (link.href = links[index].href));
+}
