@@ -169,6 +169,9 @@ class Spectrum:
         unrelated = np.flatnonzero(outside < UNRELATED * np.median(outside))
         if len(unrelated) > MOST_UNRELATED * columns or columns < self.rank + LEAST_NOISE_AXES:
             return unrelated[:0]
+        # A column may only dominate a direction that the others have too. It is then not unrelated.
+        if len(unrelated) and self.without(unrelated).rank >= self.rank:
+            return unrelated[:0]
         return unrelated
 
     def without(self, columns: Array) -> Self:
