@@ -161,7 +161,7 @@ def test_an_error_leaves_the_navigation_the_typed_text_and_a_way_back(tab, tmp_p
 
 
 FAULTS = """
-from crl_ui.layout import editor
+from crl_ui.layout import world_editor
 
 def failing(function, name):
     def wrapped(*arguments):
@@ -170,6 +170,6 @@ def failing(function, name):
         return function(*arguments)
     return wrapped
 
-editor.draw = failing(editor.draw, "page_fault")
-editor.edit = failing(editor.edit, "callback_fault")
+world_editor.draw = failing(world_editor.draw, "page_fault")
+world_editor.edit = failing(world_editor.edit, "callback_fault")
 """
