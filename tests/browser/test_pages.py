@@ -49,7 +49,7 @@ def test_keyboard_url_back_and_moving_between_pages(open_page):
     for text in ("A→B is ahead by", "5 of 5 latents recovered", "4 of 4 latents recovered"):
         tab.go_back()
         expect(tab.get_by_text(text)).to_be_visible()
-    expect(tab.locator(".st-key-identify-latent_dim")).to_contain_text("Latents4")
+    expect(tab.locator(".st-key-identify-latent_dim")).to_contain_text("Number of latents4")
     slider.press("ArrowLeft")
     expect(tab.get_by_text("3 of 3 latents recovered")).to_be_visible()
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.server import CHART, IDLE
-from crl_ui.page_list import PAGES
+from crl_ui.page_list import EXPERIMENTS, PAGES
 from crl_ui.teaching import content
 
 STEPS = [
@@ -12,6 +12,21 @@ STEPS = [
     for name in content.lesson_names()
     for number in content.lesson(name).numbers
 ]
+MOVED_STEPS = [
+    f"?lesson={name}&step={number}&reveal=1"
+    for name in content.lesson_names()
+    for number, step in zip(content.lesson(name).numbers, content.lesson(name).step, strict=True)
+    if step.page in EXPERIMENTS
+]
+PROJECTORS = [
+    {"width": 1366, "height": 650},
+    {"width": 1280, "height": 720},
+    {"width": 1024, "height": 768},
+]
+TALL_ENOUGH = """[...document.querySelectorAll('.chart > .js-plotly-plot')].every((chart) =>
+    chart.layout.width === chart.parentElement.clientWidth && chart._fullLayout._size.h >= 200)"""
+IN_VIEW = """[...document.querySelectorAll('.st-key-main .chart, .sketch, .stVegaLiteChart')]
+    .every((chart) => chart.getBoundingClientRect().bottom <= innerHeight)"""
 SCROLLED = "document.querySelector('[data-testid=stMain]').scrollTop"
 
 
@@ -22,24 +37,36 @@ def test_a_step_fits_a_projector_and_opens_on_its_result_on_a_phone(open_page, t
     assert tab.locator(f"{CHART}, .st-key-editor textarea").first.bounding_box()["y"] < 720 - 200
     assert tab.locator(".st-key-nav").bounding_box()["height"] < 50
 
-    tab.set_viewport_size({"width": 1366, "height": 650})
+    tab.set_viewport_size(PROJECTORS[0])
     tab.get_by_role("button", name="Present").click()
     expect(tab.get_by_role("button", name="Exit presenter")).to_be_visible()
     fits(tab)
 
 
 def fits(tab):
-    tab.wait_for_selector(IDLE)
-    tab.wait_for_selector(CHART)
-    tab.wait_for_function(
-        "document.querySelector('[data-testid=stMain]').scrollHeight <= innerHeight", timeout=10_000
-    )
+    """On every projector, each plot is tall enough to read. On the usual one, all are in view."""
+    for size in PROJECTORS:
+        tab.set_viewport_size(size)
+        tab.wait_for_selector(IDLE)
+        tab.wait_for_selector(CHART)
+        tab.wait_for_function(TALL_ENOUGH, timeout=10_000)
+    tab.set_viewport_size(PROJECTORS[0])
+    tab.wait_for_function(IN_VIEW, timeout=10_000)
 
 
-@pytest.mark.parametrize("path", ["", *list(PAGES)[1:]])
+@pytest.mark.parametrize("path", ["", *list(PAGES)[1:], "supports?intervention=perfect"])
 def test_a_presented_page_fits(open_page, tab, path):
-    tab.set_viewport_size({"width": 1366, "height": 650})
-    fits(open_page(f"{path}?presenter=1"))
+    tab.set_viewport_size(PROJECTORS[0])
+    fits(open_page(f"{path}{'&' if '?' in path else '?'}presenter=1"))
+
+
+@pytest.mark.parametrize("step", MOVED_STEPS)
+def test_a_presented_step_stays_readable_once_a_control_has_moved(open_page, tab, step):
+    """That adds a line and a button above the charts."""
+    tab.set_viewport_size(PROJECTORS[0])
+    open_page(f"{step}&presenter=1").locator(".st-key-new_world button").click()
+    expect(tab.get_by_role("button", name="Back to this step's settings")).to_be_visible()
+    fits(tab)
 
 
 def test_a_presented_step_keeps_the_chart_that_it_cites(open_page):
@@ -77,7 +104,7 @@ def test_a_swipe_on_a_chart_scrolls_the_page(server, phone, path, key):
 def test_a_phones_controls_are_one_tap_away_wherever_it_has_scrolled(server, phone):
     phone.goto(f"{server.url}/?lesson=interventions&step=9&reveal=1")
     phone.wait_for_selector(CHART, timeout=60_000)
-    phone.get_by_text("Proof sketch").first.scroll_into_view_if_needed()
+    phone.locator(".st-key-theory").scroll_into_view_if_needed()
     phone.get_by_role("button", name="Controls").tap()
     switch = phone.locator(".st-key-controls").get_by_text("Align the code")
     expect(switch).to_be_in_viewport()
