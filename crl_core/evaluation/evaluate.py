@@ -11,10 +11,11 @@ import pandas as pd
 
 from crl_core.data.arrays import Array, standardise
 from crl_core.data.cell_values import with_gaps
-from crl_core.evaluation.graph_recovery import GraphRecovery, statuses_of
+from crl_core.evaluation.findings import Findings, Outcome
+from crl_core.evaluation.graph_recovery import GraphRecovery, confirmations, statuses_of
 from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, LatentRecovery, Sample
 from crl_core.evaluation.learner_adapter import Fitted
-from crl_core.evaluation.result import Result, Tables, Verdict, arrows, code_names, stacked
+from crl_core.evaluation.result import Result, Tables, arrows, code_names, stacked
 from crl_core.evaluation.scores import RECOVERED, affine_r2
 from crl_core.formatting import counted
 from crl_core.learners.checks import Check, as_table
@@ -23,7 +24,22 @@ from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
 
 SHOWN_CONDITIONS = 50
-_NO_TRUTH = "With no truth to compare, nothing here says that they are right."
+
+UNSCORED = Outcome(
+    "neutral",
+    "unscored",
+    "**The learner found {found}.** It makes no checks of its own, and there is no truth to "
+    "compare with, so this result is untested.",
+)
+IDENTIFIED = Outcome("good", "identified", "**Every code passed the learner's checks.** {failure}")
+PARTLY_IDENTIFIED = Outcome(
+    "neutral", "not_identified", "**{passed} of {found} passed the learner's checks.** {failure}"
+)
+NOT_IDENTIFIED = Outcome(
+    "bad", "not_identified", "**No code passed the learner's checks.** {failure}"
+)
+CONFIRMED = Outcome("good", "confirmed", "**{confirmations}**")
+NOT_CONFIRMED = Outcome("neutral", "not_confirmed", "**{confirmations}** {failure}")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -35,17 +51,15 @@ class UnscoredCodes(Result):
     def numbers(self) -> dict[str, float]:
         return {"codes": next(iter(self.codes.values())).shape[1]}
 
-    @property
-    def verdict(self) -> Verdict:
-        found = f"**Codes found: {self.numbers()['codes']}.**"
-        if checks := self._checks:
-            claimed = int(self.model.identified.sum())
-            text = f"**The data bear out {claimed} of {self.numbers()['codes']} codes.**"
-            text += _first_failure(checks)
-            if claimed == self.numbers()["codes"]:
-                return Verdict("good", "identified", text)
-            return Verdict("neutral" if claimed else "bad", "not_identified", text)
-        return Verdict("neutral", "unscored", f"{found} {_NO_TRUTH}")
+    def _find(self) -> Findings:
+        count = int(self.numbers()["codes"])
+        found = counted(count, "code")
+        if not self._checks:
+            return Findings(UNSCORED, {"found": found})
+        passed = int(self.model.identified.sum())
+        outcome = {0: NOT_IDENTIFIED, count: IDENTIFIED}.get(passed, PARTLY_IDENTIFIED)
+        failure = _first_failure(self._checks)
+        return Findings(outcome, {"found": found, "passed": passed, "failure": failure})
 
     def _tables(self) -> Tables:
         columns = code_names(int(self.numbers()["codes"]))
@@ -74,20 +88,13 @@ class UnscoredGraph(Result):
             }
         return {name: int(count) for name, count in numbers.items()}
 
-    @property
-    def verdict(self) -> Verdict:
-        numbers = self.numbers()
-        if "confirmed" not in numbers:
-            return Verdict(
-                "neutral", "unscored", f"**Arrows found: {numbers['arrows']}.** {_NO_TRUTH}"
-            )
-        text = (
-            f"**The changes confirm {numbers['confirmed']} of "
-            f"{counted(int(numbers['arrows']), 'arrow')}.**"
-        )
-        if failed := _first_failure(self.model.check_list):
-            return Verdict("neutral", "not_confirmed", text + failed)
-        return Verdict("good", "confirmed", text)
+    def _find(self) -> Findings:
+        if not (statuses := statuses_of(self.model)):
+            return Findings(UNSCORED, {"found": counted(int(self.learned_graph.sum()), "arrow")})
+        failure = _first_failure(self.model.check_list)
+        sentence = confirmations(statuses.confirmed, self.learned_graph)
+        outcome = NOT_CONFIRMED if failure else CONFIRMED
+        return Findings(outcome, {"confirmations": sentence, "failure": failure})
 
     def _tables(self) -> Tables:
         tables, model = {"arrows": arrows(self.learned_graph, self.names)}, self.model
@@ -98,9 +105,8 @@ class UnscoredGraph(Result):
 
 def _first_failure(checks: list[Check]) -> str:
     """It is quoted as code, since the names of conditions and columns are the user's text."""
-    failed = (check for check in checks if not check.held)
-    spans = (" `{}`".format(f"Failed: {name}. {text}".replace("`", "")) for name, _, text in failed)
-    return next(spans, "")
+    failed = (check.evidence.replace("`", "") for check in checks if not check.held)
+    return next((f"A check failed: `{evidence}`" for evidence in failed), "")
 
 
 def described(fitted: Fitted, **fields: Any) -> Result:

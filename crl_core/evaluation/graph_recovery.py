@@ -7,16 +7,22 @@ import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
-from crl_core.evaluation.result import Claims, Result, Tables, Verdict, tidy
+from crl_core.evaluation.findings import Findings, Outcome
+from crl_core.evaluation.result import Result, Tables, tidy
 from crl_core.evaluation.scores import shd
+from crl_core.evaluation.wording import joined
 from crl_core.formatting import counted
 from crl_core.learners.checks import Check
-from crl_core.learners.graphs.model import GraphModel
+from crl_core.learners.graphs.model import CONFIRMED, UNDECIDED, GraphModel
 
 WHAT_CONFIRMED_ASSUMES = (
-    "“Confirmed” assumes that the intervention acted on the cause itself, and not on something "
-    "unmeasured that drives both variables."
+    "“Confirmed” assumes that the intervention acted on the cause itself. It can be wrong if the "
+    "intervention acted on something unobserved that causes both variables."
 )
+LIKELY_CONFOUNDER = "likely confounder"  # how pages show the status "likely hidden cause"
+
+EXACT = Outcome("good", "exact", "**The learned graph matches the true graph.**")
+WRONG = Outcome("bad", "wrong", "**The learned graph has {mistakes}.**")
 
 
 class Statuses(NamedTuple):
@@ -31,6 +37,18 @@ def statuses_of(model: object) -> Statuses | None:
     if isinstance(model, GraphModel) and model.tested:
         return Statuses(model.confirmed, model.structure.hidden)
     return None
+
+
+def confirmations(confirmed: Array, learned: Array) -> str:
+    """A sentence on how many of the learned arrows passed the learner's tests."""
+    count, arrows = int(confirmed.sum()), int(learned.sum())
+    if not arrows:
+        return "The learner found no arrows."
+    if arrows == 1:
+        return f"The interventions {'confirm' if count else 'do not confirm'} the one arrow."
+    if count == arrows:
+        return f"The interventions confirm {'both' if count == 2 else f'all {count}'} arrows."
+    return f"The interventions confirm {count or 'none'} of the {arrows} arrows."
 
 
 def edge_comparison(learned: Array, true: Array, names: list[str]) -> pd.DataFrame:
@@ -57,31 +75,41 @@ class ArrowClaims:
         return self.model.edges().assign(true=true[found.adjacency | found.hidden])
 
     def shown(self) -> pd.DataFrame:
-        table = self.table()
-        link = np.where(
-            self.model.adjacency[self.model.adjacency | self.model.structure.hidden], " → ", " and "
-        )
-        decided = (" (" + table["condition"] + ")").fillna("")
+        table, found = self.table(), self.model.structure
+        listed = found.adjacency | found.hidden
+        link = np.where(found.adjacency[listed], " → ", " and ")
         columns = {
             "Pair": table["cause"] + link + table["effect"],
-            "Status": table["status"] + decided,
+            "Status": [self._status(*pair) for pair in np.argwhere(listed).tolist()],
+            "Truth": np.where(table["true"], "right", "✗ wrong"),
         }
-        return pd.DataFrame(columns).assign(Truth=np.where(table["true"], "right", "✗ wrong"))
+        return pd.DataFrame(columns)
+
+    def _status(self, cause: int, effect: int) -> str:
+        """The clearest evidence often comes long after the first that was clear enough."""
+        model, pair = self.model, (cause, effect)
+        if not (model.confirmed[pair] or model.structure.hidden[pair]):
+            return UNDECIDED
+        clearest = f"(clearest in {model.conditions[model.structure.decided_by[pair]]})"
+        if not model.confirmed[pair]:
+            return f"{LIKELY_CONFOUNDER} {clearest}"
+        if len(model.history) == 1:
+            return f"{CONFIRMED} {clearest}"
+        # The player of the learned graph steps through this same history.
+        first = min(seen for seen, found in model.history.items() if found.confirmed[pair])
+        return f"first {CONFIRMED} by {model.conditions[first - 1]} {clearest}"
 
     @property
     def sentence(self) -> str:
-        confirmed, arrows = self.model.confirmed, counted(self.model.adjacency.sum(), "arrow")
-        text = f"From the rows alone, the learner confirms **{confirmed.sum()} of its {arrows}**."
+        confirmed = self.model.confirmed
+        sentences = [f"**{confirmations(confirmed, self.model.adjacency)}**"]
         if wrong := int((confirmed & ~self.true_graph).sum()):
-            return f"{text} The truth shows **{wrong} of those to be wrong**."
-        if confirmed.any():
-            text += " The truth bears those out."
+            sentences.append(f"The true graph lacks **{counted(wrong, 'confirmed arrow')}**.")
+        elif confirmed.any():
+            sentences.append("Every confirmed arrow is in the true graph.")
         if false := int((self.model.structure.hidden & ~self.confounded).sum()):
-            text += (
-                f" It also suspects {counted(false, 'hidden cause')} **that the world does not "
-                "have**."
-            )
-        return text
+            sentences.append(f"The learner **wrongly suspects {counted(false, 'confounder')}**.")
+        return " ".join(sentences)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -105,7 +133,7 @@ class GraphRecovery(Result):
         }
 
     @property
-    def claims(self) -> Claims | None:
+    def _arrow_claims(self) -> ArrowClaims | None:
         if self.found and self.found.tested:
             return ArrowClaims(self.found, self.true_graph, self.confounded)
         return None
@@ -124,16 +152,18 @@ class GraphRecovery(Result):
         return {kind: each for kind, each in kinds.items() if each.any()}
 
     @property
-    def _tally(self) -> str:
-        return ", ".join(f"{each.sum()} {kind}" for kind, each in self.mistakes.items())
+    def mistakes_in_words(self) -> str:
+        """Such as "3 mistakes: 2 arrows missed and 1 reversed"."""
+        counts = {kind: int(each.sum()) for kind, each in self.mistakes.items()}
+        if not counts:
+            return "no mistakes"
+        (kind, count), *others = counts.items()
+        parts = [f"{counted(count, 'arrow')} {kind}", *(f"{n} {other}" for other, n in others)]
+        return f"{counted(sum(counts.values()), 'mistake')}: {joined(parts)}"
 
-    @property
-    def verdict(self) -> Verdict:
-        if not (distance := shd(self.learned_graph, self.true_graph)):
-            return Verdict("good", "exact", "**The learned graph is exact: SHD 0.**")
-        return Verdict(
-            "bad", "wrong", f"**The learned graph is wrong: SHD {distance}.** Edges: {self._tally}."
-        )
+    def _find(self) -> Findings:
+        outcome = WRONG if self.mistakes else EXACT
+        return Findings(outcome, {"mistakes": self.mistakes_in_words}, claims=self._arrow_claims)
 
     def _tables(self) -> Tables:
         changes = {"changes": self.found.changes()} if self.found else {}

@@ -1,35 +1,61 @@
-"""Draws a graph: on a circle if it is small, and otherwise from left to right."""
+"""Draws a graph, in a layout that suits the number of its nodes and the length of their names."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from enum import Enum, auto
+from functools import cache, partial
 
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.evaluation.graph_recovery import Statuses
-from crl_core.learners.graphs.model import CONFIRMED, HIDDEN, UNDECIDED
+from crl_core.evaluation.graph_recovery import LIKELY_CONFOUNDER, Statuses
+from crl_core.learners.graphs.model import CONFIRMED, UNDECIDED
 from crl_core.plots import specs
-from crl_core.plots.graph_layout import edge_path, in_columns, on_circle
+from crl_core.plots.graph_layout import edge_path, in_columns, on_circle, on_grid, on_two_sides
 from crl_core.plots.palette import CAUSAL, INTERVENTIONAL, LEARNED, TRUTH, WRONG, Role
 from crl_core.plots.specs import Figure, Spec, cloud, floats, line, plain, plot
 
-MOST_ON_CIRCLE = 15  # more nodes than this are drawn in columns
-MOST_AT_FULL_SIZE = 8  # with more nodes, lines and arrowheads are smaller
+MOST_ON_CIRCLE = 7  # more nodes would leave no room for an arrowhead between neighbours
+MOST_ON_GRID = 15  # more nodes are drawn in columns, in a taller chart
+MOST_LARGE_NODES = 4
+LONGEST_INSIDE = 3  # letters that fit inside a node. A longer name is written beside it.
+LINE_LETTERS = 12  # a longer name takes two lines
+LETTER_WIDTH = 7  # pixels
+NAME_HEIGHT = 36  # pixels, for two lines
 TWO_WAY_BEND = 0.12  # keeps the edges A→B and B→A apart
 CONFOUNDER_BEND = 0.3  # keeps a confounder's arc clear of an edge between the same nodes
 GAP = np.full((1, 2), np.nan)  # plotly breaks a line at this point
 PLAIN = Role(TRUTH.colour)
 
 
+class Layout(Enum):
+    CIRCLE = auto()
+    GRID = auto()
+    TWO_SIDES = auto()
+    COLUMNS = auto()
+
+
 class Drawing:
     """Nodes laid out for the adjacency matrix `shape`. Any edges can be drawn between them."""
 
     def __init__(self, labels: Sequence[str], shape: Array) -> None:
-        self.labels, self.is_circle = labels, len(labels) <= MOST_ON_CIRCLE
-        self.positions = on_circle(shape) if self.is_circle else in_columns(shape)
-        self._path = cache(self._arc)  # an animation draws the same edges many times
-        self.scale = 1 if len(labels) <= MOST_AT_FULL_SIZE else 0.8
+        count = len(labels)
+        self.labels, self.names_inside = labels, max(map(len, labels)) <= LONGEST_INSIDE
+        if count <= MOST_ON_CIRCLE:
+            self.layout, self.positions = Layout.CIRCLE, on_circle(count)
+        elif count > MOST_ON_GRID:
+            self.layout, self.positions = Layout.COLUMNS, in_columns(shape)
+        elif self.names_inside:
+            self.layout, self.positions = Layout.GRID, on_grid(shape)
+        else:
+            self.layout, self.positions = Layout.TWO_SIDES, on_two_sides(shape)
+        # Of lines and arrowheads. Neighbours on one side are close, and their arrow must fit.
+        self.scale = {Layout.CIRCLE: 1, Layout.TWO_SIDES: 0.75}.get(self.layout, 0.85)
+        self.node_size = 12  # pixels
+        if self.names_inside:
+            self.node_size = 34 if count <= MOST_LARGE_NODES else 27
+        # An animation draws the same edges many times.
+        self._path = cache(partial(edge_path, self.positions))
 
     def arrows(
         self, edges: Array, name: str, role: Role, *, thin: bool = False, among: Array | None = None
@@ -41,8 +67,10 @@ class Drawing:
         marker = {
             "symbol": "arrow",
             "angleref": "previous",
+            # In pixels, so that the head touches its node at any size of the chart.
+            "standoff": self.node_size / 2,
             "color": role.colour,
-            "size": [0, self.scale * (15 if thin else 18), 0] * max(1, len(paths)),
+            "size": [0, self.scale * (17 if thin else 20), 0] * max(1, len(paths)),
             "opacity": 1,
             "line": {"width": 0},
         }
@@ -51,9 +79,7 @@ class Drawing:
 
     def links(self, pairs: Array, name: str, role: Role) -> list[Spec]:
         """Draws each confounded pair as a dotted arc, with a hollow node for the confounder."""
-        paths = [
-            self._path(i, j, CONFOUNDER_BEND) for i, j in np.argwhere(np.triu(pairs | pairs.T))
-        ]
+        paths = [self._confounder_arc(i, j) for i, j in np.argwhere(np.triu(pairs | pairs.T))]
         marker = {"symbol": "circle-open", "size": 13 * self.scale, "line": {"width": 2.5}}
         middles = _joined([each[[len(each) // 2]] for each in paths])
         ring = cloud(middles, name if paths else "", role)
@@ -88,7 +114,7 @@ class Drawing:
 
         Every graph gives the same list of traces, so they can be the frames of an animation.
         """
-        hidden = [] if statuses is None else self.links(statuses.hidden, HIDDEN, LEARNED)
+        hidden = [] if statuses is None else self.links(statuses.hidden, LIKELY_CONFOUNDER, LEARNED)
         return [
             *self.arrows(true & ~learned & ~learned.T, "missed", TRUTH, thin=True),
             *self.found(learned & true, statuses, CAUSAL, learned),
@@ -106,73 +132,104 @@ class Drawing:
         intervened: Sequence[int] = (),
         height: int = 270,
     ) -> Figure:
+        rows = np.ptp(self.positions[:, 1])
+        if self.layout is Layout.COLUMNS:
+            height = int(np.clip(42 * rows + 120, 420, 1_200))
+        elif self.layout is Layout.TWO_SIDES:
+            height = max(height, round(NAME_HEIGHT * (rows + 1)) + 130)
+        elif self.layout is Layout.GRID:
+            height = max(height, 280)
+        names = [name_lines(label) for label in self.labels]
+        margin = 8.0
+        if not self.names_inside:
+            widest = LETTER_WIDTH * max(len(each) for lines in names for each in lines)
+            margin = 4 + widest if self.layout is Layout.TWO_SIDES else 8 + widest / 3
+        data, sides = [*traces, self._nodes(names, intervened)], {"l": margin, "r": margin}
+        return plot(title, alt, data, *self._axes(traces, names), height, margin=sides)
+
+    def _nodes(self, names: list[list[str]], intervened: Sequence[int]) -> Spec:
         x, y = self.positions.T
-        longest = max(map(len, self.labels))
-        if not self.is_circle:
-            height = int(np.clip(42 * np.ptp(y) + 120, 420, 1_200))
         roles = [INTERVENTIONAL if node in intervened else TRUTH for node in range(len(x))]
-        marker = {
-            "size": min(34, height / len(x), height / 7) if self.is_circle else 24,
-            "color": [role.solid for role in roles],
-            "symbol": ["square" if role is INTERVENTIONAL else "circle" for role in roles],
-            "line": {"color": [role.colour for role in roles], "width": 2},
-        }
-        outwards = np.where(self.is_circle & (y < -0.1), "bottom center", "top center").tolist()
-        inside = longest <= 3
-        nodes = {
+        font: Spec = {} if self.layout is Layout.CIRCLE else {"size": 13}
+        place: str | list[str] = "top center"
+        if self.names_inside:
+            place, font = "middle center", {"color": "#fff"}
+        elif self.layout is Layout.TWO_SIDES:
+            place = np.where(x < 0, "middle left", "middle right").tolist()
+        elif self.layout is Layout.CIRCLE:
+            place = np.where(y < -0.1, "bottom center", "top center").tolist()
+        return {
             "type": "scatter",
             "mode": "markers+text",
             "x": floats(x),
             "y": floats(y),
-            "text": [plain(label, 16) for label in self.labels],
-            "textposition": "middle center" if inside else outwards,
-            "textfont": ({"color": "#fff"} if inside else {})
-            | ({} if self.is_circle else {"size": 12}),
-            "marker": marker if inside else marker | {"size": 14},
+            "text": ["<br>".join(map(plain, lines)) for lines in names],
+            "textposition": place,
+            "textfont": font,
+            "marker": {
+                "size": self.node_size,
+                "color": [role.solid for role in roles],
+                "symbol": ["square" if role is INTERVENTIONAL else "circle" for role in roles],
+                "line": {"color": [role.colour for role in roles], "width": 2},
+            },
             "hovertext": [plain(label, 200) for label in self.labels],
             "hoverinfo": "text",
             "showlegend": False,
             "cliponaxis": False,
         }
-        margin = 8 if inside else 8 + 3 * min(longest, 17)
-        across, up = self._axes(traces)
-        sides = {"l": margin, "r": margin}
-        return plot(title, alt, [*traces, nodes], across, up, height, margin=sides)
 
-    def _axes(self, traces: list[Spec]) -> tuple[Spec, Spec]:
+    def _axes(self, traces: list[Spec], names: list[list[str]]) -> tuple[Spec, Spec]:
         """Hidden axes with room for the nodes, and for arcs that swing out past them."""
         x, y = self.positions.T
-        padding = 0.12 * np.ptp(x) + 0.05 if self.is_circle else 0.8
-        if self.is_circle and self.scale < 1:
-            padding += 0.1
+        beside, above = {
+            Layout.CIRCLE: (0.3, 0.3 if max(map(len, names)) == 1 else 0.5),
+            Layout.GRID: (0.25, 0.25),
+            Layout.TWO_SIDES: (0.3, 0.45),
+            Layout.COLUMNS: (0.8, 0.9),
+        }[self.layout]
         all_x = np.concatenate([x, *(trace["x"] for trace in traces)])
         all_y = np.concatenate([y, *(trace["y"] for trace in traces)])
-        left = min(x.min() - padding, np.nanmin(all_x) - 0.1)
-        right = max(x.max() + padding, np.nanmax(all_x) + 0.1)
-        across = specs.HIDDEN | {"range": [left, right]}
-        if not self.is_circle:
-            return across, specs.HIDDEN | {"range": [y.min() - 0.6, y.max() + 0.8]}
-        low = min(min(y.min(), -0.5) - padding, np.nanmin(all_y) - 0.1)
-        high = max(max(y.max(), 0.5) + padding, np.nanmax(all_y) + 0.1)
-        return across, specs.HIDDEN | {"range": [low, high], "scaleanchor": "x"}
+        left = min(x.min() - beside, np.nanmin(all_x) - 0.1)
+        right = max(x.max() + beside, np.nanmax(all_x) + 0.1)
+        low = min(y.min() - above, np.nanmin(all_y) - 0.1)
+        high = max(y.max() + above, np.nanmax(all_y) + 0.1)
+        up: Spec = {"range": [low, high]}
+        if self.layout is Layout.CIRCLE:
+            up = {"range": [min(low, -0.8), max(high, 0.8)], "scaleanchor": "x"}
+        return specs.HIDDEN | {"range": [left, right]}, specs.HIDDEN | up
 
-    def _arc(self, start: int, end: int, least_bend: float) -> Array:
-        (x, y), (across, up) = self.positions[start], self.positions[end] - self.positions[start]
-        if self.is_circle and self.scale < 1 and not least_bend and np.hypot(across, up) < 1.5:
-            # Neighbours on a crowded circle leave no room for a head, so their edge loops outside.
-            least_bend = 0.6 * np.sign(x * up - y * across)
-        return edge_path(self.positions, start, end, least_bend)
+    def _confounder_arc(self, start: int, end: int) -> Array:
+        """It bends to the side where it stays nearer to the middle, and so away from the names."""
+        middle = self.positions.mean(axis=0)
+        arcs = (self._path(start, end, side * CONFOUNDER_BEND) for side in (1, -1))
+        return min(arcs, key=lambda arc: np.linalg.norm(arc - middle, axis=1).sum().round(6))
 
     def _head(self, points: Array) -> Array:
-        """Two points that give an arrowhead its direction. It stops short of the node."""
-        short = 0.36 * np.ptp(self.positions[:, 0]) / 2 if self.is_circle else 0.7
-        far = np.linalg.norm(points - points[-1], axis=1) >= short
-        tip = max(int(0.62 * len(points)), far.sum() - 1)
-        return points[tip - 3 : tip + 1 : 3]
+        """Two points that aim an arrowhead: about where its base lies, and its node's centre."""
+        reach = 0.3 if self.layout in {Layout.CIRCLE, Layout.GRID} else 0.55
+        far = np.linalg.norm(points - points[-1], axis=1) >= reach
+        return points[[far.sum() - 1, -1]]
 
     def _lines(self, paths: list[Array], name: str, role: Role, width: float) -> Spec:
         x, y = _joined([each[::8] for each in paths]).T
         return line(x, y, name if paths else "", role, width=width * self.scale, hoverinfo="skip")
+
+
+def name_lines(name: str) -> list[str]:
+    """A name on one or two short lines. A very long one loses its middle, and keeps both ends.
+
+    >>> name_lines("price"), name_lines("blood_pressure")
+    (['price'], ['blood_', 'pressure'])
+    >>> name_lines("systolic_blood_pressure_day_2")
+    ['systolic_bl…', 'essure_day_2']
+    """
+    if len(name) <= LINE_LETTERS:
+        return [name]
+    if len(name) > 2 * LINE_LETTERS:
+        return [name[: LINE_LETTERS - 1] + "…", name[-LINE_LETTERS:]]
+    cuts = range(len(name) - LINE_LETTERS, LINE_LETTERS + 1)
+    cut = min(cuts, key=lambda at: (name[at - 1].isalnum(), abs(2 * at - len(name))))
+    return [name[:cut], name[cut:]]
 
 
 def _joined(paths: list[Array]) -> Array:
@@ -182,7 +239,7 @@ def _joined(paths: list[Array]) -> Array:
 
 def describe(adjacency: Array, labels: Sequence[str]) -> str:
     edges = np.argwhere(adjacency).tolist()
-    return ", ".join(f"{labels[i]} → {labels[j]}" for i, j in edges) or "no edges"
+    return ", ".join(f"{labels[i]} → {labels[j]}" for i, j in edges) or "no arrows"
 
 
 def true_graph(
@@ -197,16 +254,17 @@ def true_graph(
     traces = drawing.arrows(adjacency, "", PLAIN)
     alt = f"The true graph: {describe(adjacency, labels)}"
     if confounded is not None and confounded.any():
-        traces += drawing.links(confounded, "hidden cause", PLAIN)
-        alt += f". A hidden cause joins {describe(np.triu(confounded), labels).replace('→', 'and')}"
-    return drawing.figure("True graph", traces, alt, intervened=intervened, height=height)
+        traces += drawing.links(confounded, "confounder", PLAIN)
+        alt += f". A confounder joins {describe(np.triu(confounded), labels).replace('→', 'and')}"
+    title = "True graph. Square nodes are intervened on." if len(intervened) else "True graph"
+    return drawing.figure(title, traces, alt, intervened=intervened, height=height)
 
 
 def found_graph(adjacency: Array, labels: Sequence[str], statuses: Statuses | None) -> Figure:
     """A learned graph on its own, for data whose true graph is unknown."""
     drawing = Drawing(labels, adjacency)
     traces = drawing.found(adjacency, statuses, LEARNED, adjacency)
-    traces += drawing.links(statuses.hidden, HIDDEN, PLAIN) if statuses else []
+    traces += drawing.links(statuses.hidden, LIKELY_CONFOUNDER, PLAIN) if statuses else []
     alt, height = _learned(adjacency, labels, statuses), 300 + 14 * len(labels)
     return drawing.figure("Learned graph", traces, alt, height=height)
 
