@@ -1,13 +1,38 @@
+import streamlit as st
+
 from crl_core import GraphConfig
 from crl_ui.layout.experiment_page import ExperimentPage
+from crl_ui.state.navigation import link, opened
+from crl_ui.state.url import to_query
 
+HEADINGS = {
+    "learn": (
+        "Interventions reveal what causes what",
+        "An intervention changes one variable from outside: its effects move too, but its causes "
+        "do not. The learner finds the arrows from many episodes (one intervention each, with the "
+        "rows that follow it).",
+    ),
+    "estimator": (
+        "More sampled graphs give a better gradient",
+        "Bengio et al. learn the probability of each arrow by gradient descent. They estimate the "
+        "gradient from K graphs, which are sampled with those probabilities.",
+    ),
+}
+
+title, lead = HEADINGS[opened(GraphConfig, st.query_params.to_dict())[0].view]
 page = ExperimentPage(
     GraphConfig,
-    title="Many small changes reveal a whole graph",
-    lead=(
-        "Each episode changes a mechanism or a few. The true DAG has the least regret, because "
-        "the fewest of its modules must adapt; SHD counts the mistakes."
-    ),
-    controls=("variables", "graph", "edges", "kind", "hidden", "changes", "method"),
+    title=title,
+    lead=lead,
+    controls=("variables", "graph", "edges", "episodes", "hidden", "method"),
 )
-page.show_result()
+with page.body:
+    result = page.result()
+    page.show_contents(result)
+    if (theory := page.show_theory(result)) and page.config.view == "learn":
+        with theory:
+            link(
+                "graph",
+                "**The K-sample estimator:** how Bengio et al. estimate this gradient",
+                to_query(page.config.changed(view="estimator")),
+            )

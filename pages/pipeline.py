@@ -3,11 +3,12 @@ from crl_ui.layout.experiment_page import ExperimentPage
 
 page = ExperimentPage(
     PipelineConfig,
-    title="From raw observations to a causal graph",
+    title="First find the hidden causes, then the arrows",
     lead=(
-        "First interventions recover the latents, scored by MCC. Then the regret after "
-        "changes finds the arrows between them, scored by SHD."
+        "The learner sees only mixtures of a few hidden causes, called latents. It uses "
+        "interventions, which change one latent at a time, to unmix them and to find which "
+        "causes which."
     ),
-    controls=("align", "interventions", "latent_dim", "degree", "graph"),
+    controls=("align", "latent_dim", "graph", "interventions"),
 )
 page.show_result()

@@ -38,8 +38,9 @@ class GraphConfig(WorldConfig):
         str,
         Setting(
             "View",
-            "The graph, or the estimator that the slides' method uses.",
+            "Learn the graph, or measure the gradient estimator of the independent edges method.",
             options={"learn": "Learn the graph", "estimator": "The K-sample estimator"},
+            unlisted=("estimator",),
         ),
     ] = "learn"
     variables: Annotated[
@@ -57,16 +58,16 @@ class GraphConfig(WorldConfig):
         str,
         Setting(
             "True graph",
-            "The learner never sees it.",
-            options=SHAPES | {"custom": "My own edges"},
+            "Which variable causes which. The learner never sees this graph.",
+            options=SHAPES | {"custom": "My own arrows"},
             applies=built_in,
         ),
     ] = "random"
     edges: Annotated[
         str,
         Setting(
-            "Edges",
-            "Write them like A>B, B>C, and press Enter.",
+            "Arrows",
+            "A>B means that A causes B. Separate the arrows with commas, and press Enter.",
             high=200,
             limits=(0, 2_000),
             applies=lambda config: built_in(config) and config.graph == "custom",
@@ -75,8 +76,9 @@ class GraphConfig(WorldConfig):
     kind: Annotated[
         str,
         Setting(
-            "Mechanisms",
-            "Tables over three categories; or lines or curves, with Gaussian noise.",
+            "Kind of data",
+            "A categorical variable takes one of three values. Otherwise each variable is a linear "
+            "or nonlinear function of its causes, plus Gaussian noise.",
             options=KINDS,
             applies=built_in,
         ),
@@ -84,8 +86,8 @@ class GraphConfig(WorldConfig):
     hidden: Annotated[
         bool,
         Setting(
-            "Hidden cause",
-            "One more variable causes two of them, and is left out of the data.",
+            "Add a confounder",
+            "A confounder causes two of the variables, but is left out of the data.",
             applies=built_in,
         ),
     ] = False
@@ -93,7 +95,7 @@ class GraphConfig(WorldConfig):
         int,
         Setting(
             "Variables changed per episode",
-            "The method counts on few mechanisms changing at a time.",
+            "The method works best when an intervention changes only a few variables.",
             1,
             _variable_count,
             applies=default_interventions,
@@ -103,7 +105,8 @@ class GraphConfig(WorldConfig):
         str,
         Setting(
             "Method",
-            "Search over DAGs, or give each edge a belief of its own, as the slides do.",
+            "The first method searches among graphs with no loops (DAGs). The second, from Bengio "
+            "et al., learns each arrow independently of the others.",
             options=labels("graph"),
             applies=_learning,
         ),
@@ -111,7 +114,8 @@ class GraphConfig(WorldConfig):
     episodes: Annotated[
         int,
         shared.episodes_setting(
-            "The learner is not told which variables each one changes.",
+            "An episode is one intervention, with the rows that follow it. The learner does not "
+            "know which variable was changed.",
             500,
             lambda config: _learning(config) and default_interventions(config),
         ),
@@ -122,14 +126,16 @@ class GraphConfig(WorldConfig):
     rows: Annotated[
         int,
         shared.rows_setting(
-            100, meaning="Observational rows. Interventions of your own get as many each."
+            100,
+            meaning="How many rows the learner sees before any intervention. Each intervention "
+            "that you type gets this many too.",
         ),
     ] = 2_000
     samples: Annotated[
         int,
         Setting(
-            "Samples K",
-            "Graphs drawn from the belief for each gradient.",
+            "Sampled graphs, K",
+            "How many graphs are sampled to estimate each gradient.",
             1,
             200,
             limits=(1, MAX_SAMPLES),

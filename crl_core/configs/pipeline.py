@@ -33,7 +33,9 @@ class PipelineConfig(WorldConfig):
     align: Annotated[
         bool,
         Setting(
-            "Align the code", "When off, the graph is learned on the autoencoder's mixed code."
+            "Align the code",
+            "Alignment uses the interventions to make each code match one latent. Without it, "
+            "each code is a mixture of latents.",
         ),
     ] = True
     latent_dim: Annotated[int, shared.latents_setting(6, 10)] = 4
@@ -42,7 +44,7 @@ class PipelineConfig(WorldConfig):
         str,
         Setting(
             "True graph",
-            "Over the latents, with linear-Gaussian mechanisms.",
+            "Which latent causes which. Each latent is a weighted sum of its causes, plus noise.",
             options=SHAPES,
             applies=built_in,
         ),
@@ -51,15 +53,19 @@ class PipelineConfig(WorldConfig):
         str,
         Setting(
             "Interventions",
-            "Do-interventions find the latents, and further episodes the graph. Perfect ones leave "
-            "a spread, so one set of them gives both.",
+            "A do-intervention holds a latent constant, so the graph needs further episodes. A "
+            "perfect intervention only cuts a latent off from its causes, and the same rows then "
+            "give the graph too.",
             options={"do": "Do", "perfect": "Perfect"},
         ),
     ] = "do"
     episodes: Annotated[
         int,
         shared.episodes_setting(
-            "Each changes one latent, and the learner is not told which.", 200, _with_do
+            "An episode is one intervention on a random latent, with the rows that follow it. The "
+            "graph is learned from these.",
+            200,
+            _with_do,
         ),
     ] = 60
     episode_rows: Annotated[
@@ -70,8 +76,8 @@ class PipelineConfig(WorldConfig):
         int,
         shared.rows_setting(
             1_000,
-            meaning="Observational rows. Do-interventions share as many again, and "
-            "perfect ones get as many each.",
+            meaning="How many rows the learner sees before any intervention. The do-interventions "
+            "share this many rows, and each perfect intervention gets this many.",
         ),
     ] = 3_000
 

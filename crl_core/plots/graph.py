@@ -1,15 +1,21 @@
 """Charts for /graph."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from crl_core.evaluation.graph_recovery import GraphRecovery, Statuses
 from crl_core.experiments.graph.experiment import SAMPLE_COUNTS, EstimatorResult
 from crl_core.experiments.graph.result import GraphResult
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.plots.dag import Drawing, learned_graph, true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH
-from crl_core.plots.specs import Figure, axis, distinct_labels, floats, line, matrix, plot
-from crl_core.plots.to_plotly import animated
+from crl_core.plots.specs import Figure, Spec, axis, distinct_labels, floats, line, matrix, plot
+from crl_core.plots.to_plotly import AXIS, PLAYER, animated
 
-HEIGHT = 370
+HEIGHT = 380
+PLAYER_LABEL = "Episodes: "
+PACE = 500  # milliseconds for each frame
 SHOWN_CONDITIONS = 60
 
 
@@ -22,46 +28,61 @@ def graphs(result: GraphRecovery) -> dict[str, Figure]:
 
 
 def history(result: GraphResult) -> dict[str, Figure]:
-    labels, steps = result.names, result.found.history
+    labels = distinct_labels(result.names)
     beliefs = matrix(
-        "Edge beliefs; true edges framed",
+        "The probability of each arrow",
         result.found.beliefs,
         labels,
         labels,
-        "To",
-        "From",
+        "Effect",
+        "Cause",
         marked=result.true_graph,
         height=HEIGHT,
     )
-    frames = {
-        str(episodes_seen): [{"z": floats(found.beliefs)}] for episodes_seen, found in steps.items()
-    }
-    player = animated(beliefs, "Episodes: ", frames, start=-1, pace=500)
+    steps = result.found.history.items()
+    frames = {str(seen): [{"z": floats(found.beliefs)}] for seen, found in steps}
+    player = animated(beliefs, PLAYER_LABEL, frames, start=-1, pace=PACE)
     return {"beliefs": player, "shd": _shd_over_time(result)}
 
 
 def learning(result: GraphResult) -> dict[str, Figure]:
-    """Like `graphs`, but the learned graph moves with the animation of the edge beliefs."""
-    drawing, frames = Drawing(result.names, result.true_graph), {}
-    for episodes_seen, found in result.found.history.items():
-        statuses = result.statuses and Statuses(found.confirmed, found.hidden)
-        traces = drawing.judged(found.adjacency, result.true_graph, statuses)
-        moving = ("x", "y", "name", "showlegend", "marker")
-        frames[str(episodes_seen)] = [{key: trace[key] for key in moving} for trace in traces]
-    still = graphs(result)
-    playing = animated(still["learned_graph"], "", frames, start=-1, follows=True)
-    return still | {"learned_graph": playing}
+    """Like `graphs`, but the learned graph has a player that steps through the episodes."""
+    drawing = Drawing(result.names, result.true_graph)
+    drawn: dict[bytes, list[Spec]] = {}  # most steps leave the graph as it was
+    steps = {}
+    for seen, found in result.found.history.items():
+        state = np.array([found.adjacency, found.confirmed, found.hidden]).tobytes()
+        if state not in drawn:
+            statuses = result.statuses and Statuses(found.confirmed, found.hidden)
+            drawn[state] = drawing.judged(found.adjacency, result.true_graph, statuses)
+        steps[str(seen)] = drawn[state]
+    # A trace with no arrows holds one gap. If it is like that at every step, it is left out.
+    over_time = zip(*drawn.values(), strict=True)
+    used = [at for at, own in enumerate(over_time) if any(len(each["x"]) > 1 for each in own)]
+    moving = ("x", "y", "name", "showlegend", "marker")
+    frames = {
+        seen: [{key: traces[at][key] for key in moving} for at in used]
+        for seen, traces in steps.items()
+    }
+    true, learned = graphs(result).values()
+    learned = replace(learned, data=[*(learned.data[at] for at in used), learned.data[-1]])
+    # The same room below both graphs puts their nodes at the same heights.
+    margin = true.layout["margin"] | {"b": 8 + PLAYER + AXIS}
+    return {
+        "true_graph": true.styled(height=learned.layout["height"], margin=margin),
+        "learned_graph": animated(learned, PLAYER_LABEL, frames, start=-1, pace=PACE),
+    }
 
 
 def targets(model: GraphModel) -> dict[str, Figure]:
     changed = model.structure.changed[:SHOWN_CONDITIONS]
     rows, columns = distinct_labels(model.conditions[: len(changed)]), distinct_labels(model.names)
-    title = "The chance that each mechanism changed"
+    title, up = "The probability that a variable was changed", "Condition"
     if len(rows) < len(model.conditions):
-        title += f", in the first {len(rows)}"
+        up += f" (the first {len(rows)})"
     height = max(140 + 22 * len(rows), 300)
     chart = matrix(
-        title, changed, rows, columns, "Variable", "Condition", role=INTERVENTIONAL, height=height
+        title, changed, rows, columns, "Variable", up, role=INTERVENTIONAL, height=height
     )
     return {"targets": chart}
 
@@ -71,16 +92,21 @@ def _shd_over_time(result: GraphResult) -> Figure:
     trace = line(episodes, distances, "", LEARNED, markers=True)
     trace["x"] = [str(count) for count in episodes]
     y = axis(
-        "SHD (wrong pairs)", range=[-0.3, max(*distances, 2) + 0.5], dtick=1 + max(distances) // 6
+        "Mistakes (SHD)", range=[-0.3, max(*distances, 2) + 0.5], dtick=1 + max(distances) // 6
     )
     x = axis("Episodes (uneven steps)", type="category", nticks=14, tickangle=0)
     return plot(
-        "SHD over time", f"SHD goes from {distances[0]} to {distances[-1]}", [trace], x, y, 240
+        "Mistakes after each episode",
+        f"The number of mistakes goes from {distances[0]} to {distances[-1]}",
+        [trace],
+        x,
+        y,
+        HEIGHT,
     )
 
 
 def estimator(result: EstimatorResult) -> dict[str, Figure]:
-    x = axis("Graphs sampled, K", type="log", tickvals=SAMPLE_COUNTS[::2].tolist())
+    x = axis("Sampled graphs, K", type="log", tickvals=SAMPLE_COUNTS[::2].tolist())
     size = line(
         SAMPLE_COUNTS[[0, -1]],
         [result.exact_size] * 2,
@@ -92,19 +118,19 @@ def estimator(result: EstimatorResult) -> dict[str, Figure]:
     variance = line(SAMPLE_COUNTS, result.spread**2, "variance", LEARNED, markers=True)
     return {
         "bias": plot(
-            "Bias against the exact gradient",
-            "The estimator's bias falls as K grows",
+            "Bias: the estimate's average error",
+            "The estimate's bias for each number of sampled graphs",
             [bias, size],
             x,
-            axis("Root mean square over edges", rangemode="tozero"),
+            axis("Bias (root mean square)", rangemode="tozero"),
             HEIGHT,
         ),
         "variance": plot(
-            "Variance between draws",
-            "The estimator's variance falls as K grows",
+            "Variance: the estimate's noise",
+            "The estimate's variance for each number of sampled graphs",
             [variance],
             x,
-            axis("Mean variance over edges", rangemode="tozero"),
+            axis("Variance (mean over arrows)", rangemode="tozero"),
             HEIGHT,
         ),
     }

@@ -2,69 +2,74 @@
 
 import numpy as np
 
-from crl_core.data.arrays import Array
 from crl_core.evaluation.latent_recovery import displayed
 from crl_core.experiments.pipeline import PipelineResult
 from crl_core.plots.dag import learned_graph, true_graph
 from crl_core.plots.palette import ANTICAUSAL, CAUSAL, OBSERVATIONAL
-from crl_core.plots.specs import Figure, axis, cloud, line, matrix, names, plot
+from crl_core.plots.specs import Figure, axis, cloud, distinct_labels, line, matrix, plot
+
+HEIGHT = 350
 
 
 def stages(result: PipelineResult) -> dict[str, Figure]:
-    dim, alignment = len(result.names), result.alignment
-    latents, codes, height = displayed(result.names), names("ẑ", dim), 240 if dim == 2 else 380
-    points = [cloud(result.observations, "", OBSERVATIONAL, size=4)]
-    correlation = alignment.shown[alignment.matches]
+    """From the observations to the codes, and on to the graph among the codes."""
+    observations = plot(
+        "1. Observations",
+        "A scatter plot of two of the observed columns",
+        [cloud(result.observations, "", OBSERVATIONAL, size=4)],
+        axis("Observed column x₁"),
+        axis("Observed column x₂"),
+        HEIGHT,
+    )
     return {
-        "observations": plot(
-            "1. Observations",
-            "Two of the observed columns",
-            points,
-            axis("Column x₁"),
-            axis("Column x₂"),
-            height,
-        ),
-        "codes": matrix(
-            "2. Codes: |correlation|",
-            correlation,
-            codes,
-            latents,
-            "True latent",
-            "Code",
-            marked=np.eye(dim),
-            height=height,
-        ),
-        "learned_graph": learned_graph(
-            result.learned_graph, result.true_graph, codes, result.statuses, height
-        ).titled("3. Learned graph"),
-        "true_graph": true_graph(
-            result.true_graph, latents, confounded=result.confounded, height=height - 30
-        ),
+        "observations": observations,
+        "codes": _codes(result).titled("2. Codes against latents"),
+        "learned_graph": _learned(result).titled("3. Learned graph"),
     }
 
 
 def outcome(result: PipelineResult) -> dict[str, Figure]:
     """The graphs first, since the run is scored by their difference."""
-    every = stages(result)
-    return {
-        "true_graph": every["true_graph"],
-        "learned_graph": every["learned_graph"].titled("Learned graph"),
-        "codes": every["codes"].titled("Codes: |correlation|"),
-    }
+    return {"true_graph": truth(result), "learned_graph": _learned(result), "codes": _codes(result)}
 
 
-def race(regrets: Array) -> Figure:
-    examples = np.arange(1, len(regrets) + 1)
+def truth(result: PipelineResult) -> Figure:
+    latents = displayed(result.names)
+    return true_graph(result.true_graph, latents, confounded=result.confounded, height=HEIGHT)
+
+
+def _codes(result: PipelineResult) -> Figure:
+    alignment = result.alignment
+    return matrix(
+        "Correlation of codes and latents",
+        alignment.shown[alignment.matches],
+        result.codes,
+        distinct_labels(displayed(result.names)),
+        "True latent",
+        "Learned code",
+        marked=np.eye(len(result.names)),
+        height=HEIGHT,
+    )
+
+
+def _learned(result: PipelineResult) -> Figure:
+    return learned_graph(
+        result.learned_graph, result.true_graph, result.codes, result.statuses, HEIGHT
+    )
+
+
+def race(result: PipelineResult) -> Figure:
+    assert result.race is not None
+    examples, (first, second) = np.arange(1, len(result.race) + 1), result.codes
     traces = [
-        line(examples, regrets[:, 0], "ẑ₁→ẑ₂ (A→B)", CAUSAL),
-        line(examples, regrets[:, 1], "ẑ₂→ẑ₁ (B→A)", ANTICAUSAL),
+        line(examples, result.race[:, 0], f"{first} → {second}", CAUSAL),
+        line(examples, result.race[:, 1], f"{second} → {first}", ANTICAUSAL),
     ]
-    alt = "Regret per example of both directions, on the learned codes"
     return plot(
-        "The race on the learned codes; lower is better",
-        alt,
+        "Which direction adapts faster?",
+        "The prediction error of both directions after an intervention, on the learned codes",
         traces,
-        axis("Examples seen in an episode"),
-        axis("Regret per example (nats)"),
-        280,
+        axis("Rows seen after an intervention"),
+        axis("Regret per row (nats)"),
+        HEIGHT,
     )

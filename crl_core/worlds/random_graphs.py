@@ -17,7 +17,7 @@ from crl_core.worlds.scm import linear_gaussian, random_dag
 
 CATEGORIES = 3
 MAX_TABLE_PARENTS = 9  # a table has CATEGORIES ** parents rows
-KINDS = {"categorical": "Categorical", "gaussian": "Gaussian", "curved": "Curved"}
+KINDS = {"categorical": "Categorical", "gaussian": "Linear", "curved": "Nonlinear"}
 SHAPES = {shape: shape.capitalize() for shape in ("chain", "fork", "collider", "full", "random")}
 
 
@@ -42,9 +42,11 @@ def parse_edges(text: str, nodes: int) -> Array:
     compact = re.sub(r"\s*(?:<[-–=]*|←)\s*", "<", compact)
     for number, chain in enumerate(re.findall(r"[^\s,;]+", compact), 1):
         if not re.fullmatch(r"[A-Z](?:[<>][A-Z])+", chain):
-            raise ValueError(f"entry {number} is not an edge; write them like A>B, B>C")
+            raise ValueError(f"entry {number} is not an arrow. Write arrows like A>B, B>C")
         if unknown := sorted(set(chain[::2]) - set(names)):
-            raise ValueError(f"there is no variable {unknown[0]}; they run from A to {names[-1]}")
+            raise ValueError(
+                f"there is no variable {unknown[0]}. The variables run from A to {names[-1]}"
+            )
         for left, arrow, right in zip(chain[::2], chain[1::2], chain[2::2], strict=False):
             parent, child = (left, right) if arrow == ">" else (right, left)
             adjacency[names.index(parent), names.index(child)] = True
@@ -59,7 +61,7 @@ def topological_order(adjacency: Array) -> list[int]:
         return list(TopologicalSorter(parents).static_order())
     except CycleError as error:
         cycle = " → ".join(ascii_uppercase[node] for node in error.args[1])
-        raise ValueError(f"they form the cycle {cycle}; remove one of them") from None
+        raise ValueError(f"the arrows form the loop {cycle}. Remove one of them") from None
 
 
 def with_confounder(adjacency: Array, rng: Rng) -> Array:
@@ -119,7 +121,7 @@ class Network:
         changes = []
         for _ in range(count):
             old = unchanged.pop(rng.integers(len(unchanged)))
-            mean, spread = rng.uniform(-2, 2), rng.uniform(0.5, 1.5)
+            mean, deviation = rng.uniform(-2, 2), rng.uniform(0.5, 1.5)
             # A table is drawn for every kind, so that a saved URL always generates the same data.
             table = _random_table(
                 len(old.parents) if len(old.parents) <= MAX_TABLE_PARENTS else 0, rng
@@ -127,6 +129,6 @@ class Network:
             changes.append(
                 table_equation(old.name, old.parents, table)
                 if self.kind == "categorical"
-                else normal_equation(old.name, mean, spread)
+                else normal_equation(old.name, mean, deviation)
             )
         return changes

@@ -1,1 +1,1 @@
-"""Learn a whole graph from adaptation, and measure the slides' gradient estimator."""
+"""Learn a whole graph from interventions, and measure the gradient estimator of Bengio et al."""

@@ -12,7 +12,8 @@ import pandas as pd
 from crl_core.configs.graph import GraphConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.evaluation.result import Result, Tables, Verdict
+from crl_core.evaluation.findings import Assumption, Findings, Outcome
+from crl_core.evaluation.result import Result, Tables
 from crl_core.experiments import seeds
 from crl_core.experiments.base import experiment_of
 from crl_core.experiments.graph.result import GraphResult
@@ -37,6 +38,13 @@ SAMPLE_COUNTS = 2 ** np.arange(11)
 REPEATS = 200  # estimates of the gradient, from which its bias and variance are measured
 ESTIMATOR_EPISODES = 10
 
+MEASURED = Outcome(
+    "neutral",
+    "measured",
+    "**The estimate's bias is {fewest:.3f} with one sampled graph, and {most:.3f} with "
+    "{samples:,}.** One graph has no other to be compared with, so its estimate is pure noise.",
+)
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class EstimatorResult(Result):
@@ -59,19 +67,14 @@ class EstimatorResult(Result):
         columns = {"samples": SAMPLE_COUNTS, "bias": self.bias, "variance": self.spread**2}
         return {"estimator": pd.DataFrame(columns)}
 
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict(
-            "neutral",
-            "measured",
-            f"**The bias falls from {self.bias[0]:.3f} at K = 1 to {self.bias[-1]:.3f} at K = "
-            f"{SAMPLE_COUNTS[-1]:,}.** With one sample the likelihood cancels out, so the estimate "
-            "is pure noise around zero.",
-        )
+    def _find(self) -> Findings:
+        values = {"fewest": self.bias[0], "most": self.bias[-1], "samples": SAMPLE_COUNTS[-1]}
+        independent = Assumption("Each arrow is sampled independently of the others", True)
+        return Findings(MEASURED, values, {"estimator": [independent], "graph": []})
 
 
 class RandomGraphExperiment(WorldExperiment[GraphConfig]):
-    """What both views share: observed variables on a graph, and episodes of change."""
+    """What both views share: observed variables on a graph, and episodes."""
 
     has_decoder = False
 
@@ -85,16 +88,16 @@ class RandomGraphExperiment(WorldExperiment[GraphConfig]):
         try:
             parents = self.true_graph().sum(axis=0).max() + config.hidden
         except ValueError as error:
-            return f"Check “Edges”: {error}."
+            return f"Check “Arrows”: {error}."
         if not config.own and config.kind == "categorical" and parents > MAX_TABLE_PARENTS:
             return (
-                f"A variable has up to {parents} parents, and a table takes {MAX_TABLE_PARENTS}. "
-                "Choose fewer variables, another graph, or other mechanisms."
+                f"One variable has {parents} causes, but a categorical variable can have at most "
+                f"{MAX_TABLE_PARENTS}. Lower “Variables”, or change “True graph” or “Kind of data”."
             )
         if self.default_learner == "slides" and config.dim > independent_edges.MAX_VARIABLES:
             return (
-                "The slides' method tries every set of parents, so it takes "
-                f"{independent_edges.MAX_VARIABLES} variables at most."
+                "The independent edges method tries every possible set of causes, so it can "
+                f"handle at most {independent_edges.MAX_VARIABLES} variables."
             )
         return seeds.too_many_values(self.total_rows, config.dim)
 
@@ -164,7 +167,10 @@ class GraphExperiment(RandomGraphExperiment):
 
     def run(self) -> Result:
         found = self.run_with(self.default_learner)
-        return GraphResult(**vars(found)) if isinstance(found.model, GraphModel) else found
+        if not isinstance(found.model, GraphModel):
+            return found
+        typed = [len(self.source.effect(each).targets) for each in self.interventions()]
+        return GraphResult(**vars(found), changed=float(np.mean(typed or self.config.changes)))
 
 
 @experiment_of(GraphConfig, "estimator")

@@ -4,25 +4,43 @@ from collections.abc import Iterator
 
 from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.experiments.pipeline import PipelineResult
-from crl_core.plots import (
-    pipeline,
-)
-from crl_core.plots.page_items import (
-    Item,
-    Row,
-    Section,
-    contents,
-)
+from crl_core.plots import pipeline
+from crl_core.plots.page_items import Item, Metrics, Row, Section, contents
 
 
 @contents.register
 def _pipeline(result: PipelineResult) -> Iterator[Item]:
-    yield Row(pipeline.stages(result), [4, 5, 4, 4])
-    if result.race is not None:
-        yield Row({"race": pipeline.race(result.race)}, in_notebook=[])
-    yield Section.DETAILS
+    yield Row(pipeline.stages(result), [4, 5, 5])
     yield (
-        "The learners see only observations. The truth is used afterwards, to number each code "
-        "after the latent that it matches. With two latents, the race between the directions "
-        f"appears too. {WHAT_CONFIRMED_ASSUMES}"
+        "A code is one output of the encoder. Each cell is the correlation of a code with a "
+        "latent. A framed cell near 1 means that the code has recovered that latent."
+    )
+    yield Section.DETAILS
+    numbers = result.numbers()
+    yield Metrics(
+        [
+            (
+                "Match of codes and latents (MCC)",
+                f"{numbers['mcc']:.1f}",
+                "The mean of the framed correlations, times 100.",
+            ),
+            (
+                "Mistakes in the graph (SHD)",
+                str(numbers["shd"]),
+                "The number of arrows that are missed, reversed or added.",
+            ),
+        ]
+    )
+    if result.race is None:
+        yield Row({"true_graph": pipeline.truth(result)})
+    else:
+        yield Row({"true_graph": pipeline.truth(result), "race": pipeline.race(result)})
+        yield (
+            "With two latents, a model of each direction adapts to the interventions. Its regret "
+            "is its prediction error while it adapts, so lower is better."
+        )
+    yield (
+        "The learner sees only observations. The true latents are used afterwards, to pair each "
+        "code with one of them. Latents that cause one another are correlated, so the cells "
+        f"outside the frames need not be 0. {WHAT_CONFIRMED_ASSUMES}"
     )

@@ -1,3 +1,5 @@
+import re
+
 from tests.experiments.judges.shared import wrong_pairs
 
 
@@ -15,7 +17,11 @@ def judge(result):
         ("bad", "two_way_edges"): (learned & learned.T).any(),
         ("bad", "wrong"): distance,
     }
-    quoted = [f"SHD {distance}"]
-    if not free and learned.any():
-        quoted.append(f"confirm {result.model.confirmed.sum()} of {learned.sum()} arrow")
+    quoted = ["matches the true graph"]
+    if result.verdict.finding == "two_way_edges":
+        quoted = [f"both ways for {(learned & learned.T).sum() // 2} pair"]
+    elif distance:
+        quoted = [f"has {distance} mistake"]
+    if counts := re.search(r"confirm (\d+) of the (\d+)", result.verdict.text):
+        assert [*map(int, counts.groups())] == [result.model.confirmed.sum(), learned.sum()]
     return findings, quoted

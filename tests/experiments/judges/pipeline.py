@@ -1,3 +1,5 @@
+import re
+
 from tests.experiments.judges.shared import CLEAN, MIXED, held_out, matched, wrong_pairs
 
 
@@ -11,4 +13,8 @@ def judge(result):
         ("bad", "mixed"): own.min() < CLEAN,
         ("bad", "not_converged"): not result.model.converged,
     }
-    return findings, [f"MCC {100 * own.mean():.1f}, SHD {distance}"]
+    if result.verdict.finding == "mixed":
+        count = re.match(r"Only (\d+) of|No latent", str(result.verdict))[1] or 0
+        assert (own > CLEAN).sum() <= int(count) <= (own > MIXED).sum()
+        return findings, ["the graph is wrong" if distance else "only by chance"]
+    return findings, [f"has {distance} mistake"] if result.verdict.finding == "wrong" else []
