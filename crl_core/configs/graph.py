@@ -105,7 +105,7 @@ class GraphConfig(WorldConfig):
         str,
         Setting(
             "Method",
-            "The first method searches among graphs with no loops (DAGs). The second, from Bengio "
+            "The first method searches among graphs with no cycles (DAGs). The second, from Bengio "
             "et al., learns each arrow independently of the others.",
             options=labels("graph"),
             applies=_learning,

@@ -79,7 +79,8 @@ class Drawing:
 
     def links(self, pairs: Array, name: str, role: Role) -> list[Spec]:
         """Draws each confounded pair as a dotted arc, with a hollow node for the confounder."""
-        paths = [self._confounder_arc(i, j) for i, j in np.argwhere(np.triu(pairs | pairs.T))]
+        ends = np.argwhere(np.triu(pairs | pairs.T)).tolist()
+        paths = [self._confounder_arc(i, j) for i, j in ends]
         marker = {"symbol": "circle-open", "size": 13 * self.scale, "line": {"width": 2.5}}
         middles = _joined([each[[len(each) // 2]] for each in paths])
         ring = cloud(middles, name if paths else "", role)
@@ -199,10 +200,11 @@ class Drawing:
         return specs.HIDDEN | {"range": [left, right]}, specs.HIDDEN | up
 
     def _confounder_arc(self, start: int, end: int) -> Array:
-        """It bends to the side where it stays nearer to the middle, and so away from the names."""
+        """It bends inwards, except on a circle that has no names outside it."""
         middle = self.positions.mean(axis=0)
         arcs = (self._path(start, end, side * CONFOUNDER_BEND) for side in (1, -1))
-        return min(arcs, key=lambda arc: np.linalg.norm(arc - middle, axis=1).sum().round(6))
+        choose = max if self.names_inside and self.layout is Layout.CIRCLE else min
+        return choose(arcs, key=lambda arc: np.linalg.norm(arc - middle, axis=1).sum().round(6))
 
     def _head(self, points: Array) -> Array:
         """Two points that aim an arrowhead: about where its base lies, and its node's centre."""

@@ -120,7 +120,9 @@ def edge_path(positions: Array, start: int, end: int, least_bend: float = 0) -> 
     """Points along the straightest arc that clears the other nodes."""
     tail, step = positions[start], positions[end] - positions[start]
     right = np.array([step[1], -step[0]]) / np.linalg.norm(step)
-    bends = least_bend + (np.sign(least_bend) * abs(BENDS) if least_bend else BENDS)
+    # Of two equal bends, the one towards the middle comes first, since names lie outside.
+    inwards = 1 if right @ (positions.mean(axis=0) - tail) >= 0 else -1
+    bends = least_bend + (np.sign(least_bend) * abs(BENDS) if least_bend else inwards * BENDS)
     arcs = tail + ALONG * step + bends[:, None, None] * 4 * ALONG * (1 - ALONG) * right
     others = np.delete(positions, [start, end], axis=0)
     room = np.linalg.norm(arcs[:, :, None] - others, axis=3).min(axis=(1, 2), initial=CLEARANCE)

@@ -61,7 +61,7 @@ def topological_order(adjacency: Array) -> list[int]:
         return list(TopologicalSorter(parents).static_order())
     except CycleError as error:
         cycle = " → ".join(ascii_uppercase[node] for node in error.args[1])
-        raise ValueError(f"the arrows form the loop {cycle}. Remove one of them") from None
+        raise ValueError(f"the arrows form the cycle {cycle}. Remove one of them") from None
 
 
 def with_confounder(adjacency: Array, rng: Rng) -> Array:

@@ -1,6 +1,6 @@
 def test_a_cycle_is_refused_by_name_and_can_be_mended(visit):
     page = visit("graph", graph="custom", variables=3, edges="a->b, b->c, c->a")
-    assert "loop A → B → C → A" in page.app.error[0].value
+    assert "cycle A → B → C → A" in page.app.error[0].value
     page.app.text_input(key="graph-edges").set_value("c->b, b->a")
     assert "matches the true graph" in page.run().app.success[0].value
 

@@ -52,6 +52,13 @@ def test_long_names_stay_apart_and_distinct(count):
         assert np.diff(np.sort(heights)).min() >= 2 * LINE
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_arrows_keep_off_the_names(seed):
+    graph = named_graph("random", 15, np.random.default_rng(seed))
+    lines, _, nodes = true_graph(graph, [f"variable_{k}" for k in range(15)]).data
+    assert np.nanmax(abs(lines["x"])) <= abs(nodes["x"]).max() + 1e-6
+
+
 def test_the_title_explains_square_nodes():
     graph = np.eye(2, k=1, dtype=bool)
     assert "Square" in true_graph(graph, ["a", "b"], intervened=[0]).title

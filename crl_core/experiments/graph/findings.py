@@ -35,7 +35,7 @@ TWO_WAY = Outcome(
     "bad",
     "two_way_edges",
     "**The learned graph is wrong: arrows run both ways for {pairs}.** An effect helps to predict "
-    "its cause, and this method does not forbid loops. Set “Method” to “{method}”.",
+    "its cause, and this method does not forbid cycles. Set “Method” to “{method}”.",
 )
 
 

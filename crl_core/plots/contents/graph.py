@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES, GraphRecovery
-from crl_core.experiments.graph.experiment import EstimatorResult
+from crl_core.experiments.graph.experiment import REPEATS, EstimatorResult
 from crl_core.experiments.graph.result import GraphResult
 from crl_core.plots import graph
 from crl_core.plots.page_items import Item, Row, Section, contents
@@ -39,3 +39,8 @@ def _graph(result: GraphResult) -> Iterator[Item]:
 def _estimator(result: EstimatorResult) -> Iterator[Item]:
     yield Row(graph.estimator(result))
     yield "A small graph lets us compute the exact gradient, and compare the estimates with it."
+    yield Section.DETAILS
+    yield (
+        f"Each point summarises {REPEATS} estimates for each arrow and episode, with every arrow's "
+        "probability at 0.5. The bias is how far their mean lies from the exact gradient."
+    )
