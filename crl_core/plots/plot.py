@@ -11,7 +11,6 @@ from crl_core.data.dataset import Dataset, ImageDataset
 from crl_core.formatting import listed, suggestion
 lazy from crl_core.plots import dataset, registry, sweeps, to_plotly
 lazy from crl_core.plots.altair_theme import Chart
-lazy from crl_core.plots.specs import Figure
 
 
 def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: str = "") -> Any:
@@ -49,19 +48,14 @@ def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: st
         if name not in every:
             hint = suggestion(name, every)
             raise ValueError(
-                f"There is no chart {name!r}, but {listed(every, 20)}. {hint}".rstrip()
+                f"There is no chart {name!r}. The charts are {listed(every, 20)}. {hint}".rstrip()
             )
     chosen: list[Any] = [every[name] for name in names or every]
     if not isinstance(chosen[0], Chart):
-        if len(chosen) > 1:
-            chosen = [_still(figure) for figure in chosen]
+        if len(chosen) > 1:  # only a chart on its own can have a player
+            chosen = [replace(figure, frames=None) for figure in chosen]
         return to_plotly.for_notebook(chosen, caption)
     if len(chosen) == 1:
         return chosen[0].to_altair(caption=caption)
     row = alt.hconcat(*(chart.drawing.properties(title=chart.title) for chart in chosen))
     return Chart("", " ".join(chart.alt for chart in chosen), row).to_altair(caption=caption)
-
-
-def _still(figure: Figure) -> Figure:
-    """A chart that only follows another's player on its page has nothing to follow here."""
-    return replace(figure, frames=None) if figure.frames and figure.frames.follows else figure

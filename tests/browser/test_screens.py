@@ -109,12 +109,12 @@ def test_a_phones_controls_are_one_tap_away_wherever_it_has_scrolled(server, pho
     switch = phone.locator(".st-key-controls").get_by_text("Align the code")
     expect(switch).to_be_in_viewport()
     switch.tap()
-    expect(phone.get_by_text("The graph is exact")).to_be_attached()
+    expect(phone.get_by_text("recovered every latent")).to_be_attached()
 
 
 def test_a_tablet_leaves_the_player_a_track_and_the_titles_clear(open_page, tab):
     tab.set_viewport_size({"width": 820, "height": 1_100})
-    beliefs = open_page("graph", ".player").locator(".st-key-beliefs")
+    beliefs = open_page("graph", ".player").locator(".st-key-learned_graph")
     assert beliefs.get_by_role("slider").bounding_box()["width"] > 80
     title, tools = (beliefs.locator(part).bounding_box() for part in (".gtitle", ".enlarge"))
     assert tools["y"] >= title["y"] + title["height"] - 2

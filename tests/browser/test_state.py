@@ -44,12 +44,12 @@ def test_fullscreen_then_play(open_page):
 def test_the_drawn_graph_follows_the_player(open_page):
     tab = open_page("graph?graph=fork&variables=4&kind=gaussian&hidden=true", ".player")
     graph = tab.locator(".st-key-learned_graph")
-    expect(graph).to_contain_text("likely hidden cause")
+    expect(graph).to_contain_text("likely confounder")
     tab.locator(".player input").press("Home")
     expect(graph).to_contain_text("wrong")
     expect(graph).not_to_contain_text("confirmed")
     tab.get_by_role("button", name="Play").press("Enter")
-    expect(graph).to_contain_text("likely hidden cause")
+    expect(graph).to_contain_text("likely confounder")
 
 
 def test_stop_ends_this_run_only_and_it_can_continue(server, tab):

@@ -43,7 +43,7 @@ def test_presenter_mode_is_in_the_url_and_follows_along(open_page):
     tab.get_by_role("button", name="Present").click()
     expect(tab).to_have_url(re.compile("presenter=1"))
     tab.locator("nav").get_by_role("link", name="Graph").click()
-    expect(tab.get_by_text("The learned graph is exact")).to_be_visible()
+    expect(tab.get_by_text("The learned graph matches the true graph")).to_be_visible()
     assert tab.evaluate("parseFloat(getComputedStyle(document.documentElement).fontSize)") > 19.9
     expect(tab.get_by_text("More settings")).to_have_count(0)
 

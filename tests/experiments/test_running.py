@@ -103,7 +103,7 @@ def test_a_named_adjacency_goes_by_name_and_each_mistake_is_counted():
     graph = pd.DataFrame(False, names, names)
     graph.loc["A", "B"] = graph.loc["C", "B"] = graph.loc["D", "A"] = True
     verdict = crl.run(config, lambda _: SimpleNamespace(adjacency=graph)).verdict
-    assert str(verdict).endswith("SHD 3. Edges: 1 missed, 1 reversed, 1 added.")
+    assert str(verdict).endswith("3 mistakes: 1 arrow missed, 1 reversed and 1 added.")
 
 
 def encoding(encode):

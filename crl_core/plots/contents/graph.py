@@ -16,7 +16,7 @@ def _any_graph(result: GraphRecovery) -> Iterator[Item]:
 
 @contents.register
 def _graph(result: GraphResult) -> Iterator[Item]:
-    yield Row(graph.learning(result), in_notebook=["learned_graph"])
+    yield Row(graph.learning(result))
     how_to_read = "An arrow points from cause to effect."
     if result.confounded.any():
         how_to_read = "A confounder is a common cause that is missing from the data."
