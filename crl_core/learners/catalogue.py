@@ -47,7 +47,7 @@ class LearnerEntry:
         return f"<{self.task} learner: {self.label}>"
 
 
-_LINEAR_BASELINE_NOTE = "is linear, and learns from the observational rows alone"
+_LINEAR_BASELINE_NOTE = "is a linear method, and does not use the interventions"
 
 
 class Learners(dict[str, LearnerEntry]):

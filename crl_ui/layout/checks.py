@@ -11,24 +11,22 @@ from crl_ui.layout import safe_text
 
 
 def draw_checks(checks: Iterable[Check]) -> None:
-    safe_text.lines(
-        (
-            "held" if held else "failed",
-            _heading(alike, held),
-            text,
-        )
-        for (held, text), alike in groupby(checks, lambda check: check[1:])
-    )
+    """Neighbouring checks with the same evidence share a line."""
+    groups = groupby(checks, lambda check: (check.held, check.evidence))
+    safe_text.lines(_line(list(alike)) for _, alike in groups)
 
 
-def _heading(checks: Iterable[Check], held: bool) -> str:
-    names = "; ".join(dict.fromkeys(each.check for each in checks))
-    return f"{names}." if held else f"Failed: {names}."
+def _line(alike: list[Check]) -> tuple[str, str, str]:
+    """A failed check says what is wrong. Its name would read as the opposite."""
+    first = alike[0]
+    if not first.held:
+        return "failed", f"Failed: {first.headline}", first.detail
+    return "held", " ".join(dict.fromkeys(each.headline for each in alike)), first.detail
 
 
 def draw_claims(claims: Claims) -> None:
     with st.container(border=True, key="checks"):
-        st.subheader("What a researcher could have known", anchor=False)
+        st.subheader("The learner's own checks", anchor=False)
         st.markdown(claims.sentence)
         left, right = st.columns([3, 2], gap="medium")
         with left:

@@ -80,8 +80,11 @@ def read(
     affected = list(compress(labels, ~known.all(axis=1) | outlying.any(axis=1)))
     checks = rows_set_aside(lengths.sum(), (~complete).sum(), int((~kept).sum()), affected)
     if lengths.sum() < given.sum():
-        text = f"Used a random {lengths.sum():,} of the {given.sum():,} rows, from every condition."
-        checks.append(Check("There are rows to spare", True, text))
+        text = (
+            f"It used {lengths.sum():,} of the {given.sum():,} rows, drawn at random from all "
+            "parts of the data."
+        )
+        checks.append(Check("There are more rows than the learner needs", True, text))
     levels = [*map(number_categories, values, categorical, labels, strict=True)]
     data = Episodes(values, np.bincount(part, minlength=len(given)), levels)
     subjects = {name: each[complete][kept] for name, each in subject_ids(tables).items()}
@@ -100,7 +103,7 @@ def _tables(
     if not 2 <= columns.count <= MAX_VARIABLES:
         raise ValueError(f"train has {columns.count:,} columns; it needs 2 to {MAX_VARIABLES}")
     if not names:
-        raise ValueError("There are no episodes: give at least one condition after a change")
+        raise ValueError("There are no episodes: give the rows of at least one intervention")
     most = min(MAX_EPISODES, MAX_MODULES // columns.count, MAX_PAIRS // columns.count**2)
     if len(names) > most:
         raise ValueError(
@@ -158,7 +161,7 @@ def _cells(tables: list[Table], labels: list[str], given_kinds: dict[int, str]) 
 def _complete(known: Array, part: Array, labels: list[str]) -> Array:
     """For each row, whether it has no missing cell. Too few such rows are refused."""
     complete = np.asarray(known.all(axis=0))
-    sides = ("The baseline", part == 0, MIN_TRAINING_ROWS), ("The rest", part > 0, 1)
+    sides = ("The baseline", part == 0, MIN_TRAINING_ROWS), ("The interventional data", part > 0, 1)
     for name, rows, least in sides:
         if complete[rows].sum() < least:
             raise too_few_complete(known.T[rows], name, labels, least)

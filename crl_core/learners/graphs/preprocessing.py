@@ -41,9 +41,9 @@ def preprocess(reading: GraphInputs) -> GraphInputs:
         reading = _allowing_for_repeats(reading, name)
     if (step := independent_lag(_within_ids(reading).train)) > 1:
         text = (
-            f"Neighbouring rows resemble each other, so 1 in every {step} was used. If they are "
-            "repeated measures, add a column named subject_id that says whose each row is. In a "
-            "DataFrame, make that column the index."
+            "The rows are not independent. Neighbouring rows resemble each other, so only 1 in "
+            f"every {step} was used. If they are repeated measures, label each row with a "
+            "subject_id that says whose it is."
         )
         reading = _thinned(reading, step, Check("The rows are independent", False, text))
     data = reading.episodes
@@ -58,8 +58,8 @@ def _without_copies(reading: GraphInputs) -> GraphInputs:
     if not (copies := copied_rows(data.values, data.levels, data.part)).any():
         return reading
     text = (
-        f"{copies.sum():,} of the {len(copies):,} rows are exact copies of other rows, which is "
-        "too many for chance. Each row was counted once."
+        f"{copies.sum():,} of the {len(copies):,} rows are exact copies of other rows. "
+        "That is too many for chance, so each row was counted once."
     )
     return _keep_rows(reading, ~copies, Check("No row is a copy of another", False, text))
 
@@ -72,9 +72,10 @@ def _with_reused_ids(reading: GraphInputs) -> GraphInputs:
         is_id = names_groups(pd.Series(codes, name=name))
         if is_id and labels_are_reused(data.values, data.levels, codes, data.part):
             text = (
-                f"Rows with the same {name} are alike within a condition, but differ between "
-                "conditions. So each condition was taken to have its own subjects. An intervention "
-                "is then hard to tell from a difference between subjects, unless there are many."
+                f"The same {name} seems to name different subjects in different conditions. Its "
+                "rows are alike within a condition, but differ between conditions. So each "
+                "condition was taken to have its own subjects. With few subjects, an "
+                "intervention is then hard to tell from a difference between them."
             )
             check = Check(f"Each {name} names the same subject in every condition", False, text)
             reading = replace(
@@ -104,7 +105,7 @@ def _without_missing_ids(reading: GraphInputs, name: str) -> GraphInputs:
     if kept.all():
         return reading
     text = (
-        f"Left out {(~kept).sum():,} of the {len(kept):,} rows because they have no {name}. Rows "
+        f"{(~kept).sum():,} of the {len(kept):,} rows have no {name}, and were left out. Rows "
         f"with the same {name} are alike, so these may only repeat other rows. Fill in the "
         "missing labels to use them."
     )
@@ -119,7 +120,7 @@ def _allowing_for_repeats(reading: GraphInputs, name: str) -> GraphInputs:
         return reading
     rest = _within_ids(reading)
     found = dependence(rest.values[:, known], rest.levels, subject, rest.part[known])
-    title = f"Repeated measures of {name} are allowed for"
+    title = f"Repeated measures of {name} are taken into account"
     if not (strongest := np.max(found)):
         text = f"Rows with the same {name} are no more alike than other rows, so all were used."
         return replace(reading, checks=[*reading.checks, Check(title, True, text)])
@@ -193,8 +194,8 @@ def _with_log_scales(reading: GraphInputs) -> GraphInputs:
             names.append(name)
     if not names:
         return reading
-    text = f"Read {listed(names)} on a log scale, since the values are positive and very skewed."
-    checks = [*reading.checks, Check("Each column has a scale", True, text)]
+    text = f"The values of {listed(names)} are positive and very skewed."
+    checks = [*reading.checks, Check("Skewed columns are read on a log scale", True, text)]
     return replace(reading, episodes=replace(data, values=values), checks=checks)
 
 
@@ -209,9 +210,10 @@ def _clipped(reading: GraphInputs) -> GraphInputs:
     values, centre, reach = data.values.copy(), mean[far, None], FARTHEST / gain[far, None]
     values[far] = values[far].clip(centre - reach, centre + reach)
     text = (
-        f"Some values of {listed(compress(reading.columns.labels, far))} lie more than "
-        f"{FARTHEST:,.0f} standard deviations from the baseline, and were clipped there. Those "
-        "columns may wrongly be reported as changed. Try a milder intervention."
+        f"Some values of {listed(compress(reading.columns.labels, far))} are too extreme to use. "
+        f"They lie more than {FARTHEST:,.0f} standard deviations from the observational data, and "
+        "were clipped there. The mechanisms of those columns may wrongly be reported as changed. "
+        "Try a milder intervention."
     )
-    check = Check("Every condition can be compared with the baseline", False, text)
+    check = Check("No intervention is too extreme to use", False, text)
     return replace(reading, episodes=replace(data, values=values), checks=[*reading.checks, check])

@@ -7,7 +7,7 @@ simpler regression is fitted without one do-value at a time, and must predict th
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check, percent
 from crl_core.polynomials import monomials
 
 QUADRATIC_FEATURES = 12  # only the leading features get products, to keep the regression small
@@ -28,24 +28,29 @@ def check_code(
     `baseline` holds the features and the code of some observational frames. `sets` holds the same
     pair for each do-value.
     """
-    name, variance = f"{name} follows its latent", baseline[1].var() + 1e-300
+    variance, limit = baseline[1].var() + 1e-300, percent(MAX_UNEXPLAINED_SHARE)
+    check = f"{name} follows its latent"
     sets = sorted(sets, key=lambda pair: pair[1].mean())
     levels = np.array([code.mean() for _, code in sets])
     if (spread := np.mean([code.var() for _, code in sets]) / variance) > MAX_UNEXPLAINED_SHARE:
         text = (
-            f"It keeps {min(spread, 1):.1%} of its variance where its latent is pinned, and "
-            f"{MAX_UNEXPLAINED_SHARE:.1%} is allowed."
+            f"{name} still varies while its latent is held constant. It keeps {percent(spread)} "
+            f"of its variance, and the limit is {limit}. The objects may look alike, or the "
+            "smoothing may be too low."
         )
-        return Check(name, False, f"{text} Objects may look alike, or the smoothing is too low.")
+        return Check(check, False, text)
     if len(sets) < LEAST_VALUES:
         text = (
-            f"It has {len(sets)} of the {LEAST_VALUES} do-values that it takes to leave one out "
-            "and test it."
+            "There are too few do-values to test a code. The test leaves one value out and "
+            f"predicts it. That takes {LEAST_VALUES} values for each latent, and not {len(sets)}."
         )
-        return Check("There are enough do-values to test a code", False, f"{text} Add do-values.")
+        return Check("There are enough do-values to test a code", False, text)
     if (span := np.ptp(levels) / np.sqrt(variance)) < LEAST_SPAN:
-        text = f"The do-values span only {span:.1f} of its standard deviations. Spread them out."
-        return Check(name, False, text)
+        text = (
+            f"The do-values of {name} are too close together to test it. They span {span:.1f} "
+            f"standard deviations of the code, and the test needs {LEAST_SPAN}."
+        )
+        return Check(check, False, text)
 
     features = [_quadratic(rows) for rows, _ in sets]
     grams = np.array([rows.T @ rows for rows in features])
@@ -70,13 +75,19 @@ def check_code(
 
     error_share = spread + min(map(error, (1e-6, 1e-4, 1e-2))) / variance
     text = (
-        "At a do-value that is left out, and between them, the error is "
-        f"{min(error_share, 1):.1%} of its variance"
+        "At a do-value that was left out, and between the do-values, its error is "
+        f"{percent(error_share)} of its variance"
     )
     if error_share > MAX_UNEXPLAINED_SHARE:
-        advice = "Add do-values or smoothing; objects that look alike are confused."
-        return Check(name, False, f"{text}, and {MAX_UNEXPLAINED_SHARE:.1%} is allowed. {advice}")
+        text = (
+            f"{name} does not follow its latent closely enough. {text}, and the limit is {limit}. "
+            "There may be too few do-values, too little smoothing, or objects that look alike."
+        )
+        return Check(check, False, text)
     if not values_known:
-        caveat = "But their spacing is a guess, so it may be a curved function of its latent."
-        return Check(name, False, f"{text}. {caveat}")
-    return Check(name, True, f"{text}.")
+        text = (
+            f"{name} may be a curved function of its latent. {text}. But the learner was not "
+            "given the do-values, so it had to guess their spacing."
+        )
+        return Check(check, False, text)
+    return Check(check, True, f"{text}.")

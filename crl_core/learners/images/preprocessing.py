@@ -32,7 +32,7 @@ def read_frames(
             f"{name} has shape {frames.shape}; sides must be {MIN_SIDE} to {MAX_SIDE:,} pixels"
         )
     if len(frames) < min_rows:
-        raise ValueError(f"{name} has too few rows: {len(frames)}, where {min_rows} are needed")
+        raise ValueError(f"{name} has too few rows: it has {len(frames)}, and needs {min_rows}")
     if (
         frames.dtype.kind == "f"
         and not np.isfinite([frames.min(initial=0), frames.max(initial=0)]).all()

@@ -104,7 +104,7 @@ def _recipe(label: str, *, mlp_decoder: bool) -> Method:
 
 
 METHODS = {
-    "fast": Method("Fast", _PolynomialTrainer, _smallest_box_unmixing),
+    "fast": Method("Polynomial autoencoder", _PolynomialTrainer, _smallest_box_unmixing),
     "paper": _recipe("Paper, polynomial decoder", mlp_decoder=False),
     "paper_mlp": _recipe("Paper, MLP decoder", mlp_decoder=True),
 }

@@ -62,7 +62,7 @@ class LatentModel:
 
     @property
     def pinned(self) -> Array:
-        """For each code, whether do-interventions single it out and hold it constant."""
+        """For each code, whether do-interventions hold it constant and tell it from the others."""
         return self._padded(self.axes.pinned)
 
     @property

@@ -121,9 +121,9 @@ class MlpAutoencoder:
             self.recorder.snapshots = self._best_snapshots or self.recorder.snapshots
         error = unexplained(self.decode(self.encode(rows)), rows, self.subspace.gain)
         if self.mlp_decoder:
-            slack = "An MLP decoder can undo any bend in the code."
+            slack = "An MLP decoder can undo any curve in the code."
         elif not self._full_rank:
-            slack = "The data vary in fewer directions than the decoder has monomials."
+            slack = "The observations vary in fewer directions than the polynomial has terms."
         fit = self.curves, error, self.subspace.noise_floor(self.dim), self._converged
         return self, Training(self.dim, self.degree, *fit, slack, "Epoch")
 

@@ -13,7 +13,7 @@ from crl_core.data.cleaning.outlying_rows import (
 from crl_core.data.dataset import Inputs
 from crl_core.data.principal_components import Spectrum, whitener
 from crl_core.formatting import counted, listed
-from crl_core.learners.checks import Check, rows_set_aside
+from crl_core.learners.checks import NONE_IDENTIFIED, Check, percent, rows_set_aside
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.autoencoder.linear_decoder_checks import fit_is_no_test
@@ -22,13 +22,16 @@ from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.polynomials import monomial_count
 
-# The effect of noise on the codes is noise_rows on this many rows, since encoding can be slow.
+# The effect of noise on the codes is measured on this many rows, since encoding can be slow.
 BASELINE_NOISE_ROWS = 400
 CONDITION_NOISE_ROWS = 80
 NO_NOISE = 1e-10  # a smaller variance is rounding
 ORIENTING_ROWS = 2_000  # enough to orient the code's axes in the same way on every machine
 POOR = 0.01  # a code that leaves this share of its row unexplained may be in a local minimum
 FAR_WORSE = 100  # it is, if that is also this many times what the median row's code leaves
+NEARLY_NOISE = (
+    0.001  # a failed fit whose error is this close to the noise would look like a good one
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Cleaned:
             x, monomial_count(dim, degree) - 1 if dim and degree else None
         )
         if not spectrum.directions:
-            raise ValueError("x varies in only 0 directions: every column is constant")
+            raise ValueError("x does not vary: every column is constant")
         return cls(x, spectrum, dim, degree)
 
 
@@ -80,7 +83,7 @@ def unaligned(
         outliers += len(given) - len(rows)
         if len(rows) < dim + 2:
             raise ValueError(
-                f"Condition {name!r} has too few rows: {len(rows)}, where {dim + 2} are needed"
+                f"Condition {name!r} has too few rows: it has {len(rows)}, and needs {dim + 2}"
             )
         rows = subsample(rows, most[1])
         codes = autoencoder.encode(rows)
@@ -91,13 +94,16 @@ def unaligned(
     checks = [*rows_set_aside(total, inputs.incomplete, outliers), *_fit_checks(training, cleaned)]
     if lost:
         text = (
-            f"The encoder found no code that reconstructs {counted(lost, 'row')} of the "
-            "conditions, so the alignment did not use them. More columns would help."
+            f"The encoder found no code for {counted(lost, 'row')} under intervention. Rows "
+            "without a code were not used to align the codes. More observed columns would help."
         )
         checks.append(Check("Every row has a code", False, text))
     if training.ignored:
         names = listed(inputs.columns.labels[column] for column in training.ignored)
-        text = f"Left out {names}: a row counter, or unrelated to the other columns."
+        text = (
+            f"The learner left out {names}. A column is left out if it only numbers the rows, or "
+            "is unrelated to the other columns."
+        )
         checks.insert(0, Check("Every column is usable", False, text))
     width, axes = cleaned.dim or dim, Axes.unidentified(np.eye(dim), [])
     return LatentModel(
@@ -130,43 +136,62 @@ def _moved_by_noise(autoencoder: Autoencoder, x: Array, codes: Array, count: int
 
 
 def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
-    sizes = f"{counted(training.dim, 'latent')} at degree {training.degree}"
-    left = f"{training.error:.2%} of the held-out variance"
-    noise = f"noise explains {training.noise_floor:.2%}"
-    terms, columns = monomial_count(training.dim, training.degree), len(cleaned.spectrum.variances)
+    columns = len(cleaned.spectrum.variances)
+    fit = (
+        f"{counted(training.dim, 'latent')} and degree {training.degree} leaves "
+        f"{percent(training.error)} of the variance of new rows unexplained. Noise accounts for "
+        f"{percent(training.noise_floor)}."
+    )
     if not training.converged:
-        text = f"The fit with {sizes} leaves {left}, where {noise}."
-        if cleaned.dim is None or cleaned.degree is None:
-            text = f"No polynomial that was tried fits. The nearest has {sizes}, and leaves {left}."
-        elif training.unit == "Epoch":
-            text += " More epochs may help."
-        elif columns < terms:
-            text += (
-                f" With {columns} columns for {terms} monomials, none is left to show the noise."
-            )
-        elif cleaned.spectrum.rank >= terms:
-            text += (
-                f" The data vary in {cleaned.spectrum.rank} directions, and those sizes give only "
-                f"{terms - 1}. Leave out latent_dim and degree to search for others."
-            )
-        return [Check("A polynomial fits", False, f"{text} No code is claimed.")]
-    text = f"The fit with {sizes} leaves {left}, and {noise}."
+        return [Check("A polynomial fits", False, _why_no_fit(training, cleaned, fit))]
+    text = f"The fit with {fit}"
     if (cleaned.degree or 0) > training.degree:
         text += f" Degree {cleaned.degree} is not needed."
-    if has_few_columns(columns, training.dim, training.degree) and None in (
-        cleaned.dim,
-        cleaned.degree,
-    ):
-        text += f" With only {columns} columns other sizes may fit too; give any that you know."
+    searched = None in (cleaned.dim, cleaned.degree)
+    if searched and has_few_columns(columns, training.dim, training.degree):
+        text += (
+            f" With only {counted(columns, 'column')}, another number of latents or another "
+            "degree may fit too. Set them if you know them."
+        )
     if fit_is_no_test(columns, training.dim, training.degree):
-        text += " With so few columns a curved decoder would pass too, so this is no evidence."
+        text += " With so few columns, this fit does not show that the decoder is linear."
     checks = [Check("A polynomial fits", True, text)]
     if spare := (cleaned.dim or training.dim) - training.dim:
-        text = f"The data show only {training.dim}, so the last {counted(spare, 'code')} "
-        text += "is spare, and always 0." if spare == 1 else "are spare, and always 0."
+        last = "code is" if spare == 1 else f"{spare} codes are"
+        text = (
+            f"The data show only {counted(training.dim, 'latent')}, and not {cleaned.dim}. So the "
+            f"last {last} always 0."
+        )
         checks.append(Check(f"There are {cleaned.dim} latents", False, text))
     if training.slack:
-        checks.append(
-            Check("The code cannot be bent", False, f"{training.slack} No code is claimed.")
+        text = (
+            f"The codes may be curved functions of the latents. {training.slack} {NONE_IDENTIFIED}"
         )
+        checks.append(Check("The codes are a linear mix of the latents", False, text))
     return checks
+
+
+def _why_no_fit(training: Training, cleaned: Cleaned, fit: str) -> str:
+    terms, columns = monomial_count(training.dim, training.degree), len(cleaned.spectrum.variances)
+    text = f"The polynomial does not fit the observations. The fit with {fit}"
+    advice = ""
+    if cleaned.dim is None or cleaned.degree is None:
+        text = f"No polynomial that was tried fits the observations. The closest fit with {fit}"
+    elif training.unit == "Epoch":
+        advice = "Longer training may help."
+    elif columns < terms:
+        advice = (
+            f"The polynomial has {terms} terms, so {counted(columns, 'column')} cannot show how "
+            "much of the error is noise."
+        )
+    elif cleaned.spectrum.rank >= terms:
+        advice = (
+            f"The observations vary in {cleaned.spectrum.rank} directions, and this polynomial in "
+            f"only {terms - 1}. More latents or a higher degree may fit."
+        )
+    if training.error < training.noise_floor + NEARLY_NOISE:
+        text += (
+            " That alone is not enough: the data must show that only noise is left, in every "
+            "direction."
+        )
+    return f"{text} {NONE_IDENTIFIED} {advice}".strip()

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from crl_core.data.arrays import Rng
-from crl_core.learners.checks import Check
+from crl_core.formatting import counted
+from crl_core.learners.checks import Check, checked
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.alignment.do import align_do
@@ -45,7 +46,9 @@ def aligned(
         if align == "do" and method.is_paper_recipe:
             axes = _by_regression(model, conditions, axes, rng)
         if not given:
-            text = "There are none, so the codes are an affine mix of the latents."
+            text = (
+                "There are no interventions. So each code may still be a linear mix of the latents."
+            )
             axes = replace(axes, checks=[Check("There are interventions", False, text)])
     elif align == "block" and conditions:
         axes = _blocks(baseline, conditions[0], min(partners, model.latent_dim - 1))
@@ -64,17 +67,23 @@ def aligned(
 
 def _too_far(condition: ConditionCodes) -> Check:
     text = (
-        f"Its rows lie up to {abs(condition.codes).max():.0e} standard deviations from the "
-        "baseline, where rounding hides their spread. It was left out; try a milder intervention."
+        f"{condition.title} is too strong to use. Its rows lie up to "
+        f"{abs(condition.codes).max():.0e} standard deviations from the observational data, where "
+        "rounding hides their variance. It was left out. Try a milder intervention."
     )
-    return Check(f"Condition {condition.name!r}", False, text)
+    return Check(condition.title, False, text)
 
 
 def _unused(condition: ConditionCodes, baseline: ConditionCodes) -> Check:
     changed = bool(condition.flat.size) or condition.differs_from(baseline)
-    use = "do" if condition.flat.size else "perfect"
-    advice = f' This alignment does not use it; try align="{use}".' if changed else ""
-    return Check(f"Condition {condition.name!r}", changed, condition.effect(baseline) + advice)
+    use = "do-interventions" if condition.flat.size else "perfect interventions"
+    advice = f" This alignment does not use it. Aligning by {use} would." if changed else ""
+    return checked(
+        condition.title,
+        changed,
+        condition.effect(baseline) + advice,
+        failure=f"{condition.title} had no visible effect.",
+    )
 
 
 def _by_regression(
@@ -87,7 +96,9 @@ def _by_regression(
     checks = list(flat.checks)
     if missed := int((flat.pinned & ~agrees).sum()):
         text = (
-            f'Regression to a constant misses {missed} of them; method="fast" takes them directly.'
+            f"The paper's alignment missed {counted(missed, 'direction')} that an intervention "
+            "flattened. It regresses each code to a constant, which can fail. The polynomial "
+            "autoencoder uses the flat directions themselves."
         )
         checks.append(Check("The codes are the flat directions", False, text))
     return Axes(unmixing, pinned, flat.identified & agrees, checks)
@@ -97,17 +108,25 @@ def _blocks(baseline: ConditionCodes, condition: ConditionCodes, partners: int) 
     """Code 0 is one latent only if all the other codes are its partners."""
     dim = baseline.codes.shape[1]
     changed = condition.differs_from(baseline)
-    effect = Check(f"Condition {condition.name!r}", changed, condition.effect(baseline))
+    title, evidence = condition.title, condition.effect(baseline)
+    effect = checked(title, changed, evidence, failure=f"{title} had no visible effect.")
     if not partners or condition.flat.size:
-        advice = ' Try align="do".' if condition.flat.size else ""
-        return Axes.unidentified(
-            np.eye(dim), [Check(effect.check, False, effect.evidence + advice)]
-        )
+        advice = " Aligning by do-interventions would use it." if condition.flat.size else ""
+        text = f"This alignment cannot use the intervention {condition.name!r}. {evidence}{advice}"
+        return Axes.unidentified(np.eye(dim), [Check(title, False, text)])
     unmixing = fill_corners(condition.codes, baseline.codes, partners)
     pairs = [(0, partner) for partner in range(1, partners + 1)]
     passed, checks = box_checks(condition, baseline, unmixing, pairs)
-    text = f"It has {partners} of the {dim - 1} partners that would leave it alone in its block."
-    checks.append(Check("ẑ₁ is a single latent", partners == dim - 1, text))
+    text = f"Its range was made independent of {partners} of {counted(dim - 1, 'other code')}."
+    checks.append(
+        checked(
+            "ẑ₁ is a single latent",
+            partners == dim - 1,
+            text,
+            failure="ẑ₁ may still be a mix of several latents.",
+            advice="To be a single latent, its range must be independent of all of them.",
+        )
+    )
     # Without a change, a full box may be that of the noises, and no intervention has tested it.
     alone = changed and partners == dim - 1 and passed[0]
     identified = alone & passed & ((np.arange(dim) == 0) | (dim == 2))

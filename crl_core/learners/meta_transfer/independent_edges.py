@@ -30,11 +30,14 @@ def likelihoods(data: Episodes) -> Array:
     count, nodes = len(data.lengths) - 1, len(data.levels)
     if nodes > MAX_VARIABLES:
         raise ValueError(
-            f"The slides' method tries every set of parents, so it takes {MAX_VARIABLES} variables "
-            f"at most, and not {nodes}"
+            f"“Independent edges” tries every set of parents, so it takes at most {MAX_VARIABLES} "
+            f"variables, and not {nodes}"
         )
     if count > (most := MAX_TABLE // (nodes * 2 ** (nodes - 1))):
-        raise ValueError(f"{count:,} episodes of {nodes} variables; the slides' limit is {most:,}")
+        raise ValueError(
+            f"There are {count:,} episodes of {nodes} variables; the limit for “Independent "
+            f"edges” is {most:,}"
+        )
     return (gaussian_scores if max(data.levels) <= 1 else binned_scores)(data).episodes
 
 

@@ -12,7 +12,12 @@ from crl_core.data.arrays import Array, random_stream, standardise
 from crl_core.data.column_matching import Columns
 from crl_core.data.dataset import Conditions, Dataset
 from crl_core.formatting import counted
-from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check, as_table, check_with_advice
+from crl_core.learners.checks import (
+    MAX_UNEXPLAINED_SHARE,
+    Check,
+    as_table,
+    checked,
+)
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.graphs.inputs import read
 from crl_core.learners.meta_transfer.online_likelihood import (
@@ -241,24 +246,30 @@ def _checks(data: Episodes, model: RotationModel) -> list[Check]:
     curved, straight = _regressions(data, model.angle, SECOND_CURVED, SECOND_LINEAR)
     curve_gain = float(curved.training - straight.training)
     return [
-        check_with_advice(
+        checked(
             "Something changes",
             max(first, second) > 0,
-            f"The first output changed in {first} of {count}, and the second, given it, in "
-            f"{second}.",
-            "With no change, the angle reflects fit alone.",
+            f"The mechanism of the first code changed in {first} of {count}, and that of the "
+            f"second code in {second}.",
+            failure="No episode changed a mechanism.",
+            advice="Without an intervention, the angle is only the one that fits the data best.",
         ),
-        check_with_advice(
-            "One module changes at a time",
+        checked(
+            "One mechanism changes at a time",
             both <= MAX_JOINT_CHANGES * max(first, second),
-            f"Both changed in {both} of {count}.",
-            "No rotation makes the changes sparse; the mixing may be no rotation.",
+            f"Both mechanisms changed in {both} of {count}.",
+            failure="The two mechanisms often change together.",
+            advice="The interventions may act on both latents, or the observations may "
+            "not be a rotation of the latents.",
         ),
-        check_with_advice(
+        checked(
             "The mechanism is curved",
             curve_gain > CLEAR,
-            f"A curve beats a line by {curve_gain:,.0f} nats.",
-            "With a line, a change to the cause looks just like a change to the effect's noise.",
+            f"Fitting a curve in place of a line adds {curve_gain:z,.0f} to the log-likelihood, "
+            f"and the check needs over {CLEAR:.0f}.",
+            failure="The effect seems to be a linear function of its cause.",
+            advice="With a line, an intervention on the cause looks just like one on the "
+            "effect's noise.",
         ),
         _angle_check(data, model),
     ]
@@ -274,11 +285,12 @@ def _angle_check(data: Episodes, model: RotationModel) -> Check:
     variances = np.einsum("aak->ak", covariances) + 1e-300
     unexplained = float((1 - covariances[0] ** 2 / variances / variances[0]).max())  # 1 − R²
     widest = np.degrees(abs((plausible - model.angle + np.pi / 2) % np.pi - np.pi / 2).max())
-    return check_with_advice(
+    return checked(
         "The angle is clear",
         unexplained <= MAX_UNEXPLAINED_SHARE,
-        f"Angles up to {widest:.1f}° away explain the episodes about as well.",
-        "Add episodes or rows.",
+        f"Angles up to {max(widest, 0.1):.1f}° away explain the episodes about equally well.",
+        failure="The data do not determine the angle.",
+        advice="More episodes, or more rows in each, would help.",
     )
 
 

@@ -14,6 +14,7 @@ from scipy.special import chdtri, ndtri
 
 from crl_core.data.arrays import Array, standardise, subsample
 from crl_core.formatting import counted
+from crl_core.learners.checks import percent
 from crl_core.polynomials import Polynomial, monomial_count, monomials
 
 FLAT = 0.3  # a direction is flat if a condition leaves less than this share of its spread
@@ -137,16 +138,24 @@ class ConditionCodes:
         limit = (1 + (np.sqrt(dim) + 3) * np.sqrt(1 / rows + 1 / len(baseline.codes))) ** 2
         return int(max((ratios > limit).sum(), (ratios < 1 / limit).sum(), 1))
 
+    @property
+    def title(self) -> str:
+        """What a check calls it."""
+        return f"The intervention {self.name!r}"
+
     def effect(self, baseline: ConditionCodes) -> str:
         """Describe the change in a sentence."""
         if count := self.flat.shape[1]:
-            left = f"{np.sqrt(self.flat_variance):.1%}"
-            return f"It flattened {counted(count, 'direction')}, to {left} of the usual spread."
+            left = percent(np.sqrt(self.flat_variance))
+            return (
+                f"It flattened {counted(count, 'direction')} of the code, to {left} of the usual "
+                "standard deviation."
+            )
         if not self.differs_from(baseline):
-            text = f"It changed nothing that its {len(self.codes):,} rows can show."
+            text = f"Its {len(self.codes):,} rows look like the observational data."
             if len(self.codes) < FEW_ROWS:
-                text += " They are too few to tell."
+                text += " So few rows may hide a change."
             return text
         if self.changed_mechanisms(baseline) == 1:
-            return "It changed one direction without flattening it."
-        return "It changed several directions without flattening any."
+            return "It changed one direction of the code without flattening it."
+        return "It changed several directions of the code without flattening any."

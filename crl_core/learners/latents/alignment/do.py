@@ -12,7 +12,7 @@ import numpy as np
 
 from crl_core.data.arrays import Array
 from crl_core.formatting import listed, subscript
-from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check, checked, percent
 from crl_core.learners.latents.alignment.axes import Axes, complete, first, signed
 from crl_core.learners.latents.alignment.condition_effects import ROUNDING, ConditionCodes
 
@@ -171,40 +171,48 @@ def _condition_check(
     condition: ConditionCodes, baseline: ConditionCodes, codes: list[str]
 ) -> Check:
     count, text = condition.flat.shape[1], condition.effect(baseline)
+    failure, advice = "held no latent constant", ""
     if not count and condition.differs_from(baseline):
-        text += ' It pins no code; if it cut a latent off from its causes, try align="perfect".'
+        advice = (
+            "If it cut a latent off from its causes, aligning by perfect interventions would use "
+            "it."
+        )
     elif count == len(codes) == 1:
-        text += f" That is {codes[0]}."
+        text += f" That direction is {codes[0]}."
     elif count:
-        single = f"Other conditions single out {', '.join(codes)}"
-        mixed = "stay mixed in a block, until a condition holds only some of them"
-        if len(codes) >= count:
-            text += f" {single}."
-        elif codes:
-            text += f" {single}; the rest {mixed}."
-        else:
-            text += f" They {mixed}."
-    return Check(f"Condition {condition.name!r}", 0 < count <= len(codes), text)
+        failure = "left some latents mixed"
+        advice = "To separate them, add an intervention that holds only some of them constant."
+        if codes:
+            text += f" Together with other interventions, it gives {', '.join(codes)}."
+    held = 0 < count <= len(codes)
+    return checked(
+        condition.title, held, text, failure=f"{condition.title} {failure}.", advice=advice
+    )
 
 
 def _imprecise_code(code: str, error: float, noise: float, bend: float) -> Check:
     """The failed check for a code with too much error, which names its main source."""
     if noise > error / 2:
-        cause = f"Observation noise alone makes up {noise:.1%}; more columns would average it away."
+        cause = (
+            f"Observation noise alone is {percent(noise)}. More observed columns would average it "
+            "away."
+        )
     elif bend > error / 3:
         cause = (
-            "The rows of some condition are curved, so the polynomial only approximates the "
+            "The rows of an intervention lie on a curve, so the polynomial only approximates the "
             "decoder. If the columns are counts, try their logarithms."
         )
     else:
         cause = (
-            'Its conditions leave a spread, or have few rows. For a spread, try align="perfect".'
+            "Its interventions have few rows, or do not hold the latent quite constant. In the "
+            "second case, aligning by perfect interventions may work."
         )
-    share = (
-        f"About {min(error, 1):.1%} of its variance may be something else, and "
-        f"{MAX_UNEXPLAINED_SHARE:.1%} is allowed."
+    text = (
+        f"{code} is not precise enough. About {percent(error)} of its variance may come from "
+        f"something other than its latent, and the limit is {percent(MAX_UNEXPLAINED_SHARE)}. "
+        f"{cause}"
     )
-    return Check(f"{code} is sharp", False, f"{share} {cause}")
+    return Check(f"{code} is precise", False, text)
 
 
 def _contradiction(line: _FlatSubspace, weights: Array) -> Check:
@@ -212,7 +220,8 @@ def _contradiction(line: _FlatSubspace, weights: Array) -> Check:
     codes = ", ".join(subscript("ẑ", code) for code in mixed)
     names = listed(each.name for each in line.conditions)
     text = (
-        f"The direction that {names} flattened is a mixture of {codes}, so one of them is no "
-        "latent. A condition may tie latents together."
+        f"The interventions contradict each other. The direction that {names} flattened is a mix "
+        f"of {codes}, but no latent is a mix of other latents. An intervention may have tied two "
+        "latents together."
     )
-    return Check("Flat directions are distinct", False, text)
+    return Check("The interventions agree with each other", False, text)

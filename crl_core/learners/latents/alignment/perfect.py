@@ -18,7 +18,7 @@ from scipy.special import chdtri
 
 from crl_core.data.arrays import Array, standardise
 from crl_core.formatting import subscript
-from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check, percent
 from crl_core.learners.latents.alignment.axes import Axes, complete, first, signed
 from crl_core.learners.latents.alignment.condition_effects import CHANCE, ConditionCodes
 from crl_core.learners.latents.alignment.perfect_likelihood import (
@@ -45,14 +45,17 @@ EDGES_REMAIN = 0.02  # the significance level for the uncertain edges together
 MOST_UNCERTAIN_EDGES = 4  # each costs one more fit
 
 _NO_MECHANISM = (
-    "No single linear mechanism explains the change. It may have several targets, or effects that "
-    "are curved."
+    "A change to one linear mechanism does not explain its rows. It may act on several latents, "
+    "or the latents' effects may be curved."
 )
-_DISAGREE = "Another condition moves the code the same way, but gives another latent."
-_NOT_PERFECT = "It still depends on its causes there, so the intervention is not perfect."
+_DISAGREE = "Another intervention moves the code in the same way, but points to a different latent."
+_NOT_PERFECT = "The latent still depends on its causes, so the intervention is not perfect."
 # These tests miss some faults, so a pass means little among conditions that fail.
-_OUTNUMBERED = "Half of the conditions or more fit no single mechanism, so this may fit by chance."
-_LIKE_THE_OTHERS = "Another intervention is not perfect, and this one may be like it."
+_OUTNUMBERED = (
+    "At least half of the interventions do not fit a change to one mechanism, so this one may "
+    "fit by chance."
+)
+_LIKE_THE_OTHERS = "Another intervention is not perfect, so this one may not be perfect either."
 
 
 class _LatentEstimate(NamedTuple):
@@ -91,13 +94,13 @@ def align_perfect(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]
             rows, reasons = np.vstack([rows, signed(latent)]), [*reasons, reason]
 
     def condition_check(condition: ConditionCodes) -> Check:
-        name, code = f"Condition {condition.name!r}", codes.get(id(condition))
+        name, code = condition.title, codes.get(id(condition))
         if code is None:
-            return Check(name, False, f"{condition.effect(baseline)} It gives no code.")
+            return Check(name, False, f"{name} gave no code. {condition.effect(baseline)}")
         if reasons[code]:
-            text = f"It gives {subscript('ẑ', code)}, which is not claimed. {reasons[code]}"
+            text = f"{name} did not identify {subscript('ẑ', code)}. {reasons[code]}"
             return Check(name, False, text)
-        return Check(name, True, f"It changed one mechanism, that of {subscript('ẑ', code)}.")
+        return Check(name, True, f"It changed only the mechanism of {subscript('ẑ', code)}.")
 
     identified = first([not reason for reason in reasons], dim)
     checks = [*map(condition_check, conditions)]
@@ -157,8 +160,8 @@ def _latents(
             and (error := error + latent @ baseline.noise @ latent) > MAX_UNEXPLAINED_SHARE
         ):
             reason = (
-                f"About {min(error, 1):.1%} of its variance may be noise or sampling error, and "
-                f"{MAX_UNEXPLAINED_SHARE:.1%} is allowed. More rows or a stronger "
+                f"About {percent(error)} of that code's variance may be noise or sampling error, "
+                f"and the limit is {percent(MAX_UNEXPLAINED_SHARE)}. More rows or a stronger "
                 "intervention would help."
             )
         separate = [
@@ -218,7 +221,10 @@ def _ambiguity(change: MechanismChange, margin: float) -> str:
     ridge = change.misfit(between / np.linalg.norm(between))[0] - change.misfit(change.effects)[0]
     # Two distinct answers have a worse fit between them. Otherwise it is one answer and its error.
     if 2 * change.weight * ridge > chdtri(1, CHANCE):
-        return "Two latents explain it equally well. Shift its mean, or intervene on its causes."
+        return (
+            "Two different latents would explain its rows equally well. An intervention that "
+            "also shifts the mean, or one on the latent's causes, would tell them apart."
+        )
     return ""
 
 
@@ -257,8 +263,8 @@ def _violated_assumption(
     bend = _explained(np.hstack([later, abs(later)]), codes @ latent)
     if bend > CURVED:
         return (
-            f"It explains {bend:.0%} of another latent's noise, so its effects are curved, or it "
-            "mixes several targets."
+            f"That code predicts {percent(bend)} of another latent's noise. So its effects are "
+            "curved, or the intervention acts on several latents."
         )
     if ancestors.any() and not change.rows.flat.size:
         codes = change.rows.codes[:TEST_ROWS]

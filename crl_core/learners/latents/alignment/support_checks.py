@@ -9,7 +9,12 @@ from scipy.spatial import KDTree
 
 from crl_core.data.arrays import Array
 from crl_core.formatting import subscript
-from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check, check_with_advice
+from crl_core.learners.checks import (
+    MAX_UNEXPLAINED_SHARE,
+    Check,
+    checked,
+    percent,
+)
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 
 PROBES = np.mgrid[0:1:41j, 0:1:41j].reshape(2, -1).T  # a grid on the unit square
@@ -136,23 +141,34 @@ def box_checks(
 
     worst, bounded = subscript("ẑ", int(tails.argmax())), bool(tails.max() <= MAX_TAIL)
     text = (
-        f"The outer {EDGE:.0%} of the rows cover up to {tails.max():.0%} of a code's range, "
-        f"on {worst}, and a sharp edge allows {MAX_TAIL:.0%}."
+        f"The outermost {percent(EDGE)} of the rows cover {percent(tails.max())} of the range of "
+        f"{worst}, and the limit is {percent(MAX_TAIL)}."
     )
-    advice = "It thins out, as an unbounded support does, so the box may be an accident. Intervene."
-    checks = [check_with_advice("Supports are bounded, with sharp edges", bounded, text, advice)]
+    failure = f"{worst} has no sharp minimum or maximum."
+    advice = (
+        "Its values thin out gradually, as those of a normal distribution do. This alignment "
+        "needs latents with hard limits."
+    )
+    name = "Each code has a sharp minimum and maximum"
+    checks = [checked(name, bounded, text, failure=failure, advice=advice)]
     if gaps:
         pair, gap = max(gaps.items(), key=lambda item: item[1])
+        both = f"{subscript('ẑ', pair[0])} and {subscript('ẑ', pair[1])}"
         text = (
-            f"The emptiest corner, of {subscript('ẑ', pair[0])} and {subscript('ẑ', pair[1])}, is "
-            f"{gap:.2f} of a side from the nearest row; {len(codes):,} rows allow {allowed:.2f}."
+            f"In the box around {both}, the emptiest corner is {gap:.2f} side lengths from the "
+            f"nearest row. With {len(codes):,} rows, the limit is {allowed:.2f}."
         )
-        advice = "The supports depend on each other, or rows are too few."
-        checks.append(check_with_advice("Supports fill their box", gap <= allowed, text, advice))
+        failure = "The codes leave a corner of their box empty."
+        advice = "The range of one code depends on the other, or there are too few rows."
+        checks.append(
+            checked(
+                "The codes fill their box", gap <= allowed, text, failure=failure, advice=advice
+            )
+        )
     if noise.max() > MAX_NOISE:
         text = (
-            f"Observation noise makes up {noise.max():.1%} of a code's variance, and blurs the "
-            "edges."
+            f"Observation noise blurs the edges of the box. It is {percent(noise.max())} of a "
+            f"code's variance, and the limit is {percent(MAX_NOISE)}."
         )
-        checks.append(Check("Edges are sharp", False, text))
+        checks.append(Check("Noise does not blur the box", False, text))
     return passed, checks

@@ -13,11 +13,13 @@ from scipy.special import chdtri
 
 from crl_core.data.arrays import Array, standardise
 from crl_core.formatting import counted
-from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, Check
+from crl_core.learners.checks import MAX_UNEXPLAINED_SHARE, NONE_IDENTIFIED, Check, percent
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import CHANCE, ROUNDING, ConditionCodes
 
 CHECK = "The decoder is linear"
+_CURVED = "The decoder seems to be curved."
+_UNTESTED = "The data cannot show that the decoder is linear."
 SPARE_COLUMNS = 4  # with fewer beyond the latents, whatever a fit leaves over passes for noise
 # A do shows the curvature along one slice only, and elsewhere it may be a hundred times as large.
 MOST_CURVATURE = MAX_UNEXPLAINED_SHARE / 100
@@ -61,12 +63,12 @@ def with_linearity_tested(
         check = _check_independence(baseline.codes @ axes.noises.T)
     else:
         text = (
-            f"With {counted(columns, 'column')} for {counted(dim, 'latent')}, nothing here tests "
-            "that. Measure more columns."
+            f"{_UNTESTED} With {counted(columns, 'column')} for {counted(dim, 'latent')}, a "
+            "curved decoder would fit too. More observed columns would help."
         )
         check = Check(CHECK, False, text)
     if not check.held:
-        check = check._replace(evidence=f"{check.evidence} No code is claimed.")
+        check = check._replace(evidence=f"{check.evidence} {NONE_IDENTIFIED}")
     return replace(axes, identified=axes.identified & check.held, checks=[*axes.checks, check])
 
 
@@ -91,8 +93,8 @@ def _check_surfaces(
         thin = each.thickness < THIN * each.spreads[0][0]
         if thin and (no_other_test or THINNER * each.thickness < baseline.thickness):
             text = (
-                f"The rows of {each.name!r} lie on a curved surface. A do-intervention behind a "
-                "curved decoder looks like that, and a linear decoder would keep it on a plane."
+                f"{_CURVED} The rows of {each.name!r} lie on a curved surface. A linear decoder "
+                "would keep the rows of a do-intervention on a plane."
             )
             return Check(CHECK, False, text)
     return None
@@ -111,19 +113,20 @@ def _check_planes(
     if curved:
         worst = max(curved, key=lambda each: each.curvature.beyond_chance)
         text = (
-            f"The rows of {worst.name!r} curve away from a plane, by "
-            f"{np.sqrt(worst.curvature.variance):.2%} of the usual spread. A linear decoder would "
-            "keep them on it."
+            f"{_CURVED} The rows of {worst.name!r} curve away from a plane, by "
+            f"{percent(np.sqrt(worst.curvature.variance))} of the usual standard deviation. A "
+            "linear decoder would keep them on the plane."
         )
         return Check(CHECK, False, text)
     allowed = MOST_CURVATURE if complete else MOST_CURVATURE_IF_INCOMPLETE
     if no_other_test and max(each.curvature.variance for each in conditions) > allowed:
         text = (
-            "The columns are too few to test that, and the conditions are too noisy to show "
-            "whether their rows lie on planes. More columns, rows or do-interventions would help."
+            f"{_UNTESTED} There are few columns, and too much noise to see whether each "
+            "intervention's rows lie on a plane. More columns, rows or do-interventions would "
+            "help."
         )
         return Check(CHECK, False, text)
-    text = "Each do-intervention's rows lie on a plane, which a curved decoder would have bent."
+    text = "The rows of each do-intervention lie on a plane. A curved decoder would bend them."
     return Check(CHECK, True, text)
 
 
@@ -140,8 +143,9 @@ def _check_box(codes: Array, full: bool) -> Check:
         if piled > PILED:
             sign = f"the last {EDGE:.0%} of one code's range holds {piled:.0%} of the rows"
         text = (
-            f"The codes depend on each other, and {sign}. Curved mixtures of the latents look like "
-            "that, as from sensors that saturate. Use do-interventions."
+            f"{_CURVED} The codes depend on each other, and {sign}. Curved mixes of the latents "
+            "look like that, for example from sensors that saturate. Aligning by "
+            "do-interventions tests the decoder more directly."
         )
         return Check(CHECK, False, text)
     text = "The codes are independent, or fill their box without piling up at its edges."
@@ -160,10 +164,10 @@ def _check_independence(sources: Array) -> Check:
     """Independent sources are rarely still independent after a curved map and a linear one."""
     if _dependent(sources):
         text = (
-            "The columns are too few to test that. Independent noises would have been evidence "
-            "for it, but those of the codes depend on each other. Measure more columns, or use "
-            "do-interventions."
+            f"{_UNTESTED} There are few columns, and the codes' noise terms depend on each other, "
+            "as they would with a curved decoder. More columns would help, and so would aligning "
+            "by do-interventions."
         )
         return Check(CHECK, False, text)
-    text = "The codes' noises are independent, and a curved decoder would have made them dependent."
+    text = "The codes' noise terms are independent. A curved decoder would make them dependent."
     return Check(CHECK, True, text)

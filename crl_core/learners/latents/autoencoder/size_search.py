@@ -149,7 +149,7 @@ def _search_sizes(
     fallback = next((fit for fit in fits if (fit.dim, fit.degree) == size), None)
     fallback = fallback or AutoencoderFit(x, spectrum, *size, rng)
     if fallback.search() and not search.offer(fallback) and not search.best:
-        return fallback.result("Too few columns are left to tell noise from further latents.")
+        return fallback.result("There are too few columns to tell noise from further latents.")
     return fallback.result(search.slack)
 
 

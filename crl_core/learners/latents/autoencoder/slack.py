@@ -50,8 +50,8 @@ def slack_in(fit: AutoencoderFit, spectrum: Spectrum, given_linear: bool) -> str
         return "The codes lie on a curved surface or on a few points, so other codes fit as well."
     if fit.degree > 1 and _least_top_degree(fit) < NO_TOP_DEGREE:
         return (
-            f"One direction of the code has no term of degree {fit.degree} in the decoder, so it "
-            "can be bent at no cost."
+            f"The decoder has no term of degree {fit.degree} along one direction of the code, so "
+            "it could undo a curve in that code."
         )
     return ""
 
@@ -107,7 +107,7 @@ def hidden_bend(autoencoder: PolynomialAutoencoder, training: Training, x: Array
         return ""
     return (
         "The polynomial only approximates the decoder, and a curved function of the codes would "
-        "fit about as well."
+        "fit about equally well."
     )
 
 
