@@ -72,7 +72,7 @@ def sized[Rows: Array | pd.DataFrame](
 ) -> Rows:
     """Return `array` if it has enough rows and the right number of columns."""
     if len(array) < min_rows:
-        raise ValueError(f"{name} has too few rows: {len(array)}, where {min_rows} are needed")
+        raise ValueError(f"{name} has too few rows: it has {len(array)}, and needs {min_rows}")
     if columns is not None and array.shape[1] != columns:
         raise ValueError(f"{name} must have {columns} columns, not {array.shape[1]}")
     return array

@@ -12,6 +12,7 @@ import pandas as pd
 from crl_core.data.arrays import Array
 from crl_core.data.cell_values import folded, is_genotype, spelling
 from crl_core.data.column_matching import refuse_duplicate_names, require
+from crl_core.data.notes import Note
 from crl_core.data.number_parsing import read_numbers
 from crl_core.formatting import listed, suggestion
 
@@ -21,13 +22,13 @@ MAX_CONDITIONS = 20_000  # each becomes a DataFrame, which takes time and memory
 class Split(NamedTuple):
     baseline: str
     parts: dict[str, pd.DataFrame]  # the rows of every condition, in order of first appearance
-    notes: list[str]
+    notes: list[Note]
 
 
 class Labels(NamedTuple):
     codes: Array  # each row's place in `names`
     names: list[str]
-    notes: list[str]
+    notes: list[Note]
 
 
 def split(
@@ -52,11 +53,13 @@ def split(
         others = [name for name in frame.columns if name not in (*keys, *subjects)]
         columns = [name for name in others if not _is_saved_index_or_empty(frame[name])]
         if leftovers := [name for name in others if name not in columns]:
-            notes.append(f"Left out {listed(leftovers)}: a saved row index, or no name at all.")
+            text = f"Left out {listed(leftovers)}: a saved row index, or a column with no name."
+            notes.append(Note(text, "column"))
     if not len(columns):
         raise ValueError("The table has no columns besides its condition")
     if (empty := frame[[*keys, *columns]].isna().all(axis=1).to_numpy()).any():
-        notes.append(f"Left out the rows {listed(frame.index[empty], 30)}: they hold no value.")
+        text = f"Left out the rows {listed(frame.index[empty], 30)}: they hold no value."
+        notes.append(Note(text, "rows"))
         frame = frame[~empty]
 
     codes, labels, merges = zip(*(_labels(frame[key], match_case) for key in keys), strict=True)
@@ -129,7 +132,7 @@ def _labels(column: pd.Series[Any], match_case: bool | None) -> Labels:
     commonest = pd.Series(np.bincount(codes)).groupby(merged).idxmax()
     spellings = texts.drop_duplicates()
     alike = spellings[keys[spellings.index].duplicated(keep=False)].groupby(keys)
-    notes = [f"The labels {listed(same)} were taken for one condition." for _, same in alike]
+    notes = [Note(f"The labels {listed(same)} were read as one condition.") for _, same in alike]
     return Labels(merged[codes], texts[commonest].tolist(), notes)
 
 

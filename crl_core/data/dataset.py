@@ -15,6 +15,7 @@ from crl_core.data.arrays import Array, numeric, sized
 from crl_core.data.cell_values import complete_rows, with_gaps
 from crl_core.data.column_matching import Columns, is_named, refuse_duplicate_names, select
 from crl_core.data.conditions import renumbered, split
+from crl_core.data.notes import Note
 from crl_core.formatting import listed
 
 Conditions = Mapping[str, ArrayLike] | Iterable[ArrayLike]
@@ -70,7 +71,7 @@ class Dataset:
         refuse_duplicate_names(columns, "The data set")
         self.baseline = _frame(_with_columns(baseline, columns, "baseline"), columns)
         self.baseline_name = baseline_name
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         self._columns = columns
         self._parts = {
             name: _with_columns(rows, columns, f"condition {name!r}")

@@ -30,6 +30,7 @@ _UNIT = re.compile(
     r"[smghlLVAKW%]|[kmcdnµμu](?:[gmlLsMVA]|mol|Pa|Hz)[²³23]?|°.?|[(\[].*[)\]]|.+/.+"
     r"|(?i:units?|sec|min|hours|days|years|a\.u\.|bar|rpm|ppm|mol|Pa|Hz)"
 )
+EMPTY = "empty"  # the reason for leaving out a line with no cells
 _DATE = re.compile(r"[A-Za-z]{3} \d{4}$|\d[./-]\d\d?[./-]\d|^\d{4}$")  # as a title may have
 
 FOOT_ROWS = 12  # the last rows, which leave room for every usual statistic
@@ -81,7 +82,7 @@ def find_table(grid: Grid, header_row: int | None, expected: Collection[str]) ->
     described_in = head.words_below(header_row)
     skipped: dict[str, Collection[int]] = {
         "above the header": cells.index[(cells.index < header_row) & (filled > 0)],
-        "empty": cells.index[below & (filled == 0)],
+        EMPTY: cells.index[below & (filled == 0)],
         "units or descriptions of the columns": described_in,
         "the header again": _copies_of(header, cells, below),
         "a remark, or almost empty": _remarks(

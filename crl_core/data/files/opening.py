@@ -14,6 +14,7 @@ from crl_core.data.files import text, workbooks
 from crl_core.data.files.layout import Grid, NoTable
 from crl_core.data.files.limits import MAX_BYTES, MAX_ROWS, check_size
 from crl_core.data.files.table import DECIMAL_MARKS, FileFormat, FileTable, stacked, table_in
+from crl_core.data.notes import Note
 from crl_core.formatting import listed
 
 COVER_ROWS = 20  # a shorter sheet with columns of its own is a cover or a summary
@@ -129,7 +130,9 @@ def _sheets_of(
     """One table of the chosen sheets, or else of the visible ones that hold the main table."""
     chosen = [sheet] if isinstance(sheet, str) else list(sheet or ())
     if unknown := [name for name in chosen if name not in book.sheets]:
-        raise ValueError(f"The workbook has no sheet {listed(unknown)}, but {listed(book.sheets)}.")
+        raise ValueError(
+            f"The workbook has no sheet {listed(unknown)}. It has {listed(book.sheets)}."
+        )
     left_out = {} if chosen else dict.fromkeys(book.hidden, "it is hidden")
     tables: dict[str, FileTable] = {}
     failures: list[tuple[ValueError, Grid]] = []
@@ -161,7 +164,9 @@ def _sheets_of(
                 "those that you mean."
             )
         table = replace(stacked(tables, "sheet"), sheets=[] if chosen else list(tables))
-    notes = [f"Left out the sheet {name!r}: {why}." for name, why in left_out.items()]
+    notes = [
+        Note(f"Left out the sheet {name!r}: {why}.", "sheet") for name, why in left_out.items()
+    ]
     return replace(table, notes=table.notes + notes)
 
 

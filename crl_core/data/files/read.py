@@ -10,6 +10,7 @@ from crl_core.data.column_matching import require
 from crl_core.data.dataset import Dataset
 from crl_core.data.files.opening import Files, Sheets, read_files
 from crl_core.data.files.table import FileFormat, FileTable
+from crl_core.data.notes import Note
 from crl_core.formatting import listed
 
 
@@ -62,7 +63,7 @@ def read_table(
             raise ValueError(
                 "Set condition= to the column that names each row's condition, or give a file or "
                 f"a sheet for each. The columns are {listed(table.written.columns)}."
-                + "".join(f" {note}" for note in table.notes if "the sheet" in note)
+                + "".join(f" {note}" for note in table.notes if note.kind == "sheet")
             )
         keys = [table.origin]
     chosen = None if columns is None else _column_names(table, columns)
@@ -97,9 +98,11 @@ def dataset_of(
     notes = [*table.notes]
     for name in unused:
         if name in subjects:
-            notes.append(f"Column {name!r} is no variable. It tells which rows share a subject.")
+            text = f"Column {name!r} is not used as a variable. It says whose each row is."
+            notes.append(Note(text))
         elif name != table.origin:
-            notes.append(f"Left out the column {name!r}: {reasons.get(name, 'it was not chosen')}.")
+            text = f"Left out the column {name!r}: {reasons.get(name, 'it was not chosen')}."
+            notes.append(Note(text, "column"))
     notes += [note for name in variables for note in table.column_notes.get(name, ())]
     data = Dataset.from_frame(
         frame,

@@ -9,8 +9,9 @@ import pandas as pd
 
 from crl_core.data.arrays import Array
 from crl_core.data.cell_values import is_meant_as_numbers
-from crl_core.data.files.layout import Grid, find_table
+from crl_core.data.files.layout import EMPTY, Grid, find_table
 from crl_core.data.files.text import SEPARATORS
+from crl_core.data.notes import Note
 from crl_core.data.number_parsing import FEW_VALUES, Numbers, read_numbers
 from crl_core.formatting import line_numbers, listed
 
@@ -45,9 +46,9 @@ class FileTable:
     written: pd.DataFrame  # for labels and IDs, which are never read as numbers
     values: pd.DataFrame  # the same, but with numbers in every column that holds only those
     file_format: FileFormat
-    notes: list[str]
+    notes: list[Note]
     units: dict[str, str]
-    column_notes: dict[str, list[str]]
+    column_notes: dict[str, list[Note]]
     problems: dict[str, str]  # why a column cannot be read
     origin: str | None = None  # the added column that names each row's file or sheet
     sheets: list[str] = field(default_factory=list)  # if several were read without being asked for
@@ -78,10 +79,12 @@ def table_in(grid: Grid, asked: FileFormat, expected: Collection[str]) -> FileTa
             problem = None if own else _unclear_mark(column, numbers, assumed)
         if problem:
             problems[name] = problem
-        column_notes[name] = list(_column_notes(column, numbers, own or assumed))
+        column_notes[name] = list(map(Note, _column_notes(column, numbers, own or assumed)))
     used = replace(asked, decimal=decimal, header_row=header_row)
-    notes = [f"Read as {used}."]
-    notes += [f"Left out {line_numbers(lines)}: {why}." for why, lines in skipped.items()]
+    notes = [Note(f"Read as {used}.")]
+    for why, lines in skipped.items():
+        text = f"Left out {line_numbers(lines)}: {why}."
+        notes.append(Note(text, "empty lines" if why == EMPTY else "rows"))
     frame = pd.DataFrame(values, written.index)
     return FileTable(written, frame, used, notes, units, column_notes, problems)
 
@@ -118,7 +121,7 @@ def _mixed_marks(column: pd.Series[Any], numbers: Numbers) -> str | None:
     return (
         f"Column {column.name!r} mixes decimal points and commas. Most of its cells have "
         f"{DECIMAL_MARKS[numbers.decimal]}, but not "
-        f"{_first_cell(column, numbers.misfits)}. Use one."
+        f"{_first_cell(column, numbers.misfits)}. Use the same mark in every cell."
     )
 
 
@@ -146,11 +149,12 @@ def _column_notes(column: pd.Series[Any], numbers: Numbers, decimal: str) -> Ite
     else:
         gaps = np.isnan(numbers.values)
         if ":" in numbers.unit:
-            yield f"{start} was read as durations, so that {numbers.unit} is 90."
+            yield f"{start} was read as durations, so that {numbers.unit} becomes 90."
         elif numbers.unit:
             yield f"{start} was read as numbers, from cells with the unit {numbers.unit}."
         if numbers.ambiguous.any() and decimal != _ambiguous_mark(column, numbers):
-            yield f"{start} has {_first_cell(column, numbers.ambiguous)}, read as over a thousand."
+            cell = _first_cell(column, numbers.ambiguous)
+            yield f"{start} has {cell}, whose mark was read as a thousands separator."
     if gaps.any():
         lines = line_numbers(column.index[gaps])
         yield f"{start} has no value in {lines}. Learners set such rows aside."
@@ -163,12 +167,12 @@ def stacked(tables: dict[str, FileTable], kind: str) -> FileTable:
     origin = kind if kind not in spellings.values() else f"{kind} (added)"
     written = pd.concat(table.written for table in tables.values())
     values = pd.concat(table.values for table in tables.values())
-    notes = [f"{name}: {note}" for name, table in tables.items() for note in table.notes]
-    column_notes: dict[str, list[str]] = {name: [] for name in written.columns}
+    notes = [note.about(name) for name, table in tables.items() for note in table.notes]
+    column_notes: dict[str, list[Note]] = {name: [] for name in written.columns}
     problems: dict[str, str] = {}
     for name, table in tables.items():
         for column, own in table.column_notes.items():
-            column_notes[column] += [f"{name}: {note}" for note in own]
+            column_notes[column] += [note.about(name) for note in own]
         problems |= {column: f"{name}: {why}" for column, why in table.problems.items()}
     for column in written.columns:
         if problem := _disagreement(tables, column):
@@ -211,5 +215,5 @@ def _disagreement(tables: dict[str, FileTable], column: str) -> str | None:
     units = {table.units[column]: name for name, table in tables.items() if column in table.units}
     if len(units) > 1:
         places = (f"{unit or 'none'} in {name!r}" for unit, name in units.items())
-        return f"Column {column!r} has different units: {', '.join(places)}. Use one."
+        return f"Column {column!r} has different units: {', '.join(places)}. Use one unit."
     return None

@@ -46,7 +46,7 @@ def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ValueError(
-            f"Line {line:,} is not valid {encoding}. Set encoding= to the file's own."
+            f"Line {line:,} is not valid {encoding}. Set encoding= to the one that it was saved in."
         ) from None
 
 
@@ -54,7 +54,9 @@ def cells(text: str, separator: str | None) -> tuple[Grid, str]:
     """Every cell, and the separator between them."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\n ")
     if "\0" in text:
-        raise ValueError("The file holds characters that no table has. Check encoding=.")
+        raise ValueError(
+            "The file holds control characters, which a table should not have. Check encoding=."
+        )
     separator = separator or _separator(text[:HEAD_CHARACTERS])
     every, lines, widths = _parsed(text, separator)
     width = int(widths.max())
