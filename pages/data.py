@@ -5,8 +5,9 @@ from contextlib import suppress
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from crl_core.analysis.analyse_table import QUESTIONS, analyse_table, in_page_words
+from crl_core.analysis.analyse_table import analyse_table, in_page_words
 from crl_core.analysis.example_tables import example_table
+from crl_core.analysis.findings import QUESTIONS
 from crl_core.analysis.table_summary import TableSummary, summarise_table
 from crl_core.data.files.opening import sheet_names
 from crl_core.data.files.table import FileFormat
@@ -15,7 +16,7 @@ from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.layout import safe_text
 from crl_ui.layout.frame import PageFrame
 from crl_ui.state.controls import view_tabs
-from crl_ui.state.navigation import remember_query
+from crl_ui.state.navigation import presenting, remember_query
 from crl_ui.uploads import column_controls, downloads, report, source
 
 
@@ -28,15 +29,14 @@ def choose_question(question: str) -> None:
 
 def show_reading(used: FileFormat | None, notes: Sequence[str]) -> None:
     """The options for reading the file, and what reading it left out."""
-    upload = source.uploaded()
-    with st.expander(report.READING, expanded=bool(upload)):
-        if upload:
-            sheets: list[str] = []
-            if upload.names[0].lower().endswith(".xlsx"):
-                with suppress(JobError):
-                    sheets = source.computed(upload, sheet_names, doing="Opening it", light=True)
-            column_controls.format_controls(upload, used, sheets)
-        report.notes(notes)
+    st.subheader(report.READING, anchor=False)
+    if upload := source.uploaded():
+        sheets: list[str] = []
+        if upload.names[0].lower().endswith(".xlsx"):
+            with suppress(JobError):
+                sheets = source.computed(upload, sheet_names, doing="Opening it", light=True)
+        column_controls.format_controls(upload, used, sheets)
+    report.notes(notes)
 
 
 def read_summary(table: StoredUpload) -> TableSummary | None:
@@ -55,6 +55,9 @@ def read_summary(table: StoredUpload) -> TableSummary | None:
 
 def introduce_example(question: str) -> None:
     sample = example_table(question)
+    if presenting():  # the charts need the room
+        st.caption(f"Simulated data: {sample.story}.")
+        return
     with st.container(horizontal=True, vertical_alignment="center", key="example"):
         st.markdown(f"**Simulated data:** {sample.story}.")
         st.download_button(
@@ -70,9 +73,9 @@ def introduce_example(question: str) -> None:
 
 def explain_example(question: str) -> None:
     sample = example_table(question)
-    with st.expander("The world behind this example"):
-        changes = (f"# {name}: {change}" for name, change in sample.interventions.items())
-        st.code("\n".join([sample.equations, *changes]), language="python")
+    st.subheader("The equations behind this example", anchor=False)
+    changes = (f"# {name}: {change}" for name, change in sample.interventions.items())
+    st.code("\n".join([sample.equations, *changes]), language="python")
 
 
 def analyse(
@@ -102,9 +105,9 @@ def analyse(
             except JobError as error:
                 problem = in_page_words(str(error))
     if not request or not analysis:
-        safe_text.notice("error", "The table cannot be used like this.", problem)
+        safe_text.notice("error", "The table cannot be analysed with these settings.", problem)
         show_reading(summary.file_format, summary.notes)
-        report.preview(summary, unfolded=True)
+        report.preview(summary)
         return
 
     code = downloads.snippet(table.names, summary, request)
@@ -112,16 +115,18 @@ def analyse(
         code_slot.code(code, language="python")
     with result_slot:
         safe_text.notice(analysis.tone, analysis.head, analysis.text)
-        if upload and (left_out := report.left_out(analysis.notes)):
+        if upload and (left_out := report.left_out(analysis)):
             safe_text.lines([("side", "", left_out)])
-        report.charts(page, analysis)
-    page.end_first_screen()
-    report.download_buttons(table, request, analysis, code)
-    report.checks(analysis)
-    show_reading(summary.file_format, analysis.notes)
-    report.preview(summary, unfolded=bool(upload))
-    if not upload:
-        explain_example(question)
+        report.first_charts(page, analysis)
+    if fold := page.details():
+        with fold:
+            report.download_buttons(table, request, analysis, code)
+            report.checks(analysis)
+            report.other_charts(page, analysis)
+            show_reading(summary.file_format, analysis.notes)
+            report.preview(summary)
+            if not upload:
+                explain_example(question)
 
 
 page = PageFrame()
@@ -130,9 +135,10 @@ asked_in_link = st.query_params.get("question", "").strip().lower()
 question = asked_in_link if asked_in_link in QUESTIONS else "latents"
 remember_query("data", {"question": question})
 code_slot = page.heading(
-    "Bring your own table",
-    "It needs a baseline, and conditions in which something was changed. With no truth to score "
-    "against, the checks say how far to trust the answer.",
+    "Find the causes in your own table",
+    "Upload a table in which some rows had an intervention, such as a treatment, and some did "
+    "not. The learner looks for latents, the hidden causes of your columns, or for which column "
+    "causes which.",
     {} if source.uploaded() else {"question": question},
     "",
 )

@@ -134,7 +134,7 @@ def _groups(
     groups = distinct(frame, list(keys), match_case)
     if not 2 <= len(groups) <= column_roles.MAX_LEVELS:
         raise ValueError(
-            f"That gives {counted(len(groups), 'condition')}, and the page takes 2 to "
+            f"“Condition column” gives {counted(len(groups), 'condition')}. The page takes 2 to "
             f"{column_roles.MAX_LEVELS:,}."
         )
     return groups

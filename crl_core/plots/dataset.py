@@ -62,13 +62,13 @@ def pairs(
     ).add_params(brush)
     axes = list(combinations(fields, 2)) or [("column0", "condition")]
     panels = [points.encode(position(alt.X, x), position(alt.Y, y)) for x, y in axes]
-    note = f"Up to {ROWS} rows a condition."
+    note = f"Up to {ROWS} rows of each condition are drawn."
     if len(columns) < len(data.names):
-        note += f" {len(columns)} of {len(data.names):,} columns."
+        note += f"\n{len(columns)} of {len(data.names):,} columns are shown."
     if len(labels) < len(parts):
-        note += f" The first {len(labels) - 1} of {len(parts) - 1:,} conditions."
+        note += f"\nOnly the first {len(labels) - 1} of {len(parts) - 1:,} conditions are shown."
     if few:
-        note += " Whole numbers are jittered."
+        note += "\nWhole numbers are moved a little, so that they do not overlap."
     alt_text = f"Scatter plots of {', '.join(fields.values())}, by condition"
     return Chart(title, alt_text, alt.concat(*panels, columns=3), note)
 

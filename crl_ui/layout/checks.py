@@ -26,7 +26,7 @@ def _line(alike: list[Check]) -> tuple[str, str, str]:
 
 def draw_claims(claims: Claims) -> None:
     with st.container(border=True, key="checks"):
-        st.subheader("The learner's own checks", anchor=False)
+        st.subheader("What a researcher could have known", anchor=False)
         st.markdown(claims.sentence)
         left, right = st.columns([3, 2], gap="medium")
         with left:

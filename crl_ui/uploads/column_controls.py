@@ -6,18 +6,21 @@ from weakref import ref
 
 import streamlit as st
 
-from crl_core.analysis.analyse_table import ALIGNMENTS, READ_OPTIONS, AnalysisRequest
+from crl_core.analysis.analyse_table import READ_OPTIONS, SIZES, AnalysisRequest
+from crl_core.analysis.findings import ALIGN_BY, ALIGNMENTS
 from crl_core.analysis.table_summary import ReadOptions, TableSummary
 from crl_core.data.files.limits import MAX_ROWS
 from crl_core.data.files.table import FileFormat
 from crl_core.data.files.text import SEPARATORS
 from crl_core.formatting import counted
 from crl_ui.backend.upload_store import StoredUpload
+from crl_ui.layout import folds
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import presenting
 from crl_ui.uploads.source import uploaded
 
 WIDTH = 185  # pixels, which the longest placeholder needs
+LARGEST_SIZES = {"latent_dim": 20, "degree": 6}
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -131,7 +134,8 @@ def analysis_request(
         "Condition column",
         summary.labels,
         select_all=False,
-        help="The column that names each row's condition, or several flags whose combinations do.",
+        help="A condition is a group of rows that had the same intervention, or none. Choose the "
+        "column that names the groups, or several yes/no columns that do so together.",
     )
     if summary.problem:
         return None
@@ -152,7 +156,7 @@ def analysis_request(
         READ_OPTIONS["columns"],
         summary.columns,
         placeholder="None",
-        help="All the others are used, but for the condition's.",
+        help="The learner uses all other columns, apart from the condition column.",
     )
     columns = tuple(name for name in summary.columns if name not in {*unused, *summary.condition})
     st.caption(f"Using {counted(len(columns), 'column')}.")
@@ -173,25 +177,26 @@ def _latent_options(table: StoredUpload) -> dict[str, Any]:
         st.selectbox,
         "align",
         "do",
-        "The interventions",
+        ALIGN_BY,
         list(ALIGNMENTS),
         format_func=ALIGNMENTS.get,
-        help="Whether each pins a hidden variable, or redraws one without its causes. If they are "
-        "not used, the shape of the baseline's support decides.",
+        help="A do-intervention holds a latent constant. A perfect intervention cuts a latent off "
+        "from its causes. “Ranges alone” uses no intervention, and needs latents with hard limits "
+        "that do not depend on each other.",
     )
-    sizes = {"latent_dim": ("Hidden variables", 20), "degree": ("Degree", 6)}
-    if not presenting():
-        with st.expander("More settings"):
-            for name, (label, most) in sizes.items():
+    if not presenting() and (more := folds.section("More settings", "more_settings")):
+        with more:
+            for name, label in SIZES.items():
                 pick(
                     table,
                     st.number_input,
                     name,
                     None,
-                    f"{label}, at most",
+                    label,
                     1,
-                    most,
+                    LARGEST_SIZES[name],
                     None,
                     placeholder="Found from the data",
+                    help="The most that the learner may use.",
                 )
-    return {"align": align} | {name: table.choices.get(name) for name in sizes}
+    return {"align": align} | {name: table.choices.get(name) for name in SIZES}

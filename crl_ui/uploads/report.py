@@ -7,21 +7,25 @@ from secrets import token_hex
 
 import streamlit as st
 
-from crl_core.analysis.analyse_table import Analysis, AnalysisRequest, in_page_words
+from crl_core.analysis.analyse_table import Analysis, AnalysisRequest
 from crl_core.analysis.table_summary import TableSummary, short_name
 from crl_core.data.dataset import Dataset
+from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.evaluation.wording import joined
 from crl_core.formatting import counted
+from crl_core.learners.graphs.model import HIDDEN
 from crl_core.plots import analysis, dataset
+from crl_core.plots.specs import Figure
 from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.export import as_csv
 from crl_ui.layout import components, safe_text
 from crl_ui.layout.checks import draw_checks
 from crl_ui.layout.frame import PageFrame
+from crl_ui.state.navigation import presenting
 from crl_ui.uploads import downloads
 from crl_ui.uploads.source import computed
 
-SIDE_BY_SIDE = 8  # the most variables whose graph shares a row with its changes
+SIDE_BY_SIDE = 8  # the most variables, and conditions, whose table of changes fits beside the graph
 CODES = 3  # drawn at a time, which makes one row of panels
 CONDITIONS = 5  # drawn at a time, which is as many as have a colour
 MOST_NOTES = 300
@@ -37,55 +41,70 @@ def summary(table: StoredUpload, contents: TableSummary, request: AnalysisReques
     if request:
         baseline = short_name(request.condition, request.baseline)[:60]
         text += (
-            f" The {len(contents.conditions):,} conditions are named by "
-            f"“{joined(request.condition, 3)}”, and the baseline is “{baseline}”."
+            f" “{joined(request.condition, 3)}” splits the rows into {len(contents.conditions):,} "
+            f"conditions, and the baseline is “{baseline}”."
         )
-    which = "The first" if contents.origin else "The file"
-    return f"{text} {which} was read as {contents.file_format}."
+    return text
 
 
 def notes(every: Sequence[str]) -> None:
-    shown = [("", "", in_page_words(note)) for note in every[:MOST_NOTES]]
+    shown = [("", "", note) for note in every[:MOST_NOTES]]
     if rest := every[MOST_NOTES:]:
-        shown.append(("", "", f"In Python, data.notes also lists the other {len(rest):,}."))
+        shown.append(("", "", f"There is no room here for {counted(len(rest), 'more note')}."))
     safe_text.lines(shown)
 
 
-def left_out(every: Sequence[str]) -> str:
-    """A line for the verdict, with the first two notes on what was left out of the table."""
-    if found := [note for note in every if "Left out" in note and not note.endswith(": empty.")]:
-        more = f" “{READING}” lists {len(found) - 2:,} more." if found[2:] else ""
-        return " ".join(found[:2]) + more
-    return ""
+def left_out(answer: Analysis) -> str:
+    """A line to go beside the verdict: the rows that were not used, and the first other losses."""
+    losses = [note for note in answer.notes if note.is_a_loss]
+    more = [f"“Details” lists {len(losses) - 2:,} more."] if losses[2:] else []
+    return " ".join([*answer.unused_rows, *losses[:2], *more])
 
 
-def preview(contents: TableSummary, *, unfolded: bool) -> None:
-    with st.expander("The first rows, and the conditions", expanded=unfolded):
-        safe_text.table(contents.preview)
-        if sizes := [
-            f"{each.name[:60]} ({counted(each.rows, 'row')})" for each in contents.conditions
-        ]:
-            safe_text.lines([("", "Conditions:", f"{joined(sizes, 30)}.")])
+def preview(contents: TableSummary) -> None:
+    st.subheader("The first rows", anchor=False)
+    safe_text.table(contents.preview)
+    if sizes := [f"{each.name[:60]} ({counted(each.rows, 'row')})" for each in contents.conditions]:
+        safe_text.lines([("", "Conditions:", f"{joined(sizes, 30)}.")])
 
 
-def charts(page: PageFrame, answer: Analysis) -> None:
+def first_charts(page: PageFrame, answer: Analysis) -> None:
     if answer.graph:
-        figures = analysis.arrows(answer)
-        if len(answer.graph.names) <= SIDE_BY_SIDE:
-            page.show(**figures)
-        else:
-            page.show(learned_graph=figures["learned_graph"])
-            page.end_first_screen()
-            page.show(targets=figures["targets"])
-    elif answer.codes:
-        page.show(
-            codes=dataset.pairs(
-                *_chosen(answer.codes),
-                title="The codes, by condition. Drag over a panel to follow its rows.",
+        figures = _graph_charts(answer)[0]
+        caption = "An arrow runs from a cause to its effect."
+        if "targets" in figures:
+            figures["targets"] = figures["targets"].styled(height=analysis.HEIGHT)
+            caption += " A mechanism is the rule by which a variable depends on its causes."
+    else:
+        figures, caption = analysis.clouds(answer), "Each point is one row of the table."
+        if answer.codes:
+            caption += (
+                " A code is an estimate of one latent. Holding that latent constant puts the "
+                "rows on a straight line."
             )
-        )
-        page.end_first_screen()
+    page.show(**figures)
+    if not presenting():
+        st.caption(caption)
+
+
+def other_charts(page: PageFrame, answer: Analysis) -> None:
+    if answer.graph:
+        if figures := _graph_charts(answer)[1]:
+            page.show(**figures)
+    elif answer.codes:
+        title = "Pairs of codes. Drag over points to mark them in every panel."
+        page.show(codes=dataset.pairs(*_chosen(answer.codes), title=title))
         page.show(shifts=analysis.shifts(answer.codes))
+        st.caption("In the baseline, every code is 0 ± 1. A stronger colour is further from that.")
+
+
+def _graph_charts(answer: Analysis) -> tuple[dict[str, Figure], dict[str, Figure]]:
+    """Those for the first screen, and those that are too large for it."""
+    assert answer.graph
+    figures = analysis.arrows(answer)
+    if max(len(answer.graph.names), len(answer.graph.conditions)) <= SIDE_BY_SIDE:
+        return figures, {}
+    return {"learned_graph": figures.pop("learned_graph")}, figures
 
 
 def _chosen(codes: Dataset) -> tuple[Dataset, list[str]]:
@@ -102,14 +121,14 @@ def _chosen(codes: Dataset) -> tuple[Dataset, list[str]]:
 
 def checks(answer: Analysis) -> None:
     with st.container(border=True, key="checks"):
-        st.subheader("The checks", anchor=False)
+        st.subheader("The learner's own checks", anchor=False)
         draw_checks(sorted(answer.checks, key=lambda check: check.held)[:200])
         if answer.graph and len(edges := answer.graph.edges()):
-            safe_text.table(
-                edges.round(2)
-                .rename(columns={"condition": "decided by"})
-                .rename(columns=str.capitalize)
-            )
+            edges = edges.round(2).replace({"status": {HIDDEN: "likely confounder"}})
+            headers = {"condition": "decided by", "belief": "probability"}
+            safe_text.table(edges.rename(columns=headers).rename(columns=str.capitalize))
+            if answer.graph.confirmed.any():
+                st.caption(WHAT_CONFIRMED_ASSUMES)
 
 
 def download_buttons(
@@ -118,7 +137,7 @@ def download_buttons(
     stem, model = PurePath(table.names[0]).stem, answer.graph
     with st.container(horizontal=True):
         if model:
-            _download("edges (CSV)", f"{stem}-edges.csv", lambda: as_csv(model.edges()))
+            _download("arrows (CSV)", f"{stem}-edges.csv", lambda: as_csv(model.edges()))
         else:
             _download(
                 "codes (CSV)",
@@ -127,7 +146,7 @@ def download_buttons(
                     table, downloads.codes_csv, request, doing="Encoding every row", keep=False
                 ),
             )
-        _download("Python that does the same", f"{stem}-crl.py", code.encode)
+        _download("Python code for this analysis", f"{stem}-crl.py", code.encode)
 
 
 def _download(what: str, name: str, make: Callable[[], bytes]) -> None:

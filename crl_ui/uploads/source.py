@@ -63,9 +63,7 @@ def _store_upload(key: str) -> None:
 def upload_control() -> None:
     store = shared_uploads()
     if not store.budget:
-        st.caption(
-            "Uploads are turned off on this server. In Python, `crl.read_table` reads your file."
-        )
+        st.caption("Uploads are turned off on this server.")
         return
     _start_afresh_if_refused()
     key = f"upload_{memory().uploads}"
@@ -77,7 +75,7 @@ def upload_control() -> None:
     if most < MAX_BYTES // MB:
         st.caption(f"The server has room for {most} MB just now, so it refuses a larger file.")
     if reason := memory().upload_refusal:
-        st.warning(f"Your upload was not taken. {reason}")
+        st.warning(f"Your upload was refused. {reason}")
     st.file_uploader(
         "Another table" if uploaded() else "Your table",
         ["csv", "tsv", "txt", "xlsx"],
@@ -86,9 +84,9 @@ def upload_control() -> None:
         on_change=_store_upload,
         args=(key,),
         max_upload_size=most,
-        help="One row for each observation, with a column that names its condition. Or choose "
-        "several files at once, with one condition in each. They stay in this server's memory, "
-        "for you alone, until you leave.",
+        help="One row for each observation, and a column that says which intervention the row had. "
+        "Or choose one file for each intervention, and one for none. Files stay in this "
+        "server's memory until you leave, and only you can see them.",
     )
 
 

@@ -45,7 +45,7 @@ class UploadLimits:
         if not store.budget:
             refusal = 403, "Uploads are turned off on this server."
         elif size is None or size > MAX_BYTES + OVERHEAD_BYTES:
-            refusal = 413, f"A file must state its size, and may have {MAX_BYTES // 2**20} MB."
+            refusal = 413, f"A file must state its size, of at most {MAX_BYTES // 2**20} MB."
         elif not is_connected(session):
             refusal = 400, "This page is no longer connected. Reload it."
         elif not store.admit(session, size):

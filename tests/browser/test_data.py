@@ -29,6 +29,13 @@ def upload(tab, content, name="secret trial.csv"):
     )
 
 
+def open_details(tab):
+    tab.wait_for_selector(IDLE)
+    if not tab.locator(".st-key-details details[open]").count():
+        tab.locator(".st-key-details summary").first.click()
+    expect(tab.get_by_text("How the table was read")).to_be_visible()
+
+
 def downloaded(tab, label):
     tab.wait_for_selector(IDLE)
     with tab.expect_download() as download:
@@ -41,19 +48,20 @@ def test_an_upload_is_answered_stays_text_and_belongs_to_its_visitor(
 ):
     tab = open_page("data")
     upload(tab, table())
-    expect(tab.get_by_text("The changes confirm 2 of 2 arrows.")).to_be_visible()
+    expect(tab.get_by_text("The interventions confirm 2 of 2 arrows.")).to_be_visible()
+    open_details(tab)
     expect(tab.locator(".plain-table").first).to_contain_text(NAMES[2])
     assert tab.locator("[data-testid=stMain] :is(img, a[href*=invalid])").count() == 0
 
     with browser.new_context() as other:
         visitor = other.new_page()
         visitor.goto(tab.url)
-        expect(visitor.get_by_text("The data bear out all 3")).to_be_visible()
+        expect(visitor.get_by_text("The learner identified all 3")).to_be_visible()
         upload(visitor, b"a,b\n1,2,3\n", "theirs.csv")
         expect(visitor.get_by_text("could not be read")).to_be_visible()
         assert "secret" not in visitor.content() + tab.url
 
-    edges = pd.read_csv(io.BytesIO(downloaded(tab, "Download the edges")))
+    edges = pd.read_csv(io.BytesIO(downloaded(tab, "Download the arrows")))
     assert edges[["cause", "effect"]].to_numpy().tolist() == [[f"'{NAMES[0]}", NAMES[1]], NAMES[1:]]
     assert edges["condition"].tolist()[0] == "www.a.invalid"
     (tmp_path / "secret trial.csv").write_bytes(table())
@@ -74,7 +82,8 @@ def test_the_template_comes_back_as_the_example_with_linked_brushing(open_page):
     tab = open_page("data")
     upload(tab, downloaded(tab, "Download as a template"), "mine.csv")
     expect(tab.get_by_text("mine.csv has 1,600 rows")).to_be_visible()
-    expect(tab.get_by_text("The data bear out all 3")).to_be_visible()
+    expect(tab.get_by_text("The learner identified all 3")).to_be_visible()
+    open_details(tab)
     codes = pd.read_csv(io.BytesIO(downloaded(tab, "Download the codes")))
     assert (codes["line"] - codes["sample_id"]).eq(1).all()
     assert codes.groupby("condition")["code2"].std()["knock-out 2"] < 0.05
@@ -98,7 +107,7 @@ def test_one_budget_serves_all_visitors(tab, browser):
         visitor = other.new_page()
         for page in (tab, visitor):
             page.goto(f"{server.url}/data")
-            expect(page.get_by_text("The data bear out all 3")).to_be_visible(timeout=60_000)
+            expect(page.get_by_text("The learner identified all 3")).to_be_visible(timeout=60_000)
         upload(tab, content)
         expect(tab.get_by_text("has 21,000 rows")).to_be_visible()
         with visitor.expect_response(lambda response: "upload_file" in response.url) as answer:
@@ -115,13 +124,13 @@ def test_one_budget_serves_all_visitors(tab, browser):
         expect(visitor.get_by_text("has 21,000 rows")).to_be_visible()
 
 
-@pytest.mark.parametrize("button", ["What are the hidden variables?", "Remove my table"])
+@pytest.mark.parametrize("button", ["What are the latents?", "Remove my table"])
 def test_a_click_during_the_first_analysis_is_answered(open_page, button):
     tab = open_page("data")
     upload(tab, table(30_000))
     expect(tab.get_by_text("has 90,000 rows")).to_be_visible()
     tab.get_by_text(button).first.click()
-    outcome = "Simulated data" if "Remove" in button else "hidden variable"
+    outcome = "Simulated data" if "Remove" in button else "latent"
     expect(tab.locator(".notice, .st-key-example").filter(has_text=outcome).first).to_be_visible()
 
 
@@ -130,6 +139,8 @@ def test_labels_that_javascript_objects_have_are_drawn(open_page):
     data, _ = world.sample(200, {"constructor": "a = 0.5", "__proto__": "b = 1"})
     tab = open_page("data")
     upload(tab, data.to_frame().to_csv(index=False).encode())
+    expect(tab.locator(".st-key-first_codes .legendtext", has_text="constructor")).to_be_visible()
+    open_details(tab)
     expect(tab.locator(".st-key-codes .role-legend-label", has_text="constructor")).to_be_visible()
     expect(tab.locator(".st-key-codes .mark-symbol.role-mark path")).to_have_count(600)
     tab.locator(".st-key-shifts").scroll_into_view_if_needed()

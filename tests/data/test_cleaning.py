@@ -70,7 +70,7 @@ def test_both_learners_set_aside_the_same_common_code(rng):
     x[::3, 0] = -999
     for learn in (crl.learn_graph, crl.learn_latents):
         checks = learn(x[:1_000], [x[1_000:]]).checks
-        assert checks["evidence"].str.startswith("Set aside 500 of 1,500 rows").sum() == 1
+        assert checks["evidence"].str.startswith("500 of 1,500 rows could not").sum() == 1
 
 
 def test_a_row_counter_may_have_gaps_but_no_repeats_or_fractions():

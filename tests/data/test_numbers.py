@@ -79,7 +79,7 @@ def test_the_whole_column_decides_and_other_columns_settle_a_doubt():
         read(csv(table(600, x=cells)[["condition", "x"]], sep=";"))
     data = read(csv(table(600, x=cells), sep=";", decimal=","))
     assert set(data.to_frame()["x"]) == {816, 3071}
-    assert noted(data, "'3.071' in line 402", "over a thousand")
+    assert noted(data, "'3.071' in line 402", "a thousands separator")
 
 
 def test_a_small_table_keeps_its_gaps_and_the_mark_that_it_shows():

@@ -42,13 +42,13 @@ def test_codes_keep_the_files_order_and_its_gaps():
             "_h = normal(); a = _h + normal(); b = _h + normal()",
             "a = normal(3, 1) | b = normal(3, 1)",
             "graph",
-            "share a hidden cause",
+            "share a confounder",
         ),
         (
             "a = normal(); b = a + normal()",
             "a = normal()",
             "graph",
-            "no condition changes anything",
+            "No intervention had a visible effect",
         ),
         (
             "a = normal(); b = normal(); c = a + b",
@@ -60,15 +60,15 @@ def test_codes_keep_the_files_order_and_its_gaps():
             "a = normal(); b = a + normal(); c = normal()",
             "a = a + 1",
             "latents",
-            "no hidden variable",
+            "No latent was identified",
         ),
     ],
 )
-def test_a_failed_assumption_is_the_headline(equations, change, question, words):
+def test_a_failed_assumption_is_the_verdict(equations, change, question, words):
     content = crl.World(equations).sample(1_000, change.split("|"))[0].to_frame().to_csv().encode()
     found = analyse_table(content, as_guessed(content, question))
     assert found.tone == "bad"
-    assert words in found.head
+    assert words in f"{found.head} {found.text}"
     assert "align=" not in found.text + str(found.checks)
 
 
@@ -84,4 +84,15 @@ def test_a_stray_row_confirms_nothing_and_a_lost_condition_is_named():
     content = frame.to_csv(index=False).encode()
     found = analyse_table(content, as_guessed(content))
     assert not found.graph.confirmed.any()
-    assert "Left out blank and tally" in found.text
+    assert any("Left out 'blank' and 'tally'" in each for each in found.unused_rows)
+
+
+def test_the_verdict_quotes_a_failed_check_and_advises_another_alignment():
+    world = crl.World("a = uniform(0, 1); b = a + uniform(0, 1)", degree=2, observation_dim=12)
+    data, _ = world.sample(1_000, {"**St. Ives** {x}": "a = uniform(1, 3)"})
+    content = data.to_frame().to_csv(index=False).encode()
+    found = analyse_table(content, as_guessed(content, "latents"))
+    assert found.head == "No latent was identified."
+    assert found.text.startswith("The intervention '**St. Ives** {x}' held no latent constant. Try")
+    assert found.checks[-1].headline in found.text
+    assert "“Perfect interventions”" in found.text

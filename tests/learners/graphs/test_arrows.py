@@ -100,7 +100,7 @@ def test_a_confounder_leaves_no_arrow_and_is_named(changes):
     edges = model.edges().set_index("status")
     assert edges["condition"]["confirmed"].tolist() == [changes[0], changes[2]]
     assert edges["condition"]["likely hidden cause"] in changes[1:]
-    assert failed(model) == {"No hidden cause shows"}
+    assert failed(model) == {"There is no sign of a confounder"}
     graph = pickle.loads(pickle.dumps(model)).to_networkx()
     assert list(graph.edges(data="status")) == [("a", "b", "confirmed"), ("c", "d", "confirmed")]
     assert [set(pair) for pair in graph.graph["hidden"]] == [{"b", "c"}]

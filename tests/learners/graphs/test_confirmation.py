@@ -103,7 +103,7 @@ def test_a_do_value_far_outside_the_data(value):
     model = crl.learn_graph(world.sample(1_000, [f"a = {value}", "b = b + 3"])[0])
     np.testing.assert_array_equal(model.adjacency, world.adjacency)
     assert model.targets[0, 0]
-    assert "Every condition can be compared with the baseline" in failed(model)
+    assert "No intervention is too extreme to use" in failed(model)
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.4])

@@ -10,7 +10,7 @@ from crl_core.data.cleaning.repeated_measures import dependence
 from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.preprocessing import preprocess
 
-TITLE = "Repeated measures of subject_id are allowed for"
+TITLE = "Repeated measures of subject_id are taken into account"
 
 
 def visits(rng, subjects, count, strength, *, shared=False):
@@ -145,5 +145,5 @@ def test_a_column_of_ids_that_start_again_in_each_condition(rng, shared):
         title = "Each subject_id names the same subject in every condition"
         assert (title in set(model.checks["check"])) != shared
         assert np.argwhere(model.confirmed[1:, 1:]).tolist() in ([], [[0, 1]] * shared)
-        advice = evidence(model, "The changes confirm every arrow")
-        assert "subject_id" not in advice.rpartition("change each cause")[0]
+        advice = evidence(model, "The interventions confirm every arrow")
+        assert "subject_id" not in advice.rpartition("on the cause alone")[0]

@@ -68,7 +68,7 @@ def test_the_cause_is_found_whichever_of_the_two_changes(seed, change):
 
 @pytest.mark.parametrize(
     ("change", "failed"),
-    [("", "Something changes"), ("a = normal({}, 2); b = b + {}", "One module")],
+    [("", "Something changes"), ("a = normal({}, 2); b = b + {}", "One mechanism")],
 )
 def test_no_change_or_two_at_once_is_not_identified(change, failed):
     model, _ = changed(0, change)

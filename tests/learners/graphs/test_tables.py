@@ -102,9 +102,9 @@ def test_independent_columns_of_many_categories_have_no_edges(rng, categories, r
 @pytest.mark.parametrize(
     ("cell", "count", "reason"),
     [
-        (-999, 1, "1 with a wild value"),
-        (-999, 200, "200 with a wild value"),
-        (250.5, 2, "2 with a wild value"),
+        (-999, 1, "1 with an outlier"),
+        (-999, 200, "200 with an outlier"),
+        (250.5, 2, "2 with an outlier"),
         (np.nan, 200, "200 with a missing cell"),
         (np.inf, 1, "1 with a missing cell"),
         ("n/a", 30, "30 with a missing cell"),
@@ -138,7 +138,7 @@ def test_amounts_that_multiply_are_read_on_a_log_scale():
     world = crl.World("a = normal(0, 1); b = exp(a + normal(0, 1)); c = log(b) + normal(0, 1)")
     model = crl.learn_graph(world.sample(2_000, ["a = 0.5", "b = 2", "c = 1"])[0])
     np.testing.assert_array_equal(model.confirmed, world.adjacency)
-    assert "'b' on a log scale" in " ".join(model.checks["evidence"])
+    assert "'b' are positive and very skewed" in " ".join(model.checks["evidence"])
 
 
 @pytest.mark.parametrize("learn", [crl.learn_graph, crl.learn_rotation])

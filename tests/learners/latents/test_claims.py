@@ -42,7 +42,10 @@ def test_repeats_under_noise_and_idle_conditions_take_no_code(seed):
     trial.changes += [{}, *({node: trial.do()} for node in range(3))]
     model = learn_and_check(trial)
     assert model.identified.tolist() == [True] * 3
-    assert (evidence(model, "changed nothing"), evidence(model, "flattened 1 direction")) == (1, 6)
+    assert (
+        evidence(model, "look like the observational data"),
+        evidence(model, "flattened 1 direction"),
+    ) == (1, 6)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +149,7 @@ def test_corrupted_rows_are_set_aside_and_counted(rng, mark, noise):
     trial.corrupt = corrupt
     model = learn_and_check(trial)
     assert model.identified.tolist() == [True] * 3
-    assert evidence(model, f"Set aside {sum(counts)} of 3,200 rows")
+    assert evidence(model, f"{sum(counts)} of 3,200 rows could not be used")
 
 
 @pytest.mark.parametrize("degree", [1, 2, 4])
@@ -213,7 +216,7 @@ def test_perfect_interventions_claim_what_they_can(equations, changes, claimed):
 
 def test_a_spread_under_do_points_to_perfect():
     model = crl.learn_latents(crl.World(LINEAR, degree=2).sample(2_000, "b = normal(2, 1)")[0])
-    assert evidence(model, "one direction without flattening it. It pins no code; if it cut")
+    assert evidence(model, "one direction of the code without flattening it. If it cut")
     assert not model.pinned.any()
 
 
@@ -223,7 +226,7 @@ def test_a_spread_under_do_points_to_perfect():
         ({"shape": "uniform"}, []),
         (
             {"shape": "normal"},
-            ["Supports are bounded, with sharp edges", "Supports fill their box"],
+            ["Each code has a sharp minimum and maximum", "The codes fill their box"],
         ),
     ],
 )

@@ -24,7 +24,7 @@ def test_a_row_counter_is_left_out_although_the_columns_are_few(plant, dim, degr
     model = crl.learn_latents(
         counted(x), [*map(counted, conditions)], latent_dim=dim, degree=degree
     )
-    assert model.checks["evidence"].str.contains("Left out").sum() == 1
+    assert model.checks["evidence"].str.contains("The learner left out").sum() == 1
     assert crl.mcc(model.encode(counted(fresh)), z) > 99
 
 

@@ -99,7 +99,7 @@ def test_reports_that_it_has_not_converged(plant, world, learner):
         (lambda x: {"x": pd.DataFrame(x).assign(lab="north")}, "column 'lab' holds text"),
         (lambda x: {"x": x[:10]}, "too few rows"),
         (lambda x: {"x": x[0]}, "shape"),
-        (lambda x: {"x": 0 * x}, "varies in only 0"),
+        (lambda x: {"x": 0 * x}, "every column is constant"),
         (lambda x: {"sets": [x[:, :5]]}, r"interventions\[0\] must have 40 columns"),
         (lambda x: {"sets": [x, x[:2]]}, r"interventions\[1\] has too few rows"),
         (lambda x: {"sets": x}, r"interventions\[0\] must have shape"),
