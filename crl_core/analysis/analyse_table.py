@@ -25,7 +25,7 @@ from crl_core.evaluation.wording import joined
 from crl_core.formatting import subscript
 from crl_core.learners.checks import USABLE_ROWS, Check
 from crl_core.learners.graphs.learn import learn_graph
-from crl_core.learners.graphs.model import GraphModel
+from crl_core.learners.graphs.model import HIDDEN, GraphModel
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.model import LatentModel
 
@@ -131,6 +131,13 @@ def analyse_table(files: Files, request: AnalysisRequest) -> Analysis:
     return replace(
         found, findings=findings, checks=checks, notes=tuple(data.notes), unused_rows=tuple(unused)
     )
+
+
+def arrows_table(model: GraphModel) -> pd.DataFrame:
+    """`model.edges()` in the page's words."""
+    edges = model.edges().round(2).replace({"status": {HIDDEN: "likely confounder"}})
+    headers = {"condition": "decided by", "belief": "probability"}
+    return edges.rename(columns=headers).rename(columns=str.capitalize)
 
 
 def codes_table(files: Files, request: AnalysisRequest) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """What the analysis of a table showed. With no truth, it rests on the learner's checks alone."""
 
 from crl_core.evaluation.findings import Findings, Outcome
+from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.evaluation.wording import joined
 from crl_core.formatting import counted, subscript
 from crl_core.learners.checks import Check, percent
@@ -122,3 +123,7 @@ def graph_findings(model: GraphModel) -> Findings:
     outcome = ALL_CONFIRMED if confirmed == arrows else SOME_UNDECIDED
     values = {"confirmed": confirmed, "arrows": counted(arrows, "arrow")}
     return Findings(outcome if confirmed else outcome._replace(tone="neutral"), values)
+
+
+def confirmation_caveat(model: GraphModel) -> str:
+    return WHAT_CONFIRMED_ASSUMES if model.confirmed.any() else ""

@@ -12,6 +12,7 @@ from crl_core.data.cell_values import is_meant_as_numbers
 from crl_core.data.conditions import distinct
 from crl_core.data.files.opening import Files, read_files
 from crl_core.data.files.table import FileFormat, FileTable
+from crl_core.data.notes import Note
 from crl_core.formatting import counted
 
 PREVIEW_ROWS = 5
@@ -46,7 +47,7 @@ class ReadOptions:
 @dataclass(frozen=True)
 class TableSummary:
     file_format: FileFormat
-    notes: list[str]
+    notes: list[Note]
     origin: str | None  # the added column that names each row's file or sheet
     preview: pd.DataFrame
     rows: int

@@ -7,13 +7,12 @@ from secrets import token_hex
 
 import streamlit as st
 
-from crl_core.analysis.analyse_table import Analysis, AnalysisRequest
+from crl_core.analysis.analyse_table import Analysis, AnalysisRequest, arrows_table
+from crl_core.analysis.findings import confirmation_caveat
 from crl_core.analysis.table_summary import TableSummary, short_name
 from crl_core.data.dataset import Dataset
-from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.evaluation.wording import joined
 from crl_core.formatting import counted
-from crl_core.learners.graphs.model import HIDDEN
 from crl_core.plots import analysis, dataset
 from crl_core.plots.specs import Figure
 from crl_ui.backend.upload_store import StoredUpload
@@ -123,12 +122,10 @@ def checks(answer: Analysis) -> None:
     with st.container(border=True, key="checks"):
         st.subheader("The learner's own checks", anchor=False)
         draw_checks(sorted(answer.checks, key=lambda check: check.held)[:200])
-        if answer.graph and len(edges := answer.graph.edges()):
-            edges = edges.round(2).replace({"status": {HIDDEN: "likely confounder"}})
-            headers = {"condition": "decided by", "belief": "probability"}
-            safe_text.table(edges.rename(columns=headers).rename(columns=str.capitalize))
-            if answer.graph.confirmed.any():
-                st.caption(WHAT_CONFIRMED_ASSUMES)
+        if answer.graph and len(arrows := arrows_table(answer.graph)):
+            safe_text.table(arrows)
+            if caveat := confirmation_caveat(answer.graph):
+                st.caption(caveat)
 
 
 def download_buttons(

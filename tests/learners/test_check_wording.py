@@ -30,9 +30,8 @@ def test_checks_suit_a_page_while_an_intervention_is_on(align, change):
 
 
 def test_a_failed_fit_with_a_tiny_error_says_why_that_is_not_enough():
-    world = crl.World(
-        "a = uniform(0, 1); b = uniform(0, 1)", degree=2, observation_dim=4, noise=1e-4
-    )
+    # With only as many columns as latents, any invertible code reconstructs them exactly.
+    world = crl.World("a = uniform(0, 1); b = uniform(0, 1)", degree=2, observation_dim=2)
     model = crl.learn_latents(world.sample(500)[0], latent_dim=2, degree=2)
     fit = next(each for each in model.check_list if each.check == "A polynomial fits")
     assert (fit.held, model.training.error < 0.001) == (False, True)
