@@ -152,8 +152,8 @@ def for_notebook(figures: Sequence[Figure], caption: str = "") -> go.Figure:
 
 
 def _side_by_side(figures: Sequence[Figure]) -> Figure:
-    if animations := [each.title for each in figures if each.frames or "xaxis2" in each.layout]:
-        raise ValueError(f"“{animations[0]}” plays, so plot it on its own")
+    if wide := [each.title for each in figures if "xaxis2" in each.layout]:
+        raise ValueError(f"“{wide[0]}” has several panels, so plot it on its own")
     width = (1 - GAP * (len(figures) - 1)) / len(figures)
     height = max(figure.layout["height"] for figure in figures)
     layout: Spec = {"height": height, "annotations": [], "shapes": []}

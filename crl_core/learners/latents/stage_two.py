@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from crl_core.data.arrays import Rng
+from crl_core.data.arrays import Array, Rng
 from crl_core.formatting import counted
-from crl_core.learners.checks import Check, checked
+from crl_core.learners.checks import MIN_CORRELATION, Check, checked
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.alignment.do import align_do
@@ -57,12 +57,32 @@ def aligned(
         if align == "support":
             unmixing = method.box(baseline.codes, rng)
             identified, checks = box_checks(baseline, baseline, unmixing)
+            if objections := _not_held_constant(unmixing, conditions):
+                identified, checks = np.zeros_like(identified), checks + objections
             axes = Axes(unmixing, axes.pinned, identified, checks)
         axes = replace(axes, checks=axes.checks + [_unused(each, baseline) for each in conditions])
     if model.degree == 1 and model.converged:
         axes = with_linearity_tested(axes, align, [baseline, *conditions], model.used_columns)
     left_out = [_too_far(each) for each in given if each.too_far]
     return replace(model, seen=seen, axes=replace(axes, checks=left_out + axes.checks))
+
+
+def _not_held_constant(unmixing: Array, conditions: Sequence[ConditionCodes]) -> list[Check]:
+    """A do-intervention holds latents constant. If it holds no code constant, these are not them.
+
+    The box alone cannot show that: under additive noise, the noises fill a box too.
+    """
+    codes = unmixing / np.linalg.norm(unmixing, axis=1, keepdims=True)
+    return [
+        Check(
+            "A do-intervention holds a code constant",
+            False,
+            f"{each.title} holds a mix of the codes constant, and no single code. So the codes "
+            "are not the latents, and none is identified.",
+        )
+        for each in conditions
+        if each.flat.size and np.linalg.norm(codes @ each.flat, axis=1).max() < MIN_CORRELATION
+    ]
 
 
 def _too_far(condition: ConditionCodes) -> Check:
