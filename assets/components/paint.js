@@ -6,18 +6,18 @@ const LAYOUT = `
     <button class="clear">Clear</button>
   </div>
   <div class="panels">
-    <figure data-name="latent_space"><figcaption>Latents: z₂ against z₁</figcaption><canvas tabindex="0" role="application"
-      aria-label="The support. Arrow keys move, space paints or erases a cell, and shift with an arrow draws a stroke."></canvas></figure>
-    <figure data-name="observation_space"><figcaption>Observations, projected</figcaption><canvas role="img" aria-label="The support and the do-line, bent by the decoder"></canvas></figure>
-    <figure data-name="learned_code"><figcaption>Code learned from the support</figcaption><canvas role="img" aria-label="The support and the do-line in the learned code"></canvas></figure>
+    <figure data-name="latent_space"><figcaption>1. Latents: z₁ across, z₂ up</figcaption><canvas tabindex="0" role="application"
+      aria-label="The shape of the latents. Arrow keys move, space paints or erases a cell, and shift with an arrow draws a stroke."></canvas></figure>
+    <figure data-name="observation_space"><figcaption>2. Observations</figcaption><canvas role="img" aria-label="The shape and the line, as they appear in the observations"></canvas></figure>
+    <figure data-name="learned_code"><figcaption>3. Learned code</figcaption><canvas role="img" aria-label="The shape and the line, as they appear in the learned code"></canvas></figure>
   </div>
   <div class="panels readings">
     <div class="line">
-      <span class="cuts" role="group" aria-label="The latent that the line pins"><button value="z1">do(z₁)</button><button value="z2">do(z₂)</button></span>
+      <span class="cuts" role="group" aria-label="The latent that the orange line holds constant"><button value="z1">Hold z₁</button><button value="z2">Hold z₂</button></span>
       <output></output><input type="range" step="0.05" aria-label="Where the line is"><span class="cut"></span>
     </div>
-    <p>Gap to the product of the supports<b class="gap"></b></p>
-    <p aria-live="polite">Do supports alone identify it?<b class="answer"></b></p>
+    <p>Widest gap in the box (red line)<b class="gap"></b></p>
+    <p aria-live="polite">Does the shape reveal the latents?<b class="answer"></b></p>
   </div>`;
 
 const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
@@ -97,7 +97,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
 
   const inUnits = (place) => (2 * data.reach * place) / data.side - data.reach;
   const inCells = (value) => ((value + data.reach) * data.side) / (2 * data.reach);
-  const pinned = () => Number(cut === "z2");
+  const held = () => Number(cut === "z2");
 
   function measure() {
     const cells = bits.flatMap((bit, index) => (bit ? [[Math.floor(index / data.side), index % data.side]] : []));
@@ -107,7 +107,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
   // z₁ causes z₂. So under do(z₁), z₂ keeps to that column; under do(z₂), z₁ goes wherever it went before.
   function stretches() {
     const place = inCells(at);
-    if (pinned()) return [...new Set(shape.cells.map(([x]) => x))].map((x) => [[x, place], [x + 1, place]]);
+    if (held()) return [...new Set(shape.cells.map(([x]) => x))].map((x) => [[x, place], [x + 1, place]]);
     return shape.cells.filter(([x]) => x === Math.floor(place)).map(([, y]) => [[place, y], [place, y + 1]]);
   }
 
@@ -119,7 +119,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
     view.fill(shape.cells.map(cornersOf), colours.observed, 0.85);
     if (shape.gap && shape.ratio <= 1 + data.close) view.stroke([[...shape.box, shape.box[0]]], colours.learned, 2, [7, 4]);
     if (shape.gap) view.stroke([[shape.from, shape.to].map(([x, y]) => [x + 0.5, y + 0.5])], colours.wrong, 3);
-    const ends = [0, side].map((end) => (pinned() ? [end, inCells(at)] : [inCells(at), end]));
+    const ends = [0, side].map((end) => (held() ? [end, inCells(at)] : [inCells(at), end]));
     view.stroke([ends], colours.intervened, 1.5, [3, 3]);
     view.stroke(line, colours.intervened, 5);
     view.pen.fillStyle = colours.intervened;
@@ -137,7 +137,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
   function answer() {
     if (!shape.cells.length) return "Paint something";
     if (!shape.gap) return "Yes";
-    return shape.ratio < 1 - data.close ? "No" : shape.ratio <= 1 + data.close ? "Too close to call" : "Yes, unpromised";
+    return shape.ratio < 1 - data.close ? "No" : shape.ratio <= 1 + data.close ? "Too close to call" : "Yes, by luck";
   }
 
   function draw() {
@@ -148,8 +148,8 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
     find(".gap").textContent = shape.gap?.toFixed(2) ?? "–";
     find(".answer").textContent = answer();
     find(".answer").dataset.ratio = shape.ratio;
-    find("output").textContent = ` = ${signed(at, 2)}`;
-    find(".cut").textContent = pinned() ? "z₁ does not listen to z₂, so it keeps its whole range." : line.length ? "z₂ follows z₁, so it keeps to this column." : "This column is empty, so the drawing does not say what z₂ does.";
+    find("output").textContent = ` at ${signed(at, 2)}`;
+    find(".cut").textContent = held() ? "z₂ does not cause z₁, so z₁ keeps its whole range." : line.length ? "z₁ causes z₂, so z₂ stays in this column." : "This column is empty, so the drawing does not say what z₂ does.";
     slider.value = at;
     root.toggleAttribute("data-empty", !shape.cells.length);
     root.querySelectorAll(".cuts button").forEach((button) => (button.ariaPressed = button.value === cut));
@@ -176,14 +176,14 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
   const pointed = (event) => pointedAt(sheet, event).map((share) => share * data.side);
 
   // The line is dragged by its ends, so that a stroke may start anywhere along it.
-  const onHandle = (point) => Math.abs(point[pinned()] - inCells(at)) < 1.6 && Math.abs(point[1 - pinned()] - data.side / 2) > data.side / 2 - 1.4;
+  const onHandle = (point) => Math.abs(point[held()] - inCells(at)) < 1.6 && Math.abs(point[1 - held()] - data.side / 2) > data.side / 2 - 1.4;
   const hover = (event) => (sheet.style.cursor = onHandle(pointed(event)) ? "grab" : "crosshair");
 
   function startStroke(down) {
     let last = pointed(down);
     cursor = null;
     tell(Infinity);
-    if (onHandle(last)) return (event) => moveLine(inUnits(pointed(event)[pinned()]));
+    if (onHandle(last)) return (event) => moveLine(inUnits(pointed(event)[held()]));
     return (event) => {
       const [from, to] = [last, (last = pointed(event))];
       const steps = Math.ceil(2 * Math.hypot(...minus(to, from))) || 1;

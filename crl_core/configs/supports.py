@@ -41,12 +41,12 @@ class SupportsConfig(WorldConfig):
         str,
         Setting(
             "View",
-            "Look at the supports, use them by hand, see what they identify, or draw one.",
+            "Look at the data, find the latents by hand, score the learner, or draw a shape.",
             options={
-                "shape": "Three views of one cloud",
+                "shape": "See the shape",
                 "unmix": "Unmix it yourself",
-                "blocks": "What is identified",
-                "draw": "Draw a support",
+                "blocks": "What is recovered",
+                "draw": "Draw a shape",
             },
         ),
     ] = "shape"
@@ -56,8 +56,8 @@ class SupportsConfig(WorldConfig):
         str,
         Setting(
             "Intervention",
-            "Do pins the target. Perfect redraws it without its parents; imperfect does so in "
-            "some rows.",
+            "“Do” holds one latent constant. “Perfect” cuts it off from its causes, and draws it "
+            "at random. “Imperfect” does that in only some of the rows.",
             options={"none": "None", "do": "Do", "perfect": "Perfect", "imperfect": "Imperfect"},
             applies=_with_intervention("none", "do", "perfect", "imperfect"),
         ),
@@ -66,7 +66,7 @@ class SupportsConfig(WorldConfig):
         int,
         Setting(
             "Target",
-            "The latent that is intervened on.",
+            "The latent that the intervention changes.",
             1,
             shared.latent_count,
             applies=_with_intervention("do", "perfect", "imperfect"),
@@ -75,13 +75,13 @@ class SupportsConfig(WorldConfig):
     ] = 2
     value: Annotated[
         float,
-        shared.do_value_setting("Where the target is pinned.", _with_intervention("do")),
+        shared.do_value_setting("The value at which the target is held.", _with_intervention("do")),
     ] = 1.5
     strength: Annotated[
         float,
         Setting(
             "Strength",
-            "The share of rows in which the target ignores its parents.",
+            "The share of rows in which the target is cut off from its causes.",
             0,
             1,
             0.01,
@@ -96,14 +96,14 @@ class SupportsConfig(WorldConfig):
         shared.rows_setting(
             1_000,
             label="Rows",
-            meaning="Rows in each data set. More of them fill the corners better.",
+            meaning="Rows in each data set. More rows reach further into the corners.",
         ),
     ] = 4_000
     shown: Annotated[
         int,
         Setting(
             "Intervention shown",
-            "This page takes your interventions one at a time.",
+            "Which of your interventions to show. This page uses one at a time.",
             1,
             lambda values: max(len(typed_lines(values["conditions"])), 1),
             applies=lambda config: len(config.own_lines) > 1,
@@ -113,7 +113,7 @@ class SupportsConfig(WorldConfig):
         str,
         Setting(
             "Drawing",
-            "The name of a shape, or a drawing as its link spells it.",
+            "The name of a shape, or a drawing copied from a link.",
             high=SIDE**2,
             check=painted,
             applies=_drawing,
@@ -122,8 +122,8 @@ class SupportsConfig(WorldConfig):
     cut: Annotated[
         str,
         Setting(
-            "Do-line",
-            "The latent that the line across the drawing pins.",
+            "Latent held constant",
+            "The target of the do-intervention, which is the line across the drawing.",
             options={"z1": "z₁", "z2": "z₂"},
             applies=_drawing,
             display=True,
@@ -133,8 +133,8 @@ class SupportsConfig(WorldConfig):
     cut_at: Annotated[
         float,
         Setting(
-            "Do-line at",
-            "Where it is pinned.",
+            "Held at",
+            "The value at which that latent is held.",
             -REACH,
             REACH,
             0.05,

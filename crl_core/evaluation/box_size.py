@@ -24,7 +24,6 @@ def box_ratio(codes: Array, latents: Array) -> float:
 def why_wrong(ratio: float) -> tuple[str, str]:
     """The finding and its sentence, for codes that are not the latents."""
     if ratio > SAME:
-        smaller = f"the latents' own is {1 - 1 / ratio:.0%} smaller"
-        return "search_missed", f"The search missed the smallest box: {smaller}."
-    size = f"{1 - ratio:.0%} smaller than" if ratio < 1 / SAME else "as small as"
-    return "wrong_box", f"On these rows, the box that it found is {size} the latents' own."
+        return "search_missed", "Its search missed the smallest box around the data."
+    size = "smaller than" if ratio < 1 / SAME else "as small as"
+    return "wrong_box", f"It found a box {size} the latents' own."

@@ -39,8 +39,14 @@ def world_draft(config: WorldConfig) -> WorldDraft:
 
 
 def intervention(equations: str, kind: str, names: Iterable[str]) -> str:
-    """One line that changes all of these variables at once, each in its own units."""
-    return "; ".join(trial_sample(equations).intervention(kind, name) for name in names)
+    """One line that changes all of these variables at once, each in its own units.
+
+    The line goes along to every page, so a perfect intervention is bounded, as /supports needs.
+    """
+    sample = trial_sample(equations)
+    if kind == "perfect":
+        return "; ".join(map(sample.bounded_perfect, names))
+    return "; ".join(sample.intervention(kind, name) for name in names)
 
 
 def typeset_interventions(lines: Iterable[str]) -> list[str]:

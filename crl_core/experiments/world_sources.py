@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, ClassVar
 
-import numpy as np
-
 from crl_core.configs.shared import WorldConfig
-from crl_core.data.arrays import Array, random_stream
+from crl_core.data.arrays import random_stream
 from crl_core.evaluation.wording import joined
 from crl_core.experiments import seeds
 from crl_core.experiments.base import Experiment
-from crl_core.learners.latents.alignment.support_checks import exact_gap
+from crl_core.experiments.supports.boxes import MORE_ROWS as MORE_ROWS
+from crl_core.experiments.supports.boxes import TRIAL_ROWS as TRIAL_ROWS
+from crl_core.experiments.supports.boxes import measure_boxes, worst
 from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.scm import SCM_TYPES, ScmType, latent_names
 from crl_core.worlds.trial_sample import (
@@ -28,11 +28,6 @@ from crl_core.worlds.world import World
 # The decoder sees each typed latent at this standard deviation, about that of the built-in ones.
 DECODER_SPREAD = 1.5
 PERFECT_SPREAD = 0.5  # the standard deviation that a built-in perfect intervention leaves
-# A support's edges are found by comparing a sample with one that is many times larger.
-TRIAL_ROWS = 2_000
-MORE_ROWS = 20
-THINNING = 0.05  # a range that grows by more than this share has no sharp edge
-FULL = 0.12  # the widest gap in a box that still looks full
 FARTHEST = 1e12  # standard deviations; beside such a value, a float keeps four digits of another
 
 
@@ -41,8 +36,8 @@ class Traits:
     """Which of the theorems' assumptions a world meets."""
 
     linear: bool  # each latent is a weighted sum of others, plus a noise of its own
-    support_flaw: str  # why the supports are not bounded and independent, if they are not
-    fill_flaw: str = ""  # a sentence, if the latents do not fill a region
+    support_flaw: str  # a clause for after “because”, unless supports are bounded and independent
+    fill_flaw: str = ""  # a whole sentence, if the latents do not fill a region
 
 
 class WorldSource(ABC):
@@ -94,7 +89,7 @@ class BuiltInWorld(WorldSource):
 
     def problem(self, *, has_decoder: bool) -> str | None:
         if self.config.conditions.strip() and not self.config.equations.strip():
-            return "Interventions of your own need equations of your own."
+            return "Interventions that you type need equations too. Type them under “Equations”."
         return None
 
     def value(self, name: str, do_value: float) -> str:
@@ -146,11 +141,11 @@ class TypedWorld(WorldSource):
         try:
             names = self.sample.names
             if len(names) < 2:
-                return "The world needs at least two visible variables."
+                return "The world needs at least two visible variables, with no _ before the name."
             if has_decoder and all(self.sample.categories(name) for name in names):
                 return (
-                    "Every variable is a category, and a polynomial decoder needs measurements. "
-                    "Add noise to them, or take this world to the page Graph."
+                    "Every variable is a category, and this page needs values that vary "
+                    "continuously. Add noise, such as + normal(0, 1), or open the page Graph."
                 )
             farthest = max((each.distance for each in self.typed_interventions()), default=0)
         except ValueError as error:
@@ -187,19 +182,13 @@ class TypedWorld(WorldSource):
         else:
             linear = sample.linear and not sample.world.confounded.any()
             return Traits(linear, self._support_flaw() if supports else "")
-        sentence = f"The theorem asks for latents that fill a region, and here {flaw}."
+        sentence = f"Each latent must vary freely and continuously, but {flaw}."
         return Traits(linear=False, support_flaw=flaw, fill_flaw=sentence)
 
     def _support_flaw(self) -> str:
-        names, rows = self.sample.names, TRIAL_ROWS * MORE_ROWS
-        latents = self.sample.world.draw(rows, random_stream(0)).latents
-        if (growth := range_growth(latents[:TRIAL_ROWS], latents)).max() > THINNING:
-            return f"{names[growth.argmax()]} thins out, with no sharp edge"
-        pairs = combinations(range(len(names)), 2)
-        gap, (i, j) = max((exact_gap(latents[:, pair]).distance, pair) for pair in pairs)
-        if gap > FULL:
-            return f"{names[i]} and {names[j]} leave a gap of {gap:.2f} in {rows:,} rows"
-        return ""
+        names = self.sample.names
+        boxes = measure_boxes(self.sample.world, combinations(range(len(names)), 2))
+        return worst(boxes).flaw(names)
 
 
 def scm_world(config: WorldConfig, dim: int, scm: ScmType) -> BuiltInWorld:
@@ -209,12 +198,6 @@ def scm_world(config: WorldConfig, dim: int, scm: ScmType) -> BuiltInWorld:
         return World(scm.equations(dim, random_stream(config.seed, seeds.GRAPH), size), **decoder)
 
     return BuiltInWorld(config, dim, build, scm)
-
-
-def range_growth(few: Array, many: Array) -> Array:
-    """By what share each column's range is wider in the larger sample."""
-    sides = np.ptp(few, axis=0)
-    return np.asarray(np.ptp(many, axis=0) / np.where(sides > 0, sides, np.inf) - 1)
 
 
 class WorldExperiment[W: WorldConfig](Experiment[W]):

@@ -1,5 +1,6 @@
 """Charts for /supports."""
 
+from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
@@ -19,13 +20,13 @@ from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH
 from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, matrix, names, plot
 from crl_core.worlds.drawn_support import REACH, SHAPES, SIDE, spelled
 
-HEIGHT = 240
-TALL = 490
+HEIGHT = 350
+LEGEND_ROOM = 0.3  # of a cloud's height, kept free above it for the legend
 
 _SPACES = {
-    "latent_space": ("Latent space", "Latent z₁", "Latent z₂"),
-    "observation_space": ("Observation space", "Projection x′₁", "Projection x′₂"),
-    "learned_code": ("Learned code", "Code ẑ₁", "Code ẑ₂"),
+    "latent_space": ("1. Latents", "Latent z₁", "Latent z₂"),
+    "observation_space": ("2. Observations", "Projection 1", "Projection 2"),
+    "learned_code": ("3. Learned code", "Code ẑ₁", "Code ẑ₂"),
 }
 
 
@@ -52,8 +53,8 @@ def mesh(points: Array, triangles: Array, role: Role) -> Spec:
 
 def _parts(result: SupportsResult) -> list[tuple[Cloud, str, Role]]:
     parts = (
-        (result.observed, "observed", OBSERVATIONAL),
-        (result.intervened, "intervened", INTERVENTIONAL),
+        (result.observed, "no intervention", OBSERVATIONAL),
+        (result.intervened, "intervention", INTERVENTIONAL),
     )
     return [(part, name, role) for part, name, role in parts if part]
 
@@ -65,18 +66,19 @@ def _plane(result: SupportsResult, space: str, title: str, names: list[str], *mo
     one view can mark the same rows in the others.
     """
     parts = _parts(result)
-    are_flat = [not len(part.borders[space]) for part, *_ in parts]
-    traces = [
-        cloud(getattr(part, space), name, role, size=5 if flat else 3, opacity=0.7 if flat else 0.5)
-        for (part, name, role), flat in zip(parts, are_flat, strict=True)
-    ]
-    traces += [trace for part, _, role in parts for trace in region(part.borders[space], role)]
-    alt = f"{title}: the support and some of its rows, as {names[1]} against {names[0]}"
+    traces, regions = [], []
+    for part, name, role in parts:
+        outline = region(part.borders[space], role) if space in part.borders else []
+        # Points that have no region behind them must show the shape by themselves.
+        size, opacity = (3, 0.5) if outline else (4.5, 0.7)
+        traces.append(cloud(getattr(part, space), name, role, size=size, opacity=opacity))
+        regions += outline
+    alt = f"{title}: a cloud of rows, with {names[0]} across and {names[1]} upwards"
     x, y = map(axis, names)
     return plot(
         title,
         alt,
-        [*traces, *more],
+        [*traces, *regions, *more],
         x,
         y,
         HEIGHT,
@@ -102,6 +104,16 @@ def _box(gap: SupportGap) -> list[Spec]:
     return [line(corners[:, 0], corners[:, 1], "box", TRUTH, width=2, hoverinfo="skip"), gap_line]
 
 
+def _observed_columns(result: SupportsResult) -> Figure:
+    """Holds the legend for its whole row, inside the plot so that it takes none of its height."""
+    figure = _plane(result, "columns", "2. Observations", ["Column x₁", "Column x₂"])
+    heights = np.concatenate([part.columns[:, 1] for part, *_ in _parts(result)])
+    low, span = float(heights.min()), float(np.ptp(heights))
+    y = figure.layout["yaxis"] | {"range": [low - 0.05 * span, low + (1 + LEGEND_ROOM) * span]}
+    legend = {"x": 0, "y": 1, "yanchor": "top", "itemsizing": "constant", "font": {"size": 14}}
+    return figure.styled(yaxis=y, showlegend=True, legend=legend | {"bgcolor": "rgba(0,0,0,0)"})
+
+
 def _surface(result: SupportsResult) -> Figure:
     parts = _parts(result)
     traces = [
@@ -115,55 +127,64 @@ def _surface(result: SupportsResult) -> Figure:
         ]
     scene: Spec = {
         f"{name}axis": {
-            "title": {"text": subscript("x′", index)},
+            "title": {"text": ""},
             "showticklabels": False,
             "gridcolor": TRUTH.colour,  # a faded one turns white in three dimensions
             "nticks": 3,
             "zeroline": False,
             "showspikes": False,
         }
-        for index, name in enumerate("xyz")
+        for name in "xyz"
     }
     scene |= {
         "dragmode": "turntable",
         "aspectmode": "cube",
         "camera": {"eye": {"x": 1.5, "y": 1.3, "z": 0.7}},
     }
-    alt = "The same points on the curved surface of the observations, in three dimensions"
+    alt = "The same rows, with all their observed columns projected to three dimensions"
     return Figure(
-        "2. Observations",
+        "All observed columns, in 3D",
         alt,
         traces,
-        {"scene": scene, "height": TALL, "showlegend": False, "meta": {"clouds": len(parts)}},
+        {"scene": scene, "height": HEIGHT, "showlegend": False, "meta": {"clouds": len(parts)}},
     )
 
 
-def views(result: SupportsResult) -> dict[str, Figure]:
-    """The same rows as latents, as observations, and as the code before and after alignment."""
+def _code_names(codes: Iterable[int]) -> list[str]:
+    return [f"Code {subscript('ẑ', code)}" for code in codes]
+
+
+def main_views(result: SupportsResult) -> dict[str, Figure]:
+    """The same rows as latents, as observations, and as the learner's final code."""
     latents = [f"Latent {displayed(result.names)[each]}" for each in result.pair]
-    mixed, aligned = (
-        [f"Code {subscript('ẑ', code)}" for code in codes]
-        for codes in (result.mixed_codes, result.alignment.matches[list(result.pair)])
-    )
-    # After a do-intervention the support is flat and equals its box, so show the box from before.
-    box = _box(result.gap_before if result.kind == "do" else result.gap)
+    codes = _code_names(result.alignment.matches[list(result.pair)])
+    box = _box(result.gap) if result.box else []
+    title = "3. Aligned code" if result.aligned else "3. Code, not aligned"
     return {
-        "latent_space": _plane(result, "latents", "1. Latents", latents, *box).styled(
-            height=TALL - 150, showlegend=True
-        ),
-        "observation_space": _surface(result),
-        "mixed_code": _plane(result, "mixed", "3. The learned code", mixed),
-        "learned_code": _plane(result, "codes", "4. After alignment", aligned),
+        "latent_space": _plane(result, "latents", "1. Latents", latents, *box),
+        "observed_columns": _observed_columns(result),
+        "learned_code": _plane(result, "codes", title, codes),
     }
 
 
-def graph(result: SupportsResult, height: int = 200) -> Figure:
+def further_views(result: SupportsResult) -> dict[str, Figure]:
+    """And in three dimensions, and as the autoencoder's own code."""
+    codes = _code_names(result.mixed_codes)
+    return {
+        "observation_space": _surface(result),
+        "mixed_code": _plane(result, "mixed", "The autoencoder's code", codes),
+    }
+
+
+def graph(result: SupportsResult, height: int = HEIGHT) -> Figure:
     targets = result.change.targets
     incoming = result.true_graph & np.isin(np.arange(len(result.names)), targets)
     if result.change.cut:
         edge_label = "cut"
+    elif result.config.own_lines:
+        edge_label = "changed"
     else:
-        edge_label = "altered" if result.config.own_lines else "weakened"
+        edge_label = "weakened" if result.config.strength else "unchanged"
     labels = displayed(result.names)
     drawing = Drawing(labels, result.true_graph)
     traces = [
@@ -192,19 +213,19 @@ def blocks(result: SupportsResult) -> dict[str, Figure]:
             "Code",
             role=role,
             marked=marked,
-            height=340,
+            height=HEIGHT,
         )
 
     if result.blocks is None:
         matched = np.arange(len(rows))[:, None] == result.alignment.matches
         return {
-            "found": table("|Correlation|, matches framed", result.alignment.shown, marked=matched)
+            "found": table("Correlation with the truth", result.alignment.shown, marked=matched)
         }
     allowed = result.blocks.predicted
-    predicted = table("The true split: framed entries are 0", allowed * 0.5, TRUTH, ~allowed)
+    predicted = table("Expected split", allowed * 0.5, TRUTH, ~allowed)
     predicted.data[0] |= {"text": np.where(allowed, "any", "0").tolist(), "texttemplate": "%{text}"}
     return {
-        "found": table("Learned A, as shares of a row", result.blocks.shares, marked=~allowed),
+        "found": table("Learned split", result.blocks.shares, marked=~allowed),
         "predicted": predicted,
     }
 
@@ -231,7 +252,7 @@ def three_views(result: DrawnSupportResult) -> dict[str, Figure]:
     return {
         key: plot(
             title,
-            f"{title}: the painted cells",
+            f"{title}: the shape that you painted",
             [cloud(cells, "", OBSERVATIONAL)],
             axis(x),
             axis(y),

@@ -71,7 +71,7 @@ class ScmType:
     label: str
     formulas: Callable[[list[str], Rng], list[str]]  # the latents' names → their right-hand sides
     reach: Callable[[int], float] | None = None  # latent i lies within ± this; None if unbounded
-    support_flaw: str = ""  # why its supports are not bounded and independent, if they are not
+    support_flaw: str = ""  # see `Traits.support_flaw`
     hidden: str = ""  # the equations of hidden variables
     linear: bool = True  # whether each latent is a weighted sum of others and a noise of its own
 
@@ -91,30 +91,28 @@ class ScmType:
         return f"uniform(-{self.reach(latent)}, {self.reach(latent)})"
 
 
-UNPROMISED = "The smallest box is the latents' own all the same, which no theorem promises."
-_UNBOUNDED = "Gaussian latents have no bounded support, so there is no box to find"
+UNPROMISED = "The sides of the smallest box are still the latents, but that was not guaranteed."
+_UNBOUNDED = "Gaussian latents have no bounded range"
 
 SCM_TYPES = {
-    "uniform": ScmType("Independent uniform", _uniform, lambda _: 5),
-    "correlated": ScmType(
-        "Correlated uniform", _correlated, lambda i: 3 if i % 2 else 5, linear=False
-    ),
+    "uniform": ScmType("Independent", _uniform, lambda _: 5),
+    "correlated": ScmType("Correlated", _correlated, lambda i: 3 if i % 2 else 5, linear=False),
     "mixture": ScmType(
         "Gaussian mixture", _mixture, None, _UNBOUNDED, "_wide = bernoulli(0.5)", linear=False
     ),
-    "sparse": ScmType("Sparse linear SCM", _linear(0.5), None, _UNBOUNDED),
-    "dense": ScmType("Dense linear SCM", _linear(1.0), None, _UNBOUNDED),
+    "sparse": ScmType("Linear, few arrows", _linear(0.5), None, _UNBOUNDED),
+    "dense": ScmType("Linear, many arrows", _linear(1.0), None, _UNBOUNDED),
     "curved": ScmType(
-        "Curved supports",
+        "Curved range",
         _curved,
         lambda _: 3,
-        "a child's range depends on its parent",
+        "the range of each effect depends on its cause",
         linear=False,
     ),
     "additive": ScmType(
-        "Additive bounded noise",
+        "Cause plus noise",
         _additive,
         lambda i: 2 * (i + 1),
-        "the support is a sheared box, whose sides belong to the noises and not to the latents",
+        "the range of each effect moves with its cause",
     ),
 }

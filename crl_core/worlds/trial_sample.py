@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, cached_property, lru_cache, partial
-from math import floor, log10
+from math import floor, log10, sqrt
 
 import numpy as np
 
@@ -173,6 +173,13 @@ class TrialSample:
             return f"{name} = where(bernoulli(0.5), {value}, {name})"
         return f"{name} = {name} + {self.spread(name, deviations)}".replace("+ -", "- ")
 
+    def bounded_perfect(self, name: str) -> str:
+        """A perfect intervention of the usual mean and variance, but within sharp edges."""
+        if self.categories(name):
+            return self.intervention("perfect", name)
+        reach = sqrt(3) / 2  # a uniform draw within ± this has a standard deviation of 1/2
+        return f"{name} = uniform({self.value(name, 1 - reach)}, {self.value(name, 1 + reach)})"
+
     def random_change(self, rng: Rng, count: int = 1) -> list[Equation]:
         """Cut each target from its parents, and draw it from its usual values, reweighted."""
         changes = []
@@ -230,7 +237,7 @@ def trial_sample(equations: str) -> TrialSample:
 
 
 def intervention_effects(equations: str, lines: Mapping[int, str]) -> list[InterventionEffect]:
-    """What each intervention does, given by the number of its line. Raises like `surveyed`."""
+    """What each intervention does, given by the number of its line. Raises on a mistake."""
     return list(_or_raise(_effects_or_error(equations, tuple(lines.items()))))
 
 

@@ -16,9 +16,9 @@ from crl_ui.state.url import EDIT, changed
 
 TEXTS = ("equations", "conditions")
 KINDS = {
-    "do": "Pins each one to a value.",
-    "perfect": "Redraws each one without its parents, and leaves a spread.",
-    "soft": "Shifts each one, and leaves it tied to its parents.",
+    "do": "Holds each chosen variable constant.",
+    "perfect": "Cuts each chosen variable off from its causes, and draws it at random.",
+    "soft": "Shifts each chosen variable. It still depends on its causes.",
 }
 _TARGETS = "world-targets"
 
@@ -113,32 +113,51 @@ def draw(config: WorldConfig) -> None:
         {f"world-{name}": text for name, text in (mistake.texts if mistake else texts).items()}
     )
 
+    errors = {_at_fault(mistake, texts): mistake.reason} if mistake else {}
+
     with st.container(border=True, key="editor", gap="xsmall"):
         left, right = st.columns([3, 2], gap="medium")
         with left:
-            _texts(config, world)
+            _texts(config, world, errors)
         if world:
             with right:
                 _graph(config, world)
-        if mistake:
-            head = "That did not run, so the result below is the last one that did."
-            safe_text.notice("error", head, mistake.reason, code=True)
         if world:
             draw_equations(world.latex, "typeset")
 
 
-def _texts(config: WorldConfig, world: world_drafts.WorldDraft | None) -> None:
+def _at_fault(mistake: Mistake, last_good: dict[str, str]) -> str:
+    """Which text caused the mistake. If both were edited, its message says which."""
+    edited = [name for name in TEXTS if mistake.texts[name].strip() != last_good[name].strip()]
+    if len(edited) == 1:
+        return edited[0]
+    return "conditions" if "intervention" in mistake.reason.lower() else "equations"
+
+
+def _error(name: str, errors: dict[str, str]) -> None:
+    # Always present, so that an error does not rebuild the text box below it.
+    with st.container(key=f"error_in_{name}"):
+        if name in errors:
+            head = "That did not run. The result below is from before this edit."
+            safe_text.notice("error", head, errors[name], code=True)
+
+
+def _texts(
+    config: WorldConfig, world: world_drafts.WorldDraft | None, errors: dict[str, str]
+) -> None:
     settings, apply = config.settings(), partial(_apply, config)
     st.text_area(
         "Equations",
         key="world-equations",
         on_change=apply,
         height=156,
-        help="One on each line, such as `b = 2*a + normal(0, 1)`. "
-        "Noise is `normal`, `uniform`, `bernoulli`, `choice` or `table`, "
-        "and `where(a > 0, 1, 2)` chooses. A name that starts with `_` is hidden.",
+        help="Write one equation on each line, such as `b = 2*a + normal(0, 1)`. "
+        "For noise, use `normal`, `uniform`, `bernoulli`, `choice` or `table`. "
+        "`where(a > 0, 1, 2)` is 1 if a is positive, and otherwise 2. "
+        "A variable whose name starts with `_` is never observed.",
     )
-    placeholder = "Empty, so the page makes its own"
+    _error("equations", errors)
+    placeholder = "If this is empty, the page chooses"
     if world and world.usual:
         placeholder += ":\n" + "   ".join(world.usual[:3])
         if len(world.usual) > 3:
@@ -151,6 +170,7 @@ def _texts(config: WorldConfig, world: world_drafts.WorldDraft | None) -> None:
         placeholder=placeholder,
         help=settings["conditions"].help,
     )
+    _error("conditions", errors)
     with st.container(horizontal=True):
         st.button("Apply", key="apply_world", type="primary", on_click=apply)
         if config.own or memory().world_mistake:
@@ -167,7 +187,7 @@ def _graph(config: WorldConfig, world: world_drafts.WorldDraft) -> None:
         world.adjacency, world.names, confounded=world.confounded, intervened=targets, height=230
     )
     draw_figure(
-        figure.titled("Click nodes to intervene on"),
+        figure.titled("Choose variables to intervene on"),
         "world_graph",
         on_node=partial(_toggle, world.names),
     )

@@ -26,9 +26,9 @@ def marked(tab, key, test="x => x"):
 @pytest.mark.smoke
 def test_a_selection_shows_in_the_other_views_and_replaces_the_last(open_page):
     tab = open_page("supports?scm=uniform&intervention=none", "[data-linked]")
-    expect(tab.locator("[data-linked]")).to_have_count(4)
+    expect(tab.locator("[data-linked]")).to_have_count(3)
     loop(tab, "latent_space", 0.55, 0.95)
-    codes, observations = (marked(tab, key) for key in ("learned_code", "observation_space"))
+    codes, observations = (marked(tab, key) for key in ("learned_code", "observed_columns"))
     assert 100 < len(codes) == len(observations) < 300
     assert min(codes) > 0  # the right half of z₁ is the right half of its code
     loop(tab, "learned_code", 0.05, 0.45)
@@ -40,11 +40,30 @@ def test_a_selection_shows_in_the_other_views_and_replaces_the_last(open_page):
     marked(tab, "latent_space", "x => !x")  # although its own points are as they were
 
 
+def test_a_selection_reaches_the_charts_under_details_while_they_are_open(open_page):
+    tab = open_page("supports?scm=uniform&intervention=none", "[data-linked]")
+    fold = tab.locator(".st-key-details summary").first
+    fold.click()
+    expect(tab.locator("[data-linked]")).to_have_count(5)
+    tab.locator(".st-key-latent_space").scroll_into_view_if_needed()
+    loop(tab, "latent_space", 0.55, 0.95)
+    keys = "observed_columns", "learned_code", "observation_space", "mixed_code"
+    assert len({len(marked(tab, key)) for key in keys}) == 1
+
+    fold.click()
+    expect(tab.locator("[data-linked]")).to_have_count(3)
+    tab.locator(".st-key-latent_space").scroll_into_view_if_needed()
+    loop(tab, "latent_space", 0.05, 0.45)
+    assert max(marked(tab, "learned_code", "x => x?.[0] < 0 && x")) < 0
+
+
 def test_a_loop_takes_in_an_intervention_that_was_added_later(open_page):
     tab = open_page("supports?intervention=none", "[data-linked]")
     tab.locator(".st-key-supports-intervention input").fill("Perfect")
     tab.keyboard.press("Enter")
-    expect(tab.locator("[data-linked]", has_text="intervened")).to_have_count(1)
+    expect(
+        tab.locator("[data-linked]", has_text=re.compile("intervention.*intervention"))
+    ).to_have_count(1)
     tab.wait_for_timeout(500)
     loop(tab, "latent_space", 0.02, 0.15)  # where few observed points are
     chart = tab.locator(".st-key-latent_space .js-plotly-plot")

@@ -48,7 +48,7 @@ def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
     assert re.fullmatch(r"rain = [\d.]+; crop = [\d.]+", in_url(tab, "conditions"))
 
     tab.locator(".st-key-nav").get_by_text("Supports").click()
-    expect(tab.get_by_text("holds rain and crop still")).to_be_visible()
+    expect(tab.get_by_text("holds rain and crop constant")).to_be_visible()
     go(tab, "Find the arrows", "Graph")
     expect(tab.locator(".st-key-true_graph")).to_contain_text("price")
     assert in_url(tab, "equations") == FARM
@@ -63,6 +63,19 @@ def test_an_edit_that_fails_only_when_it_runs_keeps_the_last_result(open_page):
     expect(tab.get_by_text("2 of 2 latents recovered")).to_be_visible()
     tab.wait_for_selector(IDLE)
     expect(tab.locator(".st-key-editor .main-svg").first).to_be_visible()
+
+
+@pytest.mark.parametrize(("name", "text"), [("equations", "a = nromal()"), ("conditions", "c = 1")])
+def test_on_a_phone_an_error_is_in_view_right_below_its_text(open_page, tab, name, text):
+    tab.set_viewport_size({"width": 390, "height": 800})
+    open_page(f"supports?edit=1&{urlencode({'equations': FARM})}")
+    typed, error = tab.locator(f".st-key-world-{name} textarea"), tab.locator(".notice.error")
+    typed.evaluate("box => box.scrollIntoView({block: 'center'})")
+    retype(tab, f"world-{name}", text)
+    expect(error).to_contain_text(text)
+    expect(error).to_be_in_viewport(ratio=1)
+    box = typed.bounding_box()
+    assert 0 <= error.bounding_box()["y"] - box["y"] - box["height"] < 40
 
 
 def test_every_form_of_equation_is_typeset(open_page):
@@ -87,7 +100,7 @@ def test_strokes_and_drags_answer_in_the_browser_and_end_in_the_link(open_page):
     expect(tab.locator(".paint .gap")).to_have_text("0.05")  # with the button still down
     assert in_url(tab, "drawing") == "square"
     tab.mouse.up()
-    expect(tab.get_by_text("with a gap of 0.05")).to_be_visible()
+    expect(tab.get_by_text("that was not guaranteed")).to_be_visible()
     expected = SHAPES["square"].copy()
     expected[7:9, 7:13] = False
     assert (painted(in_url(tab, "drawing")) == expected).all()
@@ -143,7 +156,7 @@ def test_text_that_was_never_applied_goes_along_to_the_next_page(open_page, pres
     tab = open_page("identify?edit=1")
     tab.locator(".st-key-world-equations textarea").fill(FARM)
     tab.locator(".st-key-nav").get_by_text("Supports").click(delay=press)
-    expect(tab.get_by_text("crop no longer varies")).to_be_visible()
+    expect(tab.get_by_text("crop is held constant")).to_be_visible()
     expect(tab.locator(".st-key-notes [data-testid=stAlert]")).to_have_count(0)
     expect(tab).to_have_url(re.compile("view=shape"))
     tab.go_back()

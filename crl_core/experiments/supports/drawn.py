@@ -11,12 +11,15 @@ from scipy.spatial import ConvexHull
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
+from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.latent_recovery import Alignment, Sample
-from crl_core.evaluation.result import CodeClaims, Result, Tables, Verdict
+from crl_core.evaluation.result import Result, Tables
 from crl_core.evaluation.scores import RECOVERED
 from crl_core.evaluation.wording import advice
 from crl_core.experiments import seeds
+from crl_core.experiments.assumptions import affine_by_design, independent_supports
 from crl_core.experiments.base import Experiment, experiment_of
+from crl_core.experiments.supports.findings import NOT_CONVERGED
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.polynomials import Polynomial, monomial_count
@@ -26,6 +29,37 @@ from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
 
 CLOSE = 0.08  # boxes whose areas differ by less than this share are too close to call
+
+FULL_BOX = Outcome(
+    "good",
+    "recovered",
+    "**This shape reveals the latents.** The range of each one does not depend on the other, and "
+    "the learner recovered both. Erase a corner, and see whether it still can.",
+)
+SMALLEST_BOX = Outcome(
+    "neutral",
+    "unsuited_supports",
+    "**The learner recovered both latents, but that was not guaranteed.** The shape leaves part of "
+    "its box empty. That box just happens to be the smallest one around it.",
+)
+TIED_BOXES = Outcome(
+    "neutral",
+    "tied_boxes",
+    "**This shape cannot tell the learner where the latents are.** The dashed box has other axes, "
+    "and is about as small as the latents' own box.",
+)
+WRONG_BOX = Outcome(
+    "bad",
+    "wrong_box",
+    "**This shape misleads the learner.** It looks for the smallest box, and the dashed one is "
+    "{smaller:.0%} smaller than the latents' own.",
+)
+LEARNER_MISSED = Outcome(
+    "bad",
+    "learner_missed",
+    "**The learner did not recover both latents**, although they are the sides of the smallest box "
+    "around this shape. {advice}",
+)
 
 
 def drawn_gap(cells: Array) -> float:
@@ -79,40 +113,24 @@ class DrawnSupportResult(Result):
             "cells": pd.DataFrame(places, columns=columns)
         }
 
-    @property
-    def claims(self) -> CodeClaims | None:
-        return self.alignment.claims(["z1", "z2"])
-
-    @cached_property
-    def verdict(self) -> Verdict:
-        gap, ratio, found = drawn_gap(self.cells), rival_ratio(self.cells), self.alignment
-        score = f"From {self.config.rows:,} rows, the learner reaches MCC {found.mcc:.1f}."
+    def _find(self) -> Findings:
+        has_gap, ratio = drawn_gap(self.cells) > 0, rival_ratio(self.cells)
+        hint = advice(self.config, "rows")
         if not self.converged:
-            text = f"**The autoencoder has not converged.** {score}"
-            return Verdict("bad", "not_converged", text + advice(self.config, lowered=("degree",)))
-        larger = f"{abs(ratio - 1):.0%} {'larger' if ratio >= 1 else 'smaller'}"
-        if gap and ratio < 1 - CLOSE:
-            text = (
-                f"**The support misleads: a box on other axes is {larger} than the latents' own.**"
-            )
-            return Verdict("bad", "wrong_box", f"{text} {score}")
-        if gap and ratio <= 1 + CLOSE:
-            size = "as small as" if round(ratio, 2) == 1 else f"only {larger} than"
-            text = f"**Too close to call: a box on other axes is {size} the latents' own.**"
-            return Verdict("neutral", "tied_boxes", f"{text} {score}")
-        finding, text = (
-            "recovered",
-            "**The supports are independent, so they identify the latents.**",
+            outcome, hint = NOT_CONVERGED, advice(self.config, lowered=("degree",))
+        elif has_gap and ratio <= 1 + CLOSE:
+            outcome = WRONG_BOX if ratio < 1 - CLOSE else TIED_BOXES
+        elif self.alignment.recovered < 2:
+            outcome = LEARNER_MISSED
+        else:
+            outcome = SMALLEST_BOX if has_gap else FULL_BOX
+        flaw = "the ranges of z₁ and z₂ depend on each other" if has_gap else ""
+        return Findings(
+            outcome,
+            {"smaller": 1 - ratio, "advice": hint},
+            {"supports": independent_supports(flaw), "affine": affine_by_design(self.converged)},
+            self.alignment.claims(["z1", "z2"]),
         )
-        if gap:
-            finding = "unsuited_supports"
-            text = (
-                "**The smallest box is the latents' own, although no theorem promises it:** with a "
-                f"gap of {gap:.2f}, the supports depend on each other."
-            )
-        if found.recovered < 2:
-            return Verdict("bad", "learner_missed", f"{text} {score}{advice(self.config, 'rows')}")
-        return Verdict("neutral" if gap else "good", finding, f"{text} {score}")
 
 
 @experiment_of(SupportsConfig, "draw")

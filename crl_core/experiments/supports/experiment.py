@@ -1,6 +1,7 @@
 """What an intervention does to the shape of the data, and what a learner can make of that."""
 
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -14,18 +15,11 @@ from crl_core.evaluation.scores import block_overlap, mixing_shares
 from crl_core.experiments import seeds
 from crl_core.experiments.base import experiment_of
 from crl_core.experiments.identify.experiment import too_many_monomials
+from crl_core.experiments.supports.boxes import Box, measure_boxes
 from crl_core.experiments.supports.outline import border
 from crl_core.experiments.supports.result import Blocks, Cloud, SupportsResult
 from crl_core.experiments.supports.unmixing import Unmixing, tabulate
-from crl_core.experiments.supports.verdicts import chance_gap
-from crl_core.experiments.world_sources import (
-    MORE_ROWS,
-    THINNING,
-    BuiltInWorld,
-    WorldExperiment,
-    range_growth,
-    scm_world,
-)
+from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment, scm_world
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.latents.alignment.support_checks import exact_gap, outline, support_gap
 from crl_core.learners.latents.autoencoder.size_search import MAX_MONOMIALS
@@ -37,7 +31,7 @@ from crl_core.worlds.trial_sample import InterventionEffect
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
 
-SHOWN_ROWS = 500
+SHOWN_ROWS = 300
 
 
 @experiment_of(SupportsConfig)
@@ -53,7 +47,7 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         return self._draw(seeds.TEST, changed=False)
 
     def hints(self) -> Hints:
-        """All that the learner is told of the graph is the number of non-descendants."""
+        """Of the graph, the learner gets only the number of the target's non-descendants."""
         config = self.config
         redrawn = "block" if self._partners else "none"
         return {
@@ -69,7 +63,10 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         if reason := super().conflict():
             return reason
         if config.own_lines and not self._change.targets:
-            return "This page needs an intervention on a visible variable."
+            return (
+                "This intervention changes only variables whose names start with _. This page "
+                "needs one that changes another variable."
+            )
         if reason := too_many_monomials(config.dim, config.degree, MAX_MONOMIALS):
             return reason
         return seeds.too_many_values(4 * config.rows, self._columns)
@@ -94,12 +91,17 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
             }
             borders = {name: border(points) for name, points in planes.items()}
             points = {name: every[kept] for name, every in planes.items()}
+            seen = rows.observed[kept]
             clouds.append(
-                Cloud(**points, observations=rows.observed[kept] @ projection, borders=borders)
+                Cloud(
+                    **points,
+                    columns=seen[:, :2].copy(),
+                    observations=seen @ projection,
+                    borders=borders,
+                )
             )
         gap = exact_gap(clouds[-1].latents)
-        is_open = round(gap.distance, 2) > chance_gap(self.config.rows)
-        later, thinning = self._with_more_rows(clouds[-1].latents) if is_open else (None, None)
+        box, assumed_boxes = self._boxes()
         return SupportsResult(
             **self.common_fields(self.world),
             model=model,
@@ -109,14 +111,14 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
             change=self._change,
             kind=self.kind,
             pair=pair,
-            traits=self.source.traits(supports=not changed),
-            thinning=thinning,
+            traits=self.source.traits(),
             converged=model.converged,
             observed=clouds[0],
             intervened=clouds[1] if changed else None,
             gap_before=exact_gap(clouds[0].latents) if changed else gap,
             gap=gap,
-            gap_with_more_rows=later,
+            box=box,
+            assumed_boxes=assumed_boxes,
             box_ratio=box_ratio(model.encode(data.baseline), truth.latents),
             alignment=alignment,
             mixed_codes=before.matches[list(pair)].tolist(),
@@ -124,15 +126,19 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
             unmixing=self._unmixing(*samples) if self.config.view == "unmix" else None,
         )
 
-    def _with_more_rows(self, latents: Array) -> tuple[float, tuple[int, float] | None]:
-        """The pair's gap in a far larger sample, and any latent whose range grows there."""
-        rows = min(MORE_ROWS * self.config.rows, 10**7)
-        world, rng = World(self.world.equations), random_stream(self.config.seed, seeds.TEST, 1)
-        many = world.draw(rows, rng, self._change.text).latents[:, self._pair]
-        growth, thinning = range_growth(latents, many), None
-        if self.config.own and growth.max() > THINNING:  # the built-in worlds are all bounded
-            thinning = self._pair[growth.argmax()], float(growth.max())
-        return exact_gap(many).distance, thinning
+    def _boxes(self) -> tuple[Box | None, list[Box]]:
+        """The box of the pair on show, and those that the theorem assumes to be full."""
+        if self.kind == "do":
+            return None, []
+        assumed = list(combinations(range(self.config.dim), 2))
+        if self.redraws_target:
+            others = non_descendants(self.world.adjacency, self._target)
+            assumed = [(min(self._target, k), max(self._target, k)) for k in others]
+        shown = min(self._pair), max(self._pair)
+        # Without its decoder, since only the latents are needed.
+        boxes = measure_boxes(World(self.world.equations), {shown, *assumed}, self._change.text)
+        by_pair = {box.pair: box for box in boxes}
+        return by_pair[shown], [by_pair[pair] for pair in assumed]
 
     def _blocks(self, unmixing: Array, test: Sample, moved: Sample) -> Blocks:
         target, partners = self._target, self._partners

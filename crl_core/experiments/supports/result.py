@@ -7,19 +7,12 @@ import pandas as pd
 
 from crl_core.configs.supports import SupportsConfig
 from crl_core.data.arrays import Array
+from crl_core.evaluation.findings import Findings
 from crl_core.evaluation.latent_recovery import Alignment
-from crl_core.evaluation.result import (
-    CodeClaims,
-    Result,
-    Tables,
-    Verdict,
-    arrows,
-    code_names,
-    stacked,
-    tidy,
-)
+from crl_core.evaluation.result import Result, Tables, arrows, code_names, stacked, tidy
+from crl_core.experiments.supports.boxes import Box
+from crl_core.experiments.supports.findings import findings_of
 from crl_core.experiments.supports.unmixing import Unmixing
-from crl_core.experiments.supports.verdicts import verdict_on
 from crl_core.experiments.world_sources import Traits
 from crl_core.learners.latents.alignment.support_checks import SupportGap
 from crl_core.worlds.trial_sample import InterventionEffect
@@ -30,7 +23,8 @@ class Cloud:
     """The same rows in three spaces."""
 
     latents: Array  # the pair's two
-    observations: Array  # a linear projection to three dimensions
+    columns: Array  # the first two observed columns
+    observations: Array  # all the columns, projected to three dimensions
     codes: Array  # the two that are matched with the pair
     mixed: Array  # and those that matched it best before the alignment
     borders: dict[str, Array]  # of all the rows, in each of the flat spaces
@@ -55,13 +49,13 @@ class SupportsResult(Result):
     kind: str  # of the intervention, as the setting would call it
     pair: tuple[int, int]  # the latents on show
     traits: Traits
-    thinning: tuple[int, float] | None  # a latent whose range grows with more rows, and by how much
     converged: bool
     observed: Cloud
     intervened: Cloud | None
     gap_before: SupportGap
     gap: SupportGap  # under the intervention, if there is one
-    gap_with_more_rows: float | None  # measured only if the gap is more than chance
+    box: Box | None  # of the pair; a do-intervention leaves no box to fill
+    assumed_boxes: list[Box]  # of every pair whose box the theorem assumes to be full
     box_ratio: float  # see `box_ratio`
     alignment: Alignment
     mixed_codes: list[int]  # the two that `Cloud.mixed` holds
@@ -103,9 +97,9 @@ class SupportsResult(Result):
         return tables
 
     @property
-    def claims(self) -> CodeClaims | None:
-        return self.alignment.claims(self.names)
+    def aligned(self) -> bool:
+        """Whether the learner changed the autoencoder's code at all."""
+        return not np.array_equal(self.alignment.unmixing, np.eye(len(self.names)))
 
-    @property
-    def verdict(self) -> Verdict:
-        return verdict_on(self)
+    def _find(self) -> Findings:
+        return findings_of(self)

@@ -25,7 +25,7 @@ class Unmixing:
     points: Array  # (rows, 2): observational
     intervened: Array  # (rows, 2); empty with no intervention
     correlations: Array  # (angles, 2): with the pair's two latents
-    spreads: Array | None  # under a do-intervention, as a share of the observational spread
+    spreads: Array | None  # the standard deviation under a do-intervention, over the usual one
     widths: Array  # of the cloud whose box is to be filled
     area: float  # of that cloud's convex hull
     path: Array  # (steps, 2): the algorithm's angles, in degrees

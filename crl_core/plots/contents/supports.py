@@ -3,64 +3,113 @@
 from collections.abc import Iterator
 from functools import partial
 
+from crl_core.evaluation.latent_recovery import displayed
+from crl_core.evaluation.scores import RECOVERED
+from crl_core.evaluation.wording import rounded_against
 from crl_core.experiments.supports.drawn import DrawnSupportResult
 from crl_core.experiments.supports.result import SupportsResult
-from crl_core.plots import (
-    supports,
-)
-from crl_core.plots.page_items import (
-    Draggable,
-    Item,
-    Paragraph,
-    Row,
-    Section,
-    contents,
+from crl_core.plots import supports
+from crl_core.plots.page_items import Draggable, Item, Metrics, Paragraph, Row, Section, contents
+
+MCC = "The mean correlation between each latent and its code, times 100."
+GAP = (
+    "How far the emptiest spot in the box is from the nearest row, as a share of a side. "
+    "This is the Hausdorff distance."
 )
 
 
 @contents.register
 def _supports(result: SupportsResult) -> Iterator[Item]:
     if result.unmixing:
-        still = partial(supports.views, result)
-        yield Draggable("unmix", supports.unmixing_data(result), still, edits_config=False)
-        yield Section.DETAILS
-        if len(result.names) > 2:
-            yield (
-                "You are handed the plane of the code that holds these two latents. The learner "
-                "in the other views has no such help."
-            )
-        yield Row({"graph": supports.graph(result)})
+        yield from _unmixing(result)
     elif result.config.view == "blocks":
-        blocks = supports.blocks(result)
-        yield Row(blocks | {"graph": supports.graph(result, 340)}, in_notebook=list(blocks))
-        if result.blocks:
-            yield (
-                "The learner is told how many partners to look for: the number of the target's "
-                "non-descendants."
-            )
+        yield from _blocks(result)
     else:
-        views = {name: view.styled(height=380) for name, view in supports.views(result).items()}
-        yield Row(views, [5, 6, 4, 4])
-        yield Section.DETAILS
-        cloud = "intervened" if result.intervened and result.kind != "do" else "observed"
-        yield Paragraph(
-            f"The dotted box is the product of the {cloud} latents' two supports. The gap is the "
-            "Hausdorff distance from it to their rows, attained at the cross. A region covers all "
-            "the rows, of which some are drawn. The 3D view is a linear projection.\n\n"
-            "Draw a loop around some points, or click one in 3D, to find them in the other views; "
-            "on a touch screen, tap the chart first."
-        )
-        yield Row({"graph": supports.graph(result)})
+        yield from _shape(result)
     yield Section.OTHER_VIEWS
-    yield Row(supports.views(result) | supports.blocks(result))
+    yield Row(
+        supports.main_views(result) | supports.further_views(result) | supports.blocks(result)
+    )
+
+
+def _shape(result: SupportsResult) -> Iterator[Item]:
+    yield Row(supports.main_views(result))
+    if result.box:
+        yield (
+            "The dotted box spans both latents' ranges, and the red cross is its emptiest spot. "
+            "The code is the encoder's output."
+        )
+    else:
+        yield "The learner sees only the observations. Its code is what its encoder outputs."
+    yield Section.DETAILS
+    yield _scores(result)
+    yield Row(supports.further_views(result) | {"graph": supports.graph(result)})
+    yield Paragraph(
+        "The region in which the rows can lie is called their support. The observations bend it, "
+        "and the autoencoder makes it straight again, but may leave it turned or slanted. "
+        "Alignment is the last step, in which the learner turns the code to match the latents.\n\n"
+        "Draw a loop around some points, or click one in 3D, to find the same rows in the other "
+        "charts. On a touch screen, tap the chart first."
+    )
+
+
+def _unmixing(result: SupportsResult) -> Iterator[Item]:
+    still = partial(supports.main_views, result)
+    yield Draggable("unmix", supports.unmixing_data(result), still, edits_config=False)
+    yield Section.DETAILS
+    if len(result.names) > 2:
+        yield (
+            "There are more than two latents, so you are given the plane of the code that holds "
+            "these two. The learner in the other views gets no such help."
+        )
+    yield Row({"graph": supports.graph(result)})
+
+
+def _blocks(result: SupportsResult) -> Iterator[Item]:
+    tables = supports.blocks(result)
+    yield Row(tables | {"graph": supports.graph(result)}, in_notebook=list(tables))
+    if result.blocks:
+        yield "Each row shows how much of a code comes from each latent. Framed cells should be 0."
+    else:
+        yield "A correlation of 1 means that the code is that latent. Frames mark the matches."
+    yield Section.DETAILS
+    yield _scores(result)
+    if result.blocks:
+        yield Paragraph(
+            "The learner is given one number: how many latents the target does not affect. It "
+            "then looks for a code ẑ₁ that fills its box with that many other codes. The theorem "
+            "says that ẑ₁ shares no latent with those codes."
+        )
+
+
+def _scores(result: SupportsResult) -> Metrics:
+    values = [("MCC", f"{result.alignment.mcc:.1f}", MCC)]
+    if result.kind == "do":
+        target = result.change.main
+        found = rounded_against(result.alignment.matched[target], RECOVERED, 3)
+        meaning = f"Between the target and its code. From {RECOVERED} up, it counts as recovered."
+        values.append(
+            (f"Correlation with {displayed(result.names)[target]}", f"{found:.3f}", meaning)
+        )
+    values.append(("Gap with no intervention", f"{result.gap_before.distance:.2f}", GAP))
+    if result.intervened and result.box:
+        values.append(("Gap under the intervention", f"{result.gap.distance:.2f}", GAP))
+    if result.blocks:
+        meaning = "The share of ẑ₁ that it has in common with a code of the other group."
+        values.append(("Overlap", f"{result.blocks.overlap:.3f}", meaning))
+    return Metrics(values)
 
 
 @contents.register
 def _drawn_support(result: DrawnSupportResult) -> Iterator[Item]:
     yield Draggable("paint", supports.for_browser(result), partial(supports.three_views, result))
     yield Section.DETAILS
-    yield (
-        "Grey is the product of the two supports, and red the gap from it to the drawing. A "
-        "dashed box is a rival to the latents' own. Drag the do-line by its ends. With the "
-        "keyboard, arrows move, space flips a cell, and shift with an arrow draws."
+    yield Metrics([("MCC", f"{result.alignment.mcc:.1f}", MCC)])
+    yield Paragraph(
+        "The shape that you paint is the support: the region in which the latents can lie. Grey "
+        "cells would be painted too if the two ranges did not depend on each other. The red line "
+        "runs from the emptiest of them to your shape. A dashed box has other axes than the "
+        "latents, and is about as small as their own box, or smaller.\n\n"
+        "The orange line is a do-intervention, and you can drag it by its ends. On a keyboard, the "
+        "arrow keys move, space paints or erases a cell, and shift with an arrow key draws."
     )

@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import networkx as nx
@@ -5,19 +6,39 @@ import numpy as np
 import pytest
 
 import crl_core as crl
+from crl_core.plots.page_items import Metrics, contents
 from tests.experiments.judges.shared import (
     CLEAN,
     HOLE,
     MANY_ROWS,
     MIXED,
     NO_HOLE,
+    SUBSCRIPTS,
     box_ratio,
     gap,
-    headline,
     held_out,
     matched,
     stated,
 )
+
+
+def name(latent):
+    return f"z{latent + 1}".translate(SUBSCRIPTS)
+
+
+def shown(result, label):
+    """The number that the page gives under this label."""
+    (line,) = (item for item in contents(result) if isinstance(item, Metrics))
+    return next(float(value) for each, value, _ in line.values if each == label)
+
+
+def check_recovery(result, own):
+    """A verdict that says which latents were recovered must name the right ones."""
+    assert shown(result, "MCC") == pytest.approx(100 * own.mean(), abs=0.06)
+    if said := re.search(r"learner recovered (.*?)\.", str(result.verdict)):
+        every = said[1] in {"both latents", f"all {len(own)} latents"}
+        for latent, correlation in enumerate(own):
+            assert correlation > MIXED if every or name(latent) in said[1] else correlation < CLEAN
 
 
 def gap_with_many_rows(result):
@@ -54,10 +75,13 @@ def judge(result):
         return {("bad", "not_converged"): True}, []
     if config.intervention == "do":
         target = own[config.target - 1]
-        assert stated(result, "correlates #") == pytest.approx(target, abs=0.002)
-        return {("good", "pinned"): target > MIXED, ("bad", "badly_pinned"): target < CLEAN}, []
+        assert shown(result, f"Correlation with {name(config.target - 1)}") == pytest.approx(
+            target, abs=0.002
+        )
+        findings = {("good", "pinned"): target > MIXED, ("bad", "badly_pinned"): target < CLEAN}
+        return findings, [name(config.target - 1)]
     if config.view == "shape":
-        return shape(result)
+        return shape(result, own)
     return supports_alone(result, own) if config.intervention == "none" else blocks(result, own)
 
 
@@ -66,9 +90,7 @@ def drawing(result, own):
     ratio, found = rival_by_turning(result.cells), own.min() > MIXED
     if "% smaller" in result.verdict.text:
         assert stated(result, "#% smaller") == pytest.approx(100 * (1 - ratio), abs=2)
-    if "% larger" in result.verdict.text:
-        # The verdict quotes a local minimum. A slight turn of the latents' box can be smaller.
-        assert -2 < 100 * (ratio - 1) < stated(result, "#% larger") + 2
+    check_recovery(result, own)
     findings = {
         ("good", "recovered"): independent and found,
         ("neutral", "unsuited_supports"): not independent and found and ratio > 1.02,
@@ -77,7 +99,7 @@ def drawing(result, own):
         ("bad", "learner_missed"): own.min() < CLEAN and ratio > 0.999,
         ("bad", "not_converged"): not result.model.converged,
     }
-    return findings, [f"MCC {100 * own.mean():.1f}"]
+    return findings, []
 
 
 def unmixing(result):
@@ -91,13 +113,20 @@ def unmixing(result):
     with np.errstate(divide="ignore"):
         areas = np.outer(sides, sides) / abs(np.sin(angles[:, None] - angles))
     assert areas[*np.round(puzzle.path[-1]).astype(int) % 180] == pytest.approx(areas.min())
-    return {("neutral", "turn_both_axes"): True}, [f"{max(0, 1 - puzzle.area / areas.min()):.2f}"]
+    assert puzzle.empty_shares.min() == pytest.approx(
+        max(0, 1 - puzzle.area / areas.min()), abs=1e-3
+    )
+    return {("neutral", "turn_both_axes"): True}, ["orange" if result.intervened else "blue"]
 
 
-def shape(result):
+def shape(result, own):
     config, now = result.config, gap((result.intervened or result.observed).latents)
+    label = "Gap under the intervention" if result.intervened else "Gap with no intervention"
+    assert shown(result, label) == pytest.approx(now, abs=0.006)
+    check_recovery(result, own)
+    pair = [name(latent) for latent in result.pair]
     if result.verdict.finding == "box_filled":
-        return {("good", "box_filled"): now < HOLE}, [f"{now:.2f}"]
+        return {("good", "box_filled"): now < HOLE}, pair
     graph = nx.DiGraph(result.true_graph)
     if config.intervention == "perfect" or (config.intervention == "imperfect" and config.strength):
         graph.remove_edges_from(list(graph.in_edges(config.target - 1)))
@@ -105,23 +134,26 @@ def shape(result):
     tied = config.scm in {"curved", "additive"} and bool(set.intersection(*causes))
     later = gap_with_many_rows(result)
     findings = {
-        ("neutral", "too_few_rows"): now > NO_HOLE and later < min(HOLE, now / 2),
+        ("neutral", "too_few_rows"): now > NO_HOLE
+        and later < now
+        and (not tied or later < NO_HOLE),
         ("neutral", "gap_unclear"): now > NO_HOLE and later < now,
         ("bad", "dependent_supports"): tied and later > NO_HOLE,
     }
-    return findings, [f"{now:.2f}"]
+    return findings, pair
 
 
 def supports_alone(result, own):
-    (bar, head), ratio = headline(result, own), box_ratio(result)
-    every, independent = own.min() >= bar, result.config.scm in {"uniform", "correlated"}
+    check_recovery(result, own)
+    ratio, every, missed = box_ratio(result), own.min() > MIXED, own.min() < CLEAN
+    independent = result.config.scm in {"uniform", "correlated"}
     findings = {
         ("good", "recovered"): every and independent,
         ("neutral", "unsuited_supports"): every and not independent,
-        ("bad", "search_missed"): not every and ratio > 1,
-        ("bad", "wrong_box"): not every and ratio < 1.05,
+        ("bad", "search_missed"): missed and ratio > 1,
+        ("bad", "wrong_box"): missed and ratio < 1.05,
     }
-    return findings, [head]
+    return findings, []
 
 
 def blocks(result, own):
@@ -140,4 +172,5 @@ def blocks(result, own):
         ("bad", "blocks_overlap"): overlap > 0.01,
         ("bad", "search_missed"): overlap > 0.01 and result.blocks.gap > result.blocks.true_gap,
     }
-    return findings, [f"{overlap:.3f}"]
+    assert shown(result, "Overlap") == pytest.approx(overlap, abs=0.001)
+    return findings, []
