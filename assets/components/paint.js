@@ -1,17 +1,19 @@
 // Paint a support, and drag a do-line across it. A stroke is sent to the server when it ends.
+// Narrow enough for three panels to share a row on a projector of 1024 pixels.
+const COLUMNS = "grid-template-columns: repeat(auto-fit, minmax(210px, 1fr))";
 const LAYOUT = `
   <div class="tools">
     <span class="shapes" role="group" aria-label="Start from a shape"></span>
     <span class="modes" role="group" aria-label="Tool"><button>Paint</button><button>Erase</button></span>
     <button class="clear">Clear</button>
   </div>
-  <div class="panels">
-    <figure data-name="latent_space"><figcaption>1. Latents: z₁ across, z₂ up</figcaption><canvas tabindex="0" role="application"
+  <div class="panels" style="${COLUMNS}">
+    <figure data-name="latent_space"><figcaption>1. Latents: z₂ against z₁</figcaption><canvas tabindex="0" role="application"
       aria-label="The shape of the latents. Arrow keys move, space paints or erases a cell, and shift with an arrow draws a stroke."></canvas></figure>
     <figure data-name="observation_space"><figcaption>2. Observations</figcaption><canvas role="img" aria-label="The shape and the line, as they appear in the observations"></canvas></figure>
     <figure data-name="learned_code"><figcaption>3. Learned code</figcaption><canvas role="img" aria-label="The shape and the line, as they appear in the learned code"></canvas></figure>
   </div>
-  <div class="panels readings">
+  <div class="panels readings" style="${COLUMNS}">
     <div class="line">
       <span class="cuts" role="group" aria-label="The latent that the orange line holds constant"><button value="z1">Hold z₁</button><button value="z2">Hold z₂</button></span>
       <output></output><input type="range" step="0.05" aria-label="Where the line is"><span class="cut"></span>
@@ -148,7 +150,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
     find(".gap").textContent = shape.gap?.toFixed(2) ?? "–";
     find(".answer").textContent = answer();
     find(".answer").dataset.ratio = shape.ratio;
-    find("output").textContent = ` at ${signed(at, 2)}`;
+    find("output").textContent = ` at\u00a0${signed(at, 2)}`;
     find(".cut").textContent = held() ? "z₂ does not cause z₁, so z₁ keeps its whole range." : line.length ? "z₁ causes z₂, so z₂ stays in this column." : "This column is empty, so the drawing does not say what z₂ does.";
     slider.value = at;
     root.toggleAttribute("data-empty", !shape.cells.length);

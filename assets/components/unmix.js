@@ -1,14 +1,15 @@
 // Two axes to turn by hand. The server sends tables by angle, so turning needs no round trip.
 const SIZE = 330;
+// The panels are narrow enough for all three to share a row on a projector of 1024 pixels.
 const LAYOUT = `
-  <div class="panels">
-    <figure data-name="affine_code"><figcaption>The mixed code: drag the axes</figcaption><canvas role="img" aria-label="The encoder's output, and the two axes to turn"></canvas></figure>
-    <figure data-name="your_code"><figcaption>Your code: axis 1 across, 2 up</figcaption><canvas role="img" aria-label="The cloud, measured along the two axes"></canvas></figure>
+  <div class="panels" style="grid-template-columns: repeat(auto-fit, minmax(210px, 1fr))">
+    <figure data-name="affine_code"><figcaption>Mixed code: drag an axis</figcaption><canvas role="img" aria-label="The encoder's output, and the two axes to turn"></canvas></figure>
+    <figure data-name="your_code"><figcaption>Your code: 1 across, 2 up</figcaption><canvas role="img" aria-label="The cloud, measured along the two axes"></canvas></figure>
     <div class="dials">
       <label>Axis 1: <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 1"></label>
       <label>Axis 2: <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 2"></label>
       <p><span class="goal"></span><b class="objective"></b></p>
-      <p>Match with the latents, out of 100<b class="mcc"></b><span class="matches"></span></p>
+      <p>Match with the latents, in %<b class="mcc"></b><span class="matches"></span></p>
       <div><button class="solve">Solve</button> <button class="reset">Reset</button></div>
     </div>
   </div>`;
@@ -81,12 +82,12 @@ export default function ({ data, parentElement }) {
       sliders[index].previousElementSibling.textContent = `${angle}°`;
     });
     const filled = (data.area * Math.abs(Math.sin(radians(first - second)))) / (data.widths[first] * data.widths[second]);
-    find(".goal").textContent = data.spreads ? "Width of the orange cloud (aim for 0)" : "Empty share of the box (aim for 0)";
+    find(".goal").textContent = data.spreads ? "Width of the orange cloud" : "Empty share of the box";
     find(".objective").textContent = (data.spreads ? data.spreads[first] : Math.max(0, 1 - filled)).toFixed(2);
     const [a, b] = [data.correlations[first], data.correlations[second]];
     const order = a[0] + b[1] >= a[1] + b[0] ? [0, 1] : [1, 0];
     find(".mcc").textContent = (50 * (a[order[0]] + b[order[1]])).toFixed(1);
-    find(".matches").textContent = [a, b].map((row, axis) => `Axis ${axis + 1} correlates ${row[order[axis]].toFixed(2)} with ${data.latents[order[axis]]}`).join("\n");
+    find(".matches").textContent = [a, b].map((row, axis) => `Axis ${axis + 1} with ${data.latents[order[axis]]}: ${(100 * row[order[axis]]).toFixed(0)}%`).join("\n");
   }
 
   function turn(axis, angle) {

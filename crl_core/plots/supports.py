@@ -10,6 +10,7 @@ from crl_core.data.arrays import Array
 from crl_core.evaluation.latent_recovery import displayed
 from crl_core.evaluation.scores import RECOVERED
 from crl_core.experiments.supports.drawn import CLOSE, DrawnSupportResult
+from crl_core.experiments.supports.findings import BOX_FILLED
 from crl_core.experiments.supports.outline import triangles
 from crl_core.experiments.supports.result import Cloud, SupportsResult
 from crl_core.formatting import subscript
@@ -88,20 +89,29 @@ def _plane(result: SupportsResult, space: str, title: str, names: list[str], *mo
     )
 
 
-def _box(gap: SupportGap) -> list[Spec]:
-    """The product of the marginal supports, and a line from its point farthest from the data."""
+def shows_gap(result: SupportsResult) -> bool:
+    return result.box is not None and result.findings.outcome is not BOX_FILLED
+
+
+def _box(gap: SupportGap) -> Spec:
+    """The product of the two latents' own supports."""
     corners = np.vstack(
         [
             [*zip(x[[0, 1, 1, 0, 0]], y[[0, 0, 1, 1, 0]], strict=True), (np.nan, np.nan)]
             for x, y in product(*gap.spans)
         ]
     )
+    return line(corners[:, 0], corners[:, 1], "box", TRUTH, width=2, hoverinfo="skip")
+
+
+def _gap_line(gap: SupportGap) -> Spec:
+    """From the point of the box that is farthest from the rows to the nearest row."""
     across, up = np.array([gap.farthest, gap.nearest]).T
     gap_line = line(
         across, up, f"gap {gap.distance:.2f}", Role(WRONG.colour, symbol="x"), markers=True
     )
     gap_line["marker"] |= {"size": [13, 0], "line": {"width": 0}}
-    return [line(corners[:, 0], corners[:, 1], "box", TRUTH, width=2, hoverinfo="skip"), gap_line]
+    return gap_line
 
 
 def _observed_columns(result: SupportsResult) -> Figure:
@@ -158,7 +168,9 @@ def main_views(result: SupportsResult) -> dict[str, Figure]:
     """The same rows as latents, as observations, and as the learner's final code."""
     latents = [f"Latent {displayed(result.names)[each]}" for each in result.pair]
     codes = _code_names(result.alignment.matches[list(result.pair)])
-    box = _box(result.gap) if result.box else []
+    box = [_box(result.gap)] if result.box else []
+    if shows_gap(result):
+        box.append(_gap_line(result.gap))
     title = "3. Aligned code" if result.aligned else "3. Code, not aligned"
     return {
         "latent_space": _plane(result, "latents", "1. Latents", latents, *box),

@@ -60,6 +60,12 @@ def test_a_box_is_judged_by_what_is_possible_and_not_by_what_is_likely(second, f
     assert box.fill is fill
 
 
+def test_a_gap_that_a_large_sample_cannot_settle_is_neither_ticked_nor_crossed():
+    equations = "a = uniform(0, 1); b = where(normal(0, 1) > 3, uniform(0, 1), uniform(0, a))"
+    result = run(equations=equations, intervention="none")
+    assert (result.verdict.finding, ticks(result)) == ("gap_unclear", [None])
+
+
 @pytest.mark.parametrize(
     ("settings", "is_one"),
     [

@@ -245,10 +245,11 @@ def _on_box(result: SupportsResult, theorems: Theorems) -> Choice:
         return NOT_FILLED[box.fill], {"thinnest": _named(result, [box.thinnest])}
     if _leaves_a_gap(result, result.gap.distance):
         return TOO_FEW_ROWS, {"advice": advice(result.config, "strength", "rows")}
-    why = "Every combination of their values occurs, so the sides of the box show where they are."
+    why = "Each can take any value, whatever the other does."
     if result.gap_before.distance > max(FULL, 2 * result.gap.distance):
-        why = "Without it, part of the box is empty. The sides of a full box show where they are."
-    return BOX_FILLED, {"why": first_unmet(theorems) or why}
+        why = "Without it, part of the box is empty."
+    sides = "The sides of a full box reveal the latents."
+    return BOX_FILLED, {"why": first_unmet(theorems) or f"{why} {sides}"}
 
 
 def _cause_of_gap(result: SupportsResult) -> dict[str, str]:

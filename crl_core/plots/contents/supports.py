@@ -34,13 +34,12 @@ def _supports(result: SupportsResult) -> Iterator[Item]:
 
 def _shape(result: SupportsResult) -> Iterator[Item]:
     yield Row(supports.main_views(result))
-    if result.box:
-        yield (
-            "The dotted box spans both latents' ranges, and the red cross is its emptiest spot. "
-            "The code is the encoder's output."
-        )
-    else:
-        yield "The learner sees only the observations. Its code is what its encoder outputs."
+    caption = "The learner sees only the observations."
+    if supports.shows_gap(result):
+        caption = "The red cross is the emptiest spot in the dotted box."
+    elif result.box:
+        caption = "The dotted box spans both latents' ranges."
+    yield f"{caption} The code is what the encoder outputs."
     yield Section.DETAILS
     yield _scores(result)
     yield Row(supports.further_views(result) | {"graph": supports.graph(result)})

@@ -36,7 +36,7 @@ def check_recovery(result, own):
     """A verdict that says which latents were recovered must name the right ones."""
     assert shown(result, "MCC") == pytest.approx(100 * own.mean(), abs=0.06)
     if said := re.search(r"learner recovered (.*?)\.", str(result.verdict)):
-        every = said[1] in {"both latents", f"all {len(own)} latents"}
+        every = said[1].startswith(("both", f"all {len(own)} latents"))
         for latent, correlation in enumerate(own):
             assert correlation > MIXED if every or name(latent) in said[1] else correlation < CLEAN
 
