@@ -158,7 +158,7 @@ def test_a_heatmap_saved_in_the_dark_keeps_its_numbers(open_page, tab):
     assert min(map(int, fills)) > 200
 
 
-@pytest.mark.parametrize("name", ["The affine code", "Your code"])
+@pytest.mark.parametrize("name", ["Mixed code", "Your code"])
 def test_the_unmixing_can_be_saved(open_page, name):
     tab = open_page("supports?view=unmix", ".unmix canvas")
     tab.get_by_role("button", name="Share").click()

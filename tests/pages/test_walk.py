@@ -110,7 +110,7 @@ def result_of(tab):
     return (
         [each.value for kind in (app.success, app.info, app.error) for each in kind],
         [each.proto.body for each in app.get("html") if 'class="metrics"' in each.proto.body],
-        [chart for chart in charts if b"Click nodes" not in chart],
+        [chart for chart in charts if b"Choose variables" not in chart],
         [chart.proto.spec for chart in app.get("vega_lite_chart")],
     )
 
