@@ -24,10 +24,10 @@ def pictures(config: Config) -> dict[str, Figure]:
     graph = true_graph(
         world.adjacency, names, confounded=world.confounded, intervened=targets, height=HEIGHT
     )
-    title = "The world; squares are changed" if targets else "The world"
+    title = "True graph (squares: intervened on)" if targets else "The true graph"
     figures = {"setup_graph": graph.titled(title)}
     x, y = (axis(name) for name in names[:2])
-    title = f"{names[1]} against {names[0]}, before any change"
+    title = f"{names[0]} and {names[1]}, with no intervention"
     marks = cloud(rows.latents[:, :2], "", OBSERVATIONAL)
     if rows.latents.dtype.kind == "i":
         counts = np.zeros(rows.latents[:, :2].max(axis=0) + 1)
@@ -36,7 +36,7 @@ def pictures(config: Config) -> dict[str, Figure]:
         x, y = x | {"dtick": 1}, y | {"dtick": 1, "showgrid": False}
     figures["setup_latents"] = plot(title, title, [marks], x, y, HEIGHT)
     if world.decoder:
-        title = f"What the learner sees: 2 of {rows.observed.shape[1]} columns"
+        title = f"2 of the {rows.observed.shape[1]} observed columns"
         figures["setup_observed"] = plot(
             title,
             title,

@@ -49,7 +49,7 @@ class Example(BaseModel):
 
     @cached_property
     def config(self) -> Config:
-        """The run whose numbers it can quote. On /compare, that is the one that is varied."""
+        """The run whose numbers the text can quote. On /compare, it is the base of the sweep."""
         if self.page == "compare":
             return self._sweep.base
         if self.page == HOME and not self.settings:
@@ -139,7 +139,7 @@ class Step(Example):
     @model_validator(mode="after")
     def _has_a_right_answer(self) -> Self:
         if self.choices and not any(choice.right for choice in self.choices):
-            raise ValueError("mark one of its choices with right = true")
+            raise ValueError("mark one of the step's choices with right = true")
         return self
 
 

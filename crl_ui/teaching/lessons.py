@@ -151,9 +151,7 @@ def explain(
         )
         return
     if failures:
-        report(
-            content.ContentError(f"{source}: the result does not bear out {'; '.join(failures)}")
-        )
+        report(content.ContentError(f"{source}: the result contradicts {'; '.join(failures)}"))
     else:
         prose.say(text)
 
@@ -185,8 +183,8 @@ def _recap(progress: LessonProgress) -> None:
                 except content.ContentError as error:
                     report(error)
             link("data", "**Try your own table**")
-            step_link(start(progress.name), "Start this lesson afresh")
-            link(HOME, "Back to the start", {})
+            step_link(start(progress.name), "Start this lesson again")
+            link(HOME, "Back to the home page", {})
     with right, st.container(key="answers", gap="xxsmall"):
         if given := int((table["right"] != "").sum()):
             st.markdown(

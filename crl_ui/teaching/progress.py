@@ -84,7 +84,7 @@ def progress_in(query: Mapping[str, str], page: str = "") -> tuple[LessonProgres
     steps, numbers, note = progress.lesson.step, [*progress.lesson.numbers, END], ""
     if wanted not in numbers:
         wanted, note = "1", f"This lesson has no step {literal(wanted)}. Showing step 1."
-    # A step may have gained a first part on another page since the link was made.
+    # Older links give a step's number without its letter, so prefer the part that is on this page.
     parts = (
         at
         for at, step in enumerate(steps)

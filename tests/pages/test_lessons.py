@@ -23,9 +23,11 @@ explain = "<b>A</b> wins [[causal_share]]"
 GOOD = 'title = "T"\nsummary = "S"\n' + 2 * STEP
 
 
-@pytest.mark.parametrize(
-    "progress", STEPS, ids=lambda progress: f"{progress.name}-{progress.number}"
-)
+def step_id(progress):
+    return f"{progress.name}-{progress.number}"
+
+
+@pytest.mark.parametrize("progress", STEPS, ids=step_id)
 def test_each_step_asks_first_and_its_claims_are_true(visit, progress):
     page, step = visit(progress.page, **progress.query), progress.step
     assert "Predict" in page.text
@@ -63,13 +65,21 @@ def test_each_step_asks_first_and_its_claims_are_true(visit, progress):
         ("researcher", "2", {"conditions": "{}\nrain = 0.5; price = 7"}, "identified == 3"),
     ],
 )
-def test_following_a_steps_instruction_gives_the_promised_result(lesson, number, edits, claim):
+def test_following_a_steps_instruction_gives_the_stated_result(lesson, number, edits, claim):
     step = progress_in({"lesson": lesson, "step": number})[0].step
     edits = {
         k: v.format(getattr(step.config, k)) if isinstance(v, str) else v for k, v in edits.items()
     }
     numbers = crl.run(step.config.changed(**edits)).numbers()
     assert not step.model_copy(update={"claims": [claim]}).failures(numbers)
+
+
+@pytest.mark.parametrize("progress", STEPS, ids=step_id)
+def test_a_steps_text_is_short_enough_for_a_projector(progress):
+    step = progress.step
+    explanation = content.NUMBER.sub("00.0", step.explain)
+    assert len(step.predict) <= 155
+    assert max(len(choice.feedback) for choice in step.choices) + len(explanation) <= 250
 
 
 def test_the_recap_counts_the_answers_and_shows_the_way_on(visit):
@@ -130,7 +140,7 @@ def test_a_file_saved_by_notepad_works_and_its_html_stays_text(lesson_page):
     [
         (
             'claims = ["causal_share > 1", "causal_share < 10"]',
-            "out causal_share < 10, since causal_share is 100`",
+            "contradicts causal_share < 10, since causal_share is 100`",
         ),
         ('claims = ["share > 10"]', "no number is called 'share'"),
         ('claims = ["wins a lot"]', "cannot read the claim"),
@@ -166,7 +176,7 @@ def test_the_explanation_stays_with_its_own_numbers_when_the_settings_change(vis
     page = visit("adaptation", lesson="meta-transfer", step=2, reveal=1, seed=0)
     assert "A→B wins 100%" in page.text
     page.app.selectbox(key="adaptation-intervene").set_value("effect")
-    assert "own settings:* A→B wins 100%" in page.run().text
+    assert re.search(r"own settings:\* .*A→B wins 100%", page.run().text)
 
 
 @pytest.mark.parametrize(
