@@ -6,6 +6,7 @@ from typing import Any
 
 from crl_core.configs.base import Config
 from crl_core.configs.shared import PAGE_CONDITIONS
+from crl_core.evaluation.wording import advice
 from crl_core.execution.cost import estimated_seconds
 from crl_core.experiments.adaptation.base import too_many_cells
 from crl_core.experiments.adaptation.belief import BeliefExperiment
@@ -35,6 +36,20 @@ def refusal(config: Config) -> str | None:
     return config.out_of_range(on_page=True) or _too_large(experiment) or experiment.conflict()
 
 
+def too_slow(what: str, seconds: float, limit: int) -> str | None:
+    """The estimate is rounded up, so that it never reads the same as the limit that it exceeds.
+
+    >>> too_slow("This run", 12.2, 12)
+    'This run would take about 13 seconds, and the limit on this server is 12.'
+    """
+    if seconds <= limit:
+        return None
+    return (
+        f"{what} would take about {ceil(seconds):,} seconds, "
+        f"and the limit on this server is {limit}."
+    )
+
+
 @singledispatch
 def _too_large(experiment: Experiment[Any]) -> str | None:
     return None
@@ -46,11 +61,11 @@ def _typed_world(experiment: WorldExperiment[Any]) -> str | None:
     if not isinstance(source, TypedWorld):
         return None
     if (count := len(config.own_lines)) > PAGE_CONDITIONS:
-        return f"There are {count} interventions, and a page takes {PAGE_CONDITIONS}."
+        return f"There are {count} interventions, and this page takes {PAGE_CONDITIONS} at most."
     if source.problem(has_decoder=experiment.has_decoder):  # `conflict` reports it
         return None
     if (count := len(source.sample.names)) > (most := MAX_TYPED_VARIABLES[config.page]):
-        return f"The world has {count} visible variables, and this page takes {most}."
+        return f"The world has {count} visible variables, and this page takes {most} at most."
     return None
 
 
@@ -66,8 +81,8 @@ def _identify(experiment: IdentifyExperiment) -> str | None:
 def _approximation(experiment: ApproximationExperiment) -> str | None:
     if experiment.config.dim > MAX_APPROXIMATION_LATENTS:
         return (
-            f"This view trains {len(GRID)} models, so its limit is {MAX_APPROXIMATION_LATENTS} "
-            "latents. Lower the number of latents."
+            f"This view trains {len(GRID)} models, so it takes {MAX_APPROXIMATION_LATENTS} "
+            "latents at most. Use fewer latents."
         )
     return _identify(experiment.costliest)
 
@@ -76,12 +91,9 @@ def _approximation(experiment: ApproximationExperiment) -> str | None:
 def _graph(experiment: RandomGraphExperiment) -> str | None:
     if reason := _typed_world(experiment) or experiment.conflict():
         return reason
-    if (seconds := estimated_seconds(experiment.config)) > MAX_GRAPH_SECONDS:
-        return (
-            f"They would take roughly {ceil(seconds)} seconds, and a shared server allows "
-            f"{MAX_GRAPH_SECONDS}. Choose fewer variables, or run it in Python with the code "
-            "under “Share”."
-        )
+    config = experiment.config
+    if reason := too_slow("This run", estimated_seconds(config), MAX_GRAPH_SECONDS):
+        return reason + advice(config, lowered=("variables", "episodes", "rows"))
     return None
 
 

@@ -236,7 +236,7 @@ def _run_in_workers(
                 f"It took longer than the timeout of {timeout:g} s, and was stopped."
             )
         except BrokenExecutor:
-            return sweep_run.failed("Its worker stopped.")
+            return sweep_run.failed("The process that was running it stopped.")
         except ClusterError as error:
             outage = f"{error}."
             return sweep_run.failed(outage)
@@ -296,7 +296,9 @@ def _check_settings(config: Config, grid: list[Row], learners: list[Learner | No
     for name in grid[0]:
         config.require(name)
     if "method" in grid[0] and any(learners):
-        raise ValueError("method has no effect beside learners=; list the methods as learners")
+        raise ValueError(
+            "method has no effect together with learners=; list the methods as learners"
+        )
     choices = {tuple(_options_in(config, point).items()) for point in grid}
     runs = [
         (isinstance(learner, str) and experiment_for(each).config_for_learner(learner)) or each

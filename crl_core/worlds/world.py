@@ -119,8 +119,8 @@ class World:
             terms = monomial_count(len(visible), whole_number(degree, "degree", 1, 8))
             if terms > MAX_MONOMIALS:
                 raise ValueError(
-                    f"{len(visible)} variables at degree {degree} give {terms:,} monomials; the "
-                    f"limit is {MAX_MONOMIALS:,}"
+                    f"{len(visible)} variables at degree {degree} give {terms:,} polynomial "
+                    f"terms; the limit is {MAX_MONOMIALS:,}"
                 )
             columns = whole_number(observation_dim, "observation_dim", 1, MAX_COLUMNS)
             self.decoder = decoders.polynomial(len(visible), degree, columns, rng)
@@ -222,7 +222,8 @@ class World:
             raise ValueError(f"decoder must return ({len(latents)}, columns), not {observed.shape}")
         if observed.dtype.kind == "f" and not np.isfinite(observed).all():
             raise ValueError(
-                f"The decoder gives NaN or infinity; its inputs reach {abs(latents).max():.3g}"
+                "The observations are undefined or infinite. "
+                f"The largest value that the decoder was given is {abs(latents).max():.3g}."
             )
         return observed
 

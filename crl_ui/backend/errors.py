@@ -36,9 +36,9 @@ def refusals() -> Iterator[None]:
 
 def explain(error: Exception) -> str:
     if isinstance(error, BrokenExecutor):
-        return "The worker that was computing this result stopped. Try again."
+        return "The server stopped before it finished this run. Try again."
     if isinstance(error, TimeoutError):
-        return "This run took too long and was stopped. Try again, or use smaller settings."
+        return "This run took too long and was stopped. Try again, or choose smaller settings."
     if isinstance(error, ClusterError):
         return f"{error}. Try again in a moment."
-    return "This run failed, and the server's log has the details. Try again, or change a setting."
+    return "This run failed because of an error on the server. Try again, or change a setting."

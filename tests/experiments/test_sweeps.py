@@ -55,7 +55,7 @@ def test_workers_give_the_same_table_and_survive_a_crash():
     learners = {"ours": None, "fatal": fatal, "ICA": "ica"}
     with pytest.warns(UserWarning, match="1 of 3"):
         here, there = (crl.sweep(SMALL, seeds=1, learners=learners, workers=n) for n in (1, 2))
-    assert there["error"][1] == "Its worker stopped."
+    assert there["error"][1] == "The process that was running it stopped."
     pd.testing.assert_frame_equal(here.drop(index=1), there.drop(index=1))
 
 

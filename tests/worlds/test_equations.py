@@ -162,7 +162,8 @@ def test_any_word_can_be_a_name():
         ("y = log(rain) > 0", "logarithm needs"),
         ("y = normal(0, rain)", "sd ≥ 0"),
         ("y = 1/(rain - rain)", "divisor"),
-        ("y = 9^9^9^9", "overflowed"),
+        ("y = 9^9^9^9", "became too large"),
+        ("y = spline(rain)", r"cannot be typed\. Write a formula"),
     ],
 )
 def test_a_mistake_shows_its_line_and_its_cause(line, cause):

@@ -71,7 +71,10 @@ def test_a_world_travels_and_prints():
         (lambda: crl.World(CHAIN, noise=-1), "noise"),
         (lambda: crl.World(CHAIN).sample(10**9), "rows"),
         (lambda: crl.World(CHAIN).sample(9, [{"a": 1}]), "as one text"),
-        (lambda: crl.World("a = 1e200", degree=2).sample(9), "decoder gives NaN or infinity"),
+        (
+            lambda: crl.World("a = 1e200", degree=2).sample(9),
+            "observations are undefined or infinite",
+        ),
         (lambda: crl.World(CHAIN, decoder=lambda z: z[0]).sample(9), "decoder must return"),
     ],
 )

@@ -44,7 +44,7 @@ class Formula:
         if not isinstance(failed, Call):
             return ""
         return REQUIREMENTS.get(
-            getattr(failed.function, "func", failed.function), "a value overflowed"
+            getattr(failed.function, "func", failed.function), "a value became too large"
         )
 
     def _trace(self, values: Values, rows: int, rng: Rng, every: bool) -> Iterator[tuple[Any, Any]]:
@@ -104,7 +104,9 @@ def causal_order(
     def place(name: str, descendants: tuple[str, ...]) -> None:
         if name in descendants:
             cycle = [name, *reversed(descendants[descendants.index(name) :])]
-            raise equations[name].mistake(f"The equations form the cycle {' → '.join(cycle)}.")
+            raise equations[name].mistake(
+                f"The equations form the cycle {' → '.join(cycle)}. A variable cannot cause itself."
+            )
         if name not in placed:
             for parent in parents[name]:
                 place(parent, (*descendants, name))

@@ -128,10 +128,10 @@ REQUIREMENTS: dict[Function, str] = {
     student_t: "student_t needs df > 0 and scale ≥ 0",
     bernoulli: "bernoulli needs 0 ≤ p ≤ 1",
     choice: "choice needs weights ≥ 0, and not all 0",
-    table: "table needs each parent to be a whole number from 0, with a list for that value",
+    table: "table needs each cause to be a whole number from 0, with a list for that value",
     np.sqrt: "sqrt needs a value ≥ 0",
     np.log1p: "log1p needs a value > −1",
-    np.power: "a power overflowed, or took a root of a negative value",
+    np.power: "a power became too large, or took a root of a negative value",
     **dict.fromkeys((np.log, np.log10, np.log2), "a logarithm needs a value > 0"),
     **dict.fromkeys((np.divide, np.mod), "a divisor must not be 0"),
 }

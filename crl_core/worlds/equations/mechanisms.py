@@ -127,9 +127,11 @@ def _not_finite(
     equation: Equation, column: Array, values: Values, changes: Mapping[str, Equation]
 ) -> ValueError:
     bad = np.flatnonzero(~np.isfinite(column))
-    what = f"It gives NaN or infinity in {len(bad):,} of {len(column):,} rows"
+    what = f"The result is undefined or infinite in {len(bad):,} of {len(column):,} rows"
     if changes and equation.name not in changes:
-        what += f" under {'; '.join(change.text for change in changes.values())[:100]}"
+        what += (
+            f" after the intervention {'; '.join(change.text for change in changes.values())[:100]}"
+        )
     if equation.parents:
         inputs = (f"{name} = {values[name][bad[0]]:.4g}" for name in equation.parents[:5])
         what += f", for example at {', '.join(inputs)}"

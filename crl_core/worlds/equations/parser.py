@@ -145,7 +145,7 @@ def _equation(line: str, place: str) -> Equation:
     if not (found := _EQUATION.fullmatch(plain)) or not found[2].strip():
         raise ParseError("An equation is a name, = and a formula, such as b = 2*a + normal(0, 1).")
     if found[1] in _KEYWORDS or found[1] == "pi":
-        raise ParseError(f"{found[1]} has a meaning of its own; choose another name.")
+        raise ParseError(f"{found[1]} is a reserved word. Choose another name.")
     steps = _postfix(_tree(found[2]))
     parents = tuple(dict.fromkeys(step for step in steps if isinstance(step, str)))
     noisy = any(isinstance(step, Call) and step.noisy for step in steps)
@@ -172,7 +172,7 @@ def _tree(formula: str) -> ast.expr:
         elif re.search(rf",\s*{_NAME}\s*=(?!=)", formula):
             hint = " Separate equations with ; or a new line."
         else:
-            hint = " Is an operator or a value missing? Compare with ==."
+            hint = " Is an operator or a value missing? To test for equality, write ==."
         raise ParseError(f"This is not a formula.{hint}") from None
 
 
@@ -200,7 +200,9 @@ def _postfix(tree: ast.expr) -> tuple[np.float64 | str | Call, ...]:
             raise ParseError(f"It is nested too deeply; the limit is {MAX_NESTING} levels.")
         step, operands = _step(node)
         if len(operands) > 2 * MAX_ARGUMENTS:
-            raise ParseError(f"A call or chain has too many parts; the limit is {MAX_ARGUMENTS}.")
+            raise ParseError(
+                f"Too many values are passed or compared; the limit is {MAX_ARGUMENTS}."
+            )
         steps.append(step)
         # In a + b + c the left side only looks nested.
         chained = node.left if isinstance(node, ast.BinOp) else None
@@ -236,7 +238,7 @@ def _step(node: ast.expr) -> tuple[np.float64 | str | Call, list[ast.expr]]:
             raise ParseError("Write products with *, as in 2*(a + b).")
         case ast.Tuple():
             raise ParseError("There is a stray comma. Write 0.5, not 0,5, and ; between equations.")
-    raise ParseError("This is not a formula. Square brackets belong in choice and table alone.")
+    raise ParseError("This is not a formula. Only choice and table take square brackets.")
 
 
 def _operator(operator: ast.AST, operands: int) -> Call:
@@ -262,8 +264,8 @@ def _call(
         hint = suggestion(functions.OTHER_NAMES.get(name, name), functions.NAMES, every)
         if name in {"spline", "p"}:
             hint = (
-                "Write probabilities with table. "
-                "For a page's own, use crl.simulate(config)[1].world."
+                "It only stands for a built-in mechanism, and cannot be typed. "
+                "Write a formula, or give probabilities as in table(a, [[0.9, 0.1], [0.2, 0.8]])."
             )
         raise ParseError(f"There is no function {typed[:40]!r}. {hint}")
     function, parameters = known
@@ -272,7 +274,7 @@ def _call(
     if len(given) < len(arguments) + len(named) or not required <= set(given) <= set(parameters):
         numbers = all(isinstance(argument, ast.Constant) for argument in arguments[-2:])
         comma = " Write 0.5, not 0,5." if numbers and len(arguments) > len(parameters) else ""
-        raise ParseError(f"It is written {name}({', '.join(parameters)}).{comma}")
+        raise ParseError(f"Write it as {name}({', '.join(parameters)}).{comma}")
     operands = [given.get(key) or ast.Constant(default) for key, default in parameters.items()]
     return Call(function, len(operands), name, name in functions.NOISES), operands
 
@@ -305,7 +307,7 @@ def _weights(arguments: list[ast.expr], named: dict[str, ast.expr]) -> Array:
         ):
             return weights
     raise ParseError(
-        "Write table(a, [[0.9, 0.1], [0.2, 0.8]]): the parents, then lists of numbers, nested one "
-        "level deeper for each parent. The innermost are weights ≥ 0 for the categories 0, 1 and "
-        "so on."
+        "Write table(a, [[0.9, 0.1], [0.2, 0.8]]): first the causes, and then one list for each "
+        "value of a. Each list holds weights ≥ 0 for the categories 0, 1 and so on. Every further "
+        "cause adds a level of brackets."
     )
