@@ -10,9 +10,9 @@ from crl_core.configs.base import Config
 
 HOME = "home"
 # The groups in the bar of pages.
-LATENTS = "Find the latents"
-ARROWS = "Find the arrows"
-BOTH = "Both papers"
+LATENTS = "Find hidden causes"
+ARROWS = "Find cause and effect"
+BOTH = "Do both"
 YOURS = "Your turn"
 
 
@@ -21,7 +21,7 @@ class PageEntry:
     label: str
     question: str
     config: type[Config] | None = None
-    group: str = ""
+    group: str = ""  # a page with no group is left out of the bar
     # The page opens on these. A link, lesson or program with any setting starts from the defaults.
     opens_on: Mapping[str, Any] = field(default_factory=dict)
 
@@ -36,43 +36,54 @@ class PageEntry:
 PAGES = {
     HOME: PageEntry("CRL Lab", "What is this, and where do I start?"),
     "supports": PageEntry(
-        "Supports",
-        "What does an intervention do to the shape of the data?",
+        "Data shapes",
+        "What happens to the data when one hidden cause is held constant?",
         crl.SupportsConfig,
         LATENTS,
         {"seed": 2},
     ),
     "identify": PageEntry(
-        "Identify",
-        "Can the hidden causes be recovered, and with how many interventions?",
+        "Recovery",
+        "Can a learner recover the hidden causes from what it observes?",
         crl.IdentifyConfig,
         LATENTS,
         {"latent_dim": 2, "seed": 5},
     ),
-    "images": PageEntry("Images", "Does it still work from pixels?", crl.ImagesConfig, LATENTS),
+    "images": PageEntry(
+        "Images",
+        "Can it recover them from pixels?",
+        crl.ImagesConfig,
+        LATENTS,
+        {"view": "move"},
+    ),
     "adaptation": PageEntry(
-        "Adaptation",
-        "Why does A→B adapt faster than B→A, and when does it not?",
+        "Two variables",
+        "Does A cause B, or does B cause A?",
         crl.AdaptationConfig,
         ARROWS,
     ),
     "graph": PageEntry(
-        "Graph",
-        "Can adaptation reveal a whole graph?",
+        "Many variables",
+        "Which variables cause which?",
         crl.GraphConfig,
         ARROWS,
         {"graph": "chain", "kind": "gaussian", "variables": 4, "episodes": 30},
     ),
-    "rotation": PageEntry("Rotation", "Can it find the variables too?", crl.RotationConfig, ARROWS),
+    "rotation": PageEntry(
+        "Mixed variables",
+        "What if we see only mixtures of the cause and the effect?",
+        crl.RotationConfig,
+        ARROWS,
+    ),
     "pipeline": PageEntry(
-        "Pipeline",
-        "Can the two papers go from raw observations to a causal graph?",
+        "Data to graph",
+        "Can a learner find the hidden causes, and then which causes which?",
         crl.PipelineConfig,
         BOTH,
     ),
-    "results": PageEntry("Results", "How do our numbers compare with the papers'?", group=BOTH),
+    "results": PageEntry("Published results", "How do our scores compare with the papers'?"),
     "compare": PageEntry("Compare", "How does a result depend on a setting?", group=YOURS),
-    "data": PageEntry("Data", "What do the methods find in my own table?", group=YOURS),
+    "data": PageEntry("Your data", "What do these methods find in your own table?", group=YOURS),
 }
 EXPERIMENTS = {name: entry.config for name, entry in PAGES.items() if entry.config}
 

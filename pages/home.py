@@ -1,11 +1,14 @@
+from functools import partial
+
 import streamlit as st
 
 from crl_core import AdaptationConfig
-from crl_core.evaluation.result import summary
+from crl_core.evaluation.result import Tables, summary
 from crl_core.experiments import home_diagram
 from crl_core.experiments.adaptation.race import RaceResult
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.plots import draggable, race
+from crl_ui.backend.service import shared_jobs
 from crl_ui.export import snippet
 from crl_ui.layout import components
 from crl_ui.layout.frame import PageFrame
@@ -17,28 +20,15 @@ from crl_ui.teaching.prose import report
 
 progress = lessons.entered(HOME)
 page, pair = PageFrame(), AdaptationConfig()
-page.heading(
-    "Find the hidden causes behind data",
-    "Knock out one gene, or let a robot push one block, "
-    "and thousands of measurements move at once. "
-    "That one hidden cause changed is the clue that can untangle them all.",
-    progress.frame if progress else {},
-    snippet(home_diagram.CONFIG, pair),
-)
 
-found = fetch(home_diagram.CONFIG)
-assert isinstance(found, IdentifyResult)
-if progress:
-    with st.container(key="example"):
-        lessons.guide(progress, page.prose, found.numbers, moved=False)
-components.mount("idea", draggable.idea(found))
-page.tables = found.tables
-if not progress:
-    page.prose.say(
-        "Both codes were learned from the bars alone. "
-        "Move one cause, and both numbers of the mixed code answer; of the unmixed code, only one. "
-        f"MCC rises from {found.before.mcc:.0f} to {found.after.mcc:.0f}."
-    )
+
+def all_tables(diagram: IdentifyResult) -> Tables:
+    raced = shared_jobs().result(pair)
+    numbers = summary(diagram.numbers() | raced.numbers())
+    return diagram.tables() | raced.tables() | {"summary": numbers}
+
+
+def offer_lessons() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="start"):
         st.markdown("**Start with a lesson:**", width="content")
         for name in content.lesson_names():
@@ -47,34 +37,74 @@ if not progress:
                 lessons.step_link(first, f"{first.lesson.title} ({first.lesson.summary})")
             except content.ContentError as error:
                 report(error)
-page.end_first_screen()
 
-chart, words = st.container(border=True).columns([3, 2], gap="large", vertical_alignment="center")
-with chart:
-    raced = fetch(pair)
-    assert isinstance(raced, RaceResult)
-    page.show(race=race.curves(raced, height=290))
-with words:
-    st.subheader("Then find the arrows", anchor=False)
-    page.prose.say(
-        "A causes B. Two models, A→B and B→A, fit equally well until the world changes. Their "
-        "regret while they adapt tells them apart."
-    )
-    link("adaptation", "**Run the race yourself**")
-    st.caption(
-        "Ahuja, Mahajan, Wang and Bengio, "
+
+def show_the_race() -> None:
+    chart, words = st.columns([3, 2], gap="large", vertical_alignment="center")
+    with chart:
+        raced = fetch(pair)
+        assert isinstance(raced, RaceResult)
+        page.show(race=race.curves(raced, height=360))
+    with words:
+        st.subheader("Then find what causes what", anchor=False)
+        page.prose.say(
+            "Here A causes B. One model assumes that, and another assumes that B causes A. Both "
+            "fit the data equally well. But when the distribution of A changes, the right model "
+            "has less to relearn, so it adapts faster."
+        )
+        link("adaptation", "**Race the two models yourself**")
+
+
+def list_the_pages() -> None:
+    st.subheader("Each page answers one question", anchor=False)
+    for column, (group, names) in zip(st.columns(len(groups())), groups().items(), strict=True):
+        with column:
+            st.caption(group)
+            for name in names:
+                link_with_question(name)
+
+
+def list_the_papers() -> None:
+    st.subheader("The methods come from two papers", anchor=False)
+    st.markdown(
+        "- Ahuja, Mahajan, Wang and Bengio, "
         "[Interventional Causal Representation Learning](https://arxiv.org/abs/2209.11924), "
-        "ICML 2023  \n"
-        "Bengio et al., [A Meta-Transfer Objective for Learning to Disentangle Causal Mechanisms]"
+        "ICML 2023\n"
+        "- Bengio et al., [A Meta-Transfer Objective for Learning to Disentangle Causal Mechanisms]"
         "(https://arxiv.org/abs/1901.10912), 2019"
     )
-page.tables = lambda: (
-    found.tables() | raced.tables() | {"summary": summary(found.numbers() | raced.numbers())}
+    link_with_question("results")
+
+
+def link_with_question(name: str) -> None:
+    link(name, f"**{PAGES[name].label}.** {PAGES[name].question}")
+
+
+page.heading(
+    "Find the hidden causes behind data",
+    "A photo has thousands of pixels, but a few hidden causes, such as the light, set them all. "
+    "We call such causes latents. Can a learner recover them from what it observes?",
+    progress.frame if progress else {},
+    snippet(home_diagram.CONFIG, pair),
 )
 
-st.subheader("Or pick a question", anchor=False)
-for column, (group, names) in zip(st.columns(len(groups())), groups().items(), strict=True):
-    with column:
-        st.caption(group)
-        for name in names:
-            link(name, f"**{PAGES[name].label}.** {PAGES[name].question}")
+found = fetch(home_diagram.CONFIG)
+assert isinstance(found, IdentifyResult)
+page.tables = partial(all_tables, found)
+if progress:
+    with st.container(key="example"):
+        lessons.guide(progress, page.prose, found.numbers, moved=False)
+components.mount("idea", draggable.idea(found))
+if not progress:
+    page.prose.say(
+        "**Move the slider z₁.** Both numbers in picture 3 change, so the autoencoder has mixed "
+        "the two latents.  \n"
+        "In picture 4 only ẑ₁ changes: **with interventions, the learner recovers each latent.**"
+    )
+    offer_lessons()
+
+if fold := page.details("More: cause and effect, all pages, the papers"):
+    with fold:
+        show_the_race()
+        list_the_pages()
+        list_the_papers()

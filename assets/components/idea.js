@@ -1,11 +1,14 @@
 // The home page's figure: dragging a latent variable moves the observations and both codes.
 const LAYOUT = `
   <div class="panels">
-    <figure data-name="latents"><figcaption>Hidden causes z: drag the dot</figcaption><canvas role="img" aria-label="The two hidden causes"></canvas>
+    <figure data-name="latents"><figcaption>1. Two latents: drag the dot</figcaption><canvas role="img" aria-label="The two latents, as a dot on a grid"></canvas>
       <label>z₁ <input type="range" step="0.1"></label><label>z₂ <input type="range" step="0.1"></label></figure>
-    <figure data-name="observations"><figcaption>→ What we observe, x</figcaption><canvas role="img" aria-label="The observations, as bars"></canvas><p>Each bar depends on both causes.</p></figure>
-    <figure data-name="mixed"><figcaption>→ A learned code ẑ: mixed</figcaption><canvas role="img" aria-label="The autoencoder's code"></canvas><output></output></figure>
-    <figure data-name="unmixed"><figcaption>→ Unmixed by interventions</figcaption><canvas role="img" aria-label="The aligned code"></canvas><output></output></figure>
+    <figure data-name="observations"><figcaption>2. What we observe</figcaption><canvas role="img" aria-label="The observations, as bars"></canvas>
+      <p>The learner sees only these bars. Each depends on both latents.</p></figure>
+    <figure data-name="mixed"><figcaption>3. An autoencoder's guess</figcaption><canvas role="img" aria-label="The autoencoder's code, as a dot on the same grid"></canvas>
+      <p><output></output>Its encoder turns the bars into two numbers, called the code.</p></figure>
+    <figure data-name="unmixed"><figcaption>4. Its guess with interventions</figcaption><canvas role="img" aria-label="The code that was learned with interventions, as a dot on the same grid"></canvas>
+      <p><output></output>An intervention is an experiment. Here each holds one latent constant.</p></figure>
   </div>`;
 
 export default sketch("idea", LAYOUT, (root, data) => {

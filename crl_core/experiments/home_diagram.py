@@ -10,9 +10,9 @@ from crl_core.experiments.identify.experiment import IdentifyExperiment
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.polynomials import Polynomial
 
-# With two latents the code often lands near the axes by chance; in this world it is turned.
+# With two latents the code often lands near the axes by chance; in this world it is rotated.
 CONFIG = IdentifyConfig(latent_dim=2, scm="uniform", observation_dim=12, rows=500, seed=5)
-REACH = 5
+REACH = 5  # the latents of this world lie between -5 and 5
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class HomeDiagram:
 
 
 def home_diagram(result: IdentifyResult) -> HomeDiagram:
-    """The learned encoder is linear in x, so its codes of the held-out rows give it back."""
+    """The learned encoder is linear in x, so a regression on the held-out rows recovers it."""
     decoder, test = IdentifyExperiment(result.config).world.decoder, result.test
     assert isinstance(decoder, Polynomial)
     x = np.column_stack([np.ones(len(test.latents)), decoder(test.latents)])
