@@ -5,12 +5,44 @@ from urllib.parse import parse_qsl
 
 import pandas as pd
 
+from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.result import Tables, stacked
 from crl_ui.paths import ASSETS
 lazy from crl_core.plots import published_results
 lazy from crl_core.plots.altair_theme import Chart
 
-SHORT = {"all": "all latents", "uniform correlated": "uniform", "sparse dense": "SCMs"}
+_WORST_CASES = "Our lowest MCC is {ours:.1f}, and the paper's is {theirs:.1f}."
+AS_GOOD = Outcome(
+    "neutral",
+    "measured",
+    "**With interventions, our worst score on polynomial data is no lower than the paper's.** "
+    + _WORST_CASES,
+)
+WORSE = Outcome(
+    "neutral",
+    "measured",
+    "**With interventions, our worst score on polynomial data is below the paper's.** "
+    + _WORST_CASES,
+)
+
+# The files keep their own names for kinds of latent and for measures. These are the page's.
+SHORT = {
+    "all": "all latents",
+    "uniform correlated": "bounded latents",
+    "sparse dense": "unbounded latents",
+}
+METHODS = {
+    "MCC before alignment": "Autoencoder alone",
+    "MCC, independent supports": "By the data's shape",
+    "MCC, do-interventions": "By interventions",
+}
+HEADERS = {measure: f"MCC: {method.lower()}" for measure, method in METHODS.items()} | {
+    "Affine R²": "Linear fit (R²)",
+    "Do-values told": "Values known",
+    "Not told": "Values unknown",
+    "σ(γ), categorical": "Categorical variables",
+    "σ(γ), continuous": "Continuous variables",
+}
 DECIMALS = {"Affine": 3, "σ": 3, "Examples": 0, "Error": 2}  # by the start of a measure's name
 
 
@@ -43,6 +75,14 @@ def polynomial_ranges() -> pd.DataFrame:
     )
 
 
+@cache
+def findings() -> Findings:
+    """Compares the lowest scores with do-interventions, as the page rounds them."""
+    ranges = polynomial_ranges().set_index("measure")
+    ours, theirs = (ranges[end]["MCC, do-interventions"].round(1) for end in ("our_low", "low"))
+    return Findings(AS_GOOD if ours >= theirs else WORSE, {"ours": ours, "theirs": theirs})
+
+
 def _by_source(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     ours, theirs = (table.drop(columns="source", errors="ignore") for table in (ours, theirs))
     return stacked(dict(zip(published_results.SOURCES, (ours, theirs), strict=True)), "source")
@@ -51,8 +91,8 @@ def _by_source(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
 @cache
 def charts() -> dict[str, Chart]:
     theirs = polynomial_ranges().query("measure != 'Affine R²'")
-    measure = theirs["measure"].str.removeprefix("MCC").str.strip(", ")
-    theirs = theirs.assign(label=measure + " | (" + theirs["world"].map(SHORT) + ")")
+    method = theirs["measure"].map(METHODS)
+    theirs = theirs.assign(label=method + " | (" + theirs["world"].map(SHORT) + ")")
     ours = theirs.assign(low=theirs["our_low"], high=theirs["our_high"])
     images = rows(_by_source(measured(), published()), "images")
     return {
@@ -74,6 +114,10 @@ def export() -> Tables:
 def _cell(mean: float, error: float, measure: str) -> str:
     digits = next((count for start, count in DECIMALS.items() if measure.startswith(start)), 1)
     return f"{mean:,.{digits}f} ± {error:,.{digits}f}"
+
+
+def _header(measure: str) -> str:
+    return HEADERS.get(measure, measure).replace("Free edges", "Independent edges")
 
 
 def _unbroken(text: str) -> str:
@@ -104,9 +148,9 @@ def table(name: str, world: str, setting: str) -> str:
             {world: row["world"], setting: _unbroken(row["setting"])},
         )
         if "link" in row:
-            entry[row["measure"]] = f"{text} {_first_run(row['link'], row['seeds'])}"
+            entry[_header(row["measure"])] = f"{text} {_first_run(row['link'], row['seeds'])}"
         else:
-            entry["Published (told)"] = f"{row['mean']} ± {row['standard_error']}"
+            entry["Published (values known)"] = f"{row['mean']} ± {row['standard_error']}"
     return _markdown(pd.DataFrame(cells.values()))
 
 
@@ -116,7 +160,7 @@ def ranges_table() -> str:
 
     summary = [
         {
-            "Measure": row["measure"],
+            "Measure": _header(row["measure"]),
             "Latents": SHORT[row["world"]],
             "Measured here": span(row["our_low"], row["our_high"]),
             "Published": span(row["low"], row["high"]),

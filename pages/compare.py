@@ -15,6 +15,17 @@ from crl_ui.teaching import lessons
 
 SWEEP = "sweep"
 TABS = {SWEEP: "Vary a setting", pins.PINNED: "Two runs side by side"}
+HEADINGS = {
+    SWEEP: (
+        "See how a setting changes the result",
+        "Choose an experiment and a setting to vary. One run can be lucky, so each value is run "
+        "with several random seeds.",
+    ),
+    pins.PINNED: (
+        "See what differs between two runs",
+        "Each side shows one run of an experiment, with its main score and its charts.",
+    ),
+}
 
 
 def sweep_parameters() -> dict[str, str]:
@@ -60,9 +71,7 @@ with st.container(key="notes"):
     for note in notes:
         st.warning(note)
 code_slot = page.heading(
-    "One run is an anecdote, so compare many",
-    "Pick an experiment and what to vary. "
-    "Each value is run with several seeds, and the chart shows their mean.",
+    *HEADINGS[tab],
     query | (progress.frame if progress else {}),
     code,
     examples=(

@@ -1,6 +1,5 @@
 import streamlit as st
 
-from crl_core.evaluation.result import Verdict
 from crl_ui import shipped_results
 from crl_ui.layout.draw import draw_verdict
 from crl_ui.layout.frame import PageFrame
@@ -11,47 +10,72 @@ SNIPPET = """import crl_core as crl
 runs = crl.sweep(crl.IdentifyConfig(scm="sparse", latent_dim=6, rows=10_000), seeds=5)
 print(runs["mcc"].mean())
 """
-# table: heading, the names of its two row labels, and what was published
+# table: heading, the names of its two row labels, and what its cells hold
 SECTIONS = {
-    "polynomial": ("Polynomial decoders", "Latents", "Size", "The paper's are given as ranges."),
-    "images": ("Images", "Mechanism", "Do-values", "The paper has no twin of “Not told”."),
-    "adaptation": ("Adaptation speed", "Intervention on", "Size", "The paper shows only curves."),
-    "belief": ("Belief in A→B", "Intervention on", "After", "The paper shows only curves."),
-    "graph": ("Graphs", "Graph", "Size", "These worlds are ours, so no published figure compares."),
-    "rotation": ("Rotation", "Mechanism", "Hidden rotation", "We hold no published figure."),
+    "polynomial": (
+        "Recovering latents from polynomial observations",
+        "Causal structure",
+        "Size",
+        "There are d latents, and the polynomial has degree p. The paper gives only ranges.",
+    ),
+    "images": (
+        "Recovering latents from images",
+        "Causal structure",
+        "Values per latent",
+        "Each cell is an MCC. The paper's learner always knows the values that the latents "
+        "were held at.",
+    ),
+    "adaptation": (
+        "Which model adapts faster",
+        "Intervention on",
+        "Size",
+        "A and B have N categories each. The paper shows only curves, so it has no column here.",
+    ),
+    "belief": (
+        "The learner's belief that A causes B",
+        "Intervention on",
+        "After",
+        "A belief of 1 is certainty. An episode is one intervention, with the rows that follow it.",
+    ),
+    "graph": (
+        "Learning a whole graph",
+        "Graph",
+        "Size",
+        "There are M variables, and SHD counts the wrong arrows. The papers have no such result.",
+    ),
+    "rotation": (
+        "Undoing a rotation",
+        "Mechanism",
+        "True rotation",
+        "Each cell is the error in the encoder's angle. We have no published number to compare.",
+    ),
 }
 
 page = PageFrame()
-ours = shipped_results.measured()
 page.tables = shipped_results.export
 page.heading(
-    "Our numbers beside the papers'",
-    f"Ours were measured by `crl-lab reproduce` over {ours['seeds'].min()} seeds, on held-out "
-    "rows. The published MCC figures are from Ahuja et al. 2023. Our learners and data differ "
-    "from theirs; `docs/methods.md` says how.",
+    "Our scores beside the published ones",
+    "We repeated the experiments of Ahuja et al. (2023), with our own learners and data. The "
+    "score, MCC, is 100 if a learner recovers the hidden causes (latents) perfectly.",
     {},
     SNIPPET,
 )
-do = shipped_results.polynomial_ranges().set_index("measure").loc["MCC, do-interventions"]
-draw_verdict(
-    Verdict(
-        "neutral",
-        "measured",
-        f"With do-interventions on polynomial decoders, **our lowest MCC is {do['our_low']:.1f}, "
-        f"and the paper's is {do['low']:.1f}.** Independent supports fail on SCMs for both.",
-    )
-)
+draw_verdict(shipped_results.findings().verdict)
 page.show(**shipped_results.charts())
-page.end_first_screen()
 
-st.caption(
-    "Each cell is a mean over several seeds ± its standard error. The link beside it opens the run "
-    "of one seed, whose own score may be higher or lower. Measured on "
-    f"{ours['hardware'].iloc[0]}, with {ours['versions'].iloc[0]}."
-)
-for name, (heading, world, setting, published) in SECTIONS.items():
-    st.subheader(heading, anchor=False)
-    page.prose.say(published)
-    if name == "polynomial":
-        st.markdown(shipped_results.ranges_table())
-    st.markdown(shipped_results.table(name, world, setting))
+if fold := page.details("Details: every score, with a link to its run"):
+    ours = shipped_results.measured()
+    with fold:
+        st.caption(
+            f"Each cell is a mean over {ours['seeds'].min()} seeds ± its standard error, on rows "
+            "that the learner never saw. The link beside it opens one of those runs, which may "
+            "score more or less than the mean. `crl-lab reproduce` measured them on "
+            f"{ours['hardware'].iloc[0]}, with {ours['versions'].iloc[0]}. `docs/methods.md` says "
+            "how our learners differ from the papers'."
+        )
+        for name, (heading, world, setting, meaning) in SECTIONS.items():
+            st.subheader(heading, anchor=False)
+            page.prose.say(meaning)
+            if name == "polynomial":
+                st.markdown(shipped_results.ranges_table())
+            st.markdown(shipped_results.table(name, world, setting))

@@ -5,49 +5,37 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crl_core.evaluation.result import Verdict
+from crl_core.evaluation.findings import Findings, Outcome
+from crl_core.execution.number_titles import title
 
-TITLES = {
-    "mcc": "MCC (0 to 100)",
-    "mcc_before": "MCC before alignment (0 to 100)",
-    "r2": "Affine R²",
-    "recovered": "Latents recovered",
-    "identified": "Codes claimed",
-    "pinned": "Codes pinned",
-    "converged": "Converged (1 if so)",
-    "gap": "Support gap",
-    "gap_before": "Support gap before the intervention",
-    "support_gap": "Support gap of the codes",
-    "shd": "SHD (wrong pairs)",
-    "shd_before_episodes": "SHD before any change (wrong pairs)",
-    "exact": "Exact graph (1 if so)",
-    "confirmed": "Arrows confirmed",
-    "wrongly_confirmed": "Arrows wrongly confirmed",
-    "hidden_causes": "Hidden causes suspected",
-    "causal_share": "Episodes that A→B wins (%)",
-    "lead": "Lead of A→B (nats per row, over the race)",
-    "starting_gap": "Starting gap (nats)",
-    "gap_closed": "Gap closed (%)",
-    "examples_causal": "Examples that A→B needs",
-    "examples_anticausal": "Examples that B→A needs",
-    "distance_causal": "Squared distance for A→B",
-    "distance_anticausal": "Squared distance for B→A",
-    "belief": "Belief in the causal direction",
-    "angle_error": "Angle error (degrees)",
+# {line} names the chart's first line if there are several, and {other_lines} reports the rest.
+CHANGES = Outcome(
+    "neutral",
+    "measured",
+    "**{name} goes from {first} to {last}**{line}, as “{setting}” goes from {start} to {end}. "
+    "{caveats} {other_lines}",
+)
+STAYS = Outcome("neutral", "measured", "**{name} stays at {first}**{line}. {other_lines}")
+ONE_VALUE = Outcome(
+    "neutral", "measured", "**{name} is {first}**{line}, when “{setting}” is {start}. {other_lines}"
+)
+RANGES = Outcome(
+    "neutral",
+    "measured",
+    "**{name} ranges from {low} to {high}.** It is lowest {at_low}. It is highest {at_high}.",
+)
+ALL_EQUAL = Outcome("neutral", "measured", "**{name} is {low} at every point.**")
+# How each line after the first is reported.
+OTHER_LINE = {
+    CHANGES: "It goes from {first} to {last}{line}. {caveats}",
+    STAYS: "It stays at {first}{line}.",
+    ONE_VALUE: "It is {first}{line}.",
 }
 
 MOST_SERIES = 3  # with more lines than this, only the extremes are reported
-# A peak, a dip or a spread between seeds is mentioned if it exceeds this share of all runs' range.
+# A peak, a dip or a difference between seeds is mentioned if it exceeds this share of the range
+# of all the runs.
 NOTABLE = 0.1
-
-
-def title(number: str, *, unit: bool = True) -> str:
-    """
-    >>> title("mcc", unit=False), title("two_way_edges")
-    ('MCC', 'Two way edges')
-    """
-    full = TITLES.get(number) or number.replace("_", " ").capitalize()
-    return full if unit else full.partition(" (")[0]
 
 
 def format_number(value: float) -> str:
@@ -73,26 +61,27 @@ def on_shared_seeds(table: pd.DataFrame, number: str) -> pd.Series[bool]:
     return shared if shared.any() else done & seeds.isin(seeds[done].mode()[:1])
 
 
-def summarise_sweep(table: pd.DataFrame, number: str) -> Verdict:
-    """Says how `number` changes with the first varied setting, and how much the seeds differ.
+def summarise_sweep(table: pd.DataFrame, number: str) -> Findings:
+    """Finds how `number` changes with the first varied setting, and how much the seeds differ.
 
-    `table` has the columns of `sweep`, whose names are used for the settings in the text.
+    `table` has the columns of `sweep`, whose names are used for the settings in the text. The
+    value "seeds" is a sentence on the seeds for “Details”, or empty if they hardly differ.
     """
     runs = table[on_shared_seeds(table, number)]
     x, *others = table.columns[: table.columns.get_loc("seed")]
     if table["learner"].nunique() > 1:
         others.append("learner")
-    name, scale = title(number, unit=False), float(np.ptp(runs[number]))
+    scale = float(np.ptp(runs[number]))
     series = list(runs.groupby(others, sort=False)) if others else [((), runs)]
     if runs[x].dtype.kind in "iuf" and len(series) <= MOST_SERIES and len(others) <= 1:
-        trends = [(_at(others, key), _trend(part, x, number, scale)) for key, part in series]
-        (where, (head, rest)), *later = trends
-        subject = f"With {where}, {name}" if where else name
-        text = f"**{subject} {head}**{rest}."
-        text += "".join(f" With {where} it {''.join(trend)}." for where, trend in later)
+        (outcome, values), *later = (
+            _trend(part, x, number, scale, _at(others, key)) for key, part in series
+        )
+        values["other_lines"] = " ".join(OTHER_LINE[kind].format_map(own) for kind, own in later)
     else:
-        text = _extremes(runs, [x, *others], number, name)
-    return Verdict("neutral", "measured", text + _spread(runs, [x, *others], number, scale))
+        outcome, values = _extremes(runs, [x, *others], number)
+    seeds = _between_seeds(runs, [x, *others], number, scale)
+    return Findings(outcome, values | {"name": title(number, unit=False), "seeds": seeds})
 
 
 def _value(value: Any) -> str:
@@ -100,60 +89,72 @@ def _value(value: Any) -> str:
 
 
 def _at(names: list[str], values: Any) -> str:
-    pairs = zip(names, values, strict=True)
-    return " and ".join(
-        str(value) if name == "learner" else f"“{name}” at {_value(value)}" for name, value in pairs
-    )
+    """A point or a line of the chart, as in: when “Rows” is 200, with PCA."""
+    pairs = dict(zip(names, values if isinstance(values, tuple) else (values,), strict=True))
+    learner = pairs.pop("learner", None)
+    settings = " and ".join(f"“{name}” is {_value(value)}" for name, value in pairs.items())
+    parts = [f"when {settings}"] if settings else []
+    if learner is not None:
+        parts.append(f"with {learner}")
+    return ", ".join(parts)
 
 
-def _trend(runs: pd.DataFrame, x: str, number: str, scale: float) -> tuple[str, str]:
-    """The trend of one line of the chart, as a part to set in bold and the rest."""
+def _trend(
+    runs: pd.DataFrame, x: str, number: str, scale: float, line: str
+) -> tuple[Outcome, dict[str, str]]:
+    """How one line of the chart runs, with the values for the outcome's template."""
     by_seed = runs.pivot_table(number, x, "seed")
     means = by_seed.mean(axis=1)
     (start, end), (first, last) = means.index[[0, -1]], means.iloc[[0, -1]]
+    values = {
+        "line": f" {line}" if line else "",
+        "setting": x,
+        "start": _value(start),
+        "end": _value(end),
+        "first": format_number(first),
+        "last": format_number(last),
+    }
     if len(means) == 1:
-        return f"is {format_number(first)}", f" at “{x}” {_value(start)}"
-    span = f"as “{x}” goes from {_value(start)} to {_value(end)}"
+        return ONE_VALUE, values
     if means.map(format_number).nunique() == 1:
-        return f"stays at {format_number(first)}", ""
-    rest, change = f" {span}", (by_seed.iloc[-1] - by_seed.iloc[0]).dropna()
-    if len(change) > 1 and format_number(first) != format_number(last):
-        alike = int((np.sign(change) == np.sign(last - first)).sum())
-        rest += f", and {'rises' if last > first else 'falls'} in {alike} of {len(change)} seeds"
+        return STAYS, values
+    caveats = []
+    change = (by_seed.iloc[-1] - by_seed.iloc[0]).dropna()
+    alike = int((np.sign(change) == np.sign(last - first)).sum())
+    if alike < len(change) and values["first"] != values["last"]:
+        direction = "rises" if last > first else "falls"
+        caveats.append(f"It {direction} in only {alike} of {len(change)} seeds.")
     beyond = np.maximum(means - max(first, last), min(first, last) - means)
     if beyond.max() > NOTABLE * scale:
         peak = beyond.idxmax()
-        rest += f"; on the way it reaches {format_number(means[peak])}, at {_value(peak)}"
-    return f"goes from {format_number(first)} to {format_number(last)}", rest
+        caveats.append(f"In between it reaches {format_number(means[peak])}, {_at([x], peak)}.")
+    return CHANGES, values | {"caveats": " ".join(caveats)}
 
 
-def _key(key: Any) -> tuple[Any, ...]:
-    return key if isinstance(key, tuple) else (key,)
-
-
-def _extremes(runs: pd.DataFrame, names: list[str], number: str, name: str) -> str:
+def _extremes(runs: pd.DataFrame, names: list[str], number: str) -> tuple[Outcome, dict[str, str]]:
     means = runs.groupby(names, sort=False)[number].mean()
     low, high = format_number(means.min()), format_number(means.max())
     if low == high:
-        return f"**{name} is {low} throughout.**"
+        return ALL_EQUAL, {"low": low}
     shown = means.map(format_number)
 
-    def where_it_is(value: str, end: str) -> str:
-        if len(alike := shown.index[shown == value]) > 1:
-            return f"It is {end} at {len(alike)} points, such as {_at(names, _key(alike[0]))}."
-        return f"It is {end} with {_at(names, _key(alike[0]))}."
+    def where_it_is(value: str) -> str:
+        alike = shown.index[shown == value]
+        where = _at(names, alike[0])
+        return f"at {len(alike)} points, such as {where}" if len(alike) > 1 else where
 
-    lowest, highest = where_it_is(low, "lowest"), where_it_is(high, "highest")
-    return f"**{name} ranges from {low} to {high}.** {lowest} {highest}"
+    places = {"at_low": where_it_is(low), "at_high": where_it_is(high)}
+    return RANGES, {"low": low, "high": high} | places
 
 
-def _spread(runs: pd.DataFrame, names: list[str], number: str, scale: float) -> str:
+def _between_seeds(runs: pd.DataFrame, names: list[str], number: str, scale: float) -> str:
     """A sentence on the point whose seeds differ most, if they differ notably."""
     ends = runs.groupby(names, sort=False)[number].agg(["min", "max"])
     widest = int((ends["max"] - ends["min"]).argmax())
     low, high = ends.iloc[widest]
     if high - low <= NOTABLE * scale or format_number(low) == format_number(high):
         return ""
-    where = _at(names, _key(ends.index[widest]))
-    span = f"from {format_number(low)} to {format_number(high)}"
-    return f" One seed can mislead: with {where}, they range {span}."
+    return (
+        f"One seed alone can mislead. The seeds give anything from {format_number(low)} to "
+        f"{format_number(high)} {_at(names, ends.index[widest])}."
+    )

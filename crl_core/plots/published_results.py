@@ -28,8 +28,8 @@ def polynomial(ranges: pd.DataFrame) -> Chart:
     )
     ends = base.mark_point(filled=True, size=110, opacity=1).encode(shape=style["shape"])
     return Chart(
-        "Polynomial decoders: range over the grid",
-        "Ranges of MCC, measured here and published",
+        "Polynomial data: worst to best score",
+        "The lowest and highest MCC of each method, measured here and published",
         alt.layer(span, *map(ends.encode, across.values()), height=HEIGHT),
     )
 
@@ -46,7 +46,7 @@ def images(cells: pd.DataFrame) -> Chart:
     base = alt.Chart(cells[["source", "world", "mechanism", "values", "mean"]]).encode(
         x=alt.X(
             "values:O",
-            title="Do-values per latent",
+            title="Values that each latent is held at",
             axis=alt.Axis(labelAngle=0),
             scale=alt.Scale(paddingInner=0.55, paddingOuter=0.1),
         ),
@@ -61,7 +61,7 @@ def images(cells: pd.DataFrame) -> Chart:
     shapes = alt.Legend(title=None, columns=1, symbolFillColor=TRUTH.colour, symbolSize=130)
     points = base.mark_point(filled=True, size=90, opacity=1).encode(style["shape"].legend(shapes))
     return Chart(
-        "Images, by mechanism",
-        "MCC against the number of do-values for each mechanism, measured here and published",
+        "Images of two balls",
+        "MCC on images, by the number of interventions, measured here and published",
         alt.layer(lines, points, height=HEIGHT),
     )

@@ -4,20 +4,23 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import count
 from math import ceil, floor, log10
+from textwrap import wrap
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from crl_core.execution.sweep_summary import TITLES, format_number, on_shared_seeds, title
+from crl_core.execution.number_titles import known_title, title
+from crl_core.execution.sweep_summary import format_number, on_shared_seeds
 from crl_core.experiments.identify.approximation import DEGREES, ROUNDING, ApproximationResult
-from crl_core.formatting import listed, suggestion
+from crl_core.formatting import counted, listed, suggestion
 from crl_core.plots.altair_theme import Chart, channels
 from crl_core.plots.palette import LEARNED, SERIES, Role
 
 MAX_POINTS = 5_000  # Altair refuses a larger table
 LEAST_AXIS_SPAN = 0.02  # as a share of the largest value
 LOG_AXIS_RATIO = 16  # values whose ends differ by this factor get a logarithmic axis
+AXIS_TITLE_LETTERS = 26  # a longer line would be taller than the plot area
 Links = tuple[str, list[str]]  # what every run's address starts with, and the rest of each
 
 
@@ -65,7 +68,9 @@ def sweep_chart(
     if len(points) > MAX_POINTS:
         raise ValueError(f"That is {len(points):,} points; filter the table to {MAX_POINTS:,}")
 
-    y, order = title(number) if links or number in TITLES else number, list(runs["series"].unique())
+    # A title does not wrap, so it names only the number. The axes give its unit and the settings.
+    heading, _, unit = (title(number) if links or known_title(number) else number).partition(" (")
+    y, order = unit.removesuffix(")") or heading, list(runs["series"].unique())
     xs, start = runs["x"].unique().tolist(), links[0] if links else None
     drawing: Any
     if heatmap:
@@ -75,37 +80,38 @@ def sweep_chart(
         data = pd.concat(
             [points.assign(run=False), None if dots is None else dots.assign(run=True)]
         )
-        drawing = curves(data, x, y, series, order, xs=xs, start=start, **_value_domain(points))
+        legend = "Learner" if series == "learner" else series
+        drawing = curves(data, x, y, legend, order, xs=xs, start=start, **_value_domain(points))
     drawing = drawing.properties(width=260 if others else 520, height=240 if others else height)
     if others:
         facet = alt.Facet("panel:N", title=None, sort=list(runs["panel"].unique()))
         drawing = drawing.facet(facet, columns=3)
-    notes = _notes(points, heatmap=heatmap, linked=links is not None)
+    notes = _notes(points, heatmap=heatmap)
     if missing := runs["y"].isna().sum():
         notes.append(f"{missing} of {len(runs)} runs failed or have not finished.")
     if unused := runs["y"].count() - len(shared_runs):
-        notes.append(f"Left out to compare the same seeds: {unused} more.")
-    heading = f"{y.partition(' (')[0]} by {x}"
-    if heatmap:
-        heading += f" and {series}"
-    return Chart(heading, f"{heading}, for each {series}", drawing, "\n".join(notes))
+        notes.append(f"{counted(unused, 'run')} left out, to compare the same seeds.")
+    return Chart(heading, f"{heading}, by {x} and {series}", drawing, "\n".join(notes))
 
 
-def _notes(points: pd.DataFrame, *, heatmap: bool, linked: bool) -> list[str]:
+def _notes(points: pd.DataFrame, *, heatmap: bool) -> list[str]:
     """Short lines, because a subtitle does not wrap on a phone."""
     fewest, most = points["seeds"].min(), points["seeds"].max()
     if most == 1:
         return ["One seed."]
     seeds = f"{most} seeds" if fewest == most else f"{fewest} to {most} seeds"
     if not heatmap:
-        return [f"Means over {seeds}, with their range."]
-    if linked:
-        return [f"Means over {seeds}. A click opens one seed."]
-    return [f"Means over {seeds}."]
+        return [f"The mean of {seeds}, and their range."]
+    return [f"Each cell is the mean of {seeds}."]
 
 
 def _label(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _wrapped(axis_title: str) -> str | list[str]:
+    lines = wrap(axis_title, AXIS_TITLE_LETTERS)
+    return lines if len(lines) > 1 else axis_title
 
 
 def _with_links(marks: Any, start: str | None) -> Any:
@@ -139,7 +145,7 @@ def _heatmap(
             scale=alt.Scale(domain=[*map(_label, xs)]),
             axis=alt.Axis(labelAngle=0),
         ),
-        alt.Y("series:N", title=up, scale=alt.Scale(domain=order[::-1])),
+        alt.Y("series:N", title=_wrapped(up), scale=alt.Scale(domain=order[::-1])),
         tooltip=tooltip,
     )
     scale = alt.Scale(
@@ -191,10 +197,11 @@ def curves(
     """
     labels = list(dict.fromkeys([*([] if xs else points["series"]), *order]))
     roles = dict(zip(order, _roles(), strict=False))
-    style = channels("series", labels, [roles[label] for label in labels], series)
+    legend_title = None if series == "Learner" else series  # a learner's name says what it is
+    style = channels("series", labels, [roles[label] for label in labels], legend_title)
     if len(labels) == 1:
         style = {name: channel.legend(None) for name, channel in style.items()}
-    up = alt.Y("y:Q", title=y, scale=alt.Scale(zero=False, **y_scale))
+    up = alt.Y("y:Q", title=_wrapped(y), scale=alt.Scale(zero=False, **y_scale))
     if y_scale.get("type") == "log":
         decades = range(floor(log10(points["y"].min())), ceil(log10(points["y"].max())) + 1)
         up = up.axis(
@@ -218,7 +225,7 @@ def curves(
         base = base.encode(
             alt.X("x:N", title=x, scale=alt.Scale(domain=values), axis=alt.Axis(labelAngle=0))
         )
-        if x != series:
+        if x.casefold() != series.casefold():
             base = base.encode(xOffset=alt.XOffset("series:N", sort=list(labels)))
     layers, dots = [], []
     value = alt.Tooltip("y:Q", title=y, format=".4~g")
@@ -229,7 +236,7 @@ def curves(
         base = base.transform_filter("!datum.run")
     if "low" in points:
         spread = base.mark_area(opacity=0.15) if continuous else base.mark_rule(strokeWidth=2)
-        layers.append(spread.encode(y=alt.Y("low:Q", title=y), y2="high:Q"))
+        layers.append(spread.encode(y=alt.Y("low:Q", title=_wrapped(y)), y2="high:Q"))
     if continuous:
         layers.append(base.mark_line(strokeWidth=2.5).encode(y=up, strokeDash=style["strokeDash"]))
     marks = base.mark_point(filled=True, size=150 if dots else 90, opacity=1)
@@ -248,23 +255,26 @@ def approximation(result: ApproximationResult) -> dict[str, Chart]:
         points = runs[["x", "series"]].assign(y=values)
         drawing = curves(
             points,
-            "Support size (× the usual)",
+            "Range of the latents (× the usual)",
             y,
             "Learned degree",
             order,
             **scale,
         )
-        alt_text = f"{heading}, by support size and learned degree"
+        alt_text = f"{heading}, by the range of the latents and the learned degree"
         return Chart(heading, alt_text, drawing.properties(width=340, height=350))
 
     return {
         "approximation_r2": chart(
-            "How affine the code is", runs["r2"], "Affine R²", domain=[min(0, runs["r2"].min()), 1]
+            "Linear fit between code and latents",
+            runs["r2"],
+            "R² (1 is a perfect fit)",
+            domain=[min(0, runs["r2"].min()), 1],
         ),
         "approximation_terms": chart(
-            "Size of the code's nonlinear terms",
+            "How curved the code is",
             runs["nonlinear"].clip(lower=ROUNDING),
-            "Nonlinear ÷ linear coefficients",
+            "Nonlinear ÷ linear terms",
             type="log",
         ),
     }

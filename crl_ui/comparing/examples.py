@@ -22,25 +22,26 @@ def _read(query: str) -> SweepRequest:
 
 
 EXAMPLES = {
-    "Why observation alone cannot do it": SweepExample(
+    "Interventions reveal the latents": SweepExample(
         "experiment=identify&scm=dense&degree=1&observation_dim=20&vary=interventions"
         "&learners=fast,pca,ica",
-        "The mix is linear, which suits PCA and ICA. But they look for uncorrelated or independent "
-        "codes, and these latents cause one another.",
+        "Three learners look for four hidden causes, or latents. PCA and ICA cannot use "
+        "interventions, which are experiments that each hold one latent constant.",
     ),
-    "Noise against the number of columns": SweepExample(
+    "More columns make up for noise": SweepExample(
         "experiment=identify&latent_dim=3&degree=1&vary=noise&values=0,0.1,0.2,0.3"
         "&vary2=observation_dim&values2=4,8,16,64&chart=heatmap&seeds=3",
-        "Each column has noise of its own, so more columns average it away.",
+        "Each observed column has its own noise. With more columns, the noise averages out.",
     ),
-    "The causal lead against categories": SweepExample(
+    "More categories help the right model": SweepExample(
         "experiment=adaptation&vary=categories&values=2,4,8,16,32&number=lead&episodes=20&steps=50",
-        "After a change to the cause, A→B relearns N − 1 numbers and B→A relearns N² − 1.",
+        "A causes B, and the distribution of A changes. The model A→B relearns one short list of "
+        "probabilities. B→A relearns a whole table, which grows much faster with the categories.",
     ),
-    "SHD against variables changed at once": SweepExample(
+    "Changing everything hides the arrows": SweepExample(
         "experiment=graph&vary=changes&graph=chain&episodes=20&rows=300&episode_rows=50&seeds=8",
-        "An arrow shows when its cause changes and its effect's mechanism does not. Once every "
-        "variable changes every time, that never happens.",
+        "The learner finds an arrow when an intervention changes the cause, and leaves the "
+        "effect's mechanism alone. That never happens if all the variables change together.",
     ),
 }
 DEFAULT = next(iter(EXAMPLES.values()))

@@ -60,8 +60,8 @@ def menu(config: Config) -> None:
         link("compare", "**Vary a setting**, over several seeds", sweep_query(config))
         if other := next((each for each in reversed(pinned()) if each != config), None):
             query = last_query("compare") | as_query(other, config)
-            link("compare", "**Side by side** with the pinned run", query)
+            link("compare", "**Side by side** with the run that you kept", query)
         if config in pinned():
-            st.caption("This run is pinned. Change a setting, then come back here.")
+            st.caption("This run is kept. Change a setting, then open this menu again.")
         else:
-            st.button("Pin this run", key="pin", on_click=_pin, args=(config,))
+            st.button("Keep this run to compare", key="pin", on_click=_pin, args=(config,))

@@ -9,7 +9,8 @@ from crl_core import IdentifyConfig
 from crl_core.configs.base import Config
 from crl_core.evaluation.result import Result, Tables, stacked, summary
 from crl_core.evaluation.wording import joined
-from crl_core.execution.sweep_summary import format_number, title
+from crl_core.execution.number_titles import title
+from crl_core.execution.sweep_summary import format_number
 from crl_core.plots.registry import charts_to_compare
 from crl_core.plots.specs import Figure
 from crl_ui.comparing import pins
@@ -53,7 +54,7 @@ def differences(left: Config, right: Config) -> dict[str, tuple[str, str]]:
         if name in {"equations", "conditions"} and (text := getattr(config, name)):
             shared = {*str(ours.get(name)).splitlines()} & {*str(theirs.get(name)).splitlines()}
             own_lines = [line for line in text.splitlines() if line not in shared]
-            return "; ".join(own_lines) or "no further line"
+            return "; ".join(own_lines) or "no extra line"
         return as_shown(config, name)
 
     differing = {}
@@ -110,10 +111,10 @@ def draw(page: PageFrame, configs: list[Config]) -> None:
         else "They have the same settings."
     )
     if list(differing) == ["Seed"]:
-        head = "They differ in the seed alone, so any difference below is chance."
+        head = "Only the random seed differs, so any difference below is due to chance."
     hint = ""
     if configs == EXAMPLE:
-        hint = " To choose your own, open “Compare this” on any page and pin a run."
+        hint = " To choose your own, open “Compare this” on any page and keep a run."
     safe_text.notice("neutral", head, hint)
     for side, (column, config) in enumerate(zip(st.columns(2, border=True), configs, strict=True)):
         with column:
@@ -127,15 +128,16 @@ def draw(page: PageFrame, configs: list[Config]) -> None:
             draw_verdict(result.verdict)
             _draw_charts(page, result, SIDES[side].lower())
             link(config.page, "**Open this run**", to_query(config))
+    if fold := page.details():
+        with fold:
+            _draw_numbers(results)
+            label = "**One seed can mislead.** Repeat the left run with several seeds"
+            link("compare", label, pins.sweep_query(configs[0]))
+
+
+def _draw_numbers(results: list[Result]) -> None:
     numbers = {side: result.numbers() for side, result in zip(SIDES, results, strict=True)}
-    page.end_first_screen()
     table = pd.DataFrame(numbers)
     table["Right − left"] = table["Right"] - table["Left"]
-    safe_text.table(
-        table.map(format_number, na_action="ignore").rename(index=title).reset_index(names="Number")
-    )
-    link(
-        "compare",
-        "**Each is one seed.** Repeat the left one over several",
-        pins.sweep_query(configs[0]),
-    )
+    worded = table.map(format_number, na_action="ignore").rename(index=title)
+    safe_text.table(worded.reset_index(names="Measure"))

@@ -1,16 +1,17 @@
 """The controls of a sweep. Like a page's, they show the URL and edit it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from crl_core.execution.sweep_summary import title
+from crl_core.execution.number_titles import title
 from crl_ui.comparing.pins import pair_in
 from crl_ui.comparing.sweep_request import MOST_SEEDS, SweepRequest, methods
-from crl_ui.comparing.sweep_values import as_text, can_vary, from_text
+from crl_ui.comparing.sweep_values import as_text, can_vary, from_text, typed_variables
+from crl_ui.layout import folds
 from crl_ui.page_list import EXPERIMENTS, PAGES
 from crl_ui.state.controls import control
 from crl_ui.state.memory import memory
@@ -58,34 +59,34 @@ def _widget(
 
 def draw(request: SweepRequest) -> DeltaGenerator:
     """Returns a container for `number_control`, whose options are known only after a run."""
-    base = request.base
     # One container, since the section below would close whenever its position changed.
     with st.container(key="main_controls", gap="xsmall"):
         number_slot = _main_controls(request)
-    if not presenting():
-        with st.expander("More settings"):
-            _widget(
-                st.slider,
-                "seeds",
-                request.seeds,
-                lambda seeds: request.fitted(seeds=seeds),
-                "Seeds",
-                1,
-                MOST_SEEDS,
-                help="Runs at each point, each in a world of its own.",
-            )
-            for name, setting in base.settings().items():
-                is_text = (
-                    isinstance(getattr(base, name), str) and not setting.options and name != "edges"
-                )
-                if (
-                    name not in {"method", *dict(request.vary)}
-                    and not setting.only_drawn
-                    and not is_text
-                ):
-                    control(base, name)
-            link(base.page, "Open these settings on their page", to_query(base))
+    if not presenting() and (more := folds.section("More settings", "more_settings")):
+        with more:
+            _more_controls(request)
     return number_slot
+
+
+def _more_controls(request: SweepRequest) -> None:
+    base = request.base
+    _second_axis(request)
+    _widget(
+        st.slider,
+        "seeds",
+        request.seeds,
+        lambda seeds: request.fitted(seeds=seeds),
+        "Number of seeds",
+        1,
+        MOST_SEEDS,
+        help="How often each value is run. Each seed generates a different random world.",
+    )
+    drawn_above = {"method", *dict(request.vary)}
+    for name, setting in base.settings().items():
+        is_text = isinstance(getattr(base, name), str) and not setting.options and name != "edges"
+        if name not in drawn_above and not setting.only_drawn and not is_text:
+            control(base, name)
+    link(base.page, "Open these settings on the experiment's page", to_query(base))
 
 
 def _main_controls(request: SweepRequest) -> DeltaGenerator:
@@ -99,16 +100,9 @@ def _main_controls(request: SweepRequest) -> DeltaGenerator:
         list(EXPERIMENTS),
         format_func=lambda page: PAGES[page].label,
     )
-    _axis(request, 0, "Vary")
-    _axis(request, 1, "And also")
-    if len(request.vary) == 2:
-        _widget(
-            st.toggle,
-            "heatmap",
-            request.heatmap,
-            lambda on: request.fitted(heatmap=on),
-            "As a heatmap",
-        )
+    _axis(request, 0, "Setting to vary")
+    if presenting() and len(request.vary) == 2:  # presenter mode has no “More settings”
+        _second_axis(request)
     number_slot = st.container()
     if learners := methods(base):
         _widget(
@@ -123,13 +117,25 @@ def _main_controls(request: SweepRequest) -> DeltaGenerator:
     return number_slot
 
 
+def _second_axis(request: SweepRequest) -> None:
+    _axis(request, 1, "Second setting to vary")
+    if len(request.vary) == 2:
+        _widget(
+            st.toggle,
+            "heatmap",
+            request.heatmap,
+            lambda on: request.fitted(heatmap=on),
+            "As a heatmap",
+        )
+
+
 def number_control(request: SweepRequest, numbers: list[str], number: str) -> None:
     _widget(
         st.selectbox,
         "number",
         number,
         lambda name: request.fitted(number=name),
-        "Plot",
+        "Result to plot",
         numbers,
         format_func=partial(title, unit=False),
     )
@@ -155,20 +161,23 @@ def _axis(request: SweepRequest, index: int, label: str) -> None:
         options,
         None if index else 0,
         format_func=lambda each: base.settings()[each].label,
-        placeholder="Nothing else",
+        placeholder="None",
     )
     if name is None or isinstance(values[0], bool):
         return
     setting = base.settings()[name]
     shared = {"label": f"Values of {setting.label}", "label_visibility": "collapsed"}
-    if setting.options:
+    variables = typed_variables(base, name)
+    labels: Mapping[Any, str] = setting.options or variables
+    if labels:
         _widget(
             st.multiselect,
-            f"options{index}",
-            list(values),
+            # A menu sends back its labels, so other variables need another menu.
+            "-".join([f"options{index}", *variables.values()]),
+            [value for value in values if value in labels],
             lambda chosen: with_axis(name, tuple(chosen)),
-            options=list(setting.options),
-            format_func=setting.options.get,
+            options=list(labels),
+            format_func=labels.get,
             **shared,
         )
     else:

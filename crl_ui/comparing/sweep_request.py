@@ -11,7 +11,7 @@ import pandas as pd
 
 from crl_core.configs.base import Config
 from crl_core.execution.cost import estimated_seconds
-from crl_core.execution.page_limits import refusal
+from crl_core.execution.page_limits import refusal, too_slow
 from crl_core.execution.sweep import SweepRun, reason_of
 from crl_core.experiments.base import experiment_for
 from crl_ui.backend.sweep_runner import Outcome
@@ -147,13 +147,8 @@ class SweepRequest:
 
     def refusal(self) -> str | None:
         if self.count > MOST_RUNS:
-            return f"That is {self.count:,} runs, and a shared server allows {MOST_RUNS}."
-        if (cost := seconds([run.config for run in self.runs if run.config])) > MOST_SECONDS:
-            return (
-                f"That would take roughly {cost:.0f} seconds, "
-                f"and a shared server allows {MOST_SECONDS}."
-            )
-        return None
+            return f"That is {self.count:,} runs, and the limit on this server is {MOST_RUNS}."
+        return too_slow("These runs", seconds(self.configs), MOST_SECONDS)
 
     def table(self, outcomes: Mapping[Config, Outcome]) -> pd.DataFrame:
         """The table that `sweep` would return. An unfinished run has no numbers and no error."""
@@ -229,10 +224,7 @@ def _run(planned: SweepRun) -> Run:
         config = planned.config()
     except ValueError as error:
         return Run(planned, None, reason_of(error))
-    reason = refusal(config)
-    if not reason and (cost := estimated_seconds(config)) > MOST_SECONDS_A_RUN:
-        reason = (
-            f"It would take roughly {cost:.0f} seconds, "
-            f"and a sweep allows {MOST_SECONDS_A_RUN} a run."
-        )
+    reason = refusal(config) or too_slow(
+        "This one run", estimated_seconds(config), MOST_SECONDS_A_RUN
+    )
     return Run(planned, None if reason else config, reason)

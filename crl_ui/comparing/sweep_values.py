@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from crl_core.configs.base import Config
+from crl_core.configs.shared import typed_names
+from crl_core.formatting import subscript
 from crl_ui.state.url import literal, read_value, written
 
 MOST_VALUES = 20
@@ -27,6 +29,31 @@ def can_vary(config: Config) -> list[str]:
             or (not isinstance(value, str) and settings[name].low < settings[name].limit(values))
         )
     ]
+
+
+def typed_variables(config: Config, name: str) -> dict[int, str]:
+    """A typed world's variables by their positions, if this setting picks one of them."""
+    if not config.settings()[name].picks_variable:
+        return {}
+    return dict(enumerate(typed_names(getattr(config, "equations", "")), 1))
+
+
+def value_labels(config: Config, name: str, values: tuple[Any, ...]) -> dict[Any, str]:
+    """What a chart calls each of these values. Empty if they are ordinary numbers.
+
+    >>> from crl_core import SupportsConfig
+    >>> value_labels(SupportsConfig(), "target", (1, 2))
+    {1: 'z₁', 2: 'z₂'}
+    """
+    setting = config.settings()[name]
+    if setting.picks_variable:
+        typed = typed_variables(config, name)
+        if typed:
+            return {value: typed.get(value, f"variable {value}") for value in values}
+        return {value: subscript("z", value - 1) for value in values}
+    if setting.options or isinstance(values[0], bool):
+        return {value: setting.worded(value) for value in values}
+    return {}
 
 
 def usual_values(config: Config, name: str) -> tuple[Any, ...]:
@@ -81,7 +108,7 @@ def from_text(config: Config, name: str, text: str) -> tuple[Any, ...]:
         elif isinstance(default, float):
             problem = "must be a number"
         else:
-            problem = "must be a whole number, with no grouping"
+            problem = "must be a whole number, written like 1000"
         if problem:
             raise ValueError(f"“{setting.label}” {problem}, so it cannot be {literal(part)}.")
     if not 1 <= len(set(values)) <= MOST_VALUES:

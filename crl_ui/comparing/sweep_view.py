@@ -12,7 +12,9 @@ import streamlit as st
 from cachetools import LRUCache, cached
 
 from crl_core.configs.base import Config
-from crl_core.evaluation.result import Tables, Verdict
+from crl_core.evaluation.findings import Findings
+from crl_core.evaluation.result import Tables
+from crl_core.execution.number_titles import title
 from crl_core.execution.sweep_summary import on_shared_seeds, summarise_sweep
 from crl_core.formatting import counted
 from crl_core.plots.altair_theme import Chart
@@ -21,6 +23,7 @@ from crl_ui.backend.service import shared_sweep_runner
 from crl_ui.backend.sweep_runner import Outcome
 from crl_ui.comparing import sweep_controls
 from crl_ui.comparing.sweep_request import SweepRequest, methods, seconds
+from crl_ui.comparing.sweep_values import value_labels
 from crl_ui.layout import safe_text
 from crl_ui.layout.draw import draw_figure, draw_verdict
 from crl_ui.layout.frame import PageFrame
@@ -31,6 +34,8 @@ from crl_ui.state.url import PRESENTER
 from crl_ui.state.waiting_line import step_aside
 
 REDRAW = 0.8  # seconds between drawings of an unfinished sweep
+HEIGHT = 365
+HEIGHT_WITH_TWO_SETTINGS = 415  # the legend is taller, and the plot area must keep 200 px
 ASK_FIRST_SECONDS = 8  # an edit that needs more CPU time than this waits for “Run”
 
 Outcomes = Mapping[Config, Outcome]
@@ -41,7 +46,7 @@ class SweepDisplay(NamedTuple):
     numbers: list[str]
     number: str
     chart: Chart | None
-    verdict: Verdict | None
+    findings: Findings | None
 
 
 def _cache_key(request: SweepRequest, outcomes: Outcomes, large: bool) -> Any:
@@ -61,7 +66,7 @@ def shown(request: SweepRequest, outcomes: Outcomes, large: bool) -> SweepDispla
     number = request.number if request.number in numbers else numbers[0]
     labelled = _labelled(request, table)
     links = request.links({PRESENTER: "1"} if large else {})
-    height = 350 if large else 410
+    height = HEIGHT_WITH_TWO_SETTINGS if len(request.vary) == 2 else HEIGHT
     chart = sweep_chart(labelled, number, heatmap=request.heatmap, links=links, height=height)
     return SweepDisplay(table, numbers, number, chart, summarise_sweep(labelled, number))
 
@@ -81,10 +86,11 @@ def overall(request: SweepRequest) -> dict[str, float]:
 def _labelled(request: SweepRequest, table: pd.DataFrame) -> pd.DataFrame:
     """The table, with settings and values named as the page's controls name them."""
     settings = {name: request.base.settings()[name] for name, _ in request.vary}
-    words: dict[str, Any] = {name: each.options for name, each in settings.items() if each.options}
-    words |= {name: {False: "off", True: "on"} for name in settings if table[name].dtype == bool}
-    words |= {"learner": methods(request.base)} if methods(request.base) else {}
-    worded = table.assign(**{name: table[name].map(labels) for name, labels in words.items()})
+    words = {name: value_labels(request.base, name, values) for name, values in request.vary}
+    words["learner"] = dict(methods(request.base))
+    worded = table.assign(
+        **{name: table[name].map(labels) for name, labels in words.items() if labels}
+    )
     return worded.rename(columns={name: each.label for name, each in settings.items()})
 
 
@@ -102,7 +108,7 @@ def draw(
 ) -> None:
     if reason := request.refusal():
         page.tables = lambda: {"runs": pd.DataFrame({"error": [reason]})}
-        st.error(f"{reason} Choose fewer values, seeds or learners, or run the code under “Share”.")
+        st.error(f"{reason} {_how_to_shorten(request)}")
         return
     configs = request.configs
     outcomes: Outcomes = shared_sweep_runner().known(configs)
@@ -116,10 +122,10 @@ def draw(
             outcomes = _fill_in(request, configs, status, picture)
             missing = []
     found = shown(request, outcomes, presenting())
-    if found.chart and found.verdict:
+    if found.chart and found.findings:
         if not missing:
             with status:
-                draw_verdict(found.verdict)
+                draw_verdict(found.findings.verdict)
             if explain:
                 with note.container(key="example"):
                     page.prose.say(explain)
@@ -130,12 +136,27 @@ def draw(
         if code_slot is not None:
             code_slot.code(request.snippet(found.number), language="python")
     if len(errors := found.table["error"].dropna()):
-        head = f"{len(errors)} of {counted(len(found.table), 'run')} did not run. The first:"
+        head = f"{len(errors)} of {counted(len(found.table), 'run')} did not run. The first reason:"
         safe_text.notice("bad", head, errors.iloc[0])
     page.end_first_screen()
-    if found.chart:
-        st.caption(f"{_how_to_open(request)} {_fixed_settings(request)}".strip())
-        _list_runs(request, found.table)
+    if not found.findings:
+        return
+    st.caption(_how_to_open(request))
+    if fold := page.details():
+        with fold:
+            if text := f"{found.findings.values['seeds']} {_fixed_settings(request)}".strip():
+                st.markdown(text)
+            _list_runs(request, found)
+
+
+def _how_to_shorten(request: SweepRequest) -> str:
+    """Names only what can still be reduced."""
+    counts = {
+        "values": max(len(values) for _, values in request.vary),
+        "learners": len(request.learners),
+        "seeds (under “More settings”)": request.seeds,
+    }
+    return f"Choose fewer {' or '.join(name for name, count in counts.items() if count > 1)}."
 
 
 def _offer_to_run(request: SweepRequest, missing: list[Config], status: Any) -> bool:
@@ -147,9 +168,9 @@ def _offer_to_run(request: SweepRequest, missing: list[Config], status: Any) -> 
     with status.container(horizontal=True, vertical_alignment="center"):
         left = counted(len(missing), "run")
         text = (
-            f"**You stopped this sweep** with {left} to go."
+            f"**You stopped the runs** with {left} to go."
             if stopped
-            else f"This needs {left} more, so it waits until you are ready."
+            else f"This will take a while, with {left} to go. Press “Run” when you are ready."
         )
         st.markdown(text, width="content")
         st.button("Continue" if stopped else "Run", key="run", type="primary", on_click=_resume)
@@ -179,7 +200,7 @@ def _fill_in(request: SweepRequest, configs: list[Config], status: Any, picture:
             count = sum(config in outcomes for config in configs)
             bar.progress(
                 count / len(configs),
-                f"{count} of {counted(len(configs), 'run')}. Other visitors' pages go first.",
+                f"{count} of {counted(len(configs), 'run')} done. Other visitors' pages go first.",
             )
             if drawn < count < len(configs) and monotonic() > due:
                 if chart := shown.__wrapped__(request, outcomes, presenting()).chart:
@@ -194,10 +215,9 @@ def _how_to_open(request: SweepRequest) -> str:
         return "Click a point to open its run."
     if request.heatmap:
         return (
-            "Each cell is a mean. "
-            "A click opens the run of one seed, whose own score may be higher or lower."
+            "Click a cell to open one of its runs. That run may score more or less than the mean."
         )
-    return "Each small dot is one seed: click it to open that run. Large markers are their means."
+    return "Each small dot is one run, which a click opens. Each large marker is a mean."
 
 
 def _fixed_settings(request: SweepRequest) -> str:
@@ -205,22 +225,23 @@ def _fixed_settings(request: SweepRequest) -> str:
     varied = {"seed", "method", *dict(request.vary)}
     chosen = [name for name in base.chosen() if name not in varied]
     parts = [f"{settings[name].label}: {as_shown(base, name)}" for name in chosen]
-    return f"All runs have {'; '.join(parts)}." if parts else ""
+    return f"All runs share these settings. {'; '.join(parts)}." if parts else ""
 
 
-def _list_runs(request: SweepRequest, table: pd.DataFrame) -> None:
-    fold = st.expander("Every run", key="every_run", on_change="rerun")
-    if fold.open:
-        start, rests = request.links({})
-        links = [
-            urljoin(st.context.url or "", start + rest) if run.config else None
-            for run, rest in zip(request.runs, rests, strict=True)
-        ]
-        listing = table.dropna(axis=1, how="all").assign(run=pd.Series(links))
-        fold.dataframe(
-            listing,
-            hide_index=True,
-            column_order=["run", *listing.columns[:-1]],
-            column_config={"run": st.column_config.LinkColumn(display_text="Open")},
-            alt="Every run of the sweep, with its numbers and a link to its page",
-        )
+def _list_runs(request: SweepRequest, found: SweepDisplay) -> None:
+    start, rests = request.links({})
+    links = [
+        urljoin(st.context.url or "", start + rest) if run.config else None
+        for run, rest in zip(request.runs, rests, strict=True)
+    ]
+    listing = _labelled(request, found.table).dropna(axis=1, how="all").assign(run=pd.Series(links))
+    st.dataframe(
+        listing,
+        hide_index=True,
+        column_order=["run", *listing.columns[:-1]],
+        column_config={
+            "run": st.column_config.LinkColumn("Run", display_text="Open"),
+            **{name: title(name) for name in ["seed", "learner", "error", *found.numbers]},
+        },
+        alt="Every run, with its results and a link to its page",
+    )

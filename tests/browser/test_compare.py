@@ -13,7 +13,7 @@ def test_a_point_opens_the_run_that_it_stands_for(open_page):
         "compare?experiment=identify&scm=dense&latent_dim=3&vary=interventions&values=0,1&seeds=1&seed=7"
     )
     said = re.search(
-        r"goes from ([\d.]+) to ([\d.]+)", tab.get_by_text("MCC goes from").inner_text()
+        r"goes from ([\d.]+) to ([\d.]+)", tab.get_by_text("latents goes from").inner_text()
     )
     point = tab.locator(".st-key-sweep .mark-symbol.role-mark path").last
     point.hover()
@@ -21,9 +21,7 @@ def test_a_point_opens_the_run_that_it_stands_for(open_page):
     with tab.context.expect_page() as opened:
         point.click()
     expect(opened.value).to_have_url(re.compile("/identify.*interventions=1"))
-    expect(opened.value.get_by_test_id("stMetric").filter(has_text="MCC after")).to_contain_text(
-        said[2]
-    )
+    expect(opened.value.locator(".metrics").first).to_contain_text(said[2])
 
 
 def test_a_long_sweep_fills_in_while_another_visitor_is_served_and_stops(tab, browser, server):
@@ -34,7 +32,7 @@ def test_a_long_sweep_fills_in_while_another_visitor_is_served_and_stops(tab, br
         visitor.goto(f"{server.url}/identify?seed=4321")
         expect(visitor.get_by_text("4 of 4 latents recovered")).to_be_visible()
     tab.locator(".st-key-stop button").click()
-    expect(tab.get_by_text("You stopped this sweep")).to_be_visible()
+    expect(tab.get_by_text("You stopped the runs")).to_be_visible()
     tab.wait_for_selector(IDLE)
     expect(tab.locator(".st-key-sweep")).to_contain_text("of 100 runs")
     tab.get_by_role("button", name="Continue").click()
@@ -45,8 +43,8 @@ def test_a_page_hands_over_its_settings_and_two_pinned_runs(open_page):
     tab = open_page("identify?scm=dense&latent_dim=3&interventions=1")
     menu = tab.get_by_role("button", name="Compare this")
     menu.click()
-    tab.get_by_role("button", name="Pin this run").click()
-    expect(tab.get_by_text("This run is pinned")).to_be_visible()
+    tab.get_by_role("button", name="Keep this run to compare").click()
+    expect(tab.get_by_text("This run is kept")).to_be_visible()
     tab.keyboard.press("Escape")
     tab.locator("[class*=st-key-identify-interventions]").get_by_role("slider").press("End")
     expect(tab.get_by_text("3 of 3 latents recovered")).to_be_visible()
@@ -59,7 +57,8 @@ def test_a_page_hands_over_its_settings_and_two_pinned_runs(open_page):
     tab.go_back()
     menu.click()
     tab.get_by_role("link", name="Vary a setting").click()
-    expect(tab.get_by_text("All runs have Latents: 3; SCM type: Dense linear SCM.")).to_be_visible()
+    tab.locator(".st-key-details summary").click()
+    expect(tab.get_by_text("All runs share these settings. Number of latents: 3;")).to_be_visible()
     values = tab.locator(".st-key-compare-values0 input")
     values.fill("0, 1, <b>")
     values.press("Enter")
@@ -74,7 +73,7 @@ def test_a_heatmap_saved_in_the_dark_keeps_its_text_and_its_colour_scale(open_pa
     )
     tab.get_by_role("button", name="Share").click()
     with tab.expect_download() as started:
-        tab.get_by_role("button", name=re.compile("Save MCC .* as SVG")).click()
+        tab.get_by_role("button", name=re.compile("Save Match .* as SVG")).click()
     tab.set_content(started.value.path().read_text())
     fills = tab.locator("text").evaluate_all("all => all.map(text => getComputedStyle(text).fill)")
     assert len(fills) > 5
@@ -88,17 +87,17 @@ def test_the_sweep_and_new_pins_survive_the_bar_of_pages_a_reload_and_back(open_
     values = tab.locator(".st-key-compare-values0 input")
     tab.get_by_text("Two runs side by side").click()
     expect(tab.get_by_text("To choose your own")).to_be_visible()
-    go(tab, "Find the arrows", "Adaptation")
+    go(tab, "Find cause and effect", "Two variables")
     tab.get_by_role("button", name="Compare this").click()
-    tab.get_by_role("button", name="Pin this run").click()
-    expect(tab.get_by_text("This run is pinned")).to_be_visible()
+    tab.get_by_role("button", name="Keep this run to compare").click()
+    expect(tab.get_by_text("This run is kept")).to_be_visible()
     tab.keyboard.press("Escape")
     go(tab, "Your turn", "Compare")
-    expect(tab.get_by_text("Episodes that A→B wins:")).to_have_count(2)
+    expect(tab.get_by_text("Share of races that A→B wins:")).to_have_count(2)
     tab.reload()
-    expect(tab.get_by_text("Episodes that A→B wins:")).to_have_count(2)
+    expect(tab.get_by_text("Share of races that A→B wins:")).to_have_count(2)
     tab.get_by_text("Vary a setting").click()
     expect(values).to_have_value("0, 0.2")
     tab.wait_for_selector(IDLE)
     tab.go_back()
-    expect(tab.get_by_text("Episodes that A→B wins:")).to_have_count(2)
+    expect(tab.get_by_text("Share of races that A→B wins:")).to_have_count(2)

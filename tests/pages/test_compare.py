@@ -27,12 +27,13 @@ def means(title, by, number):
 
 @pytest.mark.slow
 def test_the_examples_say_what_their_runs_show():
-    mcc = means("Why observation alone cannot do it", ["learner", "interventions"], "mcc")
+    mcc = means("Interventions reveal the latents", ["learner", "interventions"], "mcc")
     assert max(mcc["pca"].max(), mcc["ica"].max()) < 80 < 99.9 < mcc["fast", 4]
-    noisy = means("Noise against the number of columns", ["noise", "observation_dim"], "mcc")
+    noisy = means("More columns make up for noise", ["noise", "observation_dim"], "mcc")
     assert noisy[0.3].is_monotonic_increasing
-    assert means("The causal lead against categories", "categories", "lead").is_monotonic_increasing
-    shd = means("SHD against variables changed at once", "changes", "shd")
+    lead = means("More categories help the right model", "categories", "lead")
+    assert lead.is_monotonic_increasing
+    shd = means("Changing everything hides the arrows", "changes", "shd")
     assert shd[1] < 0.5 < 2 < shd[5]
 
 
@@ -81,9 +82,12 @@ def test_every_setting_has_usual_values_that_survive_a_link(kind):
     [
         (
             {"vary": "rows", "vary2": "noise", "seeds": 20},
-            "500 runs, and a shared server allows 300",
+            "500 runs, and the limit on this server is 300",
         ),
-        ({"experiment": "images", "seeds": 20}, "a shared server allows 120"),
+        (
+            {"experiment": "images", "seeds": 20},
+            "on this server is 120. Choose fewer values or seeds",
+        ),
         ({"vary": "noise", "values": "0,nan", "seeds": 1, "degree": 1}, "cannot be `nan`"),
         ({"vary": "interventions", "values": "4,5", "seeds": 1}, "1 of 2 runs did not run"),
         (
@@ -102,13 +106,13 @@ def test_the_summary_reports_a_peak_and_the_seeds_that_disagree():
         for seed, ys in enumerate([(1, 9, 3), (1, 9, 3), (4, 9, 3)])
         for x, y in zip((0, 5, 10), ys, strict=True)
     ]
-    assert str(
-        summarise_sweep(pd.DataFrame(rows, columns=["Rows", "seed", "learner", "shd"]), "shd")
-    ) == (
-        "SHD goes from 2 to 3 as “Rows” goes from 0 to 10, and rises in 2 of 3 seeds; "
-        "on the way it reaches 9, at 5. "
-        "One seed can mislead: with “Rows” at 0, they range from 1 to 4."
+    table = pd.DataFrame(rows, columns=["Rows", "seed", "learner", "shd"])
+    found = summarise_sweep(table, "shd")
+    assert str(found.verdict) == (
+        "Number of wrong arrows goes from 2 to 3, as “Rows” goes from 0 to 10. "
+        "It rises in only 2 of 3 seeds. In between it reaches 9, when “Rows” is 5."
     )
+    assert found.values["seeds"].endswith("from 1 to 4 when “Rows” is 0.")
 
 
 NOISE = {"experiment": "identify", "degree": "1", "vary": "noise", "values": "0,0.1", "seeds": "3"}
@@ -125,7 +129,7 @@ def test_an_unfinished_sweep_compares_the_same_seeds():
     outcomes = {run.config: {"mcc": 10.0 * run.config.seed} for run in request.runs[:-1]}
     found = shown.__wrapped__(request, outcomes, False)
     assert [mark["y"] for mark in marks(found.chart.spec(14), single_runs=False)] == [5, 5]
-    assert "MCC stays at 5" in found.verdict.text
+    assert "latents stays at 5" in found.findings.verdict.text
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from urllib.parse import parse_qsl
 
+from crl_core import IdentifyConfig
 from crl_ui.state.memory import Memory
 
 SWEEP = {"experiment": "identify", "degree": "1", "vary": "noise", "values": "0, 0.1", "seeds": "1"}
@@ -43,7 +44,7 @@ def shared(seen):
 def test_a_pin_survives_leaving_its_page(visit):
     seen = pin(visit("identify"), seed="3")
     go(seen, "adaptation")
-    assert "This run is pinned" in go(seen, "identify", degree="1", seed="3").text
+    assert "This run is kept" in go(seen, "identify", degree="1", seed="3").text
 
 
 def test_new_pins_replace_the_pair_that_was_last_shown(visit):
@@ -61,7 +62,8 @@ def test_each_tab_keeps_what_the_other_shows(visit):
     assert SWEEP.items() <= back_to_compare(go(seen, "results")).app.query_params.items()
 
     follow(go(pin(seen, seed="3"), "identify", degree="1", seed="4"), "Side by side")
-    assert "MCC by Observation noise" in open_tab(seen, "sweep").charts
+    (chart,) = open_tab(seen, "sweep").charts.values()
+    assert f"by {IdentifyConfig.settings()['noise'].label}" in chart["description"]
     back_to_compare(go(seen, "results"))
     assert "Left. Seed: 3" in open_tab(seen, "pinned").text
     assert "Right. Seed: 4" in seen.text
