@@ -235,6 +235,8 @@ def _list_runs(request: SweepRequest, found: SweepDisplay) -> None:
         for run, rest in zip(request.runs, rests, strict=True)
     ]
     listing = _labelled(request, found.table).dropna(axis=1, how="all").assign(run=pd.Series(links))
+    if not request.learners:  # the experiment offers no choice of learner
+        listing = listing.drop(columns="learner")
     st.dataframe(
         listing,
         hide_index=True,
