@@ -47,7 +47,7 @@ def episodes(
 def too_many_values(rows: int, columns: int) -> str | None:
     if rows * columns > MAX_VALUES:
         return (
-            f"{rows:,} rows of {columns:,} columns are too many: the limit is {MAX_VALUES:,} "
+            f"{rows:,} rows of {columns:,} columns exceed the limit of {MAX_VALUES:,} "
             "values. Use fewer rows."
         )
     return None
