@@ -65,6 +65,10 @@ class World:
     The equations form a structural causal model: each variable is a function of its causes and
     of random noise. `.sample` draws data from it, with or without interventions.
 
+    Noise comes from `normal(mean, sd)`, `uniform(low, high)`, `bernoulli(p)` or `choice(a, b, …)`.
+    Equations may also use `+ - * / ^`, comparisons, `where(test, a, b)`, and functions such as
+    `exp`, `log`, `sin` and `tanh`. docs/worlds.md lists them all.
+
     Args:
         equations: Such as `"a = uniform(-1, 1); b = a^2 + normal(0, 0.3)"`, in any order. A name
             that starts with `_` is unobserved, and left out of both the data and the truth.

@@ -70,8 +70,8 @@ def test_an_upload_is_answered_stays_text_and_belongs_to_its_visitor(
     exec(downloaded(tab, "Download the Python"), names)
     assert names["model"].edges()["effect"].tolist() == edges["effect"].tolist()
 
-    go(tab, "Both papers", "Results")
-    go(tab, "Your turn", "Data")
+    go(tab, "Do both", "Data to graph")
+    go(tab, "Your turn", "Your data")
     expect(tab.get_by_text("secret trial.csv has 1,200 rows")).to_be_visible()
     tab.get_by_role("button", name="Remove my table").click()
     expect(tab.get_by_text("Simulated data")).to_be_visible()

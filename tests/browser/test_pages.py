@@ -14,7 +14,7 @@ def test_a_deep_link_as_the_first_request_to_a_cold_server_under_a_prefix(tab):
     with running(STREAMLIT_SERVER_BASE_URL_PATH="course/lab") as server:
         tab.goto(f"{server.url}/identify?latent_dim=3&interventions=1&scm=dense&seed=5")
         expect(tab.get_by_text("of 3 latents recovered")).to_be_visible(timeout=60_000)
-        expect(tab.locator(".st-key-nav")).to_contain_text("Find the arrows")
+        expect(tab.locator(".st-key-nav")).to_contain_text("Find cause and effect")
         expect(tab.locator(CHART).first).to_be_visible()
         for start in ("", "/", "/graph"):
             tab.goto(f"{server.url}{start}?lesson=meta-transfer&step=2", wait_until="commit")
@@ -41,9 +41,9 @@ def test_keyboard_url_back_and_moving_between_pages(open_page):
     expect(tab.get_by_text("5 of 5 latents recovered")).to_be_visible()
     expect(tab).to_have_url(re.compile("latent_dim=5"))
 
-    go(tab, "Find the arrows", "Adaptation")
+    go(tab, "Find cause and effect", "Two variables")
     expect(tab.get_by_text("A→B is ahead by")).to_be_visible()
-    go(tab, "Find the latents", "Identify")
+    go(tab, "Find hidden causes", "Recovery")
     expect(tab.get_by_text("5 of 5 latents recovered")).to_be_visible()
 
     for text in ("A→B is ahead by", "5 of 5 latents recovered", "4 of 4 latents recovered"):

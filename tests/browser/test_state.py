@@ -200,7 +200,7 @@ def test_timers_do_not_pile_up_as_a_page_runs_again(open_page, tab):
         tab.locator(".st-key-adaptation-categories").get_by_role("slider").press("ArrowRight")
         expect(tab).to_have_url(re.compile(f"categories={count}"))
         tab.wait_for_selector(IDLE)
-    go(tab, "Find the latents", "Identify")
+    go(tab, "Find hidden causes", "Recovery")
     expect(tab.get_by_text("latents recovered").first).to_be_visible()
     tab.wait_for_selector(IDLE)
     assert 0 < tab.evaluate("timers.size") <= before

@@ -23,7 +23,7 @@ def test_a_lesson_by_keyboard_outlasts_a_visit_elsewhere_and_ends_with_its_answe
     tab.get_by_role("button", name="They tie").press("Enter")
     expect(tab.get_by_text("They start equally wrong")).to_be_visible()
 
-    go(tab, "Your turn", "Data")
+    go(tab, "Your turn", "Your data")
     tab.get_by_role("link", name="Back to the lesson").click()
     expect(tab.get_by_text("✗ You said: They tie")).to_be_visible()
     tab.get_by_role("link", name="CRL Lab").click()
@@ -42,7 +42,7 @@ def test_presenter_mode_is_in_the_url_and_follows_along(open_page):
     tab = open_page("adaptation")
     tab.get_by_role("button", name="Present").click()
     expect(tab).to_have_url(re.compile("presenter=1"))
-    tab.locator("nav").get_by_role("link", name="Graph").click()
+    tab.locator("nav").get_by_role("link", name="Many variables").click()
     expect(tab.get_by_text("The learned graph matches the true graph")).to_be_visible()
     assert tab.evaluate("parseFloat(getComputedStyle(document.documentElement).fontSize)") > 19.9
     expect(tab.get_by_text("More settings")).to_have_count(0)
@@ -103,7 +103,7 @@ def test_an_altair_chart_downloads_as_it_looks(open_page, tab, scheme):
     files = {}
     for kind in ("SVG", "PNG"):
         with tab.expect_download() as started:
-            tab.get_by_role("button", name=f"Save Images, by mechanism as {kind}").click()
+            tab.get_by_role("button", name=f"Save Images of two balls as {kind}").click()
         files[kind] = started.value.path()
     assert all(
         f">{name}</text>" in files["SVG"].read_text() for name in ("Nonlinear SCM", "published")

@@ -47,9 +47,9 @@ def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
     expect(tab.get_by_text("The interventions single out no latent")).to_be_visible()
     assert re.fullmatch(r"rain = [\d.]+; crop = [\d.]+", in_url(tab, "conditions"))
 
-    tab.locator(".st-key-nav").get_by_text("Supports").click()
+    tab.locator("nav").get_by_role("link", name="Data shapes").click()
     expect(tab.get_by_text("holds rain and crop constant")).to_be_visible()
-    go(tab, "Find the arrows", "Graph")
+    go(tab, "Find cause and effect", "Many variables")
     expect(tab.locator(".st-key-true_graph")).to_contain_text("price")
     assert in_url(tab, "equations") == FARM
 
@@ -155,7 +155,7 @@ def test_a_finger_paints(browser, server):
 def test_text_that_was_never_applied_goes_along_to_the_next_page(open_page, press):
     tab = open_page("identify?edit=1")
     tab.locator(".st-key-world-equations textarea").fill(FARM)
-    tab.locator(".st-key-nav").get_by_text("Supports").click(delay=press)
+    tab.locator("nav").get_by_role("link", name="Data shapes").click(delay=press)
     expect(tab.get_by_text("crop is held constant")).to_be_visible()
     expect(tab.locator(".st-key-notes [data-testid=stAlert]")).to_have_count(0)
     expect(tab).to_have_url(re.compile("view=shape"))
@@ -168,5 +168,5 @@ def test_a_link_does_not_wait_for_typing_that_was_undone(open_page, tab):
     tab.evaluate("performance.now = () => 0")  # so that a wait would never run out
     tab.locator(".st-key-world-equations textarea").press("x")
     tab.keyboard.press("Backspace")
-    tab.locator(".st-key-nav").get_by_text("Supports").click()
+    tab.locator("nav").get_by_role("link", name="Data shapes").click()
     expect(tab).to_have_url(re.compile("/supports"))

@@ -162,4 +162,6 @@ def test_the_drawn_rows_have_the_gap_of_them_all(strength):
 def test_a_gap_that_shrinks_without_closing_is_not_blamed_on_the_sample():
     """These supports depend on each other, but few rows reach the edge of a sum of five noises."""
     settings = {"scm": "additive", "latent_dim": 5, "intervention": "none", "second": 5}
-    assert crl.run(crl.SupportsConfig(**settings, rows=1_000)).verdict.finding == "dependent_supports"
+    assert (
+        crl.run(crl.SupportsConfig(**settings, rows=1_000)).verdict.finding == "dependent_supports"
+    )

@@ -23,7 +23,11 @@ class Visit:
     def __init__(self, page, *, unfolded=True, **query):
         self.folds = FOLDS if unfolded else ()
         self.app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
-        self.app.run()  # AppTest knows the pages only after this, but the visit starts below
+        # AppTest knows the pages only after a run. Presenter mode keeps that one short, and
+        # free of folded sections, whose state would outlast it.
+        self.app.query_params["presenter"] = "1"
+        self.app.run()
+        self.app.query_params.clear()
         del self.app.session_state[memory._KEY]
         self.app.switch_page(f"pages/{page}.py")
         self.app.query_params.update({name: str(value) for name, value in query.items()})
