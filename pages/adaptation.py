@@ -4,23 +4,43 @@ from crl_core import AdaptationConfig
 from crl_ui.layout.experiment_page import ExperimentPage
 from crl_ui.state.navigation import opened
 
+# The title and the lead of each view.
+HEADINGS = {
+    "race": (
+        "When the cause changes, the causal model adapts faster",
+        "A causes B. One model predicts B from A, the other predicts A from B, and both must adapt "
+        "after an intervention: a change to how the data are made.",
+    ),
+    "fit": (
+        "Without a change, both directions fit equally well",
+        "A causes B. The model A→B learns P(A) and P(B|A), and the model B→A learns P(B) and "
+        "P(A|B) from the same data.",
+    ),
+    "bayes": (
+        "Changing the cause moves both tables of the wrong model",
+        "Altitude (A) causes temperature (B). Drag the bars of P(A) to survey different towns, "
+        "and see which other probabilities move.",
+    ),
+    "gradients": (
+        "A table that is still right has nothing to relearn",
+        "A causes B, and each model is made of two tables of probabilities. After a change, "
+        "training only has to move the tables that have become wrong.",
+    ),
+    "belief": (
+        "The speed of adapting reveals which variable is the cause",
+        "A learner does not know whether A causes B, or B causes A. After each change to the "
+        "data, it moves its belief a little towards the direction whose model adapted faster.",
+    ),
+}
+
 asked, usual = opened(AdaptationConfig, st.query_params.to_dict())[0], AdaptationConfig()
 has_own_change = asked.drawn or (asked.cause, asked.mechanism) != (usual.cause, usual.mechanism)
+title, lead = HEADINGS[asked.view]
 page = ExperimentPage(
     AdaptationConfig,
-    title="When the cause changes, the causal model adapts faster",
-    lead=(
-        "A causes B. A causal and an anticausal model fit equally well until an intervention, "
-        "and then race for the higher log-likelihood and the lower regret."
-    ),
-    controls=(
-        "intervene",
-        "update",
-        "pair",
-        "categories",
-        "tables",
-        *(["drawn"] if has_own_change else []),
-    ),
+    title=title,
+    lead=lead,
+    controls=("intervene", "update", "pair", "categories", *(["drawn"] if has_own_change else [])),
     elsewhere=("cause", "mechanism"),
 )
 
@@ -28,9 +48,9 @@ with page.body:
     result = page.result()
     if has_own_change and page.config.view == "race":
         st.caption(
-            "This race runs the change that you made under “Change it yourself”."
+            "This race uses the change that you made under “Change it yourself”."
             if asked.drawn
-            else "This race runs random tables. To run the change that you made, turn on "
+            else "This race runs random tables. To use the change that you made, turn on "
             "“Race my own change”."
         )
     cites_distances = page.cites("distance_causal", "distance_anticausal")

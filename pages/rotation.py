@@ -3,10 +3,11 @@ from crl_ui.layout.experiment_page import ExperimentPage
 
 page = ExperimentPage(
     RotationConfig,
-    title="The same regret finds the right variables",
+    title="Fast adaptation also finds the hidden causes",
     lead=(
-        "Cause and effect are hidden by a rotation. Regret is lowest when the encoder undoes it: "
-        "the modules then fit best, and a change disturbs only one of them."
+        "Two hidden causes, or latents, are seen only after a rotation has mixed them. An encoder "
+        "rotates them back, by seeking the lowest regret: a model's total error while it adapts "
+        "to a change."
     ),
     controls=("decoder_angle", "encoder", "encoder_angle", "episodes"),
 )

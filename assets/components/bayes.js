@@ -6,6 +6,7 @@ const LAYOUT = `
   </div>
   <div class="tools"><button class="solve">Race this change</button> <button class="reset">Undo all changes</button></div>`;
 
+const HINT = matchMedia("(pointer: coarse)").matches ? "tap, then drag ↕" : "drag ↕";
 const RACE_IT = { drawn: true }; // so that the tab "The race" runs the change that was just made
 
 const rowsOf = (text, size) => {
@@ -15,7 +16,7 @@ const rowsOf = (text, size) => {
 const shares = (weights) => weights.map((weight) => weight / sum(weights));
 
 // For each model, its marginal and then the rows of its conditional.
-function modules(weights) {
+function tables(weights) {
   const [cause, ...mechanism] = weights.map(shares);
   const joint = cause.map((_, b) => cause.map((chance, a) => chance * mechanism[a][b]));
   return [[cause, ...mechanism], [joint.map(sum), ...joint.map(shares)]];
@@ -36,7 +37,7 @@ function withShare(row, place, percent) {
 export default sketch("bayes", LAYOUT, (root, data, tell) => {
   const size = data.levels[0].length;
   const parsed = (state) => [...rowsOf(state.cause, size), ...rowsOf(state.mechanism, size)];
-  const before = modules(parsed(data.usual));
+  const before = tables(parsed(data.usual));
   let weights;
 
   function addBar(place, model, row, outcome, name) {
@@ -49,8 +50,7 @@ export default sketch("bayes", LAYOUT, (root, data, tell) => {
       const box = bar.getBoundingClientRect();
       set(from, (100 * (box.bottom - event.clientY)) / box.height);
     };
-    draggable(bar, () => (tell(Infinity), drag(weights[row])), () => tell(0, RACE_IT));
-    bar.tabIndex = 0;
+    draggableAfterTap(bar, () => (tell(Infinity), drag(weights[row])), () => tell(0, RACE_IT));
     bar.onkeydown = (event) => {
       const step = { ArrowUp: 5, ArrowRight: 5, ArrowDown: -5, ArrowLeft: -5 }[event.key];
       if (!step) return;
@@ -76,13 +76,13 @@ export default sketch("bayes", LAYOUT, (root, data, tell) => {
       place.appendChild(make("div", { className: "row heads" })).append(make("strong", { textContent: title }), ...names.map((name) => make("span", { textContent: name })));
       return place;
     };
-    const marginal = row(block(`P(${first})`, given, "marginal"), 0, model ? "" : "drag ↕", given, "");
+    const marginal = row(block(`P(${first})`, given, "marginal"), 0, model ? "" : HINT, given, "");
     const conditional = block(`P(${second}|${first})`, outcomes, "conditional");
     return [marginal, ...given.map((level, at) => row(conditional, at + 1, level, outcomes, ` | ${level}`))];
   });
 
   function draw() {
-    modules(weights).forEach((rows, model) => {
+    tables(weights).forEach((rows, model) => {
       let moved = 0;
       rows.forEach((row, at) =>
         row.forEach((chance, outcome) => {
@@ -96,7 +96,7 @@ export default sketch("bayes", LAYOUT, (root, data, tell) => {
     });
   }
 
-  root.querySelector(".solve").onclick = () => tell(0, { view: "race", ...RACE_IT });
+  root.querySelector(".solve").onclick = () => (scrollToNextView(root), tell(0, { view: "race", ...RACE_IT }));
   root.querySelector(".reset").onclick = () => ((weights = parsed(data.usual)), draw(), tell(0, { drawn: false }));
   return { draw, read: () => ({ cause: weights[0].join(), mechanism: weights.slice(1).flat().join() }), write: (state) => (weights = parsed(state)) };
 });

@@ -67,6 +67,36 @@ function draggable(element, start, end = () => {}) {
   };
 }
 
+// Like `draggable`, but a finger must tap the element first, so that a swipe over it scrolls the page.
+// The tap gives it the focus, and it can be dragged for as long as it keeps that.
+function draggableAfterTap(element, start, end) {
+  draggable(element, start, end);
+  const drag = element.onpointerdown;
+  const arm = (armed) => (element.style.touchAction = armed ? "none" : "manipulation");
+  element.tabIndex = 0;
+  element.onpointerdown = (down) => {
+    if (down.pointerType === "mouse" || element === document.activeElement) drag(down);
+  };
+  element.onclick = (click) => {
+    element.focus({ preventScroll: true });
+    if (click.pointerType !== "mouse") element.style.outline = "3px solid currentColor";
+  };
+  element.onfocus = () => arm(true);
+  element.onblur = () => (arm(false), (element.style.outline = ""));
+  arm(false);
+}
+
+// Once another view has replaced the figure, scrolls back up to that view if it begins off the screen.
+function scrollToNextView(figure) {
+  const watcher = new MutationObserver(() => {
+    if (figure.isConnected) return;
+    watcher.disconnect();
+    const result = document.querySelector(PARTS.result);
+    if (result?.getBoundingClientRect().top < 0) result.scrollIntoView();
+  });
+  watcher.observe(document.body, { childList: true, subtree: true });
+}
+
 // A figure keeps its own state, and sends it to the server when dragging pauses, which updates the URL.
 // `build(root, data, tell)` returns {read, write, draw}. A state of null is not sent.
 function sketch(name, layout, build) {

@@ -29,7 +29,13 @@ def _random_tables(config: AdaptationConfig) -> bool:
 
 def _table_setting(label: str, rows: int) -> Setting:
     check = partial(pairs.table, rows=rows)
-    return Setting(label, "After the change, in percent.", high=100, check=check, applies=_by_hand)
+    return Setting(
+        label,
+        "The probabilities after the intervention, in percent.",
+        high=100,
+        check=check,
+        applies=_by_hand,
+    )
 
 
 class AdaptationConfig(Config):
@@ -53,7 +59,7 @@ class AdaptationConfig(Config):
         str,
         Setting(
             "View",
-            "The race, and the steps of the argument.",
+            "The race between the two models, or one step in explaining it.",
             options={
                 "race": "The race",
                 "fit": "Without a change",
@@ -67,7 +73,8 @@ class AdaptationConfig(Config):
         str,
         Setting(
             "Intervene on",
-            "What changes between training and transfer. A causes B.",
+            "What changes after training. “Cause” gives A new probabilities. “Effect” makes B "
+            "ignore A. “Mechanism” changes how B depends on A.",
             options={
                 "cause": "Cause",
                 "effect": "Effect",
@@ -81,7 +88,8 @@ class AdaptationConfig(Config):
         str,
         Setting(
             "Variables",
-            "Probability tables, or B as a noisy spline of A.",
+            "Categorical variables take a few values. With continuous ones, B is a curved function "
+            "of A, plus noise.",
             options={"categorical": "Categorical", "continuous": "Continuous"},
             applies=_learning_belief,
         ),
@@ -90,7 +98,7 @@ class AdaptationConfig(Config):
         int,
         Setting(
             "Categories",
-            "The number of values, N, that A and B each take.",
+            "How many different values A and B can each take.",
             2,
             50,
             limits=(2, 1_000),
@@ -100,10 +108,10 @@ class AdaptationConfig(Config):
     tables: Annotated[
         str,
         Setting(
-            "Tables drawn",
-            "Drawing P(A) and then P(B|A) leaves a hint in the data: the cause has the lower "
-            "entropy. One joint table leaves none.",
-            options={"chain": "Cause first", "joint": "Jointly"},
+            "How the true distribution is sampled",
+            "Sampling P(A) and then P(B|A) tends to make A less evenly distributed than B, which "
+            "hints at the cause. Sampling one table of P(A, B) leaves no such hint.",
+            options={"chain": "P(A), then P(B|A)", "joint": "P(A, B) at once"},
             applies=_random_tables,
         ),
     ] = "chain"
@@ -111,8 +119,8 @@ class AdaptationConfig(Config):
         str,
         Setting(
             "Learner",
-            "Gradient steps move every logit that is off. Bayesian modules may stay as they were, "
-            "or start afresh, as on the page Graph.",
+            "How both models adapt. SGD and Adam take gradient steps. The Bayesian learner either "
+            "keeps each table or relearns it from scratch, as on the Graph page.",
             options={name: label for name, (label, _) in UPDATES.items()},
             applies=_racing,
         ),
@@ -121,7 +129,7 @@ class AdaptationConfig(Config):
         bool,
         Setting(
             "Race my own change",
-            "The one under “Change it yourself”, in every episode.",
+            "Every episode uses the change that you made under “Change it yourself”.",
             applies=_racing,
         ),
     ] = False
@@ -133,7 +141,7 @@ class AdaptationConfig(Config):
         int,
         Setting(
             "Batch size",
-            "Examples per step, shared by both models.",
+            "How many examples each step uses. Both models get the same ones.",
             1,
             500,
             limits=(1, 10**9),
@@ -145,7 +153,7 @@ class AdaptationConfig(Config):
         float,
         Setting(
             "Learning rate",
-            "The step size on the logits.",
+            "The size of each gradient step.",
             0.05,
             5,
             0.05,
@@ -158,7 +166,7 @@ class AdaptationConfig(Config):
         int,
         Setting(
             "Steps",
-            "Updates after the change.",
+            "How many times each model is updated after the intervention.",
             10,
             1_000,
             10,
@@ -170,7 +178,8 @@ class AdaptationConfig(Config):
         int,
         Setting(
             "Episodes",
-            "Races, each in a world of its own.",
+            "An episode is one intervention, with the examples that follow it. Each is a separate "
+            "race.",
             10,
             300,
             10,
@@ -182,7 +191,7 @@ class AdaptationConfig(Config):
         int,
         Setting(
             "Episodes",
-            "Changes that the belief learns from.",
+            "How many interventions the learner sees. The belief is updated after each.",
             100,
             2_000,
             100,
@@ -193,8 +202,8 @@ class AdaptationConfig(Config):
     worlds: Annotated[
         int,
         Setting(
-            "Seeds",
-            "Separate runs, each in a world of its own.",
+            "Runs",
+            "How many times the experiment is repeated, each time in a new random world.",
             1,
             20,
             limits=(1, 1_000),

@@ -25,8 +25,9 @@ class RotationConfig(Config):
     decoder_angle: Annotated[
         int,
         Setting(
-            "Hidden rotation θ_D",
-            "In degrees. The learner sees only the rotated pair.",
+            "True rotation",
+            "In degrees. The cause and the effect are rotated by this angle before the learner "
+            "sees them.",
             0,
             180,
             limits=(-360, 360),
@@ -36,7 +37,8 @@ class RotationConfig(Config):
         str,
         Setting(
             "Encoder",
-            "Learn from many starts and keep the least regret, or set the start yourself.",
+            "“Learned” tries many starting angles, and keeps the one that ends with the lowest "
+            "regret. “By hand” lets you choose the starting angle.",
             options={"learned": "Learned", "hand": "By hand"},
             display=True,
         ),
@@ -44,8 +46,8 @@ class RotationConfig(Config):
     encoder_angle: Annotated[
         int,
         Setting(
-            "Encoder angle θ_E",
-            "In degrees. Gradient descent starts here.",
+            "Starting angle",
+            "The encoder's angle, in degrees, before gradient descent.",
             0,
             180,
             limits=(-360, 360),
@@ -55,7 +57,11 @@ class RotationConfig(Config):
     ] = 0
     episodes: Annotated[
         int,
-        shared.episodes_setting("Each shifts the mean of the cause.", 200),
+        shared.episodes_setting(
+            "An episode is one intervention, with the rows that follow it. Each of these "
+            "shifts the mean of the cause.",
+            200,
+        ),
     ] = 40
     episode_rows: Annotated[int, shared.episode_rows_setting(10, 500)] = 200
     rows: Annotated[int, shared.rows_setting(500)] = 4_000

@@ -11,17 +11,18 @@ from scipy.special import logit
 from crl_core.configs.rotation import RotationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.evaluation.result import CodeClaims, Result, Tables, Verdict, tidy
+from crl_core.evaluation.findings import Assumption, Findings, Outcome
+from crl_core.evaluation.result import CodeClaims, Result, Tables, tidy
 from crl_core.evaluation.scores import correlations, mcc
 from crl_core.evaluation.wording import advice
 from crl_core.experiments import seeds
 from crl_core.experiments.adaptation.belief import before_and_after_table
+from crl_core.experiments.assumptions import one_mechanism_of_a_pair
 from crl_core.experiments.base import Experiment, experiment_of
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
 from crl_core.learners.meta_transfer.regret import PAIR, regret
 from crl_core.learners.meta_transfer.rotation import (
-    STARTS,
     Landscape,
     Paths,
     cause_first,
@@ -35,58 +36,60 @@ from crl_core.worlds.world import Draw, World
 
 SHOWN_ROWS = 350
 CLOSE = 5  # an angle within this many degrees of the truth counts as recovered
-BY_HAND = Check("The angle was searched for", False, "It descends from one start, set by hand.")
+BY_HAND = Check(
+    "Many starting angles were tried", False, "Gradient descent ran only from the angle you chose."
+)
 DEGREES = np.arange(181)
+SHOWN_STEPS = 12  # of the descent, in its animation
+
+RECOVERED = Outcome(
+    "good",
+    "recovered",
+    "**{learner} undid the rotation to within {error}°, and found which variable is the cause.** "
+    "It only looked for the angle with the lowest regret. {next}",
+)
+SEARCH_MISSED = Outcome(
+    "bad",
+    "search_missed",
+    "**{learner} ended {error}° away from the true cause.** It stopped at {end}°, but the regret "
+    "is lowest at {lowest}°. {next}",
+)
+TOO_LITTLE_DATA = Outcome(
+    "bad",
+    "too_little_data",
+    "**{learner} ended {error}° away from the true cause.** On these data the regret is lowest "
+    "at {lowest}°, which is a wrong angle. {more_data}",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class RotationResult(Result):
-    """Angles are in radians, unless they are called degrees."""
+    """Angles are in radians, unless they are called degrees. Regrets are in nats per row."""
 
     config: RotationConfig
     causal: tuple[Array, Array]  # fresh rows of (A, B), before and after one change
     landscape: Landscape
+    regrets: Array  # (direction, DEGREES)
     unchanged: Array  # at each of DEGREES, U→V's negative log-likelihood of a training row
     path: Paths  # a single one
-    checks: list[Check]  # of the learner's own descent
-
-    @property
-    def claims(self) -> CodeClaims | None:
-        if self.config.encoder == "hand":
-            return None
-        own = np.diagonal(
-            correlations(self.seen_through(cause_first(self.path, 0))[0], self.causal[0])
-        )
-        return CodeClaims(
-            self.checks,
-            np.full(2, all(check.held for check in self.checks)),
-            ["A", "B"],
-            own,
-            ["U", "V"],
-        )
+    descended: dict[int, Array]  # at some steps of the path, the regret at each of DEGREES
+    # The learner's own conclusions. They are kept here, since a page's result has no model.
+    checks: list[Check]
+    identified: Array
 
     def seen_through(self, angle: float) -> list[Array]:
         """The rows, after the decoder and an encoder at `angle`."""
         return [rotate(rows, np.radians(self.config.decoder_angle) + angle) for rows in self.causal]
 
     @property
-    def regrets(self) -> Array:
-        """`(direction, DEGREES)`, in nats per row."""
-        per_episode = -self.landscape(np.radians(DEGREES)).mean(axis=1).T
-        return np.asarray(per_episode / self.config.episode_rows)
-
-    def descended(self, belief: float) -> Array:
-        """The regret R at each of `DEGREES`, in nats per row, for this belief in U→V."""
-        gamma = np.full((len(DEGREES), 1, 1), logit(np.clip(belief, 1e-12, 1 - 1e-12)))
-        per_episode = regret(gamma, self.landscape(np.radians(DEGREES)), PAIR).mean(axis=1)
-        return np.asarray(per_episode / self.config.episode_rows)
+    def angle_error(self) -> float:
+        """The degrees between the code that is taken for the cause, and the cause."""
+        return _apart(np.degrees(cause_first(self.path, 0)) + self.config.decoder_angle)
 
     def numbers(self) -> dict[str, float]:
-        """`angle_error` is the degrees between the output taken for the cause and the cause."""
         angle = cause_first(self.path, 0)
-        turned = np.degrees(angle) + self.config.decoder_angle
         return {
-            "angle_error": _apart(turned),
+            "angle_error": self.angle_error,
             "mcc": mcc(self.seen_through(angle)[0], self.causal[0]),
             "encoder_angle": float(on_dial(self.path.angles[-1, 0])),
             "belief": float(self.path.beliefs[-1, 0]),
@@ -122,33 +125,44 @@ class RotationResult(Result):
         flipped = (np.degrees(angle) + self.config.decoder_angle + 45) % 360 >= 180
         return self.seen_through(angle + np.pi * flipped), bool(flipped)
 
-    @property
-    def verdict(self) -> Verdict:
-        numbers, by_hand = self.numbers(), self.config.encoder == "hand"
-        error, cause = numbers["angle_error"], "U" if numbers["belief"] >= 0.5 else "V"
-        origin = f"The best of {STARTS} descents"
-        if by_hand:
-            origin = f"From your {self.config.encoder_angle}°, descent"
-        ends = f"{origin} ends at {numbers['encoder_angle']:.0f}° and takes {cause} for the cause"
-        if round(error, 1) <= CLOSE:
-            return Verdict(
-                "good",
-                "recovered",
-                f"**{ends}, {error:.1f}° from the truth**, up to sign. The valley is "
-                f"{numbers['depth']:.2f} nats deep, and {numbers['depth_unchanged']:.2f} with no "
-                "change at all. Orange points come after a change to A.",
-            )
-        head, regrets = f"**{ends}, which is {error:.1f}° off.**", self.regrets[0]
-        lowest = int(regrets.argmin())
-        if _apart(lowest + self.config.decoder_angle) <= CLOSE:
-            text = f"{head} The regret is lower at {lowest}°, so this descent missed the lowest."
-            if by_hand:
-                text += " Try another start."
-            return Verdict("bad", "search_missed", text)
-        text = f"{head} On these episodes the regret is not lowest at the truth, but at {lowest}°."
-        return Verdict(
-            "bad", "too_little_data", text + advice(self.config, "episodes", "episode_rows", "rows")
-        )
+    def _find(self) -> Findings:
+        config, by_hand = self.config, self.config.encoder == "hand"
+        error, lowest = round(self.angle_error, 1), int(self.regrets[0].argmin())
+        if error <= CLOSE:
+            outcome = RECOVERED
+        elif _apart(lowest + config.decoder_angle) <= CLOSE:
+            outcome = SEARCH_MISSED
+        else:
+            outcome = TOO_LITTLE_DATA
+        values = {
+            "learner": f"From {config.encoder_angle}°, the encoder" if by_hand else "The encoder",
+            "error": f"{max(error, 0.1):.1f}",
+            "end": f"{on_dial(self.path.angles[-1, 0]):.0f}",
+            "lowest": lowest,
+            "next": "Try another “Starting angle”." if by_hand else "Press Play to watch it turn.",
+            "more_data": advice(config, "episodes", "episode_rows", "rows"),
+        }
+        assumptions = [
+            *one_mechanism_of_a_pair(cause_changed=True, mechanism_changed=False),
+            Assumption("The encoder can undo the mixing", True, evidence="Both are rotations."),
+        ]
+        claims = None if by_hand else self._claims()
+        return Findings(outcome, values, {"rotation": assumptions}, claims)
+
+    def _claims(self) -> CodeClaims:
+        codes = self.seen_through(cause_first(self.path, 0))[0]
+        own = np.diagonal(correlations(codes, self.causal[0]))
+        return CodeClaims(self.checks, self.identified, ["A", "B"], own, ["U", "V"])
+
+
+def _descended(landscape: Landscape, path: Paths, episode_rows: int) -> dict[int, Array]:
+    """The regret that is minimised. It depends on the belief, so it changes along the path."""
+    likelihoods, curves = landscape(np.radians(DEGREES)), {}
+    for step in np.unique(np.geomspace(1, len(path.angles), SHOWN_STEPS).round().astype(int) - 1):
+        belief = np.clip(path.beliefs[step, 0], 1e-12, 1 - 1e-12)
+        gamma = np.full((len(DEGREES), 1, 1), logit(belief))
+        curves[int(step)] = regret(gamma, likelihoods, PAIR).mean(axis=1) / episode_rows
+    return curves
 
 
 def _apart(degrees: float) -> float:
@@ -189,14 +203,19 @@ class RotationExperiment(Experiment[RotationConfig]):
         before, after = self._shown  # rows beyond the spline's knots would dwarf the others
         # A quarter turn only swaps the outputs. Show the path that ends with the cause first.
         first, last = model.paths.angles[[0, -1], model.best]
+        path = model.landscape.descend(np.array([first + model.angle - last]))
+        rows = self.config.episode_rows
         return RotationResult(
             **self.common_fields(self.world),
             model=model,
             checks=model.check_list,
+            identified=model.identified,
             causal=(before.latents, after.latents[abs(after.latents[:, 0]) <= KNOTS]),
             landscape=model.landscape,
+            regrets=-model.landscape(np.radians(DEGREES)).mean(axis=1).T / rows,
             unchanged=-model.fit(np.radians(DEGREES))[:, 0, 0],
-            path=model.landscape.descend(np.array([first + model.angle - last])),
+            path=path,
+            descended=_descended(model.landscape, path, rows),
         )
 
     def apply_display_settings(self, result: Result) -> Result:
@@ -205,7 +224,8 @@ class RotationExperiment(Experiment[RotationConfig]):
             return result
         path = result.landscape.descend(np.radians([self.config.encoder_angle]))
         model = result.model and replace(result.model, paths=path, assumptions=[BY_HAND])
-        return replace(result, path=path, model=model)
+        descended = _descended(result.landscape, path, self.config.episode_rows)
+        return replace(result, path=path, descended=descended, model=model)
 
     @cached_property
     def world(self) -> World:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crl_core.experiments.adaptation.base import MODULES
+from crl_core.experiments.adaptation.base import TABLES
 from crl_core.experiments.adaptation.belief import BeliefResult
 from crl_core.experiments.adaptation.equal_fit import SAMPLE_SIZES, EqualFitResult
 from crl_core.experiments.adaptation.gradients import GradientsResult
@@ -17,11 +17,11 @@ from crl_core.plots.palette import (
     TRUTH,
     Role,
 )
-from crl_core.plots.race import by_direction, four_tables
+from crl_core.plots.race import HEIGHT, by_direction, four_tables
 from crl_core.plots.specs import Figure, axis, band, cloud, heat, line, log_axis, plot
 
-LIKELIHOOD = "Log-likelihood (nats/row)"
-MODULE_ROLES = (
+LIKELIHOOD = "Mean log-likelihood"
+TABLE_ROLES = (
     Role(CAUSAL.colour, "dash", "diamond"),
     CAUSAL,
     Role(ANTICAUSAL.colour, "dot", "triangle-up"),
@@ -35,21 +35,21 @@ def fit(result: EqualFitResult) -> dict[str, Figure]:
         for values, style, width in zip(result.log_likelihood, DIRECTIONS, (7, 3), strict=True)
     ]
     traces.append(line(SAMPLE_SIZES[[0, -1]], [result.optimum] * 2, "true model", TRUTH, width=2))
-    alt = "Both factorisations give the same training likelihood at every sample size"
+    alt = "Both models have the same training likelihood at every sample size"
     figures = {
         "fit": plot(
-            "Fit to the training data",
+            "The two fits coincide",
             alt,
             traces,
             log_axis("Training examples"),
             axis(LIKELIHOOD),
-            380,
+            HEIGHT,
         )
     }
     values = np.arange(1, result.joints.shape[1] + 1)
     for key, title, joint, (_, role) in zip(
         ("causal_joint", "anticausal_joint"),
-        ("P(A) P(B|A)", "P(B) P(A|B)"),
+        ("P(A, B) by A→B", "P(A, B) by B→A"),
         result.joints,
         DIRECTIONS,
         strict=True,
@@ -57,35 +57,36 @@ def fit(result: EqualFitResult) -> dict[str, Figure]:
         trace = heat(joint, title, role, top=float(result.joints.max()), x=values, y=values)
         figures[key] = plot(
             title,
-            f"The joint table {title}, from 1,000 examples",
+            f"The table of {title}, fitted to 1,000 examples",
             [trace],
             axis("B"),
             axis("A", showgrid=False),
-            380,
+            HEIGHT,
         )
     return figures
 
 
 def gradients(result: GradientsResult) -> dict[str, Figure]:
     *_, causal, anticausal = result.numbers().values()
-    sampled = [
-        line(SAMPLE_SIZES, values, module, role, markers=True, width=2)
-        for values, module, role in zip(result.sampled, MODULES, MODULE_ROLES, strict=True)
-    ]
     return {
-        "exact_gradients": four_tables("Each logit's expected gradient", abs(result.first), "Size"),
-        "moving": by_direction(
-            "Logits that must move", (causal, anticausal), "With a gradient that is not zero", 400
-        ),
-        "sampled_gradients": plot(
-            "Sampled gradients: noise averages away",
-            "The sampled gradient's length against the number of examples",
-            sampled,
-            log_axis("Examples averaged"),
-            log_axis("Gradient length", dtick=1),
-            380,
-        ),
+        "exact_gradients": four_tables("Red: the gradient is not zero", abs(result.first), ""),
+        "moving": by_direction("Parameters to relearn", (causal, anticausal), "Parameters", HEIGHT),
     }
+
+
+def sampled_gradients(result: GradientsResult) -> Figure:
+    traces = [
+        line(SAMPLE_SIZES, values, table, role, markers=True, width=2)
+        for values, table, role in zip(result.sampled, TABLES, TABLE_ROLES, strict=True)
+    ]
+    return plot(
+        "Gradients from a batch",
+        "The length of each table's gradient, against the number of examples in the batch",
+        traces,
+        log_axis("Examples in the batch"),
+        log_axis("Length of the gradient", dtick=1),
+        HEIGHT,
+    )
 
 
 def belief(result: BeliefResult) -> dict[str, Figure]:
@@ -97,25 +98,30 @@ def belief(result: BeliefResult) -> dict[str, Figure]:
     alt = f"The belief in A→B over episodes, ending at {result.numbers()['belief']:.2f}"
     figures = {
         "belief": plot(
-            "Belief, learned from the regret",
+            "Belief that A causes B",
             alt,
             traces,
             axis("Episodes"),
-            axis("σ(γ), the probability of A→B", range=[-0.02, 1.02]),
-            400,
+            axis("Belief in A→B", range=[-0.02, 1.02], tickformat=".0%"),
+            HEIGHT,
+            showlegend=False,
         )
     }
     if result.example:
         before, after = result.example
         low, high = np.quantile(np.vstack(result.example)[:, 1], [0.01, 0.99]).tolist()
-        clouds = [cloud(before, "before", OBSERVATIONAL), cloud(after, "after", INTERVENTIONAL)]
+        clouds = [
+            cloud(before, "observational", OBSERVATIONAL),
+            cloud(after, "after the intervention", INTERVENTIONAL),
+        ]
         figures["shift"] = plot(
-            "One world, before and after a change",
-            "B against A, before and after one change",
+            "Orange: after an intervention",
+            "B against A, before and after one intervention",
             clouds,
             axis("A"),
             axis("B", range=[low - 3, high + 3]),
-            400,
+            HEIGHT,
+            showlegend=False,
         )
     return figures
 

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.adaptation.base import MODULES
+from crl_core.experiments.adaptation.base import TABLES
 from crl_core.experiments.adaptation.race import RaceResult
 from crl_core.plots.palette import DIRECTIONS, TRUTH, WRONG
 from crl_core.plots.specs import Figure, Spec, axis, bars, cloud, floats, heat, line, plot
 from crl_core.plots.to_plotly import animated
 from crl_core.worlds.pairs import ALTITUDES, TEMPERATURES
 
+HEIGHT = 370
+FRAMES = 10  # of the player, each of which holds four tables
 SHOWN_STEPS = 250
 SHOWN_EPISODES = 1_000
+NO_TICKS: Spec = {"showticklabels": False, "ticks": ""}
 
 
-def curves(result: RaceResult, height: int = 400) -> Figure:
+def curves(result: RaceResult, height: int = HEIGHT) -> Figure:
     """The median episode's gap to its own optimum. The area under it is regret."""
     kept = np.unique(np.linspace(0, len(result.examples) - 1, SHOWN_STEPS).round().astype(int))
     areas = result.median_gaps.sum(axis=1)
@@ -34,14 +37,12 @@ def curves(result: RaceResult, height: int = 400) -> Figure:
             result.median_gaps, (areas == areas.min()).tolist(), DIRECTIONS, strict=True
         )
     ]
-    alt = "Each model's gap to the best log-likelihood, against examples seen after the change"
-    y = axis("Gap to the optimum (nats/row)", rangemode="tozero")
-    return plot(
-        "The race; the shaded area is regret", alt, traces, axis("Examples seen"), y, height
-    )
+    alt = "Each model's error, against the examples that it has seen since the intervention"
+    y = axis("Error (nats)", rangemode="tozero")
+    return plot("Error after the intervention", alt, traces, axis("Examples seen"), y, height)
 
 
-def regrets(result: RaceResult, height: int = 400) -> Figure:
+def regrets(result: RaceResult, height: int = HEIGHT) -> Figure:
     points = result.regrets.T[:SHOWN_EPISODES]
     top, causal_wins = 1.06 * float(points.max()) or 1.0, points[:, 0] < points[:, 1]
     traces = [
@@ -53,22 +54,24 @@ def regrets(result: RaceResult, height: int = 400) -> Figure:
         axis(f"Regret of {name[:3]} (nats)", range=[0, top], nticks=5) for name, _ in DIRECTIONS
     )
     alt = f"A→B has the lower regret in {causal_wins.sum()} of {len(points)} episodes"
-    return plot("Each episode", alt, traces, x, y, height)
+    return plot("Regret in each episode", alt, traces, x, y, height)
 
 
 def _parts(tables: Array) -> list[Spec]:
     return [{"z": floats(part)} for table in tables for part in (table[:1], table[1:])]
 
 
-def four_tables(
-    title: str, values: Array, scale: str, *, named: bool = False, top: float | None = None
-) -> Figure:
-    """`values` is `(direction, 1 + N, N)`. Each model has its marginal above its conditional."""
+def four_tables(title: str, values: Array, scale: str, *, named: bool = False) -> Figure:
+    """`values` is `(direction, 1 + N, N)`. Each model has its marginal above its conditional.
+
+    With an empty `scale`, the chart has no colour bar and no ticks, to fit a narrow place.
+    """
     numbered: Sequence[object] = range(1, values.shape[-1] + 1)
     levels = [[*each] for each in ((ALTITUDES, TEMPERATURES) if named else (numbered, numbered))]
-    traces, layout = [], dict[str, object](height=400, showlegend=False)
-    annotations, darkest = [], max(top or float(np.quantile(values, 0.98)), 0.02)
-    for index, (module, part) in enumerate(zip(MODULES, _parts(values), strict=True)):
+    traces, layout = [], dict[str, object](height=HEIGHT, showlegend=False)
+    ticks = {} if scale else NO_TICKS
+    annotations, darkest = [], max(float(np.quantile(values, 0.98)), 0.02)
+    for index, (table, part) in enumerate(zip(TABLES, _parts(values), strict=True)):
         (direction, conditional), suffix = divmod(index, 2), str(index + 1).removeprefix("1")
         outcome, left = (direction + conditional) % 2, 0.56 * direction
         options: Spec = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "x": levels[outcome]}
@@ -76,12 +79,12 @@ def four_tables(
             options["y"] = levels[direction]
         if len(numbered) <= 20:  # smaller cells would be lost between their gaps
             options |= {"xgap": 1, "ygap": 1}
-        if index == 3:  # the last table carries the colour bar for all four
+        if scale and index == 3:  # the last table carries the colour bar for all four
             options |= {
                 "showscale": True,
                 "colorbar": {"title": {"text": scale, "side": "right"}, "thickness": 10, "xpad": 2},
             }
-        traces.append(heat(part["z"], module, WRONG, top=darkest, **options))
+        traces.append(heat(part["z"], table, WRONG, top=darkest, **options))
         domain = [0, 0.68] if conditional else [0.84, 0.92]
         across = axis(
             "AB"[outcome] if conditional else "",
@@ -89,17 +92,17 @@ def four_tables(
             anchor=f"y{suffix}",
             showgrid=False,
         )
-        layout[f"xaxis{suffix}"] = across | ({} if conditional else {"showticklabels": False})
+        layout[f"xaxis{suffix}"] = across | (ticks if conditional else NO_TICKS)
         up = axis(
-            f"Given {'AB'[direction]}",
+            "AB"[direction],
             anchor=f"x{suffix}",
             domain=domain,
             showgrid=False,
             visible=bool(conditional),
         )
-        layout[f"yaxis{suffix}"] = up | {"automargin": not direction}
+        layout[f"yaxis{suffix}"] = up | ticks | {"automargin": not direction}
         heading = {
-            "text": f"<b>{module}</b>",
+            "text": f"<b>{table}</b>",
             "font": {"color": DIRECTIONS[direction][1].colour, "size": 16},
         }
         above = {
@@ -111,25 +114,20 @@ def four_tables(
         }
         annotations.append(heading | above | {"xref": "paper", "yref": "paper"})
     return Figure(
-        title, f"{title}, for {', '.join(MODULES)}", traces, layout | {"annotations": annotations}
+        title, f"{title}, for {', '.join(TABLES)}", traces, layout | {"annotations": annotations}
     )
 
 
 def tables(result: RaceResult) -> Figure:
-    errors = abs(result.snapshots[:-1] - result.snapshots[-1])
-    top = float(np.quantile(errors[0], 0.98))
-    figure = four_tables(
-        "What is still wrong, in one episode",
-        errors[0],
-        "Error in probability",
-        named=result.config.by_hand,
-        top=top,
-    )
+    """The first episode's errors, with a player that steps through the race."""
+    kept = np.unique(np.linspace(0, len(result.snapshot_steps) - 1, FRAMES).round().astype(int))
+    errors = abs(result.snapshots[kept] - result.snapshots[-1])
+    figure = four_tables("Red: still to relearn", errors[0], "", named=result.config.by_hand)
     frames = {
-        f"{step * result.config.batch_size:,}": _parts(each)
-        for step, each in zip(result.snapshot_steps, errors, strict=True)
+        f"{result.snapshot_steps[index] * result.config.batch_size:,}": _parts(each)
+        for index, each in zip(kept, errors, strict=True)
     }
-    return animated(figure.styled(height=470), "Examples seen: ", frames, start=-1)
+    return animated(figure, "Examples seen: ", frames, pace=450)
 
 
 def by_direction(title: str, values: Sequence[float], y: str, height: int = 260) -> Figure:
@@ -154,9 +152,9 @@ def workload(result: RaceResult, height: int = 260) -> dict[str, Figure]:
     distances = numbers["distance_causal"], numbers["distance_anticausal"]
     return {
         "parameters": by_direction(
-            "Parameters to relearn", result.parameters_to_relearn, "Free parameters", height
+            "Parameters to relearn", result.parameters_to_relearn, "Parameters", height
         ),
         "distances": by_direction(
-            "Distance to the new logits", distances, "Median, squared", height
+            "Distance to the new logits", distances, "Squared distance (median)", height
         ),
     }

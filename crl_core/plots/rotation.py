@@ -14,24 +14,15 @@ from crl_core.plots.palette import (
     TRUTH,
     Role,
 )
-from crl_core.plots.specs import Figure, axis, cloud, floats, line, plot
+from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, plot
 from crl_core.plots.to_plotly import animated
 
-HEIGHT = 440
+HEIGHT = 370
+ANGLE = "Encoder angle (°)"
 
 
-def _steps(result: RotationResult) -> dict[str, tuple[float, float, float]]:
-    """The angle, the belief and the regret at some steps of the descent, by their labels."""
-    path = result.path
-    steps = np.unique(np.geomspace(1, len(path.angles), 22).round().astype(int) - 1)
-    return {
-        f"{step}: {on_dial(path.angles[step, 0]):.0f}°, σ(γ) = {path.beliefs[step, 0]:.2f}": (
-            path.angles[step, 0],
-            path.beliefs[step, 0],
-            path.regrets[step, 0] / result.config.episode_rows,
-        )
-        for step in steps
-    }
+def _label(result: RotationResult, step: int) -> str:
+    return f"{step}: {on_dial(result.path.angles[step, 0]):.0f}°"
 
 
 def _start(result: RotationResult) -> int:
@@ -43,86 +34,89 @@ def _view(title: str, rows: list[Array], x: str, y: str, in_range: list[Array]) 
     (before, after), every = rows, np.vstack(in_range)
     low, high = every.min(axis=0) - 0.4, every.max(axis=0) + 0.4
     traces = [
-        cloud(before, "before", OBSERVATIONAL, size=4, opacity=0.5),
-        cloud(after, "after a change", INTERVENTIONAL, size=5, opacity=0.8),
+        cloud(before, "observational", OBSERVATIONAL, size=4, opacity=0.5),
+        cloud(after, "intervened", INTERVENTIONAL, size=5, opacity=0.8),
     ]
-    bare = {"showticklabels": False, "showgrid": False}
+    bare = {"showticklabels": False, "showgrid": False, "ticks": ""}
     across, up = (
         axis(name, range=[low[side], high[side]], **bare) for side, name in enumerate((x, y))
     )
-    alt = f"{title}: {y} against {x}, before and after a change to the cause"
-    return plot(title, alt, traces, across, up | {"scaleanchor": "x"}, HEIGHT - 60)
+    alt = f"{title}: {y} against {x}, before and after an intervention on the cause"
+    return plot(title, alt, traces, across, up | {"scaleanchor": "x"}, HEIGHT)
 
 
-def three_views(result: RotationResult) -> dict[str, Figure]:
-    (encoded, flipped), seen = result.upright(result.shown_angle), result.seen_through(0)
-    sign, causal = "−" if flipped else "", list(result.causal)
-    return {
-        "causal_pair": _view("Cause and effect", causal, "A", "B", causal),
-        "observed": _view(
-            f"Observed, turned by {result.config.decoder_angle}°", seen, "X", "Y", seen
-        ),
-        "encoded": _view(
-            f"Encoder's output at {on_dial(result.shown_angle):.0f}°",
-            encoded,
-            f"{sign}U",
-            f"{sign}V",
-            encoded,
-        ),
-    }
+def causal_pair(result: RotationResult) -> Figure:
+    rows = list(result.causal)
+    return _view("The true latents", rows, "Cause A", "Effect B", rows)
+
+
+def observed(result: RotationResult) -> Figure:
+    rows = result.seen_through(0)
+    return _view("Observations", rows, "x₁", "x₂", rows)
+
+
+def encoded(result: RotationResult) -> Figure:
+    rows, flipped = result.upright(result.shown_angle)
+    title, sign = f"The code at {on_dial(result.shown_angle):.0f}°", "−" if flipped else ""
+    return _view(title, rows, f"{sign}U", f"{sign}V", rows)
 
 
 def turning(result: RotationResult) -> Figure:
-    """The encoder's output, which moves with the animation of `landscape`."""
-    rows = {label: result.upright(angle)[0] for label, (angle, *_) in _steps(result).items()}
+    """The code, up to sign, which moves with the animation of `landscape`."""
+    rows = {
+        _label(result, step): result.upright(result.path.angles[step, 0])[0]
+        for step in result.descended
+    }
     every = [part for parts in rows.values() for part in parts]
     frames = {
         label: [{"x": floats(part[:, 0]), "y": floats(part[:, 1])} for part in parts]
         for label, parts in rows.items()
     }
-    figure = _view("The encoder's output", every[:2], "±U", "±V", every)
+    figure = _view("Encoder's output", every[:2], "Code U", "Code V", every)
     return animated(figure, "", frames, start=_start(result), follows=True)
 
 
-def landscape(result: RotationResult) -> Figure:
-    """The regret against the encoder's angle, with an animation of the gradient descent.
+def _against_angle(result: RotationResult, title: str, curves: list[Spec], legend: bool) -> Figure:
+    """Adds a line at each of the two angles that undo the rotation."""
+    angle, regrets = result.config.decoder_angle, result.regrets
+    marks = line(
+        np.repeat([-angle % 180, (90 - angle) % 180], 3),
+        np.tile([regrets.min(), regrets.max(), np.nan], 2),
+        "undoes the rotation",
+        TRUTH,
+        width=2,
+    )
+    x, y = axis(ANGLE, range=[-5, 185], dtick=45), axis("Regret (nats per row)")
+    alt = f"{title}: the regret against the encoder's angle"
+    return plot(title, alt, [*curves, marks], x, y, HEIGHT, showlegend=legend)
 
-    The regret that is minimised lies between those of the two directions, and moves with the
-    belief.
-    """
-    config, regrets = result.config, result.regrets
-    valid = np.array([-config.decoder_angle % 180, (90 - config.decoder_angle) % 180])
+
+def landscape(result: RotationResult) -> Figure:
+    """The regret against the encoder's angle, with an animation of the gradient descent."""
+    path, rows = result.path, result.config.episode_rows
     traces = [
         cloud(np.zeros((1, 2)), "encoder", Role(LEARNED.colour), size=17, opacity=1, zorder=1),
-        line(DEGREES, regrets[0], "regret R", LEARNED, width=5),
-        line(DEGREES, regrets[0], "U→V", CAUSAL, width=1.5),
-        line(DEGREES, regrets[1], "V→U", ANTICAUSAL, width=1.5),
-        line(DEGREES, result.unchanged, "no change", OBSERVATIONAL, width=1.5),
-        line(
-            np.repeat(valid, 3),
-            np.tile([regrets.min(), regrets.max(), np.nan], 2),
-            "valid",
-            TRUTH,
-            width=2,
-        ),
+        line(DEGREES, result.regrets[0], "regret", LEARNED, width=4),
     ]
-    x = axis("Encoder angle θ<sub>E</sub> (degrees)", range=[-3, 183], dtick=30)
-    figure = plot(
-        "Regret, and its descent",
-        "Regret against the encoder's angle",
-        traces,
-        x,
-        axis("Nats per row"),
-        HEIGHT,
-    )
     frames = {
-        label: [
-            {"x": floats([on_dial(angle)]), "y": floats([regret])},
-            {"y": floats(result.descended(belief))},
+        _label(result, step): [
+            {"x": floats(on_dial(path.angles[step])), "y": floats(path.regrets[step] / rows)},
+            {"y": floats(curve)},
         ]
-        for label, (angle, belief, regret) in _steps(result).items()
+        for step, curve in result.descended.items()
     }
-    return animated(figure, "Step ", frames, start=_start(result), pace=280)
+    figure = _against_angle(result, "Regret at each angle", traces, legend=False)
+    return animated(figure, "Step ", frames, start=_start(result), pace=450)
+
+
+def directions(result: RotationResult) -> Figure:
+    """The two regrets between which that of `landscape` lies, and the part that is only fit."""
+    traces = [
+        line(DEGREES, result.regrets[0], "U→V", CAUSAL, width=2),
+        line(DEGREES, result.regrets[1], "V→U", ANTICAUSAL, width=2),
+        line(DEGREES, result.unchanged, "U→V, no intervention", OBSERVATIONAL, width=2),
+    ]
+    return _against_angle(result, "Regret of each direction", traces, legend=True)
 
 
 def regret_by_angle(model: RotationModel) -> Figure:
@@ -134,8 +128,8 @@ def regret_by_angle(model: RotationModel) -> Figure:
         line(DEGREES, regrets[1], "V→U", ANTICAUSAL),
         cloud(found, "encoder", LEARNED, size=17, opacity=1),
     ]
-    x, y = axis("Encoder angle θ<sub>E</sub> (degrees)", dtick=30), axis("Regret (nats/episode)")
-    return plot("Regret by encoder angle", "Regret against the encoder's angle", traces, x, y)
+    x, y = axis(ANGLE, dtick=30), axis("Regret (nats per episode)")
+    return plot("Regret at each angle", "Regret against the encoder's angle", traces, x, y)
 
 
 def descent(result: RotationResult) -> dict[str, Figure]:
@@ -145,19 +139,19 @@ def descent(result: RotationResult) -> dict[str, Figure]:
     at, angles = np.insert(steps, wraps, wraps), np.insert(angles, wraps, np.nan)
     return {
         "angle": plot(
-            "The angle, as it is learned",
+            "Learning the angle",
             "The encoder's angle at each step",
             [line(at, angles, "", LEARNED)],
             axis("Step"),
-            axis("θ<sub>E</sub> (degrees)"),
+            axis(ANGLE),
             300,
         ),
         "belief": plot(
-            "The direction, as it is learned",
+            "Learning the direction",
             "The belief in U→V at each step",
             [line(steps, beliefs, "", LEARNED)],
             axis("Step"),
-            axis("σ(γ), belief in U→V", range=[-0.02, 1.02]),
+            axis("Belief that U causes V", range=[-0.02, 1.02], tickformat=".0%"),
             300,
         ),
     }

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import crl_core as crl
+from benchmarks.server import IDLE
 from crl_core.experiments import home_diagram
 
 
@@ -52,7 +53,7 @@ def test_a_bend_costs_what_the_library_says_and_a_turn_nothing(open_page, degree
 
 
 @pytest.mark.smoke
-def test_a_dragged_cause_moves_the_anticausal_modules_and_can_be_raced(open_page):
+def test_a_dragged_cause_moves_the_anticausal_tables_and_can_be_raced(open_page):
     tab = open_page("adaptation?view=bayes")
     box = tab.get_by_role("slider", name="P(coast)").bounding_box()
     tab.mouse.move(box["x"] + 9, box["y"] + box["height"] - 5)
@@ -75,6 +76,52 @@ def test_a_dragged_cause_moves_the_anticausal_modules_and_can_be_raced(open_page
     tab.get_by_role("button", name="Race this change").click()
     race = crl.run(shift.config.changed(view="race", drawn=True))
     expect(tab.get_by_text(str(race.verdict))).to_be_visible()
+
+
+@pytest.fixture
+def bars_on_a_phone(browser, server):
+    size = {"width": 390, "height": 640}
+    with browser.new_context(viewport=size, has_touch=True, is_mobile=True) as context:
+        phone = context.new_page()
+        phone.goto(f"{server.url}/adaptation?view=bayes")
+        phone.wait_for_selector(".bayes .bar", timeout=60_000)
+        phone.wait_for_selector(IDLE)
+        yield phone
+
+
+def swipe_up(phone, element):
+    box, session = element.bounding_box(), phone.context.new_cdp_session(phone)
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 8]):
+        finger = [{"x": x, "y": y - 10 * step}]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": finger})
+    phone.wait_for_timeout(300)  # a finger that rests before it lifts does not fling the page
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def test_a_swipe_scrolls_past_the_bars_until_one_is_tapped(bars_on_a_phone):
+    phone = bars_on_a_phone
+    bar = phone.get_by_role("slider", name="P(coast)")
+    top = bar.bounding_box()["y"]
+    swipe_up(phone, bar)
+    assert bar.bounding_box()["y"] < top - 30
+    bar.tap()
+    expect(bar).to_be_focused()
+    expect(bar).to_have_text("10")
+    swipe_up(phone, bar)
+    expect(bar).to_have_text("97")
+
+
+def test_racing_a_change_brings_its_result_onto_a_phones_screen(bars_on_a_phone):
+    phone = bars_on_a_phone
+    button = phone.get_by_role("button", name="Race this change")
+    button.evaluate("button => button.scrollIntoView({block: 'center'})")
+    expect(phone.get_by_text("probabilities moved")).not_to_be_in_viewport()
+    button.tap()
+    verdict = phone.get_by_text("A→B adapts faster in")
+    expect(verdict).to_be_visible(timeout=60_000)
+    phone.wait_for_selector(IDLE)
+    expect(verdict).to_be_in_viewport(ratio=1)
 
 
 def test_the_film_plays_to_its_last_intervention(open_page):

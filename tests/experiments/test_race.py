@@ -151,6 +151,42 @@ def test_a_change_to_the_effect_misleads_gradient_steps_alone():
     assert shares.max()["sgd"] < 20 < 80 < shares.min()["modules"]
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("cause", ["50,27,14,9", "46,30,14,10", "41,33,16,10"])
+def test_a_change_below_the_noise_is_not_timed(cause, seed):
+    race = crl.run(crl.AdaptationConfig(drawn=True, cause=cause, seed=seed))
+    assert "examples_anticausal" not in race.numbers()
+    assert "small next to the noise" in race.verdict.text
+    assert "needs" not in race.verdict.text
+
+
+def test_the_same_change_is_timed_once_the_batches_are_less_noisy():
+    race = crl.run(crl.AdaptationConfig(drawn=True, cause="50,27,14,9", batch_size=500))
+    assert race.numbers()["examples_causal"] < race.numbers()["examples_anticausal"] <= 5_000
+
+
+@pytest.mark.parametrize("update", ["sgd", "adam"])
+def test_the_noise_floor_is_where_the_curves_end_up(update):
+    race = crl.run(crl.AdaptationConfig(drawn=True, cause="50,27,14,9", update=update, steps=400))
+    assert race.noise_floor == pytest.approx(race.median_gaps[:, 200:].mean(), rel=0.25)
+
+
+@pytest.mark.parametrize("size", [2, 10])
+def test_the_gradients_count_parameters_as_the_theorem_does(size):
+    result = crl.run(crl.AdaptationConfig(view="gradients", categories=size))
+    drawn = [trace.y[0] for trace in crl.plot(result, "moving").data]
+    assert drawn == [size - 1, size**2 - 1]
+    assert f"B→A must relearn {size**2 - 1}." in result.verdict.text
+
+
+@pytest.mark.parametrize("view", ["race", "belief"])
+def test_a_wrong_direction_is_explained_by_the_assumption_that_is_crossed(view):
+    result = crl.run(crl.AdaptationConfig(view=view, intervene="effect"))
+    (crossed,) = (each for each in next(iter(result.findings.theorems.values())) if not each.held)
+    assert result.verdict.tone == "bad"
+    assert crossed.failure in result.verdict.text
+
+
 def test_the_race_runs_the_very_change_that_was_drawn():
     config = crl.AdaptationConfig(drawn=True, cause="70,10,10,10", batch_size=1_000)
     data, _ = crl.simulate(config)
@@ -161,7 +197,7 @@ def test_the_race_runs_the_very_change_that_was_drawn():
     assert crl.run(config).parameters_to_relearn == (3, 15)
 
 
-def test_modules_that_may_be_cut_relearn_one_row_after_a_change_to_the_effect():
+def test_the_bayesian_learner_relearns_one_row_after_a_change_to_the_effect():
     config = {"categories": 10, "update": "modules", "steps": 10}
     counts = {
         target: crl.run(crl.AdaptationConfig(intervene=target, **config)).parameters_to_relearn

@@ -16,7 +16,7 @@ from crl_core.worlds.pairs import CategoricalPair, weather
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import World
 
-MODULES = ("P(A)", "P(B|A)", "P(B)", "P(A|B)")
+TABLES = ("P(A)", "P(B|A)", "P(B)", "P(A|B)")
 DIRECTIONS = ("causal", "anticausal")
 TRAINING_ROWS = 10_000
 
@@ -46,6 +46,15 @@ def with_episodes(
     return world.bundle(baseline, seeds.episodes(world, count, rows, rng, change, World.draw))
 
 
+def free_parameters(moved: Array) -> tuple[int, int]:
+    """How many each model has in its rows that moved. `moved` is `(direction, 1 + N, N)`.
+
+    A row of N probabilities sums to 1, so it has N − 1 free parameters.
+    """
+    causal, anticausal = ((moved.shape[2] - 1) * moved.any(axis=2).sum(axis=1)).tolist()
+    return causal, anticausal
+
+
 class PairExperiment(Experiment[AdaptationConfig]):
     """Its own models start at the true tables and learn from counts, in many worlds at once.
 
@@ -70,8 +79,8 @@ class PairExperiment(Experiment[AdaptationConfig]):
 def too_many_cells(tables: int, categories: int, factor: str, limit: int) -> str | None:
     if (cells := tables * categories**2) > limit:
         return (
-            f"Episodes × {factor}categories² comes to {cells:,}, and the limit is {limit:,}. Lower "
-            "one of them."
+            f"This run is too large: episodes × {factor}categories² comes to {cells:,}, and the "
+            f"limit is {limit:,}. Lower one of them."
         )
     return None
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,14 +10,17 @@ import pandas as pd
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.evaluation.result import Result, Tables, Verdict, percentiles, stacked
+from crl_core.evaluation.findings import Findings, Outcome
+from crl_core.evaluation.result import Result, Tables, percentiles, stacked
 from crl_core.evaluation.wording import advice
+from crl_core.experiments.adaptation.assumptions import ChangedTables, only_the_cause
 from crl_core.experiments.adaptation.base import (
     PairExperiment,
     random_pairs,
     too_many_cells,
     with_episodes,
 )
+from crl_core.experiments.assumptions import one_mechanism_of_a_pair
 from crl_core.experiments.base import experiment_of
 from crl_core.learners.graphs.inputs import read
 from crl_core.learners.meta_transfer.factorisations import TableModels
@@ -34,11 +36,39 @@ STEPS = 2
 BATCH = 10
 RATE = 0.1
 BELIEF_RATE = 0.01
-# The beliefs in either direction from which the verdict says "leans to" and "settles on".
+# The beliefs in either direction from which the learner leans one way, and from which it is sure.
 LEANS = 0.7
 SETTLED = 0.9
 CONTINUOUS_ROWS = 200
 MAX_CELLS = 10**7  # episodes × categories²
+
+CAUSAL = Outcome(
+    "good",
+    "causal",
+    "**The learner concludes that A causes B, which is right.** Its belief in A→B rose from 50% "
+    "to {belief}, only from seeing which model adapts faster. {next}",
+)
+LEANS_CAUSAL = Outcome(
+    "neutral",
+    "causal",
+    "**The learner leans towards A→B, which is right.** Its belief in A→B is only {belief}. {more}",
+)
+ANTICAUSAL = Outcome(
+    "bad",
+    "anticausal",
+    "**The learner favours B→A, which is wrong.** Its belief in A→B fell to {belief}. {unmet}",
+)
+UNDECIDED = Outcome(
+    "neutral",
+    "undecided",
+    "**The learner has not decided on a direction.** Its belief in A→B ends at {belief}. {more}",
+)
+NO_CHANGE = Outcome(
+    "neutral",
+    "no_change",
+    "**Nothing changes, so there is nothing to adapt to.** The belief in A→B ends at {belief}, "
+    "which is no evidence for either direction. Choose something under “Intervene on”.",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -61,26 +91,38 @@ class BeliefResult(Result):
         }
         return tables | ({"points": before_and_after_table(self.example)} if self.example else {})
 
-    @property
-    def verdict(self) -> Verdict:
-        config, (belief, lowest, highest) = self.config, self.numbers().values()
-        spread = f" (median of {config.worlds} seeds, from {lowest:.3f} to {highest:.3f})"
-        final = f"**σ(γ) ends at {belief:.3f}{spread if config.worlds > 1 else ''}.**"
-        if config.intervene == "none":
-            text = f"{final} Nothing changes, so any lean owes nothing to adaptation."
-            return Verdict("neutral", "no_change", text)
-        sure = round(max(belief, 1 - belief), 3)
-        if sure < LEANS:
-            text = f"{final} The learner has not made up its mind."
-            return Verdict("neutral", "undecided", text + advice(config, "belief_episodes"))
-        text = f"{final} The learner {'settles on' if sure >= SETTLED else 'leans to'}"
-        if belief > 0.5:
-            tone: Literal["good", "neutral"] = "good" if sure >= SETTLED else "neutral"
-            return Verdict(tone, "causal", f"{text} A→B, the true direction.")
-        text += " B→A, the wrong direction."
-        if config.intervene != "cause":
-            text += " The method assumes that changes fall on the cause."
-        return Verdict("bad", "anticausal", text)
+    def _find(self) -> Findings:
+        config, belief = self.config, self.numbers()["belief"]
+        changed = ChangedTables.by(config.intervene)
+        assumptions = one_mechanism_of_a_pair(*changed)
+        if config.pair == "categorical":  # only these adapt by SGD, which favours the shorter move
+            assumptions.append(only_the_cause(changed))
+        sure = round(max(belief, 1 - belief), 2)
+        if not any(changed):
+            outcome = NO_CHANGE
+        elif sure < LEANS:
+            outcome = UNDECIDED
+        elif belief < 0.5:
+            outcome = ANTICAUSAL
+        else:
+            outcome = CAUSAL if sure >= SETTLED else LEANS_CAUSAL
+        values = {
+            "belief": in_percent(belief),
+            "more": advice(config, "belief_episodes"),
+            "next": "Now intervene on the effect." if changed.cause else "",
+        }
+        return Findings(outcome, values, {"belief": assumptions})
+
+
+def in_percent(belief: float) -> str:
+    """A belief is never rounded to a certainty.
+
+    >>> in_percent(0.9996), in_percent(0.5), in_percent(0.002)
+    ('over 99%', '50%', 'under 1%')
+    """
+    if belief > 0.99:
+        return "over 99%"
+    return "under 1%" if belief < 0.01 else f"{belief:.0%}"
 
 
 def before_and_after_table(rows: tuple[Array, Array]) -> pd.DataFrame:
@@ -120,7 +162,7 @@ class BeliefExperiment(PairExperiment):
         return too_many_cells(self.config.belief_episodes, self.config.categories, "", MAX_CELLS)
 
     def run(self) -> BeliefResult:
-        """The modules reset after each episode, so all likelihoods can be computed before γ."""
+        """The tables reset after each episode, so all likelihoods can be computed before γ."""
         worlds, example = range(self.config.worlds), None
         if self.is_continuous:
             first, truth = self.simulate()

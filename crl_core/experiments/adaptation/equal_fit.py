@@ -7,7 +7,8 @@ from scipy.special import entr
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.evaluation.result import Result, Tables, Verdict, tidy
+from crl_core.evaluation.findings import Assumption, Findings, Outcome
+from crl_core.evaluation.result import Result, Tables, tidy
 from crl_core.experiments.adaptation.base import (
     DIRECTIONS,
     PairExperiment,
@@ -22,6 +23,14 @@ from crl_core.worlds.world import World
 
 HINT_WORLDS = 500
 SAMPLE_SIZES = np.geomspace(10, 10**6, 11).round().astype(int)
+CHANCE = 0.001  # strict, because every seed of the page tests the same true hypothesis again
+
+EQUAL_FIT = Outcome(
+    "neutral",
+    "equal_fit",
+    "**Both models fit the data equally well.** They give the same probabilities, so the fit "
+    "cannot tell which variable is the cause. “The race” shows what an intervention adds.",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -47,22 +56,23 @@ class EqualFitResult(Result):
             "joints": tidy(self.joints, "probability", model=DIRECTIONS, A=values, B=values),
         }
 
-    @property
-    def verdict(self) -> Verdict:
-        difference = self.numbers()["largest_difference"]
-        return Verdict(
-            "neutral",
-            "equal_fit",
-            f"**The two log-likelihoods differ by at most {difference:.0e} nats**, "
-            f"which is rounding: both give the same joint table. {self._hint}",
-        )
+    def _find(self) -> Findings:
+        free = Assumption("Each table can hold any probabilities, and is fitted by counting", True)
+        return Findings(EQUAL_FIT, theorems={"equal_fit": [free]})
 
     @property
-    def _hint(self) -> str:
-        text = f"The cause has the lower entropy in {self.hinted} of {HINT_WORLDS} such worlds"
-        if sign_test(self.hinted, HINT_WORLDS) > 0.001:
-            return f"{text}, as often as by chance."
-        return f"{text}: a hint that comes from how the tables are drawn."
+    def entropy_hint(self) -> str:
+        """Whether observational data give the cause away by another route than the fit."""
+        text = (
+            f"In {self.hinted} of {HINT_WORLDS} random worlds like this one, the cause has a lower "
+            "entropy than the effect."
+        )
+        if sign_test(self.hinted, HINT_WORLDS) > CHANCE:
+            return f"{text} That could be chance, so entropy gives no hint of the direction."
+        return (
+            f"{text} That hints at the direction, but only because of how these worlds are made. "
+            "See “How the true distribution is sampled”, under “More settings”."
+        )
 
 
 @experiment_of(AdaptationConfig, "fit")

@@ -1,4 +1,4 @@
-"""Why the race goes as it does: a module that is right and unchanged has no gradient."""
+"""Why the race goes as it does: a table that is right and unchanged has no gradient."""
 
 from dataclasses import dataclass
 
@@ -6,15 +6,20 @@ import numpy as np
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.evaluation.result import Result, Tables, Verdict, tidy
+from crl_core.evaluation.findings import Findings, Outcome
+from crl_core.evaluation.result import Result, Tables, tidy
+from crl_core.evaluation.wording import joined
+from crl_core.experiments.adaptation.assumptions import ChangedTables, for_zero_gradient
 from crl_core.experiments.adaptation.base import (
-    MODULES,
+    TABLES,
     PairExperiment,
     before_and_after,
+    free_parameters,
     stacked_tables,
 )
 from crl_core.experiments.adaptation.equal_fit import SAMPLE_SIZES
 from crl_core.experiments.base import experiment_of
+from crl_core.formatting import counted
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.worlds.pairs import TARGETS, CategoricalPair, count_pairs
 from crl_core.worlds.world import World
@@ -22,41 +27,54 @@ from crl_core.worlds.world import World
 WORLDS = 20
 ZERO = 1e-12
 
+ZERO_GRADIENT = Outcome(
+    "neutral",
+    "zero_gradient",
+    "**The expected gradient is zero for {still}.** A table that is still right has nothing to "
+    "learn. The causal model A→B must relearn {causal}, and B→A must relearn {anticausal}.",
+)
+NO_GRADIENT = ZERO_GRADIENT._replace(
+    text="**Nothing changed, so the expected gradient is zero for all four tables.** Choose "
+    "something under “Intervene on”."
+)
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class GradientsResult(Result):
-    """The length of each module's gradient just after the change, as a mean over worlds."""
+    """The length of each table's gradient just after the change, as a mean over worlds."""
 
     config: AdaptationConfig
-    exact: Array  # (TARGETS, MODULES)
+    exact: Array  # (TARGETS, TABLES)
     first: Array  # (direction, 1 + N, N): the first world's, per example that reaches each logit
-    sampled: Array  # (MODULES, sizes), for the chosen target
+    sampled: Array  # (TABLES, sizes), for the chosen target
 
     def numbers(self) -> dict[str, float]:
+        """`moving_*` counts free parameters, as the theorem does: N − 1 in a row of N logits."""
         names = ("gradient_a", "gradient_b_given_a", "gradient_b", "gradient_a_given_b")
         lengths = self.exact[TARGETS.index(self.config.intervene)].tolist()
-        moving = (abs(self.first) > ZERO).sum(axis=(1, 2)).tolist()
+        moving = list(free_parameters(abs(self.first) > ZERO))
         return dict(
             zip((*names, "moving_causal", "moving_anticausal"), lengths + moving, strict=True)
         )
 
     def _tables(self) -> Tables:
         return {
-            "exact": tidy(self.exact, "gradient", intervene=TARGETS, module=MODULES),
-            "sampled": tidy(self.sampled, "gradient", module=MODULES, examples=SAMPLE_SIZES),
+            "exact": tidy(self.exact, "gradient", intervene=TARGETS, module=TABLES),
+            "sampled": tidy(self.sampled, "gradient", module=TABLES, examples=SAMPLE_SIZES),
         }
 
-    @property
-    def verdict(self) -> Verdict:
-        lengths = dict(zip(MODULES, self.numbers().values(), strict=False))
-        still = [module for module, length in lengths.items() if length < ZERO]
-        *_, causal, anticausal = self.numbers().values()
-        rest = f" A→B has {causal:,} logits to move, and B→A {anticausal:,}." if anticausal else ""
-        return Verdict(
-            "neutral",
-            "zero_gradient",
-            f"**The expected gradient is zero for {', '.join(still)}**: a module that is right and "
-            f"unchanged has nothing to learn.{rest}",
+    def _find(self) -> Findings:
+        *lengths, causal, anticausal = self.numbers().values()
+        still = [table for table, length in zip(TABLES, lengths, strict=True) if length < ZERO]
+        values = {
+            "still": joined(still),
+            "causal": counted(int(causal), "parameter"),
+            "anticausal": f"{anticausal:,}",
+        }
+        return Findings(
+            NO_GRADIENT if len(still) == len(TABLES) else ZERO_GRADIENT,
+            values,
+            {"zero_gradient": for_zero_gradient(ChangedTables.by(self.config.intervene))},
         )
 
 

@@ -8,16 +8,18 @@ import pandas as pd
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, random_stream
-from crl_core.evaluation.result import Result, Tables, Verdict, percentiles, stacked, tidy
-from crl_core.evaluation.wording import advice
+from crl_core.evaluation.findings import Findings
+from crl_core.evaluation.result import Result, Tables, percentiles, stacked, tidy
+from crl_core.experiments.adaptation.assumptions import ChangedTables
 from crl_core.experiments.adaptation.base import (
     DIRECTIONS,
     PairExperiment,
     before_and_after,
-    sign_test,
+    free_parameters,
     stacked_tables,
     too_many_cells,
 )
+from crl_core.experiments.adaptation.race_findings import find, rounded
 from crl_core.experiments.base import experiment_of, runnable
 from crl_core.formatting import counted
 from crl_core.learners.meta_transfer.factorisations import UPDATES, TableModels
@@ -29,17 +31,21 @@ MAX_CURVE_POINTS = 5 * 10**7  # episodes × steps
 MAX_TABLE_CELLS = 10**7  # episodes × categories²
 MAX_SIMULATED_ROWS = 10**6
 SNAPSHOTS = 24
-CHANCE = 0.05  # a share of wins counts if a fair coin gives it less often than this
+EPISODES_PER_CONTROL = 8  # see `RaceExperiment.run`
+# A curve that is this many times above the noise floor is still falling. Nearer to the floor,
+# chance decides when it crosses a level.
+ABOVE_NOISE = 2
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class RaceResult(Result):
     config: AdaptationConfig
-    changed: tuple[bool, bool]  # P(A), and P(B|A)
+    changed: ChangedTables
     causal: Array  # (episodes, steps): expected log-likelihood before each update
     anticausal: Array
     optimum: Array  # (episodes,)
-    distances: Array  # (direction, module, episodes): squared, from the old logits to the new
+    noise_floor: float  # the gap that noisy batches alone cause, in a model that starts out right
+    distances: Array  # (direction, table, episodes): squared, from the old logits to the new
     snapshot_steps: list[int]
     # Episode 0, as (snapshots + 1, direction, 1 + N, N): the marginal above the conditional.
     snapshots: Array  # the last entry is the new truth
@@ -51,13 +57,17 @@ class RaceResult(Result):
     @property
     def parameters_to_relearn(self) -> tuple[int, int]:
         """For the causal model, and for the anticausal one."""
-        moved = (abs(self.snapshots[-1] - self.snapshots[0]) > 1e-12).any(axis=2)
-        rows = moved.sum(axis=1)
-        if self.config.update == "modules":  # a module restarts whole; identical rows count once
+        moved = abs(self.snapshots[-1] - self.snapshots[0]) > 1e-12
+        if self.config.update == "modules":  # a table restarts whole; identical rows count once
             cut = np.ptp(self.snapshots[-1, :, 1:], axis=1).max(axis=1) < 1e-12
-            rows = moved[:, 0] + moved[:, 1:].any(axis=1) * np.where(cut, 1, self.config.size)
-        causal, anticausal = ((self.config.size - 1) * rows).tolist()
-        return causal, anticausal
+            moved[:, 1:] = moved[:, 1:].any(axis=(1, 2), keepdims=True)
+            moved[cut, 2:] = False
+        return free_parameters(moved)
+
+    @property
+    def lost_in_noise(self) -> bool:
+        """Whether the change is too small, beside the noise of the updates, to time a recovery."""
+        return bool(self.median_gaps[0, 0] <= ABOVE_NOISE * self.noise_floor)
 
     @property
     def regrets(self) -> Array:
@@ -66,7 +76,11 @@ class RaceResult(Result):
         return np.asarray(self.config.batch_size * gaps.sum(axis=2))
 
     def numbers(self) -> dict[str, float]:
-        """`examples_*` is when each model has closed `gap_closed` of its gap to the optimum."""
+        """`examples_*` is when each model has closed `gap_closed` of its gap to the optimum.
+
+        All three are left out unless both models get well below the starting gap, at a level
+        that is clear of the noise floor.
+        """
         gaps, lead = self.median_gaps, (self.causal - self.anticausal).sum(axis=1)
         wins = np.where(abs(lead) < 1e-9, 0.5, lead > 0)
         distance = np.median(self.distances.sum(axis=1), axis=1)
@@ -77,7 +91,7 @@ class RaceResult(Result):
             "distance_causal": float(distance[0]),
             "distance_anticausal": float(distance[1]),
         }
-        goal = max(gaps[0, 0] / 2, gaps.min(axis=1).max())
+        goal = max(gaps[0, 0] / 2, gaps.min(axis=1).max(), ABOVE_NOISE * self.noise_floor)
         if gaps[0, 0] > 1e-9 and goal < 0.99 * gaps[0, 0]:
             reached = self.examples[(gaps <= goal).argmax(axis=1)]
             numbers["gap_closed"] = 100 * float(1 - goal / gaps[0, 0])
@@ -115,49 +129,8 @@ class RaceResult(Result):
             "first_episode": first_episode.assign(given=given.mask(given == 0)),
         }
 
-    @cached_property
-    def verdict(self) -> Verdict:
-        config, numbers = self.config, self.numbers()
-        share, episodes = numbers["causal_share"], counted(config.episodes, "episode")
-        if not any(self.changed):
-            worst = self.median_gaps.max(axis=1)
-            drift = "stay within 0.01 nats of it."
-            if worst.max() >= 0.01:
-                drift = (
-                    f"the noise in the batches carries A→B up to {worst[0]:.2f} nats below it, "
-                    f"and B→A up to {worst[1]:.2f}."
-                ) + advice(config, "batch_size", lowered=("learning_rate",))
-            text = "**Nothing changed, so there is nothing to win.** Both start at the optimum, and"
-            return Verdict("neutral", "no_change", f"{text} {drift}")
-        wins = round(share * config.episodes / 100)
-        if sign_test(wins, config.episodes) > CHANCE:
-            text = f"A→B has the lower regret in {share:.0f}% of {episodes}, which could be chance."
-            more = advice(config, "episodes")
-            if (self.median_gaps[:, -1] > self.median_gaps[:, 0]).all():
-                more = advice(config, "batch_size", lowered=("learning_rate",))
-            return Verdict(
-                "neutral", "no_winner", f"**No clear winner.** {text} {self._pace}{more}"
-            )
-        lead = numbers.get("examples_anticausal", 0) - numbers.get("examples_causal", 0)
-        winner, lead = ("A→B", lead) if share > 50 else ("B→A, the wrong direction,", -lead)
-        won = f"wins {max(share, 100 - share):.0f}% of {episodes}"
-        head = (
-            f"**{winner} is ahead by {counted(int(lead), 'example')}**, and {won}."
-            if lead > 0
-            else f"**{winner} {won}.**"
-        )
-        if share > 50:
-            return Verdict("good", "causal_wins", f"{head} {self._pace}")
-        why = ""
-        if self.changed[1] and config.update != "modules":
-            why = " The argument for gradient steps assumes a change to the cause alone."
-        elif config.update == "adam":
-            drift = abs(self.snapshots[:, 0, 1:] - self.snapshots[0, 0, 1:]).max()
-            why = (
-                " Adam scales even pure noise up to full steps: in the first episode, the "
-                f"unchanged P(B|A) drifts by up to {drift:.2f}."
-            )
-        return Verdict("bad", "anticausal_wins", f"{head} {self._pace}{why}")
+    def _find(self) -> Findings:
+        return find(self)
 
     @cached_property
     def median_gaps(self) -> Array:
@@ -165,45 +138,25 @@ class RaceResult(Result):
         return np.asarray(np.median(self.optimum[:, None] - [self.causal, self.anticausal], axis=1))
 
     @property
-    def _pace(self) -> str:
-        numbers, gaps = self.numbers(), self.median_gaps
-        if "gap_closed" not in numbers:
-            return (
-                f"Both start {_rounded(gaps[0, 0])} nats below the optimum; A→B ends "
-                f"{_rounded(gaps[0, -1])} below it, and B→A {_rounded(gaps[1, -1])}."
-            )
-        causal, anticausal = (int(numbers[f"examples_{name}"]) for name in DIRECTIONS)
-        closing = f"To close {numbers['gap_closed']:.0f}% of the gap,"
-        if causal == anticausal:
-            return f"{closing} both need {counted(causal // self.config.batch_size, 'step')}."
-        return f"{closing} A→B needs {counted(causal, 'example')} and B→A {anticausal:,}."
-
-    @property
     def workload(self) -> str:
-        """How much each model has to relearn, in a sentence or two."""
+        """How much each model has to relearn, in a few sentences."""
         (causal, anticausal), numbers = self.parameters_to_relearn, self.numbers()
         if not any(self.changed):
             return "Neither model has anything to relearn."
-        counts = f"A→B must relearn {counted(causal, 'parameter')} and B→A {anticausal:,}"
-        if self.changed == (True, False):
-            counts += ": N − 1 against N² − 1"
-        elif self.verdict.finding == "anticausal_wins":
-            counts += ", yet A→B loses, so counting does not explain this race"
-        if self.config.update == "modules":
-            return f"{counts}. A module that starts afresh does not care how far off it was."
-        return (
-            f"{counts}. The squared distances to their new logits are "
-            f"{_rounded(numbers['distance_causal'])} and "
-            f"{_rounded(numbers['distance_anticausal'])}."
+        counts = (
+            f"A→B must relearn {counted(causal, 'parameter')}, and B→A must relearn {anticausal:,}."
         )
-
-
-def _rounded(number: float) -> str:
-    """
-    >>> _rounded(1234.5), _rounded(0.004321)
-    ('1,234', '0.0043')
-    """
-    return f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
+        if self.changed == (True, False):
+            counts += f" That is N − 1 against N² − 1, for N = {self.config.size} categories."
+        elif causal < anticausal and self.verdict.finding == "anticausal_wins":
+            counts += " A→B still loses, so counting does not explain this race."
+        if self.config.update == "modules":
+            return f"{counts} This learner relearns a table from scratch, however far off it was."
+        return (
+            f"{counts} Gradient steps take longer the farther the logits must move. That squared "
+            f"distance is {rounded(numbers['distance_causal'])} for A→B, and "
+            f"{rounded(numbers['distance_anticausal'])} for B→A."
+        )
 
 
 @experiment_of(AdaptationConfig, "race")
@@ -217,31 +170,44 @@ class RaceExperiment(PairExperiment):
     def conflict(self) -> str | None:
         config, points = self.config, self.config.episodes * self.config.steps
         if points > MAX_CURVE_POINTS:
-            return f"Episodes × steps comes to {points:,}, and the limit is {MAX_CURVE_POINTS:,}."
+            return (
+                f"This run is too large: episodes × steps comes to {points:,}, and the limit is "
+                f"{MAX_CURVE_POINTS:,}. Lower one of them."
+            )
         return too_many_cells(config.episodes, config.size, "", MAX_TABLE_CELLS) or too_many_cells(
             points, config.size, "steps × ", MAX_UPDATES
         )
 
     def run(self) -> RaceResult:
+        """A few episodes are also run as controls, by models that start at the new truth.
+
+        The controls see the same batches. Any gap that opens for them is the noise floor.
+        """
         config, (before, changed) = self.config, self.pairs()
-        after, rng = changed.joint, random_stream(config.seed, 2)
-        models, ideal = TableModels(before.joint), TableModels(after)
-        truth, distances = models.batch(after), models.squared_distances(ideal)
+        after, rng, episodes = changed.joint, random_stream(config.seed, 2), config.episodes
+        controls = np.arange(0, episodes, EPISODES_PER_CONTROL)
+        worlds = np.r_[:episodes, controls]
+        models = TableModels(np.concatenate([before.joint, after[controls]]))
+        ideal = TableModels(after[worlds])
+        truth, distances = models.batch(after[worlds]), models.squared_distances(ideal)
         shown = np.unique(np.geomspace(1, config.steps, SNAPSHOTS).round().astype(int) - 1).tolist()
-        curves, snapshots = np.empty((2, config.episodes, config.steps)), []
+        curves, snapshots = np.empty((2, len(worlds), config.steps)), []
         update = UPDATES[config.update][1](models, config.learning_rate)
         for step in range(config.steps):
             curves[:, :, step] = models.log_likelihood(truth)
             if step in shown:
                 snapshots.append(stacked_tables(models))
-            update(models.batch(count_pairs(after, config.batch_size, rng)))
+            update(models.batch(count_pairs(after, config.batch_size, rng)[worlds]))
+        optimum = ideal.log_likelihood(truth)[0]
+        late_gaps = optimum[episodes:, None] - curves[:, episodes:, config.steps // 2 :]
         return RaceResult(
             **self.common_fields(World(before.equations())),
-            changed=before.differs_from(changed),
-            causal=curves[0],
-            anticausal=curves[1],
-            optimum=ideal.log_likelihood(truth)[0],
-            distances=distances,
+            changed=ChangedTables(*before.differs_from(changed)),
+            causal=curves[0, :episodes],
+            anticausal=curves[1, :episodes],
+            optimum=optimum[:episodes],
+            noise_floor=float(np.median(late_gaps, axis=(1, 2)).max()),
+            distances=distances[..., :episodes],
             snapshot_steps=shown,
             snapshots=np.array([*snapshots, stacked_tables(ideal)]),
         )

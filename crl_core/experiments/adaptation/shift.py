@@ -1,4 +1,4 @@
-"""The view “Change it yourself”: how one intervention changes each of the four modules."""
+"""The view “Change it yourself”: how one intervention changes each of the four tables."""
 
 from dataclasses import dataclass
 
@@ -6,15 +6,25 @@ import numpy as np
 
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array
-from crl_core.evaluation.result import Result, Tables, Verdict, tidy
+from crl_core.evaluation.findings import Findings, Outcome
+from crl_core.evaluation.result import Result, Tables, tidy
 from crl_core.evaluation.wording import joined
-from crl_core.experiments.adaptation.base import DIRECTIONS, MODULES, PairExperiment, stacked_tables
+from crl_core.experiments.adaptation.base import DIRECTIONS, TABLES, PairExperiment, stacked_tables
+from crl_core.experiments.assumptions import one_mechanism_of_a_pair
 from crl_core.experiments.base import experiment_of
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.worlds.pairs import SIZE
 from crl_core.worlds.world import World
 
 STILL = 1e-9  # a probability that moves less than this has not changed
+
+NO_CHANGE = Outcome("neutral", "no_change", "**Nothing has changed yet.** Drag a bar of P(A).")
+MOVED = Outcome(
+    "good",
+    "moved",
+    "**{causal} probabilities moved in the causal model A→B, and {anticausal} in B→A.** {unmoved} "
+    "Press “Race this change” to see which model adapts faster.",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -36,23 +46,22 @@ class ShiftResult(Result):
         axes = {"model": DIRECTIONS, "given": range(SIZE + 1), "outcome": range(1, SIZE + 1)}
         return {"tables": tidy(self.before, "before", **axes).assign(after=self.after.ravel())}
 
-    @property
-    def verdict(self) -> Verdict:
+    def _find(self) -> Findings:
         causal, anticausal = self.numbers().values()
-        if not causal:
-            return Verdict(
-                "neutral", "no_change", "**Nothing has changed yet.** Drag a bar of P(A)."
-            )
-        changed = [part.any() for model in self.moved for part in (model[:1], model[1:])]
-        still = [module for module, moved in zip(MODULES, changed, strict=True) if not moved]
+        changed = [bool(part.any()) for model in self.moved for part in (model[:1], model[1:])]
+        still = [table for table, moved in zip(TABLES, changed, strict=True) if not moved]
         if len(still) == 1:
-            rest = f"Only {still[0]} stays as it was."
+            unmoved = f"Only {still[0]} stays as it was."
         elif still:
-            rest = f"{joined(still)} stay as they were."
+            unmoved = f"{joined(still)} stay as they were."
         else:
-            rest = "No module stays as it was."
-        text = f"**{causal} numbers have moved for A→B, and {anticausal} for B→A.** {rest}"
-        return Verdict("good" if causal < anticausal else "neutral", "moved", text)
+            unmoved = "All four tables changed."
+        outcome = MOVED if causal < anticausal else MOVED._replace(tone="neutral")
+        return Findings(
+            outcome if causal else NO_CHANGE,
+            {"causal": causal, "anticausal": anticausal, "unmoved": unmoved},
+            {"bayes": one_mechanism_of_a_pair(changed[0], changed[1])},
+        )
 
 
 @experiment_of(AdaptationConfig, "bayes")

@@ -69,7 +69,7 @@ class TableModels:
         self.conditional, self.log_conditional = conditional, np.log(conditional)
 
     def squared_distances(self, other: TableModels) -> Array:
-        """`(direction, module, episodes)`: how far apart the centred logits are."""
+        """`(direction, table, episodes)`: how far apart the centred logits are."""
         marginal = self.log_marginal - other.log_marginal
         conditional = self.log_conditional - other.log_conditional
         categories = marginal.shape[1]
@@ -139,5 +139,5 @@ def _model_average(old: Array, counts: Array, fresh: list[Array]) -> Array:
 UPDATES: dict[str, tuple[str, Callable[[TableModels, float], Update]]] = {
     "sgd": ("SGD", Sgd),
     "adam": ("Adam", Adam),
-    "modules": ("Modules that may stay", StayOrRestart),
+    "modules": ("Bayesian", StayOrRestart),
 }

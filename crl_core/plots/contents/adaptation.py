@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from crl_core.experiments.adaptation.belief import BeliefResult
+from crl_core.experiments.adaptation.belief import BeliefResult, in_percent
 from crl_core.experiments.adaptation.equal_fit import EqualFitResult
 from crl_core.experiments.adaptation.gradients import GradientsResult
 from crl_core.experiments.adaptation.race import RaceResult
@@ -25,46 +25,79 @@ from crl_core.plots.page_items import (
 
 @contents.register
 def _race(result: RaceResult) -> Iterator[Item]:
-    yield Row({"race": race.curves(result), "regrets": race.regrets(result)}, [2, 1], ["race"])
-    yield Section.DETAILS
+    yield Row({"race": race.curves(result), "tables": race.tables(result)}, in_notebook=["race"])
     yield (
-        "Each episode is measured against its own optimum, and the lines are the medians. A dot "
-        "above the diagonal is an episode that A→B wins."
+        "An episode is one intervention, with the examples that follow it. The curves are medians "
+        "over episodes. Press Play to watch each model repair its two tables in one episode."
     )
-    yield Row({"tables": race.tables(result)})
-    yield "A→B owns the left two tables, and B→A the right two. Blank is right."
+    yield Section.DETAILS
+    yield Row({"regrets": race.regrets(result)})
+    yield Paragraph(
+        "A model's error is how far its log-likelihood per example lies below the best possible. "
+        "Its regret is that error added up over the race, which is the shaded area under its "
+        "curve. Each dot is one episode, and A→B wins those above the diagonal."
+    )
     yield Row(race.workload(result))
     yield Paragraph(result.workload)
 
 
 @contents.register
 def _equal_fit(result: EqualFitResult) -> Iterator[Item]:
-    yield Row(adaptation.fit(result), [2, 1, 1])
+    fit, *joints = adaptation.fit(result).items()
+    yield Row(dict([fit]))
+    yield "Higher is a better fit. With few examples, both models overfit and beat the true one."
+    yield Section.DETAILS
+    yield Row(dict(joints))
+    yield Paragraph(
+        "The two log-likelihoods differ by at most "
+        f"{result.numbers()['largest_difference']:.0e} nats, which is rounding error. The grids "
+        "show the probability that each model gives to every pair of values, after 1,000 examples."
+    )
+    yield Paragraph(result.entropy_hint)
 
 
 @contents.register
 def _gradients(result: GradientsResult) -> Iterator[Item]:
-    *exact, sampled = adaptation.gradients(result).items()
-    yield Row(dict(exact), [3, 1], in_notebook=["exact_gradients"])
+    yield Row(adaptation.gradients(result), [2, 1], in_notebook=["exact_gradients"])
+    yield "A→B has the two tables on the left, and B→A the two on the right."
     yield Section.DETAILS
-    yield "Each gradient is per example that reaches its logit."
-    yield Row(dict([sampled]))
+    yield Paragraph(
+        "Each cell of a table has one logit. Its colour is the size of that logit's expected "
+        "gradient, per example that falls in its row. The probabilities in a row sum to 1, so a "
+        "row of N cells counts as N − 1 parameters."
+    )
+    yield Row({"sampled_gradients": adaptation.sampled_gradients(result)})
+    yield (
+        "A batch gives a noisy gradient. For a table that is still right, the gradient is all "
+        "noise, and shrinks towards zero as the batch grows."
+    )
 
 
 @contents.register
 def _shift(result: ShiftResult) -> Iterator[Item]:
     yield Draggable("bayes", draggable.bayes(result), partial(adaptation.shift, result))
+    yield "Each bar is a probability, in percent. Orange bars have moved, from where the line is."
     yield Section.DETAILS
-    yield (
-        "The numbers are made up, and in percent. A line marks where a bar was, and orange that "
-        "it has moved. The bars of A→B take a drag, or the arrow keys."
+    yield Paragraph(
+        "The numbers are made up. You can drag the bars of A→B, or move them with the arrow keys. "
+        "On a touch screen, tap a bar first. The bars of B→A follow by Bayes' rule."
     )
 
 
 @contents.register
 def _belief(result: BeliefResult) -> Iterator[Item]:
+    runs, caption = (
+        result.config.worlds,
+        "An episode is one intervention, with the examples that follow it.",
+    )
     yield Row(adaptation.belief(result))
-    if result.config.worlds > 1:
-        yield (
-            "The line is the median over seeds. The band runs from the 10th to the 90th percentile."
-        )
+    if runs == 1:
+        yield caption
+        return
+    yield f"{caption} The line is the median of {runs} runs."
+    yield Section.DETAILS
+    _, lowest, highest = map(in_percent, result.numbers().values())
+    yield Paragraph(
+        "The band covers the middle 80% of the runs. The lowest final belief in A→B is "
+        f"{lowest}, and the highest is {highest}."
+    )

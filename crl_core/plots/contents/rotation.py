@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from crl_core.experiments.rotation import RotationResult
-from crl_core.plots import (
-    rotation,
-)
+from crl_core.plots import rotation
 from crl_core.plots.page_items import (
     Item,
+    Paragraph,
     Row,
     Section,
     contents,
@@ -16,14 +15,30 @@ from crl_core.plots.page_items import (
 
 @contents.register
 def _rotation(result: RotationResult) -> Iterator[Item]:
-    views = rotation.three_views(result)
     main = {
-        "observed": views["observed"],
+        "observed": rotation.observed(result),
         "turning": rotation.turning(result),
         "landscape": rotation.landscape(result),
     }
-    yield Row(main, [3, 3, 4], in_notebook=["landscape"])
+    yield Row(main, in_notebook=["landscape"])
+    yield (
+        "The encoder's output is called the code. The dotted lines mark the angles that undo the "
+        "rotation: there, the intervention slides the points along one unchanged curve."
+    )
     yield Section.DETAILS
-    yield Row({"causal_pair": views["causal_pair"].styled(height=300)} | rotation.descent(result))
+    causal_pair = rotation.causal_pair(result).styled(height=300)
+    yield Row({"causal_pair": causal_pair} | rotation.descent(result))
+    yield (
+        "Gradient descent learns the angle and the direction together. The learner cannot find the "
+        "signs of A and B, so the code is drawn with the signs that match them."
+    )
+    yield Row({"directions": rotation.directions(result)})
+    numbers = result.numbers()
+    yield Paragraph(
+        "Part of the regret has nothing to do with adapting, because the model also fits best at "
+        f"the right angle. Between the best and the worst angle, the regret of U→V differs by "
+        f"{numbers['depth']:.2f} nats per row. With no intervention it differs by "
+        f"{numbers['depth_unchanged']:.2f}."
+    )
     yield Section.OTHER_VIEWS
-    yield Row({"encoded": views["encoded"]})
+    yield Row({"encoded": rotation.encoded(result)})

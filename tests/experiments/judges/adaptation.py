@@ -11,11 +11,11 @@ def judge(result):
         return {("neutral", "equal_fit"): np.ptp(result.log_likelihood, axis=0).max() < 1e-9}, []
     if config.view == "bayes":
         moved = config.cause != "45,30,15,10"
-        return {("good", "moved"): moved}, ["4 numbers have moved for A→B, and 20"]
+        return {("good", "moved"): moved}, ["4 probabilities moved", "and 20 in B→A"]
     if config.view == "gradients":
-        unchanged = {"cause": "P(B|A)", "none": "P(A), P(B|A), P(B), P(A|B)"}
+        unchanged = {"cause": "P(B|A)", "none": "all four tables"}
         still = unchanged.get(config.intervene, "P(A)")
-        return {("neutral", "zero_gradient"): True}, [f"zero for {still}:"]
+        return {("neutral", "zero_gradient"): True}, [f"zero for {still}."]
     return belief(result) if config.view == "belief" else race(result)
 
 
@@ -29,7 +29,9 @@ def belief(result):
     }
     if result.config.intervene == "none":
         findings = {("neutral", "no_change"): True}
-    return findings, [f"{final:.3f}"]
+    if not 0.01 <= final <= 0.99:
+        return findings, ["over 99%" if final > 0.5 else "under 1%"]
+    return findings, [f"{100 * final:.0f}%"]
 
 
 def race(result):
@@ -37,9 +39,9 @@ def race(result):
     regrets = result.optimum[:, None] - np.array([result.causal, result.anticausal])
     if config.intervene == "none" and not config.drawn:
         worst = np.median(regrets, axis=1).max(axis=1)
-        if "stay within" in result.verdict.text:
-            return {("neutral", "no_change"): worst.max() <= stated(result, "within # nats")}, []
-        return {("neutral", "no_change"): True}, [f"{each:.2f}" for each in worst]
+        if "stay below" in result.verdict.text:
+            return {("neutral", "no_change"): worst.max() <= stated(result, "below #")}, []
+        return {("neutral", "no_change"): True}, [f"{worst.max():.2f}"]
     causal, anticausal = regrets.sum(axis=2)
     wins, count = int((causal < anticausal).sum()), config.episodes
     p_value = 2 * sum(comb(count, k) for k in range(min(wins, count - wins) + 1)) / 2**count
@@ -49,4 +51,4 @@ def race(result):
         ("bad", "anticausal_wins"): p_value < 0.1 and 2 * wins < count,
     }
     quoted = count - wins if result.verdict.finding == "anticausal_wins" else wins
-    return findings, [f"{100 * quoted / count:.0f}%"]
+    return findings, [f"{quoted} of {count} episode"]

@@ -18,4 +18,7 @@ def judge(result):
         ("bad", "search_missed"): error > 2 and off_by(lowest) < min(error, 10),
         ("bad", "too_little_data"): error > 2 and off_by(lowest) > 2,
     }
-    return findings, [f"{error:.1f}°", f"ends at {plotted[-1]:.0f}°"]
+    quoted = [f"{max(error, 0.1):.1f}°"]
+    if result.verdict.finding == "search_missed":
+        quoted.append(f"stopped at {plotted[-1]:.0f}°")
+    return findings, quoted
