@@ -41,7 +41,7 @@ def fit(result: EqualFitResult) -> dict[str, Figure]:
             "The two fits coincide",
             alt,
             traces,
-            log_axis("Training examples"),
+            log_axis("Training examples", dtick=1),
             axis(LIKELIHOOD),
             HEIGHT,
         )
@@ -83,7 +83,7 @@ def sampled_gradients(result: GradientsResult) -> Figure:
         "Gradients from a batch",
         "The length of each table's gradient, against the number of examples in the batch",
         traces,
-        log_axis("Examples in the batch"),
+        log_axis("Examples in the batch", dtick=1),
         log_axis("Length of the gradient", dtick=1),
         HEIGHT,
     )

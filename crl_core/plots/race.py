@@ -16,6 +16,7 @@ HEIGHT = 370
 FRAMES = 10  # of the player, each of which holds four tables
 SHOWN_STEPS = 250
 SHOWN_EPISODES = 1_000
+SMALLEST_AXIS = 1e-6  # nats, so that rounding errors are not drawn as a curve
 NO_TICKS: Spec = {"showticklabels": False, "ticks": ""}
 
 
@@ -38,8 +39,12 @@ def curves(result: RaceResult, height: int = HEIGHT) -> Figure:
         )
     ]
     alt = "Each model's error, against the examples that it has seen since the intervention"
-    y = axis("Error (nats)", rangemode="tozero")
-    return plot("Error after the intervention", alt, traces, axis("Examples seen"), y, height)
+    # The legend is inside the plot, to save height. The later half of the curves stays below it.
+    gaps = result.median_gaps
+    top = max(1.05 * gaps.max(), 1.5 * gaps[:, gaps.shape[1] // 2 :].max(), SMALLEST_AXIS)
+    legend = {"x": 1, "xanchor": "right", "y": 1, "yanchor": "top", "bgcolor": "rgba(0,0,0,0)"}
+    x, y = axis("Examples seen"), axis("Error (nats)", range=[0, float(top)])
+    return plot("Error after the intervention", alt, traces, x, y, height, legend=legend)
 
 
 def regrets(result: RaceResult, height: int = HEIGHT) -> Figure:
@@ -127,6 +132,7 @@ def tables(result: RaceResult) -> Figure:
         f"{result.snapshot_steps[index] * result.config.batch_size:,}": _parts(each)
         for index, each in zip(kept, errors, strict=True)
     }
+    figure = figure.styled(margin={"b": -16})  # a player leaves room for ticks, and there are none
     return animated(figure, "Examples seen: ", frames, pace=450)
 
 

@@ -21,10 +21,6 @@ HEIGHT = 370
 ANGLE = "Encoder angle (°)"
 
 
-def _label(result: RotationResult, step: int) -> str:
-    return f"{step}: {on_dial(result.path.angles[step, 0]):.0f}°"
-
-
 def _start(result: RotationResult) -> int:
     return 0 if result.config.encoder == "hand" else -1
 
@@ -63,10 +59,7 @@ def encoded(result: RotationResult) -> Figure:
 
 def turning(result: RotationResult) -> Figure:
     """The code, up to sign, which moves with the animation of `landscape`."""
-    rows = {
-        _label(result, step): result.upright(result.path.angles[step, 0])[0]
-        for step in result.descended
-    }
+    rows = {str(step): result.upright(result.path.angles[step, 0])[0] for step in result.descended}
     every = [part for parts in rows.values() for part in parts]
     frames = {
         label: [{"x": floats(part[:, 0]), "y": floats(part[:, 1])} for part in parts]
@@ -99,7 +92,7 @@ def landscape(result: RotationResult) -> Figure:
         line(DEGREES, result.regrets[0], "regret", LEARNED, width=4),
     ]
     frames = {
-        _label(result, step): [
+        str(step): [
             {"x": floats(on_dial(path.angles[step])), "y": floats(path.regrets[step] / rows)},
             {"y": floats(curve)},
         ]

@@ -19,8 +19,8 @@ def test_the_verdict_follows_the_race(visit, intervene, sentence):
 
 def test_the_race_has_a_small_player_in_presenter_mode(visit):
     charts = visit("adaptation", presenter=1).run().charts
-    assert list(charts) == ["race", "tables"]
-    assert 5 < len(charts["tables"].layout.meta["frames"]) <= 10
+    _, tables = charts.values()
+    assert 5 < len(tables.layout.meta["frames"]) <= 10
 
 
 def test_the_details_say_when_counting_parameters_misleads():

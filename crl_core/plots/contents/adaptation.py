@@ -23,16 +23,17 @@ from crl_core.plots.page_items import (
 )
 
 
+EPISODE = "An episode is one intervention, with the examples that follow it."
+
+
 @contents.register
 def _race(result: RaceResult) -> Iterator[Item]:
     yield Row({"race": race.curves(result), "tables": race.tables(result)}, in_notebook=["race"])
-    yield (
-        "An episode is one intervention, with the examples that follow it. The curves are medians "
-        "over episodes. Press Play to watch each model repair its two tables in one episode."
-    )
+    yield f"{EPISODE} Press Play to watch the tables in one."
     yield Section.DETAILS
     yield Row({"regrets": race.regrets(result)})
     yield Paragraph(
+        "The curves are medians over the episodes, and the tables are from the first episode. "
         "A model's error is how far its log-likelihood per example lies below the best possible. "
         "Its regret is that error added up over the race, which is the shaded area under its "
         "curve. Each dot is one episode, and A→B wins those above the diagonal."
@@ -86,15 +87,12 @@ def _shift(result: ShiftResult) -> Iterator[Item]:
 
 @contents.register
 def _belief(result: BeliefResult) -> Iterator[Item]:
-    runs, caption = (
-        result.config.worlds,
-        "An episode is one intervention, with the examples that follow it.",
-    )
+    runs = result.config.worlds
     yield Row(adaptation.belief(result))
     if runs == 1:
-        yield caption
+        yield EPISODE
         return
-    yield f"{caption} The line is the median of {runs} runs."
+    yield f"{EPISODE} The line is the median of {runs} runs."
     yield Section.DETAILS
     _, lowest, highest = map(in_percent, result.numbers().values())
     yield Paragraph(

@@ -20,7 +20,7 @@ def _rotation(result: RotationResult) -> Iterator[Item]:
         "turning": rotation.turning(result),
         "landscape": rotation.landscape(result),
     }
-    yield Row(main, in_notebook=["landscape"])
+    yield Row(main, [3, 3, 4], in_notebook=["landscape"])
     yield (
         "The encoder's output is called the code. The dotted lines mark the angles that undo the "
         "rotation: there, the intervention slides the points along one unchanged curve."
