@@ -22,7 +22,6 @@ from crl_core.plots.page_items import (
     contents,
 )
 
-
 EPISODE = "An episode is one intervention, with the examples that follow it."
 
 
