@@ -51,7 +51,7 @@ RECOVERED = Outcome(
 SEARCH_MISSED = Outcome(
     "bad",
     "search_missed",
-    "**{learner} ended {error}° away from the true cause.** It stopped at {end}°, but the regret "
+    "**{learner} did not undo the rotation.** It stopped at {end}°, but the regret "
     "is lowest at {lowest}°. {next}",
 )
 TOO_LITTLE_DATA = Outcome(

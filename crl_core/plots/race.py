@@ -132,7 +132,7 @@ def tables(result: RaceResult) -> Figure:
         f"{result.snapshot_steps[index] * result.config.batch_size:,}": _parts(each)
         for index, each in zip(kept, errors, strict=True)
     }
-    figure = figure.styled(margin={"b": -16})  # a player leaves room for ticks, and there are none
+    figure = figure.styled(margin={"t": 30, "b": 0})  # the player takes much of the height
     return animated(figure, "Examples seen: ", frames, pace=450)
 
 

@@ -28,7 +28,7 @@ EPISODE = "An episode is one intervention, with the examples that follow it."
 @contents.register
 def _race(result: RaceResult) -> Iterator[Item]:
     yield Row({"race": race.curves(result), "tables": race.tables(result)}, in_notebook=["race"])
-    yield f"{EPISODE} Press Play to watch the tables in one."
+    yield f"{EPISODE} Press Play to watch one."
     yield Section.DETAILS
     yield Row({"regrets": race.regrets(result)})
     yield Paragraph(

@@ -20,5 +20,5 @@ def judge(result):
     }
     quoted = [f"{max(error, 0.1):.1f}°"]
     if result.verdict.finding == "search_missed":
-        quoted.append(f"stopped at {plotted[-1]:.0f}°")
+        quoted = [f"stopped at {plotted[-1]:.0f}°"]
     return findings, quoted
