@@ -63,14 +63,8 @@ def test_figures_and_numbers_download(open_page):
             tab.get_by_role("button", name=name).click()
         return started.value.path()
 
-    assert (
-        "Examples seen" in download("Save The race; the shaded area is regret as SVG").read_text()
-    )
-    assert (
-        download("Save The race; the shaded area is regret as PNG")
-        .read_bytes()
-        .startswith(b"\x89PNG")
-    )
+    assert "Examples seen" in download("Save Error after the intervention as SVG").read_text()
+    assert download("Save Error after the intervention as PNG").read_bytes().startswith(b"\x89PNG")
     table = pd.read_csv(download("Download the numbers"))
     race = crl.run(crl.AdaptationConfig(seed=3))
     assert dict(table.query("table == 'Summary'")[["name", "value"]].to_numpy()) == pytest.approx(

@@ -1,5 +1,4 @@
 import json
-from urllib.parse import parse_qsl
 
 import pytest
 
@@ -57,6 +56,5 @@ def test_the_csv_holds_the_run_that_has_finished(visit, download_csv, monkeypatc
 def test_the_link_in_the_bar_names_the_pinned_runs(visit):
     page = visit("graph", seed=41)
     page.app.button(key="pin").click()
-    links = (each.proto for each in page.run().app.get("page_link"))
-    query = dict(parse_qsl(next(link.query_string for link in links if link.page == "compare")))
+    query = dict(page.run().bar_links)["compare"]
     assert query["left"].startswith("graph?seed=41&")
