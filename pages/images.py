@@ -1,7 +1,10 @@
+import streamlit as st
+
 from crl_core import ImagesConfig
 from crl_core.experiments.images import ImagesResult
 from crl_core.plots import images as figures
 from crl_ui import shipped_results
+from crl_ui.layout.checks import draw_claims
 from crl_ui.layout.experiment_page import ExperimentPage
 from crl_ui.state.controls import control
 
@@ -9,12 +12,12 @@ BOUND = ("epsilon", "delta", "curvature", "density")
 
 page = ExperimentPage(
     ImagesConfig,
-    title="From pixels, one do-value is not enough",
+    title="From pixels, each latent needs several interventions",
     lead=(
-        "The latents are the positions of two balls. Each code is trained to stay constant under "
-        "do-interventions on one of them, and MCC scores the result."
+        "The hidden causes, or latents, are the positions of two balls, and the learner sees only "
+        "images. Each intervention holds one latent at a fixed position, called its do-value."
     ),
-    controls=("do_values", "mechanism", "smoothing", "told", "moved"),
+    controls=("do_values", "moved", "mechanism", "smoothing"),
     elsewhere=BOUND,
 )
 config = page.config
@@ -28,11 +31,24 @@ with page.body:
             for table in (shipped_results.measured(), shipped_results.published())
         )
         page.show(by_count=figures.by_count(result, ours, theirs))
-        told = "This run is told them too." if config.told else "This run is not told them."
-        page.prose.say(f"The paper's ResNet-18 is told the do-values. {told}")
+        st.caption(
+            "MCC is the mean correlation of the encoder's outputs with the true latents, from 0 "
+            "to 100. Each line is the average of five runs."
+        )
+        if fold := page.details():
+            with fold:
+                known = "knows them too" if config.told else "does not know them"
+                page.prose.say(f"The paper's ResNet-18 knows the do-values. This run {known}.")
+                page.show(None, **figures.codes(result))
+                if claims := result.claims:
+                    draw_claims(claims)
     else:
         page.show_contents(result)
     if theory := page.show_theory(result):
+        theory.caption(
+            "In the equations below, (x1, y1) is the pink ball's position and (x2, y2) is the teal "
+            "ball's. These four settings change only the theorem's bound."
+        )
         for column, name in zip(theory.columns(len(BOUND)), BOUND, strict=True):
             with column:
                 control(config, name)

@@ -1,13 +1,13 @@
 // Bend, turn or stretch a code. The best decoder for it is fitted again at every move.
 const LAYOUT = `
   <div class="panels">
-    <figure data-name="code"><figcaption>Your code ẑ</figcaption><canvas role="img" aria-label="A grid on the latents, in your code"></canvas></figure>
-    <figure data-name="rebuilt"><figcaption>Observed (blue), and rebuilt (red)</figcaption><canvas role="img" aria-label="The grid among the observations, and as the best decoder rebuilds it"></canvas></figure>
+    <figure data-name="code"><figcaption>A grid on the latents, in your codes</figcaption><canvas role="img" aria-label="A grid on the latents, in your code"></canvas></figure>
+    <figure data-name="rebuilt"><figcaption>Observed (blue), reconstructed (red)</figcaption><canvas role="img" aria-label="The grid among the observations, and as the best decoder reconstructs it"></canvas></figure>
     <div class="dials">
       <label>Bend: <output></output><input type="range" name="bend"></label>
       <label>Turn: <output></output>°<input type="range" name="turn"></label>
       <label>Stretch: <output></output><input type="range" name="stretch"></label>
-      <p>Variance left unexplained<b class="error"></b></p>
+      <p>Reconstruction error<b class="error"></b></p>
       <p class="count"></p>
     </div>
   </div>`;
@@ -59,7 +59,7 @@ export default sketch("bend", LAYOUT, (root, data, tell) => {
     sliders.forEach((slider) => (slider.previousElementSibling.textContent = slider.value.replace("-", "−")));
     Object.assign(root.querySelector(".error"), { textContent: error < 1e-9 ? "None" : error < 5e-4 ? error.toExponential(0) : `${(100 * error).toFixed(1)}%` }).dataset.share = error;
     const needed = degree * (bend ? 2 : 1);
-    root.querySelector(".count").textContent = `x has degree ${degree} in z, and z has degree ${bend ? 2 : 1} in ẑ. So x has degree ${needed} in ẑ, ${needed > allowed ? "but the decoder has only" : "and the decoder has"} ${allowed}.`;
+    root.querySelector(".count").textContent = `These codes need a decoder of degree ${needed}, ${needed > allowed ? "but it has only" : "and it has"} degree ${allowed}.`;
   }
 
   for (const slider of sliders) {

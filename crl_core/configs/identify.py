@@ -73,8 +73,8 @@ class IdentifyConfig(WorldConfig):
         str,
         Setting(
             "View",
-            "One run, its training, why its code is affine, or many runs with a decoder that "
-            "does not quite fit.",
+            "The result, the training, why the codes are not bent, or what happens when the "
+            "decoder does not quite fit.",
             options={
                 "recover": "Recover the latents",
                 "watch": "Watch it learn",
@@ -89,12 +89,13 @@ class IdentifyConfig(WorldConfig):
     align: Annotated[
         str,
         Setting(
-            "Align by",
-            "What untangles the code after the autoencoder: do-interventions, the shape of the "
-            "support, or interventions that leave a spread.",
+            "Align the codes by",
+            "The autoencoder's codes mix the latents, and alignment unmixes them. A "
+            "do-intervention holds a latent constant. A perfect intervention cuts it off from its "
+            "causes, but lets it vary. The shape of the data (its support) needs no intervention.",
             options={
-                "do": "Interventions",
-                "support": "Supports",
+                "do": "Do-interventions",
+                "support": "Shape of the data",
                 "perfect": "Perfect interventions",
             },
             applies=_two_stages,
@@ -103,8 +104,8 @@ class IdentifyConfig(WorldConfig):
     interventions: Annotated[
         int,
         Setting(
-            "Interventions",
-            "How many latents get an intervention, from the first on.",
+            "Number of interventions",
+            "Each intervention acts on one latent, starting with the first.",
             0,
             shared.latent_count,
             applies=_one_intervention_per_latent,
@@ -118,7 +119,7 @@ class IdentifyConfig(WorldConfig):
         str,
         Setting(
             "Training method",
-            "Ours, the paper's MLP encoder trained with Adam, or a baseline.",
+            "Our polynomial autoencoder, the paper's neural network, or a linear method.",
             options=labels("latents"),
             applies=_one_run,
         ),
@@ -126,7 +127,7 @@ class IdentifyConfig(WorldConfig):
     epochs: Annotated[
         int,
         Setting(
-            "Most epochs",
+            "Maximum epochs",
             "Training ends earlier once it has converged.",
             1,
             200,
@@ -141,8 +142,8 @@ class IdentifyConfig(WorldConfig):
                 500,
                 20_000,
                 label="Rows",
-                meaning="Observational rows. Do-interventions share as many again, and "
-                "others get as many each.",
+                meaning="The number of rows with no intervention. Do-interventions share the same "
+                "number between them. Other interventions get that number each.",
             ),
             applies=_trained,
             default_rule="2,000, or 10,000 for the paper's methods",
@@ -151,8 +152,8 @@ class IdentifyConfig(WorldConfig):
     observation_dim: Annotated[
         int,
         Setting(
-            "Observation dimension",
-            "The number of observed columns, n.",
+            "Observed columns",
+            "How many numbers the learner sees in each row.",
             2,
             300,
             limits=(2, MAX_COLUMNS),
@@ -163,7 +164,7 @@ class IdentifyConfig(WorldConfig):
         float,
         Setting(
             "Observation noise",
-            "Its spread, as a share of each column's.",
+            "The noise's standard deviation, as a share of each column's.",
             0,
             0.3,
             0.01,
@@ -174,7 +175,7 @@ class IdentifyConfig(WorldConfig):
     do_value: Annotated[
         float,
         shared.do_value_setting(
-            "Where each intervention pins or centres its latent, or how far a soft one shifts it.",
+            "The value that an intervention gives its latent. A soft one adds this value instead.",
             _one_intervention_per_latent,
         ),
     ] = 2.0
@@ -195,7 +196,10 @@ class IdentifyConfig(WorldConfig):
     learned_degree: Annotated[
         int,
         replace(
-            shared.degree_setting("Learned degree", "The highest degree that the learner may use."),
+            shared.degree_setting(
+                "Learned degree",
+                "The highest polynomial degree that the learner's decoder may use.",
+            ),
             applies=lambda config: _two_stages(config) or _bending(config),
             default_rule="the same as degree",
         ),
@@ -203,8 +207,8 @@ class IdentifyConfig(WorldConfig):
     support_size: Annotated[
         float,
         Setting(
-            "Support size",
-            "Stretches what the decoder sees of the latents, and the do-value with them.",
+            "Range of the latents",
+            "Multiplies the latents and the do-value by this factor.",
             0.25,
             4,
             0.25,
@@ -215,18 +219,23 @@ class IdentifyConfig(WorldConfig):
     soft: Annotated[
         bool,
         Setting(
-            "Make them soft",
-            "A soft intervention shifts its target, and leaves it tied to its parents.",
+            "Soft interventions",
+            "A soft intervention shifts a latent, and leaves it tied to its causes.",
             applies=lambda config: (
                 _two_stages(config) and config.align == "perfect" and default_interventions(config)
             ),
         ),
     ] = False
     bend: Annotated[
-        float, _bend_setting("Bend", "The code is z₂ + bend × z₁².", -1.5, 1.5, 0.05)
+        float,
+        _bend_setting("Bend", "Adds this multiple of z₁² to the second code.", -1.5, 1.5, 0.05),
     ] = 0.8
-    turn: Annotated[float, _bend_setting("Turn", "In degrees.", -180, 180, 1)] = 0.0
-    stretch: Annotated[float, _bend_setting("Stretch", "Along z₁.", 0.5, 2, 0.05)] = 1.0
+    turn: Annotated[
+        float, _bend_setting("Turn", "Rotates the codes by this many degrees.", -180, 180, 1)
+    ] = 0.0
+    stretch: Annotated[
+        float, _bend_setting("Stretch", "Multiplies the first code by this factor.", 0.5, 2, 0.05)
+    ] = 1.0
 
     @property
     def pair(self) -> tuple[int, int]:

@@ -33,10 +33,10 @@ class ImagesConfig(Config):
         str,
         Setting(
             "View",
-            "Four looks at one trained model.",
+            "Each view shows the same trained encoder.",
             options={
-                "codes": "The learned codes",
                 "move": "Move a ball",
+                "codes": "The learned codes",
                 "data": "What the learner sees",
                 "count": "How many do-values?",
             },
@@ -47,7 +47,7 @@ class ImagesConfig(Config):
         int,
         Setting(
             "Do-values per latent",
-            "At how many positions each coordinate is pinned.",
+            "A do-value is a position at which an intervention holds a ball still.",
             1,
             9,
             limits=(1, 250),
@@ -56,22 +56,23 @@ class ImagesConfig(Config):
     mechanism: Annotated[
         str,
         Setting(
-            "Mechanism",
-            "In the two SCMs, ball 1 decides which corner ball 2 is in.",
+            "Causal structure",
+            "The balls are independent, or the pink one decides which corner the teal one is in.",
             options={name: label for name, (label, _) in MECHANISMS.items()},
         ),
     ] = "uniform"
     told: Annotated[
         bool,
         Setting(
-            "Tell the do-values", "When off, the learner knows only which images share a value."
+            "Learner knows the do-values", "When off, it knows only which images share a do-value."
         ),
     ] = True
     smoothing: Annotated[
         float,
         Setting(
             "Encoder smoothing",
-            "Its blur, in sixteenths of the frame. More of it makes the code less curved.",
+            "How much the encoder blurs an image, in sixteenths of its width. More blur makes the "
+            "codes less bent.",
             0,
             6,
             0.5,
@@ -81,8 +82,8 @@ class ImagesConfig(Config):
     moved: Annotated[
         str,
         Setting(
-            "Coordinate",
-            "The one to move, or to show the interventions on.",
+            "Latent to show",
+            "Each ball has two latents: its horizontal and its vertical position.",
             options=COORDINATES,
             applies=lambda config: config.view in {"move", "data"},
             display=True,
@@ -98,7 +99,11 @@ class ImagesConfig(Config):
     delta: Annotated[
         float,
         _theorem_setting(
-            "Failure probability δ", "The chance that the do-values fall badly.", 0.01, 0.5, 0.01
+            "Failure probability δ",
+            "The chance that random do-values leave too wide a gap.",
+            0.01,
+            0.5,
+            0.01,
         ),
     ] = 0.05
     curvature: Annotated[
@@ -114,7 +119,7 @@ class ImagesConfig(Config):
     density: Annotated[
         float,
         _theorem_setting(
-            "Density floor ρ",
+            "Lowest density ρ",
             "The lowest density with which do-values are drawn. Evenly drawn ones give 1.25.",
             0.05,
             1.25,

@@ -1,6 +1,6 @@
 """Codes scored against the true latents, on held-out rows. The same code scores every learner."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from crl_core.data.arrays import Array
+from crl_core.evaluation.findings import Findings, Outcome, Theorems
 from crl_core.evaluation.result import (
     CodeClaims,
     Result,
     Tables,
-    Verdict,
     arrows,
     code_names,
     stacked,
@@ -21,13 +21,22 @@ from crl_core.evaluation.result import (
 )
 from crl_core.evaluation.scores import AFFINE, RECOVERED, correlations, matching
 from crl_core.evaluation.wording import rounded_against
-from crl_core.formatting import SUBSCRIPTS
+from crl_core.formatting import SUBSCRIPTS, counted
 from crl_core.learners.checks import Check
 from crl_core.learners.latents.alignment.axes import Axes, first
 from crl_core.learners.latents.model import LatentModel
 from crl_core.worlds.scm import latent_names
 
 SHOWN_ROWS = 80  # of each condition
+
+ALL_RECOVERED = Outcome("good", "recovered", "{head} MCC is {mcc:.1f} out of 100. {note}")
+TOO_FEW_CODES = Outcome(
+    "bad",
+    "too_few_codes",
+    "{head} The learner gave only {codes}, and a latent with no code scores 0. {note}",
+)
+NOT_AFFINE = Outcome("bad", "not_affine", "{head} The codes are bent, not just mixed. {note}")
+MIXED = Outcome("bad", "mixed", "{head} The codes hold the latents, but mix them. {note}")
 
 
 def displayed(names: list[str]) -> list[str]:
@@ -42,6 +51,7 @@ class Sample:
 
     latents: Array
     codes: Array  # standardised, before alignment
+    observed: Array | None = None  # two observed columns of the first rows, if kept for a chart
 
 
 @dataclass(frozen=True)
@@ -111,11 +121,10 @@ class Alignment:
     def claims(self, names: list[str]) -> CodeClaims | None:
         latents = np.argsort(self.matches)
         own = self.correlation[np.arange(len(latents)), latents]
-        return (
-            CodeClaims(self.checks, self.identified, [names[k] for k in latents], own)
-            if self.checks
-            else None
-        )
+        if not self.checks:
+            return None
+        matched, labels = ([each[k] for k in latents] for each in (names, displayed(names)))
+        return CodeClaims(self.checks, self.identified, matched, own, labels=labels)
 
     def tables(self, names: list[str]) -> Tables:
         codes = code_names(len(self.unmixing))
@@ -141,6 +150,7 @@ class LatentRecovery(Result):
     after: Alignment
     codes: int  # how many the learner gave; any missing ones are constant
     note: str = ""  # about the learner
+    theorems: Theorems = field(default_factory=dict)  # known only for our own learners
 
     def numbers(self) -> dict[str, float]:
         numbers = {"mcc": self.after.mcc, "r2": self.r2, "recovered": self.after.recovered}
@@ -148,37 +158,21 @@ class LatentRecovery(Result):
             {"identified": int(self.after.identified.sum())} if self.after.checks else {}
         )
 
-    @property
-    def claims(self) -> CodeClaims | None:
-        return self.after.claims(self.names)
-
-    @property
-    def verdict(self) -> Verdict:
-        found = self._finding
-        return replace(found, text=f"{found.text} {self.note}".strip())
-
-    @property
-    def _finding(self) -> Verdict:
-        dim = len(self.names)
-        head = f"{self.after.headline(self.names)} MCC is {self.after.mcc:.1f}."
-        if self.after.recovered == dim:
-            return Verdict("good", "recovered", head)
-        if self.codes < dim:
-            short = f"There are codes for only {self.codes} of them, and the rest count as 0."
-            return Verdict("bad", "too_few_codes", f"{head} {short}")
-        if self.r2 < AFFINE:
-            bent = (
-                "The code is not an affine image of the latents (R² = "
-                f"{rounded_against(self.r2, AFFINE, 3):z.3f})."
-            )
-            return Verdict("bad", "not_affine", f"{head} {bent}")
-        weakest = rounded_against(self.after.matched.min(), self.after.threshold, 3)
-        return Verdict(
-            "bad",
-            "mixed",
-            f"{head} An affine map of the code explains the latents (R² = {self.r2:.3f}), but the "
-            f"weakest match correlates only {weakest:.3f}.",
-        )
+    def _find(self) -> Findings:
+        after, dim = self.after, len(self.names)
+        if after.recovered == dim:
+            outcome = ALL_RECOVERED
+        elif self.codes < dim:
+            outcome = TOO_FEW_CODES
+        else:
+            outcome = NOT_AFFINE if self.r2 < AFFINE else MIXED
+        values = {
+            "head": after.headline(self.names),
+            "mcc": after.mcc,
+            "codes": counted(self.codes, "code"),
+            "note": self.note,
+        }
+        return Findings(outcome, values, self.theorems, after.claims(self.names))
 
     def _tables(self) -> Tables:
         samples = {"held out": self.test} | self.intervened

@@ -17,7 +17,7 @@ from crl_core.evaluation.findings import Claims as Claims
 from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.findings import Verdict as Verdict
 from crl_core.evaluation.wording import rounded_against
-from crl_core.formatting import SUBSCRIPTS, subscript
+from crl_core.formatting import counted, subscript
 from crl_core.learners.checks import MIN_CORRELATION, Check, as_table
 from crl_core.worlds.truth import Truth
 lazy from crl_core.plots.plot import plot
@@ -35,6 +35,7 @@ class CodeClaims:
     latents: list[str]  # the one that each code is matched with
     correlations: Array
     codes: list[str] | None = None  # if its page has other names for them
+    labels: list[str] | None = None  # how a page shows `latents`, if not as they are spelt
 
     @property
     def wrong(self) -> int:
@@ -49,31 +50,32 @@ class CodeClaims:
         return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
 
     def shown(self) -> pd.DataFrame:
-        pairs = zip(
-            rounded_against(self.correlations, MIN_CORRELATION, 3), self.latents, strict=True
-        )
+        rounded = rounded_against(self.correlations, MIN_CORRELATION, 3)
         columns = {
             "Code": self.codes or [subscript("ẑ", code) for code in range(len(self.latents))],
-            "Claimed": np.where(self.identified, "yes", "no"),
-            "True correlation": [f"{r:.3f} with {name.translate(SUBSCRIPTS)}" for r, name in pairs],
+            "Identified": np.where(self.identified, "yes", "no"),
+            "True latent": self.labels or self.latents,
+            "Correlation": [f"{each:.3f}" for each in rounded],
         }
         return pd.DataFrame(columns)
 
     @property
     def sentence(self) -> str:
-        claimed, count = int(self.identified.sum()), len(self.identified)
-        text = f"From the observations alone, the learner claims **{claimed} of {count} codes**."
+        passed, codes = int(self.identified.sum()), counted(len(self.identified), "code")
+        text = f"**{passed} of {codes}** passed the learner's checks, which use only the data."
         if self.wrong:
+            verb = "is" if self.wrong == 1 else "are"
             return (
-                f"{text} The truth shows that **{self.wrong} of those "
-                f"{'is' if self.wrong == 1 else 'are'} wrong**, and no check saw it."
+                f"{text} The true latents show that **{self.wrong} of those {verb} wrong**, and "
+                "no check detected it."
             )
-        if claimed:
-            text += " The truth bears that out."
-        if unclaimed := int((~self.identified & (self.correlations >= MIN_CORRELATION)).sum()):
+        if passed:
+            text += f" The true latents confirm {'that code' if passed == 1 else 'those codes'}."
+        if unverified := int((~self.identified & (self.correlations >= MIN_CORRELATION)).sum()):
+            accurate = counted(unverified, "other code" if passed else "code")
             text += (
-                f" {unclaimed} more would have kept the promise of a correlation of "
-                f"{MIN_CORRELATION}."
+                f" {accurate} {'is' if unverified == 1 else 'are'} accurate (correlation ≥ "
+                f"{MIN_CORRELATION}), but the learner could not verify that."
             )
         return text
 

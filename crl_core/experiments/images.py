@@ -10,17 +10,18 @@ import pandas as pd
 from crl_core.configs.images import ImagesConfig
 from crl_core.data.arrays import Array, random_stream, standardise
 from crl_core.data.dataset import ImageDataset
-from crl_core.evaluation.result import CodeClaims, Result, Tables, Verdict, code_names, tidy
+from crl_core.evaluation.findings import Assumption, Findings, Outcome
+from crl_core.evaluation.result import CodeClaims, Result, Tables, code_names, tidy
 from crl_core.evaluation.scores import correlations, mcc
-from crl_core.evaluation.wording import advice, rounded_against
+from crl_core.evaluation.wording import advice, joined, rounded_against
 from crl_core.experiments import seeds
 from crl_core.experiments.base import Experiment, experiment_of
-from crl_core.formatting import subscript
+from crl_core.formatting import counted, subscript
 from crl_core.learners.catalogue import Hints
 from crl_core.learners.checks import Check
 from crl_core.learners.images.learn import ImageModel, learn_image_latents
 from crl_core.polynomials import Polynomial
-from crl_core.worlds.ball_scenes import COORDINATES, SUPPORT, ball_world, do_values
+from crl_core.worlds.ball_scenes import COORDINATES, MOVES, SUPPORT, ball_world, do_values
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
 
@@ -30,6 +31,37 @@ RESTING = (0.3, 0.55, 0.7, 0.3)  # a scene that every mechanism can make
 POSITIONS = np.linspace(0.15, 0.85, 15)
 STRAIGHT = 0.95  # the correlation from which a code counts as following its coordinate
 RESPONDS = 0.05  # a code responds if it travels this share of the way of the one that moves most
+
+ONE_VALUE = Outcome(
+    "bad",
+    "one_value",
+    "**One do-value per latent is not enough.** It fixes a code at one position only, and the "
+    "worst code correlates {weakest:.2f} with its latent. {advice}",
+)
+BENT = Outcome(
+    "bad",
+    "bent",
+    "**Not every position was recovered.** The worst code correlates only {weakest:.2f} with its "
+    "latent. {advice}",
+)
+RECOVERED = Outcome(
+    "good",
+    "recovered",
+    "**All four positions were recovered from pixels.** Each code is trained at {values}, and a "
+    "smooth encoder fills in between them. Try a lower “Do-values per latent”.",
+)
+ONE_CODE_MOVES = Outcome(
+    "good",
+    "one_code_moves",
+    "**Moving {move} changes only code {codes}.** So the encoder has separated that latent from "
+    "the other three. Choose another “Latent to show”.",
+)
+SEVERAL_CODES_MOVE = Outcome(
+    "neutral",
+    "several_codes_move",
+    "**Moving {move} changes {codes}.** Ideally only code {own} would change, so the codes are "
+    "still slightly mixed. {advice}",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -44,11 +76,6 @@ class ImagesResult(Result):
     moving_frames: Array  # (latent, POSITIONS, H, W, 3): one coordinate moves, the rest stay
     moving_codes: Array  # (latent, POSITIONS, code), standardised
     checks: list[Check]  # one for each code
-
-    @property
-    def claims(self) -> CodeClaims:
-        held = np.array([check.held for check in self.checks])
-        return CodeClaims(self.checks, held, list(COORDINATES), self.own_correlations)
 
     @property
     def own_correlations(self) -> Array:
@@ -81,55 +108,58 @@ class ImagesResult(Result):
             ),
         }
 
-    @property
-    def verdict(self) -> Verdict:
-        config, weakest = self.config, self.own_correlations.min()
-        if config.view == "move":
-            return self._on_moving
-        head = (
-            f"**MCC {self.numbers()['mcc']:.1f} with {config.do_values} "
-            f"{'do-value' if config.do_values == 1 else 'do-values'} per latent.**"
-        )
-        if config.do_values == 1:
-            return Verdict(
-                "bad",
-                "one_value",
-                f"{head} Pixels are no polynomial of the positions, so being constant at one value "
-                "says nothing about the code anywhere else.",
-            )
-        if weakest >= STRAIGHT:
-            spacing = "" if config.told else " The learner had to estimate their order and spacing."
-            return Verdict(
-                "good",
-                "recovered",
-                f"{head} Each code is held constant at the do-values, and smoothness fills in "
-                f"between them.{spacing}",
-            )
-        text = (
-            f"{head} The weakest code correlates only "
-            f"{rounded_against(weakest, STRAIGHT):.2f} with its coordinate."
-        )
-        return Verdict("bad", "bent", text + advice(config, "do_values", "smoothing"))
-
-    @property
-    def _on_moving(self) -> Verdict:
-        travel = self.travel[self.config.moved_latent]
+    def _find(self) -> Findings:
+        config, own = self.config, self.own_correlations
+        travel = self.travel[config.moved_latent]
         responding = np.flatnonzero(travel >= RESPONDS * travel.max()).tolist()
-        head = (
-            f"**Moving {COORDINATES[self.config.moved]} moves {len(responding)} of 4 codes: "
-            f"{', '.join(subscript('ẑ', code) for code in responding)}.** The runner-up travels "
-            f"{np.sort(travel)[-2] / travel.max():.0%} as far as the leader."
+        if config.do_values == 1 and config.view != "move":
+            outcome = ONE_VALUE
+        elif own.min() < STRAIGHT:
+            outcome = BENT
+        elif config.view != "move":
+            outcome = RECOVERED
+        else:
+            outcome = ONE_CODE_MOVES if responding == [config.moved_latent] else SEVERAL_CODES_MOVE
+        values = {
+            "weakest": rounded_against(own.min(), STRAIGHT),
+            "values": counted(config.do_values, "do-value"),
+            "move": MOVES[config.moved],
+            "codes": joined([subscript("ẑ", code) for code in responding]),
+            "own": subscript("ẑ", config.moved_latent),
+            "advice": advice(config, "do_values", "smoothing"),
+        }
+        if outcome is ONE_VALUE:
+            values["advice"] = advice(config, "do_values")
+        held = np.array([check.held for check in self.checks])
+        claims = CodeClaims(
+            self.checks, held, list(COORDINATES), own, labels=list(COORDINATES.values())
         )
-        if (weakest := rounded_against(self.own_correlations.min(), STRAIGHT)) < STRAIGHT:
-            return Verdict(
-                "bad",
-                "bent",
-                f"{head} The weakest code correlates only {weakest:.2f} with its coordinate."
-                + advice(self.config, "do_values", "smoothing"),
-            )
-        if responding == [self.config.moved_latent]:
-            return Verdict("good", "one_code_moves", head)
-        return Verdict("neutral", "several_codes_move", head)
+        return Findings(outcome, values, {"many_values": self._assumptions()}, claims)
+
+    def _assumptions(self) -> list[Assumption]:
+        count, needed = self.config.do_values, self.interventions_needed
+        return [
+            Assumption(
+                "The code's curvature is at most L", None, evidence="Smoothing tends to lower it."
+            ),
+            Assumption(
+                "An intervention leaves the range of the other latents as it was",
+                self.config.mechanism == "uniform",
+                "Holding the pink ball still changes where the teal ball can be.",
+            ),
+            Assumption(
+                "The do-values are drawn at random from the whole range",
+                False,
+                "The do-values are not random, so the bound is only an illustration.",
+                "They are evenly spaced between 0.25 and 0.75.",
+            ),
+            Assumption(
+                "There are enough do-values",
+                count >= needed,
+                "There are fewer do-values than the bound asks for.",
+                f"It asks for {needed:,}, and this run has {count}.",
+            ),
+        ]
 
 
 def interventions_needed(epsilon: float, delta: float, curvature: float, density: float) -> int:

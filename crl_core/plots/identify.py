@@ -14,24 +14,28 @@ from crl_core.plots.dag import true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, conditions
 from crl_core.plots.specs import Figure, axis, cloud, line, matrix, names, plain, plot
 
-POINTS = 400
+HEIGHT = 360
+POINTS = 300
 INTERVENED_POINTS = 120
 
 
-def latents_and_codes(result: LatentRecovery) -> dict[str, Figure]:
-    """The same rows as true latents and as the learned code, before and after any alignment."""
+def latents_and_codes(result: LatentRecovery, *, unaligned: bool = True) -> dict[str, Figure]:
+    """The same rows as observations (if the result kept any), as codes and as true latents.
+
+    `unaligned` adds the autoencoder's codes before alignment.
+    """
     dim, latents = len(result.names), displayed(result.names)
     pair = result.config.pair if isinstance(result.config, IdentifyConfig) else (0, min(1, dim - 1))
-    samples, labels = [result.test], ["observed"]
+    samples, labels = [result.test], ["no intervention"]
     for latent in dict.fromkeys(pair):
         for (name, sample), is_target in zip(
             result.intervened.items(), result.targets, strict=True
         ):
             targets = ", ".join(compress(latents, is_target))
-            label = plain(name) if result.config is None else f"on {targets}"
+            label = plain(name) if result.config is None else f"{targets} intervened on"
             is_constant = not np.ptp(sample.latents[:, is_target], axis=0).any()
             if is_constant and (result.config or is_target.sum() == 1):
-                label = f"do({targets})"
+                label = f"{targets} held constant"
             if is_target[latent] and label not in labels:
                 samples, labels = [*samples, sample], [*labels, label]
                 break
@@ -43,33 +47,34 @@ def latents_and_codes(result: LatentRecovery) -> dict[str, Figure]:
             for part, label, role in zip(points, labels, roles, strict=False)
         ]
         alt = f"{title}: {y} against {x}, for {', '.join(labels)}"
-        return plot(title, alt, traces, axis(x), axis(y), 365)
+        return plot(title, alt, traces, axis(x), axis(y), HEIGHT)
 
     def coded(title: str, alignment: Alignment) -> Figure:
         axes = alignment.view(result.test, pair)
         x, y = (f"Code {subscript('ẑ', alignment.matches[latent])}" for latent in pair)
-        return panel(title, [sample.codes @ axes for sample in samples], f"{x} (standardised)", y)
+        return panel(title, [sample.codes @ axes for sample in samples], x, y)
 
     x, y = (f"Latent {latents[latent]}" for latent in pair)
     points = [sample.latents[:, pair] for sample in samples]
     drawn, given = len(samples) - 1, len(result.intervened)
     some = f", in {drawn} of {given} conditions" if result.config is None and drawn < given else ""
-    figures = {"true_latents": panel(f"1. True latents{some}", points, x, y)}
-    if not isinstance(result, IdentifyResult):
-        return figures | {"aligned": coded("2. Learned code", result.after)}
-    return figures | {
-        "autoencoder": coded("2. After the autoencoder", result.before),
-        "aligned": coded("3. After alignment", result.after),
-    }
+    figures = {}
+    if observed := [sample.observed for sample in samples if sample.observed is not None]:
+        columns = (f"Observed column {name}" for name in names("x", 2))
+        figures["observations"] = panel("What the learner sees", observed, *columns)
+    if unaligned and isinstance(result, IdentifyResult):
+        figures["autoencoder"] = coded("Codes before alignment", result.before)
+    figures["aligned"] = coded("The codes it learns", result.after)
+    return figures | {"true_latents": panel(f"The true latents{some}", points, x, y)}
 
 
 def matchings(result: LatentRecovery) -> dict[str, Figure]:
     latents = displayed(result.names)
     if not isinstance(result, IdentifyResult):
-        return {"after": _correlation("|Correlation|", result.after, latents)}
+        return {"after": _correlation("Correlation with the latents", result.after, latents)}
     return {
-        "before": _correlation("|Correlation| before alignment", result.before, latents),
-        "after": _correlation("|Correlation| after alignment", result.after, latents),
+        "before": _correlation("Correlation before alignment", result.before, latents),
+        "after": _correlation("Correlation after alignment", result.after, latents),
     }
 
 
@@ -117,14 +122,14 @@ def _by_count(result: IdentifyResult) -> Figure:
 
 def _correlations_by_count(result: IdentifyResult) -> Figure:
     matched = np.array([alignment.matched for alignment in result.by_count]).T
-    claimed = np.array([each.identified[each.matches] for each in result.by_count]).T
+    identified = np.array([each.identified[each.matches] for each in result.by_count]).T
     counts = [str(count) for count in range(len(result.by_count))]
     return matrix(
-        "|Correlation| with its code; framed if claimed",
+        "Each latent's correlation with its code",
         rounded_against(matched, result.after.threshold),
         displayed(result.names),
         counts,
         "Interventions",
         "Latent",
-        marked=claimed,
+        marked=identified,
     )

@@ -8,14 +8,17 @@ import pandas as pd
 from PIL import Image
 
 from crl_core.data.arrays import Array
-from crl_core.experiments.images import POSITIONS, ImagesResult
+from crl_core.evaluation.wording import rounded_against
+from crl_core.experiments.images import POSITIONS, STRAIGHT, ImagesResult
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, Role
 from crl_core.plots.specs import HIDDEN, Figure, Spec, axis, bars, cloud, floats, line, names, plot
 from crl_core.plots.to_plotly import animated
-from crl_core.worlds.ball_scenes import COORDINATES
+from crl_core.worlds.ball_scenes import COORDINATES, MOVES
 
 CODES = names("ẑ", 4)
 LATENTS = list(COORDINATES.values())
+HEIGHT = 360
+POINTS = 250
 
 
 def _png(pixels: Array) -> str:
@@ -39,7 +42,8 @@ def strip(title: str, rows: Array, labels: list[str] | None = None, height: int 
 
 
 def samples(result: ImagesResult) -> Figure:
-    return strip("Frames that the learner has not seen", result.frames[None])
+    corners = result.frames[:4].reshape(2, 2, *result.frames.shape[1:])
+    return strip("Four example images", corners, height=HEIGHT)
 
 
 def data(result: ImagesResult) -> dict[str, Figure]:
@@ -50,13 +54,13 @@ def data(result: ImagesResult) -> dict[str, Figure]:
     labels = [f"{value:.2f}" for value in result.do_values]
     return {
         "means": strip(
-            f"Mean image under each do({LATENTS[latent]}), contrast stretched",
+            "The average image at each do-value",
             means[None],
             labels,
-            200,
+            HEIGHT,
         ),
         "reconstructions": strip(
-            "Frames, and their reconstructions from the 25 smooth features",
+            "Images, and what the encoder keeps of them",
             np.stack([result.frames, result.reconstructions]),
             height=260,
         ),
@@ -66,7 +70,7 @@ def data(result: ImagesResult) -> dict[str, Figure]:
 def codes(result: ImagesResult) -> dict[str, Figure]:
     own, figures = result.own_correlations, {}
     for latent, name in enumerate(LATENTS):
-        points = np.column_stack([result.latents[:350, latent], result.codes[:350, latent]])
+        points = np.column_stack([result.latents[:POINTS, latent], result.codes[:POINTS, latent]])
         ends = np.tile([points[:, 1].min(), points[:, 1].max(), np.nan], len(result.do_values))
         do_lines = line(
             np.repeat(result.do_values, 3),
@@ -76,15 +80,24 @@ def codes(result: ImagesResult) -> dict[str, Figure]:
             width=1.5,
         )
         figures[f"code_{latent + 1}"] = plot(
-            f"{CODES[latent]} and {name}: r = {own[latent]:.3f}",
-            f"Code {CODES[latent]} against {name}, with the do-values marked",
-            [cloud(points, "frames", OBSERVATIONAL, size=4), do_lines],
-            axis(f"True {name} (0 to 1)"),
-            axis(f"Code {CODES[latent]} (standardised)"),
-            280,
+            f"Correlation {rounded_against(own[latent], STRAIGHT, 3):.3f}",
+            f"Code {CODES[latent]} against its latent ({name}), with the do-values marked",
+            [cloud(points, "images", OBSERVATIONAL, size=4), do_lines],
+            axis(name),
+            axis(f"Code {CODES[latent]}"),
+            HEIGHT,
             showlegend=False,
         )
     return figures
+
+
+def best_and_worst(result: ImagesResult) -> dict[str, Figure]:
+    every, (worst, *_, best) = list(codes(result).items()), np.argsort(result.own_correlations)
+    chosen = {"Best": every[best], "Worst": every[worst]}
+    return {
+        name: figure.titled(f"{rank} code: {figure.title.lower()}")
+        for rank, (name, figure) in chosen.items()
+    }
 
 
 def moving(result: ImagesResult) -> Figure:
@@ -98,16 +111,16 @@ def moving(result: ImagesResult) -> Figure:
         | {"xaxis": "x2", "yaxis": "y2"},
     ]
     figure = plot(
-        f"Drag the slider to move {LATENTS[latent]}",
-        "A frame, and how far each code has moved from its value at the centre",
+        f"Move {MOVES[result.config.moved]}",
+        "An image of two balls, and how much each code changes as one ball moves",
         traces,
         HIDDEN | {"domain": [0, 0.38]},
         HIDDEN,
-        440,
+        380,
         showlegend=False,
         xaxis2=axis("Code", domain=[0.5, 1], anchor="y2"),
         yaxis2=axis(
-            "Change (standard deviations)",
+            "Change in the code",
             anchor="x2",
             side="right",
             range=[-reach, reach],
@@ -124,7 +137,7 @@ def moving(result: ImagesResult) -> Figure:
             POSITIONS, result.moving_frames[latent], shifts, strict=True
         )
     }
-    return animated(figure, f"{LATENTS[latent]} = ", frames)
+    return animated(figure, "Position ", frames)
 
 
 def by_count(result: ImagesResult, measured: pd.DataFrame, published: pd.DataFrame) -> Figure:
@@ -142,17 +155,21 @@ def by_count(result: ImagesResult, measured: pd.DataFrame, published: pd.DataFra
     values_given = measured["measure"] == "Do-values told"
     here = np.array([[result.config.do_values, result.numbers()["mcc"]]])
     traces = [
-        series(measured[values_given], "ours, told", LEARNED),
-        series(measured[~values_given], "ours, not told", Role(LEARNED.colour, "dash", "square")),
-        series(published, "the paper, told", TRUTH),
+        series(measured[values_given], "ours", LEARNED),
+        series(
+            measured[~values_given],
+            "ours, do-values unknown",
+            Role(LEARNED.colour, "dash", "square"),
+        ),
+        series(published, "the paper", TRUTH),
         cloud(here, "this run", INTERVENTIONAL, size=17, opacity=1),
     ]
     alt = "MCC against the number of do-values, measured here and as published"
     return plot(
-        "MCC by number of do-values (mean of five seeds)",
+        "Accuracy by number of do-values",
         alt,
         traces,
         axis("Do-values per latent", dtick=1),
-        axis("MCC (0 to 100)", range=[0, 106]),
-        330,
+        axis("Match with truth (MCC)", range=[0, 106]),
+        HEIGHT,
     )

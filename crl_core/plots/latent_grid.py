@@ -12,7 +12,7 @@ from crl_core.plots.palette import GRID, LEARNED, OBSERVATIONAL, TRUTH, WRONG, R
 from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, log_axis, plot
 from crl_core.plots.to_plotly import animated
 
-HEIGHT = 420
+HEIGHT = 380
 TRANSITION_FRAMES = 6  # interpolated between one alignment and the next
 POINTS = 40  # drawn from each intervention
 
@@ -45,7 +45,7 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
     frames = {f"Step {each.step:,}": frame(each.grid, views[0], 0) for each in result.frames}
     marks = [(each.step, each.loss) for each in result.frames]
     for added, (before, after) in enumerate(pairwise(views), 1):
-        doing = "Supports" if result.config.align == "support" else f"Intervention {added}"
+        doing = "Alignment" if result.config.align == "support" else f"Intervention {added}"
         for part in range(TRANSITION_FRAMES + 1):
             view = before + (after - before) * part / TRANSITION_FRAMES
             # Zero-width spaces give each frame a key of its own under the same visible label.
@@ -62,17 +62,17 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
     traces = [*_coloured(result.grid), *dots]
     latents = plot(
         "A grid on the latents",
-        "A grid over the two latents on show",
+        "A square grid over two of the true latents",
         traces,
         axis(f"Latent {names[pair[0]]}"),
         axis(f"Latent {names[pair[1]]}"),
         HEIGHT,
     )
     code = plot(
-        "The same grid in the code",
+        "The grid in the codes",
         "The grid straightens as the autoencoder trains, and turns with each intervention",
         traces,
-        axis("One code (standardised)", range=reach),
+        axis("One code", range=reach),
         axis("Another code", range=reach),
         HEIGHT,
         showlegend=False,
@@ -92,10 +92,10 @@ def _loss(marks: list[tuple[int, float]], names: list[str]) -> Figure:
     ]
     figure = plot(
         "Training",
-        f"The loss falls to {marks[-1][1]:.0e}",
+        f"The reconstruction error at each step, ending at {marks[-1][1]:.0e}",
         traces,
-        axis("Step"),
-        log_axis("Loss (share of variance)"),
+        axis("Training step"),
+        log_axis("Reconstruction error"),
         HEIGHT,
     )
     spots = (points[[min(index, len(points) - 1)]] for index in range(len(names)))
@@ -121,7 +121,7 @@ def bend(result: BendResult) -> dict[str, Figure]:
             lines[..., 0].ravel(), lines[..., 1].ravel(), name, Role(role.colour), width=1.5
         )
 
-    both = [mesh(observed, "observed", OBSERVATIONAL), mesh(rebuilt, "rebuilt", WRONG)]
+    both = [mesh(observed, "observed", OBSERVATIONAL), mesh(rebuilt, "reconstructed", WRONG)]
     return {
         "code": plot(
             "Your code",
@@ -131,6 +131,10 @@ def bend(result: BendResult) -> dict[str, Figure]:
             axis("Code ẑ₂"),
         ),
         "rebuilt": plot(
-            "Observations", "The grid as observed, and as rebuilt", both, axis("x′₁"), axis("x′₂")
+            "Observations",
+            "The grid as observed, and as reconstructed",
+            both,
+            axis("One direction"),
+            axis("Another direction"),
         ),
     }

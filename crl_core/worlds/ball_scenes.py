@@ -1,4 +1,4 @@
-"""The paper's two-ball scenes. The latents are the centres: x₁, y₁, x₂, y₂."""
+"""The paper's two-ball scenes. The latents are the coordinates of their centres."""
 
 from dataclasses import dataclass
 
@@ -12,16 +12,28 @@ SIZE = 64  # pixels a side
 RADIUS = 0.08  # as a share of the side
 SUPPORT = (0.1, 0.9)  # the range of a centre, which keeps the ball inside the frame
 CHUNK_FRAMES = 100  # drawn at a time, so that the intermediate arrays stay small
-COORDINATES = {"x1": "x₁", "y1": "y₁", "x2": "x₂", "y2": "y₂"}
+# Pages show these labels, because x₁ is an observation everywhere else.
+COORDINATES = {
+    "x1": "Pink ball, horizontal",
+    "y1": "Pink ball, vertical",
+    "x2": "Teal ball, horizontal",
+    "y2": "Teal ball, vertical",
+}
+MOVES = {
+    "x1": "the pink ball sideways",
+    "y1": "the pink ball up or down",
+    "x2": "the teal ball sideways",
+    "y2": "the teal ball up or down",
+}
 Colour = tuple[int, int, int]
 
 _FREE = "uniform({}, {})".format(*SUPPORT)
 _CORNER = "x2 = uniform(0.1, 0.5) + 0.4*({0} < 1)\ny2 = uniform(0.1, 0.5) + 0.4*({0} >= 1)"
 # The second ball's equations. In the two SCMs, the first ball decides which corner it is in.
 MECHANISMS = {
-    "uniform": ("Independent uniform", f"x2 = {_FREE}\ny2 = {_FREE}"),
-    "linear": ("Linear SCM", _CORNER.format("x1 + y1")),
-    "nonlinear": ("Nonlinear SCM", _CORNER.format("1.25*(x1^2 + y1^2)")),
+    "uniform": ("Independent balls", f"x2 = {_FREE}\ny2 = {_FREE}"),
+    "linear": ("Pink moves teal, linear", _CORNER.format("x1 + y1")),
+    "nonlinear": ("Pink moves teal, nonlinear", _CORNER.format("1.25*(x1^2 + y1^2)")),
 }
 
 

@@ -74,8 +74,8 @@ class DecoderType:
 
 DECODER_TYPES = {
     "polynomial": DecoderType("Polynomial"),
-    "sparse": DecoderType("Sparse polynomial", lambda dim: dim),
-    "one_power": DecoderType("Sparse, one pure power", lambda _: 1),
+    "sparse": DecoderType("Polynomial with few terms", lambda dim: dim),
+    "one_power": DecoderType("Polynomial in which only z₁ has a power", lambda _: 1),
     "ripple": DecoderType("Polynomial plus a ripple", polynomial=False),
 }
 

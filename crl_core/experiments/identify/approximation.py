@@ -7,8 +7,9 @@ import pandas as pd
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.dataset import Dataset
+from crl_core.evaluation.findings import Assumption, Findings, Outcome
 from crl_core.evaluation.latent_recovery import LatentRecovery
-from crl_core.evaluation.result import Result, Tables, Verdict
+from crl_core.evaluation.result import Result, Tables
 from crl_core.evaluation.scores import nonlinear_size
 from crl_core.experiments.base import experiment_of
 from crl_core.experiments.identify.experiment import IdentifyExperiment
@@ -22,6 +23,20 @@ DEGREES = [1, 2, 3, 4]
 ROUNDING = 1e-5  # nonlinear terms below this are no more than the optimiser's tolerance
 SIZES = [0.25, 0.5, 1.0, 2.0, 4.0]
 GRID = list(product(DEGREES, SIZES))  # one model is trained for each
+
+EXACT_DECODER = Outcome(
+    "neutral",
+    "exact_decoder",
+    "**At degree {degree}, the learned decoder fits exactly.** The codes are then a linear mix of "
+    "the latents, however wide their range. {next}",
+)
+MEASURED = Outcome(
+    "neutral",
+    "measured",
+    "**At degree {degree}, R² goes from {first:z.3f} to {last:z.3f} as the latents' range grows.** "
+    "R² comes from a linear regression of the latents on the codes. At 1, the codes are mixed but "
+    "not bent.",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -39,29 +54,24 @@ class ApproximationResult(Result):
             for end, runs in ends.items()
         }
 
-    @property
-    def verdict(self) -> Verdict:
-        matching = self.runs["learned_degree"] == self.config.degree
-        (_, first), *_, (_, last) = self.runs[matching].iterrows()
-        others = self.runs["r2"][~matching]
-        rest = (
-            f"With the other degrees, R² lies between {others.min():z.2f} and {others.max():.2f}."
+    def _find(self) -> Findings:
+        config = self.config
+        matching = self.runs[self.runs["learned_degree"] == config.degree]
+        first, *_, last = matching["r2"]
+        values = {"degree": config.degree, "first": first, "last": last, "next": ""}
+        if config.decoder != "ripple":
+            ripple = config.settings()["decoder"].options["ripple"]
+            values["next"] = f"Set “True decoder” to “{ripple}”."
+        box = Assumption("The latents fill a box that grows", True)
+        if config.own or config.scm not in {"uniform", "correlated"}:
+            box = box._replace(held=None, evidence="Their range is stretched, whatever its shape.")
+        near = Assumption(
+            "The true decoder stays near a polynomial as the latents' range grows",
+            True,
+            evidence="A ripple keeps its height at every range.",
         )
-        if self.runs["nonlinear"][matching].max() < ROUNDING:
-            return Verdict(
-                "neutral",
-                "exact_decoder",
-                f"**At the matching degree {self.config.degree} this decoder is not wrong**: the "
-                f"code is affine at every size, up to rounding. {rest}",
-            )
-        return Verdict(
-            "neutral",
-            "measured",
-            f"With the matching degree {self.config.degree}, **R² goes from {first['r2']:z.3f} to "
-            f"{last['r2']:z.3f}** as the support grows, and the nonlinear terms from "
-            f"{max(first['nonlinear'], ROUNDING):.1e} to {max(last['nonlinear'], ROUNDING):.1e}. "
-            f"{rest}",
-        )
+        outcome = EXACT_DECODER if matching["nonlinear"].max() < ROUNDING else MEASURED
+        return Findings(outcome, values, {"approximate": [near, box]})
 
     def _tables(self) -> Tables:
         return {"runs": self.runs.copy()}

@@ -9,9 +9,12 @@ import pandas as pd
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.evaluation.result import Result, Tables, Verdict
+from crl_core.evaluation.findings import Assumption, Findings, Outcome
+from crl_core.evaluation.result import Result, Tables
 from crl_core.experiments import seeds
+from crl_core.experiments.assumptions import POLYNOMIAL, REBUILT
 from crl_core.experiments.base import Experiment, experiment_of
+from crl_core.experiments.identify.affine import same_degree
 from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import World
@@ -20,6 +23,24 @@ ROWS = 200
 SIDE = 13  # points along each side of the grid
 EXACT = 1e-9  # an unexplained share of the variance that is only rounding
 GRID = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j].reshape(2, -1).T
+
+NOT_REBUILT = Outcome(
+    "bad",
+    "not_rebuilt",
+    "**The best decoder of degree {degree} cannot reconstruct the observations.** {why}",
+)
+SPARE_DEGREE = Outcome(
+    "neutral",
+    "spare_degree",
+    "**A decoder of degree {degree} undoes the bend.** So a decoder that is too flexible lets "
+    "the code stay bent. Lower “Learned degree”.",
+)
+STRAIGHT = Outcome(
+    "good",
+    "rebuilt",
+    "**A decoder of degree {degree} reconstructs the observations exactly.** Turning or "
+    "stretching the code does no harm, so training cannot rule those out. Now move “Bend”.",
+)
 
 
 def bent(z: Array, bend: float, turn: float, stretch: float) -> Array:
@@ -58,26 +79,21 @@ class BendResult(Result):
         )
         return {"grid": pd.DataFrame(np.hstack(parts), columns=[*names])}
 
-    @property
-    def verdict(self) -> Verdict:
+    def _find(self) -> Findings:
         config, (error, needed) = self.config, self.numbers().values()
-        decoder = f"decoder of degree {config.learned_degree}"
-        if error > EXACT:
-            share = f"{error:.1%}" if error >= 5e-4 else f"{error:.0e}"
-            why = "Undoing the bend takes" if config.bend else "The observations have"
-            text = f"**The best {decoder} leaves {share} of the variance.** {why} degree {needed}."
-            return Verdict("bad", "not_rebuilt", text)
-        if config.bend:
-            text = (
-                f"**A {decoder} undoes the bend**, so with degrees to spare nothing keeps the "
-                "code straight."
-            )
-            return Verdict("neutral", "spare_degree", text)
-        text = (
-            f"**A {decoder} rebuilds the observations exactly**, however the code is turned or "
-            "stretched."
-        )
-        return Verdict("good", "rebuilt", text)
+        exact = error <= EXACT
+        outcome = NOT_REBUILT
+        if exact:
+            outcome = SPARE_DEGREE if config.bend else STRAIGHT
+        why = f"Undoing the bend takes degree {needed}, so training avoids bends. Set “Bend” to 0."
+        if config.learned_degree < config.degree:
+            why = f"They have degree {config.degree}. Raise “Learned degree”."
+        affine = [
+            Assumption(POLYNOMIAL, True),
+            same_degree(config.learned_degree, config.degree),
+            Assumption(REBUILT, exact, "The decoder does not reconstruct the observations."),
+        ]
+        return Findings(outcome, {"degree": config.learned_degree, "why": why}, {"affine": affine})
 
 
 @experiment_of(IdentifyConfig, "bend")

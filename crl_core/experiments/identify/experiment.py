@@ -1,17 +1,23 @@
 """Recover the latents behind a polynomial decoder, with interventions or from their supports."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.box_size import box_ratio
-from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, Sample
+from crl_core.evaluation.findings import Assumption
+from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, LatentRecovery, Sample
 from crl_core.evaluation.result import Result
 from crl_core.evaluation.scores import affine_r2
 from crl_core.experiments import seeds
+from crl_core.experiments.assumptions import SAME_DEGREE
 from crl_core.experiments.base import experiment_of
+from crl_core.experiments.identify.affine import polynomial_decoder
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment, scm_world
 from crl_core.learners.catalogue import Hints, labels
@@ -27,15 +33,26 @@ from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import MAX_MONOMIALS, Draw, World
 
 TEST_ROWS = 1_500
+PLOTTED_ROWS = 400  # of the held-out observations, which a result keeps for its chart
 
 
 def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
     if (terms := monomial_count(dim, degree)) > limit:
         return (
-            f"{dim} latents at degree {degree} need {terms:,} monomials, and the limit is "
-            f"{limit:,}. Lower the degree or the number of latents."
+            f"A polynomial of degree {degree} in {dim} latents has {terms:,} terms, and the limit "
+            f"is {limit:,}. Lower the degree or the number of latents."
         )
     return None
+
+
+def _with_observations[R: LatentRecovery](result: R, held_out: Draw, data: Dataset) -> R:
+    """Adds the first two observed columns of the rows that are plotted."""
+    intervened = {
+        name: replace(sample, observed=np.array(data.conditions[name][:SHOWN_ROWS])[:, :2].copy())
+        for name, sample in result.intervened.items()
+    }
+    test = replace(result.test, observed=held_out.observed[:PLOTTED_ROWS, :2].copy())
+    return replace(result, test=test, intervened=intervened)
 
 
 @experiment_of(IdentifyConfig, "recover")
@@ -63,7 +80,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
 
     def usual_interventions(self) -> list[str]:
         config, kind = self.config, "do"
-        if self._leaves_a_spread:
+        if self._targets_still_vary:
             kind = "soft" if config.soft else "perfect"
         return [
             self.source.intervention(kind, name, config.do_value, config.support_size)
@@ -99,11 +116,20 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
 
     def run(self) -> Result:
         if not self.method:
-            return self.run_with(self.default_learner)
+            return self._run_baseline()
         if reason := self.too_few_rows():
             raise ValueError(reason)
         (data, truth), learner = self.simulate(), self.learner()
         return self.score(learner, learner.fit(data), data, truth)
+
+    def _run_baseline(self) -> LatentRecovery:
+        result = self.run_with(self.default_learner)
+        assert isinstance(result, LatentRecovery)
+        failure = "This learner is linear, and the true decoder is not."
+        linear = Assumption(SAME_DEGREE, self.config.degree == 1, failure)
+        theorems = {"affine": [polynomial_decoder(self.config)[0], linear]}
+        observed = _with_observations(result, self.held_out(self.world), result.data)
+        return replace(observed, theorems=theorems)
 
     def score(
         self, learner: LatentLearner, model: LatentModel, data: Dataset, truth: Truth
@@ -126,7 +152,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
             ratio = box_ratio(model.encode(data.baseline), truth.latents)
             gap = largest_gap(model.seen[0].codes @ model.axes.unmixing.T)
         assert learner.trainer
-        return IdentifyResult(
+        result = IdentifyResult(
             **self.common_fields(self.world),
             model=model,
             names=truth.names,
@@ -145,6 +171,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
             box_ratio=ratio,
             support_gap=gap,
         )
+        return _with_observations(result, held_out, data)
 
     def apply_display_settings(self, result: Result) -> Result:
         result = super().apply_display_settings(result)
@@ -168,7 +195,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         if config.observation_dim < config.dim:
             return (
                 f"{config.observation_dim} observed columns cannot hold {config.dim} latents. "
-                "Raise the observation dimension."
+                "Raise the number of observed columns."
             )
         if reason := seeds.too_many_values(self.total_rows, config.observation_dim):
             return reason
@@ -187,12 +214,12 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         return self.config.rows + self._condition_rows * conditions
 
     @property
-    def _leaves_a_spread(self) -> bool:
+    def _targets_still_vary(self) -> bool:
         return self.config.align == "perfect" and self.method is not None
 
     @property
     def _condition_rows(self) -> int:
-        return self.config.rows if self._leaves_a_spread else self.config.rows // self.config.dim
+        return self.config.rows if self._targets_still_vary else self.config.rows // self.config.dim
 
     @cached_property
     def _baseline(self) -> Draw:

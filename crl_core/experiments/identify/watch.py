@@ -72,7 +72,7 @@ class WatchExperiment(IdentifyExperiment):
         low, high = np.quantile(latents[:, pair], [0.01, 0.99], axis=0)
         lines = np.mgrid[0 : 1 : LINES * 1j, 0 : 1 : ALONG * 1j].transpose(1, 2, 0)
         flat = (low + (high - low) * np.vstack([lines, lines[..., ::-1]])).reshape(-1, 2)
-        # A latent that is nearly always the same has no spread between those quantiles.
+        # A latent that is nearly always the same does not vary between those quantiles.
         centre, spread = latents[:, pair].mean(axis=0), np.where(high > low, high - low, 1.0)
         plane = Polynomial.fit((latents[:, pair] - centre) / spread, latents, 1)
         return plane((flat - centre) / spread).reshape(2 * LINES, ALONG, -1)

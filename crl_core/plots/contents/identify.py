@@ -20,90 +20,114 @@ from crl_core.plots.page_items import (
     Draggable,
     Item,
     Metrics,
+    Paragraph,
     Row,
     Section,
     contents,
+    same_height,
 )
 lazy from crl_core.plots import sweeps
+
+MCC_HELP = "The mean correlation of each latent with its code, on held-out rows. 100 is perfect."
+MATCHING = "The frames match each latent with one code. Correlations are shown without their sign."
+HOW_TO_READ = (
+    "Each dot is one row of data. A code is a number that the encoder outputs. If the learner "
+    "succeeds, the codes have the same shape as the true latents."
+)
 
 
 @contents.register
 def _any_latents(result: LatentRecovery) -> Iterator[Item]:
     yield Row(identify.latents_and_codes(result))
+    yield HOW_TO_READ
     yield Section.DETAILS
+    yield Metrics([("MCC", f"{result.after.mcc:.1f}", MCC_HELP), _r2(result)])
     yield Row(identify.matchings(result) | {"graph": identify.graph(result)})
-    yield "Frames mark the best one-to-one matching. Squares are intervened on."
+    yield f"{MATCHING} Square nodes are intervened on."
+
+
+def _r2(result: LatentRecovery) -> tuple[str, str, str]:
+    meaning = "From a linear regression of the latents on the codes. At 1, no code is bent."
+    return "Affine R²", f"{result.r2:z.3f}", meaning
 
 
 @contents.register
 def _identify(result: IdentifyResult) -> Iterator[Item]:
-    fit, columns = result.training, result.config.observation_dim
-    yield Row(identify.latents_and_codes(result))
+    yield Row(identify.latents_and_codes(result, unaligned=False))
+    yield HOW_TO_READ
+    yield Section.DETAILS
+    yield from _alignment(result)
+    yield from _training(result)
+
+
+def _alignment(result: IdentifyResult) -> Iterator[Item]:
+    yield Paragraph(
+        "The autoencoder's own codes mix the latents. Alignment is the second step, which unmixes "
+        "them. MCC scores the match with the true latents, from 0 to 100."
+    )
     yield Metrics(
         [
-            (
-                "MCC before",
-                f"{result.before.mcc:.1f}",
-                "Of the autoencoder's own code, on held-out rows. 100 is perfect.",
-            ),
-            (
-                "MCC after",
-                f"{result.after.mcc:.1f}",
-                "Of the aligned code, on held-out rows. 100 is perfect.",
-            ),
-            (
-                "Affine R²",
-                f"{result.r2:.3f}",
-                "How much of the latents an affine map of the code explains, on held-out rows.",
-            ),
-            (
-                "Reconstruction error",
-                f"{fit.error:.1e}",
-                "The unexplained share of held-out variance. Noise alone would leave "
-                f"{fit.noise_floor:.1e}.",
-            ),
-            (
-                "Monomials q / columns n",
-                f"{result.monomials} / {columns}",
-                "The theorem needs n ≥ q. Refining each row's code reaches somewhat below that.",
-            ),
+            ("MCC before", f"{result.before.mcc:.1f}", f"Before alignment. {MCC_HELP}"),
+            ("MCC after", f"{result.after.mcc:.1f}", f"After alignment. {MCC_HELP}"),
+            _r2(result),
         ]
     )
-    yield Section.DETAILS
-    if result.config.align != "support":
-        yield Row(identify.counts(result))
-        recovered = ", ".join(str(alignment.recovered) for alignment in result.by_count)
-        yield f"Latents recovered with 0 to {len(result.by_count) - 1} interventions: {recovered}."
-    yield Row(identify.matchings(result))
+    unaligned = {"autoencoder": identify.latents_and_codes(result)["autoencoder"]}
+    yield Row(same_height(unaligned | identify.matchings(result)))
     before, after = (
         rounded_against(each.matched.min(), each.threshold)
         for each in (result.before, result.after)
     )
-    yield (
-        f"Frames mark the best one-to-one matching. Its weakest pair goes from {before:.2f} to "
-        f"{after:.2f}."
-    )
+    yield f"{MATCHING} The weakest match goes from {before:.2f} to {after:.2f}."
+    if result.config.align != "support":
+        yield Row(identify.counts(result))
+        recovered = ", ".join(str(alignment.recovered) for alignment in result.by_count)
+        yield (
+            f"Latents recovered with 0 to {len(result.by_count) - 1} interventions: {recovered}. "
+            "A frame means that the code passed the learner's own checks."
+        )
+
+
+def _training(result: IdentifyResult) -> Iterator[Item]:
+    fit = result.training
     yield Row(
         {"graph": identify.graph(result), "training": training.loss_curves(fit.curves, fit.unit)}
     )
     yield (
-        "Squares are intervened on. The learner never sees the graph. Training "
+        "Square nodes are intervened on. The learner never sees the graph. Training "
         f"{'converged' if fit.converged else 'did not converge'} after "
-        f"{counted(len(fit.curves), 'start')}, judged by held-out reconstruction alone."
+        f"{counted(len(fit.curves), 'attempt')}."
+    )
+    yield Metrics(
+        [
+            (
+                "Reconstruction error",
+                f"{fit.error:.1e}",
+                "The share of the variance that the autoencoder does not explain, on held-out "
+                f"rows. Noise alone would leave {fit.noise_floor:.1e}.",
+            ),
+            (
+                "Polynomial terms / observed columns",
+                f"{result.monomials} / {result.config.observation_dim}",
+                "The theorem needs a column for each term (monomial) of the true decoder, apart "
+                "from the constant. Somewhat fewer often work too.",
+            ),
+        ]
     )
 
 
 @contents.register
 def _watch(result: WatchResult) -> Iterator[Item]:
     yield Row(latent_grid.training_animation(result), [3, 4, 3], in_notebook=["film"])
+    yield "Press play. The middle chart shows the same grid in the codes, the encoder's output."
     yield Section.DETAILS
     start = ""
     if result.config.method == "fast":
-        start = "It starts at random, where the usual run starts from a good guess. "
+        start = "Here training starts at random, although it usually starts from a good guess. "
     yield (
-        f"These are the encoder's own codes at each step, standardised. {start}An affine map of "
-        f"the code explains R² = {result.frames[0].r2:z.2f} of the latents at first, and "
-        f"{result.r2:z.3f} in the end. Each alignment is one step, shown as a turn."
+        f"The codes are standardised at each step. {start}A linear regression of the latents on "
+        f"the codes has R² = {result.frames[0].r2:z.2f} at first, and {result.r2:z.3f} at the "
+        "end. Each alignment is a single step, which the animation shows as a gradual turn."
     )
     yield Section.OTHER_VIEWS
     yield from _identify(result)
@@ -114,11 +138,16 @@ def _bend(result: BendResult) -> Iterator[Item]:
     yield Draggable("bend", draggable.bend(result), partial(latent_grid.bend, result))
     yield Section.DETAILS
     yield (
-        "The best decoder is fitted afresh at every move, and scored on the grid. Raise "
-        "“Learned degree” to see a spare degree hide the bend."
+        "The best decoder is fitted again at every move, and scored on the grid. Undoing a bend "
+        "doubles the degree that it needs. So with twice the true degree, it can hide the bend."
     )
 
 
 @contents.register
 def _approximation(result: ApproximationResult) -> Iterator[Item]:
-    yield Row(sweeps.approximation(result))
+    charts = sweeps.approximation(result)
+    yield Row({"approximation_r2": charts["approximation_r2"]})
+    yield "Each point is one trained autoencoder. Each line is one degree of the learned decoder."
+    yield Section.DETAILS
+    yield Row({"approximation_terms": charts["approximation_terms"]})
+    yield "This compares the codes' bent part with their linear part. Lower is straighter."

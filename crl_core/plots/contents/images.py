@@ -6,8 +6,10 @@ from crl_core.experiments.images import ImagesResult
 from crl_core.plots import (
     images,
 )
+from crl_core.plots.contents.identify import MCC_HELP
 from crl_core.plots.page_items import (
     Item,
+    Metrics,
     Row,
     Section,
     contents,
@@ -16,16 +18,34 @@ from crl_core.plots.page_items import (
 
 @contents.register
 def _images(result: ImagesResult) -> Iterator[Item]:
-    if result.config.view == "move":
+    view, shown = result.config.view, set[str]()
+    if view == "move":
         yield Row({"moving": images.moving(result)})
-    elif result.config.view == "data":
-        for name, chart in images.data(result).items():
-            yield Row({name: chart}, in_notebook=None if name == "means" else [])
+        yield (
+            "Drag the slider, or press play. The bars are the four codes: the numbers that the "
+            "encoder outputs for this image."
+        )
+    elif view == "data":
+        charts = {"frames": images.samples(result), "means": images.data(result)["means"]}
+        yield Row(charts, [1, 2], in_notebook=["means"])
+        yield (
+            "Each average is over the images of one intervention, with the contrast raised. The "
+            "ball that is held still shows up as a stripe."
+        )
     else:
-        yield Row(images.codes(result))
-        yield Section.DETAILS
-        yield Row({"frames": images.samples(result)})
-        yield "Dashed lines mark the do-values. Ball 1 is magenta and ball 2 is teal."
+        charts = images.best_and_worst(result)
+        shown = set(charts)
+        yield Row({"frames": images.samples(result)} | charts, in_notebook=list(charts))
+        yield (
+            "A code is a number that the encoder outputs. Each dot is one image, and a straight "
+            "line is a perfect code. Dashed lines mark the do-values."
+        )
+    yield Section.DETAILS
+    yield Metrics([("MCC", f"{result.numbers()['mcc']:.1f}", MCC_HELP)])
+    yield Row({name: chart for name, chart in images.codes(result).items() if name not in shown})
+    if view == "data":
+        yield Row({"reconstructions": images.data(result)["reconstructions"]})
+        yield "The encoder first reduces an image to 25 smooth features, which keep this much."
     yield Section.OTHER_VIEWS
     yield Row(images.codes(result) | images.data(result))
     yield Row({"moving": images.moving(result), "frames": images.samples(result)})

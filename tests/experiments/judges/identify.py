@@ -44,7 +44,6 @@ def recovery(result):
     missed = not by_support and (own[:count] < bar).any()
     unsuited = by_support and config.scm not in {"uniform", "correlated"}
     ratio = box_ratio(result) if by_support else np.nan
-    checks_hold = not hasattr(result.model, "checks") or result.model.checks["held"].all()
     findings = {
         ("good", "recovered"): every and converged and not unsuited,
         ("neutral", "partly_pinned"): count <= found and count < dim,
@@ -54,11 +53,8 @@ def recovery(result):
         ("bad", "not_affine"): not every and r2 < 0.995,
         ("bad", "mixed"): not every and r2 > 0.95,
         ("bad", "too_few_codes"): codes.shape[1] < dim,
-        ("bad", "badly_pinned"): found < count,
+        ("bad", "badly_pinned"): missed,
         ("bad", "noises_found"): missed and config.soft,
-        ("bad", "not_linear"): missed and config.scm in {"correlated", "mixture", "curved"},
-        ("bad", "check_failed"): missed and not checks_hold,
-        ("bad", "inexact"): missed,
         ("bad", "search_missed"): not every and ratio > 1,
         ("bad", "wrong_box"): not every and ratio < 1.05,
     }
