@@ -48,7 +48,7 @@ RECOVERED = Outcome(
     "good",
     "recovered",
     "**All four positions were recovered from pixels.** Each code is trained at {values}, and a "
-    "smooth encoder fills in between them. Try a lower “Do-values per latent”.",
+    "smooth encoder fills in between them. Try fewer do-values.",
 )
 ONE_CODE_MOVES = Outcome(
     "good",

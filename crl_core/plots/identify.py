@@ -46,8 +46,10 @@ def latents_and_codes(result: LatentRecovery, *, unaligned: bool = True) -> dict
             cloud(part[: POINTS if part is points[0] else INTERVENED_POINTS], label, role)
             for part, label, role in zip(points, labels, roles, strict=False)
         ]
+        if result.test.observed is not None:  # the page's caption names these rows, to save room
+            traces[0]["showlegend"] = False
         alt = f"{title}: {y} against {x}, for {', '.join(labels)}"
-        return plot(title, alt, traces, axis(x), axis(y), HEIGHT)
+        return plot(title, alt, traces, axis(x), axis(y), HEIGHT, showlegend=len(traces) > 1)
 
     def coded(title: str, alignment: Alignment) -> Figure:
         axes = alignment.view(result.test, pair)

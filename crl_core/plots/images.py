@@ -92,11 +92,11 @@ def codes(result: ImagesResult) -> dict[str, Figure]:
 
 
 def best_and_worst(result: ImagesResult) -> dict[str, Figure]:
+    own = rounded_against(result.own_correlations, STRAIGHT, 3)
     every, (worst, *_, best) = list(codes(result).items()), np.argsort(result.own_correlations)
-    chosen = {"Best": every[best], "Worst": every[worst]}
     return {
-        name: figure.titled(f"{rank} code: {figure.title.lower()}")
-        for rank, (name, figure) in chosen.items()
+        every[code][0]: every[code][1].titled(f"{rank} code: r = {own[code]:.3f}")
+        for rank, code in (("Best", best), ("Worst", worst))
     }
 
 

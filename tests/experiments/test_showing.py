@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import crl_core as crl
+from crl_core.evaluation.findings import first_unmet
 from crl_core.experiments import home_diagram
-from crl_core.experiments.assumptions import assumptions
 from crl_core.experiments.supports.outline import border
 from crl_ui.page_list import PAGES
 from crl_ui.teaching.theorems import texts
@@ -80,33 +80,27 @@ def test_the_graph_that_the_page_opens_on_needs_its_changes():
     ("config", "broken"),
     [
         (crl.IdentifyConfig(), []),
-        (crl.IdentifyConfig(interventions=2), ["Every latent"]),
-        (crl.IdentifyConfig(observation_dim=14), ["full rank"]),
-        (crl.IdentifyConfig(noise=0.1), ["rebuilt"]),
+        (crl.IdentifyConfig(interventions=2), ["To identify all"]),
+        (crl.IdentifyConfig(observation_dim=13), ["enough columns"]),
+        (crl.IdentifyConfig(observation_dim=14), []),  # 15 terms, of which one is the constant
+        (crl.IdentifyConfig(noise=0.1), ["reconstructs"]),
         (
             crl.IdentifyConfig(degree=3, learned_degree=2, interventions=0, latent_dim=2),
-            ["same degree", "rebuilt", "holds one", "Every latent"],
+            ["same degree", "reconstructs", "exactly one", "To identify all"],
         ),
         (crl.IdentifyConfig(scm="dense", align="perfect", soft=True), ["cuts it"]),
         (
             crl.IdentifyConfig(
                 equations="a = normal(); b = normal()", conditions="a = 1; b = 1\nb = 0"
             ),
-            ["holds one", "Every latent"],
+            ["exactly one", "To identify all"],
         ),
         (crl.IdentifyConfig(view="bend", learned_degree=4), ["same degree"]),
-        (crl.SupportsConfig(intervention="none"), ["independent"]),
-        (crl.SupportsConfig(intervention="perfect"), []),
-        (crl.SupportsConfig(intervention="perfect", target=1), ["non-descendants"]),
-        (crl.AdaptationConfig(), []),
-        (crl.AdaptationConfig(intervene="effect"), ["cause alone", "cause alone"]),
-        (crl.AdaptationConfig(view="bayes", mechanism=",".join(["25"] * 16)), ["Sparse"]),
-        (crl.GraphConfig(hidden=True, changes=4, episodes=5), ["Independent mechanisms", "Sparse"]),
-        (crl.PipelineConfig(align=False), ["causal variables"]),
+        (crl.IdentifyConfig(method="pca"), ["same degree"]),
     ],
 )
 def test_just_the_broken_assumptions_are_crossed(config, broken):
-    theorems = assumptions(crl.run(config))
+    theorems = crl.run(config).findings.theorems
     crossed = [
         each.text
         for own in theorems.values()
@@ -119,23 +113,11 @@ def test_just_the_broken_assumptions_are_crossed(config, broken):
 
 
 @pytest.mark.parametrize(
-    ("config", "unmet"),
+    ("config", "breaks_one"),
     [
-        (
-            crl.IdentifyConfig(
-                equations="a = uniform(0, 2); b = uniform(0, 2); c = b + a * uniform(0, 1)",
-                conditions="a = 0\nb = 1\nc = 1",
-            ),
-            "Under a = 0 they are tied",
-        ),
-        (
-            crl.IdentifyConfig(
-                equations="a = normal(0, 1); b = a + normal(0, 1)",
-                conditions="a = normal(0, 1)\nb = normal(0, 2)",
-                align="perfect",
-            ),
-            "1 of 2",
-        ),
+        (crl.SupportsConfig(intervention="none"), True),
+        (crl.SupportsConfig(intervention="perfect"), False),
+        (crl.SupportsConfig(intervention="perfect", target=1), True),
         (
             crl.SupportsConfig(
                 equations="a = normal(0, 1); b = a + normal(0, 1)",
@@ -143,13 +125,45 @@ def test_just_the_broken_assumptions_are_crossed(config, broken):
                 rows=20_000,
                 seed=1,
             ),
-            "thins out",
+            True,
+        ),
+        (crl.AdaptationConfig(), False),
+        (crl.AdaptationConfig(intervene="effect"), True),
+        (crl.AdaptationConfig(view="bayes", mechanism=",".join(["25"] * 16)), True),
+        (crl.GraphConfig(hidden=True, changes=4, episodes=5), True),
+        (crl.PipelineConfig(align=False), True),
+    ],
+)
+def test_the_other_pages_cross_an_assumption_only_if_it_is_broken(config, breaks_one):
+    theorems = crl.run(config).findings.theorems
+    assert theorems
+    assert theorems.keys() <= texts().keys()
+    assert bool(first_unmet(theorems)) == breaks_one
+
+
+@pytest.mark.parametrize(
+    ("config", "unmet"),
+    [
+        (
+            crl.IdentifyConfig(
+                equations="a = uniform(0, 2); b = uniform(0, 2); c = b + a * uniform(0, 1)",
+                conditions="a = 0\nb = 1\nc = 1",
+            ),
+            "determine each other",
+        ),
+        (
+            crl.IdentifyConfig(
+                equations="a = normal(0, 1); b = a + normal(0, 1)",
+                conditions="a = normal(0, 1)\nb = normal(0, 2)",
+                align="perfect",
+            ),
+            "1 of the 2",
         ),
     ],
 )
 def test_a_world_that_escapes_a_theorem_has_a_cross_in_its_list(config, unmet):
-    first = next(iter(assumptions(crl.run(config)).values()))
-    assert [unmet in each.evidence for each in first if not each.held] == [True]
+    first = next(iter(crl.run(config).findings.theorems.values()))
+    assert [unmet in each.failure for each in first if not each.held] == [True]
 
 
 def test_the_line_for_no_change_is_the_regret_of_episodes_in_which_nothing_changed():

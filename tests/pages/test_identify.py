@@ -7,7 +7,15 @@ def test_opens_on_a_result(visit):
     page = visit("identify", seed=0).run()
     assert "4 of 4 latents recovered" in page.app.success[0].value
     assert page.metric("MCC after") == 100 > page.metric("MCC before")
-    assert {"1. True latents", "3. After alignment", "True graph", "Training"} <= set(page.charts)
+    assert {"What the learner sees", "The codes it learns", "The true latents", "Training"} <= set(
+        page.charts
+    )
+
+
+def test_the_view_with_the_shipped_results_has_details(visit):
+    page = visit("images", view="count")
+    assert len(page.charts) == 5
+    assert "passed the learner's checks" in page.text
 
 
 def test_changing_the_count_reuses_the_autoencoder(visit):
@@ -15,7 +23,7 @@ def test_changing_the_count_reuses_the_autoencoder(visit):
     started = shared_jobs().started
     page.app.slider(key="identify-interventions-4").set_value(1)
     assert page.run().metric("MCC after") < 99
-    assert "An intervention pins 1" in page.text
+    assert "No intervention singles out z₂, z₃ and z₄" in page.text
     assert shared_jobs().started == started
 
 
@@ -64,6 +72,7 @@ def test_says_when_training_has_not_converged(visit):
 
 def test_the_checks_stand_beside_the_truth_and_can_be_fooled(visit):
     sound, soft = (visit("identify", scm="dense", align="perfect", soft=flag) for flag in (0, 1))
-    assert "claims **4 of 4 codes**. The truth bears that out" in sound.text
-    assert "no check saw it" in soft.text
+    assert "**4 of 4 codes** passed" in sound.text
+    assert "The true latents confirm those codes" in sound.text
+    assert "no check detected it" in soft.text
     assert "0 of 4 codes" in visit("identify", scm="dense", align="support").text

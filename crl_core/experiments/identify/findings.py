@@ -111,7 +111,7 @@ def _by_interventions(result: IdentifyResult, aligning: list[Assumption], cause:
     label = config.settings()["interventions"].label
     adjustable = "interventions" in config.in_effect()
     if targeted.all():
-        return RECOVERED, {"next": f"Try a lower “{label}”." if adjustable else ""}
+        return RECOVERED, {"next": "Try fewer interventions." if adjustable else ""}
     values = {"untargeted": f"No intervention singles out {named(~targeted)}.", "luck": ""}
     if (lucky := found & ~targeted).any():
         values["luck"] = f"Recovering {named(lucky)} was not guaranteed."

@@ -31,8 +31,8 @@ lazy from crl_core.plots import sweeps
 MCC_HELP = "The mean correlation of each latent with its code, on held-out rows. 100 is perfect."
 MATCHING = "The frames match each latent with one code. Correlations are shown without their sign."
 HOW_TO_READ = (
-    "Each dot is one row of data. A code is a number that the encoder outputs. If the learner "
-    "succeeds, the codes have the same shape as the true latents."
+    "Each dot is one row, and blue rows have no intervention. The codes are the encoder's output. "
+    "They should look like the true latents."
 )
 
 

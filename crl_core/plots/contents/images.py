@@ -38,7 +38,7 @@ def _images(result: ImagesResult) -> Iterator[Item]:
         yield Row({"frames": images.samples(result)} | charts, in_notebook=list(charts))
         yield (
             "A code is a number that the encoder outputs. Each dot is one image, and a straight "
-            "line is a perfect code. Dashed lines mark the do-values."
+            "line (correlation r = 1) is perfect. Dashed lines mark the do-values."
         )
     yield Section.DETAILS
     yield Metrics([("MCC", f"{result.numbers()['mcc']:.1f}", MCC_HELP)])
