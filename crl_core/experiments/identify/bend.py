@@ -27,7 +27,8 @@ GRID = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j].reshape(2, -1).T
 NOT_REBUILT = Outcome(
     "bad",
     "not_rebuilt",
-    "**The best decoder of degree {degree} cannot reconstruct the observations.** {why}",
+    "**The best decoder of degree {degree} cannot reconstruct the observations.** It leaves "
+    "{share} of the variance unexplained. {why}",
 )
 SPARE_DEGREE = Outcome(
     "neutral",
@@ -93,7 +94,9 @@ class BendResult(Result):
             same_degree(config.learned_degree, config.degree),
             Assumption(REBUILT, exact, "The decoder does not reconstruct the observations."),
         ]
-        return Findings(outcome, {"degree": config.learned_degree, "why": why}, {"affine": affine})
+        share = f"{error:.1%}" if error >= 5e-4 else f"{error:.0e}"
+        values = {"degree": config.learned_degree, "share": share, "why": why}
+        return Findings(outcome, values, {"affine": affine})
 
 
 @experiment_of(IdentifyConfig, "bend")

@@ -40,6 +40,7 @@ HOW = {
     "support": "No intervention was needed: the latents fill a box, and its sides show their "
     "directions.",
 }
+TOGETHER = "Together, the interventions single out every latent."
 
 type Choice = tuple[Outcome, dict[str, str]]  # with the values for its template
 
@@ -60,7 +61,9 @@ def find(result: IdentifyResult) -> Findings:
         outcome, values = _by_interventions(result, aligning, cause)
         if not result.changes:
             theorems = first_stage | theorems
-    values |= {"head": after.headline(result.names), "how": HOW[name]}
+    # Interventions that the user typed may each act on several latents.
+    how = TOGETHER if config.own_lines and name == "do" else HOW[name]
+    values |= {"head": after.headline(result.names), "how": how}
     return Findings(outcome, values, theorems | first_stage, after.claims(result.names))
 
 
