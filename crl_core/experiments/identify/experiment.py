@@ -33,7 +33,7 @@ from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import MAX_MONOMIALS, Draw, World
 
 TEST_ROWS = 1_500
-PLOTTED_ROWS = 400  # of the held-out observations, which a result keeps for its chart
+PLOTTED_ROWS = 300  # of the held-out observations, which a result keeps for its chart
 
 
 def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
