@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from crl_ui.layout.components import Scripts
+from crl_ui.layout.browser_scripts import Scripts
 from crl_ui.layout.compression import CompressedFiles
 from crl_ui.layout.error_page import show_failure
 from crl_ui.layout.page_bar import run_current_page

@@ -4,7 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import claims, graphs, laboratory, library, pages, scaling, web_process
+from benchmarks import (
+    graphs,
+    latent_accuracy,
+    library,
+    pages,
+    scaling,
+    sweeps_and_files,
+    web_process,
+)
 from benchmarks.report import Report
 
 SECTIONS = {
@@ -13,10 +21,10 @@ SECTIONS = {
     "recipe": library.recipe,
     "transfer": library.transfer,
     "images": library.images,
-    "promise": claims.promise,
-    "sizes": claims.sizes,
-    "perfect": claims.perfect,
-    "curved": claims.curved,
+    "promise": latent_accuracy.promise,
+    "sizes": latent_accuracy.sizes,
+    "perfect": latent_accuracy.perfect,
+    "curved": latent_accuracy.curved,
     "graphs": graphs.fresh_worlds,
     "arrows": graphs.arrows,
     "files": lambda report: graphs.files(report, arguments.data),
@@ -24,8 +32,8 @@ SECTIONS = {
     "limits": graphs.limits,
     "homework": library.homework,
     "scaling": scaling.scaling,
-    "sweeps": laboratory.sweeps,
-    "reading": laboratory.reading,
+    "sweeps": sweeps_and_files.sweeps,
+    "reading": sweeps_and_files.reading,
     "server": pages.server_side,
     "web": lambda report: web_process.beside_a_bare_page(report, arguments.bare),
     "browser": pages.browser_side,

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import crl_core as crl
-from benchmarks.flaws import KINDS
-from benchmarks.networks import sample
+from benchmarks.flawed_graph_worlds import KINDS
+from benchmarks.graph_worlds import sample
 from benchmarks.report import fresh_seed, timed
 from crl_core.evaluation.scores import shd
 from crl_core.threads import one_thread

@@ -9,7 +9,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
-from crl_ui.layout.components import DRAGGABLE
+from crl_ui.layout.browser_scripts import DRAGGABLE
 
 
 class PageFailed(Exception):

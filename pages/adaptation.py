@@ -2,7 +2,7 @@ import streamlit as st
 
 from crl_core import AdaptationConfig
 from crl_ui.layout.experiment_page import ExperimentPage
-from crl_ui.state.navigation import opened
+from crl_ui.state.navigation import config_from_url
 
 # The title and the lead of each view.
 HEADINGS = {
@@ -33,7 +33,7 @@ HEADINGS = {
     ),
 }
 
-asked, usual = opened(AdaptationConfig, st.query_params.to_dict())[0], AdaptationConfig()
+asked, usual = config_from_url(AdaptationConfig, st.query_params.to_dict())[0], AdaptationConfig()
 has_own_change = asked.drawn or (asked.cause, asked.mechanism) != (usual.cause, usual.mechanism)
 title, lead = HEADINGS[asked.view]
 page = ExperimentPage(
@@ -45,7 +45,7 @@ page = ExperimentPage(
 )
 
 with page.body:
-    result = page.result()
+    result = page.fetch_and_show_verdict()
     if has_own_change and page.config.view == "race":
         st.caption(
             "This race uses the change that you made under “Change it yourself”."

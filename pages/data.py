@@ -17,11 +17,11 @@ from crl_ui.layout import safe_text
 from crl_ui.layout.frame import PageFrame
 from crl_ui.state.controls import view_tabs
 from crl_ui.state.navigation import presenting, remember_query
-from crl_ui.uploads import column_controls, downloads, report, source
+from crl_ui.uploads import column_controls, current_table, downloads, report
 
 
 def choose_question(question: str) -> None:
-    if upload := source.uploaded():
+    if upload := current_table.uploaded():
         upload.choices["question"] = question
     else:
         st.query_params["question"] = question
@@ -30,11 +30,11 @@ def choose_question(question: str) -> None:
 def show_reading(used: FileFormat | None, notes: Sequence[str]) -> None:
     """The options for reading the file, and what reading it left out."""
     st.subheader(report.READING, anchor=False)
-    if upload := source.uploaded():
+    if upload := current_table.uploaded():
         sheets: list[str] = []
         if upload.names[0].lower().endswith(".xlsx"):
             with suppress(JobError):
-                sheets = source.computed(upload, sheet_names, doing="Opening it", light=True)
+                sheets = current_table.computed(upload, sheet_names, doing="Opening it", light=True)
         column_controls.format_controls(upload, used, sheets)
     report.notes(notes)
 
@@ -44,7 +44,7 @@ def read_summary(table: StoredUpload) -> TableSummary | None:
     keys = None if condition is None else tuple(condition)
     try:
         options = column_controls.read_options(table)
-        return source.computed(
+        return current_table.computed(
             table, summarise_table, options, keys, doing="Reading the table", light=True
         )
     except JobError as error:
@@ -81,8 +81,8 @@ def explain_example(question: str) -> None:
 def analyse(
     page: PageFrame, question: str, card: DeltaGenerator, code_slot: DeltaGenerator | None
 ) -> None:
-    upload = source.uploaded()
-    table = upload or source.example(question)
+    upload = current_table.uploaded()
+    table = upload or current_table.example(question)
     if not (summary := read_summary(table)):
         return
     if upload:
@@ -101,7 +101,7 @@ def analyse(
     if request:
         with result_slot:
             try:
-                analysis = source.computed(table, analyse_table, request, doing="Learning")
+                analysis = current_table.computed(table, analyse_table, request, doing="Learning")
             except JobError as error:
                 problem = in_page_words(str(error))
     if not request or not analysis:
@@ -139,11 +139,11 @@ code_slot = page.heading(
     "Upload a table in which some rows had an intervention, such as a treatment, and some did "
     "not. The learner looks for latents, the hidden causes of your columns, or for which column "
     "causes which.",
-    {} if source.uploaded() else {"question": question},
+    {} if current_table.uploaded() else {"question": question},
     "",
 )
 card, body = page.card_and_body()
 with card:
-    source.upload_control()
+    current_table.upload_control()
 with body:
     analyse(page, question, card, code_slot)

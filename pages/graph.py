@@ -2,7 +2,7 @@ import streamlit as st
 
 from crl_core import GraphConfig
 from crl_ui.layout.experiment_page import ExperimentPage
-from crl_ui.state.navigation import link, opened
+from crl_ui.state.navigation import config_from_url, link
 from crl_ui.state.url import to_query
 
 HEADINGS = {
@@ -19,7 +19,7 @@ HEADINGS = {
     ),
 }
 
-title, lead = HEADINGS[opened(GraphConfig, st.query_params.to_dict())[0].view]
+title, lead = HEADINGS[config_from_url(GraphConfig, st.query_params.to_dict())[0].view]
 page = ExperimentPage(
     GraphConfig,
     title=title,
@@ -27,7 +27,7 @@ page = ExperimentPage(
     controls=("variables", "graph", "edges", "episodes", "hidden", "method"),
 )
 with page.body:
-    result = page.result()
+    result = page.fetch_and_show_verdict()
     page.show_contents(result)
     if (theory := page.show_theory(result)) and page.config.view == "learn":
         with theory:

@@ -10,9 +10,9 @@ from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.plots import draggable, race
 from crl_ui.backend.service import shared_jobs
 from crl_ui.export import snippet
-from crl_ui.layout import components
+from crl_ui.layout import browser_scripts
+from crl_ui.layout.fetching import fetch
 from crl_ui.layout.frame import PageFrame
-from crl_ui.layout.waiting import fetch
 from crl_ui.page_list import HOME, PAGES, groups
 from crl_ui.state.navigation import link
 from crl_ui.teaching import content, lessons
@@ -94,7 +94,7 @@ page.tables = partial(all_tables, found)
 if progress:
     with st.container(key="example"):
         lessons.guide(progress, page.prose, found.numbers, moved=False)
-components.mount("idea", draggable.idea(found))
+browser_scripts.mount("idea", draggable.idea(found))
 if not progress:
     page.prose.say(
         "**Move the slider z₁.** Both numbers in picture 3 change, so the autoencoder has mixed "

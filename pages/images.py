@@ -23,7 +23,7 @@ page = ExperimentPage(
 config = page.config
 
 with page.body:
-    result = page.result()
+    result = page.fetch_and_show_verdict()
     if config.view == "count":  # its chart needs the shipped results, which the library lacks
         assert isinstance(result, ImagesResult)
         ours, theirs = (

@@ -120,7 +120,7 @@ class AdaptationConfig(Config):
         Setting(
             "Learner",
             "How both models adapt. SGD and Adam take gradient steps. The Bayesian learner either "
-            "keeps each table or relearns it from scratch, as on the Graph page.",
+            "keeps each table or relearns it from scratch, as on the page “Many variables”.",
             options={name: label for name, (label, _) in UPDATES.items()},
             applies=_racing,
         ),

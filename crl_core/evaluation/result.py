@@ -13,9 +13,7 @@ from numpy.typing import ArrayLike
 from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
-from crl_core.evaluation.findings import Claims as Claims
-from crl_core.evaluation.findings import Findings, Outcome
-from crl_core.evaluation.findings import Verdict as Verdict
+from crl_core.evaluation.findings import Claims, Findings, Verdict
 from crl_core.evaluation.wording import rounded_against
 from crl_core.formatting import counted, subscript
 from crl_core.learners.checks import MIN_CORRELATION, Check, as_table
@@ -121,10 +119,9 @@ class Result(ABC):
     def numbers(self) -> dict[str, float]:
         """The headline figures by name, the main one first."""
 
+    @abstractmethod
     def _find(self) -> Findings:
         """Works out what the run showed."""
-        verdict = self.verdict
-        return Findings(Outcome(verdict.tone, verdict.finding, "{text}"), {"text": verdict.text})
 
     @cached_property
     def findings(self) -> Findings:

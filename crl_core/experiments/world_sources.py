@@ -145,7 +145,8 @@ class TypedWorld(WorldSource):
             if has_decoder and all(self.sample.categories(name) for name in names):
                 return (
                     "Every variable is a category, and this page needs values that vary "
-                    "continuously. Add noise, such as + normal(0, 1), or open the page Graph."
+                    "continuously. Add noise, such as + normal(0, 1), or open the page "
+                    "“Many variables”."
                 )
             farthest = max((each.distance for each in self.typed_interventions()), default=0)
         except ValueError as error:

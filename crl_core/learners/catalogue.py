@@ -10,9 +10,9 @@ from crl_core.data.dataset import Dataset
 from crl_core.formatting import listed, suggestion
 from crl_core.learners.graphs import learn as graphs
 from crl_core.learners.images.learn import learn_image_latents
-from crl_core.learners.latents.baselines import learn_ica, learn_pca
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.methods import METHODS
+from crl_core.learners.latents.pca_ica import learn_ica, learn_pca
 from crl_core.learners.meta_transfer.rotation import learn_rotation
 
 Task = Literal["latents", "images", "rotation", "graph"]

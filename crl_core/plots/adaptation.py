@@ -17,8 +17,8 @@ from crl_core.plots.palette import (
     TRUTH,
     Role,
 )
+from crl_core.plots.plotly_specs import Figure, axis, band, cloud, heat, line, log_axis, plot
 from crl_core.plots.race import HEIGHT, by_direction, four_tables
-from crl_core.plots.specs import Figure, axis, band, cloud, heat, line, log_axis, plot
 
 LIKELIHOOD = "Mean log-likelihood"
 TABLE_ROLES = (

@@ -8,7 +8,7 @@ from crl_core.data.dataset import Dataset
 from crl_core.evaluation.graph_recovery import statuses_of
 from crl_core.plots import dag, graph
 from crl_core.plots.palette import INTERVENTIONAL, conditions
-from crl_core.plots.specs import Figure, axis, cloud, distinct_labels, matrix, plain, plot
+from crl_core.plots.plotly_specs import Figure, axis, cloud, distinct_labels, matrix, plain, plot
 
 MOST_LABELLED_CODES = 8  # with more, the numbers do not fit in their cells
 POINTS = 400  # in a chart on the first screen, from all its conditions together

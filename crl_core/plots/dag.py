@@ -10,10 +10,10 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.evaluation.graph_recovery import LIKELY_CONFOUNDER, Statuses
 from crl_core.learners.graphs.model import CONFIRMED, UNDECIDED
-from crl_core.plots import specs
+from crl_core.plots import plotly_specs
 from crl_core.plots.graph_layout import edge_path, in_columns, on_circle, on_grid, on_two_sides
 from crl_core.plots.palette import CAUSAL, INTERVENTIONAL, LEARNED, TRUTH, WRONG, Role
-from crl_core.plots.specs import Figure, Spec, cloud, floats, line, plain, plot
+from crl_core.plots.plotly_specs import Figure, Spec, cloud, floats, line, plain, plot
 
 MOST_ON_CIRCLE = 7  # more nodes would leave no room for an arrowhead between neighbours
 MOST_ON_GRID = 15  # more nodes are drawn in columns, in a taller chart
@@ -197,7 +197,7 @@ class Drawing:
         up: Spec = {"range": [low, high]}
         if self.layout is Layout.CIRCLE:
             up = {"range": [min(low, -0.8), max(high, 0.8)], "scaleanchor": "x"}
-        return specs.HIDDEN | {"range": [left, right]}, specs.HIDDEN | up
+        return plotly_specs.HIDDEN | {"range": [left, right]}, plotly_specs.HIDDEN | up
 
     def _confounder_arc(self, start: int, end: int) -> Array:
         """It bends inwards, except on a circle that has no names outside it."""

@@ -13,7 +13,7 @@ from crl_core.data.column_matching import require
 from crl_core.data.dataset import Dataset
 from crl_core.plots.altair_theme import Chart, channels
 from crl_core.plots.palette import conditions
-from crl_core.plots.specs import as_key
+from crl_core.plots.plotly_specs import as_key
 
 ROWS = 300  # drawn from each condition
 MAX_COLUMNS = 5  # which make ten panels

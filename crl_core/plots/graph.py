@@ -10,7 +10,16 @@ from crl_core.experiments.graph.result import GraphResult
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.plots.dag import Drawing, learned_graph, true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH
-from crl_core.plots.specs import Figure, Spec, axis, distinct_labels, floats, line, matrix, plot
+from crl_core.plots.plotly_specs import (
+    Figure,
+    Spec,
+    axis,
+    distinct_labels,
+    floats,
+    line,
+    matrix,
+    plot,
+)
 from crl_core.plots.to_plotly import AXIS, PLAYER, animated
 
 HEIGHT = 380

@@ -12,7 +12,7 @@ from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.formatting import subscript
 from crl_core.plots.dag import true_graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, conditions
-from crl_core.plots.specs import Figure, axis, cloud, line, matrix, names, plain, plot
+from crl_core.plots.plotly_specs import Figure, axis, cloud, line, matrix, names, plain, plot
 
 HEIGHT = 360
 POINTS = 300

@@ -11,7 +11,18 @@ from crl_core.data.arrays import Array
 from crl_core.evaluation.wording import rounded_against
 from crl_core.experiments.images import POSITIONS, STRAIGHT, ImagesResult
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, Role
-from crl_core.plots.specs import HIDDEN, Figure, Spec, axis, bars, cloud, floats, line, names, plot
+from crl_core.plots.plotly_specs import (
+    HIDDEN,
+    Figure,
+    Spec,
+    axis,
+    bars,
+    cloud,
+    floats,
+    line,
+    names,
+    plot,
+)
 from crl_core.plots.to_plotly import animated
 from crl_core.worlds.ball_scenes import COORDINATES, MOVES
 

@@ -9,7 +9,7 @@ from crl_core.evaluation.latent_recovery import displayed
 from crl_core.experiments.identify.bend import SIDE, BendResult
 from crl_core.experiments.identify.watch import LINES, WatchResult
 from crl_core.plots.palette import GRID, LEARNED, OBSERVATIONAL, TRUTH, WRONG, Role, conditions
-from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, log_axis, plot
+from crl_core.plots.plotly_specs import Figure, Spec, axis, cloud, floats, line, log_axis, plot
 from crl_core.plots.to_plotly import animated
 
 HEIGHT = 380

@@ -10,7 +10,7 @@ from crl_core.experiments.lesson_previews import lesson_preview
 from crl_core.plots.dag import true_graph
 from crl_core.plots.images import strip
 from crl_core.plots.palette import OBSERVATIONAL
-from crl_core.plots.specs import Figure, axis, cloud, heat, plot
+from crl_core.plots.plotly_specs import Figure, axis, cloud, heat, plot
 
 HEIGHT = 300
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import singledispatch
 from typing import Any
 
-from crl_core.plots.specs import Figure
+from crl_core.plots.plotly_specs import Figure
 lazy from crl_core.plots.altair_theme import Chart
 
 type Charts = Mapping[str, Figure | Chart]  # by the name that `crl.plot` takes

@@ -9,7 +9,7 @@ lazy import altair as alt
 
 from crl_core.data.dataset import Dataset, ImageDataset
 from crl_core.formatting import listed, suggestion
-lazy from crl_core.plots import dataset, registry, sweeps, to_plotly
+lazy from crl_core.plots import dataset, notebook_charts, sweeps, to_plotly
 lazy from crl_core.plots.altair_theme import Chart
 
 
@@ -43,7 +43,7 @@ def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: st
     if isinstance(thing, Dataset) and not isinstance(thing, ImageDataset):
         return dataset.pairs(thing, names).to_altair(caption=caption)
 
-    every = registry.all_charts(thing) if names else registry.main_charts(thing)
+    every = notebook_charts.all_charts(thing) if names else notebook_charts.main_charts(thing)
     for name in names:
         if name not in every:
             hint = suggestion(name, every)

@@ -8,7 +8,7 @@ from crl_core.data.arrays import Array
 from crl_core.experiments.adaptation.base import TABLES
 from crl_core.experiments.adaptation.race import RaceResult
 from crl_core.plots.palette import DIRECTIONS, TRUTH, WRONG
-from crl_core.plots.specs import Figure, Spec, axis, bars, cloud, floats, heat, line, plot
+from crl_core.plots.plotly_specs import Figure, Spec, axis, bars, cloud, floats, heat, line, plot
 from crl_core.plots.to_plotly import animated
 from crl_core.worlds.pairs import ALTITUDES, TEMPERATURES
 

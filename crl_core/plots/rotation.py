@@ -14,7 +14,7 @@ from crl_core.plots.palette import (
     TRUTH,
     Role,
 )
-from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, plot
+from crl_core.plots.plotly_specs import Figure, Spec, axis, cloud, floats, line, plot
 from crl_core.plots.to_plotly import animated
 
 HEIGHT = 370

@@ -18,7 +18,7 @@ from crl_core.learners.latents.alignment.support_checks import SupportGap
 from crl_core.plots.dag import PLAIN, Drawing, describe
 from crl_core.plots.draggable import COLOURS, terms
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, WRONG, Role
-from crl_core.plots.specs import Figure, Spec, axis, cloud, floats, line, matrix, names, plot
+from crl_core.plots.plotly_specs import Figure, Spec, axis, cloud, floats, line, matrix, names, plot
 from crl_core.worlds.drawn_support import REACH, SHAPES, SIDE, spelled
 
 HEIGHT = 350

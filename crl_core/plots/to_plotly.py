@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from crl_core.data.arrays import Array
 from crl_core.plots.palette import LEARNED, TRUTH
-from crl_core.plots.specs import Figure, Frames, Spec, plain
+from crl_core.plots.plotly_specs import Figure, Frames, Spec, plain
 
 PLAYER = 38  # pixels for an animation's controls
 AXIS = 48  # pixels for the x-axis above them

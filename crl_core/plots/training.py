@@ -4,7 +4,7 @@ import numpy as np
 
 from crl_core.data.arrays import Array, subsample
 from crl_core.plots.palette import LEARNED, TRUTH, conditions
-from crl_core.plots.specs import Figure, axis, cloud, line, log_axis, plain, plot
+from crl_core.plots.plotly_specs import Figure, axis, cloud, line, log_axis, plain, plot
 
 
 def loss_curves(curves: list[list[float]], unit: str, height: int = 270) -> Figure:

@@ -17,7 +17,7 @@ from crl_core.configs.base import Config
 from crl_core.evaluation.result import Result
 from crl_core.execution.cost import estimated_seconds
 from crl_core.execution.page_limits import refusal
-from crl_core.execution.slices import Paused, stopped_at
+from crl_core.execution.pausable_runs import Paused, stopped_at
 from crl_core.execution.workers import Workers
 from crl_core.experiments.base import experiment_for
 from crl_ui.backend.errors import JobError, Refusal, explain

@@ -10,7 +10,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from crl_core.configs.base import Config
-from crl_core.execution.slices import Paused
+from crl_core.execution.pausable_runs import Paused
 from crl_core.experiments.base import experiment_for
 from crl_ui.backend.errors import JobError, Refusal
 from crl_ui.backend.jobs import Jobs

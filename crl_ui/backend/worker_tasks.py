@@ -12,7 +12,7 @@ from typing import Any
 
 from crl_core.configs.base import Config
 from crl_core.evaluation.result import Result
-from crl_core.execution.slices import Paused, advance
+from crl_core.execution.pausable_runs import Paused, advance
 from crl_ui.backend.errors import JobError, Refusal, explain, refusals
 
 log = logging.getLogger(__name__)

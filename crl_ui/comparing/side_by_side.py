@@ -11,13 +11,13 @@ from crl_core.evaluation.result import Result, Tables, stacked, summary
 from crl_core.evaluation.wording import joined
 from crl_core.execution.number_titles import title
 from crl_core.execution.sweep_summary import format_number
-from crl_core.plots.registry import charts_to_compare
-from crl_core.plots.specs import Figure
+from crl_core.plots.notebook_charts import charts_to_compare
+from crl_core.plots.plotly_specs import Figure
 from crl_ui.comparing import pins
 from crl_ui.layout import safe_text
 from crl_ui.layout.draw import draw_verdict
+from crl_ui.layout.fetching import fetch
 from crl_ui.layout.frame import PageFrame
-from crl_ui.layout.waiting import fetch
 from crl_ui.page_list import PAGES
 from crl_ui.state.controls import as_shown
 from crl_ui.state.navigation import link

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import streamlit as st
 
-from crl_core.evaluation.result import Claims
+from crl_core.evaluation.findings import Claims
 from crl_core.learners.checks import Check
 from crl_ui.layout import safe_text
 

@@ -5,10 +5,10 @@ from copy import deepcopy
 
 import streamlit as st
 
-from crl_core.evaluation.result import Verdict
-from crl_core.plots.specs import Figure
+from crl_core.evaluation.findings import Verdict
+from crl_core.plots.plotly_specs import Figure
 from crl_core.plots.to_plotly import for_page
-from crl_ui.layout import components
+from crl_ui.layout import browser_scripts
 lazy from crl_core.plots.altair_theme import Chart
 
 
@@ -36,4 +36,4 @@ def draw_figure(
         return
     clicks = {"on_node_change": lambda: on_node(st.session_state[key]["node"])} if on_node else {}
     spec = for_page(figure, size, clickable=bool(on_node))
-    components.mount("chart", spec, key, height=int(figure.layout["height"]), **clicks)
+    browser_scripts.mount("chart", spec, key, height=int(figure.layout["height"]), **clicks)

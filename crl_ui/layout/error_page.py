@@ -7,7 +7,7 @@ from crl_ui.layout import safe_text, world_editor
 from crl_ui.layout.page_bar import draw_page_bar
 from crl_ui.page_list import PAGES
 from crl_ui.state.memory import Mistake, memory
-from crl_ui.state.navigation import link, opened
+from crl_ui.state.navigation import config_from_url, link
 from crl_ui.state.url import EDIT
 
 HEAD = "Something went wrong on this page."
@@ -36,7 +36,7 @@ def show_failure(error: Exception) -> bool:
 def _keep_in_editor(page: str, working: dict[str, str], typed: dict[str, str]) -> dict[str, str]:
     """Returns the parameter that opens the editor, if there is text to show in it."""
     kind = PAGES[page].config
-    config = opened(kind, working)[0] if kind else None
+    config = config_from_url(kind, working)[0] if kind else None
     if not isinstance(config, WorldConfig) or not any(typed.values()):
         return {}
     if all(getattr(config, name) == text for name, text in typed.items()):

@@ -10,8 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
 from crl_core.evaluation.result import Result
-from crl_core.experiments.world_drafts import typeset_interventions
-from crl_core.plots import registry
+from crl_core.experiments.world_editing import typeset_interventions
+from crl_core.plots import notebook_charts
 from crl_core.plots.page_items import (
     Draggable,
     Item,
@@ -24,15 +24,15 @@ from crl_core.plots.page_items import (
 )
 from crl_ui import export
 from crl_ui.comparing import pins
-from crl_ui.layout import components, folds, safe_text, world_editor
+from crl_ui.layout import browser_scripts, folds, safe_text, world_editor
 from crl_ui.layout.checks import draw_claims
 from crl_ui.layout.draw import draw_equations, draw_verdict
+from crl_ui.layout.fetching import as_stopped, fetch, tables_when_ready
 from crl_ui.layout.frame import PageFrame
-from crl_ui.layout.waiting import as_stopped, fetch, tables_when_ready
 from crl_ui.page_list import PAGES
 from crl_ui.paths import ROOT
 from crl_ui.state.controls import control, go_to, new_world_button
-from crl_ui.state.navigation import may_complete_the_url, opened, presenting
+from crl_ui.state.navigation import config_from_url, may_complete_the_url, presenting
 from crl_ui.state.url import IN_LESSON, LESSON, STOPPED, to_query
 from crl_ui.teaching import content, lessons, theorems
 from crl_ui.teaching.prose import report
@@ -63,7 +63,7 @@ class ExperimentPage[C: Config](PageFrame):
         """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
         self._lesson = lessons.entered(kind.page) if LESSON in st.query_params else None
         super().__init__()
-        self.config, notes = opened(kind, st.query_params.to_dict())
+        self.config, notes = config_from_url(kind, st.query_params.to_dict())
         if may_complete_the_url():
             go_to(self.config)
         # Always present, so that a note does not shift the elements below it.
@@ -71,13 +71,17 @@ class ExperimentPage[C: Config](PageFrame):
             for note in notes:
                 st.warning(note)
             self._presets = self._load_presets()
-        self._run = as_stopped(self.config)
-        self.tables = partial(tables_when_ready, self._run)
+        self._run_config = as_stopped(self.config)
+        self.tables = partial(tables_when_ready, self._run_config)
         step = self._lesson.frame if self._lesson else {}
         preset = self._preset()
         examples = list(self._presets), preset.title if preset else None, self._open_preset
         self.heading(
-            title, lead, to_query(self._run) | step, partial(export.snippet, self._run), examples
+            title,
+            lead,
+            to_query(self._run_config) | step,
+            partial(export.snippet, self._run_config),
+            examples,
         )
         card, self.body = self.card_and_body()
         with card:
@@ -103,7 +107,7 @@ class ExperimentPage[C: Config](PageFrame):
             else None
         )
 
-    def result(self) -> Result:
+    def fetch_and_show_verdict(self) -> Result:
         """The result, with its verdict drawn. Without one to show, the script ends here."""
         config, lesson = self.config, self._lesson
         if lesson:
@@ -112,10 +116,10 @@ class ExperimentPage[C: Config](PageFrame):
                     lesson,
                     self.prose,
                     partial(_numbers, lesson.step.config),
-                    moved=lesson.step.config != self._run,
+                    moved=lesson.step.config != self._run_config,
                 )
-        result = fetch(self._run)
-        if self._run != config:
+        result = fetch(self._run_config)
+        if self._run_config != config:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown("**You stopped this run early.**", width="content")
                 st.button(
@@ -135,14 +139,14 @@ class ExperimentPage[C: Config](PageFrame):
         example = self._lesson.step if self._lesson else self._preset()
         return (
             example is not None
-            and example.config == self._run
+            and example.config == self._run_config
             and bool(example.quoted & {*numbers})
         )
 
     def show_result(self) -> None:
         """Fetches the result, and draws everything about it."""
         with self.body:
-            result = self.result()
+            result = self.fetch_and_show_verdict()
             self.show_contents(result)
             self.show_theory(result)
 
@@ -151,7 +155,7 @@ class ExperimentPage[C: Config](PageFrame):
         items = takewhile(lambda item: item is not Section.OTHER_VIEWS, contents(result))
         first_screen = list(takewhile(lambda item: item is not Section.DETAILS, items))
         if first:
-            every = registry.all_charts(result)
+            every = notebook_charts.all_charts(result)
             self.show(**same_height({name: every[name] for name in first}))
         else:
             self._draw(first_screen)
@@ -180,9 +184,9 @@ class ExperimentPage[C: Config](PageFrame):
                     if left:
                         self.show(widths if len(left) == len(charts) else None, **left)
                 case Draggable(script, data, edits_config=True):
-                    components.draggable_figure(script, data, self.config)
+                    browser_scripts.draggable_figure(script, data, self.config)
                 case Draggable(script, data):
-                    components.mount(script, data)
+                    browser_scripts.mount(script, data)
                 case Metrics(values):
                     safe_text.metrics(values)
                 case Paragraph(text):
@@ -199,7 +203,7 @@ class ExperimentPage[C: Config](PageFrame):
 
     def _preset(self) -> content.Example | None:
         return next(
-            (preset for preset in self._presets.values() if preset.config == self._run), None
+            (preset for preset in self._presets.values() if preset.config == self._run_config), None
         )
 
     def _open_preset(self, title: str) -> None:
@@ -220,7 +224,7 @@ class ExperimentPage[C: Config](PageFrame):
             if world:
                 world_editor.button(world)
         if not presenting():
-            pins.menu(self._run)
+            pins.menu(self._run_config)
             if more := folds.section("More settings", "more_settings"):
                 with more:
                     for name in self.config.settings():

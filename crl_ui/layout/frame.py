@@ -8,9 +8,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from crl_core.evaluation.result import Tables
-from crl_core.plots.specs import Figure
+from crl_core.plots.plotly_specs import Figure
 from crl_ui import export
-from crl_ui.layout import components, folds
+from crl_ui.layout import browser_scripts, folds
 from crl_ui.layout.draw import draw_figure
 from crl_ui.state.navigation import note_that_it_works, presenting, toggle_presenting
 from crl_ui.state.url import LESSON
@@ -127,7 +127,7 @@ class PageFrame:
                     on_click="ignore",
                     key="csv",
                 )
-            components.mount("save_figures")
+            browser_scripts.mount("save_figures")
             place = st.empty()
             place.code(code() if callable(code) else code, language="python")
         return place

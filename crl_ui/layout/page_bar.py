@@ -14,14 +14,14 @@ from urllib.parse import urlencode
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from crl_ui.layout import components
+from crl_ui.layout import browser_scripts
 from crl_ui.page_list import HOME, PAGES, groups
 from crl_ui.paths import ASSETS
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import (
+    config_from_url,
     last_query,
     note_that_it_works,
-    opened,
     presented,
     presenting,
     remember,
@@ -49,9 +49,9 @@ def draw_page_bar() -> StreamlitPage:
     st.set_page_config(title, page_icon=str(ASSETS / "logo.svg"), layout="wide")
     st.html(_styles(presenter))
     if kind := PAGES[current].config:  # before the links, which carry its world
-        remember(opened(kind, st.query_params.to_dict())[0])
+        remember(config_from_url(kind, st.query_params.to_dict())[0])
     data = {"bar": _links(current, presenter), "expectsCharts": bool(kind), "run": time()}
-    components.mount("page", data, key="nav")
+    browser_scripts.mount("page", data, key="nav")
     return script
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from crl_core.configs.shared import WorldConfig
 from crl_core.execution.page_limits import refusal
-from crl_core.experiments import world_drafts
+from crl_core.experiments import world_editing
 from crl_core.plots.dag import true_graph
 from crl_ui.layout import safe_text
 from crl_ui.layout.draw import draw_equations, draw_figure
@@ -80,7 +80,7 @@ def _apply(config: WorldConfig, conditions: str | None = None) -> None:
 def _intervene(config: WorldConfig, kind: str) -> None:
     equations = st.session_state["world-equations"]
     try:
-        line = world_drafts.intervention(equations, kind, st.session_state[_TARGETS])
+        line = world_editing.intervention(equations, kind, st.session_state[_TARGETS])
     except ValueError:  # the equations were edited meanwhile, and _apply reports their mistake
         return _apply(config)
     st.session_state[_TARGETS] = []
@@ -99,7 +99,7 @@ def _toggle(names: list[str], node: int) -> None:
 
 def draw(config: WorldConfig) -> None:
     try:
-        world = world_drafts.world_draft(config)
+        world = world_editing.world_draft(config)
     except ValueError:  # a link has bad equations, which the page reports
         world = None
     texts = {
@@ -143,7 +143,7 @@ def _error(name: str, errors: dict[str, str]) -> None:
 
 
 def _texts(
-    config: WorldConfig, world: world_drafts.WorldDraft | None, errors: dict[str, str]
+    config: WorldConfig, world: world_editing.WorldDraft | None, errors: dict[str, str]
 ) -> None:
     settings, apply = config.settings(), partial(_apply, config)
     st.text_area(
@@ -179,7 +179,7 @@ def _texts(
             )
 
 
-def _graph(config: WorldConfig, world: world_drafts.WorldDraft) -> None:
+def _graph(config: WorldConfig, world: world_editing.WorldDraft) -> None:
     chosen = [name for name in st.session_state.get(_TARGETS, []) if name in world.names]
     st.session_state[_TARGETS] = chosen
     targets = [*map(world.names.index, chosen)]

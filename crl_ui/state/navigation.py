@@ -35,7 +35,7 @@ def in_this_mode(query: dict[str, str]) -> dict[str, str]:
     return presented(query) if presenting() else query
 
 
-def opened[C: Config](kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
+def config_from_url[C: Config](kind: type[C], query: Mapping[str, str]) -> tuple[C, list[str]]:
     """As `from_query`, but a link with no settings gives those that the page opens on."""
     config, notes = from_query(kind, query)
     if not any(name.strip().lower() in kind.settings() for name in query):

@@ -38,6 +38,33 @@ COMPARED = (
 )
 SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True)
 SWITCH |= dict.fromkeys(("0", "false", "no", "off"), False)
+# A link or lesson may name an option by its label. These labels were used by earlier releases.
+FORMER_LABELS = {
+    "three views of one cloud": "shape",
+    "what is identified": "blocks",
+    "draw a support": "draw",
+    "independent uniform": "uniform",
+    "correlated uniform": "correlated",
+    "curved supports": "curved",
+    "additive bounded noise": "additive",
+    "sparse linear scm": "sparse",
+    "dense linear scm": "dense",
+    "interventions": "do",
+    "supports": "support",
+    "sparse polynomial": "sparse",
+    "sparse, one pure power": "one_power",
+    "linear scm": "linear",
+    "nonlinear scm": "nonlinear",
+    "x₁": "x1",
+    "y₁": "y1",
+    "x₂": "x2",
+    "y₂": "y2",
+    "cause first": "chain",
+    "jointly": "joint",
+    "modules that may stay": "modules",
+    "my own edges": "custom",
+    "free edges": "slides",
+}
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -94,6 +121,8 @@ def read_value(text: str, setting: Setting, default: object) -> Any:
     """The value that `text` spells, in the type of `default`, or None."""
     if setting.options:
         spelled = text.lower()
+        if FORMER_LABELS.get(spelled) in setting.options:
+            return FORMER_LABELS[spelled]
         return next(
             (key for key, label in setting.options.items() if spelled in {key, label.lower()}), None
         )

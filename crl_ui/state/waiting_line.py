@@ -6,10 +6,10 @@ from time import sleep
 
 import streamlit as st
 
-from crl_ui.backend.admission import Admission
+from crl_ui.backend.page_queue import PageQueue
 from crl_ui.streamlit_internals import is_sending
 
-_turns = Admission()
+_turns = PageQueue()
 step_aside = _turns.step_aside  # for a page that is about to wait for long work
 
 

@@ -17,7 +17,7 @@ from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.layout import folds
 from crl_ui.state.memory import memory
 from crl_ui.state.navigation import presenting
-from crl_ui.uploads.source import uploaded
+from crl_ui.uploads.current_table import uploaded
 
 WIDTH = 185  # pixels, which the longest placeholder needs
 LARGEST_SIZES = {"latent_dim": 20, "degree": 6}

@@ -14,15 +14,15 @@ from crl_core.data.dataset import Dataset
 from crl_core.evaluation.wording import joined
 from crl_core.formatting import counted
 from crl_core.plots import analysis, dataset
-from crl_core.plots.specs import Figure
+from crl_core.plots.plotly_specs import Figure
 from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.export import as_csv
-from crl_ui.layout import components, safe_text
+from crl_ui.layout import browser_scripts, safe_text
 from crl_ui.layout.checks import draw_checks
 from crl_ui.layout.frame import PageFrame
 from crl_ui.state.navigation import presenting
 from crl_ui.uploads import downloads
-from crl_ui.uploads.source import computed
+from crl_ui.uploads.current_table import computed
 
 SIDE_BY_SIDE = 8  # the most variables, and conditions, whose table of changes fits beside the graph
 CODES = 3  # drawn at a time, which makes one row of panels
@@ -149,6 +149,6 @@ def download_buttons(
 def _download(what: str, name: str, make: Callable[[], bytes]) -> None:
     """Sends the file over the visitor's websocket. Streamlit's button would give it a URL."""
     if st.button(f"Download the {what}"):
-        components.mount(
+        browser_scripts.mount(
             "download", {"name": name, "content": b64encode(make()).decode(), "once": token_hex()}
         )

@@ -25,7 +25,7 @@ def test_the_home_diagram_is_the_trained_model(open_page, tab):
     x = result.truth.world.observe(np.array([[-5.0, 5.0]]))
     for text, codes in zip(
         tab.locator(".idea output").all_inner_texts(),
-        (result.model.white(x), result.model.encode(x)),
+        (result.model.whitened_code(x), result.model.encode(x)),
         strict=True,
     ):
         assert sorted(map(float, re.findall(r"\d\.\d\d", text))) == pytest.approx(

@@ -100,7 +100,8 @@ def test_an_altair_chart_downloads_as_it_looks(open_page, tab, scheme):
             tab.get_by_role("button", name=f"Save Images of two balls as {kind}").click()
         files[kind] = started.value.path()
     assert all(
-        f">{name}</text>" in files["SVG"].read_text() for name in ("Nonlinear SCM", "published")
+        f">{name}</text>" in files["SVG"].read_text()
+        for name in ("Pink moves teal, nonlinear", "published")
     )
     pixels = np.asarray(Image.open(files["PNG"]).convert("RGBA"))
     paper = tab.locator(".stApp").evaluate("app => getComputedStyle(app).backgroundColor")

@@ -8,7 +8,7 @@ import pytest
 import crl_core as crl
 from crl_core.evaluation.graph_recovery import confirmations
 from crl_core.plots.dag import Drawing
-from crl_core.plots.registry import all_charts
+from crl_core.plots.notebook_charts import all_charts
 from crl_ui.page_list import PAGES
 
 

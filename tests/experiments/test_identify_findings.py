@@ -9,7 +9,7 @@ import crl_core as crl
 from crl_core.evaluation.findings import first_unmet
 from crl_core.evaluation.result import CodeClaims
 from crl_core.experiments.base import experiment_for
-from crl_core.plots.registry import all_charts, main_charts
+from crl_core.plots.notebook_charts import all_charts, main_charts
 
 
 @pytest.mark.parametrize("method", ["fast", "pca"])

@@ -6,7 +6,7 @@ import pytest
 import crl_core as crl
 from crl_core.execution.page_limits import refusal
 from crl_core.experiments.supports.drawn import drawn_gap
-from crl_core.experiments.world_drafts import intervention
+from crl_core.experiments.world_editing import intervention
 from crl_core.worlds.drawn_support import SHAPES, painted, spelled
 from tests.experiments.judges.shared import gap, held_out, matched
 from tests.experiments.test_verdicts import assert_true
@@ -25,9 +25,9 @@ def test_units_do_not_matter(kind):
 @pytest.mark.parametrize(
     ("conditions", "found", "words"),
     [
-        ("a = 1; b = 1", "", "Whatever pins a also pins b"),
-        ("a = 1; b = 1\n\n# a remark\nb = 0; c = 2", "b", "single out b."),
-        ("c = 1\nb = b + 1", "c", "No single latent is held still by intervention 2"),
+        ("a = 1; b = 1", "", "Whatever holds a constant also holds b constant"),
+        ("a = 1; b = 1\n\n# a remark\nb = 0; c = 2", "b", "No intervention singles out a and c"),
+        ("c = 1\nb = b + 1", "c", "Intervention 2 holds no latent constant"),
         ("a = 0; b = 0\nb = 1; c = 1\na = 1; c = 0", "abc", "single out every latent"),
     ],
 )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from crl_core.plots.registry import all_charts
+from crl_core.plots.notebook_charts import all_charts
 from tests.experiments.judges.shared import held_out
 
 

@@ -13,8 +13,8 @@ import pytest
 
 import crl_core as crl
 from crl_core.execution.page_limits import refusal
-from crl_core.experiments.world_drafts import intervention, world_draft
-from crl_core.plots.registry import all_charts
+from crl_core.experiments.world_editing import intervention, world_draft
+from crl_core.plots.notebook_charts import all_charts
 from tests.random_settings import COUNT
 
 NOISES = [

@@ -51,7 +51,7 @@ def test_the_home_pages_maps_are_the_trained_models(rng):
     x = result.truth.world.observe(z)
     np.testing.assert_allclose(maps.decoder(z), x)
     for encoder, codes in zip(
-        maps.encoders, (result.model.white(x), result.model.encode(x)), strict=True
+        maps.encoders, (result.model.whitened_code(x), result.model.encode(x)), strict=True
     ):
         drawn = np.c_[np.ones(50), x] @ encoder
         np.testing.assert_allclose(np.sort(abs(drawn)), np.sort(abs(codes)), atol=1e-6)

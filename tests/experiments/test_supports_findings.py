@@ -7,8 +7,8 @@ import pytest
 
 import crl_core as crl
 from crl_core.experiments.supports.boxes import Fill, measure_boxes
-from crl_core.experiments.world_drafts import intervention
-from crl_core.plots.registry import all_charts, main_charts
+from crl_core.experiments.world_editing import intervention
+from crl_core.plots.notebook_charts import all_charts, main_charts
 
 BOUNDED = "a = uniform(0, 1); b = a + uniform(0, 1)"
 LONG_SUM = {"scm": "additive", "latent_dim": 5}

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import pytest
 
 from crl_ui.backend.service import shared_jobs
-from crl_ui.layout.components import DRAGGABLE
+from crl_ui.layout.browser_scripts import DRAGGABLE
 from crl_ui.page_list import PAGES
 from crl_ui.state.url import to_query
 from tests.random_settings import COUNT, SLOW, allowed_settings

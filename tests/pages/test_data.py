@@ -5,7 +5,7 @@ import pytest
 
 import crl_core as crl
 from crl_ui.backend.upload_store import UploadStore
-from crl_ui.uploads import source
+from crl_ui.uploads import current_table
 
 DATA, _ = crl.World("a = normal(); b = a + normal(0, 0.5)").sample(300, {"up": "a = normal(2, 1)"})
 
@@ -13,7 +13,7 @@ DATA, _ = crl.World("a = normal(); b = a + normal(0, 0.5)").sample(300, {"up": "
 @pytest.fixture
 def store(monkeypatch):
     store = UploadStore(10**7)
-    monkeypatch.setattr(source, "shared_uploads", lambda: store)
+    monkeypatch.setattr(current_table, "shared_uploads", lambda: store)
     return store
 
 

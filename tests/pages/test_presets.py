@@ -48,7 +48,7 @@ def test_an_example_about_alignment_starts_from_a_mixed_code(example):
         target = result.names[example.config.target - 1]
         assert 100 * start[f"correlation_{target}"] < PLAINLY_MIXED
     else:
-        unaligned = result.model.white(result.data.baseline)
+        unaligned = result.model.whitened_code(result.data.baseline)
         assert crl.mcc(unaligned, result.truth.latents) < PLAINLY_MIXED
 
 

@@ -21,7 +21,7 @@ def drawn(seen, side):
     [
         ("pipeline?seed=0", "align=false", {"learned_graph", "codes"}),
         ("identify?view=watch&latent_dim=2&scm=dense", "interventions=0", {"aligned"}),
-        ("identify?latent_dim=2&scm=dense", "learned_degree=1", {"autoencoder", "aligned"}),
+        ("identify?latent_dim=2&scm=dense", "learned_degree=1", {"aligned"}),
         ("supports?seed=0", "seed=1", {"observed_columns", "learned_code"}),
     ],
 )

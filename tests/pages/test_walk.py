@@ -9,7 +9,7 @@ from streamlit.runtime.state.common import TESTING_KEY
 from crl_core.execution.cost import estimated_seconds
 from crl_core.execution.page_limits import refusal
 from crl_ui.comparing.sweep_request import SweepRequest
-from crl_ui.layout import waiting
+from crl_ui.layout import fetching
 from crl_ui.page_list import HOME
 from crl_ui.state import memory
 from tests import walk
@@ -27,7 +27,7 @@ def no_long_jobs(monkeypatch):
         is_long = len(question.runs) > MOST_RUNS or estimated_seconds(question.base) > 0.1
         return usual(question) or (is_long and "Too slow.")
 
-    monkeypatch.setattr(waiting, "refusal", refusal_of_a_run)
+    monkeypatch.setattr(fetching, "refusal", refusal_of_a_run)
     monkeypatch.setattr(SweepRequest, "refusal", refusal_of_a_sweep)
 
 

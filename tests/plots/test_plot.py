@@ -10,7 +10,7 @@ import plotly.io
 import pytest
 
 import crl_core as crl
-from crl_core.plots.registry import all_charts
+from crl_core.plots.notebook_charts import all_charts
 
 VIEWS = [
     *(crl.AdaptationConfig(view=view) for view in ("race", "fit", "gradients", "belief")),
@@ -59,7 +59,9 @@ def test_the_chart_the_table_and_the_number_come_from_the_same_rows():
     assert (
         crl.match(codes, latents)["code"].tolist() == result.tables()["matching"]["code"].tolist()
     )
-    np.testing.assert_allclose(crl.plot(result).data[0].x, latents["latent_z1"][:400], rtol=1e-6)
+    np.testing.assert_allclose(
+        crl.plot(result, "true_latents").data[0].x, latents["latent_z1"][:300], rtol=1e-6
+    )
 
 
 def test_a_sweeps_chart_holds_its_means_and_ranges_and_owns_up_to_failures():

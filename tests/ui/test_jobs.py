@@ -12,7 +12,7 @@ import pytest
 from crl_core import AdaptationConfig, IdentifyConfig, run
 from crl_core.configs.base import Config
 from crl_core.execution.cost import seconds
-from crl_core.execution.slices import Paused
+from crl_core.execution.pausable_runs import Paused
 from crl_core.execution.workers import WorkerPool, local_worker
 from crl_core.experiments.base import Experiment, experiment_of
 from crl_ui.backend.errors import JobError
@@ -226,5 +226,5 @@ def test_a_sweep_takes_only_idle_workers_and_ends_when_it_is_closed(stand):
         assert queued.wait(30)
         sweep.close()
         stand.gate.set()
-        page.result()
+        page.fetch_and_show_verdict()
     assert [seed for seed in stand.ran if seed != 1] == [100, 200]

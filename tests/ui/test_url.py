@@ -1,5 +1,6 @@
 import pytest
 
+import crl_core as crl
 from crl_core import AdaptationConfig, IdentifyConfig
 from crl_ui.page_list import PAGES
 from crl_ui.state.url import changed, from_query, literal, to_query
@@ -64,3 +65,12 @@ def test_dependent_settings_follow_until_they_are_set():
 def test_display_settings_and_idle_ones_share_a_job():
     assert IdentifyConfig(interventions=1, first=3, epochs=5).job() == IdentifyConfig().job()
     assert IdentifyConfig(noise=0).job() == IdentifyConfig().job() != IdentifyConfig(seed=1).job()
+
+
+def test_a_link_that_names_options_by_their_former_labels_opens_the_same_run():
+    query = {"scm": "Dense linear SCM", "align": "Supports", "method": "Fast"}
+    assert from_query(crl.IdentifyConfig, query) == (
+        crl.IdentifyConfig(scm="dense", align="support"),
+        [],
+    )
+    assert from_query(crl.GraphConfig, {"method": "Free edges"})[0].method == "slides"

@@ -135,7 +135,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         self, learner: LatentLearner, model: LatentModel, data: Dataset, truth: Truth
     ) -> IdentifyResult:
         held_out = self.held_out(self.world)
-        test = Sample(held_out.latents, model.white(held_out.observed))
+        test = Sample(held_out.latents, model.whitened_code(held_out.observed))
         by_support = self.config.align == "support"
         if by_support:
             earlier = [Alignment.as_given(test, None)]
@@ -144,7 +144,9 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
             earlier = [Alignment.of(test, each) for each in fewer]
         after = Alignment.of(test, model)
         intervened = {
-            name: Sample(truth.conditions[name][:SHOWN_ROWS].copy(), model.white(x[:SHOWN_ROWS]))
+            name: Sample(
+                truth.conditions[name][:SHOWN_ROWS].copy(), model.whitened_code(x[:SHOWN_ROWS])
+            )
             for name, x in data.conditions.items()
         }
         ratio = gap = None

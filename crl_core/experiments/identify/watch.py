@@ -84,7 +84,7 @@ class WatchExperiment(IdentifyExperiment):
         assert learner.trainer
         recorder = learner.trainer.recorder
         assert recorder
-        final = model.white(recorder.x)
+        final = model.whitened_code(recorder.x)
         whitened = [_whitened(shot.codes, dim) for shot in recorder.snapshots]
         # Rotate every frame alike, so that the last has the axes that the alignments start from.
         turn = polar(whitened[-1][:ROWS].T @ final[:ROWS])[0]

@@ -162,7 +162,7 @@ class DrawnSupportExperiment(Experiment[SupportsConfig]):
 
     def run(self) -> DrawnSupportResult:
         model, rows = learn_latents(self.simulate()[0], **self.hints()), self.held_out(self.world)
-        test = Sample(rows.latents, model.white(rows.observed))
+        test = Sample(rows.latents, model.whitened_code(rows.observed))
         alignment, degree = Alignment.of(test, model), self.config.degree
         # Of the whole grid, so that the view of the observations holds still while one paints.
         grid = (np.argwhere(np.ones((SIDE, SIDE))) + 0.5) * CELL - REACH

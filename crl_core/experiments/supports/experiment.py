@@ -75,7 +75,7 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
         pair, changed, (data, truth) = self._pair, bool(self._change.text), self.simulate()
         model = learn_latents(data, **self.hints())
         fresh = [self.held_out(self.world), *([self._draw(seeds.SHOWN)] if changed else [])]
-        samples = [Sample(rows.latents, model.white(rows.observed)) for rows in fresh]
+        samples = [Sample(rows.latents, model.whitened_code(rows.observed)) for rows in fresh]
         test, first = samples[0], slice(SHOWN_ROWS)
         alignment = Alignment.of(test, model)
         axes = alignment.view(test, pair)

@@ -39,7 +39,7 @@ MIN_Z_SCORE = 3.0  # chance passes this about once in a thousand tests
 CATEGORY_DISTANCE = 100  # standard deviations, so that a row's neighbours share its categories
 
 
-class Verdict(NamedTuple):
+class EdgeVerdict(NamedTuple):
     sign: int  # 1 if supported, −1 if refuted, and 0 if undecided
     condition: int = -1  # the one with the strongest evidence
     strength: float = 0.0  # that evidence, as log odds
@@ -92,11 +92,11 @@ class EdgeTests:
         module = self.scorer.best_module(node, parents, self.checkpoint)
         return module.residuals(self.unchanged(node).astype(float), rows).astype(float)
 
-    def verdict(self, cause: int, effect: int) -> Verdict:
+    def verdict(self, cause: int, effect: int) -> EdgeVerdict:
         """Whether the effect followed its cause, in the conditions that moved the cause."""
         moved, randomised, clear = self.moved(cause), self.randomised(cause), self.threshold
         if not (moved | randomised).any():
-            return Verdict(0)
+            return EdgeVerdict(0)
         others = self.parents[effect] & ~(1 << cause)
         full, reduced = self.fit(effect, self.parents[effect]), self.fit(effect, others)
         gain, usual_gain = self._gains(full, reduced)
@@ -119,10 +119,10 @@ class EdgeTests:
             stayed *= self.surely_changed(cause) | (self.fit(cause, others).log_odds > clear)
         supporting, refuting = (followed > clear).sum(), (stayed > clear).sum()
         if supporting > MAJORITY * refuting:
-            return Verdict(1, int(followed.argmax()), float(followed.max()))
+            return EdgeVerdict(1, int(followed.argmax()), float(followed.max()))
         if refuting > MAJORITY * supporting:
-            return Verdict(-1, int(stayed.argmax()), float(stayed.max()))
-        return Verdict(0)
+            return EdgeVerdict(-1, int(stayed.argmax()), float(stayed.max()))
+        return EdgeVerdict(0)
 
     def is_cancelled(self, cause: int, effect: int) -> bool:
         """Whether the effect is independent of the cause, though this edge alone would move it.

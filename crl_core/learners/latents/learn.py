@@ -6,12 +6,12 @@ from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import one_of, whole_number
 from crl_core.data.dataset import Conditions, Dataset, Inputs, unpack
+from crl_core.learners.latents.aligning import MAX_ROWS_BY_ALIGNMENT, aligned
 from crl_core.learners.latents.autoencoder.polynomial import rows_needed
 from crl_core.learners.latents.autoencoder.size_search import MAX_DEGREE, MAX_LATENTS, MAX_MONOMIALS
+from crl_core.learners.latents.encoding import Cleaned, unaligned
 from crl_core.learners.latents.methods import METHODS, Trainer
 from crl_core.learners.latents.model import LatentModel
-from crl_core.learners.latents.stage_one import Cleaned, unaligned
-from crl_core.learners.latents.stage_two import ROWS, aligned
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 from crl_core.polynomials import monomial_count
 from crl_core.threads import one_thread
@@ -109,7 +109,9 @@ class LatentLearner:
             if trainer.epochs == pause_at:
                 return None
             trainer.train_epoch(cleaned.x)
-        return self.aligned(unaligned(trainer, cleaned, inputs, self.seed, ROWS[self.align]))
+        return self.aligned(
+            unaligned(trainer, cleaned, inputs, self.seed, MAX_ROWS_BY_ALIGNMENT[self.align])
+        )
 
     def aligned(self, model: LatentModel, conditions: int | None = None) -> LatentModel:
         """The model, aligned by its first few conditions, or by all of them."""
@@ -118,7 +120,7 @@ class LatentLearner:
         return aligned(model, method, self.align, self.trainer.rng, self.partners, conditions)
 
     def _validated(self, x: Dataset | ArrayLike, interventions: Conditions) -> Inputs:
-        one_of(self.align, "align", tuple(ROWS))
+        one_of(self.align, "align", tuple(MAX_ROWS_BY_ALIGNMENT))
         one_of(self.method, "method", tuple(METHODS))
         whole_number(self.epochs, "epochs", 1, MAX_EPOCHS)
         inputs = _unpacked(x, interventions, self.latent_dim, self.degree)

@@ -9,6 +9,7 @@ from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.principal_components import Spectrum
 from crl_core.learners.latents import paper_recipe
 from crl_core.learners.latents.alignment.support import smallest_box
+from crl_core.learners.latents.autoencoder.bent_code_checks import slack_in
 from crl_core.learners.latents.autoencoder.linear_encoder import random_starts
 from crl_core.learners.latents.autoencoder.polynomial import (
     Autoencoder,
@@ -17,7 +18,6 @@ from crl_core.learners.latents.autoencoder.polynomial import (
     Training,
 )
 from crl_core.learners.latents.autoencoder.size_search import fit_smallest
-from crl_core.learners.latents.autoencoder.slack import slack_in
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 
 EARLY_STEPS = 16  # all of these are recorded, because L-BFGS moves far in each

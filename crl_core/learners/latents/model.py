@@ -98,7 +98,7 @@ class LatentModel:
         return {rows.name: subsample(rows.codes, PREVIEW_ROWS) @ unmixing.T for rows in self.seen}
 
     @one_thread()
-    def white(self, x: ArrayLike) -> Array:
+    def whitened_code(self, x: ArrayLike) -> Array:
         """The code before alignment: uncorrelated, with mean 0 and variance 1."""
         codes = self.autoencoder.encode(self.columns.read(x, "x"))
         return self._padded((codes - self.centre) @ self.whitening)
@@ -113,7 +113,7 @@ class LatentModel:
         Returns:
             Codes of shape `(rows, codes)`. On the training rows they have mean 0 and variance 1.
         """
-        return np.asarray(self.white(x) @ self.unmixing.T)
+        return np.asarray(self.whitened_code(x) @ self.unmixing.T)
 
     @one_thread()
     def decode(self, z: ArrayLike) -> Array:

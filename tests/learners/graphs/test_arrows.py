@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from benchmarks.networks import MISFITS, SOUND, sample
+from benchmarks.graph_worlds import MISFITS, SOUND, sample
 from crl_core.evaluation.scores import shd
 
 N = "normal(0, 1)"

@@ -9,7 +9,7 @@ import pytest
 from scipy.special import softmax
 
 import crl_core as crl
-from benchmarks.networks import sample
+from benchmarks.graph_worlds import sample
 from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.node_sets import as_sets, parent_masks
 from crl_core.learners.graphs.scores.families import FamilyScorer

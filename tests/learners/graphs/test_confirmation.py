@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from benchmarks import flaws
+from benchmarks import flawed_graph_worlds
 
 
 def learned(rows, *changes):
@@ -90,7 +90,11 @@ def test_two_effects_of_one_step_do_not_confirm_each_other(rng):
 
 @pytest.mark.slow
 def test_random_worlds_of_sensors_and_hard_mechanisms(rng):
-    worlds = [make(rng) for make in (flaws.proxies, flaws.hard_mechanisms) for _ in range(8)]
+    worlds = [
+        make(rng)
+        for make in (flawed_graph_worlds.proxies, flawed_graph_worlds.hard_mechanisms)
+        for _ in range(8)
+    ]
     found = [(crl.learn_graph(w.train, w.episodes).confirmed, w.adjacency) for w in worlds]
     right, wrong = np.sum([[(c & true).sum(), (c & ~true).sum()] for c, true in found], axis=0)
     assert right >= 30

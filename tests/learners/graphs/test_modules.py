@@ -8,7 +8,7 @@ from scipy import integrate, stats
 from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.networks import sample
+from benchmarks.graph_worlds import sample
 from crl_core.learners.graphs import episodes
 from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.scores import categorical, regression

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from benchmarks.networks import sample
+from benchmarks.graph_worlds import sample
 from crl_core.learners.graphs.inputs import read
 
 

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 import crl_core as crl
-from benchmarks import trials
+from benchmarks import latent_worlds
 from crl_core.data.principal_components import Spectrum
 from crl_core.polynomials import monomial_count
 
 
 def world(seed=0, align="do", **settings):
     defaults = {"dim": 3, "degree": 2, "columns": 30, "shape": "normal", "link": "linear"}
-    trial = trials.sound(np.random.default_rng(seed), align, **(defaults | settings))
+    trial = latent_worlds.sound(np.random.default_rng(seed), align, **(defaults | settings))
     trial.given_sizes = {}
     return trial
 
@@ -30,7 +30,7 @@ def evidence(model, word):
 
 @pytest.mark.slow
 def test_identified_codes_are_right_in_random_worlds():
-    table = pd.DataFrame(map(trials.judge, range(80)))
+    table = pd.DataFrame(map(latent_worlds.judge, range(80)))
     sound = table[~table["broken"]]
     assert table["right"].sum() >= 0.99 * table["claimed"].sum()
     assert sound["claimed"].sum() >= 0.95 * sound["latents"].sum()

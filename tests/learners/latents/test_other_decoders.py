@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from benchmarks import trials
+from benchmarks import latent_worlds
 
 THREE = "a = uniform(-1, 1); b = 0.8*a + uniform(-0.7, 0.7); c = 0.6*a - 0.7*b + uniform(-0.7, 0.7)"
 
@@ -15,7 +15,9 @@ THREE = "a = uniform(-1, 1); b = 0.8*a + uniform(-0.7, 0.7); c = 0.6*a - 0.7*b +
 )
 def test_a_curved_decoder_that_a_line_fits_gets_no_wrong_claim(align, sizes):
     for seed in range(12):
-        trial = trials.behind_a_network(np.random.default_rng(seed), align=align, dim=3, **sizes)
+        trial = latent_worlds.behind_a_network(
+            np.random.default_rng(seed), align=align, dim=3, **sizes
+        )
         trial.given_sizes = {"latent_dim": 3, "degree": 1}
         assert (trial.own_correlations(trial.learn())[0] >= 0.98).all()
 
@@ -23,7 +25,7 @@ def test_a_curved_decoder_that_a_line_fits_gets_no_wrong_claim(align, sizes):
 @pytest.mark.parametrize("align", ["do", "perfect", "support"])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_linear_decoder_with_as_many_columns_as_latents_keeps_its_claims(align, seed):
-    trial = trials.sound(np.random.default_rng(seed), align, dim=3, degree=1, columns=3)
+    trial = latent_worlds.sound(np.random.default_rng(seed), align, dim=3, degree=1, columns=3)
     trial.given_sizes = {"latent_dim": 3, "degree": 1}
     model = trial.learn()
     assert (trial.own_correlations(model)[0] >= 0.99).sum() == 3

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crl_core as crl
-from benchmarks import trials
+from benchmarks import latent_worlds
 from crl_core.data.cleaning.outlying_rows import (
     baseline_without_outliers,
     condition_without_outliers,
@@ -88,13 +88,15 @@ def test_a_polynomial_that_only_approximates_the_decoder_gives_no_wrong_claim():
 
 def test_saturated_signals_in_many_columns_are_not_taken_for_latents():
     for seed in range(4):
-        trial = trials.saturated_and_mixed(np.random.default_rng(seed))
+        trial = latent_worlds.saturated_and_mixed(np.random.default_rng(seed))
         assert (trial.own_correlations(trial.learn())[0] >= 0.98).all()
 
 
 @pytest.mark.parametrize("dropped", [0, 1])
 def test_soft_and_idle_conditions_cost_a_linear_decoder_no_claim(dropped):
     for seed in range(10):
-        trial = trials.with_soft_conditions(np.random.default_rng(seed), dim=2, degree=1, columns=2)
+        trial = latent_worlds.with_soft_conditions(
+            np.random.default_rng(seed), dim=2, degree=1, columns=2
+        )
         trial.changes, trial.given_sizes = trial.changes[dropped:], {"latent_dim": 2, "degree": 1}
         assert (trial.own_correlations(trial.learn())[0] >= 0.99).sum() == 2 - dropped

@@ -8,7 +8,7 @@ from scipy.spatial.distance import directed_hausdorff
 
 import crl_core as crl
 from crl_core.data.principal_components import whitener
-from crl_core.execution.slices import advance, stopped_at
+from crl_core.execution.pausable_runs import advance, stopped_at
 from crl_core.learners.latents.alignment.support_checks import support_gap
 from crl_core.learners.latents.paper_recipe import minimise_hausdorff, regress_to_constants
 

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.learners.graphs.edge_tests import EdgeTests, Verdict
-from crl_core.learners.graphs.equivalence_test import EquivalenceTest
+from crl_core.learners.graphs.edge_tests import EdgeTests, EdgeVerdict
+from crl_core.learners.graphs.effect_size_check import EquivalenceTest
 from crl_core.learners.graphs.node_sets import ancestors, as_sets, parent_masks
 from crl_core.learners.graphs.scores.families import FamilyScorer
 from crl_core.learners.graphs.search.edge_probabilities import exact_beliefs, sampled_beliefs
@@ -76,7 +76,7 @@ def find_structure(
     varies = np.array(scorer.data.levels) != 1
     allowed = np.outer(varies, varies) & ~np.eye(scorer.nodes, dtype=bool)
     allowed[:, effects:] = False
-    refuted: dict[Edge, Verdict] = {}
+    refuted: dict[Edge, EdgeVerdict] = {}
     best = start and OrderedDag.of(as_sets(start.adjacency))
     while True:
         search = OrderingSearch(scorer, checkpoint, as_sets(allowed))
@@ -126,7 +126,7 @@ def untested_structure(
 
 
 def _mark_confirmed(
-    found: Structure, tests: EdgeTests, verdicts: dict[Edge, Verdict], start: Structure | None
+    found: Structure, tests: EdgeTests, verdicts: dict[Edge, EdgeVerdict], start: Structure | None
 ) -> None:
     """Record in `found` which edges pass all three tests, and why the others fail."""
     for node in range(len(tests.parents)):
@@ -159,7 +159,9 @@ def _mark_confirmed(
         found.decided_by[i, j] = verdicts[i, j].condition
 
 
-def _mark_confounders(found: Structure, tests: EdgeTests, verdicts: dict[Edge, Verdict]) -> None:
+def _mark_confounders(
+    found: Structure, tests: EdgeTests, verdicts: dict[Edge, EdgeVerdict]
+) -> None:
     """Record in `found` the pairs that are still dependent, though their edge was refuted."""
     for (i, j), verdict in sorted(verdicts.items(), key=lambda item: -item[1].strength):
         if verdict.sign < 0 and not (found.adjacency[j, i] or found.hidden[j, i]):

@@ -14,18 +14,18 @@ from scipy.spatial import KDTree
 from crl_core.data.arrays import Array, Rng, subsample
 from crl_core.data.cleaning.row_counters import row_counters
 from crl_core.data.principal_components import Spectrum, Subspace
+from crl_core.learners.latents.autoencoder.bent_code_checks import (
+    MOST_LINEAR,
+    hidden_bend,
+    slack_in,
+    surface_thickness,
+)
 from crl_core.learners.latents.autoencoder.polynomial import (
     AutoencoderFit,
     PolynomialAutoencoder,
     Training,
     has_few_columns,
     rows_needed,
-)
-from crl_core.learners.latents.autoencoder.slack import (
-    MOST_LINEAR,
-    hidden_bend,
-    slack_in,
-    surface_thickness,
 )
 from crl_core.polynomials import monomial_count
 

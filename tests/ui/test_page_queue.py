@@ -3,20 +3,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crl_ui.backend import admission
-from crl_ui.backend.admission import Admission
+from crl_ui.backend import page_queue
+from crl_ui.backend.page_queue import PageQueue
 
 
 @pytest.fixture
 def clock(monkeypatch):
     """It stands still, so that no turn lapses unless the test moves it."""
     now = [0.0]
-    monkeypatch.setattr(admission, "monotonic", lambda: now[0])
+    monkeypatch.setattr(page_queue, "monotonic", lambda: now[0])
     return now
 
 
 def test_a_crowd_is_served_in_order_and_one_who_leaves_is_passed_over(clock):
-    line, served = Admission(1, 0.01), []
+    line, served = PageQueue(1, 0.01), []
 
     def visit(name, told):
         def waiting(*_):
@@ -37,7 +37,7 @@ def test_a_crowd_is_served_in_order_and_one_who_leaves_is_passed_over(clock):
 
 
 def test_a_page_that_takes_long_loses_its_turn(clock):
-    line, lengths = Admission(1, 0.01), []
+    line, lengths = PageQueue(1, 0.01), []
 
     def waiting(_, length):
         lengths.append(length)
@@ -48,7 +48,7 @@ def test_a_page_that_takes_long_loses_its_turn(clock):
 
 
 def test_a_page_that_steps_aside_lets_the_next_one_in(clock):
-    line = Admission(1, 0.01)
+    line = PageQueue(1, 0.01)
     with line.turn(pytest.fail):
         line.step_aside()
         with line.turn(pytest.fail):

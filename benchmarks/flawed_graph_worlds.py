@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.networks import MISFITS, SOUND, Sample, sample
+from benchmarks.graph_worlds import MISFITS, SOUND, Sample, sample
 
 # Each maps standardised parents, `(rows, parents)`, and a weight for each, to one column.
 HARD_MECHANISMS = [

@@ -20,7 +20,7 @@ from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.paper_recipe import regress_to_constants
 
 # How many rows each alignment can use: of the baseline, and of a condition.
-ROWS = {
+MAX_ROWS_BY_ALIGNMENT = {
     "do": (2_000, 2_000),
     "perfect": (20_000, 20_000),
     "support": (20_000, 2_000),

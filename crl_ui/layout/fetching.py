@@ -12,7 +12,7 @@ from crl_core.configs.shared import WorldConfig
 from crl_core.evaluation.result import Result, Tables
 from crl_core.execution.cost import estimated_seconds
 from crl_core.execution.page_limits import refusal
-from crl_core.execution.slices import Paused, stopped_at
+from crl_core.execution.pausable_runs import Paused, stopped_at
 from crl_core.plots.training import loss_curves
 from crl_ui.backend.errors import JobError, Refusal
 from crl_ui.backend.jobs import TICK, is_long

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import crl_core as crl
-from benchmarks import trials
+from benchmarks import latent_worlds
 from benchmarks.report import fresh_seed, timed
 from crl_core.learners.latents.alignment.support import log_volume
 from crl_core.polynomials import monomial_count
@@ -13,7 +13,7 @@ from crl_core.polynomials import monomial_count
 def promise(report):
     """An identified code should correlate at least 0.98 with a latent of its own."""
     first = 2 * fresh_seed()
-    table = pd.DataFrame(map(trials.judge, range(first, first + 1_000)))
+    table = pd.DataFrame(map(latent_worlds.judge, range(first, first + 1_000)))
     sound = table[~table["broken"]]
     report.note("claimed codes in 1,000 worlds, half of them broken", table["claimed"].sum())
     right = 100 * table["right"].sum() / table["claimed"].sum()
@@ -28,8 +28,11 @@ def sizes_trial(seed, most=286):
     dim, degree = pairs[rng.integers(len(pairs))]
     terms, noise = monomial_count(dim, degree), rng.choice([0, rng.uniform(0, 0.05)])
     settings = {"columns": int(terms * rng.uniform(1, 3)) + 1, "rows": max(2_000, 15 * terms)}
-    settings |= {"shape": rng.choice(list(trials.NOISES)), "link": rng.choice(list(trials.LINKS))}
-    x, _ = trials.Trial(rng, "none", dim, degree, noise=noise, **settings).data()
+    settings |= {
+        "shape": rng.choice(list(latent_worlds.NOISES)),
+        "link": rng.choice(list(latent_worlds.LINKS)),
+    }
+    x, _ = latent_worlds.Trial(rng, "none", dim, degree, noise=noise, **settings).data()
     model, seconds = timed(crl.learn_latents, x)
     right = (model.latent_dim, model.degree) == (dim, degree)
     return {"terms": terms, "right": right, "seconds": seconds}
@@ -53,7 +56,7 @@ def perfect(report):
         scores, times = [], []
         for _ in range(40):
             rng = np.random.default_rng(fresh_seed())
-            trial = trials.sound(rng, "perfect", dim=dim, degree=2)
+            trial = latent_worlds.sound(rng, "perfect", dim=dim, degree=2)
             sizes = {"latent_dim": dim, "degree": 2}
             model, seconds = timed(crl.learn_latents, *trial.data(), align="perfect", **sizes)
             scores.append(trial.own_correlations(model)[1])

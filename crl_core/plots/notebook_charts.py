@@ -13,8 +13,8 @@ from crl_core.experiments.images import ImagesResult
 from crl_core.experiments.pipeline import PipelineResult
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.images.learn import ImageModel
-from crl_core.learners.latents.baselines import LinearModel
 from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.pca_ica import LinearModel
 from crl_core.learners.meta_transfer.rotation import RotationModel
 from crl_core.plots import contents as _pages  # noqa: F401
 from crl_core.plots import (
@@ -34,7 +34,7 @@ from crl_core.plots.page_items import (
     Section,
     contents,
 )
-from crl_core.plots.specs import Figure
+from crl_core.plots.plotly_specs import Figure
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import World
 lazy from crl_core.plots.altair_theme import Chart

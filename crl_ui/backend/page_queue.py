@@ -7,7 +7,7 @@ from itertools import count
 from time import monotonic
 
 
-class Admission:
+class PageQueue:
     """A queue of pages. A turn expires after `lease` seconds, so no page blocks the rest."""
 
     def __init__(self, at_once: int = 4, lease: float = 3) -> None:
