@@ -2,6 +2,7 @@
 
 Three hidden causes, the latents z, are observed only through a random polynomial x = g(z).
 Step 1: an autoencoder with a polynomial decoder finds z up to an affine map.
+The columns of x are weighted sums of monomials, z among them, so a linear encoder is enough.
 Step 2: a do-intervention holds one latent constant, which shows its direction in that code.
 """
 
@@ -33,6 +34,7 @@ def sample_latents(target: int | None = None) -> Tensor:
 def reconstruction_error(x: Tensor, encoder: Tensor) -> Tensor:
     """Encode linearly, and decode with the best polynomial, which a linear regression finds."""
     terms = monomials(x @ encoder)
+    # The error is at its minimum over the decoder, so no gradient is needed through that.
     decoder = torch.linalg.lstsq(terms.detach(), x, driver="gelsd").solution
     return torch.sum((terms @ decoder - x) ** 2)
 

@@ -3,6 +3,7 @@
 A causes B. The models P(A) P(B|A) and P(B) P(A|B) fit the training data equally well. When P(A)
 changes, the first has one small table to relearn, and the second has both of its tables. So the
 causal model adapts faster, and a belief that is trained to reduce regret moves to A → B.
+Regret is the negative log-likelihood of the examples that a model meets while it adapts.
 """
 
 import torch
