@@ -117,7 +117,8 @@ def _cell(mean: float, error: float, measure: str) -> str:
 
 
 def _header(measure: str) -> str:
-    return HEADERS.get(measure, measure).replace("Free edges", "Independent edges")
+    header = HEADERS.get(measure, measure).replace("Free edges", "Independent edges")
+    return header.replace("DAGs only", "Graphs without loops")
 
 
 def _unbroken(text: str) -> str:

@@ -8,9 +8,9 @@ from crl_ui.state.url import to_query
 HEADINGS = {
     "learn": (
         "Interventions reveal what causes what",
-        "An intervention changes one variable from outside: its effects move too, but its causes "
-        "do not. The learner finds the arrows from many episodes (one intervention each, with the "
-        "rows that follow it).",
+        "An intervention is an experiment that changes one variable: its effects move too, "
+        "but its causes do not. The learner finds the arrows from many episodes, each the "
+        "data from one such experiment.",
     ),
     "estimator": (
         "More sampled graphs give a better gradient",

@@ -82,8 +82,9 @@ def link_with_question(name: str) -> None:
 
 page.heading(
     "Find the hidden causes behind data",
-    "A photo has thousands of pixels, but a few hidden causes, such as the light, set them all. "
-    "We call such causes latents. Can a learner recover them from what it observes?",
+    "A photo has thousands of pixels, but a few hidden causes, such as the light, set "
+    "them all. We call such causes latents. Causal representation learning (CRL) asks "
+    "how an algorithm, the learner, can recover them.",
     progress.frame if progress else {},
     snippet(home_diagram.CONFIG, pair),
 )

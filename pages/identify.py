@@ -8,19 +8,21 @@ WORLD = ("latent_dim", "degree", "scm")
 VIEWS = {
     "recover": (
         "One intervention reveals one hidden cause",
-        "An autoencoder mixes up the hidden causes, or latents, behind its data. An intervention "
-        "changes just one latent, which lets the learner separate it from the others.",
+        "The data are a polynomial of a few hidden causes, or latents, and an autoencoder "
+        "learns only a mix of them. An intervention is an experiment on one latent, which "
+        "lets the learner separate it from the others.",
         ("interventions", *WORLD, "align", "soft"),
     ),
     "watch": (
         "Training straightens, interventions unmix",
-        "Follow a grid on the hidden causes, or latents, while an autoencoder trains. Then each "
-        "intervention changes one latent, and the learner turns the grid to match.",
+        "We draw a grid on the hidden causes, or latents, and see how an autoencoder "
+        "distorts it. Training straightens the grid. Then each intervention, an experiment "
+        "on one latent, turns it into place.",
         ("interventions", *WORLD, "method"),
     ),
     "bend": (
-        "An autoencoder can mix, but not bend",
-        "Play the encoder: bend, turn or stretch the hidden causes, or latents. Can the decoder "
+        "A polynomial decoder allows mixing, but not bending",
+        "You are the encoder: bend, turn or stretch the hidden causes, or latents. Can the decoder "
         "still reconstruct the observations from your output, the codes?",
         ("degree", "learned_degree"),
     ),

@@ -12,10 +12,11 @@ BOUND = ("epsilon", "delta", "curvature", "density")
 
 page = ExperimentPage(
     ImagesConfig,
-    title="From pixels, each latent needs several interventions",
+    title="Interventions find hidden causes in images too",
     lead=(
-        "The hidden causes, or latents, are the positions of two balls, and the learner sees only "
-        "images. Each intervention holds one latent at a fixed position, called its do-value."
+        "The four hidden causes, or latents, are how far across and up each of two balls is. "
+        "The learner sees only images. Each intervention is an experiment that holds one "
+        "latent at a fixed value, its do-value."
     ),
     controls=("do_values", "moved", "mechanism", "smoothing"),
     elsewhere=BOUND,

@@ -5,9 +5,9 @@ page = ExperimentPage(
     RotationConfig,
     title="Fast adaptation also finds the hidden causes",
     lead=(
-        "Two hidden causes, or latents, are seen only after a rotation has mixed them. An encoder "
-        "rotates them back, by seeking the lowest regret: a model's total error while it adapts "
-        "to a change."
+        "One hidden cause drives another, but we see them only after a rotation has mixed "
+        "them. An encoder turns the data until a model of cause and effect has the lowest "
+        "regret: its total error while it adapts to a change."
     ),
     controls=("decoder_angle", "encoder", "encoder_angle", "episodes"),
 )

@@ -7,23 +7,26 @@ from crl_ui.layout.experiment_page import ExperimentPage
 HEADINGS = {
     "shape": (
         "An intervention changes the shape of the data",
-        "Hold one hidden cause still, and the cloud of data goes flat in one direction. That "
-        "direction tells the learner where to find this cause, which is called a latent.",
+        "An intervention is an experiment on one hidden cause, or latent. Hold it still "
+        "(“Do”), and the cloud of data goes flat. Set it at random (“Perfect”), and the "
+        "cloud fills a rectangle.",
     ),
     "unmix": (
         "The shape of the data shows how to unmix it",
-        "An encoder's output, called the code, is a mixture of the hidden causes. Turn its axes "
-        "until each one measures a single hidden cause, or latent.",
+        "An encoder's output, called the code, is a mixture of the hidden causes, or "
+        "latents. The orange points come from an experiment on one latent. Turn the axes "
+        "until each measures a single latent.",
     ),
     "blocks": (
-        "One intervention recovers part of the truth",
-        "The learner should find the hidden causes, called latents. Here its encoder's outputs, "
-        "called codes, are compared with them.",
+        "Which hidden causes did the learner recover?",
+        "The learner ran one experiment, an intervention, to find the hidden causes, or "
+        "latents. The table compares its guesses, called codes, with the true latents.",
     ),
     "draw": (
         "Some shapes reveal their hidden causes",
-        "Paint the values that two hidden causes, or latents, can take together. The learner "
-        "guesses that they are the sides of the smallest box around your shape.",
+        "Paint the pairs of values that two hidden causes, or latents, can take. The learner "
+        "tries tilted boxes around the shape, and uses the edges of the smallest box as its "
+        "two axes.",
     ),
 }
 

@@ -8,7 +8,7 @@ const LAYOUT = `
     <figure data-name="mixed"><figcaption>3. An autoencoder's guess</figcaption><canvas role="img" aria-label="The autoencoder's code, as a dot on the same grid"></canvas>
       <p><output></output>Its encoder turns the bars into two numbers, called the code.</p></figure>
     <figure data-name="unmixed"><figcaption>4. Its guess with interventions</figcaption><canvas role="img" aria-label="The code that was learned with interventions, as a dot on the same grid"></canvas>
-      <p><output></output>An intervention is an experiment. Here each holds one latent constant.</p></figure>
+      <p><output></output>Interventions are experiments: more data, with z₁ held still and then z₂.</p></figure>
   </div>`;
 
 export default sketch("idea", LAYOUT, (root, data) => {

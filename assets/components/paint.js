@@ -18,7 +18,7 @@ const LAYOUT = `
       <span class="cuts" role="group" aria-label="The latent that the orange line holds constant"><button value="z1">Hold z₁</button><button value="z2">Hold z₂</button></span>
       <output></output><input type="range" step="0.05" aria-label="Where the line is"><span class="cut"></span>
     </div>
-    <p>Widest gap in the box (red line)<b class="gap"></b></p>
+    <p>Widest gap (red line in picture 1)<b class="gap"></b></p>
     <p aria-live="polite">Does the shape reveal the latents?<b class="answer"></b></p>
   </div>`;
 
@@ -151,7 +151,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
     find(".answer").textContent = answer();
     find(".answer").dataset.ratio = shape.ratio;
     find("output").textContent = ` at\u00a0${signed(at, 2)}`;
-    find(".cut").textContent = held() ? "z₂ does not cause z₁, so z₁ keeps its whole range." : line.length ? "z₁ causes z₂, so z₂ stays in this column." : "This column is empty, so the drawing does not say what z₂ does.";
+    find(".cut").textContent = held() ? "Orange: an experiment that holds z₂ still. z₁ keeps its whole range." : line.length ? "Orange: the values of z₂ in an experiment that holds z₁ still." : "This column is empty, so the drawing does not say what z₂ does.";
     slider.value = at;
     root.toggleAttribute("data-empty", !shape.cells.length);
     root.querySelectorAll(".cuts button").forEach((button) => (button.ariaPressed = button.value === cut));

@@ -4,7 +4,7 @@ const SIZE = 330;
 const LAYOUT = `
   <div class="panels" style="grid-template-columns: repeat(auto-fit, minmax(210px, 1fr))">
     <figure data-name="affine_code"><figcaption>Mixed code: drag an axis</figcaption><canvas role="img" aria-label="The encoder's output, and the two axes to turn"></canvas></figure>
-    <figure data-name="your_code"><figcaption>Your code: 1 across, 2 up</figcaption><canvas role="img" aria-label="The cloud, measured along the two axes"></canvas></figure>
+    <figure data-name="your_code"><figcaption>Your code: axis 1 is horizontal</figcaption><canvas role="img" aria-label="The cloud, measured along the two axes"></canvas></figure>
     <div class="dials">
       <label>Axis 1: <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 1"></label>
       <label>Axis 2: <output></output><input type="range" min="0" max="179" aria-label="Angle of axis 2"></label>

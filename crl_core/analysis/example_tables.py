@@ -31,7 +31,7 @@ harvest = 2*growth - 0.8*pests + normal(0, 1)"""
 def example_table(question: str) -> ExampleTable:
     if question == "latents":
         name = "simulated-genes.csv"
-        story = "24 genes with 3 latents. Each knock-out holds one latent constant"
+        story = "24 genes with 3 latents. Each experiment (knock-out) holds one latent still"
         world = World(_PATHWAYS, degree=2, observation_dim=24, noise=0.01, spread=1)
         changes = {f"knock-out {k}": f"{each} = 0.2" for k, each in enumerate(world.names, 1)}
     else:

@@ -22,8 +22,8 @@ MOST_UNEXPLAINED = 0.5  # above this share of the variance, the latents do not e
 ALL_IDENTIFIED = Outcome(
     "good",
     "identified",
-    "**The learner identified {latents}.** Its estimate of each hidden cause passed the checks "
-    "that the data allow. {caveat}",
+    "**The learner identified {latents}.** No truth is needed for that: it tested each estimate "
+    "against the data, as “Details” lists. {caveat}",
 )
 SOME_IDENTIFIED = Outcome(
     "neutral",

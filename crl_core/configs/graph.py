@@ -86,7 +86,7 @@ class GraphConfig(WorldConfig):
     hidden: Annotated[
         bool,
         Setting(
-            "Add a confounder",
+            "Add an unseen common cause",
             "A confounder causes two of the variables, but is left out of the data.",
             applies=built_in,
         ),

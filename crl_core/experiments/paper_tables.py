@@ -65,7 +65,8 @@ def _belief() -> Iterator[PaperCell]:
 
 
 def _graph() -> Iterator[PaperCell]:
-    methods = GraphConfig.settings()["method"].options
+    # These names are part of the results CSV, so they do not follow the pages' labels.
+    methods = {"dag": "DAGs only", "slides": "Free edges"}
     for shape, size, method, kind in product(SHAPES, (3, 5), methods, ("categorical", "gaussian")):
         config = GraphConfig(graph=shape, variables=size, method=method, kind=kind)
         yield PaperCell(shape, f"M = {size}", f"SHD, {methods[method]}, {kind}", config, "shd")

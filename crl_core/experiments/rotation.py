@@ -45,8 +45,8 @@ SHOWN_STEPS = 12  # of the descent, in its animation
 RECOVERED = Outcome(
     "good",
     "recovered",
-    "**{learner} undid the rotation to within {error}°, and found which variable is the cause.** "
-    "It only looked for the angle with the lowest regret. {next}",
+    "**{learner} undid the rotation to within {error}°, and found that its output "
+    "{cause} is the cause.** It only looked for the angle with the lowest regret. {next}",
 )
 SEARCH_MISSED = Outcome(
     "bad",
@@ -139,6 +139,7 @@ class RotationResult(Result):
             "error": f"{max(error, 0.1):.1f}",
             "end": f"{on_dial(self.path.angles[-1, 0]):.0f}",
             "lowest": lowest,
+            "cause": "U" if self.path.beliefs[-1, 0] >= 0.5 else "V",
             "next": "Try another “Starting angle”." if by_hand else "Press Play to watch it turn.",
             "more_data": advice(config, "episodes", "episode_rows", "rows"),
         }

@@ -111,7 +111,7 @@ def belief(result: BeliefResult) -> dict[str, Figure]:
         before, after = result.example
         low, high = np.quantile(np.vstack(result.example)[:, 1], [0.01, 0.99]).tolist()
         clouds = [
-            cloud(before, "observational", OBSERVATIONAL),
+            cloud(before, "no intervention", OBSERVATIONAL),
             cloud(after, "after the intervention", INTERVENTIONAL),
         ]
         figures["shift"] = plot(

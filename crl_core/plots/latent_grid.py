@@ -72,8 +72,8 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
         "The grid in the codes",
         "The grid straightens as the autoencoder trains, and turns with each intervention",
         traces,
-        axis("One code", range=reach),
-        axis("Another code", range=reach),
+        axis("First code", range=reach),
+        axis("Second code", range=reach),
         HEIGHT,
         showlegend=False,
     )

@@ -43,7 +43,7 @@ def curves(result: RaceResult, height: int = HEIGHT) -> Figure:
     gaps = result.median_gaps
     top = max(1.05 * gaps.max(), 1.5 * gaps[:, gaps.shape[1] // 2 :].max(), SMALLEST_AXIS)
     legend = {"x": 1, "xanchor": "right", "y": 1, "yanchor": "top", "bgcolor": "rgba(0,0,0,0)"}
-    x, y = axis("Examples seen"), axis("Error (nats)", range=[0, float(top)])
+    x, y = axis("Examples seen"), axis("Error (log loss above the best)", range=[0, float(top)])
     return plot("Error after the intervention", alt, traces, x, y, height, legend=legend)
 
 

@@ -30,8 +30,8 @@ def _view(title: str, rows: list[Array], x: str, y: str, in_range: list[Array]) 
     (before, after), every = rows, np.vstack(in_range)
     low, high = every.min(axis=0) - 0.4, every.max(axis=0) + 0.4
     traces = [
-        cloud(before, "observational", OBSERVATIONAL, size=4, opacity=0.5),
-        cloud(after, "intervened", INTERVENTIONAL, size=5, opacity=0.8),
+        cloud(before, "no intervention", OBSERVATIONAL, size=4, opacity=0.5),
+        cloud(after, "intervention", INTERVENTIONAL, size=5, opacity=0.8),
     ]
     bare = {"showticklabels": False, "showgrid": False, "ticks": ""}
     across, up = (
@@ -79,7 +79,7 @@ def _against_angle(result: RotationResult, title: str, curves: list[Spec], legen
         TRUTH,
         width=2,
     )
-    x, y = axis(ANGLE, range=[-5, 185], dtick=45), axis("Regret (nats per row)")
+    x, y = axis(ANGLE, range=[-5, 185], dtick=45), axis("Regret per row")
     alt = f"{title}: the regret against the encoder's angle"
     return plot(title, alt, [*curves, marks], x, y, HEIGHT, showlegend=legend)
 

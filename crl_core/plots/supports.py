@@ -192,7 +192,7 @@ def graph(result: SupportsResult, height: int = HEIGHT) -> Figure:
     targets = result.change.targets
     incoming = result.true_graph & np.isin(np.arange(len(result.names)), targets)
     if result.change.cut:
-        edge_label = "cut"
+        edge_label = "cut by the intervention"
     elif result.config.own_lines:
         edge_label = "changed"
     else:

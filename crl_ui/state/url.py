@@ -63,6 +63,7 @@ FORMER_LABELS = {
     "jointly": "joint",
     "modules that may stay": "modules",
     "my own edges": "custom",
+    "dags only": "dag",
     "free edges": "slides",
 }
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false"}

@@ -78,8 +78,8 @@ def first_charts(page: PageFrame, answer: Analysis) -> None:
         figures, caption = analysis.clouds(answer), "Each point is one row of the table."
         if answer.codes:
             caption += (
-                " A code is an estimate of one latent. Holding that latent constant puts the "
-                "rows on a straight line."
+                " A code is an estimate of one latent. An experiment that holds one of these two "
+                "latents constant gives a straight line."
             )
     page.show(**figures)
     if not presenting():

@@ -39,8 +39,9 @@ FULL_BOX = Outcome(
 SMALLEST_BOX = Outcome(
     "neutral",
     "unsuited_supports",
-    "**The learner recovered both latents, but that was not guaranteed.** The shape leaves part of "
-    "its box empty. That box just happens to be the smallest one around it.",
+    "**The learner recovered both latents, but that was not guaranteed.** The shape "
+    "leaves part of its upright box empty, so a tilted box might have been smaller. Here "
+    "none is.",
 )
 TIED_BOXES = Outcome(
     "neutral",

@@ -33,14 +33,15 @@ NOT_CONVERGED = Outcome(
 FLAT = Outcome(
     "good",
     "pinned",
-    "**{target} is held constant, so the orange cloud is flat.** The learner found that flat "
-    "direction from the observations alone, and so recovered {target}. {advice}",
+    "**{target} is held constant, so the orange points form a line.** The observations "
+    "bend that line. The learner straightened it again, and so recovered {target}. "
+    "{advice}",
 )
 ONE_RECOVERED = Outcome(
     "good",
     "pinned",
-    "**The learner recovered {target}, which was held constant.** One do-intervention reveals "
-    "only its own target, so the other codes may still be mixtures.",
+    "**The learner recovered {target}, which was held constant.** An intervention "
+    "guarantees only that one latent. {others}",
 )
 FLAT_BUT_MISSED = Outcome(
     "bad",
@@ -232,7 +233,10 @@ def _on_do(result: SupportsResult) -> Choice:
     if result.alignment.matched[result.change.main] < RECOVERED:
         return FLAT_BUT_MISSED, {}
     if result.config.view == "blocks":
-        return ONE_RECOVERED, {}
+        others = "The other codes are still mixtures."
+        if lucky := result.alignment.recovered - 1:
+            others = f"Here {counted(lucky, 'other code')} happened to come out right too."
+        return ONE_RECOVERED, {"others": others}
     return FLAT, {"advice": _try(result, "value", "Move “Do-value”, and watch the line follow.")}
 
 
@@ -248,7 +252,7 @@ def _on_box(result: SupportsResult, theorems: Theorems) -> Choice:
     why = "Each can take any value, whatever the other does."
     if result.gap_before.distance > max(FULL, 2 * result.gap.distance):
         why = "Without it, part of the box is empty."
-    sides = "The sides of a full box reveal the latents."
+    sides = "The learner takes the edges of that box as its axes."
     return BOX_FILLED, {"why": first_unmet(theorems) or f"{why} {sides}"}
 
 

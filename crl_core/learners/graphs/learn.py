@@ -15,7 +15,7 @@ from crl_core.learners.graphs.search.structure import find_structure, untested_s
 from crl_core.learners.meta_transfer.independent_edges import MAX_SAMPLES, learn_independent_edges
 from crl_core.threads import one_thread
 
-METHODS = {"dag": "DAGs only", "slides": "Independent edges"}
+METHODS = {"dag": "Graphs without loops", "slides": "Independent edges"}
 CHECKPOINTS = 12  # in a history, at most. Each costs a search, so they are spaced geometrically.
 
 

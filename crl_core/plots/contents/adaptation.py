@@ -28,7 +28,10 @@ EPISODE = "An episode is one intervention, with the examples that follow it."
 @contents.register
 def _race(result: RaceResult) -> Iterator[Item]:
     yield Row({"race": race.curves(result), "tables": race.tables(result)}, in_notebook=["race"])
-    yield f"{EPISODE} Press Play to watch one."
+    yield (
+        f"Each model is two tables of probabilities, and red cells are still wrong. {EPISODE} "
+        "Press Play to watch one."
+    )
     yield Section.DETAILS
     yield Row({"regrets": race.regrets(result)})
     yield Paragraph(
@@ -59,7 +62,10 @@ def _equal_fit(result: EqualFitResult) -> Iterator[Item]:
 @contents.register
 def _gradients(result: GradientsResult) -> Iterator[Item]:
     yield Row(adaptation.gradients(result), [2, 1], in_notebook=["exact_gradients"])
-    yield "A→B has the two tables on the left, and B→A the two on the right."
+    yield (
+        "Each cell is one probability. A→B has the two tables on the left, and B→A the two on "
+        "the right. The last cell of each row follows from the others, so it is not a parameter."
+    )
     yield Section.DETAILS
     yield Paragraph(
         "Each cell of a table has one logit. Its colour is the size of that logit's expected "
@@ -76,7 +82,7 @@ def _gradients(result: GradientsResult) -> Iterator[Item]:
 @contents.register
 def _shift(result: ShiftResult) -> Iterator[Item]:
     yield Draggable("bayes", draggable.bayes(result), partial(adaptation.shift, result))
-    yield "Each bar is a probability, in percent. Orange bars have moved, from where the line is."
+    yield "Each bar is a probability, in percent. Orange bars have moved; a line marks the old value."
     yield Section.DETAILS
     yield Paragraph(
         "The numbers are made up. You can drag the bars of A→B, or move them with the arrow keys. "
@@ -91,7 +97,7 @@ def _belief(result: BeliefResult) -> Iterator[Item]:
     if runs == 1:
         yield EPISODE
         return
-    yield f"{EPISODE} The line is the median of {runs} runs."
+    yield f"{EPISODE} The line is the median of {runs} runs; the band holds 80% of them."
     yield Section.DETAILS
     _, lowest, highest = map(in_percent, result.numbers().values())
     yield Paragraph(

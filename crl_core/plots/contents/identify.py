@@ -119,7 +119,10 @@ def _training(result: IdentifyResult) -> Iterator[Item]:
 @contents.register
 def _watch(result: WatchResult) -> Iterator[Item]:
     yield Row(latent_grid.training_animation(result), [3, 4, 3], in_notebook=["film"])
-    yield "Press play. The middle chart shows the same grid in the codes, the encoder's output."
+    yield (
+        "The middle chart starts before training: press Play to reach the result above. It "
+        "shows the same grid in the codes, the encoder's output."
+    )
     yield Section.DETAILS
     start = ""
     if result.config.method == "fast":

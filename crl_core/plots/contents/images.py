@@ -22,8 +22,8 @@ def _images(result: ImagesResult) -> Iterator[Item]:
     if view == "move":
         yield Row({"moving": images.moving(result)})
         yield (
-            "Drag the slider, or press play. The bars are the four codes: the numbers that the "
-            "encoder outputs for this image."
+            "Drag the slider, or press Play. The encoder turns each image into four numbers, the "
+            "codes. Each bar shows how far one code is from its value halfway through the move."
         )
     elif view == "data":
         charts = {"frames": images.samples(result), "means": images.data(result)["means"]}

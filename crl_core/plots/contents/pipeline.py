@@ -12,8 +12,9 @@ from crl_core.plots.page_items import Item, Metrics, Row, Section, contents
 def _pipeline(result: PipelineResult) -> Iterator[Item]:
     yield Row(pipeline.stages(result), [4, 5, 5])
     yield (
-        "A code is one output of the encoder. Each cell is the correlation of a code with a "
-        "latent. A framed cell near 1 means that the code has recovered that latent."
+        "A code is the learner's guess at one latent. A framed correlation near 1 means that "
+        "it is right; the others need not be 0, since the latents cause each other. An "
+        "arrow is confirmed if an intervention tested it."
     )
     yield Section.DETAILS
     numbers = result.numbers()

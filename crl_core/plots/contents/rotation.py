@@ -15,6 +15,7 @@ from crl_core.plots.page_items import (
 
 @contents.register
 def _rotation(result: RotationResult) -> Iterator[Item]:
+    angle = result.config.decoder_angle
     main = {
         "observed": rotation.observed(result),
         "turning": rotation.turning(result),
@@ -22,8 +23,9 @@ def _rotation(result: RotationResult) -> Iterator[Item]:
     }
     yield Row(main, [3, 3, 4], in_notebook=["landscape"])
     yield (
-        "The encoder's output is called the code. The dotted lines mark the angles that undo the "
-        "rotation: there, the intervention slides the points along one unchanged curve."
+        f"The data were turned by {angle}°. Another {180 - angle}° completes a half turn, which "
+        "unmixes them; the other dotted line swaps the two outputs. There the model fits "
+        "best, and has least to relearn."
     )
     yield Section.DETAILS
     causal_pair = rotation.causal_pair(result).styled(height=300)

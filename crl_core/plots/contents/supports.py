@@ -34,12 +34,13 @@ def _supports(result: SupportsResult) -> Iterator[Item]:
 
 def _shape(result: SupportsResult) -> Iterator[Item]:
     yield Row(supports.main_views(result))
-    caption = "The learner sees only the observations."
+    caption = "The learner sees only picture 2."
     if supports.shows_gap(result):
-        caption = "The red cross is the emptiest spot in the dotted box."
-    elif result.box:
-        caption = "The dotted box spans both latents' ranges."
-    yield f"{caption} The code is what the encoder outputs."
+        caption += " The red cross marks the emptiest spot in the latents' box."
+    yield (
+        f"{caption} From it, an autoencoder makes picture 3, the code: its guess at the latents, "
+        "in an order and in units of its own."
+    )
     yield Section.DETAILS
     yield _scores(result)
     yield Row(supports.further_views(result) | {"graph": supports.graph(result)})
@@ -70,7 +71,10 @@ def _blocks(result: SupportsResult) -> Iterator[Item]:
     if result.blocks:
         yield "Each row shows how much of a code comes from each latent. Framed cells should be 0."
     else:
-        yield "A correlation of 1 means that the code is that latent. Frames mark the matches."
+        yield (
+            "A correlation of 1 means that the code is that latent. In the graph, an arrow means "
+            "“causes”, and a square is the latent that was intervened on."
+        )
     yield Section.DETAILS
     yield _scores(result)
     if result.blocks:
