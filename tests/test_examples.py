@@ -37,6 +37,7 @@ def test_an_example_needs_nothing_from_the_library(example):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_the_interventions_recover_the_latents(seed, capsys):
     before, after = printed_numbers(interventional_crl, seed, capsys)
     assert before < after == 100

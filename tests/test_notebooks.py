@@ -43,11 +43,13 @@ def test_the_solutions_pass_and_differ_only_where_the_student_writes(path):
         ("arrows", '"B"]) < total', '"B"]) > total'),
     ],
 )
+@pytest.mark.slow
 def test_the_checks_catch_a_usual_slip(name, right, wrong):
     with pytest.raises(AssertionError):
         run(solved(ROOT / "notebooks" / f"{name}.ipynb"), lambda code: code.replace(right, wrong))
 
 
+@pytest.mark.slow
 def test_the_answers_to_the_questions():
     latents, arrows = (
         solved(ROOT / "notebooks" / f"{name}.ipynb") for name in ("latents", "arrows")

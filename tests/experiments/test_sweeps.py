@@ -45,6 +45,7 @@ def test_a_failed_run_is_a_row_with_its_reason(capsys):
     assert "6/6" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_table_and_survive_a_crash():
     home = os.getpid()
 

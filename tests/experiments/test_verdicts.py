@@ -130,11 +130,13 @@ SLIDES = {"method": "slides", "variables": 3, "episodes": 500, "episode_rows": 3
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_step_away_from_the_defaults(config, finding):
     assert finding in {None, assert_true(config).verdict.finding}
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_split_that_is_not_the_targets_is_called_another(seed):
     config = crl.SupportsConfig(
         view="blocks", latent_dim=4, intervention="perfect", target=3, seed=seed

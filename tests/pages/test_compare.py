@@ -37,6 +37,7 @@ def test_the_examples_say_what_their_runs_show():
     assert shd[1] < 0.5 < 2 < shd[5]
 
 
+@pytest.mark.slow
 def test_the_page_its_snippet_and_each_link_give_the_same_runs(visit, capsys):
     query = {
         "experiment": "identify",

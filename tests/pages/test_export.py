@@ -9,6 +9,7 @@ from crl_ui.state.url import from_query
 
 
 @pytest.mark.parametrize("name", [name for name in PAGES if name not in {"compare", "data"}])
+@pytest.mark.slow
 def test_the_snippet_runs_and_the_link_reproduces_it(visit, name, capsys):
     kind = PAGES[name].config
     link, snippet, *_ = (

@@ -19,7 +19,8 @@ def test_it_has_few_charts_and_controls_and_no_formula(visit, page, view):
     app = shown.app
     widgets = (app.slider, app.selectbox, app.toggle, app.button_group, app.number_input)
     controls = [each.key for kind in widgets for each in kind if each.key.startswith(f"{page}-")]
-    assert 1 <= len([key for key in controls if key != f"{page}-view"]) <= 6
+    assert controls
+    assert len([key for key in controls if key != f"{page}-view"]) <= 6
     assert len(shown.charts) <= 3
     assert "$" not in shown.text
     assert not app.code

@@ -28,6 +28,7 @@ def step_id(progress):
 
 
 @pytest.mark.parametrize("progress", STEPS, ids=step_id)
+@pytest.mark.slow
 def test_each_step_asks_first_and_its_claims_are_true(visit, progress):
     page, step = visit(progress.page, **progress.query), progress.step
     assert "Predict" in page.text

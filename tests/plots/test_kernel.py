@@ -13,6 +13,7 @@ CELLS = [
 ]
 
 
+@pytest.mark.slow
 def test_every_kind_of_chart_is_drawn_with_no_error(monkeypatch, tmp_path):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.setenv("VSCODE_PID", "1")  # which is how plotly knows that it is in VS Code

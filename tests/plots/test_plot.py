@@ -33,6 +33,7 @@ def valid(chart):
 
 
 @pytest.mark.parametrize("config", VIEWS, ids=lambda each: f"{each.page} {each.chosen()}")
+@pytest.mark.slow
 def test_all_that_a_run_gives_can_be_printed_tabled_and_drawn(config, monkeypatch):
     result = crl.run(config)
     for thing in (result, result.data, result.truth, result.truth.world, result.model):
@@ -75,7 +76,7 @@ def test_a_sweeps_chart_holds_its_means_and_ranges_and_owns_up_to_failures():
         [2, 6, 5, 7],
     ]
     assert "1 of 6 runs failed" in spec["title"]["subtitle"][1]
-    assert "same seeds: 1 more" in spec["title"]["subtitle"][2]
+    assert "1 run left out, to compare the same seeds" in spec["title"]["subtitle"][2]
     with pytest.raises(ValueError, match="Did you mean 'mcc'"):
         crl.plot(runs, "MCC")
 

@@ -170,7 +170,7 @@ def test_a_failure_is_plain_and_is_not_cached(stand):
 
 
 def test_a_job_past_the_limits_never_starts(stand):
-    with pytest.raises(JobError, match="1,001 monomials"):
+    with pytest.raises(JobError, match="1,001 terms"):
         stand.jobs.result(IdentifyConfig(latent_dim=10, degree=4))
     with pytest.raises(JobError, match=r"noise must be from 0 to 0\.3"):
         stand.jobs.result(IdentifyConfig(noise=0.5))
@@ -189,7 +189,7 @@ def test_a_killed_worker_costs_at_most_one_message():
     try:
         jobs.result(AdaptationConfig())
         long = AdaptationConfig(categories=50, steps=1_000)
-        with pytest.raises(JobError, match="worker"):
+        with pytest.raises(JobError, match="server stopped"):
             jobs.result(
                 long, lambda _: workers[0].process.is_running() and workers[0].process.kill()
             )
@@ -201,6 +201,7 @@ def test_a_killed_worker_costs_at_most_one_message():
         jobs.close()
 
 
+@pytest.mark.slow
 def test_a_worker_leaves_with_a_killed_server():
     script = (
         "import os; from crl_core.execution.workers import local_worker\n"
@@ -226,5 +227,5 @@ def test_a_sweep_takes_only_idle_workers_and_ends_when_it_is_closed(stand):
         assert queued.wait(30)
         sweep.close()
         stand.gate.set()
-        page.fetch_and_show_verdict()
+        page.result()
     assert [seed for seed in stand.ran if seed != 1] == [100, 200]

@@ -50,6 +50,7 @@ def test_a_shipped_cell_is_not_stale(table, index, rounding):
     assert np.mean(values) == pytest.approx(row["mean"], abs=rounding)
 
 
+@pytest.mark.slow
 def test_one_table_replaces_only_its_own_rows(tmp_path):
     out = tmp_path / "results.csv"
     out.write_bytes(SHIPPED)
@@ -65,6 +66,7 @@ def test_one_table_replaces_only_its_own_rows(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_the_previous_file(tmp_path, monkeypatch):
     def interrupt_half_way(table, path, **_):
         path.write_text("table,wor")
@@ -79,6 +81,7 @@ def test_an_interrupted_run_leaves_the_previous_file(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [out]
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_kept_when_the_file_is_locked(tmp_path, monkeypatch):
     def locked(*_):
         raise PermissionError("in use")

@@ -91,6 +91,7 @@ def test_a_private_task_that_fails_leaves_no_word_of_its_data(caplog):
     assert "diagnosis" not in caplog.text + str(error.value)
 
 
+@pytest.mark.slow
 def test_an_abandoned_analysis_is_stopped_and_frees_its_worker():
     pool = WorkerPool(1, partial(local_worker, background=False))
     jobs = Jobs(pool, pool)

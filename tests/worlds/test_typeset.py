@@ -63,7 +63,7 @@ def test_a_typed_table_draws_by_its_weights():
     )
     shares = world.sample(30_000)[0].baseline.groupby(["a", "b"])["c"].mean()
     assert shares.tolist() == pytest.approx([0, 0.5, 1, 0.75, 0, 0], abs=0.02)
-    with pytest.raises(ValueError, match="table needs each parent to be a whole number"):
+    with pytest.raises(ValueError, match="table needs each cause to be a whole number"):
         world.sample(10, ["b = 3"])
     with pytest.raises(ValueError, match="one level deeper for each parent"):
         crl.World("a = choice(0, 1); b = table(a, [1, 2])")

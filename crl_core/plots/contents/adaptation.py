@@ -82,7 +82,7 @@ def _gradients(result: GradientsResult) -> Iterator[Item]:
 @contents.register
 def _shift(result: ShiftResult) -> Iterator[Item]:
     yield Draggable("bayes", draggable.bayes(result), partial(adaptation.shift, result))
-    yield "Each bar is a probability, in percent. Orange bars have moved; a line marks the old value."
+    yield "Each bar is a percentage. Orange bars have moved, and a line marks the old value."
     yield Section.DETAILS
     yield Paragraph(
         "The numbers are made up. You can drag the bars of A→B, or move them with the arrow keys. "

@@ -44,6 +44,7 @@ def test_confirmed_arrows_stay_right_where_assumptions_fail():
     assert right >= max(0.97 * confirmed, 0.5 * edges)
 
 
+@pytest.mark.slow
 def test_thirty_measurements():
     assert totals([sample(0, 30, "curved")])[0] <= 1
 
@@ -54,6 +55,7 @@ def test_many_parents_of_many_categories():
     assert totals([world])[0] <= 1
 
 
+@pytest.mark.slow
 def test_more_short_episodes_do_no_harm():
     configs = (
         crl.GraphConfig(kind="gaussian", episodes=500, episode_rows=5, seed=s) for s in range(12)

@@ -138,6 +138,7 @@ def test_rows_with_no_id_are_kept_if_subjects_do_not_differ(rng):
 
 
 @pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.slow
 def test_a_column_of_ids_that_start_again_in_each_condition(rng, shared):
     for _ in range(3):
         tables = visits(rng, 4, 60, 2, shared=shared)

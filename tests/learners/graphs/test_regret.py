@@ -90,6 +90,7 @@ def test_the_expected_gradient_is_zero_exactly_for_unchanged_causal_modules():
 @pytest.mark.parametrize(
     ("intervene", "low", "high"), [("cause", 0.99, 1), ("none", 0.3, 0.7), ("effect", 0, 0.1)]
 )
+@pytest.mark.slow
 def test_the_belief_follows_the_change_and_not_the_fit(pair, intervene, low, high):
     config = crl.AdaptationConfig(view="belief", pair=pair, intervene=intervene)
     assert low <= crl.run(config).numbers()["belief"] <= high

@@ -60,6 +60,7 @@ def changed(seed, change):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("change", ["a = normal({}, 2)", "b = normal({}, 2)", "b = b + {}"])
+@pytest.mark.slow
 def test_the_cause_is_found_whichever_of_the_two_changes(seed, change):
     model, along_cause = changed(seed, change)
     assert along_cause > np.cos(np.radians(3))

@@ -142,6 +142,7 @@ def test_amounts_that_multiply_are_read_on_a_log_scale():
 
 
 @pytest.mark.parametrize("learn", [crl.learn_graph, crl.learn_rotation])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_rows_that_add_nothing(rng, learn):
     train = rng.standard_normal((1_000, 2)).cumsum(axis=1)
     episodes = np.broadcast_to(train[rng.integers(1_000, size=120_000)], (1_000, 120_000, 2))

@@ -169,6 +169,7 @@ def test_rows_with_gaps_keep_their_place_in_a_result():
 
 
 @pytest.mark.parametrize(("dim", "degree"), [(3, 2), (4, 2), (10, 2), (4, 3), (9, 1)])
+@pytest.mark.slow
 def test_weak_directions_of_exact_data_are_not_taken_for_noise(dim, degree):
     directions = monomial_count(dim, degree) - 1
     for spare in range(1, directions // 3):

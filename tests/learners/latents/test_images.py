@@ -25,6 +25,7 @@ SCENES = {
 
 @pytest.mark.parametrize("scene", SCENES)
 @pytest.mark.parametrize(("values_known", "least"), [(True, 99), (False, 97)])
+@pytest.mark.slow
 def test_works_on_other_shapes_colours_and_backgrounds(rng, scene, values_known, least):
     def frames(rows, latent=None, value=None):
         z = rng.uniform(0.1, 0.9, (rows, 4))

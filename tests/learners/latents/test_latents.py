@@ -88,6 +88,7 @@ def test_same_seed_same_result_from_concurrent_threads(plant):
     ],
     ids=["degree too low", "too few codes", "as many codes as columns", "far too few columns"],
 )
+@pytest.mark.slow
 def test_reports_that_it_has_not_converged(plant, world, learner):
     assert not learn(plant(**world)[0], **learner).converged
 

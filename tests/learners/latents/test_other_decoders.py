@@ -51,6 +51,7 @@ def counts(seed, transform):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("transform", [np.asarray, np.log1p], ids=["raw", "logged"])
+@pytest.mark.slow
 def test_counts_show_all_their_latents_and_identified_codes_are_right(seed, transform):
     model, correlations = counts(seed, transform)
     assert model.latent_dim == 3

@@ -121,6 +121,7 @@ def test_regression_to_a_constant_needs_a_plane_that_misses_the_origin(rng, valu
     assert regress_to_constants([codes], np.zeros(2), rng)[1][0] == works
 
 
+@pytest.mark.slow
 def test_stopping_the_recipe_gives_what_its_link_gives():
     config = crl.IdentifyConfig(method="paper", latent_dim=2, rows=1_000, observation_dim=10)
     step, state = pickle.loads(pickle.dumps(advance(config, None))).stop
