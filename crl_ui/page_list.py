@@ -47,7 +47,8 @@ PAGES = {
         "Can a learner recover the hidden causes from what it observes?",
         crl.IdentifyConfig,
         LATENTS,
-        {"latent_dim": 2, "seed": 5},
+        # These latents are correlated, so each needs an intervention of its own.
+        {"latent_dim": 2, "scm": "additive", "seed": 5},
     ),
     "images": PageEntry(
         "Images",

@@ -97,7 +97,8 @@ class ArrowClaims:
             return f"{CONFIRMED} {clearest}"
         # The player of the learned graph steps through this same history.
         first = min(seen for seen, found in model.history.items() if found.confirmed[pair])
-        return f"first {CONFIRMED} by {model.conditions[first - 1]} {clearest}"
+        since = f"first {CONFIRMED} by {model.conditions[first - 1]}"
+        return f"{since} {clearest}" if model.structure.decided_by[pair] >= first else since
 
     @property
     def sentence(self) -> str:

@@ -72,8 +72,9 @@ class CodeClaims:
         if unverified := int((~self.identified & (self.correlations >= MIN_CORRELATION)).sum()):
             accurate = counted(unverified, "other code" if passed else "code")
             text += (
-                f" {accurate} {'is' if unverified == 1 else 'are'} accurate (correlation ≥ "
-                f"{MIN_CORRELATION}), but the learner could not verify that."
+                f" {accurate} {'has' if unverified == 1 else 'have'} the correlation of "
+                f"{MIN_CORRELATION} or more that the checks look for, but the learner could not "
+                "verify that."
             )
         return text
 

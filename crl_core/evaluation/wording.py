@@ -39,7 +39,7 @@ def joined(words: Sequence[str], most: int = 5) -> str:
     >>> joined(["a"]), joined("abc"), joined("abcd", most=2)
     ('a', 'a, b and c', 'a, b and 2 more')
     """
-    if len(words) > most:
+    if len(words) > most + 1:  # "1 more" would be no shorter than the word itself
         words = [*words[:most], f"{len(words) - most} more"]
     *first, last = words or [""]
     return f"{', '.join(first)} and {last}" if first else last

@@ -34,25 +34,16 @@ def independent_supports(flaw: str) -> list[Assumption]:
 
 
 def do_interventions(interventions: list[InterventionEffect]) -> list[Assumption]:
+    one_constant = "Each intervention holds exactly one latent constant"
+    if not interventions:
+        return [Assumption(one_constant, False, "There is no intervention.")]
     others = sum(len(each.pinned) != 1 for each in interventions)
-    failure = "There is no intervention."
-    if interventions:
-        failure = (
-            f"Of the {len(interventions)} interventions, {others} hold either no latent or "
-            "several latents constant."
-        )
-    if others == 1:
-        failure = "One intervention holds either no latent or several latents constant."
-    tied = next((each.text for each in interventions if not each.full_rank), "")
+    culprits = "One intervention holds" if others == 1 else f"{others} interventions hold"
     return [
-        Assumption(
-            "Each intervention holds exactly one latent constant",
-            bool(interventions) and not others,
-            failure,
-        ),
+        Assumption(one_constant, not others, f"{culprits} either no latent or several constant."),
         Assumption(
             "The other latents still vary freely under it",
-            not tied,
+            all(each.full_rank for each in interventions),
             "Under one intervention, some of the other latents determine each other exactly.",
         ),
     ]
@@ -81,7 +72,9 @@ def perfect_interventions(
         Assumption(
             "Each latent has an intervention that cuts it off from its causes",
             covered == dim,
-            f"No intervention cuts {dim - covered} of the {dim} latents off from their causes.",
+            f"Interventions cut only {covered} of the {dim} latents off from their causes."
+            if covered
+            else "No intervention cuts a latent off from its causes.",
         ),
     ]
 

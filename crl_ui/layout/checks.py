@@ -21,7 +21,8 @@ def _line(alike: list[Check]) -> tuple[str, str, str]:
     first = alike[0]
     if not first.held:
         return "failed", f"Failed: {first.headline}", first.detail
-    return "held", " ".join(dict.fromkeys(each.headline for each in alike)), first.detail
+    names = "; ".join(dict.fromkeys(each.check for each in alike))
+    return "held", f"{names}.", first.detail
 
 
 def draw_claims(claims: Claims) -> None:

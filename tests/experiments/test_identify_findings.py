@@ -68,8 +68,8 @@ def test_a_tiny_error_that_has_not_converged_is_not_given_as_zero():
     ("identified", "correlations", "words"),
     [
         ([True], [1.0], ["1 of 1 code**", "confirm that code."]),
-        ([True, False], [1.0, 1.0], ["1 of 2 codes", "1 other code is accurate"]),
-        ([False, False], [1.0, 1.0], ["0 of 2 codes", " 2 codes are accurate"]),
+        ([True, False], [1.0, 1.0], ["1 of 2 codes", "1 other code has the"]),
+        ([False, False], [1.0, 1.0], ["0 of 2 codes", " 2 codes have the"]),
         ([True, True], [1.0, 0.5], ["1 of those is wrong"]),
     ],
 )

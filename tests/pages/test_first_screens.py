@@ -2,6 +2,7 @@
 
 import pytest
 
+import crl_core as crl
 from crl_ui.page_list import EXPERIMENTS, PAGES
 from crl_ui.state.url import to_query
 
@@ -24,3 +25,9 @@ def test_it_has_few_charts_and_controls_and_no_formula(visit, page, view):
     assert len(shown.charts) <= 3
     assert "$" not in shown.text
     assert not app.code
+
+
+def test_the_opening_world_of_identify_needs_each_of_its_interventions():
+    opening = PAGES["identify"].opening
+    runs = (crl.run(opening.changed(interventions=count)) for count in range(3))
+    assert [run.numbers()["recovered"] for run in runs] == [0, 1, 2]

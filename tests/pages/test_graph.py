@@ -11,3 +11,8 @@ def test_the_estimator_is_reached_from_the_theory_and_not_from_a_tab(visit):
     assert not any("estimator" in str(option) for option in tabs)
     assert "K-sample estimator" in str([each.proto for each in page.app.get("page_link")])
     assert "bias" in visit("graph", view="estimator", variables=3).app.info[0].value
+
+
+def test_a_wrong_arrow_whose_cause_was_never_changed_asks_for_that_intervention(visit):
+    world = "a = uniform(-1, 1); b = a + uniform(-1, 1)"
+    assert "No intervention changed a" in visit("graph", equations=world, conditions="b = 0").text

@@ -66,7 +66,7 @@ def test_a_failed_job_leaves_the_page_usable(visit, monkeypatch):
 
 def test_says_when_training_has_not_converged(visit):
     page = visit("identify", degree=3, learned_degree=2)
-    assert "has not converged" in page.app.warning[0].value
+    assert "does not fit the data" in page.app.warning[0].value
     assert not page.app.success
 
 

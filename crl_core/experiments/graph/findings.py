@@ -110,6 +110,11 @@ def ending(
     to_try = advice(config, *more, "episode_rows", "rows")
     if config.changes > 1:
         to_try = advice(config, lowered=("changes",)) or to_try
+    # More rows cannot orient an arrow whose cause is never intervened on.
+    untested = (result.true_graph & ~result.learned_graph).any(axis=1) & ~model.targets.any(axis=0)
+    if config.own_lines and untested.any():
+        name = displayed(result.names)[int(untested.argmax())]
+        to_try = f"No intervention changed {name}, so add one under “Edit world”."
 
     if not last:
         beliefs = np.where(result.true_graph, model.beliefs, 1).round(2)

@@ -5,6 +5,7 @@ from crl_core.evaluation.findings import Assumption
 from crl_core.evaluation.wording import advice
 from crl_core.experiments.assumptions import POLYNOMIAL, REBUILT, SAME_DEGREE, fills_a_region
 from crl_core.formatting import counted
+from crl_core.learners.checks import percent
 from crl_core.learners.latents.methods import METHODS
 from crl_core.worlds.decoders import DECODER_TYPES
 lazy from crl_core.experiments.identify.result import IdentifyResult
@@ -80,5 +81,5 @@ def _reconstructed(result: IdentifyResult) -> Advised:
     elif training.converged and config.noise:
         failure = "Noise in the observations blurs the codes."
         remedy = advice(config, lowered=("noise",))
-    evidence = f"The unexplained share of the variance is {training.error:.0e}."
+    evidence = f"The unexplained share of the variance is {percent(training.error)}."
     return Assumption(REBUILT, held, failure, evidence), remedy

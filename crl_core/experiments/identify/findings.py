@@ -16,7 +16,9 @@ from crl_core.experiments.identify.affine import Advised, affine_assumptions
 from crl_core.worlds.trial_sample import InterventionEffect
 lazy from crl_core.experiments.identify.result import IdentifyResult
 
-NOT_CONVERGED = Outcome("bad", "not_converged", "{head} Training has not converged. {cause}")
+NOT_CONVERGED = Outcome(
+    "bad", "not_converged", "{head} The autoencoder does not fit the data. {cause}"
+)
 NOT_AFFINE = Outcome("bad", "not_affine", "{head} The codes are bent, not just mixed. {cause}")
 RECOVERED = Outcome("good", "recovered", "{head} {how} {next}")
 SOME_TARGETED = Outcome("neutral", "partly_pinned", "{head} {untargeted} {luck} {next}")

@@ -213,7 +213,10 @@ def _recovery(result: SupportsResult) -> str:
         by_chance = ", so any match is chance" if alignment.recovered else ""
         return f"The code was not aligned{by_chance}."
     if alignment.recovered == count:
-        return f"The learner recovered {'both' if count == 2 else f'all {count}'} latents."
+        every = "both" if count == 2 else f"all {count}"
+        if result.box and result.box.fill is not Fill.FULL:
+            return f"This time it happened to recover {every} latents."
+        return f"The learner recovered {every} latents."
     if not alignment.recovered:
         return "The learner recovered no latent."
     found = np.flatnonzero(alignment.matched >= alignment.threshold).tolist()

@@ -4,6 +4,7 @@ A condition is a data set collected under an intervention. The baseline is the o
 in which the codes are whitened, so every variance here is relative to a baseline variance of 1.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -141,6 +142,8 @@ class ConditionCodes:
     @property
     def title(self) -> str:
         """What a check calls it."""
+        if re.fullmatch(r"intervention( \d+)?", self.name):  # the name of an unnamed one
+            return "The intervention" if self.name == "intervention" else self.name.capitalize()
         return f"The intervention {self.name!r}"
 
     def effect(self, baseline: ConditionCodes) -> str:
