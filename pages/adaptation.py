@@ -8,8 +8,9 @@ from crl_ui.state.navigation import config_from_url
 HEADINGS = {
     "race": (
         "When the cause changes, the causal model adapts faster",
-        "A causes B. One model predicts B from A, the other predicts A from B, and both must adapt "
-        "after an intervention: a change to how the data are made.",
+        "A causes B. One model learns P(A) and then P(B|A), and the other works the other "
+        "way round. Both must adapt after an intervention: a change to how the data are "
+        "made.",
     ),
     "fit": (
         "Without a change, both directions fit equally well",
@@ -18,13 +19,14 @@ HEADINGS = {
     ),
     "bayes": (
         "Changing the cause moves both tables of the wrong model",
-        "Altitude (A) causes temperature (B). Drag the bars of P(A) to survey different towns, "
-        "and see which other probabilities move.",
+        "Altitude (A) causes temperature (B). We now survey other towns than before, which "
+        "changes P(A). Drag its bars, and see which other probabilities move.",
     ),
     "gradients": (
         "A table that is still right has nothing to relearn",
-        "A causes B, and each model is made of two tables of probabilities. After a change, "
-        "training only has to move the tables that have become wrong.",
+        "A causes B, and each model is two tables of probabilities. When we change how often "
+        "each A occurs, the way that B follows A stays the same, so training leaves that "
+        "table alone.",
     ),
     "belief": (
         "The speed of adapting reveals which variable is the cause",

@@ -24,9 +24,9 @@ HEADINGS = {
     ),
     "draw": (
         "Some shapes reveal their hidden causes",
-        "Paint the pairs of values that two hidden causes, or latents, can take. The learner "
-        "tries tilted boxes around the shape, and uses the edges of the smallest box as its "
-        "two axes.",
+        "Paint the pairs of values that two hidden causes, or latents, can take. Mixing "
+        "tilts the shape, and a tilted shape usually needs a larger box around it. So the "
+        "learner turns it until its box is smallest.",
     ),
 }
 

@@ -35,8 +35,7 @@ SEARCH_MISSED = Outcome("bad", "search_missed", "{head} {box} {cause}")
 WRONG_BOX = Outcome("bad", "wrong_box", "{head} {box} {cause}")
 
 HOW = {
-    "do": "Each intervention flattens the cloud of codes in one direction, and that direction is "
-    "a latent.",
+    "do": "The code that stays constant under an intervention is that latent.",
     "perfect": "Each intervention cuts one latent off from its causes, which singles that latent "
     "out.",
     "support": "No intervention was needed: the latents fill a box, and its sides show their "

@@ -39,9 +39,9 @@ FULL_BOX = Outcome(
 SMALLEST_BOX = Outcome(
     "neutral",
     "unsuited_supports",
-    "**The learner recovered both latents, but that was not guaranteed.** The shape "
-    "leaves part of its upright box empty, so a tilted box might have been smaller. Here "
-    "none is.",
+    "**The learner recovered both latents, but that was not guaranteed.** Only a shape "
+    "that fills its box guarantees it. Choose “Cross” to see a shape that can mislead "
+    "the learner.",
 )
 TIED_BOXES = Outcome(
     "neutral",

@@ -23,9 +23,9 @@ def _rotation(result: RotationResult) -> Iterator[Item]:
     }
     yield Row(main, [3, 3, 4], in_notebook=["landscape"])
     yield (
-        f"The data were turned by {angle}°. Another {180 - angle}° completes a half turn, which "
-        "unmixes them; the other dotted line swaps the two outputs. There the model fits "
-        "best, and has least to relearn."
+        f"The data were turned by {angle}°, so another {180 - angle}° completes a half turn "
+        "and unmixes them. At both dotted lines the model fits best and has least to "
+        "relearn; they differ only in which output is U."
     )
     yield Section.DETAILS
     causal_pair = rotation.causal_pair(result).styled(height=300)
