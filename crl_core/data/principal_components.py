@@ -169,10 +169,13 @@ class Spectrum:
         unrelated = np.flatnonzero(outside < UNRELATED * np.median(outside))
         if len(unrelated) > MOST_UNRELATED * columns or columns < self.rank + LEAST_NOISE_AXES:
             return unrelated[:0]
-        # A column may only dominate a direction that the others have too. It is then not unrelated.
-        if len(unrelated) and self.without(unrelated).rank >= self.rank:
-            return unrelated[:0]
-        return unrelated
+        if not len(unrelated):
+            return unrelated
+        # A column may only dominate a direction that the others have too. So count the directions
+        # that really go with these columns, and keep that many of the least predictable.
+        own_directions = max(self.rank - self.without(unrelated).rank, 0)
+        precision = self.axes[unrelated] ** 2 @ (1 / np.maximum(self.variances, self.rounding))
+        return np.sort(unrelated[np.argsort(precision)[:own_directions]])
 
     def without(self, columns: Array) -> Self:
         """The principal components of the other columns. These ones get a gain of 0."""
