@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.server import CHART, IDLE
-from tests.browser.steps import go
+from tests.browser.steps import go, unfold
 
 
 @pytest.mark.smoke
@@ -12,16 +12,16 @@ def test_a_point_opens_the_run_that_it_stands_for(open_page):
     tab = open_page(
         "compare?experiment=identify&scm=dense&latent_dim=3&vary=interventions&values=0,1&seeds=1&seed=7"
     )
-    said = re.search(
-        r"goes from ([\d.]+) to ([\d.]+)", tab.get_by_text("latents goes from").inner_text()
-    )
+    verdict = tab.get_by_text("latents goes from").inner_text()
+    said = re.search(r"goes from ([\d.]+) to ([\d.]+)", verdict)
     point = tab.locator(".st-key-sweep .mark-symbol.role-mark path").last
     point.hover()
     tab.wait_for_timeout(300)
     with tab.context.expect_page() as opened:
         point.click()
     expect(opened.value).to_have_url(re.compile("/identify.*interventions=1"))
-    expect(opened.value.locator(".metrics").first).to_contain_text(said[2])
+    expect(opened.value.locator(CHART).first).to_be_visible()
+    expect(unfold(opened.value, "details").locator(".metrics").first).to_contain_text(said[2])
 
 
 def test_a_long_sweep_fills_in_while_another_visitor_is_served_and_stops(tab, browser, server):
@@ -51,7 +51,7 @@ def test_a_page_hands_over_its_settings_and_two_pinned_runs(open_page):
     tab.wait_for_selector(IDLE)
     menu.click()
     tab.get_by_role("link", name="Side by side").click()
-    expect(tab.get_by_text("They differ in “Interventions”.")).to_be_visible()
+    expect(tab.get_by_text("They differ in “Number of interventions”.")).to_be_visible()
     expect(tab.get_by_text("1 of 3 latents recovered")).to_be_visible()
 
     tab.go_back()
@@ -74,12 +74,12 @@ def test_a_heatmap_saved_in_the_dark_keeps_its_text_and_its_colour_scale(open_pa
     tab.get_by_role("button", name="Share").click()
     with tab.expect_download() as started:
         tab.get_by_role("button", name=re.compile("Save Match .* as SVG")).click()
-    tab.set_content(started.value.path().read_text())
-    fills = tab.locator("text").evaluate_all("all => all.map(text => getComputedStyle(text).fill)")
+    (file := tab.context.new_page()).set_content(started.value.path().read_text())
+    fills = file.locator("text").evaluate_all("all => all.map(text => getComputedStyle(text).fill)")
     assert len(fills) > 5
     assert min(int(re.search(r"\d+", fill)[0]) for fill in fills) > 150
-    gradient = tab.locator("linearGradient").first.get_attribute("id")
-    assert tab.locator(f'[fill="url(#{gradient})"]').count() == 1
+    gradient = file.locator("linearGradient").first.get_attribute("id")
+    assert file.locator(f'[fill="url(#{gradient})"]').count() == 1
 
 
 def test_the_sweep_and_new_pins_survive_the_bar_of_pages_a_reload_and_back(open_page):

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.server import CHART, running
 from crl_ui.page_list import HOME, PAGES
-from tests.browser.steps import go
+from tests.browser.steps import go, unfold
 
 PATHS = ["" if name == HOME else name for name in PAGES]
 
@@ -80,5 +80,5 @@ def test_the_learned_degree_follows_the_degree_at_any_pace(open_page, pause, unf
         tab.locator(".st-key-identify-degree").get_by_role("slider").press("ArrowRight")
         tab.wait_for_timeout(pause)
     expect(tab).to_have_url(re.compile("&degree=4"))
-    expect(tab.get_by_text("35 / 200")).to_be_visible()
+    expect(unfold(tab, "details").get_by_text("35 / 200")).to_be_visible()
     assert "learned_degree=4" in tab.url

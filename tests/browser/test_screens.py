@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from benchmarks.server import CHART, IDLE
 from crl_ui.page_list import EXPERIMENTS, PAGES
 from crl_ui.teaching import content
+from tests.browser.steps import unfold
 
 STEPS = [
     f"?lesson={name}&step={number}&reveal=1"
@@ -64,9 +65,20 @@ def test_a_presented_page_fits(open_page, tab, path):
 def test_a_presented_step_stays_readable_once_a_control_has_moved(open_page, tab, step):
     """That adds a line and a button above the charts."""
     tab.set_viewport_size(PROJECTORS[0])
-    open_page(f"{step}&presenter=1").locator(".st-key-new_world button").click()
+    open_page(f"{step}&presenter=1").locator(".st-key-new_world").get_by_role("button").click()
     expect(tab.get_by_role("button", name="Back to this step's settings")).to_be_visible()
     fits(tab)
+
+
+@pytest.mark.parametrize("path", ["rotation", "compare"])
+def test_a_narrow_projector_shows_the_whole_bar_and_whole_chips(open_page, tab, path):
+    tab.set_viewport_size(PROJECTORS[-1])
+    open_page(f"{path}?presenter=1")
+    assert tab.locator("nav, [data-tag] > span").evaluate_all(
+        "parts => parts.every(part => part.scrollWidth <= part.clientWidth)"
+    )
+    bar, way_out = (tab.locator(part).bounding_box() for part in ("nav", ".st-key-presenter"))
+    assert bar["x"] + bar["width"] <= way_out["x"]
 
 
 def test_a_presented_step_keeps_the_chart_that_it_cites(open_page):
@@ -87,6 +99,9 @@ def phone(browser):
 )
 def test_a_swipe_on_a_chart_scrolls_the_page(server, phone, path, key):
     phone.goto(f"{server.url}/{path}")
+    if key == "observation_space":
+        phone.wait_for_selector(CHART, timeout=60_000)
+        unfold(phone, "details")
     chart = phone.locator(f".st-key-{key} .js-plotly-plot")
     expect(chart.locator(".main-svg").first).to_be_visible(timeout=60_000)
     phone.wait_for_selector(IDLE)

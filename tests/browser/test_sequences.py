@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.server import IDLE, PROCFILE, ROOT, running
-from tests.browser.steps import go, retype
+from tests.browser.steps import go, retype, unfold
 from tests.browser.test_supports import marked
 
 RAIN = "rain = uniform(0, 1)\nsoil = rain + uniform(0, 1)"
@@ -54,7 +54,8 @@ def test_quick_key_presses_back_and_forth_keep_the_connection(open_page, tab):
 
 
 def test_a_click_on_a_point_in_three_dimensions_marks_its_neighbours(open_page):
-    tab = open_page("supports", ".st-key-observation_space [data-linked]")
+    tab = unfold(open_page("supports"), "details")
+    tab.locator(".st-key-observation_space [data-linked]").scroll_into_view_if_needed()
     box = tab.locator(".st-key-observation_space canvas").first.bounding_box()
     picture = Image.open(io.BytesIO(tab.screenshot(clip=box))).convert("RGB")
     # The points are opaque and the surfaces faint, so the points are the most saturated pixels.
@@ -89,7 +90,7 @@ def test_the_race_runs_the_change_that_was_just_made(open_page):
     tab.wait_for_url(re.compile("drawn=true"))
     tab.wait_for_selector(IDLE)
     tab.get_by_text("The race", exact=True).click()
-    expect(tab.get_by_text("runs the change that you made")).to_be_visible()
+    expect(tab.get_by_text("uses the change that you made")).to_be_visible()
     tab.get_by_text("Race my own change").click()
     expect(tab.get_by_text("This race runs random tables")).to_be_visible()
 

@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.server import CHART, IDLE, running
-from tests.browser.steps import go
+from tests.browser.steps import go, unfold
 
 DRAWN = """key => JSON.stringify(
     document.querySelector(`.st-key-${key} .js-plotly-plot`)._fullData.map(t => [t.x, t.y, t.z])
@@ -138,7 +138,7 @@ def test_a_saved_player_shows_the_frame_on_screen(open_page):
     chart = tab.locator(".st-key-moving .js-plotly-plot")
     frames = chart.evaluate("chart => chart.layout.meta.frames.map(frame => frame[0].source)")
     tab.get_by_role("button", name="Share").click()
-    saved = download(tab, re.compile("Save Drag .* as SVG")).read_text()
+    saved = download(tab, re.compile("Save Move .* as SVG")).read_text()
     assert "= 0.85" in saved
 
     def pixels(text):
@@ -151,8 +151,9 @@ def test_a_saved_player_shows_the_frame_on_screen(open_page):
 
 def test_a_heatmap_saved_in_the_dark_keeps_its_numbers(open_page, tab):
     tab.emulate_media(color_scheme="dark")
-    open_page("graph").get_by_role("button", name="Share").click()
-    saved = download(tab, re.compile("Save Edge beliefs.* as SVG")).read_text()
+    unfold(open_page("graph"), "details").locator(".st-key-beliefs .main-svg").first.wait_for()
+    tab.get_by_role("button", name="Share").click()
+    saved = download(tab, re.compile("Save The probability of each arrow.* as SVG")).read_text()
     fills = re.findall(r"fill: rgb\((\d+)[^>]*>(?:<tspan[^>]*>)?0\.00<", saved)
     assert len(fills) > 10
     assert min(map(int, fills)) > 200
@@ -168,7 +169,7 @@ def test_the_unmixing_can_be_saved(open_page, name):
 
 
 def test_a_turned_cloud_keeps_its_camera_when_a_control_moves(open_page):
-    tab = open_page("supports")
+    tab = unfold(open_page("supports"), "details")
     chart = tab.locator(".st-key-observation_space .js-plotly-plot")
     eye = "chart => Object.values(chart._fullLayout.scene.camera.eye).map(x => x.toFixed(2)).join()"
     first, points = chart.evaluate(eye), tab.evaluate(DRAWN, "observation_space")

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import crl_core as crl
 from crl_core.plots.palette import LEARNED
 from crl_ui.page_list import PAGES
-from tests.browser.steps import go
+from tests.browser.steps import go, unfold
 
 
 def test_a_lesson_by_keyboard_outlasts_a_visit_elsewhere_and_ends_with_its_answers(open_page):
@@ -49,7 +49,7 @@ def test_presenter_mode_is_in_the_url_and_follows_along(open_page):
 
 
 def test_a_term_explains_itself_on_focus(open_page):
-    term = open_page("identify").locator("dfn", has_text="MCC")
+    term = unfold(open_page("identify"), "details").locator("p dfn", has_text="MCC")
     term.focus()
     assert "Mean correlation" in term.evaluate("term => getComputedStyle(term, '::after').content")
 
@@ -78,7 +78,7 @@ def test_figures_and_numbers_download(open_page):
 
 @pytest.mark.parametrize("name", [name for name, entry in PAGES.items() if entry.config])
 def test_the_theory_renders_and_the_csv_holds_every_table(open_page, name):
-    tab = open_page(name)
+    tab = unfold(open_page(name), "theory")
     tab.get_by_text("Proof sketch").first.click()
     expect(tab.locator(".katex").first).to_be_visible()
     tab.get_by_role("button", name="Share").click()
