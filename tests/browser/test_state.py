@@ -139,7 +139,7 @@ def test_a_saved_player_shows_the_frame_on_screen(open_page):
     frames = chart.evaluate("chart => chart.layout.meta.frames.map(frame => frame[0].source)")
     tab.get_by_role("button", name="Share").click()
     saved = download(tab, re.compile("Save Move .* as SVG")).read_text()
-    assert "= 0.85" in saved
+    assert "Position 0.85" in saved
 
     def pixels(text):
         file = BytesIO(b64decode(re.search(r"base64,([\w+/=]+)", text)[1]))
