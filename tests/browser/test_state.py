@@ -25,15 +25,15 @@ def download(tab, name):
 
 def test_fullscreen_then_play(open_page):
     tab = open_page("adaptation", ".player")
-    tables, trained = tab.locator(".st-key-tables"), tab.evaluate(DRAWN, "tables")
+    tables, first = tab.locator(".st-key-tables"), tab.evaluate(DRAWN, "tables")
     tables.locator(".js-plotly-plot").hover()
     tables.get_by_role("button", name="Fullscreen").click()
     expect(tables.get_by_role("button", name="Close fullscreen")).to_be_attached()
     tables.get_by_role("button", name="Play").click()
-    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) !== old", arg=["tables", trained])
+    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) !== old", arg=["tables", first])
     expect(tables).to_contain_text("Examples seen: 9,900")
     tables.get_by_role("slider").press("Home")
-    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) !== old", arg=["tables", trained])
+    tab.wait_for_function(f"([key, old]) => ({DRAWN})(key) === old", arg=["tables", first])
     tab.keyboard.press("Tab")
     expect(tables.get_by_role("button", name="Close fullscreen")).to_be_focused()
     tables.locator(".js-plotly-plot").click()
