@@ -110,7 +110,7 @@ def test_an_altair_chart_downloads_as_it_looks(open_page, tab, scheme):
 
 
 def test_a_result_cell_opens_its_live_page(open_page):
-    tab = open_page("results")
+    tab = unfold(open_page("results"), "details")
     with tab.context.expect_page() as opened:
         tab.locator("table a").first.click()
     expect(opened.value.get_by_text("6 of 6 latents recovered")).to_be_visible()
