@@ -1,13 +1,11 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.server import CHART, IDLE
 from tests.browser.steps import go, unfold
 
 
-@pytest.mark.smoke
 def test_a_point_opens_the_run_that_it_stands_for(open_page):
     tab = open_page(
         "compare?experiment=identify&scm=dense&latent_dim=3&vary=interventions&values=0,1&seeds=1&seed=7"

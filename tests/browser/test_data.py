@@ -77,7 +77,6 @@ def test_an_upload_is_answered_stays_text_and_belongs_to_its_visitor(
     expect(tab.get_by_text("Simulated data")).to_be_visible()
 
 
-@pytest.mark.smoke
 def test_the_template_comes_back_as_the_example_with_linked_brushing(open_page):
     tab = open_page("data")
     upload(tab, downloaded(tab, "Download as a template"), "mine.csv")

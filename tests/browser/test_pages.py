@@ -54,7 +54,6 @@ def test_keyboard_url_back_and_moving_between_pages(open_page):
     expect(tab.get_by_text("3 of 3 latents recovered")).to_be_visible()
 
 
-@pytest.mark.smoke
 def test_the_tables_play(open_page):
     tables = open_page("adaptation").locator(".st-key-tables")
     tables.get_by_role("button", name="Play").press("Enter")

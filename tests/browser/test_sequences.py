@@ -106,9 +106,8 @@ def test_more_settings_stays_open_when_a_control_comes_or_goes(open_page):
 
 
 def test_more_settings_stays_open_on_compare(open_page):
-    tab = open_page("compare")
-    tab.get_by_text("More settings").click()
-    tab.locator(".st-key-compare-vary1 input").fill("Degree")
+    tab = unfold(open_page("compare"), "more_settings")
+    tab.locator(".st-key-compare-vary1 input").fill("Polynomial degree")
     tab.keyboard.press("Enter")
     expect(tab.get_by_text("As a heatmap")).to_be_visible()
     expect(tab.locator(".st-key-compare-seeds")).to_be_visible()
@@ -137,6 +136,7 @@ def test_a_presented_lesson_can_edit_its_world(open_page):
     expect(tab.locator(".st-key-main [data-testid=stAlert]").first).to_be_in_viewport()
 
 
+@pytest.mark.smoke
 def test_a_step_that_does_not_exist_leads_to_the_first(open_page):
     tab = open_page("?lesson=meta-transfer&step=44", ".st-key-reveal")
     expect(tab.get_by_text("has no step")).to_be_visible()

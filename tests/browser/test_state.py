@@ -41,6 +41,7 @@ def test_fullscreen_then_play(open_page):
     expect(tab.locator(".chart[data-large]")).to_have_count(0)
 
 
+@pytest.mark.smoke
 def test_the_drawn_graph_follows_the_player(open_page):
     tab = open_page("graph?graph=fork&variables=4&kind=gaussian&hidden=true", ".player")
     graph = tab.locator(".st-key-learned_graph")
@@ -149,6 +150,7 @@ def test_a_saved_player_shows_the_frame_on_screen(open_page):
     assert np.argmin(differences) == len(frames) - 1
 
 
+@pytest.mark.smoke
 def test_a_heatmap_saved_in_the_dark_keeps_its_numbers(open_page, tab):
     tab.emulate_media(color_scheme="dark")
     unfold(open_page("graph"), "details").locator(".st-key-beliefs .main-svg").first.wait_for()

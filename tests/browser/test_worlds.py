@@ -20,7 +20,6 @@ def in_url(tab, name):
     return parse_qs(urlsplit(tab.url).query)[name][0]
 
 
-@pytest.mark.smoke
 def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
     tab = open_page("identify")
     tab.get_by_role("button", name="Edit world").click()
@@ -54,6 +53,7 @@ def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
     assert in_url(tab, "equations") == FARM
 
 
+@pytest.mark.smoke
 def test_an_edit_that_fails_only_when_it_runs_keeps_the_last_result(open_page):
     tab = open_page("identify?edit=1&rows=20000&observation_dim=20&latent_dim=2")
     rare = "a = normal(0, 1); b = sqrt(uniform(-0.0002, 1))"
