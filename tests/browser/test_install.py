@@ -20,7 +20,7 @@ def test_the_wheel_starts_the_same_app_from_any_folder(tmp_path, tab):
         }
         expect(tab.locator("h1")).to_have_css("font-size", "27.2px")  # from the theme
         (target / "crl_ui/bundle/assets/glossary.toml").write_text(
-            "[terms]\nseed = 'From the wheel'"
+            "[terms]\nMCC = 'From the wheel'"
         )
         tab.reload()
         expect(tab.locator("dfn").first).to_have_attribute("data-meaning", "From the wheel")
