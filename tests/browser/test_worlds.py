@@ -20,7 +20,6 @@ def in_url(tab, name):
     return parse_qs(urlsplit(tab.url).query)[name][0]
 
 
-@pytest.mark.smoke
 def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
     tab = open_page("identify")
     tab.get_by_role("button", name="Edit world").click()
@@ -44,7 +43,7 @@ def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
         tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
         expect(tab.locator(".st-key-world-targets [aria-pressed=true]")).to_have_count(chosen)
     tab.locator(".st-key-add_do button").first.click()
-    expect(tab.get_by_text("The interventions single out no latent")).to_be_visible()
+    expect(tab.get_by_text("No intervention singles out rain")).to_be_visible()
     assert re.fullmatch(r"rain = [\d.]+; crop = [\d.]+", in_url(tab, "conditions"))
 
     tab.locator("nav").get_by_role("link", name="Data shapes").click()
@@ -54,6 +53,7 @@ def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
     assert in_url(tab, "equations") == FARM
 
 
+@pytest.mark.smoke
 def test_an_edit_that_fails_only_when_it_runs_keeps_the_last_result(open_page):
     tab = open_page("identify?edit=1&rows=20000&observation_dim=20&latent_dim=2")
     rare = "a = normal(0, 1); b = sqrt(uniform(-0.0002, 1))"
