@@ -10,6 +10,7 @@ function follow(event) {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   link.closest("[popover]")?.togglePopover(false);
+  document.querySelector(".controls-button[aria-expanded=true]")?.click(); // a phone's sheet of controls would cover the next page
   goTo(link.href);
 }
 
@@ -26,6 +27,7 @@ function barGroup({ name, links }) {
     menu.style.setProperty("--left", `${left}px`);
     menu.style.top = `${bottom + 4}px`;
   });
+  menu.addEventListener("focusout", ({ relatedTarget }) => relatedTarget && relatedTarget !== button && !menu.contains(relatedTarget) && menu.togglePopover(false));
   return [button, menu];
 }
 

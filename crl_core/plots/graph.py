@@ -86,7 +86,7 @@ def learning(result: GraphResult) -> dict[str, Figure]:
 def targets(model: GraphModel) -> dict[str, Figure]:
     changed = model.structure.changed[:SHOWN_CONDITIONS]
     rows, columns = distinct_labels(model.conditions[: len(changed)]), distinct_labels(model.names)
-    title, up = "The probability that a variable was changed", "Condition"
+    title, up = "What each intervention changed", "Condition"
     if len(rows) < len(model.conditions):
         up += f" (the first {len(rows)})"
     height = max(140 + 22 * len(rows), 300)
