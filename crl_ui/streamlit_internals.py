@@ -25,13 +25,6 @@ def is_connected(session: str) -> bool:
     return runtime.get_instance().is_active_session(session)
 
 
-def is_sending() -> bool:
-    """Whether this session has output that has not yet left the server."""
-    sessions = runtime.get_instance()._session_mgr
-    found = sessions.get_active_session_info(session_id())
-    return found is not None and not found.session._browser_queue.is_empty()
-
-
 def drop_uploads(session: str) -> None:
     if runtime.exists():
         runtime.get_instance().uploaded_file_mgr.remove_session_files(session)

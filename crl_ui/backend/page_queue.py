@@ -16,10 +16,6 @@ class PageQueue:
         self._line: dict[threading.Event, None] = {}
         self._since: dict[threading.Event, float] = {}
 
-    @property
-    def crowded(self) -> bool:
-        return bool(self._line)
-
     @contextmanager
     def turn(self, waiting: Callable[[int, int], None]) -> Iterator[None]:
         """`waiting` gets the leases waited and the length of the line. It may raise to leave."""

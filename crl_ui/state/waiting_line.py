@@ -1,13 +1,10 @@
 """A visitor's place in line, when more ask at once than the server can answer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from time import sleep
+from contextlib import AbstractContextManager
 
 import streamlit as st
 
 from crl_ui.backend.page_queue import PageQueue
-from crl_ui.streamlit_internals import is_sending
 
 _turns = PageQueue()
 step_aside = _turns.step_aside  # for a page that is about to wait for long work
@@ -21,12 +18,6 @@ def _say_so(waited: int, length: int) -> None:
         )
 
 
-@contextmanager
-def my_turn() -> Iterator[None]:
-    """In a crowd it lasts until the page is sent, or building pages would starve their sending."""
-    with _turns.turn(_say_so):
-        try:
-            yield
-        finally:
-            while _turns.crowded and is_sending():
-                sleep(0.02)
+def my_turn() -> AbstractContextManager[None]:
+    """Waits until this visitor's page may be built."""
+    return _turns.turn(_say_so)

@@ -43,7 +43,7 @@ def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
         tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
         expect(tab.locator(".st-key-world-targets [aria-pressed=true]")).to_have_count(chosen)
     tab.locator(".st-key-add_do button").first.click()
-    expect(tab.get_by_text("No intervention singles out rain")).to_be_visible()
+    expect(tab.get_by_text("The interventions do not single out rain")).to_be_visible()
     assert re.fullmatch(r"rain = [\d.]+; crop = [\d.]+", in_url(tab, "conditions"))
 
     tab.locator("nav").get_by_role("link", name="Data shapes").click()

@@ -26,7 +26,11 @@ def test_units_do_not_matter(kind):
     ("conditions", "found", "words"),
     [
         ("a = 1; b = 1", "", "Whatever holds a constant also holds b constant"),
-        ("a = 1; b = 1\n\n# a remark\nb = 0; c = 2", "b", "No intervention singles out a and c"),
+        (
+            "a = 1; b = 1\n\n# a remark\nb = 0; c = 2",
+            "b",
+            "The interventions do not single out a and c",
+        ),
         ("c = 1\nb = b + 1", "c", "Intervention 2 holds no latent constant"),
         ("a = 0; b = 0\nb = 1; c = 1\na = 1; c = 0", "abc", "single out every latent"),
     ],

@@ -23,7 +23,7 @@ def test_changing_the_count_reuses_the_autoencoder(visit):
     started = shared_jobs().started
     page.app.slider(key="identify-interventions-4").set_value(1)
     assert page.run().metric("MCC after") < 99
-    assert "No intervention singles out z₂, z₃ and z₄" in page.text
+    assert "The interventions do not single out z₂, z₃ and z₄" in page.text
     assert shared_jobs().started == started
 
 

@@ -52,4 +52,4 @@ def test_a_page_that_steps_aside_lets_the_next_one_in(clock):
     with line.turn(pytest.fail):
         line.step_aside()
         with line.turn(pytest.fail):
-            assert not line.crowded
+            assert not line._line

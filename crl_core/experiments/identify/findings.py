@@ -116,7 +116,12 @@ def _by_interventions(result: IdentifyResult, aligning: list[Assumption], cause:
     adjustable = "interventions" in config.in_effect()
     if targeted.all():
         return RECOVERED, {"next": "Try fewer interventions." if adjustable else ""}
-    values = {"untargeted": f"No intervention singles out {named(~targeted)}.", "luck": ""}
+    values = {
+        "untargeted": f"The interventions do not single out {named(~targeted)}."
+        if result.interventions
+        else "There is no intervention.",
+        "luck": "",
+    }
     if (lucky := found & ~targeted).any():
         values["luck"] = f"Recovering {named(lucky)} was not guaranteed."
     elif adjustable:
