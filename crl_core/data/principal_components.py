@@ -175,7 +175,7 @@ class Spectrum:
         # that really go with these columns, and keep that many of the least predictable.
         own_directions = max(self.rank - self.without(unrelated).rank, 0)
         precision = self.axes[unrelated] ** 2 @ (1 / np.maximum(self.variances, self.rounding))
-        return np.sort(unrelated[np.argsort(precision)[:own_directions]])
+        return np.asarray(np.sort(unrelated[np.argsort(precision)[:own_directions]]))
 
     def without(self, columns: Array) -> Self:
         """The principal components of the other columns. These ones get a gain of 0."""
