@@ -20,6 +20,7 @@ def blocks(text, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_api_examples_run_and_their_assertions_hold():
     text = (ROOT / "docs/api.md").read_text("utf-8")
     exec("\n".join(blocks(text, "python")), {})
@@ -35,6 +36,7 @@ def test_the_page_on_worlds_runs_and_lists_every_function():
     assert blocks(text, "text") == [f"{error.value}\n"]
 
 
+@pytest.mark.slow
 def test_the_readmes_notebook_runs():
     names = {}
     exec(*blocks((ROOT / "README.md").read_text("utf-8"), "python"), names)

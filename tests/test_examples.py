@@ -62,6 +62,7 @@ def test_the_example_finds_the_librarys_codes_in_the_librarys_world():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_the_causal_model_adapts_faster_and_earns_the_belief(seed, capsys):
     causal, anticausal, belief = printed_numbers(meta_transfer, seed, capsys)
     assert causal > anticausal

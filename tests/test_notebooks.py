@@ -24,6 +24,7 @@ def run(notebook, edit=str):
 
 
 @pytest.mark.parametrize("path", HOMEWORK, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_the_solutions_pass_and_differ_only_where_the_student_writes(path):
     assert run(solved(path))["runs"]["error"].isna().all()
     for blank, filled in zip(cells(path), solved(path), strict=True):

@@ -114,6 +114,7 @@ def test_a_nested_call_that_fails_restores_the_callers_torch_settings():
         assert (torch.get_num_threads(), torch.is_inference_mode_enabled()) == (3, True)
 
 
+@pytest.mark.slow
 def test_learners_work_where_autograd_is_off(plant):
     x, sets, z, fresh = plant(dim=2)
     sparse = crl.IdentifyConfig(
@@ -138,6 +139,7 @@ def test_perfect_interventions_work_where_autograd_is_off():
         assert crl.learn_latents(data, align="perfect").identified.all()
 
 
+@pytest.mark.slow
 def test_torch_loads_only_for_a_run_that_needs_it():
     code = """
 import sys

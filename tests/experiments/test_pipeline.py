@@ -7,6 +7,7 @@ from tests.experiments.judges.shared import held_out
 
 
 @pytest.mark.parametrize("seed", range(5))
+@pytest.mark.slow
 def test_the_graph_is_exact_on_aligned_codes_only(seed):
     aligned, mixed = (
         crl.run(crl.PipelineConfig(graph="chain", align=align, seed=seed)).numbers()

@@ -41,6 +41,7 @@ def test_a_students_learner_is_scored_like_ours():
     ],
     ids=lambda each: getattr(each, "page", ""),
 )
+@pytest.mark.slow
 def test_simulate_gives_what_the_pages_learner_sees(config, learner, number):
     def seeded(data, seed):
         sizes = (

@@ -23,6 +23,7 @@ def ticks(result):
 
 
 @pytest.mark.parametrize(("rows", "seed"), list(product([1_000, 4_000], range(2))))
+@pytest.mark.slow
 def test_a_full_box_is_ticked_however_rare_its_corners_are(rows, seed):
     result = run(**LONG_SUM, intervention="perfect", target=5, rows=rows, seed=seed)
     assert result.verdict.finding in {"box_filled", "too_few_rows"}

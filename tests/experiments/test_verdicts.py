@@ -147,6 +147,7 @@ def test_a_split_that_is_not_the_targets_is_called_another(seed):
 
 
 @pytest.mark.parametrize("angle", range(0, 181, 30))
+@pytest.mark.slow
 def test_a_solved_rotation_is_drawn_the_right_way_up(angle):
     result = crl.run(crl.RotationConfig(decoder_angle=angle, episodes=10))
     true, drawn = (crl.plot(result, name).data[0] for name in ("causal_pair", "encoded"))

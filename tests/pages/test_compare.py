@@ -97,6 +97,7 @@ def test_every_setting_has_usual_values_that_survive_a_link(kind):
         ),
     ],
 )
+@pytest.mark.slow
 def test_what_cannot_be_swept_is_named(visit, query, words):
     assert words in visit("compare", **query).text
 

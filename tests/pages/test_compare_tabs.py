@@ -2,6 +2,8 @@
 
 from urllib.parse import parse_qsl
 
+import pytest
+
 from crl_core import IdentifyConfig
 from crl_ui.state.memory import Memory
 
@@ -47,6 +49,7 @@ def test_a_pin_survives_leaving_its_page(visit):
     assert "This run is kept" in go(seen, "identify", degree="1", seed="3").text
 
 
+@pytest.mark.slow
 def test_new_pins_replace_the_pair_that_was_last_shown(visit):
     seen = pin(pin(visit("identify"), seed="3"), seed="4")
     assert "Seed: 3" in open_tab(back_to_compare(seen), "pinned").text
@@ -56,6 +59,7 @@ def test_new_pins_replace_the_pair_that_was_last_shown(visit):
     assert "Right. Seed: 6" in visit("compare", **seen.app.query_params).text
 
 
+@pytest.mark.slow
 def test_each_tab_keeps_what_the_other_shows(visit):
     seen = open_tab(visit("compare", **SWEEP), "pinned")
     assert SWEEP.items() <= shared(seen).items()

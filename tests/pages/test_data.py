@@ -27,6 +27,7 @@ def control(page, label):
     return next(each for each in page.app.selectbox if each.label == label)
 
 
+@pytest.mark.slow
 def test_files_are_conditions_and_what_was_left_out_is_listed(visit, store):
     control_rows, up = (rows.to_csv(index=False) for rows in (DATA.baseline, DATA.conditions["up"]))
     page = upload(visit("data"), control=control_rows, up=f"Day two\n{up}Mean,2\n")
@@ -46,6 +47,7 @@ def test_a_refusal_names_the_control_that_settles_it(visit, store):
 
 
 @pytest.mark.parametrize("question", ["latents", "graph"])
+@pytest.mark.slow
 def test_the_first_screen_has_two_charts_and_folds_the_rest(visit, question):
     folded = visit("data", unfolded=False, question=question)
     assert len(folded.charts) == 2
@@ -77,6 +79,7 @@ def test_a_single_latent_is_drawn(visit, store):
 
 
 @pytest.mark.parametrize("leaves", [False, True], ids=["removed", "tab closed"])
+@pytest.mark.slow
 def test_nothing_holds_an_upload_once_it_has_gone(visit, store, leaves):
     page = upload(visit("data"), trial=DATA.to_frame().to_csv(index=False))
     (visitor,) = store._visitors.values()

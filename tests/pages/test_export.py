@@ -26,6 +26,7 @@ def test_the_snippet_runs_and_the_link_reproduces_it(visit, name, capsys):
 
 
 @pytest.mark.parametrize("name", PAGES)
+@pytest.mark.slow
 def test_presenter_mode_keeps_the_main_chart_and_drops_the_rest(visit, name):
     page = visit(name, presenter=1)
     assert page.charts or name == "home"

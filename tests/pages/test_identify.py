@@ -1,3 +1,5 @@
+import pytest
+
 from crl_ui.backend.errors import JobError
 from crl_ui.backend.jobs import Jobs
 from crl_ui.backend.service import shared_jobs
@@ -64,12 +66,14 @@ def test_a_failed_job_leaves_the_page_usable(visit, monkeypatch):
     assert page.run().metric("MCC after") == 100
 
 
+@pytest.mark.slow
 def test_says_when_training_has_not_converged(visit):
     page = visit("identify", degree=3, learned_degree=2)
     assert "does not fit the data" in page.app.warning[0].value
     assert not page.app.success
 
 
+@pytest.mark.slow
 def test_the_checks_stand_beside_the_truth_and_can_be_fooled(visit):
     sound, soft = (visit("identify", scm="dense", align="perfect", soft=flag) for flag in (0, 1))
     assert "**4 of 4 codes** passed" in sound.text

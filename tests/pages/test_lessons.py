@@ -66,6 +66,7 @@ def test_each_step_asks_first_and_its_claims_are_true(visit, progress):
         ("researcher", "2", {"conditions": "{}\nrain = 0.5; price = 7"}, "identified == 3"),
     ],
 )
+@pytest.mark.slow
 def test_following_a_steps_instruction_gives_the_stated_result(lesson, number, edits, claim):
     step = progress_in({"lesson": lesson, "step": number})[0].step
     edits = {
@@ -152,6 +153,7 @@ def test_a_file_saved_by_notepad_works_and_its_html_stays_text(lesson_page):
         ('choices = [{ answer = "A" }]', "right = true"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_names_the_file_and_the_step(lesson_page, mistake, cause):
     message = lesson_page(GOOD + mistake + "\n").app.error[0].value
     assert "mine.toml, step 2" in message
@@ -198,6 +200,7 @@ def test_a_bad_lesson_link_gets_a_note(visit, query):
         ("[[Steps]]", "[[Steps]]", "must be [[step]]", None),
     ],
 )
+@pytest.mark.slow
 def test_a_syntax_error_quotes_its_line_with_a_hint(lesson_page, mistake, where, hint, quoted):
     message = lesson_page(f"{GOOD}{mistake}\n").app.error[0].value
     assert f"mine.toml, {where}:" in message
@@ -232,6 +235,7 @@ def test_a_preset_with_a_misspelt_header_is_not_dropped_silently(tmp_path, monke
         (r'"see <https://example.org>\nthen"', "see <https://example.org>"),
     ],
 )
+@pytest.mark.slow
 def test_maths_money_and_comparisons_show_as_written(lesson_page, written, shown):
     page = lesson_page(GOOD.replace('"<b>A</b> wins [[causal_share]]"', written))
     assert shown in page.text.splitlines()

@@ -25,6 +25,7 @@ def drawn(seen, side):
         ("supports?seed=0", "seed=1", {"observed_columns", "learned_code"}),
     ],
 )
+@pytest.mark.slow
 def test_both_sides_show_what_their_learner_found(visit, run, change, charts):
     seen = visit("compare", tab="pinned", left=run, right=f"{run}&{change}")
     left, right = drawn(seen, "left"), drawn(seen, "right")

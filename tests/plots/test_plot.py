@@ -88,6 +88,7 @@ def test_a_columns_name_stays_text():
     assert valid(crl.plot(data))["concat"][0]["encoding"]["y"]["title"] == "x.y[0]"
 
 
+@pytest.mark.slow
 def test_chart_libraries_and_scikit_learn_load_only_when_asked():
     code = (
         "import sys, crl_core as crl; crl.run(crl.IdentifyConfig()).tables(); print(*sys.modules)"

@@ -177,6 +177,7 @@ def test_a_job_past_the_limits_never_starts(stand):
     assert stand.jobs.started == 0
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_at_most_one_message():
     workers = []
 

@@ -65,7 +65,7 @@ def test_a_typed_table_draws_by_its_weights():
     assert shares.tolist() == pytest.approx([0, 0.5, 1, 0.75, 0, 0], abs=0.02)
     with pytest.raises(ValueError, match="table needs each cause to be a whole number"):
         world.sample(10, ["b = 3"])
-    with pytest.raises(ValueError, match="one level deeper for each parent"):
+    with pytest.raises(ValueError, match="first the causes, and then one list for each value"):
         crl.World("a = choice(0, 1); b = table(a, [1, 2])")
 
 

@@ -34,6 +34,7 @@ def evidence(model, check):
 
 
 @pytest.mark.parametrize(("subjects", "shared"), [(40, False), (25, True), (120, True)])
+@pytest.mark.slow
 def test_repeated_measures_make_no_false_arrow_or_target(rng, subjects, shared):
     tables = visits(rng, subjects, 15, 2, shared=shared)
     model = learned(tables)
@@ -81,6 +82,7 @@ def test_the_intraclass_correlation_is_the_subjects_share_of_the_variance(rng, s
 
 
 @pytest.mark.parametrize("animals", [2, 10, 25])
+@pytest.mark.slow
 def test_a_category_nested_in_the_condition_confirms_none_of_its_own_arrows(rng, animals):
     tables = [
         table.assign(animal=[f"{part}-{each}" for each in table.index]).rename_axis(None)

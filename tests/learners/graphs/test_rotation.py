@@ -22,6 +22,7 @@ def planted(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_column_0_is_the_cause(seed):
     mixing, train, episodes = planted(seed)
     cause_axis = crl.learn_rotation(train, episodes, seed=seed).encode(mixing)[:, 0]

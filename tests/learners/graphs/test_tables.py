@@ -57,6 +57,7 @@ STORED = {
 
 
 @pytest.mark.parametrize("store", STORED.values(), ids=STORED)
+@pytest.mark.slow
 def test_how_a_column_is_stored_changes_nothing(table, store):
     clean, model = crl.learn_graph(split(table)), crl.learn_graph(split(store(table)))
     assert [*model.kinds.values()] == ["category", "measurement", "measurement", "category"]
@@ -78,6 +79,7 @@ def test_order_tells_whole_measurements_from_numbered_categories(count, seed):
         assert read(rows[:2_000], [rows[2_000:]]).episodes.levels == [levels, 0]
 
 
+@pytest.mark.slow
 def test_the_user_has_the_last_word_on_kinds(table):
     kinds = crl.learn_graph(split(table), kinds={"pulse": "Category", 0: "measurement"}).kinds
     assert (kinds["pulse"], kinds["ward"]) == ("category", "measurement")
@@ -94,6 +96,7 @@ def test_the_user_has_the_last_word_on_kinds(table):
 
 @pytest.mark.parametrize("categories", [10, 30, 100])
 @pytest.mark.parametrize("rows", [200, 2_000])
+@pytest.mark.slow
 def test_independent_columns_of_many_categories_have_no_edges(rng, categories, rows):
     train, episodes = (rng.integers(categories, size=s) for s in ((rows, 4), (20, rows // 20, 4)))
     assert crl.learn_graph(train, episodes, kinds="category").beliefs.max() < 0.3
@@ -110,6 +113,7 @@ def test_independent_columns_of_many_categories_have_no_edges(rng, categories, r
         ("n/a", 30, "30 with a missing cell"),
     ],
 )
+@pytest.mark.slow
 def test_spoilt_rows_are_set_aside_and_counted(table, rng, cell, count, reason):
     table = table.astype({"pulse": object if isinstance(cell, str) else float})
     table.loc[rng.choice(len(table), count, replace=False), "pulse"] = cell

@@ -37,6 +37,7 @@ def test_identified_codes_are_right_in_random_worlds():
 
 
 @pytest.mark.parametrize("seed", range(5))
+@pytest.mark.slow
 def test_repeats_under_noise_and_idle_conditions_take_no_code(seed):
     trial = world(seed, noise=0.03)
     trial.changes += [{}, *({node: trial.do()} for node in range(3))]
@@ -58,6 +59,7 @@ def test_repeats_under_noise_and_idle_conditions_take_no_code(seed):
         ([(0,), (0, 1, 2)], 1, [3]),
     ],
 )
+@pytest.mark.slow
 def test_overlaps_give_the_latents_that_they_determine_and_blocks_for_the_rest(
     targets, latents, blocks
 ):
@@ -85,6 +87,7 @@ def test_a_condition_that_ties_latents_together_is_caught():
 @pytest.mark.parametrize(
     ("dim", "degree"), [(1, 3), (2, 4), (4, 2), (5, 1), (3, 2), (2, 3), (7, 2)]
 )
+@pytest.mark.slow
 def test_sizes_are_found(dim, degree, noise):
     model = crl.learn_latents(world(dim=dim, degree=degree, columns=60, noise=noise).data()[0])
     assert (model.latent_dim, model.degree, model.converged) == (dim, degree, True)
@@ -138,6 +141,7 @@ MARKS = {
 
 @pytest.mark.parametrize("noise", [0, 0.02])
 @pytest.mark.parametrize("mark", MARKS)
+@pytest.mark.slow
 def test_corrupted_rows_are_set_aside_and_counted(rng, mark, noise):
     trial, counts = world(noise=noise, each=400), []
 

@@ -8,6 +8,7 @@ from crl_core.data.principal_components import Spectrum
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_only_an_id_is_a_loner_where_the_signal_fills_the_columns(seed):
     config = crl.IdentifyConfig(seed=seed, scm="mixture", latent_dim=10, degree=3, rows=3_000)
     x = np.asarray(crl.simulate(config)[0].baseline)

@@ -102,6 +102,7 @@ FIVE = np.linspace(0.25, 0.75, 5)
     [lambda x: x / 255, lambda x: np.concatenate([x, np.full_like(x[..., :1], 255)], axis=3)],
     ids=["float", "RGBA"],
 )
+@pytest.mark.slow
 def test_other_kinds_of_frame_are_learned_and_claimed(rng, convert):
     model, own = balls(rng, Scene(), FIVE, convert)
     assert own.min() > 0.99

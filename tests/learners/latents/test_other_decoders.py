@@ -13,6 +13,7 @@ THREE = "a = uniform(-1, 1); b = 0.8*a + uniform(-0.7, 0.7); c = 0.6*a - 0.7*b +
     ("align", "sizes"),
     [("do", {}), ("perfect", {}), ("support", {}), ("do", {"extra": 1}), ("do", {"copies": 9})],
 )
+@pytest.mark.slow
 def test_a_curved_decoder_that_a_line_fits_gets_no_wrong_claim(align, sizes):
     for seed in range(12):
         trial = latent_worlds.behind_a_network(

@@ -19,6 +19,7 @@ def sampled(scm, dim, degree, columns):
 
 
 @pytest.mark.parametrize("world", WORLDS, ids=str)
+@pytest.mark.slow
 def test_no_row_of_an_exact_polynomial_is_an_outlier(world):
     x, conditions = sampled(*world)
     kept, spectrum = baseline_without_outliers(x, None)
@@ -30,6 +31,7 @@ def test_no_row_of_an_exact_polynomial_is_an_outlier(world):
 
 @pytest.mark.parametrize("world", WORLDS, ids=str)
 @pytest.mark.parametrize("cells", [1, 2])
+@pytest.mark.slow
 def test_exactly_the_rows_with_a_missing_value_code_are_outliers(rng, world, cells):
     x, _ = sampled(*world)
     spoilt = rng.choice(len(x), 20, replace=False)

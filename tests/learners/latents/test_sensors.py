@@ -73,6 +73,7 @@ def test_two_columns_that_are_nearly_copies_do_not_hide_a_latent():
 
 @pytest.mark.parametrize("name", ["saturating", "tanh", "exp"])
 @pytest.mark.parametrize("columns", [2, 3])
+@pytest.mark.slow
 def test_a_do_that_is_too_bent_to_be_flat_counts_against_a_linear_decoder(name, columns):
     for seed in range(15):
         z, x, conditions = sensors(name, columns, seed)

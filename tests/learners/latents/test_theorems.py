@@ -19,6 +19,7 @@ def numbers(**settings):
 
 @pytest.mark.parametrize("scm", ["uniform", "correlated", "mixture", "sparse", "dense", "curved"])
 @pytest.mark.parametrize("dim", [2, 3])
+@pytest.mark.slow
 def test_do_interventions_escape_the_local_minima_of_small_worlds(scm, dim):
     assert min(numbers(scm=scm, latent_dim=dim, seed=seed)["mcc"] for seed in range(8)) >= 99.9
 
@@ -40,6 +41,7 @@ def test_additive_noise_makes_the_support_method_return_the_noises(rng):
 
 @pytest.mark.parametrize("intervention", ["perfect", "imperfect"])
 @pytest.mark.parametrize("dim", [2, 4])
+@pytest.mark.slow
 def test_with_a_leaf_as_target_one_latent_comes_out(intervention, dim):
     result = crl.run(
         crl.SupportsConfig(latent_dim=dim, target=dim, intervention=intervention, seed=3)
@@ -107,6 +109,7 @@ def test_support_gap_matches_scipy_and_a_closed_form(rng):
     assert support_gap(square).distance < 0.03
 
 
+@pytest.mark.slow
 def test_the_papers_hausdorff_objective_unmixes_a_box(rng):
     z = rng.uniform(-1, 1, (4_000, 3))
     mixed = z @ rng.standard_normal((3, 3))
