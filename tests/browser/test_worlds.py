@@ -24,7 +24,7 @@ def test_a_world_is_typed_mended_intervened_on_and_carried_along(open_page):
     tab = open_page("identify")
     tab.get_by_role("button", name="Edit world").click()
     text = tab.locator(".st-key-world-equations textarea")
-    expect(text).to_have_value(re.compile(r"^z1 = uniform\(-3, 3\)\nz2"))
+    expect(text).to_have_value(re.compile(r"^z1 = uniform\(-2, 2\)\nz2"))
     retype(tab, "world-equations", FARM)
     expect(tab.get_by_text("3 of 3 latents recovered")).to_be_visible()
 
