@@ -9,9 +9,9 @@ from crl_core.evaluation.wording import rounded_against
 from crl_core.experiments.supports.drawn import DrawnSupportResult
 from crl_core.experiments.supports.result import SupportsResult
 from crl_core.plots import supports
+from crl_core.plots.contents.identify import MCC_HELP
 from crl_core.plots.page_items import Draggable, Item, Metrics, Paragraph, Row, Section, contents
 
-MCC = "The mean correlation between each latent and its code, times 100."
 GAP = (
     "How far the emptiest spot in the box is from the nearest row, as a share of a side. "
     "This is the Hausdorff distance."
@@ -86,7 +86,7 @@ def _blocks(result: SupportsResult) -> Iterator[Item]:
 
 
 def _scores(result: SupportsResult) -> Metrics:
-    values = [("MCC", f"{result.alignment.mcc:.1f}", MCC)]
+    values = [("MCC", f"{result.alignment.mcc:.1f}", MCC_HELP)]
     if result.kind == "do":
         target = result.change.main
         found = rounded_against(result.alignment.matched[target], RECOVERED, 3)
@@ -107,7 +107,7 @@ def _scores(result: SupportsResult) -> Metrics:
 def _drawn_support(result: DrawnSupportResult) -> Iterator[Item]:
     yield Draggable("paint", supports.for_browser(result), partial(supports.three_views, result))
     yield Section.DETAILS
-    yield Metrics([("MCC", f"{result.alignment.mcc:.1f}", MCC)])
+    yield Metrics([("MCC", f"{result.alignment.mcc:.1f}", MCC_HELP)])
     yield Paragraph(
         "The shape that you paint is the support: the region in which the latents can lie. Grey "
         "cells would be painted too if the two ranges did not depend on each other. The red line "
