@@ -1,0 +1,122 @@
+"""The multilayer perceptron (MLP) and the optimiser that every neural learner uses.
+
+Call them inside `threads.using_torch`. A `FrozenMlp` needs no such care.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+lazy import torch
+
+from crl_core.data.arrays import Array, Rng
+from crl_core.threads import using_torch
+
+WIDTH = 64  # of a hidden layer
+CHUNK_ROWS = 4_096  # a frozen network takes this many rows at a time, which bounds its memory
+# The one-cycle schedule: the rate rises from a small share of its peak, and then falls to zero.
+FIRST_RATE = 0.04
+RISING_SHARE = 0.3  # of the steps
+
+
+def as_tensor(array: Array) -> torch.Tensor:
+    return torch.tensor(np.asarray(array, dtype=np.float32))
+
+
+@dataclass(frozen=True)
+class Mlp:
+    """Linear layers with an activation between them, and optionally a linear shortcut past them."""
+
+    weights: list[torch.Tensor]  # each is (outputs, inputs)
+    biases: list[torch.Tensor]
+    shortcut: torch.Tensor | None = None  # (inputs, outputs)
+    leak: float | None = None  # the slope of a leaky ReLU; without one, the activation is SiLU
+
+    @classmethod
+    def random(
+        cls,
+        widths: Sequence[int],
+        rng: Rng,
+        *,
+        shortcut: Array | None = None,
+        leak: float | None = None,
+    ) -> Mlp:
+        """Draws the weights from `rng`, because all threads share torch's own generator."""
+        weights, biases = [], []
+        for inputs, outputs in pairwise(widths):
+            bound = inputs**-0.5
+            weights.append(as_tensor(rng.uniform(-bound, bound, (outputs, inputs))))
+            biases.append(as_tensor(rng.uniform(-bound, bound, outputs)))
+        network = cls(weights, biases, None if shortcut is None else as_tensor(shortcut), leak)
+        for parameter in network.parameters:
+            parameter.requires_grad_()
+        return network
+
+    @property
+    def parameters(self) -> list[torch.Tensor]:
+        return [*self.weights, *self.biases, *([] if self.shortcut is None else [self.shortcut])]
+
+    def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
+        layers = torch.nn.functional
+        values = layers.linear(inputs, self.weights[0], self.biases[0])
+        for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
+            active = (
+                layers.silu(values) if self.leak is None else layers.leaky_relu(values, self.leak)
+            )
+            values = layers.linear(active, weight, bias)
+        return values if self.shortcut is None else torch.addmm(values, inputs, self.shortcut)
+
+    def frozen(self) -> FrozenMlp:
+        def copied(parameter: torch.Tensor) -> Array:
+            return np.array(parameter.detach().numpy())
+
+        shortcut = None if self.shortcut is None else copied(self.shortcut)
+        weights, biases = [*map(copied, self.weights)], [*map(copied, self.biases)]
+        return FrozenMlp(weights, biases, shortcut, self.leak)
+
+
+@dataclass(frozen=True)
+class FrozenMlp:
+    """A trained network, kept as NumPy arrays so that a process can hold it without torch."""
+
+    weights: list[Array]
+    biases: list[Array]
+    shortcut: Array | None
+    leak: float | None
+
+    @using_torch()
+    def __call__(self, inputs: Array) -> Array:
+        shortcut = None if self.shortcut is None else as_tensor(self.shortcut)
+        weights, biases = [*map(as_tensor, self.weights)], [*map(as_tensor, self.biases)]
+        network = Mlp(weights, biases, shortcut, self.leak)
+        chunks = torch.split(as_tensor(inputs), CHUNK_ROWS)
+        return np.asarray(torch.cat([network(chunk) for chunk in chunks]).numpy(), dtype=float)
+
+
+def take_step(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    optimiser.step()
+
+
+class OneCycleAdam:
+    """AdamW for a fixed number of steps, with a learning rate that rises to `rate` and falls."""
+
+    def __init__(
+        self, networks: Sequence[Mlp], steps: int, rate: float = 0.01, weight_decay: float = 0.0
+    ) -> None:
+        parameters = [parameter for network in networks for parameter in network.parameters]
+        self._adam = torch.optim.AdamW(parameters, weight_decay=weight_decay, fused=True)
+        shares = np.interp(np.arange(steps) / steps, [0, RISING_SHARE, 1], [FIRST_RATE, 1, 0])
+        self._rates: list[float] = (rate * shares).tolist()
+        self.steps = 0
+
+    @property
+    def finished(self) -> bool:
+        return self.steps == len(self._rates)
+
+    def step(self, loss: torch.Tensor) -> None:
+        self._adam.param_groups[0]["lr"] = self._rates[self.steps]
+        take_step(self._adam, loss)
+        self.steps += 1
