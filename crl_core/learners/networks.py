@@ -9,8 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 lazy import torch
+lazy from torch.optim.adam import adam
 
 from crl_core.data.arrays import Array, Rng
+from crl_core.learners.adam import BETA_1, BETA_2, EPSILON
 from crl_core.threads import using_torch
 
 WIDTH = 64  # of a hidden layer
@@ -21,7 +23,7 @@ RISING_SHARE = 0.3  # of the steps
 
 
 def as_tensor(array: Array) -> torch.Tensor:
-    return torch.tensor(np.asarray(array, dtype=np.float32))
+    return torch.tensor(np.asarray(array, dtype=np.float32, order="C"))
 
 
 @dataclass(frozen=True)
@@ -94,20 +96,61 @@ class FrozenMlp:
         return np.asarray(torch.cat([network(chunk) for chunk in chunks]).numpy(), dtype=float)
 
 
-def take_step(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
-    optimiser.zero_grad()
-    torch.autograd.backward(loss)
-    optimiser.step()
+class Adam:
+    """Adam, through torch's function for one step.
+
+    The first use of one of torch's optimiser classes imports its compiler, which takes about as
+    long as importing torch. With `decoupled` weight decay, this is AdamW.
+    """
+
+    def __init__(
+        self,
+        parts: Sequence[Mlp | torch.Tensor],
+        weight_decay: float = 0.0,
+        *,
+        decoupled: bool = False,
+    ) -> None:
+        groups = (part.parameters if isinstance(part, Mlp) else [part] for part in parts)
+        self._parameters = [parameter for group in groups for parameter in group]
+        self._weight_decay, self._decoupled = weight_decay, decoupled
+        self._means = [torch.zeros_like(each) for each in self._parameters]
+        self._squares = [torch.zeros_like(each) for each in self._parameters]
+        self._steps = [torch.zeros(()) for _ in self._parameters]
+
+    def step(self, loss: torch.Tensor, rate: float) -> None:
+        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        with torch.no_grad():
+            adam(
+                self._parameters,
+                # The fused step needs each gradient to be laid out in memory like its parameter.
+                [each.contiguous() for each in gradients],
+                self._means,
+                self._squares,
+                [],
+                self._steps,
+                fused=True,
+                decoupled_weight_decay=self._decoupled,
+                amsgrad=False,
+                beta1=BETA_1,
+                beta2=BETA_2,
+                lr=rate,
+                weight_decay=self._weight_decay,
+                eps=EPSILON,
+                maximize=False,
+            )
 
 
 class OneCycleAdam:
     """AdamW for a fixed number of steps, with a learning rate that rises to `rate` and falls."""
 
     def __init__(
-        self, networks: Sequence[Mlp], steps: int, rate: float = 0.01, weight_decay: float = 0.0
+        self,
+        networks: Sequence[Mlp | torch.Tensor],
+        steps: int,
+        rate: float = 0.01,
+        weight_decay: float = 0.0,
     ) -> None:
-        parameters = [parameter for network in networks for parameter in network.parameters]
-        self._adam = torch.optim.AdamW(parameters, weight_decay=weight_decay, fused=True)
+        self._adam = Adam(networks, weight_decay, decoupled=True)
         shares = np.interp(np.arange(steps) / steps, [0, RISING_SHARE, 1], [FIRST_RATE, 1, 0])
         self._rates: list[float] = (rate * shares).tolist()
         self.steps = 0
@@ -117,6 +160,5 @@ class OneCycleAdam:
         return self.steps == len(self._rates)
 
     def step(self, loss: torch.Tensor) -> None:
-        self._adam.param_groups[0]["lr"] = self._rates[self.steps]
-        take_step(self._adam, loss)
+        self._adam.step(loss, self._rates[self.steps])
         self.steps += 1

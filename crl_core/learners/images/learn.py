@@ -15,9 +15,10 @@ from crl_core.data.dataset import Dataset, ImageDataset
 from crl_core.formatting import listed, subscript
 from crl_core.learners.checks import Check, as_table
 from crl_core.learners.images.checks import check_code
-from crl_core.learners.images.mlp import PerLatentMlp, train_heads
+from crl_core.learners.images.mlp import train_heads
 from crl_core.learners.images.preprocessing import CELLS, low_pass, read_frames, same_kind
 from crl_core.learners.latents.model import PREVIEW_ROWS
+from crl_core.learners.networks import FrozenMlp
 from crl_core.threads import one_thread
 
 FEATURES = 25  # principal components that the MLP sees
@@ -53,7 +54,7 @@ class ImageModel:
     smoothing: float
     mean: Array
     axes: Array
-    heads: PerLatentMlp
+    heads: FrozenMlp
     latents: list[int]
     preview: dict[str, Array]
     check_list: list[Check]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from itertools import pairwise
 
 import numpy as np
 lazy import torch
@@ -13,6 +12,7 @@ from crl_core.learners.latents.alignment.axes import complete
 from crl_core.learners.latents.alignment.condition_effects import FLAT
 from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training, unexplained
 from crl_core.learners.latents.training_recorder import Snapshot, TrainingRecorder
+from crl_core.learners.networks import Adam, Mlp, as_tensor
 from crl_core.polynomials import monomial_count, monomials
 from crl_core.threads import using_torch
 
@@ -20,12 +20,17 @@ STREAM = 7  # keeps this method's random numbers apart from the others' for the 
 
 # The paper's settings.
 BATCH = 16
+HIDDEN = (100, 100)  # the widths of the hidden layers
+LEAK = 0.5
+RATE = 1e-3
+WEIGHT_DECAY = 5e-4
 PATIENCE = 10  # epochs without progress
 PAPER_ROWS = 8_000  # training rows in an epoch
 HAUSDORFF_WEIGHT = 10.0
 
 HAUSDORFF_STEPS = 1_000
 HAUSDORFF_BATCH = 128
+HAUSDORFF_RATE = 0.02  # at the start; it falls to zero along a cosine
 VALIDATION_ROWS = 2_000  # at most, and never more than a fifth of the rows
 PROGRESS = 0.98  # an epoch makes progress if it lowers the validation loss by this factor
 INPUT_SPREAD = 3.0  # at 1, Adam falls into local minima several times as often
@@ -34,31 +39,10 @@ TOLERANCE = 0.01
 NOISE_MARGIN = 1.5
 
 
-def as_tensor(array: Array) -> torch.Tensor:
-    return torch.tensor(np.asarray(array, dtype=np.float32))
-
-
-def mlp(widths: Sequence[int], activation: torch.nn.Module, rng: Rng) -> torch.nn.Sequential:
-    """An MLP initialised from `rng`, because all threads share torch's own generator."""
-    layers: list[torch.nn.Module] = []
-    for inputs, outputs in pairwise(widths):
-        layer, bound = torch.nn.Linear(inputs, outputs, device="meta"), inputs**-0.5
-        layer.weight = torch.nn.Parameter(as_tensor(rng.uniform(-bound, bound, (outputs, inputs))))
-        layer.bias = torch.nn.Parameter(as_tensor(rng.uniform(-bound, bound, outputs)))
-        layers += [layer, activation]
-    return torch.nn.Sequential(*layers[:-1])
-
-
 @using_torch()
 def apply(network: Callable[[torch.Tensor], torch.Tensor], inputs: Array) -> Array:
     with torch.no_grad():
         return np.asarray(network(as_tensor(inputs)), dtype=float)
-
-
-def take_step(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
-    optimiser.zero_grad()
-    torch.autograd.backward(loss)
-    optimiser.step()
 
 
 class MlpAutoencoder:
@@ -107,10 +91,10 @@ class MlpAutoencoder:
                 self._record(x, self.recorder)
             self.steps += 1
             error = torch.nn.functional.mse_loss(self._reconstruct(batch), batch, reduction="sum")
-            take_step(self.optimiser, error / len(batch))
+            self.optimiser.step(error / len(batch), RATE)
         self.curves[-1].append(self._validation_loss(x))
         if self.curves[-1][-1] == self._lowest:
-            self.best.load_state_dict(self.network.state_dict())
+            self.best = deepcopy(self.network)
             if self.recorder:
                 self._record(x, self.recorder)
                 self._best_snapshots = self.recorder.snapshots
@@ -136,8 +120,7 @@ class MlpAutoencoder:
 
     def _reconstruct(self, inputs: torch.Tensor) -> torch.Tensor:
         encoder, decoder = self.network
-        outputs: torch.Tensor = decoder(self._decoder_inputs(encoder(inputs)))
-        return outputs
+        return decoder(self._decoder_inputs(encoder(inputs)))
 
     def _decoder_inputs(self, codes: torch.Tensor) -> torch.Tensor:
         """The polynomial decoder is a linear layer on the monomials of the codes."""
@@ -149,16 +132,11 @@ class MlpAutoencoder:
 
     def _restart(self, x: Array) -> None:
         self.steps = 0
-        axes, leaky = len(self.subspace.variances), torch.nn.LeakyReLU(0.5)
-        encoder = mlp([axes, 100, 100, self.dim], leaky, self.rng)
-        if self.mlp_decoder:
-            decoder = mlp([self.dim, 100, 100, axes], leaky, self.rng)
-        else:
-            decoder = mlp([monomial_count(self.dim, self.degree), axes], leaky, self.rng)
-        self.network = torch.nn.ModuleList([encoder, decoder])
-        self.optimiser = torch.optim.Adam(
-            self.network.parameters(), lr=1e-3, weight_decay=5e-4, fused=True
-        )
+        axes, terms = len(self.subspace.variances), monomial_count(self.dim, self.degree)
+        encoder = [axes, *HIDDEN, self.dim]
+        decoder = [self.dim, *HIDDEN, axes] if self.mlp_decoder else [terms, axes]
+        self.network = [Mlp.random(widths, self.rng, leak=LEAK) for widths in (encoder, decoder)]
+        self.optimiser = Adam(self.network, WEIGHT_DECAY)
         self.curves.append([self._validation_loss(x)])
 
     def _inputs(self, x: Array) -> Array:
@@ -213,10 +191,10 @@ def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
     """The paper's support alignment: Γ and an inverse Γ′, with λ = 10 on Hausdorff distances."""
     dim, batch = codes.shape[1], HAUSDORFF_BATCH
     forward, inverse = torch.nn.Parameter(torch.eye(dim)), torch.nn.Parameter(torch.eye(dim))
-    optimiser = torch.optim.Adam([forward, inverse], lr=0.02, fused=True)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, HAUSDORFF_STEPS)
+    optimiser = Adam([forward, inverse])
+    rates = HAUSDORFF_RATE * (1 + np.cos(np.pi * np.arange(HAUSDORFF_STEPS) / HAUSDORFF_STEPS)) / 2
     pairs, points = torch.triu_indices(dim, dim, 1).T, as_tensor(codes)
-    for _ in range(HAUSDORFF_STEPS):
+    for rate in rates.tolist():
         inputs = points[torch.from_numpy(rng.integers(len(points), size=batch))]
         # Unit rows, or Γ would shrink every distance to zero and leave Γ′ to undo it.
         mixed = inputs @ torch.nn.functional.normalize(forward, dim=1).T
@@ -228,6 +206,5 @@ def minimise_hausdorff(codes: Array, rng: Rng) -> Array:
         pair, farthest = torch.arange(len(pairs)), gaps.argmax(dim=1)
         distances = (shuffled[pair, farthest] - joint[pair, nearest[pair, farthest]]).norm(dim=1)
         error = ((mixed @ inverse.T - inputs) ** 2).sum(dim=1).mean()
-        take_step(optimiser, error + HAUSDORFF_WEIGHT * distances.sum())
-        schedule.step()
+        optimiser.step(error + HAUSDORFF_WEIGHT * distances.sum(), rate)
     return np.asarray(torch.nn.functional.normalize(forward, dim=1).detach(), dtype=float)
