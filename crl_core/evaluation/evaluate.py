@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -148,24 +147,49 @@ def scored(
         fields |= {"confounded": truth.world.confounded, "statuses": statuses_of(fitted.model)}
         fields["found"] = fitted.model if isinstance(fitted.model, GraphModel) else None
         return GraphRecovery(learned_graph=fitted.adjacency(dim, truth.names), **fields)
-    rows = held_out(truth.world)
-    codes, mean, gain = standardise(fitted.encode(rows.observed, most=dim))
-    test = Sample(rows.latents, padded(codes, dim))
+    rows, shown = held_out(truth.world), islice(fitted.data.conditions, SHOWN_CONDITIONS)
+    conditions = {name: truth.conditions[name] for name in shown}
+    fields["targets"] = truth.targets[[list(truth.conditions).index(name) for name in conditions]]
+    return _latent_recovery(fitted, rows.observed, rows.latents, conditions, threshold, **fields)
+
+
+def scored_on_rows(
+    fitted: Fitted, observed: pd.DataFrame, latents: pd.DataFrame, **fields: Any
+) -> LatentRecovery:
+    """The result, scored on held-out rows of which only the latents are known."""
+    dim = latents.shape[1]
+    fields |= {
+        "model": fitted.model,
+        "names": list(latents.columns),
+        "true_graph": np.zeros((dim, dim), bool),
+        "graph_known": False,
+        "targets": np.zeros((0, dim), bool),
+    }
+    return _latent_recovery(fitted, observed, latents.to_numpy(), {}, RECOVERED, **fields)
+
+
+def _latent_recovery(
+    fitted: Fitted,
+    observed: Array | pd.DataFrame,
+    latents: Array,
+    conditions: dict[str, Array],
+    threshold: float,
+    **fields: Any,
+) -> LatentRecovery:
+    """Scores the codes of held-out rows. `conditions` holds the latents of those to be shown."""
+    dim = latents.shape[1]
+    codes, mean, gain = standardise(fitted.encode(observed, most=dim))
+    test = Sample(latents, padded(codes, dim))
 
     def encode(x: pd.DataFrame) -> Array:
         return padded((_encoded(fitted, x) - mean) * gain, dim)
 
-    shown = partial(islice, fitted.data.conditions, SHOWN_CONDITIONS)
     return LatentRecovery(
         test=test,
         intervened={
-            name: Sample(
-                truth.conditions[name][:SHOWN_ROWS],
-                encode(fitted.data.conditions[name][:SHOWN_ROWS]),
-            )
-            for name in shown()
+            name: Sample(rows[:SHOWN_ROWS], encode(fitted.data.conditions[name][:SHOWN_ROWS]))
+            for name, rows in conditions.items()
         },
-        targets=truth.targets[[list(truth.conditions).index(name) for name in shown()]],
         r2=affine_r2(test.codes, test.latents),
         after=replace(Alignment.as_given(test, fitted.model), threshold=threshold),
         codes=codes.shape[1],

@@ -19,7 +19,7 @@ from crl_core.evaluation.result import (
     stacked,
     tidy,
 )
-from crl_core.evaluation.scores import AFFINE, RECOVERED, correlations, matching
+from crl_core.evaluation.scores import AFFINE, RECOVERED, correlations, matching, mcc
 from crl_core.evaluation.wording import rounded_against
 from crl_core.formatting import SUBSCRIPTS, counted
 from crl_core.learners.checks import Check
@@ -96,6 +96,9 @@ class Alignment:
     def mcc(self) -> float:
         return float(100 * self.matched.mean())
 
+    def rank_mcc(self, test: Sample) -> float:
+        return mcc(test.codes @ self.unmixing.T, test.latents, rank=True)
+
     @property
     def recovered(self) -> int:
         return int((self.matched >= self.threshold).sum())
@@ -149,11 +152,17 @@ class LatentRecovery(Result):
     r2: float
     after: Alignment
     codes: int  # how many the learner gave; any missing ones are constant
+    graph_known: bool = True  # False if only the latents were given; `true_graph` is then empty
     note: str = ""  # about the learner
     theorems: Theorems = field(default_factory=dict)  # known only for our own learners
 
     def numbers(self) -> dict[str, float]:
-        numbers = {"mcc": self.after.mcc, "r2": self.r2, "recovered": self.after.recovered}
+        numbers = {
+            "mcc": self.after.mcc,
+            "rank_mcc": self.after.rank_mcc(self.test),
+            "r2": self.r2,
+            "recovered": self.after.recovered,
+        }
         return numbers | (
             {"identified": int(self.after.identified.sum())} if self.after.checks else {}
         )
@@ -177,8 +186,8 @@ class LatentRecovery(Result):
     def _tables(self) -> Tables:
         samples = {"held out": self.test} | self.intervened
         points = stacked({name: self._points(rows) for name, rows in samples.items()}, "condition")
-        graph = arrows(self.true_graph, self.names)
-        return self.after.tables(self.names) | {"points": points, "true_graph": graph}
+        graph = {"true_graph": arrows(self.true_graph, self.names)} if self.graph_known else {}
+        return self.after.tables(self.names) | {"points": points} | graph
 
     def _points(self, sample: Sample) -> pd.DataFrame:
         columns = [f"latent_{name}" for name in self.names] + code_names(len(self.names))

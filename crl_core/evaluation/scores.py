@@ -27,7 +27,7 @@ def matching(correlation: Array) -> Array:
     return linear_sum_assignment(correlation.T, maximize=True)[1]
 
 
-def mcc(z_hat: ArrayLike, z: ArrayLike) -> float:
+def mcc(z_hat: ArrayLike, z: ArrayLike, *, rank: bool = False) -> float:
     """The mean correlation coefficient (MCC) between learned codes and true latents.
 
     Each latent is matched with one code, so that the absolute Pearson correlations are as large
@@ -37,6 +37,8 @@ def mcc(z_hat: ArrayLike, z: ArrayLike) -> float:
     Args:
         z_hat: The codes, of shape `(rows, codes)`.
         z: The true latents of the same rows, of shape `(rows, latents)`.
+        rank: Correlate the ranks of the values (Spearman's correlation). A code then scores in
+            full if it only rises, or only falls, with its latent. Ties get their mean rank.
 
     Returns:
         100 times the mean of the matched correlations. 100 is perfect.
@@ -46,19 +48,23 @@ def mcc(z_hat: ArrayLike, z: ArrayLike) -> float:
         >>> z = np.array([[0.0, 1.0], [1.0, 0.0], [2.0, 5.0]])
         >>> round(crl.mcc(-3 * z[:, ::-1] + 7, z), 6)
         100.0
+        >>> round(crl.mcc(np.exp(z), z, rank=True), 6)
+        100.0
     """
-    codes, latents = _checked(z_hat, z)
+    codes, latents = _checked(z_hat, z, rank)
     correlation = correlations(codes, latents)
     pairs = linear_sum_assignment(correlation, maximize=True)
     return float(100 * correlation[pairs].sum() / latents.shape[1])
 
 
-def match(z_hat: ArrayLike, z: ArrayLike) -> pd.DataFrame:
+def match(z_hat: ArrayLike, z: ArrayLike, *, rank: bool = False) -> pd.DataFrame:
     """Which code goes with which latent, in the matching that `mcc` scores.
 
     Args:
         z_hat: The codes, of shape `(rows, codes)`.
         z: The true latents of the same rows, of shape `(rows, latents)`.
+        rank: Correlate the ranks of the values (Spearman's correlation). A code then scores in
+            full if it only rises, or only falls, with its latent. Ties get their mean rank.
 
     Returns:
         A DataFrame with a row for each latent: `latent`, `code`, the absolute `correlation` and
@@ -70,7 +76,7 @@ def match(z_hat: ArrayLike, z: ArrayLike) -> pd.DataFrame:
         >>> crl.match(-z[:, ::-1], z).round(6).to_dict("list")
         {'latent': [0, 1], 'code': [1, 0], 'correlation': [1.0, 1.0], 'sign': [-1, -1]}
     """
-    codes, latents = _checked(z_hat, z)
+    codes, latents = _checked(z_hat, z, rank)
     signed = _signed_correlations(codes, latents)
     code, latent = linear_sum_assignment(abs(signed), maximize=True)
     code_names, latent_names = (
@@ -89,7 +95,7 @@ def match(z_hat: ArrayLike, z: ArrayLike) -> pd.DataFrame:
     )
 
 
-def _checked(z_hat: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
+def _checked(z_hat: ArrayLike, z: ArrayLike, rank: bool) -> tuple[Array, Array]:
     codes, latents = table(z_hat, "z_hat", min_rows=2), table(z, "z", min_rows=2)
     for name, array in (("z_hat", codes), ("z", latents)):
         # On so few rows, some column would match by chance alone.
@@ -102,7 +108,12 @@ def _checked(z_hat: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
             raise ValueError(f"{name} must have 1 to {MAX_COLUMNS:,} columns, not {array.shape[1]}")
     if len(codes) != len(latents):
         raise ValueError(f"z_hat has {len(codes)} rows but z has {len(latents)}")
-    return codes, latents
+    return (_ranks(codes), _ranks(latents)) if rank else (codes, latents)
+
+
+def _ranks(columns: Array) -> Array:
+    # pandas, because importing scipy.stats would slow every worker's start.
+    return pd.DataFrame(columns, dtype=float).rank().to_numpy()
 
 
 def affine_r2(z_hat: Array, z: Array) -> float:

@@ -6,6 +6,7 @@ import re
 TITLES = {
     # Latents
     "mcc": "Match with the true latents (MCC, out of 100)",
+    "rank_mcc": "Match of ranks with the true latents (rank MCC, out of 100)",
     "mcc_before": "Match before unmixing the code (MCC, out of 100)",
     "r2": "Linear fit between code and latents (R²)",
     "r2_at_start": "Linear fit before training (R²)",

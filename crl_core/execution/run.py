@@ -4,10 +4,13 @@ from functools import partial
 from inspect import signature
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from crl_core.configs.base import Config
 from crl_core.data.arrays import random_stream
 from crl_core.data.dataset import Dataset
-from crl_core.evaluation.evaluate import described, scored
+from crl_core.evaluation.evaluate import described, scored, scored_on_rows
+from crl_core.evaluation.held_out_rows import HELD_OUT_ROWS, hold_out
 from crl_core.evaluation.learner_adapter import Learner, fit, resolved
 from crl_core.evaluation.result import Result
 from crl_core.experiments.base import Simulation, runnable
@@ -17,8 +20,6 @@ from crl_core.learners.catalogue import LEARNERS, Task
 from crl_core.threads import one_thread
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
-
-HELD_OUT_ROWS = 1_500
 
 
 def simulate(config: Config) -> tuple[Dataset, Truth]:
@@ -44,7 +45,7 @@ def run(
     config_or_data: Config | Dataset,
     learner: Learner | None = None,
     *,
-    truth: Truth | None = None,
+    truth: Truth | ArrayLike | None = None,
     **options: Any,
 ) -> Result:
     """Run a page's experiment, or run a learner on your own data.
@@ -53,7 +54,9 @@ def run(
         config_or_data: A page's config, or a Dataset.
         learner: A name in `LEARNERS`, or a function from a Dataset to anything with `.encode` or
             `.adjacency`. For a config, the default is the learner that its page uses.
-        truth: For a Dataset, the Truth to score against, if there is one.
+        truth: For a Dataset, the Truth to score against, if there is one. An array or DataFrame
+            with the latents of each baseline row will also do. A fifth of those rows, up to
+            1,500, is then kept from the learner and used for the score.
         options: For a Dataset, what to tell the learner, such as `latent_dim`.
 
     Returns:
@@ -83,12 +86,17 @@ def run(
 
 
 def _run_on(
-    data: Dataset, learner: Learner | None, truth: Truth | None, options: dict[str, Any]
+    data: Dataset, learner: Learner | None, truth: Truth | ArrayLike | None, options: dict[str, Any]
 ) -> Result:
     if learner is None:
         raise ValueError(f"Name a learner for these data: {listed(LEARNERS, 20)}, or a function")
     hints: dict[str, Any] = {"seed": options.pop("seed", 0)}
     tasks: tuple[Task, ...] = ("latents", "images", "rotation", "graph")
+    split = None
+    if truth is not None and not isinstance(truth, Truth):
+        split, truth = hold_out(data, truth), None
+        data, tasks = split.training, tasks[:-1]
+        hints["latent_dim"] = split.latents.shape[1]
     if truth is not None:
         data = _as_sampled(data, truth)
         hints["latent_dim"] = len(truth.names)
@@ -103,6 +111,8 @@ def _run_on(
         learner = partial(learner, **options)
     fitted = fit(learner, data, hints, tasks)
     fields: dict[str, Any] = {"config": None, "source": partial(_given, data, truth)}
+    if split:
+        return scored_on_rows(fitted, split.observed, split.latents, **fields)
     if truth is None:
         return described(fitted, **fields)
     return scored(fitted, truth, _held_out, equations=str(truth.world), **fields)
@@ -118,8 +128,6 @@ def _held_out(world: World) -> Draw:
 
 def _as_sampled(data: Dataset, truth: Truth) -> Dataset:
     """The data with their columns in the world's order, if they are rows that it sampled."""
-    if not isinstance(truth, Truth):
-        raise ValueError("truth must be the second value of world.sample or crl.simulate")
     names = truth.world.sample(2)[0].names
     if data.names != names:
         data = Dataset(

@@ -94,6 +94,7 @@ class ImagesResult(Result):
     def numbers(self) -> dict[str, float]:
         return {
             "mcc": mcc(self.codes, self.latents),
+            "rank_mcc": mcc(self.codes, self.latents, rank=True),
             "weakest_correlation": float(self.own_correlations.min()),
             "crosstalk": float(1 - np.trace(self.travel) / self.travel.sum()),
         }

@@ -84,11 +84,17 @@ class PipelineResult(GraphRecovery):
     traits: Traits
     changes: list[InterventionEffect]
     alignment: Alignment
+    rank_mcc: float
     race: Array | None  # with two latents, (examples, direction): regret per example so far
 
     def numbers(self) -> dict[str, float]:
         graph = super().numbers()
-        numbers = {"shd": graph["shd"], "mcc": self.alignment.mcc, "exact": graph["exact"]}
+        numbers = {
+            "shd": graph["shd"],
+            "mcc": self.alignment.mcc,
+            "rank_mcc": self.rank_mcc,
+            "exact": graph["exact"],
+        }
         if self.race is not None:
             numbers["regret_causal"], numbers["regret_anticausal"] = self.race[-1].tolist()
         return numbers
@@ -268,6 +274,7 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
             traits=self.source.traits(),
             changes=[self.source.effect(each) for each in self.interventions()],
             alignment=alignment,
+            rank_mcc=alignment.rank_mcc(Sample(test.latents, coded)),
             race=_race(train[:, order], episodes[:, :RACE_ROWS, order])
             if dim == 2 and not self.config.own
             else None,

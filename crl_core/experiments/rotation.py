@@ -91,6 +91,7 @@ class RotationResult(Result):
         return {
             "angle_error": self.angle_error,
             "mcc": mcc(self.seen_through(angle)[0], self.causal[0]),
+            "rank_mcc": mcc(self.seen_through(angle)[0], self.causal[0], rank=True),
             "encoder_angle": float(on_dial(self.path.angles[-1, 0])),
             "belief": float(self.path.beliefs[-1, 0]),
             "depth": float(np.ptp(self.regrets[0])),

@@ -100,10 +100,15 @@ class DrawnSupportResult(Result):
     observing: Polynomial  # from the latents to a plane of the observations
     coding: Polynomial  # and to the learned code, as far as that is affine
     alignment: Alignment
+    rank_mcc: float
     converged: bool
 
     def numbers(self) -> dict[str, float]:
-        numbers = {"mcc": self.alignment.mcc, "recovered": self.alignment.recovered}
+        numbers = {
+            "mcc": self.alignment.mcc,
+            "rank_mcc": self.rank_mcc,
+            "recovered": self.alignment.recovered,
+        }
         return numbers | {"gap": drawn_gap(self.cells)}
 
     def _tables(self) -> Tables:
@@ -176,5 +181,6 @@ class DrawnSupportExperiment(Experiment[SupportsConfig]):
             observing=Polynomial.fit(grid, observed @ plane, degree),
             coding=Polynomial.fit(rows.latents, test.codes @ alignment.view(test, (0, 1)), 1),
             alignment=alignment,
+            rank_mcc=alignment.rank_mcc(test),
             converged=model.converged,
         )

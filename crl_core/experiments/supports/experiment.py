@@ -121,6 +121,7 @@ class SupportsExperiment(WorldExperiment[SupportsConfig]):
             assumed_boxes=assumed_boxes,
             box_ratio=box_ratio(model.encode(data.baseline), truth.latents),
             alignment=alignment,
+            rank_mcc=alignment.rank_mcc(test),
             mixed_codes=before.matches[list(pair)].tolist(),
             blocks=self._blocks(model.unmixing, *samples) if self._partners else None,
             unmixing=self._unmixing(*samples) if self.config.view == "unmix" else None,

@@ -58,6 +58,7 @@ class SupportsResult(Result):
     assumed_boxes: list[Box]  # of every pair whose box the theorem assumes to be full
     box_ratio: float  # see `box_ratio`
     alignment: Alignment
+    rank_mcc: float
     mixed_codes: list[int]  # the two that `Cloud.mixed` holds
     blocks: Blocks | None
     unmixing: Unmixing | None
@@ -65,6 +66,7 @@ class SupportsResult(Result):
     def numbers(self) -> dict[str, float]:
         numbers = {
             "mcc": self.alignment.mcc,
+            "rank_mcc": self.rank_mcc,
             "recovered": self.alignment.recovered,
             "gap_before": self.gap_before.distance,
             "gap": self.gap.distance,
