@@ -13,6 +13,7 @@ from crl_core.learners.images.learn import learn_image_latents
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.methods import METHODS
 from crl_core.learners.latents.pca_ica import learn_ica, learn_pca
+from crl_core.learners.latents.vae import learn_ivae, learn_vae
 from crl_core.learners.meta_transfer.rotation import learn_rotation
 
 Task = Literal["latents", "images", "rotation", "graph"]
@@ -48,6 +49,8 @@ class LearnerEntry:
 
 
 _LINEAR_BASELINE_NOTE = "is a linear method, and does not use the interventions"
+_VAE_NOTE = "assumes independent latents, and does not use the condition that a row came from"
+_IVAE_NOTE = "assumes that the latents are independent within each condition"
 
 
 class Learners(dict[str, LearnerEntry]):
@@ -57,6 +60,7 @@ class Learners(dict[str, LearnerEntry]):
     |---|---|
     | `"fast"`, `"paper"`, `"paper_mlp"` | Latent variables, with `learn_latents` |
     | `"pca"`, `"ica"` | Linear baselines for those |
+    | `"vae"`, `"ivae"` | Neural baselines for those |
     | `"images"` | Latent variables of images, with `learn_image_latents` |
     | `"dag"`, `"slides"` | A causal graph, with `learn_graph` |
     | `"rotation"` | A cause and its effect from their rotation, with `learn_rotation` |
@@ -79,6 +83,8 @@ LEARNERS = Learners(
         },
         "pca": LearnerEntry("PCA", "latents", learn_pca, _LINEAR_BASELINE_NOTE),
         "ica": LearnerEntry("FastICA", "latents", learn_ica, _LINEAR_BASELINE_NOTE),
+        "vae": LearnerEntry("VAE", "latents", learn_vae, _VAE_NOTE),
+        "ivae": LearnerEntry("iVAE", "latents", learn_ivae, _IVAE_NOTE),
         "images": LearnerEntry("Image encoder", "images", learn_image_latents),
         **{
             name: LearnerEntry(label, "graph", partial(graphs.learn_graph, method=name))

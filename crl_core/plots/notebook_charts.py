@@ -15,6 +15,7 @@ from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.images.learn import ImageModel
 from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.pca_ica import LinearModel
+from crl_core.learners.latents.vae import VaeModel
 from crl_core.learners.meta_transfer.rotation import RotationModel
 from crl_core.plots import contents as _pages  # noqa: F401
 from crl_core.plots import (
@@ -85,7 +86,7 @@ def _unscored_codes(result: UnscoredCodes) -> Iterator[Item]:
 
 
 @contents.register
-def _encoder(model: LatentModel | LinearModel | ImageModel) -> Iterator[Item]:
+def _encoder(model: LatentModel | LinearModel | VaeModel | ImageModel) -> Iterator[Item]:
     yield Row({"codes": training.codes_by_condition(model.preview)})
     if isinstance(model, LatentModel):
         yield Section.DETAILS
