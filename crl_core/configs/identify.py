@@ -119,7 +119,7 @@ class IdentifyConfig(WorldConfig):
         str,
         Setting(
             "Training method",
-            "Our polynomial autoencoder, the paper's neural network, or a linear method.",
+            "Our polynomial autoencoder, the paper's neural network, or a baseline.",
             options=labels("latents"),
             applies=_one_run,
         ),
@@ -248,6 +248,11 @@ class IdentifyConfig(WorldConfig):
         if not _with_interventions(self):
             return range(0)
         return range(len(self.own_lines) or self.interventions)
+
+    @property
+    def has_degree(self) -> bool:
+        """Whether the true decoder is built on a polynomial, so that `degree` describes it."""
+        return DECODER_TYPES[self.decoder].has_degree
 
     @property
     def dim(self) -> int:

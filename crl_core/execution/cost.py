@@ -41,6 +41,7 @@ ARITHMETIC = {np.add, np.subtract, np.multiply, np.divide, np.negative, np.posit
 ARITHMETIC_SECONDS = 5e-10
 FUNCTION_SECONDS = 1.2e-8
 ARGUMENT_SECONDS = 2e-9  # for each argument of a function, or column of a table
+COUNT_SECONDS = 1e-7  # for a Poisson or binomial draw
 OVERHEAD_ROWS = 500  # a call to NumPy costs as much as this many rows, however few it has
 
 
@@ -94,6 +95,10 @@ def _identify(experiment: IdentifyExperiment) -> float:
     config, rows = experiment.config, experiment.total_rows
     data = rows * config.observation_dim * 2.5e-8
     data += _typed_equations(config, rows, config.dim, supports=config.align == "support")
+    if config.decoder == "counts":
+        data += rows * config.observation_dim * COUNT_SECONDS
+    if config.method in {"vae", "ivae"}:
+        return 2.5 + data
     if not experiment.method:
         return 0.1 + data
     terms = monomial_count(config.dim, config.learned_degree)
@@ -194,6 +199,8 @@ def _seconds_per_row(equations: str) -> float:
 def _call_seconds(call: Call) -> float:
     if call.function in ARITHMETIC:
         return ARITHMETIC_SECONDS
+    if call.function in {functions.poisson, functions.binomial}:
+        return COUNT_SECONDS
     values = call.arguments
     if isinstance(call.function, partial) and call.function.func is functions.table:
         values += call.function.args[0].shape[-1]

@@ -135,7 +135,7 @@ class TypedWorld(WorldSource):
         return trial_sample(self.config.equations)
 
     def world(self, size: float = 1, **decoder: Any) -> World:
-        return World(self.config.equations, spread=DECODER_SPREAD * size, **decoder)
+        return World(self.config.equations, **{"spread": DECODER_SPREAD * size, **decoder})
 
     def problem(self, *, has_decoder: bool) -> str | None:
         try:
@@ -178,6 +178,8 @@ class TypedWorld(WorldSource):
         sample = self.sample
         if categorical := [name for name in sample.names if sample.categories(name)]:
             flaw = f"there are only a few values of {joined(categorical)}"
+        elif sample.counts:
+            flaw = f"only whole numbers are possible for {joined(sample.counts)}"
         elif sample.noiseless:
             flaw = f"other latents give {joined(sample.noiseless)} exactly"
         else:

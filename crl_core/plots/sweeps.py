@@ -245,7 +245,7 @@ def curves(
 
 
 def approximation(result: ApproximationResult) -> dict[str, Chart]:
-    true_degree = result.config.degree
+    true_degree = result.config.degree if result.config.has_degree else None
     labels = {each: f"{each} (true)" if each == true_degree else str(each) for each in DEGREES}
     order = [labels[each] for each in sorted(DEGREES, key=lambda each: each != true_degree)]
     runs = result.tables()["runs"]

@@ -6,11 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from crl_core.data.arrays import Array, Rng
+from crl_core.data.arrays import Array, Rng, one_of, whole_number
 from crl_core.polynomials import Polynomial, factors, monomial_count
+from crl_core.worlds import general_decoders as general
 
 Decoder = Callable[[Array], Array]
 
+# These keep a polynomial decoder's weights within a few hundred megabytes.
+MAX_MONOMIALS = 10_000
+MAX_COLUMNS = 2_048
+USUAL_DEGREE = 2
 CURVATURE_SHOWN = 0.4  # the weight of the principal axes in a 3D view; more would fold the surface
 
 
@@ -60,8 +65,15 @@ class DecoderType:
     label: str
     powers: Callable[[int], int] | None = None  # if sparse, how many latents have a pure power
     polynomial: bool = True
+    family: type[general.GeneralDecoder] | None = None  # if it has no polynomial part
+
+    @property
+    def has_degree(self) -> bool:
+        return self.family is None
 
     def build(self, dim: int, degree: int, outputs: int, rng: Rng) -> Decoder:
+        if self.family:
+            return self.family(dim, outputs, rng)
         if self.powers:
             return sparse(dim, degree, outputs, rng, self.powers(dim))
         return (polynomial if self.polynomial else rippled)(dim, degree, outputs, rng)
@@ -77,7 +89,27 @@ DECODER_TYPES = {
     "sparse": DecoderType("Polynomial with few terms", lambda dim: dim),
     "one_power": DecoderType("Polynomial in which only z₁ has a power", lambda _: 1),
     "ripple": DecoderType("Polynomial plus a ripple", polynomial=False),
+    "network": DecoderType("Neural network (leaky ReLU)", None, False, general.LeakyNetwork),
+    "tanh": DecoderType("Neural network (tanh)", None, False, general.TanhNetwork),
+    "bumps": DecoderType("Bell-shaped tuning curves", None, False, general.Bumps),
+    "saturating": DecoderType("Saturating sensors", None, False, general.SaturatingSensors),
+    "counts": DecoderType("Counts, like gene expression", None, False, general.MeanCounts),
 }
+
+
+def random_decoder(name: str, dim: int, degree: int | None, outputs: int, rng: Rng) -> Decoder:
+    """One of `DECODER_TYPES`, from arguments that a user gave."""
+    one_of(name, "decoder", tuple(DECODER_TYPES))
+    kind, outputs = DECODER_TYPES[name], whole_number(outputs, "observation_dim", 1, MAX_COLUMNS)
+    if degree is not None and not kind.has_degree:
+        raise ValueError(f"The decoder {name!r} has no degree, so leave degree out")
+    degree = USUAL_DEGREE if degree is None else whole_number(degree, "degree", 1, 8)
+    if kind.has_degree and (terms := monomial_count(dim, degree)) > MAX_MONOMIALS:
+        raise ValueError(
+            f"{dim} variables at degree {degree} give {terms:,} polynomial terms; the limit is "
+            f"{MAX_MONOMIALS:,}"
+        )
+    return kind.build(dim, degree, outputs, rng)
 
 
 def projection_to_3d(x: Array, codes: Array) -> Array:

@@ -138,6 +138,17 @@ class TrialSample:
         values = np.unique(self._column(name))
         return values.astype(int).tolist() if are_categories(values[:, None]) else []
 
+    @cached_property
+    def counts(self) -> list[str]:
+        """The variables that are Poisson or binomial draws. Interventions keep them counts."""
+        last_steps = {
+            each.name: each.mechanism.steps[-1]
+            for each in self.equations
+            if isinstance(each.mechanism, Formula) and not is_hidden(each.name)
+        }
+        calls = {name: step.name for name, step in last_steps.items() if isinstance(step, Call)}
+        return [name for name, call in calls.items() if call in {"poisson", "binomial"}]
+
     def spread(self, name: str, times: float = 1) -> str:
         """This many of the variable's standard deviations, as text."""
         return self._rounded(name, times * self._column(name).std())
@@ -147,6 +158,8 @@ class TrialSample:
         value = self._column(name).mean() + deviations * self._column(name).std()
         if categories := self.categories(name):
             return str(min(categories, key=lambda category: abs(category - value)))
+        if name in self.counts:
+            return str(max(0, round(value)))
         return self._rounded(name, value)
 
     def _rounded(self, name: str, value: float) -> str:
@@ -159,6 +172,8 @@ class TrialSample:
         if categories := self.categories(name):
             return f"choice({', '.join(map(str, categories))})"
         low, high = self._column(name)[[0, -1]]
+        if name in self.counts:
+            return f"floor(uniform({low:.0f}, {high + 1:.0f}))"
         return f"uniform({self._rounded(name, low)}, {self._rounded(name, high)})"
 
     def intervention(self, kind: str, name: str, deviations: float = 1, size: float = 1) -> str:
@@ -166,16 +181,17 @@ class TrialSample:
         value, categories = self.value(name, deviations), self.categories(name)
         if kind == "do":
             return f"{name} = {value}"
+        discrete = bool(categories) or name in self.counts
         if kind == "perfect":
             spread = f"normal({value}, {self.spread(name, size / 2)})"
-            return f"{name} = {self.anywhere(name) if categories else spread}"
-        if categories:
+            return f"{name} = {self.anywhere(name) if discrete else spread}"
+        if discrete:
             return f"{name} = where(bernoulli(0.5), {value}, {name})"
         return f"{name} = {name} + {self.spread(name, deviations)}".replace("+ -", "- ")
 
     def bounded_perfect(self, name: str) -> str:
         """A perfect intervention of the usual mean and variance, but within sharp edges."""
-        if self.categories(name):
+        if self.categories(name) or name in self.counts:
             return self.intervention("perfect", name)
         reach = sqrt(3) / 2  # a uniform draw within ± this has a standard deviation of 1/2
         return f"{name} = uniform({self.value(name, 1 - reach)}, {self.value(name, 1 + reach)})"

@@ -18,15 +18,14 @@ from crl_core.data.arrays import (
 from crl_core.data.conditions import MAX_CONDITIONS
 from crl_core.data.dataset import Dataset, ImageDataset
 from crl_core.formatting import listed
-from crl_core.polynomials import Polynomial, monomial_count
+from crl_core.polynomials import Polynomial
 from crl_core.worlds import decoders
 from crl_core.worlds.equations.equation import Equation, is_hidden
+from crl_core.worlds.equations.functions import MAX_COUNT
 from crl_core.worlds.equations.mechanisms import Equations, Mechanisms
+from crl_core.worlds.general_decoders import GeneralDecoder, MeanCounts
 from crl_core.worlds.truth import COMPARED_ROWS, Truth
 
-# These keep a polynomial decoder's weights within a few hundred megabytes.
-MAX_MONOMIALS = 10_000
-MAX_COLUMNS = 2_048
 MAX_CATEGORIES = 10  # a variable with more whole values than this counts as a measurement
 CHUNK_VALUES = 2**21  # monomials are made for a few rows at a time, to save memory
 REFERENCE_ROWS = 2_000  # enough to measure a standard deviation to about 2%
@@ -65,21 +64,22 @@ class World:
     The equations form a structural causal model: each variable is a function of its causes and
     of random noise. `.sample` draws data from it, with or without interventions.
 
-    Noise comes from `normal(mean, sd)`, `uniform(low, high)`, `bernoulli(p)` or `choice(a, b, …)`.
-    Equations may also use `+ - * / ^`, comparisons, `where(test, a, b)`, and functions such as
-    `exp`, `log`, `sin` and `tanh`. docs/worlds.md lists them all.
+    Noise comes from `normal(mean, sd)`, `uniform(low, high)`, `bernoulli(p)`, `poisson(rate)` or
+    `choice(a, b, …)`. Equations may also use `+ - * / ^`, comparisons, `where(test, a, b)`, and
+    functions such as `exp`, `log`, `sin` and `tanh`. docs/worlds.md lists them all.
 
     Args:
         equations: Such as `"a = uniform(-1, 1); b = a^2 + normal(0, 0.3)"`, in any order. A name
             that starts with `_` is unobserved, and left out of both the data and the truth.
         degree: Observe a random polynomial of this degree, and not the variables themselves.
-        observation_dim: How many columns that polynomial has.
+        observation_dim: How many columns that polynomial, or a named decoder, has.
         noise: Gaussian observation noise, as a share of each column's standard deviation.
-        seed: Fixes the polynomial.
-        decoder: In place of `degree`, any function from `(rows, variables)` to `(rows, columns)`.
+        seed: Fixes the weights of that decoder.
+        decoder: In place of `degree`, `"network"`, `"tanh"`, `"bumps"`, `"saturating"` or
+            `"counts"`, or any function from `(rows, variables)` to `(rows, columns)`.
         order: The order of the visible variables, if it is not that of the equations.
         spread: The decoder sees each variable centred and scaled to this standard deviation, so
-            that their units do not matter.
+            that their units do not matter. For those five decoders the default is 1.
 
     Attributes:
         names: The names of the visible variables.
@@ -102,7 +102,7 @@ class World:
         observation_dim: int = 50,
         noise: float = 0.0,
         seed: int = 0,
-        decoder: decoders.Decoder | None = None,
+        decoder: decoders.Decoder | str | None = None,
         order: Sequence[str] | None = None,
         spread: float | None = None,
     ) -> None:
@@ -114,20 +114,17 @@ class World:
         if sorted(self.names) != sorted(visible):
             raise ValueError(f"order must list each of {listed(visible)} once")
         self.noise, self.seed = real_number(noise, "noise", 0, 1_000), seed
-        self.decoder = decoder
-        self._spread = None if spread is None else real_number(spread, "spread", 1e-9, 1e9)
         rng = random_stream(seed, DECODER_STREAM)
-        if degree is not None:
-            if decoder is not None:
-                raise ValueError("Give degree or decoder, not both")
-            terms = monomial_count(len(visible), whole_number(degree, "degree", 1, 8))
-            if terms > MAX_MONOMIALS:
-                raise ValueError(
-                    f"{len(visible)} variables at degree {degree} give {terms:,} polynomial "
-                    f"terms; the limit is {MAX_MONOMIALS:,}"
-                )
-            columns = whole_number(observation_dim, "observation_dim", 1, MAX_COLUMNS)
-            self.decoder = decoders.polynomial(len(visible), degree, columns, rng)
+        if decoder is None and degree is not None:
+            decoder = "polynomial"
+        if isinstance(decoder, str):
+            decoder = decoders.random_decoder(decoder, len(visible), degree, observation_dim, rng)
+        elif degree is not None:
+            raise ValueError("Give degree or decoder, not both")
+        self.decoder: decoders.Decoder | None = decoder
+        if spread is None and isinstance(decoder, GeneralDecoder):
+            spread = 1
+        self._spread = None if spread is None else real_number(spread, "spread", 1e-9, 1e9)
 
     @property
     def degree(self) -> int | None:
@@ -197,6 +194,8 @@ class World:
         """Draw one condition from `rng`. The intervention draws from `apart`, if given."""
         latents, targets = self._latents(rows, rng, intervention, apart)
         observed = self.observe(latents)
+        if isinstance(self.decoder, MeanCounts):
+            observed = rng.poisson(np.minimum(observed, MAX_COUNT))
         if self.noise:
             noise = rng.standard_normal(observed.shape)
             noise *= self._noise_spread
@@ -211,7 +210,7 @@ class World:
         return np.array([values[name] for name in self.names]).T, tuple(changes)
 
     def observe(self, latents: Array) -> Array:
-        """The observations of any `(rows, variables)`, without their noise."""
+        """The observations of any `(rows, variables)`, without noise. For counts, their means."""
         if self.decoder is None:
             return np.array(latents)
         if self._spread:
@@ -261,6 +260,8 @@ class World:
         """How the variables are observed, in words."""
         if self.decoder is None:
             how = "directly"
+        elif isinstance(self.decoder, MeanCounts):
+            how = f"as {self._columns:,} Poisson counts"
         elif self.degree is None:
             how = "through a decoder"
         elif self.degree == 1:

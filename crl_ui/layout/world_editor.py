@@ -152,7 +152,8 @@ def _texts(
         on_change=apply,
         height=156,
         help="Write one equation on each line, such as `b = 2*a + normal(0, 1)`. "
-        "For noise, use `normal`, `uniform`, `bernoulli`, `choice` or `table`. "
+        "For noise, use `normal`, `uniform`, `bernoulli`, `poisson`, `binomial`, `choice` or "
+        "`table`. "
         "`where(a > 0, 1, 2)` is 1 if a is positive, and otherwise 2. "
         "A variable whose name starts with `_` is never observed.",
     )

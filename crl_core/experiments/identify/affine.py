@@ -11,6 +11,7 @@ from crl_core.worlds.decoders import DECODER_TYPES
 lazy from crl_core.experiments.identify.result import IdentifyResult
 
 EXACT = 1e-6  # a smaller unexplained share of the variance is only the optimiser's tolerance
+NEURAL_DECODER = "The learned decoder is a neural network, which can undo a bent code."
 
 type Advised = tuple[Assumption, str]  # with what to try if it does not hold
 
@@ -55,11 +56,20 @@ def same_degree(learned: int, true: int) -> Assumption:
     return Assumption(SAME_DEGREE, learned == true, failure)
 
 
+def baseline_degree(config: IdentifyConfig, *, linear: bool) -> Assumption:
+    """The same assumption, for a baseline that is either linear or a neural network."""
+    if not linear:
+        return Assumption(SAME_DEGREE, False, NEURAL_DECODER)
+    failure = "This learner is linear, and the true decoder is not."
+    return Assumption(SAME_DEGREE, config.has_degree and config.degree == 1, failure)
+
+
 def _same_degree(result: IdentifyResult) -> Advised:
     config, degree = result.config, result.training.degree
     if not METHODS[config.method].polynomial_decoder:
-        failure = "The learned decoder is a neural network, which can undo a bent code."
-        return Assumption(SAME_DEGREE, False, failure), ""
+        return Assumption(SAME_DEGREE, False, NEURAL_DECODER), ""
+    if not config.has_degree:
+        return Assumption(SAME_DEGREE, False, "The true decoder has no degree."), ""
     remedy = ""
     if config.learned_degree < config.degree:
         remedy = advice(config, "learned_degree")

@@ -70,6 +70,8 @@ class ApproximationResult(Result):
             True,
             evidence="A ripple keeps its height at every range.",
         )
+        if not config.has_degree:
+            near = Assumption(near[0], False, "This decoder has no polynomial part to stay near.")
         outcome = EXACT_DECODER if matching["nonlinear"].max() < ROUNDING else MEASURED
         return Findings(outcome, values, {"approximate": [near, box]})
 

@@ -10,14 +10,12 @@ from crl_core.configs.identify import IdentifyConfig
 from crl_core.data.arrays import random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.box_size import box_ratio
-from crl_core.evaluation.findings import Assumption
 from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, LatentRecovery, Sample
 from crl_core.evaluation.result import Result
 from crl_core.evaluation.scores import affine_r2
 from crl_core.experiments import seeds
-from crl_core.experiments.assumptions import SAME_DEGREE
 from crl_core.experiments.base import experiment_of
-from crl_core.experiments.identify.affine import polynomial_decoder
+from crl_core.experiments.identify.affine import baseline_degree, polynomial_decoder
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment, scm_world
 from crl_core.learners.catalogue import Hints, labels
@@ -26,11 +24,12 @@ from crl_core.learners.latents.autoencoder.polynomial import rows_needed
 from crl_core.learners.latents.learn import LatentLearner
 from crl_core.learners.latents.methods import METHODS
 from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.pca_ica import LinearModel
 from crl_core.polynomials import monomial_count
-from crl_core.worlds.decoders import DECODER_TYPES
+from crl_core.worlds.decoders import DECODER_TYPES, MAX_MONOMIALS
 from crl_core.worlds.scm import SCM_TYPES
 from crl_core.worlds.truth import Truth
-from crl_core.worlds.world import MAX_MONOMIALS, Draw, World
+from crl_core.worlds.world import Draw, World
 
 TEST_ROWS = 1_500
 PLOTTED_ROWS = 300  # of the held-out observations, which a result keeps for its chart
@@ -74,8 +73,10 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         decoder = DECODER_TYPES[config.decoder].build(
             config.dim, config.degree, config.observation_dim, rng
         )
+        # A decoder with no degree sees standardised latents, in a built-in world too.
+        scale = {} if config.has_degree else {"spread": config.support_size}
         return self.source.world(
-            config.support_size, decoder=decoder, noise=config.noise, seed=config.seed
+            config.support_size, decoder=decoder, noise=config.noise, seed=config.seed, **scale
         )
 
     def usual_interventions(self) -> list[str]:
@@ -125,9 +126,8 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
     def _run_baseline(self) -> LatentRecovery:
         result = self.run_with(self.default_learner)
         assert isinstance(result, LatentRecovery)
-        failure = "This learner is linear, and the true decoder is not."
-        linear = Assumption(SAME_DEGREE, self.config.degree == 1, failure)
-        theorems = {"affine": [polynomial_decoder(self.config)[0], linear]}
+        degree = baseline_degree(self.config, linear=isinstance(result.model, LinearModel))
+        theorems = {"affine": [polynomial_decoder(self.config)[0], degree]}
         observed = _with_observations(result, self.held_out(self.world), result.data)
         return replace(observed, theorems=theorems)
 

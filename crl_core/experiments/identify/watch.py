@@ -54,7 +54,7 @@ class WatchResult(IdentifyResult):
 class WatchExperiment(IdentifyExperiment):
     def conflict(self) -> str | None:
         if not self.method:
-            return "Only an autoencoder trains step by step. Choose another training method."
+            return "This view cannot show how a baseline trains. Choose another training method."
         return super().conflict()
 
     def learner(self) -> LatentLearner:

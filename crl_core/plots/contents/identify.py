@@ -42,8 +42,12 @@ def _any_latents(result: LatentRecovery) -> Iterator[Item]:
     yield HOW_TO_READ
     yield Section.DETAILS
     yield Metrics([("MCC", f"{result.after.mcc:.1f}", MCC_HELP), _r2(result)])
-    yield Row(identify.matchings(result) | {"graph": identify.graph(result)})
-    yield f"{MATCHING} Square nodes are intervened on."
+    if result.graph_known:
+        yield Row(identify.matchings(result) | {"graph": identify.graph(result)})
+        yield f"{MATCHING} Square nodes are intervened on."
+    else:
+        yield Row(identify.matchings(result))
+        yield MATCHING
 
 
 def _r2(result: LatentRecovery) -> tuple[str, str, str]:
@@ -98,22 +102,21 @@ def _training(result: IdentifyResult) -> Iterator[Item]:
         f"{'converged' if fit.converged else 'did not converge'} after "
         f"{counted(len(fit.curves), 'attempt')}."
     )
-    yield Metrics(
-        [
-            (
-                "Reconstruction error",
-                f"{fit.error:.1e}",
-                "The share of the variance that the autoencoder does not explain, on held-out "
-                f"rows. Noise alone would leave {fit.noise_floor:.1e}.",
-            ),
-            (
-                "Polynomial terms / observed columns",
-                f"{result.monomials} / {result.config.observation_dim}",
-                "The theorem needs a column for each term (monomial) of the true decoder, apart "
-                "from the constant. Somewhat fewer often work too.",
-            ),
-        ]
-    )
+    metrics = [
+        (
+            "Reconstruction error",
+            f"{fit.error:.1e}",
+            "The share of the variance that the autoencoder does not explain, on held-out "
+            f"rows. Noise alone would leave {fit.noise_floor:.1e}.",
+        ),
+        (
+            "Polynomial terms / observed columns",
+            f"{result.monomials} / {result.config.observation_dim}",
+            "The theorem needs a column for each term (monomial) of the true decoder, apart "
+            "from the constant. Somewhat fewer often work too.",
+        ),
+    ]
+    yield Metrics(metrics if result.config.has_degree else metrics[:1])
 
 
 @contents.register

@@ -12,6 +12,8 @@ from crl_core.data.arrays import Array, Rng
 Value = Array | np.float64
 Function = Callable[..., Any]
 
+MAX_COUNT = 1e15  # a float holds every whole number up to about nine times this
+
 
 def _nan_unless(possible: Any, values: Any) -> Array:
     return np.asarray(values if np.all(possible) else np.where(possible, values, np.nan))
@@ -36,6 +38,27 @@ def student_t(rng: Rng, rows: int, df: Value, mean: Value, scale: Value) -> Arra
 
 def bernoulli(rng: Rng, rows: int, p: Value) -> Array:
     return _nan_unless((p >= 0) & (p <= 1), (rng.random(rows) < p).astype(float))
+
+
+def poisson(rng: Rng, rows: int, rate: Value) -> Array:
+    possible = (rate >= 0) & (rate <= MAX_COUNT)
+    counts = _offshoot(rng).poisson(np.where(possible, rate, 0), rows)
+    return _nan_unless(possible, counts.astype(float))
+
+
+def binomial(rng: Rng, rows: int, n: Value, p: Value) -> Array:
+    possible = (n >= 0) & (n <= MAX_COUNT) & (n == np.floor(n)) & (p >= 0) & (p <= 1)
+    trials = np.where(possible, n, 0).astype(np.int64)
+    counts = _offshoot(rng).binomial(trials, np.where(possible, p, 0), rows)
+    return _nan_unless(possible, counts.astype(float))
+
+
+def _offshoot(rng: Rng) -> Rng:
+    """A generator for counts, which use more or fewer random numbers as their arguments change.
+
+    Drawn from `rng` itself, they would let an intervention change the noise of later variables.
+    """
+    return np.random.default_rng(rng.integers(2**63))
 
 
 def choice(rng: Rng, rows: int, *values_then_weights: Value) -> Array:
@@ -88,6 +111,8 @@ NOISES: dict[str, tuple[Function, Parameters]] = {
     "laplace": (laplace, {"mean": 0, "scale": 1}),
     "student_t": (student_t, {"df": REQUIRED, "mean": 0, "scale": 1}),
     "bernoulli": (bernoulli, {"p": 0.5}),
+    "poisson": (poisson, {"rate": REQUIRED}),
+    "binomial": (binomial, {"n": REQUIRED, "p": REQUIRED}),
 }
 _UNARY: dict[str, Function] = {
     name: getattr(np, name)
@@ -115,6 +140,8 @@ OTHER_NAMES = {
     **dict.fromkeys(("u", "runif", "rand", "random"), "uniform"),
     **dict.fromkeys(("t", "student", "standard_t"), "student_t"),
     **dict.fromkeys(("logistic", "expit"), "sigmoid"),
+    **dict.fromkeys(("pois", "rpois"), "poisson"),
+    **dict.fromkeys(("binom", "rbinom"), "binomial"),
     "categorical": "choice",
     "ifelse": "where",
     "ln": "log",
@@ -127,6 +154,8 @@ REQUIREMENTS: dict[Function, str] = {
     laplace: "laplace needs scale ≥ 0",
     student_t: "student_t needs df > 0 and scale ≥ 0",
     bernoulli: "bernoulli needs 0 ≤ p ≤ 1",
+    poisson: f"poisson needs 0 ≤ rate ≤ {MAX_COUNT:.0e}",
+    binomial: f"binomial needs a whole number n from 0 to {MAX_COUNT:.0e}, and 0 ≤ p ≤ 1",
     choice: "choice needs weights ≥ 0, and not all 0",
     table: "table needs each cause to be a whole number from 0, with a list for that value",
     np.sqrt: "sqrt needs a value ≥ 0",
