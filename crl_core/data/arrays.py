@@ -122,6 +122,11 @@ def standardise(array: Array) -> tuple[Array, Array, Array]:
     return scores, mean, gain / spread
 
 
+def ranks(array: Array) -> Array:
+    """The rank of each value within its column. Ties get their mean rank."""
+    return pd.DataFrame(array).rank().to_numpy()
+
+
 def subsample(array: Array, most: int) -> Array:
     """At most `most` rows, from all over an array that may be sorted or grouped."""
     if len(array) <= most:

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
-from crl_core.data.arrays import Array, standardise, table
+from crl_core.data.arrays import Array, ranks, standardise, table
 from crl_core.polynomials import Polynomial, factors
 
 MAX_COLUMNS = 5_000
@@ -108,12 +108,7 @@ def _checked(z_hat: ArrayLike, z: ArrayLike, rank: bool) -> tuple[Array, Array]:
             raise ValueError(f"{name} must have 1 to {MAX_COLUMNS:,} columns, not {array.shape[1]}")
     if len(codes) != len(latents):
         raise ValueError(f"z_hat has {len(codes)} rows but z has {len(latents)}")
-    return (_ranks(codes), _ranks(latents)) if rank else (codes, latents)
-
-
-def _ranks(columns: Array) -> Array:
-    # pandas, because importing scipy.stats would slow every worker's start.
-    return pd.DataFrame(columns, dtype=float).rank().to_numpy()
+    return (ranks(codes), ranks(latents)) if rank else (codes, latents)
 
 
 def affine_r2(z_hat: Array, z: Array) -> float:

@@ -11,7 +11,7 @@ from crl_core.formatting import listed, suggestion
 from crl_core.learners.graphs import learn as graphs
 from crl_core.learners.images.learn import learn_image_latents
 from crl_core.learners.latents.learn import learn_latents
-from crl_core.learners.latents.methods import METHODS
+from crl_core.learners.latents.methods import LABELS
 from crl_core.learners.latents.pca_ica import learn_ica, learn_pca
 from crl_core.learners.latents.vae import learn_ivae, learn_vae
 from crl_core.learners.meta_transfer.rotation import learn_rotation
@@ -58,7 +58,8 @@ class Learners(dict[str, LearnerEntry]):
 
     | Name | Learns |
     |---|---|
-    | `"fast"`, `"paper"`, `"paper_mlp"` | Latent variables, with `learn_latents` |
+    | `"auto"`, `"fast"`, `"neural"` | Latent variables, with `learn_latents` |
+    | `"paper"`, `"paper_mlp"` | The same, by the paper's training recipe |
     | `"pca"`, `"ica"` | Linear baselines for those |
     | `"vae"`, `"ivae"` | Neural baselines for those |
     | `"images"` | Latent variables of images, with `learn_image_latents` |
@@ -78,8 +79,8 @@ class Learners(dict[str, LearnerEntry]):
 LEARNERS = Learners(
     {
         **{
-            name: LearnerEntry(method.label, "latents", partial(learn_latents, method=name))
-            for name, method in METHODS.items()
+            name: LearnerEntry(label, "latents", partial(learn_latents, method=name))
+            for name, label in LABELS.items()
         },
         "pca": LearnerEntry("PCA", "latents", learn_pca, _LINEAR_BASELINE_NOTE),
         "ica": LearnerEntry("FastICA", "latents", learn_ica, _LINEAR_BASELINE_NOTE),

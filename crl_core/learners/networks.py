@@ -100,7 +100,8 @@ class Adam:
     """Adam, through torch's function for one step.
 
     The first use of one of torch's optimiser classes imports its compiler, which takes about as
-    long as importing torch. With `decoupled` weight decay, this is AdamW.
+    long as importing torch. With `decoupled` weight decay, this is AdamW. `memory` is β₂: a lower
+    one keeps a high learning rate stable.
     """
 
     def __init__(
@@ -109,10 +110,11 @@ class Adam:
         weight_decay: float = 0.0,
         *,
         decoupled: bool = False,
+        memory: float = BETA_2,
     ) -> None:
         groups = (part.parameters if isinstance(part, Mlp) else [part] for part in parts)
         self._parameters = [parameter for group in groups for parameter in group]
-        self._weight_decay, self._decoupled = weight_decay, decoupled
+        self._weight_decay, self._decoupled, self._memory = weight_decay, decoupled, memory
         self._means = [torch.zeros_like(each) for each in self._parameters]
         self._squares = [torch.zeros_like(each) for each in self._parameters]
         self._steps = [torch.zeros(()) for _ in self._parameters]
@@ -132,7 +134,7 @@ class Adam:
                 decoupled_weight_decay=self._decoupled,
                 amsgrad=False,
                 beta1=BETA_1,
-                beta2=BETA_2,
+                beta2=self._memory,
                 lr=rate,
                 weight_decay=self._weight_decay,
                 eps=EPSILON,
@@ -149,8 +151,9 @@ class OneCycleAdam:
         steps: int,
         rate: float = 0.01,
         weight_decay: float = 0.0,
+        memory: float = BETA_2,
     ) -> None:
-        self._adam = Adam(networks, weight_decay, decoupled=True)
+        self._adam = Adam(networks, weight_decay, decoupled=True, memory=memory)
         shares = np.interp(np.arange(steps) / steps, [0, RISING_SHARE, 1], [FIRST_RATE, 1, 0])
         self._rates: list[float] = (rate * shares).tolist()
         self.steps = 0

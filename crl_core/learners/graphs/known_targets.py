@@ -1,17 +1,12 @@
 """Reads the `targets` argument: the variables that the user knows each condition changed."""
 
-from collections.abc import Iterable, Mapping, Set
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
 from crl_core.data.arrays import Array
-from crl_core.data.cell_values import spelling
-from crl_core.formatting import listed, suggestion
 from crl_core.learners.graphs.inputs import GraphInputs
-
-type Targets = Mapping[Any, Any] | Iterable[Any] | None
+from crl_core.learners.targets import Targets, by_condition
 
 
 def known_targets(targets: Targets, reading: GraphInputs) -> Array:
@@ -20,7 +15,7 @@ def known_targets(targets: Targets, reading: GraphInputs) -> Array:
     known = np.zeros((len(conditions), columns.count))
     given = {
         place: [*names] if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-        for place, names in _by_condition(targets, conditions).items()
+        for place, names in by_condition(targets, conditions).items()
         if names is not None
     }
     are_flags = all(
@@ -33,31 +28,3 @@ def known_targets(targets: Targets, reading: GraphInputs) -> Array:
         else:
             known[place, [columns.place(name, "targets") for name in names]] = 1
     return known
-
-
-def _by_condition(targets: Targets, conditions: list[str]) -> dict[int, Any]:
-    if targets is None:
-        return {}
-    if isinstance(targets, pd.DataFrame):
-        by_row = {
-            row: flags.index[flags.fillna(0).astype(bool)] for row, flags in targets.iterrows()
-        }
-        targets = list(by_row.values()) if isinstance(targets.index, pd.RangeIndex) else by_row
-    elif isinstance(targets, pd.Series) and not isinstance(targets.index, pd.RangeIndex):
-        targets = targets.to_dict()
-    if isinstance(targets, Mapping):
-        return {_condition_number(name, conditions): names for name, names in targets.items()}
-    if isinstance(targets, str | Set) or not isinstance(targets, Iterable):
-        raise ValueError("targets must be a list with an entry for each condition, or a dict")
-    if len(every := list(targets)) != len(conditions):
-        raise ValueError(f"targets has {len(every):,} entries for {len(conditions):,} conditions")
-    return dict(enumerate(every))
-
-
-def _condition_number(name: object, conditions: list[str]) -> int:
-    if (text := spelling(name)) in conditions:
-        return conditions.index(text)
-    if name in conditions:
-        return conditions.index(str(name))
-    hint = suggestion(name, conditions, f"The conditions are {listed(conditions)}.")
-    raise ValueError(f"targets names no condition {name!r}. {hint}")

@@ -7,12 +7,13 @@ from crl_core.data.arrays import one_of, random_stream, whole_number
 from crl_core.data.dataset import Conditions, Dataset
 from crl_core.learners.graphs.checks import graph_checks
 from crl_core.learners.graphs.inputs import KINDS, Kinds, read
-from crl_core.learners.graphs.known_targets import Targets, known_targets
+from crl_core.learners.graphs.known_targets import known_targets
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.preprocessing import preprocess
 from crl_core.learners.graphs.scores.families import FamilyScorer
 from crl_core.learners.graphs.search.structure import find_structure, untested_structure
 from crl_core.learners.meta_transfer.independent_edges import MAX_SAMPLES, learn_independent_edges
+from crl_core.learners.targets import Targets
 from crl_core.threads import one_thread
 
 METHODS = {"dag": "Graphs without loops", "slides": "Independent edges"}

@@ -1,6 +1,6 @@
 """Stage 2: align the whitened code by the chosen method, and check which codes are identified."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +15,11 @@ from crl_core.learners.latents.alignment.perfect import align_perfect
 from crl_core.learners.latents.alignment.support import fill_corners
 from crl_core.learners.latents.alignment.support_checks import box_checks
 from crl_core.learners.latents.autoencoder.linear_decoder_checks import with_linearity_tested
+from crl_core.learners.latents.known_targets import with_targets_tested
 from crl_core.learners.latents.methods import Method
 from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.neural.checks import with_network_tested
+from crl_core.learners.latents.neural.grouping import ROUGHLY_FLAT
 from crl_core.learners.latents.paper_recipe import regress_to_constants
 
 # How many rows each alignment can use: of the baseline, and of a condition.
@@ -27,6 +30,7 @@ MAX_ROWS_BY_ALIGNMENT = {
     "block": (2_000, 20_000),
     "none": (2_000, 2_000),
 }
+CLEARLY_FLAT = 0.04  # of the variance in the baseline
 SAME = 0.997  # from this correlation, a code found by regression is the flat direction
 
 
@@ -37,6 +41,7 @@ def aligned(
     rng: Rng,
     partners: int = 1,
     count: int | None = None,
+    targets: Sequence[Hashable] = (),
 ) -> LatentModel:
     """The model, aligned by the first `count` conditions, or by all of them."""
     baseline, *given = seen = model.seen[: None if count is None else 1 + count]
@@ -63,8 +68,19 @@ def aligned(
         axes = replace(axes, checks=axes.checks + [_unused(each, baseline) for each in conditions])
     if model.degree == 1 and model.converged:
         axes = with_linearity_tested(axes, align, [baseline, *conditions], model.used_columns)
+    if model.degree is None:
+        axes = with_network_tested(axes, align, [baseline, *conditions], model.half_codes)
+    axes = with_targets_tested(axes, given, targets)
     left_out = [_too_far(each) for each in given if each.too_far]
     return replace(model, seen=seen, axes=replace(axes, checks=left_out + axes.checks))
+
+
+def likely_alignment(seen: Sequence[ConditionCodes]) -> str:
+    """Whether the conditions look like do-interventions, or like perfect ones."""
+    least = [each.spreads[0][0] for each in seen[1:] if each.differs_from(seen[0])]
+    # Several conditions for each latent are do-values, even if noise keeps them from being flat.
+    limit = ROUGHLY_FLAT if len(least) >= 2 * seen[0].codes.shape[1] else CLEARLY_FLAT
+    return "perfect" if least and np.median(least) > limit else "do"
 
 
 def _not_held_constant(unmixing: Array, conditions: Sequence[ConditionCodes]) -> list[Check]:

@@ -10,14 +10,18 @@ from crl_core.data.cleaning.outlying_rows import (
     baseline_without_outliers,
     condition_without_outliers,
 )
+from crl_core.data.column_matching import Columns
 from crl_core.data.dataset import Inputs
 from crl_core.data.principal_components import Spectrum, whitener
 from crl_core.formatting import counted, listed
 from crl_core.learners.checks import NONE_IDENTIFIED, Check, percent, rows_set_aside
-from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.autoencoder.linear_decoder_checks import fit_is_no_test
-from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training, has_few_columns
+from crl_core.learners.latents.autoencoder.polynomial import (
+    SubspaceAutoencoder,
+    Training,
+    has_few_columns,
+)
 from crl_core.learners.latents.methods import Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.polynomials import monomial_count
@@ -61,14 +65,10 @@ def unaligned(
     `most` is how many rows stage 2 can use, of the baseline and of a condition.
     """
     autoencoder, training = trainer.trained(cleaned.x)
+    assert training.degree
     x, dim = subsample(cleaned.x, most[0]), training.dim
     codes = autoencoder.encode(x)
-    centre, whitening = codes.mean(axis=0), whitener(codes)
-    # Reconstruction leaves the code's axes open, and rounding would pick other ones on another
-    # machine. Turn them towards random mixtures of the columns, which depend on the seed alone.
-    weights = random_stream(seed, 0).standard_normal((x.shape[1], dim))
-    mixtures = standardise(x[:ORIENTING_ROWS])[0] @ weights
-    whitening = whitening @ polar(((codes[:ORIENTING_ROWS] - centre) @ whitening).T @ mixtures)[0]
+    centre, whitening = whitening_of(x, codes, seed)
 
     def whitened_rows(name: str, rows: Array, codes: Array, noise_rows: int) -> ConditionCodes:
         moves = _moved_by_noise(autoencoder, rows, codes, noise_rows) @ whitening
@@ -81,10 +81,7 @@ def unaligned(
     for name, given in inputs.conditions.items():
         rows = condition_without_outliers(given, cleaned.spectrum)
         outliers += len(given) - len(rows)
-        if len(rows) < dim + 2:
-            raise ValueError(
-                f"Condition {name!r} has too few rows: it has {len(rows)}, and needs {dim + 2}"
-            )
+        require_rows(name, len(rows), dim)
         rows = subsample(rows, most[1])
         codes = autoencoder.encode(rows)
         if few_columns and (found := _decodes_back(autoencoder, rows, codes)).sum() >= dim + 2:
@@ -98,20 +95,53 @@ def unaligned(
             "without a code were not used to align the codes. More observed columns would help."
         )
         checks.append(Check("Every row has a code", False, text))
-    if training.ignored:
-        names = listed(inputs.columns.labels[column] for column in training.ignored)
-        text = (
-            f"The learner left out {names}. A column is left out if it only numbers the rows, or "
-            "is unrelated to the other columns."
-        )
-        checks.insert(0, Check("Every column is usable", False, text))
-    width, axes = cleaned.dim or dim, Axes.unidentified(np.eye(dim), [])
-    return LatentModel(
-        autoencoder, training, inputs.columns, width, centre, whitening, sets, checks, axes
+    checks = ignored_columns(training, inputs.columns) + checks
+    return LatentModel.unaligned(
+        autoencoder, training, inputs.columns, cleaned.dim or dim, centre, whitening, sets, checks
     )
 
 
-def _decodes_back(autoencoder: Autoencoder, x: Array, codes: Array) -> Array:
+def whitening_of(x: Array, codes: Array, seed: int) -> tuple[Array, Array]:
+    """The mean of the baseline's codes, and the matrix that whitens them."""
+    centre, whitening = codes.mean(axis=0), whitener(codes)
+    # Reconstruction leaves the code's axes open, and rounding would pick other ones on another
+    # machine. Turn them towards random mixtures of the columns, which depend on the seed alone.
+    weights = random_stream(seed, 0).standard_normal((x.shape[1], codes.shape[1]))
+    mixtures = standardise(x[:ORIENTING_ROWS])[0] @ weights
+    turn = polar(((codes[:ORIENTING_ROWS] - centre) @ whitening).T @ mixtures)[0]
+    return centre, whitening @ turn
+
+
+def require_rows(condition: str, rows: int, dim: int) -> None:
+    if rows < dim + 2:
+        raise ValueError(
+            f"Condition {condition!r} has too few rows: it has {rows}, and needs {dim + 2}"
+        )
+
+
+def ignored_columns(training: Training, columns: Columns) -> list[Check]:
+    if not training.ignored:
+        return []
+    names = listed(columns.labels[column] for column in training.ignored)
+    text = (
+        f"The learner left out {names}. A column is left out if it only numbers the rows, or "
+        "is unrelated to the other columns."
+    )
+    return [Check("Every column is usable", False, text)]
+
+
+def spare_codes(found: int, asked: int | None) -> list[Check]:
+    if not (spare := (asked or found) - found):
+        return []
+    last = "code is" if spare == 1 else f"{spare} codes are"
+    text = (
+        f"The data show only {counted(found, 'latent')}, and not {asked}. So the last {last} "
+        "always 0."
+    )
+    return [Check(f"There are {asked} latents", False, text)]
+
+
+def _decodes_back(autoencoder: SubspaceAutoencoder, x: Array, codes: Array) -> Array:
     """For each row, whether its code reconstructs it about as well as the other rows' codes do.
 
     With fewer columns than monomials each code is searched for, and a search can end far off.
@@ -124,7 +154,7 @@ def _decodes_back(autoencoder: Autoencoder, x: Array, codes: Array) -> Array:
         return np.asarray(errors <= max(FAR_WORSE * np.median(errors), POOR))
 
 
-def _moved_by_noise(autoencoder: Autoencoder, x: Array, codes: Array, count: int) -> Array:
+def _moved_by_noise(autoencoder: SubspaceAutoencoder, x: Array, codes: Array, count: int) -> Array:
     """How far codes move when noise like the data's own is added once more."""
     subspace = autoencoder.subspace
     if subspace.noise < NO_NOISE:
@@ -136,6 +166,7 @@ def _moved_by_noise(autoencoder: Autoencoder, x: Array, codes: Array, count: int
 
 
 def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
+    assert training.degree
     columns = len(cleaned.spectrum.variances)
     fit = (
         f"{counted(training.dim, 'latent')} and degree {training.degree} leaves "
@@ -155,14 +186,7 @@ def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
         )
     if fit_is_no_test(columns, training.dim, training.degree):
         text += " With so few columns, this fit does not show that the decoder is linear."
-    checks = [Check("A polynomial fits", True, text)]
-    if spare := (cleaned.dim or training.dim) - training.dim:
-        last = "code is" if spare == 1 else f"{spare} codes are"
-        text = (
-            f"The data show only {counted(training.dim, 'latent')}, and not {cleaned.dim}. So the "
-            f"last {last} always 0."
-        )
-        checks.append(Check(f"There are {cleaned.dim} latents", False, text))
+    checks = [Check("A polynomial fits", True, text), *spare_codes(training.dim, cleaned.dim)]
     if training.slack:
         text = (
             f"The codes may be curved functions of the latents. {training.slack} {NONE_IDENTIFIED}"
@@ -172,6 +196,7 @@ def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:
 
 
 def _why_no_fit(training: Training, cleaned: Cleaned, fit: str) -> str:
+    assert training.degree
     terms, columns = monomial_count(training.dim, training.degree), len(cleaned.spectrum.variances)
     text = f"The polynomial does not fit the observations. The fit with {fit}"
     advice = ""

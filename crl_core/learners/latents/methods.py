@@ -1,4 +1,4 @@
-"""The methods of `learn_latents`: the polynomial autoencoder, and the paper's recipe."""
+"""The methods of `learn_latents` that train on the baseline alone, and every method's label."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,9 +12,9 @@ from crl_core.learners.latents.alignment.support import smallest_box
 from crl_core.learners.latents.autoencoder.bent_code_checks import slack_in
 from crl_core.learners.latents.autoencoder.linear_encoder import random_starts
 from crl_core.learners.latents.autoencoder.polynomial import (
-    Autoencoder,
     AutoencoderFit,
     PolynomialAutoencoder,
+    SubspaceAutoencoder,
     Training,
 )
 from crl_core.learners.latents.autoencoder.size_search import fit_smallest
@@ -35,15 +35,27 @@ class Trainer(Protocol):
     @property
     def finished(self) -> bool: ...
     def train_epoch(self, x: Array) -> None: ...
-    def trained(self, x: Array) -> tuple[Autoencoder, Training]: ...
+    def trained(self, x: Array) -> tuple[SubspaceAutoencoder, Training]: ...
 
 
-class _PolynomialTrainer:
+type Start = Callable[
+    [Array, Spectrum, int | None, int | None, int], Trainer
+]  # …, dim, degree, seed
+
+
+class PolynomialTrainer:
     """Trains the polynomial autoencoder. The whole search counts as a single epoch."""
 
     def __init__(
-        self, _: Array, spectrum: Spectrum, dim: int | None, degree: int | None, seed: int
+        self,
+        _: Array,
+        spectrum: Spectrum,
+        dim: int | None,
+        degree: int | None,
+        seed: int,
+        quick: bool = False,
     ) -> None:
+        self.quick = quick
         self.spectrum, self.sizes, self.rng = spectrum, (dim, degree), random_stream(seed)
         self.curves: list[list[float]] = []
         self.epochs, self.finished = 0, False
@@ -53,7 +65,7 @@ class _PolynomialTrainer:
         if self.recorder:
             self._fit = self._fit_and_record(x, self.recorder)
         else:
-            self._fit = fit_smallest(x, self.spectrum, *self.sizes, self.rng)
+            self._fit = fit_smallest(x, self.spectrum, *self.sizes, self.rng, self.quick)
         self.curves, self.epochs, self.finished = self._fit[1].curves, 1, True
 
     def _fit_and_record(
@@ -71,7 +83,7 @@ class _PolynomialTrainer:
                 recorder.record(step, loss, whitened @ encoder)
         return fit.result(slack_in(fit, self.spectrum, degree == 1) if fit.converged else "")
 
-    def trained(self, _: Array) -> tuple[Autoencoder, Training]:
+    def trained(self, _: Array) -> tuple[SubspaceAutoencoder, Training]:
         return self._fit
 
 
@@ -80,7 +92,7 @@ class Method:
     """How a method trains its autoencoder, and how it aligns the codes by their supports."""
 
     label: str
-    start: Callable[[Array, Spectrum, int | None, int | None, int], Trainer]  # …, dim, degree, seed
+    start: Start
     box: Callable[[Array, Rng], Array]  # whitened codes → the unmixing with independent supports
     is_paper_recipe: bool = (
         False  # whether it is the paper's: trained by Adam, and aligned by regression
@@ -104,7 +116,11 @@ def _recipe(label: str, *, mlp_decoder: bool) -> Method:
 
 
 METHODS = {
-    "fast": Method("Polynomial autoencoder", _PolynomialTrainer, _smallest_box_unmixing),
+    "fast": Method("Polynomial autoencoder", PolynomialTrainer, _smallest_box_unmixing),
     "paper": _recipe("Paper, polynomial decoder", mlp_decoder=False),
     "paper_mlp": _recipe("Paper, MLP decoder", mlp_decoder=True),
+}
+LABELS = {name: method.label for name, method in METHODS.items()} | {
+    "neural": "Neural autoencoder",
+    "auto": "Polynomial or neural, whichever fits",
 }

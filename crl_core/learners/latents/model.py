@@ -1,6 +1,6 @@
 """What `learn_latents` returns: an autoencoder, and a linear map that unmixes its code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,24 @@ class LatentModel:
     seen: list[ConditionCodes]  # the whitened codes of the baseline, then of each condition
     first_checks: list[Check]  # on the rows and on stage 1
     axes: Axes
+    # The baseline's codes from the networks that trained on half of the rows, if there are any.
+    half_codes: list[Array] = field(default_factory=list)
+
+    @classmethod
+    def unaligned(
+        cls,
+        autoencoder: Autoencoder,
+        training: Training,
+        columns: Columns,
+        width: int,
+        centre: Array,
+        whitening: Array,
+        seen: list[ConditionCodes],
+        checks: list[Check],
+    ) -> LatentModel:
+        """A model whose codes are still an unknown affine function of the latents."""
+        axes = Axes.unidentified(np.eye(training.dim), [])
+        return cls(autoencoder, training, columns, width, centre, whitening, seen, checks, axes)
 
     @property
     def latent_dim(self) -> int:
@@ -41,14 +59,19 @@ class LatentModel:
         return self.training.dim
 
     @property
-    def degree(self) -> int:
-        """The lowest degree of a polynomial decoder that fits the data."""
+    def degree(self) -> int | None:
+        """The lowest degree of a polynomial decoder that fits, or None for a neural decoder."""
         return self.training.degree
+
+    @property
+    def targets(self) -> dict[str, tuple[int, ...]]:
+        """For each condition that was traced to single latents, the numbers of their codes."""
+        return self.axes.targets
 
     @property
     def used_columns(self) -> int:
         """How many columns the fit rests on: those that vary and were not left out."""
-        return int(np.count_nonzero(self.autoencoder.subspace.gain))
+        return int(np.count_nonzero(self.autoencoder.gain))
 
     @property
     def converged(self) -> bool:
@@ -135,8 +158,9 @@ class LatentModel:
 
     def __repr__(self) -> str:
         failed = sum(not check.held for check in self.check_list)
+        decoder = f"at degree {self.degree}" if self.degree else "by a neural network"
         return (
-            f"<LatentModel: {self.columns.count:,} columns → {self.latent_dim} latents at degree "
-            f"{self.degree}, {self.identified.sum()} identified; {failed} of "
+            f"<LatentModel: {self.columns.count:,} columns → {self.latent_dim} latents "
+            f"{decoder}, {self.identified.sum()} identified; {failed} of "
             f"{len(self.check_list)} .checks failed>"
         )

@@ -10,7 +10,11 @@ from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.principal_components import Spectrum, Subspace
 from crl_core.learners.latents.alignment.axes import complete
 from crl_core.learners.latents.alignment.condition_effects import FLAT
-from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training, unexplained
+from crl_core.learners.latents.autoencoder.polynomial import (
+    SubspaceAutoencoder,
+    Training,
+    unexplained,
+)
 from crl_core.learners.latents.training_recorder import Snapshot, TrainingRecorder
 from crl_core.learners.networks import Adam, Mlp, as_tensor
 from crl_core.polynomials import monomial_count, monomials
@@ -74,6 +78,10 @@ class MlpAutoencoder:
         self.best = deepcopy(self.network)
 
     @property
+    def gain(self) -> Array:
+        return self.subspace.gain
+
+    @property
     def epochs(self) -> int:
         return sum(len(curve) - 1 for curve in self.curves)
 
@@ -99,7 +107,7 @@ class MlpAutoencoder:
                 self._record(x, self.recorder)
                 self._best_snapshots = self.recorder.snapshots
 
-    def trained(self, x: Array) -> tuple[Autoencoder, Training]:
+    def trained(self, x: Array) -> tuple[SubspaceAutoencoder, Training]:
         rows, slack = x[self.validation], ""
         if self.recorder:  # the recording ends with the weights that are kept
             self.recorder.snapshots = self._best_snapshots or self.recorder.snapshots

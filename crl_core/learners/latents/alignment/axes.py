@@ -17,6 +17,8 @@ class Axes:
     checks: list[Check] = field(default_factory=list)
     blocks: list[list[int]] = field(default_factory=list)  # k codes that mix k latents
     noises: Array | None = None  # like `unmixing`, for the noises of a linear SCM if one was fitted
+    # For each condition that acted on single latents: their codes.
+    targets: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
     @classmethod
     def unidentified(cls, unmixing: Array, checks: list[Check]) -> Axes:

@@ -44,6 +44,7 @@ class ConditionCodes:
     name: str
     codes: Array
     noise: Array  # (dim, dim): the part of their covariance that is observation noise
+    bend: float = 0.0  # the misfit to allow a linear SCM, if the code is only nearly straight
 
     @property
     def too_far(self) -> bool:

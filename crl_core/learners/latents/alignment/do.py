@@ -127,7 +127,7 @@ def align_do(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]) -> 
     flats = _overlaps([each for each in conditions if each.flat.size])
     rows, checks = np.empty((0, dim)), []
     passed: list[bool] = []
-    codes_of: dict[int, list[str]] = {id(each): [] for each in conditions}
+    targets: dict[str, tuple[int, ...]] = {}
     for line in (flat for flat in flats if flat.size == 1):
         bend = _curvature_error(line, conditions)
         direction, error = signed(line.basis[:, 0]), _error_share(line, baseline) + bend
@@ -142,7 +142,7 @@ def align_do(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]) -> 
         code = subscript("ẑ", len(rows))
         rows, passed = np.vstack([rows, direction]), [*passed, error <= MAX_UNEXPLAINED_SHARE]
         for condition in line.conditions:
-            codes_of[id(condition)].append(code)
+            targets[condition.name] = (*targets.get(condition.name, ()), len(rows) - 1)
         if error > MAX_UNEXPLAINED_SHARE:
             noise = float(direction @ baseline.noise @ direction)
             checks.append(_imprecise_code(code, error, noise, bend))
@@ -154,9 +154,13 @@ def align_do(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]) -> 
         if len(fresh):
             blocks.append([*inside, *range(len(rows), len(rows) + len(fresh))])
             rows = np.vstack([rows, fresh])
-    condition_checks = [_condition_check(each, baseline, codes_of[id(each)]) for each in conditions]
+    condition_checks = [
+        _condition_check(each, baseline, targets.get(each.name, ())) for each in conditions
+    ]
     pinned, identified = first([True] * lines, dim), first(passed, dim)
-    return Axes(complete(rows), pinned, identified, condition_checks + checks, blocks)
+    return Axes(
+        complete(rows), pinned, identified, condition_checks + checks, blocks, targets=targets
+    )
 
 
 def _new_directions(basis: Array, rows: Array) -> Array:
@@ -168,8 +172,9 @@ def _new_directions(basis: Array, rows: Array) -> Array:
 
 
 def _condition_check(
-    condition: ConditionCodes, baseline: ConditionCodes, codes: list[str]
+    condition: ConditionCodes, baseline: ConditionCodes, targets: tuple[int, ...]
 ) -> Check:
+    codes = [subscript("ẑ", index) for index in targets]
     count, text = condition.flat.shape[1], condition.effect(baseline)
     failure, advice = "held no latent constant", ""
     if not count and condition.differs_from(baseline):
@@ -199,8 +204,8 @@ def _imprecise_code(code: str, error: float, noise: float, bend: float) -> Check
         )
     elif bend > error / 3:
         cause = (
-            "The rows of an intervention lie on a curve, so the polynomial only approximates the "
-            "decoder. If the columns are counts, try their logarithms."
+            "The rows of an intervention lie on a curve, so the learned decoder only approximates "
+            "the true one."
         )
     else:
         cause = (

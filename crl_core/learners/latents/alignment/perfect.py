@@ -104,14 +104,17 @@ def align_perfect(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]
 
     identified = first([not reason for reason in reasons], dim)
     checks = [*map(condition_check, conditions)]
-    return Axes(complete(rows), np.zeros(dim, bool), identified, checks, noises=noises)
+    targets = {each.name: (codes[id(each)],) for each in conditions if id(each) in codes}
+    unpinned = np.zeros(dim, bool)
+    return Axes(complete(rows), unpinned, identified, checks, noises=noises, targets=targets)
 
 
 def _allowed_misfit(change: MechanismChange) -> float:
-    """The misfit that sampling can explain."""
+    """The misfit that sampling, and a bend in the code, can explain."""
     dim = len(change.precision)
     freedom = max((dim - 1) * (dim + 2) // 2, 1)
-    return float(MISFIT_FACTOR * chdtri(freedom, CHANCE) / change.weight + MISFIT_MARGIN)
+    by_chance = MISFIT_FACTOR * chdtri(freedom, CHANCE) / change.weight
+    return float(by_chance + MISFIT_MARGIN + change.rows.bend)
 
 
 def _latents(

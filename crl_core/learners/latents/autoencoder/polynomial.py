@@ -33,9 +33,14 @@ CLEAN_AXIS = 1e4  # the signal-to-noise ratio from which an axis has nearly its 
 
 class Autoencoder(Protocol):
     @property
-    def subspace(self) -> Subspace: ...
+    def gain(self) -> Array: ...  # of each column, and 0 for one that is not used
     def encode(self, x: Array) -> Array: ...
     def decode(self, codes: Array) -> Array: ...
+
+
+class SubspaceAutoencoder(Autoencoder, Protocol):
+    @property
+    def subspace(self) -> Subspace: ...
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Training:
     """How training went, judged from the observations alone."""
 
     dim: int
-    degree: int
+    degree: int | None  # None for a neural decoder
     curves: list[list[float]] = field(repr=False)  # the loss at each step, for each start
     error: float  # the unexplained share of the variance, on rows kept out of the fit
     noise_floor: float  # the share that noise alone would leave
@@ -60,6 +65,10 @@ class PolynomialAutoencoder:
     decoder: Polynomial  # codes → whitened observations × axis_weights
     axis_weights: Array
     refiner: CodeRefiner | None  # improves the encoder's codes, unless those are exact
+
+    @property
+    def gain(self) -> Array:
+        return self.subspace.gain
 
     def encode(self, x: Array) -> Array:
         return self.encode_whitened(self.subspace.whiten(x))

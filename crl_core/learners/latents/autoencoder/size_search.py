@@ -6,6 +6,7 @@ need not be an affine map of the latents. So given sizes are upper bounds, and t
 the smallest fit without slack.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,6 +50,7 @@ NEAR_SURFACE = 0.08
 HOPELESS_LOSS = 0.03  # once a fit has no slack, sizes with a higher loss are not retried
 SPARE_COLUMNS = 4  # with fewer beyond the monomials, what a fit leaves over may be signal
 FAINT = 0.005  # unless its variance is below this, which is that of 7% noise
+QUICK_MONOMIALS = 35  # four latents at degree 3
 
 # For the fit that is returned when no size converges.
 NEIGHBOURS = 20
@@ -56,6 +58,10 @@ NEIGHBOUR_ROWS = 1_500
 MAX_FALLBACK_MONOMIALS = 130  # it identifies nothing, so it should be quick
 
 type Size = tuple[int, int]  # the number of latents, and the degree
+
+
+class NoQuickFitError(Exception):
+    """No size that is quick to try fits the data."""
 
 
 @dataclass
@@ -97,35 +103,40 @@ class _SizeSearch:
 
 
 def fit_smallest(
-    x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
+    x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng, quick: bool
 ) -> tuple[PolynomialAutoencoder, Training]:
-    """The smallest fit, with the reason why its code could be bent, if there is one."""
-    autoencoder, training = _fit_usable_columns(x, spectrum, dim, degree, rng)
+    """The smallest fit, with the reason why its code could be bent, if there is one.
+
+    A `quick` search skips slow attempts that rarely succeed, and may raise `NoQuickFitError`.
+    """
+    autoencoder, training = _fit_usable_columns(x, spectrum, dim, degree, rng, quick)
     if training.converged and not training.slack:
         training = replace(training, slack=hidden_bend(autoencoder, training, x))
     return autoencoder, training
 
 
 def _fit_usable_columns(
-    x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
+    x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng, quick: bool
 ) -> tuple[PolynomialAutoencoder, Training]:
     """A row counter or a column with a direction to itself is left out, if all else fits."""
     if len(unrelated_columns := np.union1d(spectrum.unrelated_columns, row_counters(x))) in range(
         1, x.shape[1]
     ):
-        autoencoder, training = _search_sizes(
-            x, spectrum.without(unrelated_columns), dim, degree, rng
-        )
-        if training.converged and not training.slack and dim in {None, training.dim}:
-            return autoencoder, replace(training, ignored=tuple(unrelated_columns.tolist()))
-    return _search_sizes(x, spectrum, dim, degree, rng)
+        with suppress(NoQuickFitError):
+            rest = spectrum.without(unrelated_columns)
+            autoencoder, training = _search_sizes(x, rest, dim, degree, rng, quick)
+            if training.converged and not training.slack and dim in {None, training.dim}:
+                return autoencoder, replace(training, ignored=tuple(unrelated_columns.tolist()))
+    return _search_sizes(x, spectrum, dim, degree, rng, quick)
 
 
 def _search_sizes(
-    x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng
+    x: Array, spectrum: Spectrum, dim: int | None, degree: int | None, rng: Rng, quick: bool
 ) -> tuple[PolynomialAutoencoder, Training]:
     given = (dim, degree) if dim and degree else None
     sizes = _candidates(spectrum, dim, degree)
+    if quick:
+        sizes = [size for size in sizes if _is_quick(size, spectrum)]
     search = _SizeSearch(spectrum, given, given_linear=degree == 1, only_size=len(sizes) == 1)
     fits: list[AutoencoderFit] = []
     for size in filter(search.could_improve, sizes):
@@ -139,18 +150,28 @@ def _search_sizes(
     failed = [fit for fit in fits if not fit.converged and (fit.dim, fit.degree) != given]
     failed.sort(key=lambda fit: (fit.terms - 1 != spectrum.rank, fit.lowest_loss))
     for fit in failed[:RETRIED_SIZES]:
-        if search.succeeded and fit.lowest_loss > HOPELESS_LOSS:
+        if (
+            search.succeeded or (quick and fit.terms - 1 != spectrum.rank)
+        ) and fit.lowest_loss > HOPELESS_LOSS:
             continue
         if search.could_improve((fit.dim, fit.degree)) and fit.search() and search.offer(fit):
             break
     if search.best:
         return search.best.result(search.slack)
+    if quick:
+        raise NoQuickFitError
     size = given or _fallback_size(x, spectrum, dim, degree)
     fallback = next((fit for fit in fits if (fit.dim, fit.degree) == size), None)
     fallback = fallback or AutoencoderFit(x, spectrum, *size, rng)
     if fallback.search() and not search.offer(fallback) and not search.best:
         return fallback.result("There are too few columns to tell noise from further latents.")
     return fallback.result(search.slack)
+
+
+def _is_quick(size: Size, spectrum: Spectrum) -> bool:
+    """With few columns each row's code must be searched for, which is slow for many monomials."""
+    few_columns = has_few_columns(len(spectrum.variances), *size)
+    return not few_columns or monomial_count(*size) <= QUICK_MONOMIALS
 
 
 def _candidates(spectrum: Spectrum, dim: int | None, degree: int | None) -> list[Size]:

@@ -1,0 +1,1 @@
+"""Stage 1 for any smooth decoder: a neural autoencoder whose code tells the conditions apart."""

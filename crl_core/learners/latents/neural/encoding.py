@@ -1,0 +1,107 @@
+"""Turns a trained neural autoencoder into a model with a whitened code, and checks its fit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crl_core.data.arrays import Array, random_stream
+from crl_core.data.dataset import Inputs
+from crl_core.formatting import counted, listed
+from crl_core.learners.checks import NONE_IDENTIFIED, Check, checked, percent, rows_set_aside
+from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
+from crl_core.learners.latents.autoencoder.polynomial import Training
+from crl_core.learners.latents.encoding import (
+    BASELINE_NOISE_ROWS,
+    ignored_columns,
+    require_rows,
+    spare_codes,
+    whitening_of,
+)
+from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.neural.trainer import LEAST_ROWS, NeuralAutoencoder, NeuralTrainer
+
+# The share of the variance that may stay unexplained beyond the noise. A briefly trained decoder
+# leaves a few percent even when its code is right.
+TOLERANCE = 0.15
+# The misfit that the remaining bend in a trained network's code adds to a perfect intervention.
+BEND = 0.2
+
+
+def unaligned_network(
+    trainer: NeuralTrainer, inputs: Inputs, width: int | None, seed: int, most: tuple[int, int]
+) -> LatentModel:
+    """The model after stage 1. `most` is how many rows stage 2 can use, as in `unaligned`."""
+    autoencoder, dim = trainer.trained(), trainer.dim
+    baseline = trainer.sets[0][: most[0]]
+    centre, whitening = whitening_of(baseline, autoencoder.encoder(baseline), seed)
+    seen = []
+    for index, (name, rows) in enumerate(zip(trainer.names, trainer.sets, strict=True)):
+        require_rows(name, len(rows), dim)
+        rows = rows[: most[index > 0]]
+        codes = autoencoder.encoder(rows)
+        moves = _moved_by_noise(autoencoder, rows, codes, trainer.noise) @ whitening
+        noise = moves.T @ moves / len(moves)
+        seen.append(ConditionCodes(name, (codes - centre) @ whitening, noise, BEND))
+    training = _training(trainer, autoencoder)
+    total = inputs.incomplete + len(inputs.baseline) + sum(map(len, inputs.conditions.values()))
+    checks = [
+        *ignored_columns(training, inputs.columns),
+        *rows_set_aside(total, inputs.incomplete, trainer.outliers),
+        *_small_conditions(trainer),
+        _fit_check(trainer, training),
+        *spare_codes(dim, width),
+    ]
+    model = LatentModel.unaligned(
+        autoencoder, training, inputs.columns, width or dim, centre, whitening, seen, checks
+    )
+    return replace(model, half_codes=[encoder(baseline) for encoder in trainer.half_encoders])
+
+
+def _moved_by_noise(
+    autoencoder: NeuralAutoencoder, rows: Array, codes: Array, variance: float
+) -> Array:
+    """How far codes move when noise like the data's own is added once more."""
+    rows, codes = rows[:BASELINE_NOISE_ROWS], codes[:BASELINE_NOISE_ROWS]
+    noise = random_stream(0).standard_normal(rows.shape) * np.sqrt(variance) * autoencoder.scale
+    return np.asarray(autoencoder.encoder(rows + noise) - codes)
+
+
+def _training(trainer: NeuralTrainer, autoencoder: NeuralAutoencoder) -> Training:
+    """The error is measured on the baseline's rows that training set aside."""
+    components, held_out = autoencoder.components, trainer.held_out
+    rebuilt = autoencoder.decoder(autoencoder.encoder(held_out))
+    total = components.variances.sum() + components.rest
+    left = (((rebuilt - held_out) / autoencoder.scale) ** 2).sum(axis=1).mean() + components.rest
+    noise = trainer.noise * (len(components.variances) - trainer.dim) + components.rest
+    error, floor = float(left / total), float(min(noise, left) / total)
+    converged = trainer.finished and error <= floor + TOLERANCE
+    return Training(
+        trainer.dim, None, trainer.curves, error, floor, converged, ignored=components.ignored
+    )
+
+
+def _small_conditions(trainer: NeuralTrainer) -> list[Check]:
+    small = [name for index, name in enumerate(trainer.names) if index not in trainer.used]
+    if not small:
+        return []
+    text = (
+        f"The network could not learn from {listed(small)}. A condition needs at least "
+        f"{LEAST_ROWS} rows for that."
+    )
+    return [Check("Every condition has enough rows", False, text)]
+
+
+def _fit_check(trainer: NeuralTrainer, training: Training) -> Check:
+    text = (
+        f"A neural network with {counted(training.dim, 'latent')} leaves "
+        f"{percent(training.error)} of the variance of new rows unexplained. Noise accounts for "
+        f"about {percent(training.noise_floor)}."
+    )
+    if not trainer.dim_is_clear:
+        text += " The data do not clearly show the number of latents."
+    failure = "The network does not fit the observations."
+    if not trainer.finished:
+        failure = "The training was stopped early."
+    return checked(
+        "A network fits", training.converged, text, failure=failure, advice=NONE_IDENTIFIED
+    )

@@ -1,0 +1,109 @@
+"""Prepares a table for the network: no outliers, roots of counts, and principal components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crl_core.data.arrays import Array, random_stream, standardise, subsample
+from crl_core.data.cleaning.outlying_rows import has_outlying_cell
+from crl_core.data.cleaning.row_counters import row_counters
+from crl_core.data.dataset import Inputs
+
+COMPONENTS = 24  # or three for each latent, if that is more
+MOST_ROWS = 20_000  # of one data set; training would never get to see more
+MOST_OUTLYING = 0.2  # a larger share of a data set's rows is part of the data
+FITTING_ROWS = 6_000  # enough to find the leading principal components
+EXACT_COLUMNS = 200  # with more, a randomised method finds the components in linear time
+POWER_ITERATIONS = 3
+ROUNDING = 1e-10  # a component with a smaller share of the first one's variance does not vary
+# A column holds counts if it has whole numbers from 0 up. A table does if this share of it does.
+COUNT_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class UsableRows:
+    """The baseline and then each condition, without their outliers."""
+
+    names: list[str]
+    sets: list[Array]
+    outliers: int
+
+    @classmethod
+    def of(cls, inputs: Inputs) -> UsableRows:
+        sets, outliers = [], 0
+        for given in (inputs.baseline, *inputs.conditions.values()):
+            rows = subsample(given, MOST_ROWS)
+            if 0 < (outlying := has_outlying_cell(rows)).mean() <= MOST_OUTLYING:
+                rows, outliers = rows[~outlying], outliers + int(outlying.sum())
+            sets.append(rows)
+        return cls(["baseline", *inputs.conditions], sets, outliers)
+
+
+@dataclass(frozen=True)
+class Components:
+    """The leading principal components of all the data sets together."""
+
+    counts: Array  # for each column, whether its square root is taken
+    mean: Array
+    gain: Array  # scales each column; 0 for one that is left out
+    axes: Array  # (columns, components)
+    variances: Array
+    rest: float  # the variance of all the other components together
+    ignored: tuple[int, ...]  # columns that vary, and were left out
+
+    @classmethod
+    def fit(cls, inputs: Inputs, sets: list[Array], dim: int | None) -> Components:
+        share = min(FITTING_ROWS / sum(map(len, sets)), 1)
+        x = np.vstack([subsample(rows, int(np.ceil(share * len(rows)))) for rows in sets])
+        counts = ((x >= 0) & (x % 1 == 0)).all(axis=0)
+        are_counts = counts.mean() >= COUNT_SHARE
+        counts &= are_counts
+        roots = _roots(x, counts)
+        _, mean, gain = standardise(roots)
+        # A row number, or a label that is constant in each data set, would give the condition away.
+        leaks = np.all([(rows == rows[0]).all(axis=0) for rows in sets], axis=0)
+        leaks[row_counters(inputs.baseline)] = True
+        ignored = tuple(np.flatnonzero(leaks & (gain > 0)).tolist())
+        gain[leaks] = 0
+        if not gain.any():
+            raise ValueError("x does not vary: every column is constant")
+        if are_counts:  # the root of a Poisson count has the same noise in every column
+            gain[counts & (gain > 0)] = 1
+            gain[~counts] *= 0.5
+        scores = (roots - mean) * gain
+        axes, variances = _leading_axes(scores, max(COMPONENTS, 3 * (dim or 0)))
+        rest = max(float(np.vdot(scores, scores)) / len(scores) - variances.sum(), 0.0)
+        return cls(counts, mean, gain, axes, variances, rest, ignored)
+
+    def scores(self, x: Array) -> Array:
+        return np.asarray((_roots(x, self.counts) - self.mean) @ (self.gain[:, None] * self.axes))
+
+    def restore(self, scores: Array) -> Array:
+        spread = np.divide(1, self.gain, out=np.zeros_like(self.gain), where=self.gain > 0)
+        values = scores @ self.axes.T * spread + self.mean
+        # A Poisson count's mean is its root's squared mean plus its root's variance. That variance
+        # is about 1/4, and about the root's own mean for a count that is mostly 0.
+        roots = np.maximum(values[:, self.counts], 0)
+        values[:, self.counts] = roots**2 + np.minimum(roots, 0.25)
+        return np.asarray(values)
+
+
+def _roots(x: Array, counts: Array) -> Array:
+    if not counts.any():
+        return x
+    return np.where(counts, np.sqrt(np.maximum(x, 0), dtype=float), x)
+
+
+def _leading_axes(scores: Array, count: int) -> tuple[Array, Array]:
+    """The first principal axes as columns, and their variances."""
+    basis = np.eye(scores.shape[1], min(scores.shape[1], EXACT_COLUMNS))
+    if scores.shape[1] > EXACT_COLUMNS:  # Halko, Martinsson and Tropp 2011
+        basis = random_stream(0).standard_normal((scores.shape[1], 2 * count))
+        for _ in range(POWER_ITERATIONS):
+            basis = np.linalg.qr(scores.T @ (scores @ basis))[0]
+    reduced = scores @ basis
+    variances, turn = np.linalg.eigh(reduced.T @ reduced / len(scores))
+    order = np.flatnonzero(variances > ROUNDING * variances[-1])[::-1][:count]
+    axes = basis @ turn[:, order]
+    # A solver's signs can differ between machines.
+    return axes * np.sign(axes[abs(axes).argmax(axis=0), range(len(order))]), variances[order]
