@@ -26,7 +26,7 @@ from crl_core.experiments.identify.approximation import GRID, ApproximationExper
 from crl_core.experiments.identify.bend import BendExperiment
 from crl_core.experiments.identify.experiment import IdentifyExperiment
 from crl_core.experiments.images import ImagesExperiment
-from crl_core.experiments.pipeline import PipelineExperiment
+from crl_core.experiments.pipeline.experiment import PipelineExperiment
 from crl_core.experiments.rotation import RotationExperiment
 from crl_core.experiments.supports.experiment import SupportsExperiment
 from crl_core.experiments.world_sources import MORE_ROWS, TRIAL_ROWS

@@ -16,7 +16,7 @@ from crl_core.experiments.graph.experiment import RandomGraphExperiment
 from crl_core.experiments.identify.approximation import GRID, ApproximationExperiment
 from crl_core.experiments.identify.experiment import IdentifyExperiment, too_many_monomials
 from crl_core.experiments.identify.watch import WatchExperiment
-from crl_core.experiments.pipeline import PipelineExperiment
+from crl_core.experiments.pipeline.experiment import PipelineExperiment
 from crl_core.experiments.supports.experiment import SupportsExperiment
 from crl_core.experiments.world_sources import TypedWorld, WorldExperiment
 

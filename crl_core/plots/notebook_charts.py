@@ -10,7 +10,7 @@ from crl_core.evaluation.evaluate import UnscoredCodes, UnscoredGraph
 from crl_core.evaluation.graph_recovery import GraphRecovery, statuses_of
 from crl_core.experiments.identify.watch import WatchResult
 from crl_core.experiments.images import ImagesResult
-from crl_core.experiments.pipeline import PipelineResult
+from crl_core.experiments.pipeline.result import PipelineResult
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.images.learn import ImageModel
 from crl_core.learners.latents.model import LatentModel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crl_core.evaluation.latent_recovery import displayed
-from crl_core.experiments.pipeline import PipelineResult
+from crl_core.experiments.pipeline.result import PipelineResult
 from crl_core.plots.dag import learned_graph, true_graph
 from crl_core.plots.palette import ANTICAUSAL, CAUSAL, OBSERVATIONAL
 from crl_core.plots.plotly_specs import Figure, axis, cloud, distinct_labels, line, matrix, plot

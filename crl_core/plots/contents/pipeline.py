@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
-from crl_core.experiments.pipeline import PipelineResult
+from crl_core.experiments.pipeline.result import PipelineResult
 from crl_core.plots import pipeline
 from crl_core.plots.page_items import Item, Metrics, Row, Section, contents
 

@@ -1,0 +1,1 @@
+"""The experiment of /pipeline."""

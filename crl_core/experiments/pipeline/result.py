@@ -1,0 +1,53 @@
+"""What a run of the pipeline found: the codes, and the graph among them."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from crl_core.configs.pipeline import PipelineConfig
+from crl_core.data.arrays import Array
+from crl_core.evaluation.findings import Findings
+from crl_core.evaluation.graph_recovery import GraphRecovery
+from crl_core.evaluation.latent_recovery import Alignment
+from crl_core.evaluation.result import Tables, tidy
+from crl_core.experiments.pipeline.findings import find
+from crl_core.experiments.world_sources import Traits
+from crl_core.formatting import subscript
+from crl_core.worlds.trial_sample import InterventionEffect
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class PipelineResult(GraphRecovery):
+    """The learned graph is over the codes, each in the place of the latent that it matches."""
+
+    config: PipelineConfig
+    default_learners: bool  # whether both stages ran the page's own learners
+    observations: Array  # two of the columns, for a few held-out rows
+    converged: bool
+    traits: Traits
+    changes: list[InterventionEffect]
+    alignment: Alignment
+    race: Array | None  # with two latents, (examples, direction): regret per example so far
+
+    def numbers(self) -> dict[str, float]:
+        graph = super().numbers()
+        numbers = {"shd": graph["shd"], "mcc": self.alignment.mcc, "exact": graph["exact"]}
+        if self.race is not None:
+            numbers["regret_causal"], numbers["regret_anticausal"] = self.race[-1].tolist()
+        return numbers
+
+    def _tables(self) -> Tables:
+        points = pd.DataFrame(self.observations, columns=["x1", "x2"])
+        tables = super()._tables() | self.alignment.tables(self.names) | {"points": points}
+        if self.race is not None:
+            examples = range(1, len(self.race) + 1)
+            tables["race"] = tidy(self.race, "regret", examples=examples, model=("z1→z2", "z2→z1"))
+        return tables
+
+    @property
+    def codes(self) -> list[str]:
+        """The code that matches each latent. It keeps the encoder's number, as in every table."""
+        return [subscript("ẑ", code) for code in self.alignment.matches.tolist()]
+
+    def _find(self) -> Findings:
+        return find(self)
