@@ -5,8 +5,10 @@ from urllib.parse import parse_qsl
 
 import pandas as pd
 
+from crl_core.configs.graph import GraphConfig
 from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.result import Tables, stacked
+from crl_core.experiments.paper_tables import STORED_METHODS
 from crl_ui.paths import ASSETS
 lazy from crl_core.plots import published_results
 lazy from crl_core.plots.altair_theme import Chart
@@ -117,8 +119,11 @@ def _cell(mean: float, error: float, measure: str) -> str:
 
 
 def _header(measure: str) -> str:
-    header = HEADERS.get(measure, measure).replace("Free edges", "Independent edges")
-    return header.replace("DAGs only", "Graphs without loops")
+    labels = GraphConfig.settings()["method"].options
+    methods = {stored: labels[name] for name, stored in STORED_METHODS.items()}
+    return HEADERS.get(measure) or ", ".join(
+        methods.get(part, part) for part in measure.split(", ")
+    )
 
 
 def _unbroken(text: str) -> str:

@@ -22,8 +22,9 @@ VIEWS = {
     ),
     "bend": (
         "A polynomial decoder allows mixing, but not bending",
-        "You are the encoder: bend, turn or stretch the hidden causes, or latents. Can the decoder "
-        "still reconstruct the observations from your output, the codes?",
+        "The data are a polynomial of two hidden causes, or latents. You are the encoder: bend, "
+        "turn or stretch the latents. Can a decoder, which is a polynomial too, still reconstruct "
+        "the data from your output, the codes?",
         ("degree", "learned_degree"),
     ),
     "approximation": (

@@ -56,7 +56,8 @@ page.tables = shipped_results.export
 page.heading(
     "Our scores beside the published ones",
     "We repeated the experiments of Ahuja et al. (2023), with our own learners and data. The "
-    "score, MCC, is 100 if a learner recovers the hidden causes (latents) perfectly.",
+    "score, MCC, is the mean correlation of a learner's estimates with the hidden causes "
+    "(latents), times 100.",
     {},
     SNIPPET,
 )

@@ -7,9 +7,8 @@ from crl_ui.layout.experiment_page import ExperimentPage
 HEADINGS = {
     "shape": (
         "An intervention changes the shape of the data",
-        "An intervention is an experiment on one hidden cause, or latent. Hold it still "
-        "(“Do”), and the cloud of data goes flat. Set it at random (“Perfect”), and the "
-        "cloud fills a rectangle.",
+        "An intervention is an experiment on one hidden cause, or latent. Hold that latent "
+        "constant, and the cloud of data goes flat. Randomise it, and the cloud fills a rectangle.",
     ),
     "unmix": (
         "The shape of the data shows how to unmix it",
@@ -24,9 +23,9 @@ HEADINGS = {
     ),
     "draw": (
         "Some shapes reveal their hidden causes",
-        "Paint the pairs of values that two hidden causes, or latents, can take. Mixing "
-        "tilts the shape, and a tilted shape usually needs a larger box around it. So the "
-        "learner turns it until its box is smallest.",
+        "Paint the pairs of values that two hidden causes, or latents, can take. The learner "
+        "finds the smallest box around the shape, and takes its sides for the latents. That fails "
+        "if a tilted box is smaller than the upright one.",
     ),
 }
 

@@ -10,7 +10,7 @@ from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.latents.model import LatentModel
 
 QUESTIONS = {"latents": "What are the latents?", "graph": "What causes what?"}
-ALIGN_BY = "Align the codes by"
+ALIGN_BY = "How to unmix (align)"
 ALIGNMENTS = {
     "do": "Do-interventions",
     "perfect": "Perfect interventions",

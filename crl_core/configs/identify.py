@@ -89,14 +89,14 @@ class IdentifyConfig(WorldConfig):
     align: Annotated[
         str,
         Setting(
-            "Align the codes by",
+            "How to unmix (align)",
             "The autoencoder's codes mix the latents, and alignment unmixes them. A "
             "do-intervention holds a latent constant. A perfect intervention cuts it off from its "
             "causes, but lets it vary. The shape of the data (its support) needs no intervention.",
             options={
-                "do": "Do-interventions",
-                "support": "Shape of the data",
-                "perfect": "Perfect interventions",
+                "do": shared.INTERVENTION_LABELS["do"],
+                "support": "Use the data's shape",
+                "perfect": shared.INTERVENTION_LABELS["perfect"],
             },
             applies=_two_stages,
         ),
@@ -197,7 +197,7 @@ class IdentifyConfig(WorldConfig):
         int,
         replace(
             shared.degree_setting(
-                "Learned degree",
+                "Decoder's polynomial degree",
                 "The highest polynomial degree that the learner's decoder may use.",
             ),
             applies=lambda config: _two_stages(config) or _bending(config),

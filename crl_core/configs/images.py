@@ -70,7 +70,7 @@ class ImagesConfig(Config):
     smoothing: Annotated[
         float,
         Setting(
-            "Encoder smoothing",
+            "Image blur (smoothing)",
             "How much the encoder blurs an image, in sixteenths of its width. More blur makes the "
             "codes less bent.",
             0,

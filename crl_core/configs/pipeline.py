@@ -33,7 +33,7 @@ class PipelineConfig(WorldConfig):
     align: Annotated[
         bool,
         Setting(
-            "Align the code",
+            "Unmix (align) the latents",
             "Alignment uses the interventions to make each code match one latent. Without it, "
             "each code is a mixture of latents.",
         ),
@@ -56,7 +56,7 @@ class PipelineConfig(WorldConfig):
             "A do-intervention holds a latent constant, so the graph needs further episodes. A "
             "perfect intervention only cuts a latent off from its causes, and the same rows then "
             "give the graph too.",
-            options={"do": "Do", "perfect": "Perfect"},
+            options=shared.INTERVENTION_LABELS,
         ),
     ] = "do"
     episodes: Annotated[

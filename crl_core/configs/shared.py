@@ -18,6 +18,9 @@ MAX_SCALE = 10**6  # the largest do-value or stretch, whose powers must stay fin
 PAGE_CHARACTERS = 4_000  # a page's equations must fit in its URL
 PAGE_CONDITIONS = 30  # each intervention costs the shared server a sample of its own
 
+# Each label says what the intervention does to a latent, and then gives the field's term for it.
+INTERVENTION_LABELS = {"do": "Hold constant (do)", "perfect": "Randomise (perfect)"}
+
 type Applies = Callable[[Any], bool]
 
 
@@ -56,7 +59,8 @@ def degree_setting(label: str, meaning: str) -> Setting:
 Degree = Annotated[
     int,
     degree_setting(
-        "Polynomial degree", "The observations are a polynomial of the latents. Degree 1 is linear."
+        "Data's polynomial degree",
+        "The observations are a polynomial of the latents. Degree 1 is linear.",
     ),
 ]
 
@@ -74,7 +78,7 @@ def scm_setting(*, bounded: bool = False) -> Setting:
 def do_value_setting(meaning: str, applies: Applies) -> Setting:
     meaning += " In a world that you typed, it is in standard deviations from the mean."
     return Setting(
-        "Do-value", meaning, -3, 3, 0.25, limits=(-MAX_SCALE, MAX_SCALE), applies=applies
+        "Held at (do-value)", meaning, -3, 3, 0.25, limits=(-MAX_SCALE, MAX_SCALE), applies=applies
     )
 
 

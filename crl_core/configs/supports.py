@@ -56,9 +56,13 @@ class SupportsConfig(WorldConfig):
         str,
         Setting(
             "Intervention",
-            "“Do” holds one latent constant. “Perfect” cuts it off from its causes, and draws it "
-            "at random. “Imperfect” does that in only some of the rows.",
-            options={"none": "None", "do": "Do", "perfect": "Perfect", "imperfect": "Imperfect"},
+            "A do-intervention holds one latent constant. A perfect one cuts it off from its "
+            "causes, and draws it at random. An imperfect one does that in only some of the rows.",
+            options={
+                "none": "None",
+                **shared.INTERVENTION_LABELS,
+                "imperfect": "Partly random (imperfect)",
+            },
             applies=_with_intervention("none", "do", "perfect", "imperfect"),
         ),
     ] = "do"

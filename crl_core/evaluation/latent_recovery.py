@@ -29,7 +29,9 @@ from crl_core.worlds.scm import latent_names
 
 SHOWN_ROWS = 80  # of each condition
 
-ALL_RECOVERED = Outcome("good", "recovered", "{head} MCC is {mcc:.1f} out of 100. {note}")
+ALL_RECOVERED = Outcome(
+    "good", "recovered", "{head} The mean correlation (MCC) is {mcc:.1f} out of 100. {note}"
+)
 TOO_FEW_CODES = Outcome(
     "bad",
     "too_few_codes",

@@ -65,11 +65,12 @@ def _belief() -> Iterator[PaperCell]:
 
 
 def _graph() -> Iterator[PaperCell]:
-    # These names are part of the results CSV, so they do not follow the pages' labels.
-    methods = {"dag": "DAGs only", "slides": "Free edges"}
-    for shape, size, method, kind in product(SHAPES, (3, 5), methods, ("categorical", "gaussian")):
+    kinds = ("categorical", "gaussian")
+    for shape, size, method, kind in product(SHAPES, (3, 5), STORED_METHODS, kinds):
         config = GraphConfig(graph=shape, variables=size, method=method, kind=kind)
-        yield PaperCell(shape, f"M = {size}", f"SHD, {methods[method]}, {kind}", config, "shd")
+        yield PaperCell(
+            shape, f"M = {size}", f"SHD, {STORED_METHODS[method]}, {kind}", config, "shd"
+        )
 
 
 def _rotation() -> Iterator[PaperCell]:

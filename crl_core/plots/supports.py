@@ -171,7 +171,7 @@ def main_views(result: SupportsResult) -> dict[str, Figure]:
     box = [_box(result.gap)] if result.box else []
     if shows_gap(result):
         box.append(_gap_line(result.gap))
-    title = "3. Aligned code" if result.aligned else "3. Code, not aligned"
+    title = "3. Unmixed code" if result.aligned else "3. Code, not unmixed"
     return {
         "latent_space": _plane(result, "latents", "1. Latents", latents, *box),
         "observed_columns": _observed_columns(result),

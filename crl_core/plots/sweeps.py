@@ -257,7 +257,7 @@ def approximation(result: ApproximationResult) -> dict[str, Chart]:
             points,
             "Range of the latents (× the usual)",
             y,
-            "Learned degree",
+            "Decoder's polynomial degree",
             order,
             **scale,
         )

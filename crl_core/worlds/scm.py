@@ -103,7 +103,7 @@ SCM_TYPES = {
     "sparse": ScmType("Linear, few arrows", _linear(0.5), None, _UNBOUNDED),
     "dense": ScmType("Linear, many arrows", _linear(1.0), None, _UNBOUNDED),
     "curved": ScmType(
-        "Curved range",
+        "Cause limits its effect",
         _curved,
         lambda _: 3,
         "the range of each effect depends on its cause",

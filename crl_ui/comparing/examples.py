@@ -25,8 +25,9 @@ EXAMPLES = {
     "Interventions reveal the latents": SweepExample(
         "experiment=identify&scm=dense&degree=1&observation_dim=20&vary=interventions"
         "&learners=fast,pca,ica",
-        "Three learners look for four hidden causes, or latents. PCA and ICA cannot use "
-        "interventions, which are experiments that each hold one latent constant.",
+        "Three learners look for four hidden causes, or latents. Only ours uses interventions, "
+        "which are experiments that each hold one latent constant. PCA looks for uncorrelated "
+        "directions in the data, and FastICA for independent ones.",
     ),
     "More columns make up for noise": SweepExample(
         "experiment=identify&latent_dim=3&degree=1&vary=noise&values=0,0.1,0.2,0.3"

@@ -1,4 +1,4 @@
-"""The menu “Compare this”, which leads from a page to a sweep or to two pinned runs."""
+"""The menu “Compare with other runs”, which leads from a page to a sweep or to two pinned runs."""
 
 from collections.abc import Mapping
 from urllib.parse import parse_qsl, urlencode
@@ -54,7 +54,7 @@ def _pin(config: Config) -> None:
 
 
 def menu(config: Config) -> None:
-    if not (opened := folds.menu("Compare this", "compare_this", width="stretch")):
+    if not (opened := folds.menu("Compare with other runs", "compare_this", width="stretch")):
         return
     with opened:
         link("compare", "**Vary a setting**, over several seeds", sweep_query(config))

@@ -114,7 +114,7 @@ def draw(page: PageFrame, configs: list[Config]) -> None:
         head = "Only the random seed differs, so any difference below is due to chance."
     hint = ""
     if configs == EXAMPLE:
-        hint = " To choose your own, open “Compare this” on any page and keep a run."
+        hint = " To choose your own, open “Compare with other runs” on any page and keep a run."
     safe_text.notice("neutral", head, hint)
     for side, (column, config) in enumerate(zip(st.columns(2, border=True), configs, strict=True)):
         with column:

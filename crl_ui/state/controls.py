@@ -123,11 +123,10 @@ def new_world_button(config: Config) -> None:
     def reseed() -> None:
         edit(config, {"seed": (config.seed + 1 + secrets.randbelow(99_999)) % 100_000})
 
-    own = getattr(config, "own", False) or getattr(config, "view", "") == "draw"
     st.button(
-        "New seed" if own else "New world",
+        "New data",
         key="new_world",
-        help="Draws a new seed and keeps the other settings.",
+        help="Draws a new random seed, and keeps the other settings.",
         on_click=reseed,
         width="stretch",
     )

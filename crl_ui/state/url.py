@@ -65,6 +65,10 @@ FORMER_LABELS = {
     "my own edges": "custom",
     "dags only": "dag",
     "free edges": "slides",
+    "curved range": "curved",
+    "do-interventions": "do",
+    "perfect interventions": "perfect",
+    "shape of the data": "support",
 }
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false"}
 

@@ -39,7 +39,7 @@ def test_a_long_sweep_fills_in_while_another_visitor_is_served_and_stops(tab, br
 
 def test_a_page_hands_over_its_settings_and_two_pinned_runs(open_page):
     tab = open_page("identify?scm=dense&latent_dim=3&interventions=1")
-    menu = tab.get_by_role("button", name="Compare this")
+    menu = tab.get_by_role("button", name="Compare with other runs")
     menu.click()
     tab.get_by_role("button", name="Keep this run to compare").click()
     expect(tab.get_by_text("This run is kept")).to_be_visible()
@@ -86,7 +86,7 @@ def test_the_sweep_and_new_pins_survive_the_bar_of_pages_a_reload_and_back(open_
     tab.get_by_text("Two runs side by side").click()
     expect(tab.get_by_text("To choose your own")).to_be_visible()
     go(tab, "Find cause and effect", "Two variables")
-    tab.get_by_role("button", name="Compare this").click()
+    tab.get_by_role("button", name="Compare with other runs").click()
     tab.get_by_role("button", name="Keep this run to compare").click()
     expect(tab.get_by_text("This run is kept")).to_be_visible()
     tab.keyboard.press("Escape")

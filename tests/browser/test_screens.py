@@ -121,7 +121,7 @@ def test_a_phones_controls_are_one_tap_away_wherever_it_has_scrolled(server, pho
     phone.wait_for_selector(CHART, timeout=60_000)
     phone.locator(".st-key-theory").scroll_into_view_if_needed()
     phone.get_by_role("button", name="Controls").tap()
-    switch = phone.locator(".st-key-controls").get_by_text("Align the code")
+    switch = phone.locator(".st-key-controls").get_by_text("Unmix (align) the latents")
     expect(switch).to_be_in_viewport()
     switch.tap()
     expect(phone.get_by_text("recovered every latent")).to_be_attached()

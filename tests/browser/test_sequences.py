@@ -31,7 +31,7 @@ def test_variables_can_be_renamed_after_an_edit(open_page, page):
         tab.wait_for_selector(IDLE)
         tab.get_by_role("button", name="Apply").click()
         tab.wait_for_selector(IDLE)
-    tab.get_by_role("button", name="New seed").click()
+    tab.get_by_role("button", name="New data").click()
     tab.wait_for_url(lambda url: in_link(tab, "seed") != "0" and "rain" in url)
     expect(tab.locator(".st-key-typeset")).to_contain_text("soil")
 
@@ -107,7 +107,7 @@ def test_more_settings_stays_open_when_a_control_comes_or_goes(open_page):
 
 def test_more_settings_stays_open_on_compare(open_page):
     tab = unfold(open_page("compare"), "more_settings")
-    tab.locator(".st-key-compare-vary1 input").fill("Polynomial degree")
+    tab.locator(".st-key-compare-vary1 input").fill("Data's polynomial degree")
     tab.keyboard.press("Enter")
     expect(tab.get_by_text("As a heatmap")).to_be_visible()
     expect(tab.locator(".st-key-compare-seeds")).to_be_visible()

@@ -71,7 +71,7 @@ def test_stop_ends_this_run_only_and_it_can_continue(server, tab):
     assert int(re.search(r"\d+", progress.inner_text())[0]) >= stopped
     tab.get_by_role("button", name="Stop and show").click()
     expect(tab.get_by_role("button", name="Continue")).to_be_visible()
-    tab.get_by_role("button", name="New world").click()
+    tab.get_by_role("button", name="New data").click()
     tab.get_by_role("button", name="Run", exact=True).click()
     expect(progress).to_be_visible()
     assert "stopped" not in tab.url
@@ -90,7 +90,7 @@ def test_a_click_and_a_download_after_a_restart(tab):
         tab.get_by_role("button", name="Share").click()
         assert "causal_share" in download(tab, "Download the numbers").read_text()
         tab.keyboard.press("Escape")
-        tab.get_by_role("button", name="New world").click()
+        tab.get_by_role("button", name="New data").click()
         expect(tab).not_to_have_url(re.compile("seed=3&"))
 
 

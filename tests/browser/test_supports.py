@@ -59,7 +59,7 @@ def test_a_selection_reaches_the_charts_under_details_while_they_are_open(open_p
 
 def test_a_loop_takes_in_an_intervention_that_was_added_later(open_page):
     tab = open_page("supports?intervention=none", "[data-linked]")
-    tab.locator(".st-key-supports-intervention input").fill("Perfect")
+    tab.locator(".st-key-supports-intervention input").fill("Randomise (perfect)")
     tab.keyboard.press("Enter")
     expect(
         tab.locator("[data-linked]", has_text=re.compile("intervention.*intervention"))

@@ -34,7 +34,7 @@ SPARE_DEGREE = Outcome(
     "neutral",
     "spare_degree",
     "**A decoder of degree {degree} undoes the bend.** So a decoder that is too flexible lets "
-    "the code stay bent. Lower “Learned degree”.",
+    "the code stay bent. Lower “Decoder's polynomial degree”.",
 )
 STRAIGHT = Outcome(
     "good",
@@ -88,7 +88,7 @@ class BendResult(Result):
             outcome = SPARE_DEGREE if config.bend else STRAIGHT
         why = f"Undoing the bend takes degree {needed}, so training avoids bends. Set “Bend” to 0."
         if config.learned_degree < config.degree:
-            why = f"They have degree {config.degree}. Raise “Learned degree”."
+            why = f"They have degree {config.degree}. Raise “Decoder's polynomial degree”."
         affine = [
             Assumption(POLYNOMIAL, True),
             same_degree(config.learned_degree, config.degree),

@@ -1,16 +1,12 @@
 """The verdict of /pipeline, and the assumptions of both its stages."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from crl_core.evaluation.findings import Assumption, Findings, Outcome, Theorems, first_unmet
 from crl_core.evaluation.wording import advice
 from crl_core.experiments import assumptions
 from crl_core.experiments.graph.findings import Diagnosis
-
-if TYPE_CHECKING:
-    from crl_core.experiments.pipeline.result import PipelineResult
+lazy from crl_core.experiments.pipeline.result import PipelineResult
 
 EXACT = Outcome(
     "good",
@@ -39,10 +35,12 @@ NOT_CONVERGED = Outcome(
     "**The autoencoder failed to reconstruct the observations.** Its codes cannot be trusted, and "
     "neither can a graph among them. {to_try}",
 )
-TRY_WITHOUT_ALIGNMENT = "Switch off “Align the code” to see why the latents must come first."
+TRY_WITHOUT_ALIGNMENT = (
+    "Switch off “Unmix (align) the latents” to see why the latents must come first."
+)
 NOT_ALIGNED = (
     "Without alignment, a code is a mixture of latents, so the arrows join the wrong variables. "
-    "Switch on “Align the code”."
+    "Switch on “Unmix (align) the latents”."
 )
 
 
