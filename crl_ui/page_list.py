@@ -55,7 +55,7 @@ PAGES = {
         "Can it recover them from pixels?",
         crl.ImagesConfig,
         LATENTS,
-        {"view": "move"},
+        {"view": "move", "do_values": 5},  # with fewer than 4, the learner cannot check its codes
     ),
     "adaptation": PageEntry(
         "Two variables",

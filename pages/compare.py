@@ -23,7 +23,7 @@ HEADINGS = {
     ),
     pins.PINNED: (
         "See what differs between two runs",
-        "Each side shows one run of an experiment, with its main score and its charts.",
+        "Each side shows one run of an experiment, with its main score and its main chart.",
     ),
 }
 

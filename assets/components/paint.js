@@ -1,6 +1,7 @@
 // Paint a support, and drag a do-line across it. A stroke is sent to the server when it ends.
 // Narrow enough for three panels to share a row on a projector of 1024 pixels.
 const COLUMNS = "grid-template-columns: repeat(auto-fit, minmax(210px, 1fr))";
+const TILT = Math.PI / 12; // easy to see, and its box still fits beside the shape
 const LAYOUT = `
   <div class="tools">
     <span class="shapes" role="group" aria-label="Start from a shape"></span>
@@ -19,7 +20,7 @@ const LAYOUT = `
       <output></output><input type="range" step="0.05" aria-label="Where the line is"><span class="cut"></span>
     </div>
     <p>Widest gap (red line in picture 1)<b class="gap"></b></p>
-    <p aria-live="polite">Does the shape reveal the latents?<b class="answer"></b></p>
+    <p aria-live="polite">Does the shape reveal the latents?<b class="answer"></b><span class="areas"></span></p>
   </div>`;
 
 const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
@@ -90,6 +91,22 @@ function rivalOf(cells, recovered) {
   return best;
 }
 
+// The box around the shape whose sides are turned by this angle, and its area.
+function boxAt(cells, angle) {
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  const corners = cells.flatMap(cornersOf);
+  const [us, vs] = [[cos, sin], [-sin, cos]].map((side) => extent(corners.map((point) => dot(point, side))));
+  const box = [[0, 0], [1, 0], [1, 1], [0, 1]].map(([i, j]) => [us[i] * cos - vs[j] * sin, us[i] * sin + vs[j] * cos]);
+  return { box, area: width(us) * width(vs) };
+}
+
+// The latents' own box, and a tilted one to set against it. A shape with four straight sides has no
+// rival that lies along its edges, so it gets a box at a fixed tilt.
+function boxesOf(cells, rival) {
+  const [own, turned] = [boxAt(cells, 0), boxAt(cells, TILT)];
+  return { own: own.box, tilted: rival.box ?? turned.box, tiltedRatio: rival.box ? rival.ratio : turned.area / own.area };
+}
+
 export default sketch("paint", LAYOUT, (root, data, tell) => {
   const find = (selector) => root.querySelector(selector);
   const [sheet, observed, coded] = root.querySelectorAll("canvas");
@@ -104,6 +121,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
   function measure() {
     const cells = bits.flatMap((bit, index) => (bit ? [[Math.floor(index / data.side), index % data.side]] : []));
     shape = cells.length ? { cells, ...productOf(cells), ...rivalOf(cells, data.recovered) } : { cells, product: [] };
+    if (cells.length) Object.assign(shape, boxesOf(cells, shape));
   }
 
   // z₁ causes z₂. So under do(z₁), z₂ keeps to that column; under do(z₂), z₁ goes wherever it went before.
@@ -113,13 +131,19 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
     return shape.cells.filter(([x]) => x === Math.floor(place)).map(([, y]) => [[place, y], [place, y + 1]]);
   }
 
+  function drawBoxes(view) {
+    if (!shape.cells.length) return;
+    view.stroke([[...shape.own, shape.own[0]]], getComputedStyle(root).color, 2);
+    view.stroke([[...shape.tilted, shape.tilted[0]]], data.colours.learned, 2.5, [7, 4]);
+  }
+
   function drawSheet(line) {
     const { side, colours } = data;
     const view = panel(sheet, (point) => point, [[0, 0], [side, side]]);
     view.stroke(range(side + 1).flatMap((k) => [[[k, 0], [k, side]], [[0, k], [side, k]]]), colours.truth, 0.5, [], 0.3);
     view.fill(shape.product.map(cornersOf), colours.truth, 0.25);
     view.fill(shape.cells.map(cornersOf), colours.observed, 0.85);
-    if (shape.gap && shape.ratio <= 1 + data.close) view.stroke([[...shape.box, shape.box[0]]], colours.learned, 2, [7, 4]);
+    drawBoxes(view);
     if (shape.gap) view.stroke([[shape.from, shape.to].map(([x, y]) => [x + 0.5, y + 0.5])], colours.wrong, 3);
     const ends = [0, side].map((end) => (held() ? [end, inCells(at)] : [inCells(at), end]));
     view.stroke([ends], colours.intervened, 1.5, [3, 3]);
@@ -129,11 +153,22 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
     if (cursor) view.stroke([[...cornersOf(cursor), cursor]], getComputedStyle(root).color, 2);
   }
 
-  function drawImage(canvas, terms, line) {
+  function drawImage(canvas, terms, line, boxed = false) {
     const project = (point) => evaluate(terms, point.map(inUnits));
-    const view = panel(canvas, project, range(49).map((k) => [k % 7, Math.floor(k / 7)].map((part) => (part * data.side) / 6)));
+    const grid = range(49).map((k) => [k % 7, Math.floor(k / 7)].map((part) => part / 6));
+    // Zooms out by the same amount on both axes, so that the whole box fits and the shape is not squashed.
+    const [low, high] = extent([0, data.side, ...((boxed && shape.tilted) || []).flat()]);
+    const view = panel(canvas, project, grid.map((point) => point.map((part) => low + part * (high - low))));
     view.fill(shape.cells.map(cornersOf), data.colours.observed, 0.75);
     view.stroke(line, data.colours.intervened, 5);
+    if (boxed) drawBoxes(view);
+  }
+
+  function areas() {
+    if (!shape.cells.length) return "";
+    const percent = Math.round(100 * Math.abs(shape.tiltedRatio - 1));
+    const size = percent ? `${percent}% ${shape.tiltedRatio < 1 ? "smaller" : "larger"} than` : "as large as";
+    return `The dashed box is ${size} the solid box of the latents.`;
   }
 
   function answer() {
@@ -146,9 +181,10 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
     const line = stretches();
     drawSheet(line);
     drawImage(observed, data.observing, line);
-    drawImage(coded, data.coding, line);
+    drawImage(coded, data.coding, line, true);
     find(".gap").textContent = shape.gap?.toFixed(2) ?? "–";
     find(".answer").textContent = answer();
+    find(".areas").textContent = areas();
     find(".answer").dataset.ratio = shape.ratio;
     find("output").textContent = ` at\u00a0${signed(at, 2)}`;
     find(".cut").textContent = held() ? "Orange: an experiment that holds z₂ still. z₁ keeps its whole range." : line.length ? "Orange: the values of z₂ in an experiment that holds z₁ still." : "This column is empty, so the drawing does not say what z₂ does.";

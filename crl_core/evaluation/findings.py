@@ -75,9 +75,15 @@ class Findings:
 
     @property
     def verdict(self) -> Verdict:
-        """A template may hold `{unmet}`, which stands for the first assumption that fails."""
+        """A template may hold `{unmet}`, which stands for the first assumption that fails.
+
+        A good verdict always names that assumption, since the theorem's list shows it crossed.
+        """
         tone, finding, template = self.outcome
-        text = template.format_map({"unmet": first_unmet(self.theorems), **self.values})
+        unmet = first_unmet(self.theorems)
+        text = template.format_map({"unmet": unmet, **self.values})
+        if tone == "good" and unmet not in text:
+            text += f" The result was not guaranteed. {unmet}"
         return Verdict(tone, finding, " ".join(text.split()))
 
 

@@ -5,8 +5,8 @@ import re
 # A name of at most 40 letters, which fits a phone, and then any unit or symbol in brackets.
 TITLES = {
     # Latents
-    "mcc": "Match with the true latents (MCC: mean correlation × 100)",
-    "mcc_before": "Match before unmixing the code (MCC: mean correlation × 100)",
+    "mcc": "Match with the true latents (MCC: mean correlation, %)",
+    "mcc_before": "Match before unmixing the code (MCC: mean correlation, %)",
     "r2": "Linear fit between code and latents (R²)",
     "r2_at_start": "Linear fit before training (R²)",
     "steps": "Number of training steps",

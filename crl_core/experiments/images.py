@@ -48,13 +48,13 @@ RECOVERED = Outcome(
     "good",
     "recovered",
     "**All four positions were recovered from pixels.** Each code is trained at {values}, and a "
-    "smooth encoder fills in between them. Try fewer do-values.",
+    "smooth encoder fills in between them.",
 )
 ONE_CODE_MOVES = Outcome(
     "good",
     "one_code_moves",
-    "**Moving {move} changes only code {codes}.** So the encoder has separated that latent from "
-    "the other three. Choose another “Latent to show”.",
+    "**Moving {move} changes only code {codes}**, so the encoder has separated that latent from "
+    "the other three.",
 )
 SEVERAL_CODES_MOVE = Outcome(
     "neutral",
@@ -150,8 +150,8 @@ class ImagesResult(Result):
             Assumption(
                 "The do-values are drawn at random from the whole range",
                 False,
-                "The do-values are not random, so the bound is only an illustration.",
-                "They are evenly spaced between 0.25 and 0.75.",
+                "The theorem assumes random do-values, and these are evenly spaced.",
+                "They run from 0.25 to 0.75, so the bound is only an illustration.",
             ),
             Assumption(
                 "There are enough do-values",

@@ -14,6 +14,8 @@ from crl_core.worlds.pairs import TARGETS
 from crl_core.worlds.random_graphs import SHAPES
 
 PAPER_SCMS = ("uniform", "correlated", "mixture", "sparse", "dense")
+# These names are part of the results CSV, so they do not follow the pages' labels.
+STORED_METHODS = {"dag": "DAGs only", "slides": "Free edges"}
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
     )
     return {
         "grid": latents,
-        "film": animated(code, "", frames, pace=170),
+        "film": animated(code, "", frames, start=-1, pace=170),
         "film_loss": _loss(marks, list(frames)),
     }
 
@@ -103,7 +103,7 @@ def _loss(marks: list[tuple[int, float]], names: list[str]) -> Figure:
         name: [{"x": floats(spot[:, 0]), "y": floats(spot[:, 1])}]
         for name, spot in zip(names, spots, strict=True)
     }
-    return animated(figure, "", frames, follows=True)
+    return animated(figure, "", frames, start=-1, follows=True)
 
 
 def bend(result: BendResult) -> dict[str, Figure]:

@@ -39,6 +39,9 @@ from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import World
 lazy from crl_core.plots.altair_theme import Chart
 
+# The names that pages give to the chart of what was learned.
+OUTCOMES = ("learned_graph", "aligned", "learned_code", "rebuilt")
+
 
 def all_charts(thing: object) -> Charts:
     return {**_charts_in(item) for item in contents(thing)}
@@ -55,19 +58,22 @@ def main_charts(thing: object) -> Charts:
 
 
 def charts_to_compare(result: object) -> Charts:
-    """The charts to set beside another run's: the main ones, with what the learner ended on."""
+    """The charts to set beside another run's. The first shows what the learner ended on."""
+    charts = _with_outcome(result)
+    if isinstance(result, ImagesResult):
+        first = list(images.best_and_worst(result))[-1]
+        return {first: charts[first]} | dict(charts) | images.best_and_worst(result)
+    return {name: charts[name] for name in OUTCOMES if name in charts} | dict(charts)
+
+
+def _with_outcome(result: object) -> Charts:
     if isinstance(result, PipelineResult):
         return pipeline.outcome(result)
     if isinstance(result, GraphRecovery):
         return graph.graphs(result)
     main = main_charts(result)
-    if isinstance(result, WatchResult):  # its player opens on the start of training
-        return {
-            **main,
-            "aligned": identify.latents_and_codes(result)["aligned"].titled(
-                "The code after alignment"
-            ),
-        }
+    if isinstance(result, WatchResult):  # its main charts draw a grid, and no rows
+        return {**main, "aligned": identify.latents_and_codes(result)["aligned"]}
     if isinstance(result, ImagesResult):  # some views show the data alone
         return {**main, **images.codes(result)}
     return main

@@ -59,7 +59,7 @@ def conditions(count: int) -> tuple[Role, ...]:
         OBSERVATIONAL,
         INTERVENTIONAL,
         Role("#b0502f", symbol="cross"),
-        SERIES[4],
+        Role(SERIES[4].colour, SERIES[4].dash, "square"),
         SERIES[2],
-        Role(SERIES[5].colour, symbol="square"),
+        Role(SERIES[5].colour, symbol="triangle-down"),
     )[:count]

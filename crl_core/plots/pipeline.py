@@ -12,7 +12,7 @@ HEIGHT = 350
 
 
 def stages(result: PipelineResult) -> dict[str, Figure]:
-    """From the observations to the codes, and on to the graph among the codes."""
+    """The observations, the graph among the learned codes, and the true graph beside it."""
     observations = plot(
         "1. Observations",
         "A scatter plot of two of the observed columns",
@@ -23,14 +23,14 @@ def stages(result: PipelineResult) -> dict[str, Figure]:
     )
     return {
         "observations": observations,
-        "codes": _codes(result).titled("2. Codes against latents"),
-        "learned_graph": _learned(result).titled("3. Learned graph"),
+        "learned_graph": _learned(result).titled("2. Learned graph"),
+        "true_graph": truth(result).titled("3. True graph"),
     }
 
 
 def outcome(result: PipelineResult) -> dict[str, Figure]:
     """The graphs first, since the run is scored by their difference."""
-    return {"true_graph": truth(result), "learned_graph": _learned(result), "codes": _codes(result)}
+    return {"true_graph": truth(result), "learned_graph": _learned(result), "codes": codes(result)}
 
 
 def truth(result: PipelineResult) -> Figure:
@@ -38,7 +38,7 @@ def truth(result: PipelineResult) -> Figure:
     return true_graph(result.true_graph, latents, confounded=result.confounded, height=HEIGHT)
 
 
-def _codes(result: PipelineResult) -> Figure:
+def codes(result: PipelineResult) -> Figure:
     alignment = result.alignment
     return matrix(
         "Correlation of codes and latents",

@@ -58,14 +58,22 @@ def encoded(result: RotationResult) -> Figure:
 
 
 def turning(result: RotationResult) -> Figure:
-    """The code, up to sign, which moves with the animation of `landscape`."""
+    """The code, up to sign, which moves with the animation of `landscape`.
+
+    The observations stay behind it, so that one chart shows how far the encoder has turned them.
+    """
     rows = {str(step): result.upright(result.path.angles[step, 0])[0] for step in result.descended}
     every = [part for parts in rows.values() for part in parts]
     frames = {
         label: [{"x": floats(part[:, 0]), "y": floats(part[:, 1])} for part in parts]
         for label, parts in rows.items()
     }
-    figure = _view("Encoder's output", every[:2], "Code U", "Code V", every)
+    seen = result.seen_through(0)
+    figure = _view("The encoder turns the data", every[:2], "Code U", "Code V", [*every, *seen])
+    behind = cloud(
+        np.vstack(seen), "before turning", Role(TRUTH.colour), size=3, opacity=0.3, zorder=-1
+    )
+    figure.data.append(behind)
     return animated(figure, "", frames, start=_start(result), follows=True)
 
 

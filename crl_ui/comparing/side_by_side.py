@@ -12,6 +12,7 @@ from crl_core.evaluation.wording import joined
 from crl_core.execution.number_titles import title
 from crl_core.execution.sweep_summary import format_number
 from crl_core.plots.notebook_charts import charts_to_compare
+from crl_core.plots.page_items import Charts
 from crl_core.plots.plotly_specs import Figure
 from crl_ui.comparing import pins
 from crl_ui.layout import safe_text
@@ -67,10 +68,10 @@ def differences(left: Config, right: Config) -> dict[str, tuple[str, str]]:
     return differing
 
 
-def _draw_charts(page: PageFrame, result: Result, side: str) -> None:
+def _draw_charts(page: PageFrame, charts: Charts, side: str) -> None:
     """Two to a row. A strip of pictures, or a chart with panels, needs a row of its own."""
     row: dict[str, Figure] = {}
-    for name, chart in charts_to_compare(result).items():
+    for name, chart in charts.items():
         if not isinstance(chart, Figure) or _is_wide(chart):
             page.show(**{f"{side}_{name}": chart})
             continue
@@ -103,6 +104,7 @@ def _tables(configs: list[Config], results: list[Result]) -> Tables:
 
 def draw(page: PageFrame, configs: list[Config]) -> None:
     results: list[Result] = []
+    folded: list[Charts] = []
     page.tables = partial(_tables, configs, results)
     differing = differences(*configs)
     head = (
@@ -126,10 +128,15 @@ def draw(page: PageFrame, configs: list[Config]) -> None:
             name, value = next(iter(result.numbers().items()))
             st.markdown(f"**{title(name, unit=False)}: {format_number(value)}**")
             draw_verdict(result.verdict)
-            _draw_charts(page, result, SIDES[side].lower())
+            first, *others = charts_to_compare(result).items()
+            _draw_charts(page, dict([first]), SIDES[side].lower())
+            folded.append(dict(others))
             link(config.page, "**Open this run**", to_query(config))
     if fold := page.details():
         with fold:
+            for column, charts, name in zip(st.columns(2), folded, SIDES, strict=True):
+                with column:
+                    _draw_charts(page, charts, name.lower())
             _draw_numbers(results)
             label = "**One seed can mislead.** Repeat the left run with several seeds"
             link("compare", label, pins.sweep_query(configs[0]))

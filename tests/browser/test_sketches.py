@@ -126,8 +126,9 @@ def test_racing_a_change_brings_its_result_onto_a_phones_screen(bars_on_a_phone)
 
 def test_the_film_plays_to_its_last_intervention(open_page):
     film = open_page("identify?view=watch&latent_dim=2", ".player").locator(".st-key-film")
-    expect(film).to_contain_text("Step 0")
+    expect(film).to_contain_text("Intervention 2")
     film.get_by_role("button", name="Play").click()
+    expect(film).to_contain_text("Step ")
     expect(film).to_contain_text("Intervention 2")
     expect(film.get_by_role("button", name="Play")).to_be_visible()
     assert (

@@ -39,7 +39,7 @@ TRY_WITHOUT_ALIGNMENT = (
     "Switch off “Unmix (align) the latents” to see why the latents must come first."
 )
 NOT_ALIGNED = (
-    "Without alignment, a code is a mixture of latents, so the arrows join the wrong variables. "
+    "Without unmixing, a code is a mixture of latents, so the arrows join the wrong variables. "
     "Switch on “Unmix (align) the latents”."
 )
 

@@ -39,9 +39,9 @@ FULL_BOX = Outcome(
 SMALLEST_BOX = Outcome(
     "neutral",
     "unsuited_supports",
-    "**The learner recovered both latents, but that was not guaranteed.** Only a shape "
-    "that fills its box guarantees it. Choose “Cross” to see a shape that can mislead "
-    "the learner.",
+    "**The learner recovered both latents, but that was not guaranteed.** Their solid box "
+    "is the smallest here, but only a shape that fills its box ensures that. Choose “Cross” to see "
+    "a shape that can mislead the learner.",
 )
 TIED_BOXES = Outcome(
     "neutral",

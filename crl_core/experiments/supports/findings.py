@@ -240,7 +240,9 @@ def _on_do(result: SupportsResult) -> Choice:
         if lucky := result.alignment.recovered - 1:
             others = f"Here {counted(lucky, 'other code')} happened to come out right too."
         return ONE_RECOVERED, {"others": others}
-    return FLAT, {"advice": _try(result, "value", "Move “Held at”, and watch the line follow.")}
+    return FLAT, {
+        "advice": _try(result, "value", "Move “Held at (do-value)”, and watch the line follow.")
+    }
 
 
 def _on_box(result: SupportsResult, theorems: Theorems) -> Choice:

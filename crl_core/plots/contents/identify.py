@@ -120,8 +120,8 @@ def _training(result: IdentifyResult) -> Iterator[Item]:
 def _watch(result: WatchResult) -> Iterator[Item]:
     yield Row(latent_grid.training_animation(result), [3, 4, 3], in_notebook=["film"])
     yield (
-        "The middle chart starts before training: press Play to reach the result above. It "
-        "shows the same grid in the codes, the encoder's output."
+        "The middle chart shows the same grid in the codes, the encoder's output. Press Play to "
+        "watch it from the start of training."
     )
     yield Section.DETAILS
     start = ""

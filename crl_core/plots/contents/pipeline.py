@@ -12,9 +12,9 @@ from crl_core.plots.page_items import Item, Metrics, Row, Section, contents
 def _pipeline(result: PipelineResult) -> Iterator[Item]:
     yield Row(pipeline.stages(result), [4, 5, 5])
     yield (
-        "A code is the learner's guess at one latent. A framed correlation near 1 means that "
-        "it is right; the others need not be 0, since the latents cause each other. An "
-        "arrow is confirmed if an intervention tested it."
+        "The learner sees only data like picture 1. Each ẑ is its estimate, or code, for the "
+        "latent z in the same place in picture 3. An arrow means “causes”, and is confirmed if an "
+        "intervention tested it."
     )
     yield Section.DETAILS
     numbers = result.numbers()
@@ -33,9 +33,9 @@ def _pipeline(result: PipelineResult) -> Iterator[Item]:
         ]
     )
     if result.race is None:
-        yield Row({"true_graph": pipeline.truth(result)})
+        yield Row({"codes": pipeline.codes(result)})
     else:
-        yield Row({"true_graph": pipeline.truth(result), "race": pipeline.race(result)})
+        yield Row({"codes": pipeline.codes(result), "race": pipeline.race(result)})
         yield (
             "With two latents, a model of each direction adapts to the interventions. Its regret "
             "is its prediction error while it adapts, so lower is better."

@@ -16,16 +16,12 @@ from crl_core.plots.page_items import (
 @contents.register
 def _rotation(result: RotationResult) -> Iterator[Item]:
     angle = result.config.decoder_angle
-    main = {
-        "observed": rotation.observed(result),
-        "turning": rotation.turning(result),
-        "landscape": rotation.landscape(result),
-    }
-    yield Row(main, [3, 3, 4], in_notebook=["landscape"])
+    main = {"turning": rotation.turning(result), "landscape": rotation.landscape(result)}
+    yield Row(main, in_notebook=["landscape"])
     yield (
-        f"The data were turned by {angle}°, so another {180 - angle}° completes a half turn "
-        "and unmixes them. At both dotted lines the model fits best and has least to "
-        "relearn; they differ only in which output is U."
+        f"The observations (grey) are the hidden causes turned by {angle}°. Another "
+        f"{180 - angle}° completes a half turn, and unmixes them. So do both dotted angles, which "
+        "differ only in which output is U."
     )
     yield Section.DETAILS
     causal_pair = rotation.causal_pair(result).styled(height=300)
@@ -34,7 +30,7 @@ def _rotation(result: RotationResult) -> Iterator[Item]:
         "Gradient descent learns the angle and the direction together. The learner cannot find the "
         "signs of A and B, so the code is drawn with the signs that match them."
     )
-    yield Row({"directions": rotation.directions(result)})
+    yield Row({"observed": rotation.observed(result), "directions": rotation.directions(result)})
     numbers = result.numbers()
     yield Paragraph(
         "Part of the regret has nothing to do with adapting, because the model also fits best at "

@@ -111,8 +111,8 @@ def _drawn_support(result: DrawnSupportResult) -> Iterator[Item]:
     yield Paragraph(
         "The shape that you paint is the support: the region in which the latents can lie. Grey "
         "cells would be painted too if the two ranges did not depend on each other. The red line "
-        "runs from the emptiest of them to your shape. A dashed box has other axes than the "
-        "latents, and is about as small as their own box, or smaller.\n\n"
+        "runs from the emptiest of them to your shape. The solid box has the latents as its "
+        "sides. The dashed box is a rival with other sides, which may be slanted.\n\n"
         "The orange line is a do-intervention, and you can drag it by its ends. On a keyboard, the "
         "arrow keys move, space paints or erases a cell, and shift with an arrow key draws."
     )
