@@ -86,8 +86,8 @@ def test_a_code_is_called_aligned_only_if_it_was(target, title):
     charts = all_charts(result)
     before, after = (charts[name].data[0]["x"] for name in ("mixed_code", "learned_code"))
     assert charts["learned_code"].title == title
-    assert ("not aligned" in title) == np.array_equal(before, after)
-    assert ("not aligned" in title) == ("not aligned" in result.verdict.text)
+    assert ("not unmixed" in title) == np.array_equal(before, after)
+    assert ("not unmixed" in title) == ("not aligned" in result.verdict.text)
 
 
 @pytest.mark.parametrize(("view", "name"), list(product(["shape", "blocks"], "ab")))

@@ -9,6 +9,7 @@ from crl_core.plots.palette import conditions
 from crl_ui import shipped_results
 from crl_ui.page_list import PAGES
 from crl_ui.state.url import from_query
+from tests.pages.test_side_by_side import drawn
 
 
 @pytest.mark.parametrize("template", ["**It worked.**", "**It worked.** {unmet}"])
@@ -34,9 +35,12 @@ def test_the_training_animation_opens_on_the_frame_that_the_verdict_describes():
         assert list(frames.changes)[frames.start].startswith("Intervention 2")
 
 
-@pytest.mark.parametrize("run", ["identify?latent_dim=2", "pipeline?latent_dim=2"])
-def test_side_by_side_opens_on_one_chart_for_each_run(visit, run):
-    assert len(visit("compare", unfolded=False, tab="pinned", left=run).charts) == 2
+@pytest.mark.parametrize(
+    ("page", "chart"), [("identify", "aligned"), ("pipeline", "learned_graph")]
+)
+def test_side_by_side_opens_on_what_each_run_learned(visit, page, chart):
+    seen = visit("compare", unfolded=False, tab="pinned", left=f"{page}?latent_dim=2")
+    assert list(drawn(seen, "left")) == list(drawn(seen, "right")) == [chart]
 
 
 def test_a_link_may_use_a_former_label():
