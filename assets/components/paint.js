@@ -166,7 +166,7 @@ export default sketch("paint", LAYOUT, (root, data, tell) => {
 
   function areas() {
     if (!shape.cells.length) return "";
-    const percent = Math.round(100 * Math.abs(shape.tiltedRatio - 1));
+    const percent = Math.round(100 * Math.abs(shape.tiltedRatio - 1) + 1e-7); // a half rounds up, as in the verdict
     const size = percent ? `${percent}% ${shape.tiltedRatio < 1 ? "smaller" : "larger"} than` : "as large as";
     return `The dashed box is ${size} the solid box of the latents.`;
   }

@@ -150,7 +150,7 @@ class ImagesResult(Result):
             Assumption(
                 "The do-values are drawn at random from the whole range",
                 False,
-                "The theorem assumes random do-values, and these are evenly spaced.",
+                "The do-values are evenly spaced, and not random.",
                 "They run from 0.25 to 0.75, so the bound is only an illustration.",
             ),
             Assumption(

@@ -29,6 +29,7 @@ from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
 
 CLOSE = 0.08  # boxes whose areas differ by less than this share are too close to call
+ROUND_UP = 1e-9  # so that an exact half percent rounds as it does in components/paint.js
 
 FULL_BOX = Outcome(
     "good",
@@ -128,7 +129,7 @@ class DrawnSupportResult(Result):
         flaw = "the ranges of z₁ and z₂ depend on each other" if has_gap else ""
         return Findings(
             outcome,
-            {"smaller": 1 - ratio, "advice": hint},
+            {"smaller": 1 - ratio + ROUND_UP, "advice": hint},
             {"supports": independent_supports(flaw), "affine": affine_by_design(self.converged)},
             self.alignment.claims(["z1", "z2"]),
         )
