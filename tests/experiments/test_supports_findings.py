@@ -80,14 +80,14 @@ def test_a_counterexample_meets_every_assumption(settings, is_one):
     assert ("counterexample" in result.verdict.text) == all(ticks(result)) == is_one
 
 
-@pytest.mark.parametrize(("target", "title"), [(1, "3. Code, not aligned"), (2, "3. Aligned code")])
+@pytest.mark.parametrize(("target", "title"), [(1, "3. Code, not unmixed"), (2, "3. Unmixed code")])
 def test_a_code_is_called_aligned_only_if_it_was(target, title):
     result = run(scm="correlated", intervention="perfect", target=target, seed=2)
     charts = all_charts(result)
     before, after = (charts[name].data[0]["x"] for name in ("mixed_code", "learned_code"))
     assert charts["learned_code"].title == title
-    assert ("not aligned" in title) == np.array_equal(before, after)
-    assert ("not aligned" in title) == ("not aligned" in result.verdict.text)
+    assert ("not unmixed" in title) == np.array_equal(before, after)
+    assert ("not unmixed" in title) == ("not aligned" in result.verdict.text)
 
 
 @pytest.mark.parametrize(("view", "name"), list(product(["shape", "blocks"], "ab")))

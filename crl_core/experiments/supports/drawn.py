@@ -29,6 +29,7 @@ from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
 
 CLOSE = 0.08  # boxes whose areas differ by less than this share are too close to call
+ROUND_UP = 1e-9  # so that an exact half percent rounds as it does in components/paint.js
 
 FULL_BOX = Outcome(
     "good",
@@ -39,9 +40,9 @@ FULL_BOX = Outcome(
 SMALLEST_BOX = Outcome(
     "neutral",
     "unsuited_supports",
-    "**The learner recovered both latents, but that was not guaranteed.** Only a shape "
-    "that fills its box guarantees it. Choose “Cross” to see a shape that can mislead "
-    "the learner.",
+    "**The learner recovered both latents, but that was not guaranteed.** Their solid box "
+    "is the smallest here, but only a shape that fills its box ensures that. Choose “Cross” to see "
+    "a shape that can mislead the learner.",
 )
 TIED_BOXES = Outcome(
     "neutral",
@@ -133,7 +134,7 @@ class DrawnSupportResult(Result):
         flaw = "the ranges of z₁ and z₂ depend on each other" if has_gap else ""
         return Findings(
             outcome,
-            {"smaller": 1 - ratio, "advice": hint},
+            {"smaller": 1 - ratio + ROUND_UP, "advice": hint},
             {"supports": independent_supports(flaw), "affine": affine_by_design(self.converged)},
             self.alignment.claims(["z1", "z2"]),
         )

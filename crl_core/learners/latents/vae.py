@@ -13,6 +13,7 @@ lazy from sklearn.decomposition import PCA
 
 from crl_core.data.arrays import Array, Rng, random_stream, standardise, subsample, whole_number
 from crl_core.data.column_matching import Columns
+from crl_core.data.counts import count_columns, with_roots
 from crl_core.data.dataset import Conditions, Dataset, unpack
 from crl_core.learners.latents.model import PREVIEW_ROWS
 from crl_core.learners.networks import WIDTH, FrozenMlp, Mlp, OneCycleAdam, as_tensor
@@ -62,7 +63,7 @@ class VaeModel:
         Returns:
             The `(rows, codes)` array of the codes' posterior means.
         """
-        inputs = (_rooted(self.columns.read(x, "x"), self.counts) - self.mean) @ self.axes
+        inputs = (with_roots(self.columns.read(x, "x"), self.counts) - self.mean) @ self.axes
         return np.asarray(np.hsplit(self.encoder(inputs), 2)[0] @ self.unmixing)
 
     def __repr__(self) -> str:
@@ -103,8 +104,8 @@ def _learn(
     dim = whole_number(dim, "latent_dim", 1, min(columns.count, len(rows) - 1, PCA_ROWS))
     steps = whole_number(steps, "steps", 1, MAX_STEPS)
     # The square root gives Poisson counts the constant noise variance that the decoder assumes.
-    counts = ((rows >= 0) & (rows % 1 == 0)).all(axis=0)
-    scores, mean, gain = standardise(_rooted(rows, counts))
+    counts = count_columns(rows)
+    scores, mean, gain = standardise(with_roots(rows, counts))
     if not gain.any():
         raise ValueError("x is the same in every row")
     sample = subsample(scores, PCA_ROWS)
@@ -119,12 +120,6 @@ def _learn(
     for name, part in ({"baseline": baseline} | conditions).items():
         model.preview[name] = model.encode(subsample(part, PREVIEW_ROWS))
     return model
-
-
-def _rooted(rows: Array, counts: Array) -> Array:
-    return (
-        np.where(counts, np.sqrt(np.maximum(rows, 0, dtype=float)), rows) if counts.any() else rows
-    )
 
 
 def gaussian_kl(

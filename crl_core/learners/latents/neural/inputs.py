@@ -7,6 +7,7 @@ import numpy as np
 from crl_core.data.arrays import Array, random_stream, standardise, subsample
 from crl_core.data.cleaning.outlying_rows import has_outlying_cell
 from crl_core.data.cleaning.row_counters import row_counters
+from crl_core.data.counts import count_columns, with_roots
 from crl_core.data.dataset import Inputs
 
 COMPONENTS = 24  # or three for each latent, if that is more
@@ -16,8 +17,7 @@ FITTING_ROWS = 6_000  # enough to find the leading principal components
 EXACT_COLUMNS = 200  # with more, a randomised method finds the components in linear time
 POWER_ITERATIONS = 3
 ROUNDING = 1e-10  # a component with a smaller share of the first one's variance does not vary
-# A column holds counts if it has whole numbers from 0 up. A table does if this share of it does.
-COUNT_SHARE = 0.9
+COUNT_SHARE = 0.9  # of the columns; with fewer, whole numbers are likely rounded measurements
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,10 @@ class Components:
     def fit(cls, inputs: Inputs, sets: list[Array], dim: int | None) -> Components:
         share = min(FITTING_ROWS / sum(map(len, sets)), 1)
         x = np.vstack([subsample(rows, int(np.ceil(share * len(rows)))) for rows in sets])
-        counts = ((x >= 0) & (x % 1 == 0)).all(axis=0)
+        counts = count_columns(x)
         are_counts = counts.mean() >= COUNT_SHARE
         counts &= are_counts
-        roots = _roots(x, counts)
+        roots = with_roots(x, counts)
         _, mean, gain = standardise(roots)
         # A row number, or a label that is constant in each data set, would give the condition away.
         leaks = np.all([(rows == rows[0]).all(axis=0) for rows in sets], axis=0)
@@ -76,7 +76,9 @@ class Components:
         return cls(counts, mean, gain, axes, variances, rest, ignored)
 
     def scores(self, x: Array) -> Array:
-        return np.asarray((_roots(x, self.counts) - self.mean) @ (self.gain[:, None] * self.axes))
+        return np.asarray(
+            (with_roots(x, self.counts) - self.mean) @ (self.gain[:, None] * self.axes)
+        )
 
     def restore(self, scores: Array) -> Array:
         spread = np.divide(1, self.gain, out=np.zeros_like(self.gain), where=self.gain > 0)
@@ -86,12 +88,6 @@ class Components:
         roots = np.maximum(values[:, self.counts], 0)
         values[:, self.counts] = roots**2 + np.minimum(roots, 0.25)
         return np.asarray(values)
-
-
-def _roots(x: Array, counts: Array) -> Array:
-    if not counts.any():
-        return x
-    return np.where(counts, np.sqrt(np.maximum(x, 0), dtype=float), x)
 
 
 def _leading_axes(scores: Array, count: int) -> tuple[Array, Array]:
