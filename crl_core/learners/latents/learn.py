@@ -187,9 +187,7 @@ class LatentLearner:
             return None
         polynomial = self._polynomial
         searched = polynomial and choice.fits(polynomial)
-        if not (searched or network.identified.any()) and choice.may_be_polynomial(
-            network, inputs.baseline
-        ):
+        if not (searched or network.identified.any()):
             polynomial = replace(self, method="fast", trainer=None)._train_on_baseline(inputs, 1)
         return choice.better_of(polynomial, network)
 

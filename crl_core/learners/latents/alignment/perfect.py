@@ -31,6 +31,7 @@ SAME_TARGET = 0.9  # the cosine from which two conditions' effects have one targ
 SAME_LATENT = 0.95  # the cosine that the latents from those conditions must then reach
 CURVED = 0.02  # the share of the other noises that a latent's powers may explain
 STILL_DEPENDENT = 0.003  # the significance level for a latent's dependence on its causes
+DEPENDENCE_PER_BEND = 0.1  # a code that is only nearly straight adds to both kinds of dependence
 TEST_ROWS = 5_000  # enough for these two tests
 # A latent becomes a code if it is this far from the span of the codes so far.
 NOT_COLLINEAR = 1e-3
@@ -264,7 +265,7 @@ def _violated_assumption(
     codes = baseline.codes[:TEST_ROWS]
     later = standardise(codes @ noises[:, 1:].T)[0][:, others & ~ancestors]
     bend = _explained(np.hstack([later, abs(later)]), codes @ latent)
-    if bend > CURVED:
+    if bend > CURVED + DEPENDENCE_PER_BEND * change.rows.bend:
         return (
             f"That code predicts {percent(bend)} of another latent's noise. So its effects are "
             "curved, or the intervention acts on several latents."
@@ -273,7 +274,10 @@ def _violated_assumption(
         codes = change.rows.codes[:TEST_ROWS]
         values = standardise(codes @ latent[:, None])[0]
         inherited = codes @ (latent @ np.linalg.pinv(noises[:, 1:]) * ancestors @ noises[:, 1:])
-        if _explained(np.hstack([values, abs(values)]), inherited, STILL_DEPENDENT) > 0:
+        if (
+            _explained(np.hstack([values, abs(values)]), inherited, STILL_DEPENDENT)
+            > DEPENDENCE_PER_BEND * change.rows.bend
+        ):
             return _NOT_PERFECT
     return ""
 

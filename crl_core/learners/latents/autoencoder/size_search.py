@@ -8,13 +8,13 @@ the smallest fit without slack.
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from crl_core.data.arrays import Array, Rng, subsample
 from crl_core.data.cleaning.row_counters import row_counters
-from crl_core.data.principal_components import Spectrum, Subspace
+from crl_core.data.principal_components import Spectrum
 from crl_core.learners.latents.autoencoder.bent_code_checks import (
     MOST_LINEAR,
     hidden_bend,
@@ -28,6 +28,7 @@ from crl_core.learners.latents.autoencoder.polynomial import (
     has_few_columns,
     rows_needed,
 )
+from crl_core.learners.latents.local_shape import COMPONENTS, LocalShape
 from crl_core.polynomials import monomial_count
 
 MAX_LATENTS = 50
@@ -52,10 +53,8 @@ SPARE_COLUMNS = 4  # with fewer beyond the monomials, what a fit leaves over may
 FAINT = 0.005  # unless its variance is below this, which is that of 7% noise
 QUICK_MONOMIALS = 35  # four latents at degree 3
 
-# For the fit that is returned when no size converges.
-NEIGHBOURS = 20
-NEIGHBOUR_ROWS = 1_500
-MAX_FALLBACK_MONOMIALS = 130  # it identifies nothing, so it should be quick
+NEIGHBOUR_ROWS = 3_000
+MAX_FALLBACK_MONOMIALS = 130  # if no size converges; such a fit should be quick
 
 type Size = tuple[int, int]  # the number of latents, and the degree
 
@@ -139,7 +138,17 @@ def _search_sizes(
         sizes = [size for size in sizes if _is_quick(size, spectrum)]
     search = _SizeSearch(spectrum, given, given_linear=degree == 1, only_size=len(sizes) == 1)
     fits: list[AutoencoderFit] = []
+    local_dimension = cache(partial(_local_dimension, x, spectrum))
+
+    def is_unlikely(size: Size) -> bool:
+        """Whether neither the rank nor the neighbourhoods of single rows suggest this size."""
+        if dim == size[0] or monomial_count(*size) - 1 == spectrum.rank:
+            return False
+        return abs(size[0] - local_dimension()) > 1
+
     for size in filter(search.could_improve, sizes):
+        if quick and (fits or monomial_count(*size) > QUICK_MONOMIALS) and is_unlikely(size):
+            continue
         if size != given and len(fits) >= LEAST_SIZES and sum(fit.work for fit in fits) > BUDGET:
             continue
         fits.append(fit := AutoencoderFit(x, spectrum, *size, rng))
@@ -150,9 +159,9 @@ def _search_sizes(
     failed = [fit for fit in fits if not fit.converged and (fit.dim, fit.degree) != given]
     failed.sort(key=lambda fit: (fit.terms - 1 != spectrum.rank, fit.lowest_loss))
     for fit in failed[:RETRIED_SIZES]:
-        if (
-            search.succeeded or (quick and fit.terms - 1 != spectrum.rank)
-        ) and fit.lowest_loss > HOPELESS_LOSS:
+        if quick and fit.terms - 1 != spectrum.rank:
+            continue
+        if search.succeeded and fit.lowest_loss > HOPELESS_LOSS:
             continue
         if search.could_improve((fit.dim, fit.degree)) and fit.search() and search.offer(fit):
             break
@@ -209,7 +218,7 @@ def _candidates(spectrum: Spectrum, dim: int | None, degree: int | None) -> list
 
 def _fallback_size(x: Array, spectrum: Spectrum, dim: int | None, degree: int | None) -> Size:
     """The sizes to report if nothing fits."""
-    dim = min(dim or _intrinsic_dimension(x, spectrum), spectrum.directions)
+    dim = min(dim or _local_dimension(x, spectrum), spectrum.directions)
     degrees = [
         p
         for p in range(1, (degree or USUAL_DEGREE) + 1)
@@ -218,14 +227,10 @@ def _fallback_size(x: Array, spectrum: Spectrum, dim: int | None, degree: int | 
     return dim, max(degrees, default=1)
 
 
-def _intrinsic_dimension(x: Array, spectrum: Spectrum) -> int:
-    """Estimate it from how fast the distances to neighbours grow (Levina and Bickel 2004)."""
-    subspace = Subspace.of(spectrum, least=1, most=max(spectrum.rank, 1))
-    scores = subspace.whiten(subsample(x, NEIGHBOUR_ROWS)) * subspace.variances**0.5
-    points = np.unique(scores, axis=0)
-    if len(points) <= 2:
-        return 1
-    distances = np.array(KDTree(points).query(points, min(NEIGHBOURS + 1, len(points)))[0])
-    logs = np.log(distances[:, 1:] + 1e-300)  # each point's nearest is itself
-    growth = max(float((logs[:, -1:] - logs[:, :-1]).mean()), 0.1)  # so at most ten dimensions
-    return max(round(1 / growth), 1)
+def _local_dimension(x: Array, spectrum: Spectrum) -> int:
+    """The number of latents that the neighbourhoods of single rows suggest."""
+    kept = min(spectrum.directions, COMPONENTS)
+    scores = (
+        (subsample(x, NEIGHBOUR_ROWS) - spectrum.mean) * spectrum.gain @ spectrum.axes[:, :kept]
+    )
+    return LocalShape.of([scores], spectrum.variances[:kept]).latent_count(None)

@@ -34,15 +34,18 @@ def unaligned_network(
     autoencoder, dim = trainer.trained(), trainer.dim
     baseline = trainer.sets[0][: most[0]]
     centre, whitening = whitening_of(baseline, autoencoder.encoder(baseline), seed)
+    errors = autoencoder.decoder(autoencoder.encoder(trainer.held_out)) - trainer.held_out
+    errors /= autoencoder.scale
+    variance = min(trainer.noise, _least_error(errors, dim))
     seen = []
     for index, (name, rows) in enumerate(zip(trainer.names, trainer.sets, strict=True)):
         require_rows(name, len(rows), dim)
         rows = rows[: most[index > 0]]
         codes = autoencoder.encoder(rows)
-        moves = _moved_by_noise(autoencoder, rows, codes, trainer.noise) @ whitening
+        moves = _moved_by_noise(autoencoder, rows, codes, variance) @ whitening
         noise = moves.T @ moves / len(moves)
         seen.append(ConditionCodes(name, (codes - centre) @ whitening, noise, BEND))
-    training = _training(trainer, autoencoder)
+    training = _training(trainer, errors, variance)
     total = inputs.incomplete + len(inputs.baseline) + sum(map(len, inputs.conditions.values()))
     checks = [
         *ignored_columns(training, inputs.columns),
@@ -66,13 +69,18 @@ def _moved_by_noise(
     return np.asarray(autoencoder.encoder(rows + noise) - codes)
 
 
-def _training(trainer: NeuralTrainer, autoencoder: NeuralAutoencoder) -> Training:
-    """The error is measured on the baseline's rows that training set aside."""
-    components, held_out = autoencoder.components, trainer.held_out
-    rebuilt = autoencoder.decoder(autoencoder.encoder(held_out))
+def _least_error(errors: Array, dim: int) -> float:
+    """A bound on the noise's variance. The code absorbs the noise in `dim` directions."""
+    variances = np.linalg.eigvalsh(errors.T @ errors / len(errors))[dim:]
+    return float(np.quantile(variances, 0.25)) if len(variances) else 0.0
+
+
+def _training(trainer: NeuralTrainer, errors: Array, variance: float) -> Training:
+    """`errors` are those of the held-out rows, and `variance` is the noise in one component."""
+    components = trainer.components
     total = components.variances.sum() + components.rest
-    left = (((rebuilt - held_out) / autoencoder.scale) ** 2).sum(axis=1).mean() + components.rest
-    noise = trainer.noise * (len(components.variances) - trainer.dim) + components.rest
+    left = (errors**2).sum(axis=1).mean() + components.rest
+    noise = variance * (len(components.variances) - trainer.dim) + components.rest
     error, floor = float(left / total), float(min(noise, left) / total)
     converged = trainer.finished and error <= floor + TOLERANCE
     return Training(

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+import pandas as pd
 lazy from scipy.cluster.hierarchy import fcluster, linkage
 
 from crl_core.data.arrays import Array
@@ -12,6 +13,10 @@ ROUGHLY_FLAT = 0.15  # of the baseline's variance; the code is still a little be
 # Of two different latents, at least one is no cause of the other, which therefore keeps a variance
 # of 1 under its intervention. Two do-values of one latent leave each other's direction near 0.
 SAME_LATENT = 0.45
+# Two do-values of one latent never cross, even in a code that is too bent for them to be parallel.
+# So such a pair counts as only half as far apart.
+CROSSING = 0.02  # the share of one's rows on the far side of the other
+SECOND_FLAT = 0.02  # a condition with this little variance in two directions acts on two latents
 
 
 def shared_directions(codes: list[Array], targets: Sequence[Hashable]) -> Array:
@@ -21,12 +26,16 @@ def shared_directions(codes: list[Array], targets: Sequence[Hashable]) -> Array:
     conditions with one label are known to share a latent.
     """
     whitening = whitener(codes[0])
-    covariances = np.array([np.atleast_2d(np.cov((each @ whitening).T)) for each in codes[1:]])
+    conditions = [each @ whitening for each in codes[1:]]
+    covariances = np.array([np.atleast_2d(np.cov(each.T)) for each in conditions])
     variances, axes = np.linalg.eigh(covariances)
-    flat = np.flatnonzero(variances[:, 0] < ROUGHLY_FLAT)
+    flat = np.flatnonzero(
+        (variances[:, 0] < ROUGHLY_FLAT) & (variances[:, 1:] > SECOND_FLAT).all(1)
+    )
     directions = np.zeros((len(codes), len(whitening)))
     if len(flat) > 1:
-        groups = _groups(covariances[flat], axes[flat, :, 0], [targets[index] for index in flat])
+        distances = _distances([conditions[index] for index in flat], axes[flat, :, 0])
+        groups = _groups(distances, [targets[index] for index in flat], len(whitening))
         for group in np.unique(groups):
             members = flat[groups == group]
             flattest = np.linalg.eigh(covariances[members].mean(axis=0))[1][:, 0]
@@ -34,12 +43,24 @@ def shared_directions(codes: list[Array], targets: Sequence[Hashable]) -> Array:
     return directions
 
 
-def _groups(covariances: Array, flattest: Array, targets: Sequence[Hashable]) -> Array:
+def _distances(conditions: list[Array], flattest: Array) -> Array:
+    """For each pair, how much one of them varies in the direction that the other holds constant."""
+    levels = [rows.mean(axis=0) @ row for rows, row in zip(conditions, flattest, strict=True)]
+    variances, above = [], []
+    for rows in conditions:
+        heights = rows @ flattest.T - levels
+        variances.append(heights.var(axis=0))
+        above.append((heights > 0).mean(axis=0))
+    crosses = np.minimum(above, 1 - np.array(above)) > CROSSING
+    distances = np.maximum(variances, np.transpose(variances)).clip(0, 1)
+    return np.where(crosses | crosses.T, distances, distances / 2)
+
+
+def _groups(distances: Array, targets: Sequence[Hashable], most: int) -> Array:
     """A number for each condition, which is the same for those on one latent."""
-    left = np.einsum("ia,jab,ib->ij", flattest, covariances, flattest, optimize=True)
-    distances = np.maximum(left, left.T).clip(0, 1)
-    pairs = np.transpose(np.triu_indices(len(targets), 1))
-    for first, second in pairs if any(each is not None for each in targets) else ():
-        if targets[first] is not None and targets[second] is not None:
-            distances[first, second] = 0 if targets[first] == targets[second] else len(targets)
-    return np.asarray(fcluster(linkage(distances[*pairs.T], "average"), SAME_LATENT, "distance"))
+    labels = pd.factorize(pd.Series(targets, dtype=object))[0]  # None becomes −1
+    known = np.outer(labels >= 0, labels >= 0)
+    distances = np.where(known, (labels[:, None] != labels) * len(labels), distances)
+    tree = linkage(distances[np.triu_indices(len(labels), 1)], "average")
+    groups = fcluster(tree, SAME_LATENT, "distance")
+    return np.asarray(groups if groups.max() <= most else fcluster(tree, most, "maxclust"))

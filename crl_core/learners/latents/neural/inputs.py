@@ -9,8 +9,9 @@ from crl_core.data.cleaning.outlying_rows import has_outlying_cell
 from crl_core.data.cleaning.row_counters import row_counters
 from crl_core.data.counts import count_columns, with_roots
 from crl_core.data.dataset import Inputs
+from crl_core.learners.latents.local_shape import COMPONENTS
 
-COMPONENTS = 24  # or three for each latent, if that is more
+COMPONENTS_PER_LATENT = 3  # for many latents
 MOST_ROWS = 20_000  # of one data set; training would never get to see more
 MOST_OUTLYING = 0.2  # a larger share of a data set's rows is part of the data
 FITTING_ROWS = 6_000  # enough to find the leading principal components
@@ -71,7 +72,7 @@ class Components:
             gain[counts & (gain > 0)] = 1
             gain[~counts] *= 0.5
         scores = (roots - mean) * gain
-        axes, variances = _leading_axes(scores, max(COMPONENTS, 3 * (dim or 0)))
+        axes, variances = _leading_axes(scores, max(COMPONENTS, COMPONENTS_PER_LATENT * (dim or 0)))
         rest = max(float(np.vdot(scores, scores)) / len(scores) - variances.sum(), 0.0)
         return cls(counts, mean, gain, axes, variances, rest, ignored)
 

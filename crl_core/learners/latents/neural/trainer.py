@@ -10,13 +10,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 lazy import torch
 
-from crl_core.data.arrays import Array, Rng, random_stream, subsample
+from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Inputs
 from crl_core.data.principal_components import whitener
-from crl_core.learners.latents.neural.dimension import LocalShape
+from crl_core.learners.latents.local_shape import LocalShape
 from crl_core.learners.latents.neural.grouping import shared_directions
 from crl_core.learners.latents.neural.inputs import Components, UsableRows
 from crl_core.learners.latents.neural.losses import BatchMoments, condition_loss, constancy_loss
+from crl_core.learners.latents.neural.unfolding import unfolding_encoder
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 from crl_core.learners.networks import WIDTH, FrozenMlp, Mlp, OneCycleAdam, as_tensor
 from crl_core.threads import using_torch
@@ -31,12 +32,14 @@ RATE = 0.04  # at 0.01, a code that starts out folded often stays so
 FINAL_RATE = 0.02
 WEIGHT_DECAY = 0.1
 CONSTANCY_WEIGHT = 0.3
+GROUPING_STEP = 100  # from here on, do-interventions on one latent are made parallel
 BATCH_ROWS = 448
 BATCH_SETS = 32  # more data sets take turns, since the loss compares each row with each of them
 ROWS_PER_LATENT = 3  # of each data set in a batch, so that its covariance can be estimated
 DECODED_SHARE = 4  # one row in this many is enough for the reconstruction loss
 LEAST_ROWS = 20  # a smaller condition is not trained on, because a network would memorise it
 HELD_OUT_ROWS = 300  # of the baseline, and at most a tenth of it
+START_ROWS = 450  # of the baseline, and as many of the conditions together
 JUDGED_ROWS = 300  # of each data set
 
 
@@ -70,7 +73,6 @@ class _Run:
     optimiser: OneCycleAdam
     part: slice  # of each data set's shuffled rows
     recorder: TrainingRecorder | None
-    directions: Array | None = None  # that each data set should hold constant
     losses: list[float] = field(default_factory=list)
 
 
@@ -110,12 +112,7 @@ class NeuralTrainer:
         )
         self.used = [0, *(at for at in range(1, len(scores)) if len(scores[at]) >= LEAST_ROWS)]
         self._targets = [targets[at - 1] for at in self.used[1:]] if held_constant else None
-        # The two start from different linear encoders, so that they do not share a local minimum.
-        starts = (
-            shape.tangent_axes(self.dim) / self.scale[:, None],
-            np.eye(len(variances), self.dim),
-        )
-        self._runs = [self._new_run(*each) for each in zip(starts, HALVES, strict=True)]
+        self._runs = [self._new_run(part) for part in HALVES]
         self._current = self._runs[0]
         self.half_encoders: list[FrozenMlp] = []  # once both halves are trained
         self.epochs = 0
@@ -137,13 +134,13 @@ class NeuralTrainer:
         run = self._current
         sets = [self.sets[at][run.part] for at in self.used]
         rows, sizes = as_tensor(np.vstack(sets)), np.array([len(each) for each in sets])
-        variance = float(rows.var(dim=0).mean())
+        variance, directions = float(rows.var(dim=0).mean()), self._directions(run, sets)
         for _ in range(EPOCH_STEPS):
             chosen, picks = _batch(sizes, self.dim, self.rng)
             loss, moments = _loss(run, rows[torch.from_numpy(picks)], len(chosen), variance)
             self._note(run, loss.item())
-            if run.directions is not None:
-                held = constancy_loss(moments, as_tensor(run.directions[chosen]))
+            if directions is not None:
+                held = constancy_loss(moments, as_tensor(directions[chosen]))
                 loss = loss + CONSTANCY_WEIGHT * held
             run.optimiser.step(loss)
         self.epochs += 1
@@ -159,9 +156,13 @@ class NeuralTrainer:
             )
         return NeuralAutoencoder(self.components, self.scale, encoder, run.decoder.frozen())
 
-    def _new_run(self, linear_encoder: Array, part: slice) -> _Run:
+    def _new_run(self, part: slice) -> _Run:
         """Both networks start near a linear autoencoder, which their shortcuts hold."""
-        rows = np.vstack([subsample(self.sets[at][part], JUDGED_ROWS) for at in self.used])
+        baseline, *conditions = (self.sets[at][part] for at in self.used)
+        each = START_ROWS // max(len(conditions), 1) + 1
+        rows = np.vstack([baseline[:START_ROWS], *(rows[:each] for rows in conditions)])
+        rows = self.rng.permutation(rows)[: 2 * START_ROWS].astype(float)
+        linear_encoder = unfolding_encoder(rows / self.scale, rows, self.dim)
         linear_encoder = linear_encoder @ whitener(rows @ linear_encoder)
         linear_decoder = np.linalg.lstsq(rows @ linear_encoder, rows)[0]
         widths = [len(self.scale), WIDTH, WIDTH, self.dim]
@@ -175,11 +176,16 @@ class NeuralTrainer:
         run = self._current = min(self._runs, key=self._held_out_loss)
         run.optimiser = _optimiser([run.encoder, run.decoder], FINAL_EPOCHS, FINAL_RATE)
         run.part = slice(None)
-        if self._targets:
-            encoder = run.encoder.frozen()
-            codes = [encoder(self.sets[at][: 4 * JUDGED_ROWS]) for at in self.used]
-            if (directions := shared_directions(codes, self._targets)).any():
-                run.directions = directions
+
+    def _directions(self, run: _Run, sets: list[Array]) -> Array | None:
+        """What each data set should hold constant, once the code has begun to straighten."""
+        if not self._targets or len(run.losses) < GROUPING_STEP:
+            return None
+        parts = [each[:JUDGED_ROWS] for each in sets]
+        codes = run.encoder.frozen()(np.vstack(parts))
+        ends = np.cumsum([len(each) for each in parts])
+        directions = shared_directions(np.split(codes, ends[:-1]), self._targets)
+        return directions if directions.any() else None
 
     def _held_out_loss(self, run: _Run) -> float:
         other = HALVES[1 - HALVES.index(run.part)]

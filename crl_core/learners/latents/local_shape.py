@@ -10,6 +10,7 @@ import numpy as np
 
 from crl_core.data.arrays import Array, subsample
 
+COMPONENTS = 24  # principal components are enough to show the latents and their curvature
 CENTRES = 100  # rows whose neighbourhoods are measured
 NEIGHBOURS = 150  # at most; fewer would show mostly noise, and more would show curvature
 NEIGHBOUR_SHARE = 0.1  # of the rows, in a small table
@@ -67,11 +68,6 @@ class LocalShape:
         """The variance of the noise along one component, as the directions past `dim` show it."""
         rest = _typical_variances(self.neighbourhoods)[dim:]
         return float(np.median(rest)) if len(rest) else 0.0
-
-    def tangent_axes(self, dim: int) -> Array:
-        """The `dim` directions that lie along the data everywhere, and so fold it the least."""
-        tangents = np.linalg.eigh(self.neighbourhoods.mT @ self.neighbourhoods)[1][:, :, -dim:]
-        return np.asarray(np.linalg.eigh((tangents @ tangents.mT).mean(axis=0))[1][:, -dim:])
 
 
 def _typical_variances(neighbourhoods: Array) -> Array:
