@@ -162,7 +162,9 @@ async function draw(frame) {
   Object.assign(layout.font, { color, family: fontFamily });
   Object.assign(layout, size, { hoverlabel: { bgcolor: paper(), font: { color, family: fontFamily } } });
   frame.querySelector(".player")?.remove();
+  leaveCloudsToCanvas(data);
   await Plotly.react(chart, data, layout, { displayModeBar: false, showTips: false });
+  if (isNew) keepCloudsPainted(chart);
   if (layout.meta.labels) addPlayer(chart);
   if (layout.meta.clouds && !chart.dataset.linked) link(chart);
   // Only nodes have a text, and not the heads of arrows.

@@ -41,3 +41,22 @@ function projection(chart) {
     return [box.left + (box.width * (1 + x / w)) / 2, box.top + (box.height * (1 - y / w)) / 2];
   };
 }
+
+// The left, top, width and height of the area within a chart's axes.
+function plotArea(chart) {
+  const { xaxis, yaxis } = drawnLayout(chart);
+  return [xaxis._offset, yaxis._offset, xaxis._length, yaxis._length];
+}
+
+// The traces of which plotly drew only some points: their symbol as an SVG path, and where the other points belong.
+function thinnedClouds(chart) {
+  const { xaxis, yaxis } = drawnLayout(chart);
+  const placed = ({ i, x, y }) => ({ row: i, x: xaxis._offset + xaxis.c2p(x), y: yaxis._offset + yaxis.c2p(y) });
+  return [...chart.querySelectorAll(".cartesianlayer .trace.scatter")].flatMap((group) => {
+    const [points, drawn] = [markOf(group), group.querySelector(".point")];
+    const { trace } = points[0];
+    if (!trace.marker?.maxdisplayed || !drawn) return [];
+    const missing = points.filter((point) => !point.vis).map(placed).filter(({ x, y }) => isFinite(x + y));
+    return { trace, outline: drawn.getAttribute("d"), missing };
+  });
+}

@@ -12,8 +12,10 @@ function plotlyChart(chart) {
     const color = getComputedStyle(chart).color;
     const { meta, shapes = [], title, ...layout } = chart.layout;
     const at = meta.labels ? `; ${meta.labels[meta.at]}` : "";
+    // A file has no canvas behind it either, so plotly must draw every point.
+    const inFull = ({ marker }) => marker?.maxdisplayed && { marker: { ...marker, maxdisplayed: 0 } };
     const figure = {
-      data: chart.data.map((trace) => ({ ...trace, textfont: { color, ...trace.textfont } })),
+      data: chart.data.map((trace) => ({ ...trace, ...inFull(trace), textfont: { color, ...trace.textfont } })),
       layout: {
         ...layout,
         title: { ...title, text: title.text + at },
