@@ -1,6 +1,8 @@
 import streamlit as st
 
 from crl_core import AdaptationConfig
+from crl_core.experiments.adaptation.race import RaceResult
+from crl_core.plots import race
 from crl_ui.layout.experiment_page import ExperimentPage
 from crl_ui.state.navigation import config_from_url
 
@@ -55,6 +57,8 @@ with page.body:
             else "This race runs random tables. To use the change that you made, turn on "
             "“Race my own change”."
         )
-    cites_distances = page.cites("distance_causal", "distance_anticausal")
-    page.show_contents(result, first=["race", "distances"] if cites_distances else [])
+    first = None
+    if isinstance(result, RaceResult) and page.cites("distance_causal", "distance_anticausal"):
+        first = {"race": race.curves(result), "distances": race.workload(result)["distances"]}
+    page.show_contents(result, first)
     page.show_theory(result)

@@ -13,6 +13,8 @@ from crl_core.formatting import subscript
 from crl_core.plots.palette import LEARNED, TRUTH, Role
 
 Spec = dict[str, Any]
+_SINGLE = np.finfo(np.float32)
+_SMALLEST_SINGLE, _LARGEST_SINGLE = float(_SINGLE.tiny) / float(_SINGLE.eps), float(_SINGLE.max)
 _BUILT_IN_PROPERTIES = {
     "constructor",
     "hasOwnProperty",
@@ -84,8 +86,10 @@ def as_key(label: str) -> str:
 def floats(values: ArrayLike) -> Array:
     """The values in single precision, which halves a chart's size, if they fit in its range."""
     array = np.asarray(values, float)
-    largest, single = np.abs(array[np.isfinite(array)]).max(initial=0), np.finfo(np.float32)
-    fits = not largest or float(single.tiny) / float(single.eps) < largest < float(single.max)
+    largest = float(np.fmax.reduce(np.abs(array), axis=None, initial=0))  # this skips NaN
+    if largest == np.inf:
+        largest = np.abs(array[np.isfinite(array)]).max(initial=0)
+    fits = not largest or _SMALLEST_SINGLE < largest < _LARGEST_SINGLE
     return np.ascontiguousarray(array, np.float32 if fits else np.float64)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain, takewhile
+from itertools import dropwhile, takewhile
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -11,8 +11,8 @@ from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig
 from crl_core.evaluation.result import Result
 from crl_core.experiments.world_editing import typeset_interventions
-from crl_core.plots import notebook_charts
 from crl_core.plots.page_items import (
+    Charts,
     Draggable,
     Item,
     Metrics,
@@ -24,10 +24,11 @@ from crl_core.plots.page_items import (
 )
 from crl_ui import export
 from crl_ui.comparing import pins
-from crl_ui.layout import browser_scripts, folds, safe_text, world_editor
+from crl_ui.layout import browser_scripts, first_screen, folds, safe_text, world_editor
 from crl_ui.layout.checks import draw_claims
 from crl_ui.layout.draw import draw_equations, draw_verdict
 from crl_ui.layout.fetching import as_stopped, fetch, tables_when_ready
+from crl_ui.layout.first_screen import EncodedRow
 from crl_ui.layout.frame import PageFrame
 from crl_ui.page_list import PAGES
 from crl_ui.paths import ROOT
@@ -131,7 +132,7 @@ class ExperimentPage[C: Config](PageFrame):
                 lessons.explain(
                     preset, f"presets.toml, {preset.title}", result.numbers(), self.prose
                 )
-        draw_verdict(result.verdict)
+        draw_verdict(first_screen.verdict(result))
         return result
 
     def cites(self, *numbers: str) -> bool:
@@ -150,18 +151,17 @@ class ExperimentPage[C: Config](PageFrame):
             self.show_contents(result)
             self.show_theory(result)
 
-    def show_contents(self, result: Result, first: Sequence[str] = ()) -> None:
-        """Draws the first screen, and then “Details”. `first` names other charts to open on."""
-        items = takewhile(lambda item: item is not Section.OTHER_VIEWS, contents(result))
-        first_screen = list(takewhile(lambda item: item is not Section.DETAILS, items))
+    def show_contents(self, result: Result, first: Charts | None = None) -> None:
+        """Draws the first screen, and then “Details”. `first` has other charts to open on."""
         if first:
-            every = notebook_charts.all_charts(result)
-            self.show(**same_height({name: every[name] for name in first}))
+            self.show(**same_height(first))
         else:
-            self._draw(first_screen)
+            self._draw(first_screen.items(result, large=presenting()))
         if details := self.details():
+            items = takewhile(lambda item: item is not Section.OTHER_VIEWS, contents(result))
             with details:
-                self._draw(chain(first_screen if first else [], items), skipping=first)
+                rest = dropwhile(lambda item: item is not Section.DETAILS, items)
+                self._draw(items if first else rest, skipping=[*(first or ())])
                 if claims := result.claims:
                     draw_claims(claims)
 
@@ -176,10 +176,10 @@ class ExperimentPage[C: Config](PageFrame):
             _draw_examples(EXAMPLES[self.config.page])
         return box
 
-    def _draw(self, items: Iterable[Item], skipping: Sequence[str] = ()) -> None:
+    def _draw(self, items: Iterable[Item | EncodedRow], skipping: Sequence[str] = ()) -> None:
         for item in items:
             match item:
-                case Row(charts, widths):
+                case Row(charts, widths) | EncodedRow(charts, widths):
                     left = {name: chart for name, chart in charts.items() if name not in skipping}
                     if left:
                         self.show(widths if len(left) == len(charts) else None, **left)

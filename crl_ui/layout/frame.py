@@ -8,14 +8,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from crl_core.evaluation.result import Tables
-from crl_core.plots.plotly_specs import Figure
 from crl_ui import export
 from crl_ui.layout import browser_scripts, folds
-from crl_ui.layout.draw import draw_figure
+from crl_ui.layout.draw import Drawable, draw_figure
 from crl_ui.state.navigation import note_that_it_works, presenting, toggle_presenting
 from crl_ui.state.url import LESSON
 from crl_ui.teaching.prose import Prose
-lazy from crl_core.plots.altair_theme import Chart
 
 # The titles, the title of the example on the page, and a function that opens one.
 type Examples = tuple[list[str], str | None, Callable[[str], None]]
@@ -48,7 +46,7 @@ class PageFrame:
         self.prose = Prose()
         self.tables: Callable[[], Tables] | None = dict  # built only when the CSV is asked for
 
-    def show(self, widths: Sequence[float] | None = None, /, **figures: Figure | Chart) -> None:
+    def show(self, widths: Sequence[float] | None = None, /, **figures: Drawable) -> None:
         """Charts side by side, each under its key. On a phone they stack."""
         columns: Sequence[AbstractContextManager[object]] = [nullcontext()]
         if len(figures) > 1:
