@@ -76,6 +76,8 @@ def explain_example(question: str) -> None:
     st.subheader("The equations behind this example", anchor=False)
     changes = (f"# {name}: {change}" for name, change in sample.interventions.items())
     st.code("\n".join([sample.equations, *changes]), language="python")
+    if sample.measurement:
+        st.caption(sample.measurement)
 
 
 def analyse(
@@ -117,6 +119,7 @@ def analyse(
         safe_text.notice(analysis.tone, analysis.head, analysis.text)
         if upload and (left_out := report.left_out(analysis)):
             safe_text.lines([("side", "", left_out)])
+        report.model_choice(analysis)
         report.first_charts(page, analysis)
     if fold := page.details():
         with fold:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crl_core.analysis.findings import graph_findings, latent_findings, shares_too_little
+from crl_core.analysis.findings import AUTOMATIC, SIZES, identified_codes, graph_findings, latent_findings, shares_too_little
 from crl_core.analysis.table_summary import ReadOptions, short_name
 from crl_core.data.arrays import Array, subsample
 from crl_core.data.cell_values import with_gaps
+from crl_core.data.cleaning.outlying_rows import has_outlying_cell
 from crl_core.data.column_roles import LEAST_ROWS
 from crl_core.data.conditions import condition_name, distinct
 from crl_core.data.dataset import Dataset
@@ -26,11 +27,14 @@ from crl_core.formatting import subscript
 from crl_core.learners.checks import USABLE_ROWS, Check
 from crl_core.learners.graphs.learn import learn_graph
 from crl_core.learners.graphs.model import HIDDEN, GraphModel
+from crl_core.learners.latents.choice import reason_for
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.neural.inputs import MOST_OUTLYING
 
 MOST_GRAPH_COLUMNS = 100  # a larger graph takes too long on a shared server
 SHOWN_ROWS = 300  # the rows of each condition that are kept for the charts
+LOADING_ROWS = 2_000  # enough to measure the spread of each column to about 2%
 SHOWN_CONDITIONS = 60  # a chart has no room for more
 READ_OPTIONS = {  # the arguments of `read_table`, and the labels of their controls
     "encoding": "Encoding",
@@ -41,8 +45,6 @@ READ_OPTIONS = {  # the arguments of `read_table`, and the labels of their contr
     "match_case": "Capitals in conditions",
     "columns": "Columns to leave out",
 }
-
-SIZES = {"latent_dim": "Number of latents", "degree": "Polynomial degree"}
 
 # The library's errors name its arguments, and the page has controls in their place.
 _ON_THE_PAGE = {
@@ -63,7 +65,7 @@ class AnalysisRequest:
     baseline: tuple[str, ...]
     columns: tuple[str, ...]
     reading: ReadOptions = field(default_factory=ReadOptions)
-    align: str = "do"
+    align: str = AUTOMATIC
     latent_dim: int | None = None
     degree: int | None = None
 
@@ -71,7 +73,7 @@ class AnalysisRequest:
     def options(self) -> dict[str, Any]:
         """The keyword arguments for `learn_latents`."""
         given = {"align": self.align, "latent_dim": self.latent_dim, "degree": self.degree}
-        return {name: value for name, value in given.items() if value}
+        return {name: value for name, value in given.items() if value and value != AUTOMATIC}
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,9 @@ class Analysis:
     graph: GraphModel | None = None
     observed: Dataset | None = None  # a few rows of the first two columns, by condition
     codes: Dataset | None = None  # a few rows of each of the first conditions
+    model_choice: str = ""  # which model learned the codes, and why
+    loadings: pd.DataFrame | None = None  # as `LatentModel.loadings` gives them
+    identified: tuple[bool, ...] = ()  # for each code
     notes: tuple[Note, ...] = ()  # how the table was read, and what was left out
     unused_rows: tuple[str, ...] = ()  # sentences on rows that were read, but could not be used
 
@@ -147,12 +152,21 @@ def codes_table(files: Files, request: AnalysisRequest) -> pd.DataFrame:
     rows = with_gaps(table.values[list(request.columns)], "The table")
     complete, codes = np.isfinite(rows).all(axis=1), np.full((len(rows), model.latent_dim), np.nan)
     codes[complete] = model.encode(rows[complete])[:, : model.latent_dim]
-    names = zip(code_names(model.latent_dim), model.identified, strict=False)
-    headers = [name if identified else f"{name} (unconfirmed)" for name, identified in names]
-    own = pd.DataFrame(codes.round(5), columns=headers)
+    own = pd.DataFrame(codes.round(5), columns=_code_headers(identified_codes(model)))
     theirs = table.written.drop(columns=list(request.columns))
     theirs = theirs.rename(columns={name: f"{name} (in the file)" for name in ["line", *own]})
     return theirs.reset_index(names="line").join(own)
+
+
+def loadings_table(answer: Analysis) -> pd.DataFrame:
+    """The loadings, under the same headers as in `codes_table`."""
+    assert answer.loadings is not None
+    return answer.loadings.round(4).set_axis(_code_headers(answer.identified), axis=1).reset_index()
+
+
+def _code_headers(identified: tuple[bool, ...]) -> list[str]:
+    names = zip(code_names(len(identified)), identified, strict=True)
+    return [name if passed else f"{name} (unconfirmed)" for name, passed in names]
 
 
 def _usable_data(table: FileTable, request: AnalysisRequest) -> tuple[Dataset, list[str]]:
@@ -184,9 +198,28 @@ def _latents_analysis(data: Dataset, request: AnalysisRequest) -> Analysis:
         checks = [*(each for each in checks if each.check == USABLE_ROWS), unrelated]
     elif not model.converged or model.training.slack:
         checks = model.first_checks  # those of the alignment mean nothing after a bad fit
-    findings = latent_findings(model, checks, request.align)
-    codes = None if unrelated else _shown_codes(model, data.baseline_name)
-    return Analysis(findings, checks, observed=_shown_columns(data), codes=codes)
+    findings = latent_findings(model, checks, request.align, request.degree)
+    found = Analysis(findings, checks, observed=_shown_columns(data), model_choice=reason_for(model))
+    if unrelated:
+        return found
+    return replace(
+        found,
+        codes=_shown_codes(model, data.baseline_name),
+        loadings=model.loadings(_typical_rows(data.baseline)).iloc[:, : model.latent_dim],
+        identified=identified_codes(model),
+    )
+
+
+def _typical_rows(frame: pd.DataFrame) -> Array:
+    """Complete rows with no outlier, since one placeholder would inflate its column's spread."""
+    rows = _complete_rows(frame, LOADING_ROWS)
+    outlying = has_outlying_cell(rows)
+    return rows[~outlying] if outlying.mean() <= MOST_OUTLYING else rows
+
+
+def _complete_rows(frame: pd.DataFrame, most: int) -> Array:
+    rows = with_gaps(frame, "The table")
+    return subsample(rows[np.isfinite(rows).all(axis=1)], most)
 
 
 def _shown_codes(model: LatentModel, baseline_name: str) -> Dataset:
@@ -200,8 +233,7 @@ def _shown_codes(model: LatentModel, baseline_name: str) -> Dataset:
 
 def _shown_columns(data: Dataset) -> Dataset:
     def few(frame: pd.DataFrame) -> Array:
-        rows = with_gaps(frame.iloc[:, :2], "The table")
-        return subsample(rows[np.isfinite(rows).all(axis=1)], SHOWN_ROWS)
+        return _complete_rows(frame.iloc[:, :2], SHOWN_ROWS)
 
     conditions = {
         name: few(rows) for name, rows in islice(data.conditions.items(), SHOWN_CONDITIONS)

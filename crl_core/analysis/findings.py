@@ -1,5 +1,6 @@
 """What the analysis of a table showed. With no truth, it rests on the learner's checks alone."""
 
+from crl_core.configs.shared import INTERVENTION_LABELS
 from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.evaluation.wording import joined
@@ -7,15 +8,14 @@ from crl_core.formatting import counted, subscript
 from crl_core.learners.checks import Check, percent
 from crl_core.learners.graphs.checks import PREMISES, SOMETHING_CHANGES
 from crl_core.learners.graphs.model import GraphModel
+from crl_core.learners.latents.aligning import likely_alignment
 from crl_core.learners.latents.model import LatentModel
 
 QUESTIONS = {"latents": "What are the latents?", "graph": "What causes what?"}
 ALIGN_BY = "How to unmix (align)"
-ALIGNMENTS = {
-    "do": "Do-interventions",
-    "perfect": "Perfect interventions",
-    "support": "Ranges alone",
-}
+AUTOMATIC = "auto"
+ALIGNMENTS = {AUTOMATIC: "Automatic", **INTERVENTION_LABELS, "support": "Ranges alone"}
+SIZES = {"latent_dim": "Number of latents", "degree": "Polynomial degree"}
 MOST_UNEXPLAINED = 0.5  # above this share of the variance, the latents do not explain the columns
 
 # Each starts with a bold headline. What follows may quote the file, and is shown as plain text.
@@ -29,7 +29,7 @@ SOME_IDENTIFIED = Outcome(
     "neutral",
     "partly_identified",
     "**The learner identified {count} of {total} latents.** {mixed} may still mix several "
-    "latents. The checks under “Details” say why.",
+    "latents, or be imprecise. The checks under “Details” say why.",
 )
 NONE_IDENTIFIED = Outcome(
     "bad", "not_identified", "**No latent was identified.** {failure} {advice}"
@@ -62,20 +62,28 @@ _SEE_DETAILS = "The checks under “Details” say more."
 
 def shares_too_little(model: LatentModel) -> Check | None:
     """A failed check if even the best fit leaves most of the columns' variance unexplained."""
-    if model.training.error <= MOST_UNEXPLAINED:
+    # Small counts are mostly noise. A network's identified codes have passed their own test of it.
+    if model.training.error <= MOST_UNEXPLAINED or (model.degree is None and model.identified.any()):
         return None
     text = (
-        "The columns have too little in common to come from a few hidden causes. The best fit "
+        "The columns have too little in common for the learner to find their latents. Its fit "
         f"leaves {percent(model.training.error)} of the variance of new rows unexplained."
     )
     return Check("The columns share their causes", False, text)
 
 
-def latent_findings(model: LatentModel, checks: list[Check], align: str) -> Findings:
-    """`checks` are those that the page shows."""
-    dim = model.latent_dim
-    identified = model.identified[:dim] & (shares_too_little(model) is None)
-    if identified.all():
+def identified_codes(model: LatentModel) -> tuple[bool, ...]:
+    """For each code that is not spare, whether the page calls it identified."""
+    related = shares_too_little(model) is None
+    return tuple(related and bool(each) for each in model.identified[: model.latent_dim])
+
+
+def latent_findings(
+    model: LatentModel, checks: list[Check], align: str, degree: int | None
+) -> Findings:
+    """`checks` are those that the page shows. `align` and `degree` are the visitor's choices."""
+    dim, identified = model.latent_dim, identified_codes(model)
+    if all(identified):
         caveat = (
             "But it needed as many latents as there are columns."
             if dim >= model.columns.count
@@ -83,17 +91,32 @@ def latent_findings(model: LatentModel, checks: list[Check], align: str) -> Find
         )
         latents = {1: "1 latent", 2: "both latents"}.get(dim, f"all {dim} latents")
         return Findings(ALL_IDENTIFIED, {"latents": latents, "caveat": caveat})
-    if identified.any():
+    if any(identified):
         mixed = [subscript("ẑ", code) for code in range(dim) if not identified[code]]
-        values = {"count": identified.sum(), "total": dim, "mixed": joined(mixed, 3)}
+        values = {"count": sum(identified), "total": dim, "mixed": joined(mixed, 3)}
         return Findings(SOME_IDENTIFIED, values)
     failure = next((check.headline for check in reversed(checks) if not check.held), "")
-    advice = _SEE_DETAILS
+    return Findings(NONE_IDENTIFIED, {"failure": failure, "advice": _advice(model, align, degree)})
+
+
+def _advice(model: LatentModel, align: str, degree: int | None) -> str:
     if shares_too_little(model):
-        advice = f"Try “{QUESTIONS['graph']}” instead."
-    elif align == "do" and _changed_without_flattening(model):
-        advice = f"Try “{ALIGNMENTS['perfect']}” under “{ALIGN_BY}”."
-    return Findings(NONE_IDENTIFIED, {"failure": failure, "advice": advice})
+        return f"Try “{QUESTIONS['graph']}” instead."
+    if degree and not model.converged:
+        return f"Clear “{SIZES['degree']}” under “More settings”, to allow other models."
+    if better := _better_alignment(model, align):
+        return f"Try “{ALIGNMENTS[better]}” under “{ALIGN_BY}”."
+    return _SEE_DETAILS
+
+
+def _better_alignment(model: LatentModel, align: str) -> str | None:
+    if model.degree is None:
+        # A network's code is never exactly flat, so it has its own test, which "auto" has used.
+        likely = likely_alignment(model.seen)
+        return likely if model.converged and align not in {AUTOMATIC, likely} else None
+    if align == "support":  # this alignment never tries a network
+        return None if model.converged else AUTOMATIC
+    return "perfect" if align != "perfect" and _changed_without_flattening(model) else None
 
 
 def _changed_without_flattening(model: LatentModel) -> bool:

@@ -13,6 +13,7 @@ from crl_core.plots.plotly_specs import Figure, axis, cloud, distinct_labels, ma
 MOST_LABELLED_CODES = 8  # with more, the numbers do not fit in their cells
 POINTS = 400  # in a chart on the first screen, from all its conditions together
 HEIGHT = 380
+SHOWN_LOADINGS = 9  # rows that stay readable at that height; more only if there are more codes
 
 
 def arrows(answer: Analysis) -> dict[str, Figure]:
@@ -49,6 +50,38 @@ def _by_condition(data: Dataset, title: str) -> Figure:
     return plot(title, alt, traces, axis(x), y, HEIGHT)
 
 
+def loadings(answer: Analysis) -> Figure:
+    """The loadings of each code's strongest columns. A cell's colour ignores the sign."""
+    assert answer.loadings is not None
+    assert answer.codes
+    shown = answer.loadings.iloc[_strongest_columns(abs(answer.loadings.to_numpy()))]
+    values = shown.to_numpy()
+    codes = [
+        name if identified else f"{name} (may be<br>a mixture)"
+        for name, identified in zip(answer.codes.names, answer.identified, strict=True)
+    ]
+    chart = matrix(
+        "Loadings: the strongest columns",
+        np.minimum(abs(values), 1),
+        distinct_labels(shown.index),
+        codes,
+        "Code",
+        "Column",
+        height=HEIGHT,
+    )
+    _write_in_cells(chart, [[f"{value:z.1f}" for value in row] for row in values])
+    return chart
+
+
+def _strongest_columns(sizes: Array) -> list[int]:
+    """A few columns for each code in turn, with none twice. `sizes` is (columns, codes)."""
+    chosen: list[int] = []
+    for code in sizes.T:
+        others = [column for column in np.argsort(-code).tolist() if column not in chosen]
+        chosen += others[: max(SHOWN_LOADINGS // sizes.shape[1], 1)]
+    return chosen
+
+
 def shifts(codes: Dataset) -> Figure:
     """The mean and standard deviation of each code in each condition.
 
@@ -74,10 +107,14 @@ def shifts(codes: Dataset) -> Figure:
         [f"{mean:z.1f} ± {sd:.2f}" for mean, sd in zip(*row, strict=True)]
         for row in zip(means, spreads, strict=True)
     ]
+    _write_in_cells(chart, cells)
+    return chart
+
+
+def _write_in_cells(chart: Figure, cells: list[list[str]]) -> None:
     chart.data[0] |= {
         "text": cells,
-        "texttemplate": "%{text}" if len(codes.names) <= MOST_LABELLED_CODES else "",
+        "texttemplate": "%{text}" if len(cells[0]) <= MOST_LABELLED_CODES else "",
         "hovertemplate": "%{text}<extra></extra>",
         "showscale": False,
     }
-    return chart

@@ -6,8 +6,8 @@ from weakref import ref
 
 import streamlit as st
 
-from crl_core.analysis.analyse_table import READ_OPTIONS, SIZES, AnalysisRequest
-from crl_core.analysis.findings import ALIGN_BY, ALIGNMENTS
+from crl_core.analysis.analyse_table import READ_OPTIONS, AnalysisRequest
+from crl_core.analysis.findings import ALIGN_BY, ALIGNMENTS, AUTOMATIC, SIZES
 from crl_core.analysis.table_summary import ReadOptions, TableSummary
 from crl_core.data.files.limits import MAX_ROWS
 from crl_core.data.files.table import FileFormat
@@ -21,6 +21,10 @@ from crl_ui.uploads.current_table import uploaded
 
 WIDTH = 185  # pixels, which the longest placeholder needs
 LARGEST_SIZES = {"latent_dim": 20, "degree": 6}
+_SIZE_HELP = {
+    "latent_dim": "The most that the learner may use.",
+    "degree": "The highest degree that the learner may use. Giving one rules out a neural network.",
+}
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -176,12 +180,14 @@ def _latent_options(table: StoredUpload) -> dict[str, Any]:
         table,
         st.selectbox,
         "align",
-        "do",
+        AUTOMATIC,
         ALIGN_BY,
         list(ALIGNMENTS),
         format_func=ALIGNMENTS.get,
         help="A do-intervention holds a latent constant. A perfect intervention cuts a latent off "
-        "from its causes. “Ranges alone” uses no intervention, and needs latents with hard limits "
+        "from its causes, and draws it at random. “Automatic” assumes do-interventions, unless a "
+        "neural network finds that nothing was held constant. “Ranges alone” "
+        "uses no intervention, and needs latents with hard limits "
         "that do not depend on each other.",
     )
     if not presenting() and (more := folds.section("More settings", "more_settings")):
@@ -197,6 +203,6 @@ def _latent_options(table: StoredUpload) -> dict[str, Any]:
                     LARGEST_SIZES[name],
                     None,
                     placeholder="Found from the data",
-                    help="The most that the learner may use.",
+                    help=_SIZE_HELP[name],
                 )
     return {"align": align} | {name: table.choices.get(name) for name in SIZES}

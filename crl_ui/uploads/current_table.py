@@ -1,7 +1,8 @@
 """Which table /data is about, and how its results are computed and kept."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+import threading
+from collections.abc import Callable, Hashable
+from functools import partial
 from io import BytesIO
 from time import monotonic
 from typing import Any, cast
@@ -11,6 +12,7 @@ import streamlit as st
 from crl_core.analysis.example_tables import example_table
 from crl_core.data.files.limits import MAX_BYTES
 from crl_core.data.files.opening import NamedFile
+from crl_ui.backend.jobs import TICK
 from crl_ui.backend.service import shared_jobs, shared_uploads
 from crl_ui.backend.upload_store import StoredUpload
 from crl_ui.state.browser_cookie import this_browser
@@ -19,6 +21,10 @@ from crl_ui.state.waiting_line import step_aside
 from crl_ui.streamlit_internals import drop_uploads, session_id
 
 MB = 2**20  # a file below this is read too quickly to hold up a page
+
+# The results for the unchanged examples. There are only a few, so none is ever evicted.
+_example_results: dict[Hashable, Any] = {}
+_example_locks: dict[Hashable, threading.Lock] = {}
 
 
 def uploaded() -> StoredUpload | None:
@@ -90,11 +96,17 @@ def upload_control() -> None:
     )
 
 
-@lru_cache(maxsize=16)
-def _computed_for_everyone(
-    task: Callable[..., Any], files: tuple[NamedFile, ...], *arguments: Any
-) -> Any:
-    return shared_jobs().private(partial(task, files, *arguments), lambda: None, quick=True)
+def _once_for_everyone[T](key: Hashable, work: Callable[[], T], waiting: Callable[[], None]) -> T:
+    """A class that opens the page together waits for one fit, instead of queueing one each."""
+    lock = _example_locks.setdefault(key, threading.Lock())
+    while not lock.acquire(timeout=TICK):
+        waiting()
+    try:
+        if key not in _example_results:
+            _example_results[key] = work()
+        return cast("T", _example_results[key])
+    finally:
+        lock.release()
 
 
 def computed[T](
@@ -110,8 +122,6 @@ def computed[T](
     A `light` task on a small file counts as a short job. With `keep`, the result is stored with the
     table. Only the results of an unchanged example are shared between visitors.
     """
-    if table is not uploaded() and not table.choices:
-        return cast("T", _computed_for_everyone(task, table.files, *arguments))
     if (last := table.results.get(task.__name__)) and last[0] == arguments:
         return cast("T", last[1])
     slot, began = st.empty(), monotonic()
@@ -121,13 +131,14 @@ def computed[T](
         elapsed = monotonic() - began
         slot.progress(elapsed / (elapsed + 3), f"{doing}: {elapsed:.0f} s")
 
+    def work() -> T:
+        job, quick = partial(task, table.files, *arguments), light and table.size < MB
+        return shared_jobs().private(job, waiting, this_browser(), quick=quick)
+
     try:
-        found = shared_jobs().private(
-            partial(task, table.files, *arguments),
-            waiting,
-            this_browser(),
-            quick=light and table.size < MB,
-        )
+        if not table.choices and any(table is each for each in memory().examples.values()):
+            return _once_for_everyone((task, table.files, arguments), work, waiting)
+        found = work()
         if keep:
             table.results[task.__name__] = arguments, found
     finally:

@@ -43,6 +43,7 @@ def snippet(names: Sequence[str], summary: TableSummary, request: AnalysisReques
             f"model = crl.learn_latents(data{options})\n"
             "codes = model.encode(data.baseline.dropna())\n"
             "print(model)\n"
+            "print(model.loadings(data.baseline.dropna()))\n"
         )
     return (
         "import crl_core as crl\n\n"

@@ -7,7 +7,7 @@ from secrets import token_hex
 
 import streamlit as st
 
-from crl_core.analysis.analyse_table import Analysis, AnalysisRequest, arrows_table
+from crl_core.analysis.analyse_table import Analysis, AnalysisRequest, arrows_table, loadings_table
 from crl_core.analysis.findings import confirmation_caveat
 from crl_core.analysis.table_summary import TableSummary, short_name
 from crl_core.data.dataset import Dataset
@@ -77,9 +77,11 @@ def first_charts(page: PageFrame, answer: Analysis) -> None:
     else:
         figures, caption = analysis.clouds(answer), "Each point is one row of the table."
         if answer.codes:
+            figures["loadings"] = analysis.loadings(answer)
             caption += (
-                " A code is an estimate of one latent. An experiment that holds one of these two "
-                "latents constant gives a straight line."
+                " A code is an estimate of one latent. A loading is the average change in a column "
+                "when that code alone rises by one standard deviation. It is measured in the "
+                "column's own standard deviations."
             )
     page.show(**figures)
     if not presenting():
@@ -118,6 +120,11 @@ def _chosen(codes: Dataset) -> tuple[Dataset, list[str]]:
     return codes.only(conditions), names
 
 
+def model_choice(answer: Analysis) -> None:
+    if answer.model_choice:
+        safe_text.lines([("side", "", answer.model_choice)])
+
+
 def checks(answer: Analysis) -> None:
     with st.container(border=True, key="checks"):
         st.subheader("The learner's own checks", anchor=False)
@@ -142,6 +149,10 @@ def download_buttons(
                 lambda: computed(
                     table, downloads.codes_csv, request, doing="Encoding every row", keep=False
                 ),
+            )
+        if answer.loadings is not None:
+            _download(
+                "loadings (CSV)", f"{stem}-loadings.csv", lambda: as_csv(loadings_table(answer))
             )
         _download("Python code for this analysis", f"{stem}-crl.py", code.encode)
 

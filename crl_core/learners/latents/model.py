@@ -12,6 +12,7 @@ from crl_core.learners.checks import Check, as_table
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.autoencoder.polynomial import Autoencoder, Training
+from crl_core.learners.latents.loadings import loadings_of
 from crl_core.threads import one_thread
 
 PREVIEW_ROWS = 300
@@ -151,6 +152,20 @@ class LatentModel:
         mixing = np.linalg.pinv(self.whitening @ self.axes.unmixing.T)
         codes = table(z, "z", columns=self.width)[:, : self.latent_dim]
         return self.autoencoder.decode(codes @ mixing + self.centre)
+
+    def loadings(self, x: ArrayLike) -> pd.DataFrame:
+        """Find which columns belong to each code.
+
+        Args:
+            x: The baseline's observations, of shape `(rows, columns)`, with no missing cells.
+
+        Returns:
+            A row for each column of `x`, and the columns `z1`, `z2`, ... for the codes. A cell is
+            the change in that column when that code alone rises by one standard deviation. It is
+            in the column's standard deviations, and averaged over the rows of `x`.
+        """
+        rows = self.columns.read(x, "x")
+        return loadings_of(self.encode, self.decode, rows, self.columns.labels)
 
     def _padded(self, values: Array) -> Array:
         spare = np.zeros((*values.shape[:-1], self.width - self.latent_dim), values.dtype)
