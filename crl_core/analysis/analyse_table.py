@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crl_core.analysis.findings import AUTOMATIC, SIZES, identified_codes, graph_findings, latent_findings, shares_too_little
+from crl_core.analysis.findings import (
+    AUTOMATIC,
+    SIZES,
+    graph_findings,
+    identified_codes,
+    latent_findings,
+    shares_too_little,
+)
 from crl_core.analysis.table_summary import ReadOptions, short_name
 from crl_core.data.arrays import Array, subsample
 from crl_core.data.cell_values import with_gaps
@@ -199,7 +206,9 @@ def _latents_analysis(data: Dataset, request: AnalysisRequest) -> Analysis:
     elif not model.converged or model.training.slack:
         checks = model.first_checks  # those of the alignment mean nothing after a bad fit
     findings = latent_findings(model, checks, request.align, request.degree)
-    found = Analysis(findings, checks, observed=_shown_columns(data), model_choice=reason_for(model))
+    found = Analysis(
+        findings, checks, observed=_shown_columns(data), model_choice=reason_for(model)
+    )
     if unrelated:
         return found
     return replace(

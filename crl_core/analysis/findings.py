@@ -63,7 +63,9 @@ _SEE_DETAILS = "The checks under “Details” say more."
 def shares_too_little(model: LatentModel) -> Check | None:
     """A failed check if even the best fit leaves most of the columns' variance unexplained."""
     # Small counts are mostly noise. A network's identified codes have passed their own test of it.
-    if model.training.error <= MOST_UNEXPLAINED or (model.degree is None and model.identified.any()):
+    if model.training.error <= MOST_UNEXPLAINED or (
+        model.degree is None and model.identified.any()
+    ):
         return None
     text = (
         "The columns have too little in common for the learner to find their latents. Its fit "

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crl_core.analysis.analyse_table import Analysis
-from crl_core.data.arrays import subsample
+from crl_core.data.arrays import Array, subsample
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.graph_recovery import statuses_of
 from crl_core.plots import dag, graph

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from crl_core.configs.shared import WorldConfig
+from crl_core.configs.shared import INTERVENTION_LABELS, WorldConfig
 from crl_core.execution.page_limits import refusal
 from crl_core.experiments import world_editing
 from crl_core.plots.dag import true_graph
@@ -20,6 +20,7 @@ KINDS = {
     "perfect": "Cuts each chosen variable off from its causes, and draws it at random.",
     "soft": "Shifts each chosen variable. It still depends on its causes.",
 }
+KIND_LABELS = INTERVENTION_LABELS | {"soft": "Shift (soft)"}
 _TARGETS = "world-targets"
 
 
@@ -203,7 +204,7 @@ def _graph(config: WorldConfig, world: world_editing.WorldDraft) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for kind, meaning in KINDS.items():
             st.button(
-                kind.capitalize(),
+                KIND_LABELS[kind],
                 key=f"add_{kind}",
                 help=meaning,
                 disabled=not chosen,

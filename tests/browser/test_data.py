@@ -80,12 +80,14 @@ def test_an_upload_is_answered_stays_text_and_belongs_to_its_visitor(
 def test_the_template_comes_back_as_the_example_with_linked_brushing(open_page):
     tab = open_page("data")
     upload(tab, downloaded(tab, "Download as a template"), "mine.csv")
-    expect(tab.get_by_text("mine.csv has 1,600 rows")).to_be_visible()
+    expect(tab.get_by_text("mine.csv has 3,900 rows")).to_be_visible()
     expect(tab.get_by_text("The learner identified all 3")).to_be_visible()
     open_details(tab)
     codes = pd.read_csv(io.BytesIO(downloaded(tab, "Download the codes")))
     assert (codes["line"] - codes["sample_id"]).eq(1).all()
-    assert codes.groupby("condition")["code2"].std()["knock-out 2"] < 0.05
+    assert codes.groupby("condition")["code2"].std()["stress 40%"] < 0.15
+    loadings = pd.read_csv(io.BytesIO(downloaded(tab, "Download the loadings")))
+    assert loadings["column"][loadings["code2"].abs().idxmax()].startswith("stress")
 
     tab.locator(".st-key-codes").scroll_into_view_if_needed()
     panels = tab.locator(".st-key-codes .mark-symbol.role-mark")

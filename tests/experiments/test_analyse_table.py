@@ -95,4 +95,4 @@ def test_the_verdict_quotes_a_failed_check_and_advises_another_alignment():
     assert found.head == "No latent was identified."
     assert found.text.startswith("The intervention '**St. Ives** {x}' held no latent constant. Try")
     assert found.checks[-1].headline in found.text
-    assert "“Perfect interventions”" in found.text
+    assert "“Randomise (perfect)”" in found.text

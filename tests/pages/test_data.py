@@ -46,11 +46,11 @@ def test_a_refusal_names_the_control_that_settles_it(visit, store):
     assert "The interventions confirm 1 of 1 arrow." in page.run().text
 
 
-@pytest.mark.parametrize("question", ["latents", "graph"])
+@pytest.mark.parametrize(("question", "charts"), [("latents", 3), ("graph", 2)])
 @pytest.mark.slow
-def test_the_first_screen_has_two_charts_and_folds_the_rest(visit, question):
+def test_the_first_screen_has_one_row_of_charts_and_folds_the_rest(visit, question, charts):
     folded = visit("data", unfolded=False, question=question)
-    assert len(folded.charts) == 2
+    assert len(folded.charts) == charts
     for words in ("Read as ascii text", "Conditions:"):
         assert words not in folded.text
         assert words in visit("data", question=question).text
