@@ -21,6 +21,9 @@ CHUNK_ROWS = 4_096  # a frozen network takes this many rows at a time, which bou
 FIRST_RATE = 0.04
 RISING_SHARE = 0.3  # of the steps
 
+# A class evaluates the annotations of its fields, which would import torch. An alias stays lazy.
+type Tensor = torch.Tensor
+
 
 def as_tensor(array: Array) -> torch.Tensor:
     return torch.tensor(np.asarray(array, dtype=np.float32, order="C"))
@@ -30,9 +33,9 @@ def as_tensor(array: Array) -> torch.Tensor:
 class Mlp:
     """Linear layers with an activation between them, and optionally a linear shortcut past them."""
 
-    weights: list[torch.Tensor]  # each is (outputs, inputs)
-    biases: list[torch.Tensor]
-    shortcut: torch.Tensor | None = None  # (inputs, outputs)
+    weights: list[Tensor]  # each is (outputs, inputs)
+    biases: list[Tensor]
+    shortcut: Tensor | None = None  # (inputs, outputs)
     leak: float | None = None  # the slope of a leaky ReLU; without one, the activation is SiLU
 
     @classmethod

@@ -78,10 +78,12 @@ def first_charts(page: PageFrame, answer: Analysis) -> None:
         figures, caption = analysis.clouds(answer), "Each point is one row of the table."
         if answer.codes:
             figures["loadings"] = analysis.loadings(answer)
+            if presenting():  # three charts with large labels do not fit a projector
+                del figures["observed"]
             caption += (
                 " A code is an estimate of one latent. A loading is the average change in a column "
                 "when that code alone rises by one standard deviation. It is measured in the "
-                "column's own standard deviations."
+                "column's own standard deviations. A code's direction is arbitrary."
             )
     page.show(**figures)
     if not presenting():
