@@ -131,14 +131,16 @@ def computed[T](
         elapsed = monotonic() - began
         slot.progress(elapsed / (elapsed + 3), f"{doing}: {elapsed:.0f} s")
 
-    def work() -> T:
-        job, quick = partial(task, table.files, *arguments), light and table.size < MB
+    def work(*, quick: bool) -> T:
+        job = partial(task, table.files, *arguments)
         return shared_jobs().private(job, waiting, this_browser(), quick=quick)
 
     try:
         if not table.choices and any(table is each for each in memory().examples.values()):
-            return _once_for_everyone((task, table.files, arguments), work, waiting)
-        found = work()
+            # It runs only once, and the page opens on it, so it does not wait behind long jobs.
+            key = task, table.files, arguments
+            return _once_for_everyone(key, partial(work, quick=True), waiting)
+        found = work(quick=light and table.size < MB)
         if keep:
             table.results[task.__name__] = arguments, found
     finally:
