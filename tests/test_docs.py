@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 import crl_core as crl
+from crl_core.equations import functions
 from crl_core.execution.page_limits import refusal
-from crl_core.worlds.equations import functions
 from crl_ui.page_list import HOME, PAGES
 from crl_ui.paths import ROOT
 from crl_ui.state.url import from_query

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 from crl_core.configs.base import Config, Setting, Values
 from crl_core.data.conditions import MAX_CONDITIONS
+from crl_core.equations.equation import is_hidden
+from crl_core.equations.parser import MAX_CHARACTERS, parse
 from crl_core.learners.graphs.inputs import MIN_EPISODE_ROWS, MIN_TRAINING_ROWS
 from crl_core.learners.latents.autoencoder.size_search import MAX_DEGREE, MAX_LATENTS
-from crl_core.worlds.equations.equation import is_hidden
-from crl_core.worlds.equations.parser import MAX_CHARACTERS, parse
 from crl_core.worlds.scm import SCM_TYPES
 
 MAX_ROWS = 10**7  # a sample must fit in memory

@@ -11,6 +11,9 @@ import numpy as np
 
 from crl_core.configs.base import Config
 from crl_core.configs.shared import WorldConfig, typed_names
+from crl_core.equations import functions
+from crl_core.equations.equation import Call, Formula
+from crl_core.equations.parser import parse
 from crl_core.experiments.adaptation.belief import BeliefExperiment
 from crl_core.experiments.adaptation.equal_fit import EqualFitExperiment
 from crl_core.experiments.adaptation.gradients import GradientsExperiment
@@ -32,9 +35,6 @@ from crl_core.experiments.supports.experiment import SupportsExperiment
 from crl_core.experiments.world_sources import MORE_ROWS, TRIAL_ROWS
 from crl_core.learners.graphs.search.structure import EXACT_NODES
 from crl_core.polynomials import monomial_count
-from crl_core.worlds.equations import functions
-from crl_core.worlds.equations.equation import Call, Formula
-from crl_core.worlds.equations.parser import parse
 
 ARITHMETIC = {np.add, np.subtract, np.multiply, np.divide, np.negative, np.positive}
 # What one row of a typed equation costs.

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 
 from crl_core.configs.base import Config
 from crl_core.data.dataset import Dataset
+from crl_core.equations.latex import typeset
 from crl_core.evaluation.evaluate import scored
 from crl_core.evaluation.learner_adapter import NO_OTHER, Learner, fit
 from crl_core.evaluation.result import Result
 from crl_core.evaluation.scores import RECOVERED
 from crl_core.learners.catalogue import Hints, Task
 from crl_core.threads import one_thread
-from crl_core.worlds.equations.latex import typeset
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import Draw, World
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from crl_core.configs.base import Config
 from crl_core.data.arrays import Array, random_stream
+from crl_core.equations.parser import parse
 from crl_core.experiments.base import experiment_for
 from crl_core.experiments.world_sources import WorldExperiment
-from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.world import Draw, World
 
 ROWS = 600

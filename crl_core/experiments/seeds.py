@@ -7,7 +7,7 @@ from collections.abc import Callable
 from copy import deepcopy
 
 from crl_core.data.arrays import MAX_VALUES, Rng
-from crl_core.worlds.equations.mechanisms import Equations
+from crl_core.equations.mechanisms import Equations
 from crl_core.worlds.world import DECODER_STREAM, Draw, World
 
 # Each use of randomness has its own stream, so that changing one control leaves the rest as it was.

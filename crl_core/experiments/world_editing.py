@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from crl_core.configs.shared import WorldConfig
 from crl_core.data.arrays import Array
+from crl_core.equations.latex import typeset
+from crl_core.equations.lookup_tables import typed
+from crl_core.equations.parser import parse
 from crl_core.experiments.base import experiment_for
 from crl_core.experiments.world_sources import WorldExperiment
-from crl_core.worlds.equations.latex import typeset
-from crl_core.worlds.equations.lookup_tables import typed
-from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.trial_sample import trial_sample
 
 

@@ -9,13 +9,13 @@ from typing import Any, ClassVar
 
 from crl_core.configs.shared import WorldConfig
 from crl_core.data.arrays import random_stream
+from crl_core.equations.parser import parse
 from crl_core.evaluation.wording import joined
 from crl_core.experiments import seeds
 from crl_core.experiments.base import Experiment
 from crl_core.experiments.supports.boxes import MORE_ROWS as MORE_ROWS
 from crl_core.experiments.supports.boxes import TRIAL_ROWS as TRIAL_ROWS
 from crl_core.experiments.supports.boxes import measure_boxes, worst
-from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.scm import SCM_TYPES, ScmType, latent_names
 from crl_core.worlds.trial_sample import (
     InterventionEffect,

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.equations.equation import Equation, Values
+from crl_core.equations.equation import Equation, Values
 
 SIDE = 24  # cells a side
 REACH = 3.0  # the grid spans ± this

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.equations.equation import Equation, Values, normal_equation
-from crl_core.worlds.equations.lookup_tables import table_equation
+from crl_core.equations.equation import Equation, Values, normal_equation
+from crl_core.equations.lookup_tables import table_equation
 
 ALTITUDES = ("coast", "plain", "hills", "alps")
 TEMPERATURES = ("icy", "cool", "mild", "hot")

@@ -10,9 +10,9 @@ from string import ascii_uppercase
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.equations.equation import Equation, is_hidden, normal_equation
-from crl_core.worlds.equations.lookup_tables import table_equation
-from crl_core.worlds.equations.parser import parse
+from crl_core.equations.equation import Equation, is_hidden, normal_equation
+from crl_core.equations.lookup_tables import table_equation
+from crl_core.equations.parser import parse
 from crl_core.worlds.scm import linear_gaussian, random_dag
 
 CATEGORIES = 3

@@ -9,8 +9,8 @@ from math import floor, log10, sqrt
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng, random_stream, standardise
-from crl_core.worlds.equations.equation import Call, Equation, Formula, Values, is_hidden, mistake
-from crl_core.worlds.equations.parser import parse
+from crl_core.equations.equation import Call, Equation, Formula, Values, is_hidden, mistake
+from crl_core.equations.parser import parse
 from crl_core.worlds.world import World, are_categories
 
 ROWS = 2_000  # enough to measure a standard deviation to about 2%
@@ -35,7 +35,7 @@ _MEAN_AT = {"normal": 0, "laplace": 0, "student_t": 1}  # which argument of a no
 def is_linear(formula: Formula) -> bool:
     """Whether the formula is a weighted sum of variables, plus noise that does not depend on them.
 
-    >>> from crl_core.worlds.equations.parser import parse
+    >>> from crl_core.equations.parser import parse
     >>> lines = "a = normal(2*x, 1)/3; b = x*normal(); c = x + uniform(0, 1)^2; d = x^2"
     >>> [is_linear(equation.mechanism) for equation in parse(lines)]
     [True, False, True, False]

@@ -17,11 +17,11 @@ from crl_core.data.arrays import (
 )
 from crl_core.data.conditions import MAX_CONDITIONS
 from crl_core.data.dataset import Dataset, ImageDataset
+from crl_core.equations.equation import Equation, is_hidden
+from crl_core.equations.mechanisms import Equations, Mechanisms
 from crl_core.formatting import listed
 from crl_core.polynomials import Polynomial, monomial_count
 from crl_core.worlds import decoders
-from crl_core.worlds.equations.equation import Equation, is_hidden
-from crl_core.worlds.equations.mechanisms import Equations, Mechanisms
 from crl_core.worlds.truth import COMPARED_ROWS, Truth
 
 # These keep a polynomial decoder's weights within a few hundred megabytes.

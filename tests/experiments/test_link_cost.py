@@ -3,9 +3,9 @@
 import pytest
 
 import crl_core as crl
+from crl_core.equations import parser
+from crl_core.equations.mechanisms import Mechanisms
 from crl_core.execution.cost import estimated_seconds
-from crl_core.worlds.equations import parser
-from crl_core.worlds.equations.mechanisms import Mechanisms
 from crl_ui.comparing.sweep_request import SweepRequest
 
 SHORT = "a = uniform(0, 1)\nb = a + uniform(0, 1)"

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import crl_core as crl
-from crl_core.worlds.equations import functions
+from crl_core.equations import functions
 
 
 def column(equations, name="y", rows=5):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import crl_core as crl
+from crl_core.equations.latex import typeset
+from crl_core.equations.parser import parse
 from crl_core.experiments.world_editing import world_draft
-from crl_core.worlds.equations.latex import typeset
-from crl_core.worlds.equations.parser import parse
 from crl_core.worlds.trial_sample import is_linear
 
 EVERY_FORM = """\

@@ -8,10 +8,10 @@ from scipy.special import bdtr
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
+from crl_core.equations.mechanisms import Equations
 from crl_core.experiments import seeds
 from crl_core.experiments.base import Experiment
 from crl_core.learners.meta_transfer.factorisations import TableModels
-from crl_core.worlds.equations.mechanisms import Equations
 from crl_core.worlds.pairs import CategoricalPair, weather
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import World

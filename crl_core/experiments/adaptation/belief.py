@@ -10,6 +10,7 @@ import pandas as pd
 from crl_core.configs.adaptation import AdaptationConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
+from crl_core.equations.equation import Equation
 from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.result import Result, Tables, percentiles, stacked
 from crl_core.evaluation.wording import advice
@@ -26,7 +27,6 @@ from crl_core.learners.graphs.inputs import read
 from crl_core.learners.meta_transfer.factorisations import TableModels
 from crl_core.learners.meta_transfer.online_likelihood import binned_scores
 from crl_core.learners.meta_transfer.regret import PAIR, learn_beliefs
-from crl_core.worlds.equations.equation import Equation
 from crl_core.worlds.pairs import count_pairs, spline_change, spline_pair
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import World

@@ -12,6 +12,7 @@ import pandas as pd
 from crl_core.configs.graph import GraphConfig
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Dataset
+from crl_core.equations.equation import Equation
 from crl_core.evaluation.findings import Assumption, Findings, Outcome
 from crl_core.evaluation.result import Result, Tables
 from crl_core.experiments import seeds
@@ -23,7 +24,6 @@ from crl_core.learners.graphs.inputs import read
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.meta_transfer import independent_edges
 from crl_core.learners.meta_transfer.regret import exact_gradient, sampled_gradient
-from crl_core.worlds.equations.equation import Equation
 from crl_core.worlds.random_graphs import (
     MAX_TABLE_PARENTS,
     Network,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.equations.functions import REQUIREMENTS, Function
+from crl_core.equations.functions import REQUIREMENTS, Function
 
 Values = Mapping[str, Array]
 Mechanism = Callable[[Values, int, Rng], Array]  # (variables so far, rows, rng) → a column

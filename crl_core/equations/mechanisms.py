@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng, random_stream
+from crl_core.equations.equation import Equation, Formula, Values, causal_order, is_hidden
+from crl_core.equations.parser import parse
 from crl_core.formatting import listed, suggestion
-from crl_core.worlds.equations.equation import Equation, Formula, Values, causal_order, is_hidden
-from crl_core.worlds.equations.parser import parse
 
 Equations = str | Sequence[Equation]
 

@@ -13,9 +13,9 @@ from itertools import accumulate
 import numpy as np
 
 from crl_core.data.arrays import Array
+from crl_core.equations import functions
+from crl_core.equations.equation import Call, Equation, Formula, ParseError, mistake
 from crl_core.formatting import suggestion
-from crl_core.worlds.equations import functions
-from crl_core.worlds.equations.equation import Call, Equation, Formula, ParseError, mistake
 
 _POWER = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _POWER_OF_A_POWER = re.compile(rf"{_POWER.pattern}(?:\s*\^|\s*\*\*|\s+{_POWER.pattern})")

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from crl_core.worlds.equations.equation import Call, Equation, Formula
+from crl_core.equations.equation import Call, Equation, Formula
 
 LOGIC, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(6)  # how tightly each kind of term binds
 
@@ -68,7 +68,7 @@ class _Term(NamedTuple):
 def typeset(equation: Equation) -> str:
     r"""The equation as LaTeX.
 
-    >>> from crl_core.worlds.equations.parser import parse
+    >>> from crl_core.equations.parser import parse
     >>> print(typeset(*parse("z2 = (z1 - 1)^2 / 3")))
     z_{2} := \frac{\left(z_{1} - 1\right)^{2}}{3}
     """

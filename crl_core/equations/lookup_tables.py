@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crl_core.data.arrays import Array, Rng
-from crl_core.worlds.equations import functions
-from crl_core.worlds.equations.equation import Equation, Values
+from crl_core.equations import functions
+from crl_core.equations.equation import Equation, Values
 
 
 @dataclass(frozen=True)
