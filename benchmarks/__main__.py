@@ -9,6 +9,7 @@ from benchmarks import (
     latent_accuracy,
     library,
     pages,
+    prediction,
     scaling,
     sweeps_and_files,
     web_process,
@@ -30,6 +31,11 @@ SECTIONS = {
     "files": lambda report: graphs.files(report, arguments.data),
     "peer": graphs.peer,
     "limits": graphs.limits,
+    "predict": lambda report: prediction.accuracy(report, arguments.dowhy),
+    "intervals": prediction.coverage,
+    "tunnel": lambda report: prediction.tunnel(report, arguments.data),
+    "experiments": prediction.experiments,
+    "predict100": prediction.large,
     "homework": library.homework,
     "scaling": scaling.scaling,
     "sweeps": sweeps_and_files.sweeps,
@@ -42,7 +48,10 @@ SECTIONS = {
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", choices=[[], *SECTIONS], metavar="section")
 parser.add_argument("--bare", type=Path, help="a bare Streamlit page to compare with, for “web”")
-parser.add_argument("--data", type=Path, help="the folder of the outside data sets, for “files”")
+parser.add_argument(
+    "--data", type=Path, help="the folder of the outside data sets, for “files” and “tunnel”"
+)
+parser.add_argument("--dowhy", type=Path, help="a Python that has DoWhy installed, for “predict”")
 arguments, report = parser.parse_args(), Report()
 for name in arguments.sections or SECTIONS:
     print(f"\n{name}")

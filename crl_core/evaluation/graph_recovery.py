@@ -1,7 +1,7 @@
 """A graph scored against the true one. The same code scores every learner."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -121,6 +121,9 @@ class GraphRecovery(Result):
     learned_graph: Array
     statuses: Statuses | None
     found: GraphModel | None = None  # our own model, which a page keeps when it drops `.model`
+
+    def without_model(self) -> Self:
+        return replace(self, model=None, found=self.found and self.found.without_rows())
 
     def numbers(self) -> dict[str, float]:
         learned, distance = self.learned_graph, shd(self.learned_graph, self.true_graph)

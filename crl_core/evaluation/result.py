@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -123,6 +123,10 @@ class Result(ABC):
     @abstractmethod
     def _find(self) -> Findings:
         """Works out what the run showed."""
+
+    def without_model(self) -> Self:
+        """A smaller copy, with only what a page shows."""
+        return replace(self, model=None)
 
     @cached_property
     def findings(self) -> Findings:

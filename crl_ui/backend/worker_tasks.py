@@ -23,7 +23,7 @@ def run_slice(job: Config, paused: Paused | None) -> bytes:
     with refusals():
         state = advance(job, paused)
     if isinstance(state, Result):  # no page uses the trained model, which is often the largest part
-        state = replace(state, model=None)
+        state = state.without_model()
     return pickle.dumps(_sealed(state) if isinstance(state, Paused) else state)
 
 

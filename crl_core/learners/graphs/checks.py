@@ -158,8 +158,16 @@ def _edge_checks(reading: GraphInputs, found: Structure) -> Iterator[Check]:
         if (found.failed_equivalence & from_category).any():
             text += " A category may only mark groups of rows that differ for another reason."
         yield Check("Each effect moves as far as predicted", False, text)
-    if arrows := int(found.adjacency.sum()):
-        undecided = found.adjacency & ~found.confirmed
+    if found.contradicted.any():
+        yield Check(
+            "No intervention refutes a required arrow",
+            False,
+            f"The interventions refute a required arrow. For {pairs(found.contradicted, '→')}, the "
+            "cause moved and the effect did not follow. The arrow was kept, so predictions that "
+            "use it may be wrong.",
+        )
+    if arrows := int((found.confirmed | found.undecided).sum()):
+        undecided = found.undecided
         advice = []
         if (measured := undecided & ~from_category).any():
             advice.append(
@@ -174,7 +182,8 @@ def _edge_checks(reading: GraphInputs, found: Structure) -> Iterator[Check]:
                 "its arrows say that those groups differ, and need no test."
             )
         yield checked(
-            "The interventions confirm every arrow",
+            "The interventions confirm every arrow"
+            + (" that was not required" if found.required.any() else ""),
             not undecided.any(),
             f"The interventions confirm {found.confirmed.sum()} of {counted(arrows, 'arrow')}.",
             failure=f"The data leave {counted(int(undecided.sum()), 'arrow')} undecided.",

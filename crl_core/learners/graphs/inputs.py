@@ -18,6 +18,7 @@ from crl_core.data.column_matching import Columns
 from crl_core.data.dataset import Conditions, Dataset, parts_of
 from crl_core.formatting import listed
 from crl_core.learners.checks import Check, rows_set_aside
+from crl_core.learners.graphs.column_scales import ColumnScale
 from crl_core.learners.graphs.episodes import Episodes
 
 MIN_TRAINING_ROWS = 20  # fewer cannot fit a regression and estimate its noise
@@ -46,6 +47,7 @@ class GraphInputs:
     episodes: Episodes
     checks: list[Check]
     subjects: dict[str, Array]  # for each ID in the tables' index, each row's subject, or `NO_ID`
+    scales: list[ColumnScale]  # for each column of `episodes`
 
 
 def read(
@@ -62,10 +64,10 @@ def read(
     """
     columns, names, tables = _tables(train, episodes)
     labels, given = columns.labels, np.array([len(rows) for rows in tables])
-    lengths = _capped_lengths(given, min(most_rows, most_cells // columns.count))
+    lengths = capped_lengths(given, min(most_rows, most_cells // columns.count))
     given_kinds = _given_kinds(kinds, columns)
     tables = _sampled(tables, lengths)
-    cells = _cells(tables, labels, given_kinds)
+    joined, cells = _cells(tables, labels, given_kinds)
     values, part = np.array([each.values for each in cells]), np.repeat(range(len(given)), lengths)
 
     known = np.isfinite(values)
@@ -86,9 +88,27 @@ def read(
         )
         checks.append(Check("There are more rows than the learner needs", True, text))
     levels = [*map(number_categories, values, categorical, labels, strict=True)]
+    used = np.flatnonzero(complete)[kept]
+    scales = [
+        _scale(labels[node], joined[node], cells[node], used, values[node] if count else None)
+        for node, count in enumerate(levels)
+    ]
     data = Episodes(values, np.bincount(part, minlength=len(given)), levels)
     subjects = {name: each[complete][kept] for name, each in subject_ids(tables).items()}
-    return GraphInputs(columns, names, data, checks, subjects)
+    return GraphInputs(columns, names, data, checks, subjects, scales)
+
+
+def _scale(
+    label: str, written: pd.Series[Any], cells: Cells, used: Array, codes: Array | None
+) -> ColumnScale:
+    """Notes the user's value for each code of a category. `used` are the rows that have codes."""
+    if codes is None:
+        return ColumnScale(label)
+    first = used[pd.Series(codes).drop_duplicates().sort_values().index]
+    if cells.labelled:
+        return ColumnScale(label, tuple(written.iloc[first].tolist()))
+    numbers = cells.values[first].tolist()
+    return ColumnScale(label, tuple(int(each) if each.is_integer() else each for each in numbers))
 
 
 def _tables(
@@ -120,7 +140,7 @@ def _tables(
     return columns, names, tables
 
 
-def _capped_lengths(lengths: Array, total: int) -> Array:
+def capped_lengths(lengths: Array, total: int) -> Array:
     """Cuts the longest conditions to one length. The baseline may keep a quarter of the total."""
     if lengths.sum() <= total:
         return lengths
@@ -141,7 +161,10 @@ def _sampled(tables: list[Table], lengths: Array) -> list[Table]:
     ]
 
 
-def _cells(tables: list[Table], labels: list[str], given_kinds: dict[int, str]) -> list[Cells]:
+def _cells(
+    tables: list[Table], labels: list[str], given_kinds: dict[int, str]
+) -> tuple[pd.DataFrame, list[Cells]]:
+    """The tables as one, and what each of its columns holds."""
     first = next((rows for rows in tables if isinstance(rows, pd.DataFrame)), None)
     # Joining the tables can lose the categorical dtype, so it is noted first.
     stored = labels if first is None else first.dtypes
@@ -152,7 +175,7 @@ def _cells(tables: list[Table], labels: list[str], given_kinds: dict[int, str]) 
     else:
         places = range(len(labels))
         joined = pd.concat([pd.DataFrame(rows).set_axis(places, axis=1) for rows in tables])
-    return [
+    return joined, [
         cells_of(joined[node].infer_objects(), label, declared[node], given_kinds.get(node))
         for node, label in enumerate(labels)
     ]

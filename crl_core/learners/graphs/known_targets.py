@@ -46,7 +46,9 @@ def _by_condition(targets: Targets, conditions: list[str]) -> dict[int, Any]:
     elif isinstance(targets, pd.Series) and not isinstance(targets.index, pd.RangeIndex):
         targets = targets.to_dict()
     if isinstance(targets, Mapping):
-        return {_condition_number(name, conditions): names for name, names in targets.items()}
+        return {
+            condition_number(name, conditions, "targets"): names for name, names in targets.items()
+        }
     if isinstance(targets, str | Set) or not isinstance(targets, Iterable):
         raise ValueError("targets must be a list with an entry for each condition, or a dict")
     if len(every := list(targets)) != len(conditions):
@@ -54,10 +56,10 @@ def _by_condition(targets: Targets, conditions: list[str]) -> dict[int, Any]:
     return dict(enumerate(every))
 
 
-def _condition_number(name: object, conditions: list[str]) -> int:
+def condition_number(name: object, conditions: list[str], what: str) -> int:
     if (text := spelling(name)) in conditions:
         return conditions.index(text)
     if name in conditions:
         return conditions.index(str(name))
     hint = suggestion(name, conditions, f"The conditions are {listed(conditions)}.")
-    raise ValueError(f"targets names no condition {name!r}. {hint}")
+    raise ValueError(f"{what} names no condition {name!r}. {hint}")

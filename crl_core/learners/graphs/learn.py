@@ -7,8 +7,11 @@ from crl_core.data.arrays import one_of, random_stream, whole_number
 from crl_core.data.dataset import Conditions, Dataset
 from crl_core.learners.graphs.checks import graph_checks
 from crl_core.learners.graphs.inputs import KINDS, Kinds, read
+from crl_core.learners.graphs.known_arrows import Arrows, known_arrows
 from crl_core.learners.graphs.known_targets import Targets, known_targets
 from crl_core.learners.graphs.model import GraphModel
+from crl_core.learners.graphs.prediction.kept_rows import keep_rows
+from crl_core.learners.graphs.prediction.simulator import Simulator
 from crl_core.learners.graphs.preprocessing import preprocess
 from crl_core.learners.graphs.scores.families import FamilyScorer
 from crl_core.learners.graphs.search.structure import find_structure, untested_structure
@@ -25,6 +28,8 @@ def learn_graph(
     episodes: Conditions = (),
     *,
     targets: Targets = None,
+    required: Arrows = None,
+    forbidden: Arrows = None,
     kinds: Kinds = None,
     method: str = "dag",
     samples: int = 20,
@@ -42,6 +47,8 @@ def learn_graph(
             lengths. A condition may intervene on any variables.
         targets: what each condition changed, where that is known: a list with a name or names for
             each, a dict of them by condition, or `(E, M)` booleans.
+        required: arrows that the graph must have, as `[("a", "b")]` or `["a -> b"]`.
+        forbidden: arrows that it must not have. The reverse of such an arrow is still allowed.
         kinds: `"category"` or `"measurement"`, for all columns or as a dict by column. By default,
             a column's values decide.
         method: `"dag"` searches over acyclic graphs, and tests their edges. `"slides"` learns
@@ -52,10 +59,12 @@ def learn_graph(
 
     Returns:
         A `GraphModel`. Its `.edges()` lists the edges and says which are confirmed, `.adjacency`
-        has True at `[i, j]` for i → j, and `.checks` says whether the assumptions held.
+        has True at `[i, j]` for i → j, and `.checks` says whether the assumptions held. Its
+        `.effects("a = 1")` predicts what an intervention will do.
 
     Raises:
-        ValueError: if the data have the wrong shape, too few rows, or a size past the limits.
+        ValueError: if the data have the wrong shape, too few rows, or a size past the limits, or
+            if the required arrows form a cycle.
 
     Example:
         >>> import crl_core as crl
@@ -69,6 +78,9 @@ def learn_graph(
     whole_number(samples, "samples", 1, MAX_SAMPLES)
     reading = preprocess(read(train, episodes, kinds))
     data, known = reading.episodes, known_targets(targets, reading)
+    arrows = known_arrows(required, forbidden, reading)
+    if method == "slides" and np.any(arrows):
+        raise ValueError('required and forbidden arrows need method="dag"')
     names, conditions = reading.columns.labels, len(reading.conditions)
     checkpoints = np.array([conditions])
     if history:
@@ -87,7 +99,9 @@ def learn_graph(
         for checkpoint, seen in enumerate(checkpoints):
             # The last search starts from nothing, so that a history does not alter the result.
             start = found[-1] if 0 < seen < conditions else None
-            found.append(find_structure(scorer, checkpoint, random_stream(seed), start, len(names)))
+            rng = random_stream(seed)
+            found.append(find_structure(scorer, checkpoint, rng, start, len(names), arrows))
+    simulator = Simulator(keep_rows(reading, scorer.features), found[-1])
     found = [each.among_first(len(names)) for each in found]
     return GraphModel(
         names,
@@ -96,4 +110,5 @@ def learn_graph(
         dict(zip(checkpoints.tolist(), found, strict=True)),
         graph_checks(reading, found[-1], known, tested=method == "dag"),
         tested=method == "dag",
+        simulator=simulator,
     )

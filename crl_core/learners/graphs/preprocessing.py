@@ -25,6 +25,7 @@ from crl_core.data.column_kinds import MAX_CATEGORIES, number_categories, on_log
 from crl_core.data.column_roles import names_groups
 from crl_core.formatting import listed
 from crl_core.learners.checks import Check
+from crl_core.learners.graphs.column_scales import ColumnScale
 from crl_core.learners.graphs.episodes import Episodes, less_group_means
 from crl_core.learners.graphs.inputs import MIN_TRAINING_ROWS, GraphInputs
 from crl_core.learners.graphs.scores.features import feature_count
@@ -138,6 +139,7 @@ def _allowing_for_repeats(reading: GraphInputs, name: str) -> GraphInputs:
         return replace(
             reading,
             episodes=Episodes(np.vstack([data.values, ids]), data.lengths, levels),
+            scales=[*reading.scales, ColumnScale(name, tuple(range(levels[-1])))],
             checks=[*reading.checks, Check(title, True, text)],
         )
     kept = independent_rows(subject, data.part, found, MIN_TRAINING_ROWS)
@@ -171,6 +173,7 @@ def _thinned(reading: GraphInputs, step: int, check: Check) -> GraphInputs:
 def _keep_rows(reading: GraphInputs, kept: Array, check: Check) -> GraphInputs:
     data = reading.episodes
     values = data.values.compress(kept, axis=1)
+    scales = [*map(ColumnScale.keeping, reading.scales, values, strict=True)]
     # Fewer rows cannot have too many categories, so no error needs a column's name.
     levels = [
         number_categories(each, bool(count), "")
@@ -180,6 +183,7 @@ def _keep_rows(reading: GraphInputs, kept: Array, check: Check) -> GraphInputs:
         reading,
         episodes=Episodes(values, data.sums(kept).astype(int), levels),
         checks=[*reading.checks, check],
+        scales=scales,
         subjects={name: subject[kept] for name, subject in reading.subjects.items()},
     )
 
@@ -187,16 +191,18 @@ def _keep_rows(reading: GraphInputs, kept: Array, check: Check) -> GraphInputs:
 def _with_log_scales(reading: GraphInputs) -> GraphInputs:
     """Puts amounts that span orders of magnitude on a log scale."""
     data, values, names = reading.episodes, reading.episodes.values.copy(), []
+    scales = list(reading.scales)
     for node, name in enumerate(reading.columns.labels):
         logs = None if data.levels[node] else on_log_scale(values[node], data.lengths[0])
         if logs is not None:
-            values[node] = logs
+            unit = float(values[node].max() / np.sinh(logs.max()))
+            values[node], scales[node] = logs, replace(scales[node], log_unit=unit)
             names.append(name)
     if not names:
         return reading
     text = f"The values of {listed(names)} are positive and very skewed."
     checks = [*reading.checks, Check("Skewed columns are read on a log scale", True, text)]
-    return replace(reading, episodes=replace(data, values=values), checks=checks)
+    return replace(reading, episodes=replace(data, values=values), checks=checks, scales=scales)
 
 
 def _clipped(reading: GraphInputs) -> GraphInputs:

@@ -69,7 +69,7 @@ def test_the_model_and_the_search_agree_with_the_list(kind, seed):
     scorer = FamilyScorer(
         read(world.train, world.episodes).episodes, np.array([2]), np.zeros((2, 4))
     )
-    search = OrderingSearch(scorer, 0, ANY)
+    search = OrderingSearch(scorer, 0, ANY, [0] * len(ANY))
     beliefs, totals = enumerated(search.score)
     assert search.total(search.best()) == pytest.approx(totals.max(), abs=0.01)
     model = crl.learn_graph(world.train, world.episodes)

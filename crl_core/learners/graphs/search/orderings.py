@@ -17,6 +17,7 @@ from crl_core.learners.graphs.node_sets import ancestors, members
 from crl_core.learners.graphs.scores.families import FamilyScorer
 
 MIN_GAIN = 1e-3  # nats. A smaller gain may be rounding error, and could make a climb endless.
+MISSING_ARROW_COST = 1e9  # nats for each required arrow that is left out: more than any evidence
 
 # These bound the time.
 CANDIDATES = 2  # how many additions, and how many removals, of a parent are scored in each step
@@ -41,9 +42,13 @@ class OrderingSearch:
     scorer: FamilyScorer
     checkpoint: int
     allowed: list[int]  # each node's possible parents, as a bit mask
+    required: list[int]  # those that it must have
 
     def score(self, node: int, parents: int) -> float:
-        return self.scorer.log_weights(node, parents)[self.checkpoint]
+        missing = (self.required[node] & ~parents).bit_count()
+        return (
+            self.scorer.log_weights(node, parents)[self.checkpoint] - MISSING_ARROW_COST * missing
+        )
 
     def total(self, graph: OrderedDag) -> float:
         return sum(self.score(node, parents) for node, parents in enumerate(graph.parents))
@@ -53,7 +58,10 @@ class OrderingSearch:
         nodes = range(len(self.allowed))
         # An effect moves whenever its cause does, so the nodes that move least often come first.
         moves = [self.scorer.fit(node, 0).p_changed[self.checkpoint].sum() for node in nodes]
-        graph = self.climb(OrderedDag(sorted(nodes, key=moves.__getitem__), [0] * len(nodes)))
+        # A required cause comes before its effect all the same.
+        earlier = [members(ancestors(self.required, 1 << node)) for node in nodes]
+        order = sorted(nodes, key=lambda k: (max(moves[i] for i in earlier[k]), len(earlier[k])))
+        graph = self.climb(OrderedDag(order, [0] * len(nodes)))
         wider = self._try_more_parents(graph)
         return self.climb(wider) if self.total(wider) > self.total(graph) + MIN_GAIN else wider
 
@@ -107,7 +115,7 @@ class OrderingSearch:
         Only nodes in `among` may be parents. Those in `extra` are tried whatever the screen says.
         """
         screen, among = self.scorer.screen, among & self.allowed[node]
-        parents &= among
+        parents = (parents | self.required[node]) & among
         while True:
             added = (other for other in screen.candidates(node, parents) if among >> other & 1)
             dropped = self.scorer.weak_parents(node, parents)[:CANDIDATES]

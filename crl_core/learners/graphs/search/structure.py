@@ -8,6 +8,7 @@ import numpy as np
 from crl_core.data.arrays import Array, Rng
 from crl_core.learners.graphs.edge_tests import EdgeTests, EdgeVerdict
 from crl_core.learners.graphs.effect_size_check import EquivalenceTest
+from crl_core.learners.graphs.known_arrows import KnownArrows
 from crl_core.learners.graphs.node_sets import ancestors, as_sets, parent_masks
 from crl_core.learners.graphs.scores.families import FamilyScorer
 from crl_core.learners.graphs.search.edge_probabilities import exact_beliefs, sampled_beliefs
@@ -37,6 +38,8 @@ class Structure:
         cancelled: the edges whose effect did not move, as if another path cancelled them.
         ambiguous: the edges that a neighbouring variable could explain away.
         failed_equivalence: the edges that failed only the equivalence test.
+        required, forbidden: the edges that the user required, and those that they forbade.
+        contradicted: the required edges that the interventions refute.
         changed: `(conditions, variables)`: the probability that the mechanism changed.
         clearly_changed: `(conditions, variables)`: whether the data alone show a change, whatever
             targets the user gave.
@@ -52,9 +55,17 @@ class Structure:
     cancelled: Array
     ambiguous: Array
     failed_equivalence: Array
+    required: Array
+    forbidden: Array
+    contradicted: Array
     changed: Array
     clearly_changed: Array
     noiseless: Array
+
+    @property
+    def undecided(self) -> Array:
+        """The edges that are neither confirmed nor required."""
+        return np.asarray(self.adjacency & ~self.confirmed & ~self.required)
 
     def among_first(self, count: int) -> Structure:
         """The same structure, restricted to the first `count` variables."""
@@ -64,7 +75,12 @@ class Structure:
 
 
 def find_structure(
-    scorer: FamilyScorer, checkpoint: int, rng: Rng, start: Structure | None, effects: int
+    scorer: FamilyScorer,
+    checkpoint: int,
+    rng: Rng,
+    start: Structure | None,
+    effects: int,
+    known: KnownArrows,
 ) -> Structure:
     """Search for the best graph, ban its refuted edges, and repeat until none is refuted.
 
@@ -75,11 +91,12 @@ def find_structure(
     """
     varies = np.array(scorer.data.levels) != 1
     allowed = np.outer(varies, varies) & ~np.eye(scorer.nodes, dtype=bool)
+    allowed &= ~known.forbidden & ~known.required.T
     allowed[:, effects:] = False
     refuted: dict[Edge, EdgeVerdict] = {}
     best = start and OrderedDag.of(as_sets(start.adjacency))
     while True:
-        search = OrderingSearch(scorer, checkpoint, as_sets(allowed))
+        search = OrderingSearch(scorer, checkpoint, as_sets(allowed), as_sets(known.required))
         if scorer.nodes <= EXACT_NODES:
             beliefs = exact_beliefs(_every_family_score(search))
         else:
@@ -91,8 +108,14 @@ def find_structure(
         tests = EdgeTests(scorer, checkpoint, as_sets(adjacency))
         verdicts = {(i, j): tests.verdict(i, j) for i, j in np.argwhere(adjacency).tolist()}
         failed = {edge: verdict for edge, verdict in verdicts.items() if verdict.sign < 0}
+        contradicted = [edge for edge in failed if known.required[edge]]
+        for edge in contradicted:  # it stays, since the user required it
+            del failed[edge], verdicts[edge]
         if not failed:
             found = untested_structure(scorer, checkpoint, beliefs, adjacency)
+            found = replace(found, required=known.required, forbidden=known.forbidden)
+            for edge in contradicted:
+                found.contradicted[edge] = True
             _mark_confirmed(found, tests, verdicts, start)
             _mark_confounders(found, tests, refuted | verdicts)
             return found
@@ -119,6 +142,9 @@ def untested_structure(
         cancelled=np.zeros(adjacency.shape, bool),
         ambiguous=np.zeros(adjacency.shape, bool),
         failed_equivalence=np.zeros(adjacency.shape, bool),
+        required=np.zeros(adjacency.shape, bool),
+        forbidden=np.zeros(adjacency.shape, bool),
+        contradicted=np.zeros(adjacency.shape, bool),
         changed=np.transpose([fit.p_changed for fit in fits]),
         clearly_changed=np.transpose([fit.log_odds > 2 * tests.threshold for fit in fits]),
         noiseless=np.array([tests.is_noiseless(node) for node in range(scorer.nodes)]),

@@ -1,0 +1,1 @@
+"""Predicts what an intervention will do, from a learned graph."""
