@@ -8,14 +8,16 @@ Fit 0 is always the original one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, combinations, pairwise
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from crl_core.data.arrays import Array, random_stream
+from crl_core.learners.graphs.prediction.terms import Curve, Product, Term
 
 # Measured inputs and outputs are in standard deviations of the baseline.
 MAIN_PRIOR = 5.0  # the prior spread of a slope or a group effect, which is wide enough for any
@@ -24,106 +26,40 @@ LEAST_VARIANCE = 1e-12  # keeps the evidence finite if the inputs determine the 
 JITTER = 1e-11  # as a share of a sum of squares, this is more than its rounding error
 MIN_GAIN = 3.0  # nats that a curve or a product must add to the evidence: odds of 20 to 1
 PRIOR_SIZES = np.logspace(-1, 10, 34)  # those tried, from barely visible to no shrinkage at all
-QUANTILE_KNOTS = 16  # follow the bulk of the rows
-EVEN_KNOTS = 10  # follow the tails, and the gaps between conditions
-END_ROWS = 0.01  # the share of values beyond each outer knot, which set the slope outside the data
+# A model whose bends are below this share of its spread is extrapolated as a straight line. Real
+# sensors stray a few percent from a line, and their last bend says little about what lies beyond.
+NEARLY_STRAIGHT = 0.1
+OTHER_EXTRAPOLATION = 4  # one in this many resampled fits extrapolates the other way
 MAX_CELLS = 128  # of an interaction between categories, which bounds the time
 MAX_PAIRED_INPUTS = 8  # with more, their pairs are too many to try
 NEWTON_STEPS = 12  # at most, for a logistic regression
 SETTLED = 0.01  # log odds. Newton's method stops at a step that is smaller.
 
 
-@dataclass(frozen=True)
-class Product:
-    """The product of some measured inputs, with a coefficient for each cell of some categories.
+class Extrapolation(NamedTuple):
+    """Beyond `low` and `high` an input adds only a straight line. Each is `(fits, 1)`."""
 
-    With neither it is the constant, and with one input it is a line or a group effect.
-    """
-
-    measured: tuple[int, ...] = ()
-    categorical: tuple[int, ...] = ()
-    levels: tuple[int, ...] = ()
-
-    def features(self, inputs: Sequence[Array], rows: int) -> Array:
-        indicators = np.arange(prod(self.levels))[:, None] == self._cell(inputs)
-        return np.asarray(
-            indicators * prod((inputs[k] for k in self.measured), start=np.ones(rows))
-        )
-
-    def evaluate(self, inputs: Sequence[Array], coefficients: Array) -> Array:
-        total = _look_up(coefficients, self._cell(inputs))
-        for k in self.measured:
-            total = total * inputs[k]
-        return total
-
-    def _cell(self, inputs: Sequence[Array]) -> Array:
-        cell = np.zeros(1, int)
-        for k, count in zip(self.categorical, self.levels, strict=True):
-            cell = cell * count + inputs[k]
-        return cell
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """A function of a weighted sum of inputs, whose slope changes a little at each knot.
-
-    The slope's prior is a random walk, as in a smoothing spline. Past the last knot it is a line.
-    """
-
-    weights: dict[int, float]
-    knots: Array
-
-    @classmethod
-    def of(cls, weights: dict[int, float], inputs: Sequence[Array]) -> Curve:
-        # Distinct values, or a do-intervention would draw most knots to its one value.
-        distinct = np.unique(_weighted_sum(weights, inputs))
-        shares = np.linspace(END_ROWS, 1 - END_ROWS, QUANTILE_KNOTS)
-        knots = distinct[(shares * len(distinct)).astype(int)]
-        return cls(weights, np.union1d(knots, np.linspace(knots[0], knots[-1], EVEN_KNOTS)))
-
-    def features(self, inputs: Sequence[Array], rows: int) -> Array:
-        beyond = _weighted_sum(self.weights, inputs) - self.knots[:, None]
-        return np.asarray(np.maximum(beyond, 0) * self._steps[:, None])
-
-    def evaluate(self, inputs: Sequence[Array], coefficients: Array) -> Array:
-        x, bends = _weighted_sum(self.weights, inputs), coefficients * self._steps
-        slopes, offsets = np.zeros((2, len(bends), 1 + len(self.knots)))
-        slopes[:, 1:], offsets[:, 1:] = bends.cumsum(axis=1), (bends * self.knots).cumsum(axis=1)
-        piece = np.zeros(x.shape, np.int8)
-        for knot in self.knots:  # with so few knots, this is quicker than a binary search
-            piece += x > knot
-        return np.asarray(_look_up(slopes, piece) * x - _look_up(offsets, piece))
-
-    @property
-    def _steps(self) -> Array:
-        """The spread of the random walk's step at each knot."""
-        return np.sqrt(np.gradient(self.knots)) if len(self.knots) > 1 else np.ones(1)
-
-
-type Term = Product | Curve
-
-
-def _weighted_sum(weights: dict[int, float], inputs: Sequence[Array]) -> Array:
-    first, *others = (weight * inputs[k] for k, weight in weights.items())
-    return sum(others, first)
-
-
-def _look_up(table: Array, columns: Array) -> Array:
-    """From `(fits, width)`, each fit's entries at `(…, fits, rows)` column numbers."""
-    return table.take(columns + table.shape[1] * np.arange(len(table))[:, None])
+    low: Array
+    high: Array
+    slope: Array
 
 
 @dataclass(frozen=True, eq=False)
 class AdditiveModel:
     terms: list[Term]
-    coefficients: list[Array]  # `(fits, width)` for each term
+    coefficients: list[Array]  # the table of each term, with a row for each fit
     evidence: float
+    beyond: dict[int, Extrapolation] = field(default_factory=dict)  # by input
 
     def __call__(self, inputs: Sequence[Array], fits: Array) -> Array:
         """The sum under each of these fits. Inputs broadcast to `(…, fits, rows)`."""
+        within, lines = list(inputs), []
+        for k, (low, high, slope) in self.beyond.items():
+            within[k] = inputs[k].clip(low[fits], high[fits])
+            lines.append(slope[fits] * (inputs[k] - within[k]))
         parts = zip(self.terms, self.coefficients, strict=True)
-        first, *others = (term.evaluate(inputs, each[fits]) for term, each in parts)
-        return sum(others, first)
+        first, *others = (term.evaluate(within, each[fits]) for term, each in parts)
+        return sum(others + lines, first)
 
     def fitted(self, inputs: Sequence[Array]) -> Array:
         """The sum under the original fit, for `(rows,)` inputs."""
@@ -144,18 +80,37 @@ def fit_additive(
         signs: `(fits, rows)`: the random signs of the bootstrap, with zeros for fit 0.
         offset: a known part of the sum, which the result leaves out.
     """
-    terms = [Product(), *(_product([k], levels) for k in range(len(levels)))]
+    terms: list[Term] = [Product(), *(_product([k], levels) for k in range(len(levels)))]
     blocks = [term.features(inputs, len(y)) for term in terms]
     spreads = [MAIN_PRIOR if y.dtype == bool else CONSTANT_PRIOR, *[MAIN_PRIOR] * len(levels)]
     precisions = [spread**-2 for spread in spreads]
-    fit = _Fit(blocks, precisions, y, offset)
+    fit = straight = _Fit(blocks, precisions, y, offset)
     if optional := _optional_terms(inputs, levels, fit.split(fit.coefficients)[1:]):
         blocks += [term.features(inputs, len(y)) for term in optional]
         chosen = _select(blocks, precisions, fit)
         if len(chosen) > len(terms):
             terms = [[*terms, *optional][k] for k in chosen]
             fit = _Fit([blocks[k] for k in chosen], [*chosen.values()], y, offset)
-    return AdditiveModel([*terms], fit.split(fit.resampled(signs)), fit.evidence)
+    parts = zip(terms, fit.split(fit.resampled(signs)), strict=True)
+    tables = [term.tabulated(each) for term, each in parts]
+    beyond = {} if fit is straight else _extrapolations(inputs, levels, straight, fit, signs)
+    return AdditiveModel(terms, tables, fit.evidence, beyond)
+
+
+def _extrapolations(
+    inputs: Sequence[Array], levels: Sequence[int], straight: _Fit, bent: _Fit, signs: Array
+) -> dict[int, Extrapolation]:
+    """Outside the data, each fit either follows its bends or takes the straight model's slopes."""
+    line, curve = (each.coefficients @ each.x for each in (straight, bent))
+    is_straight = (curve - line).std() < NEARLY_STRAIGHT * line.std()
+    is_other = np.arange(len(signs))[:, None] % OTHER_EXTRAPOLATION == 1
+    margin = np.where(is_straight != is_other, 0, np.inf)
+    slopes = straight.split(straight.resampled(signs))[1:]
+    return {
+        k: Extrapolation(x.min() - margin, x.max() + margin, slopes[k])
+        for k, x in enumerate(inputs)
+        if not levels[k]
+    }
 
 
 def _product(among: Sequence[int], levels: Sequence[int]) -> Product:
@@ -169,19 +124,16 @@ def _optional_terms(
 ) -> list[Term]:
     """A curve of each measurement, one of their weighted sum, and the inputs' interactions."""
     measured = [k for k, count in enumerate(levels) if not count]
-    sums = [{k: 1.0} for k in measured]
+    curves = [Curve.of({k: 1.0}, inputs) for k in measured]
     if len(measured) > 1:
-        sums.append({k: float(slopes[k][0]) for k in measured})
+        curves.append(Curve.of({k: float(slopes[k][0]) for k in measured}, inputs))
     groups: list[Sequence[int]] = []
     if len(levels) <= MAX_PAIRED_INPUTS:
         groups += combinations(range(len(levels)), 2)
     if len(categorical := np.flatnonzero(levels).tolist()) > 2:
         groups.append(categorical)
     products = (_product(group, levels) for group in groups)
-    return [
-        *(Curve.of(weights, inputs) for weights in sums),
-        *(each for each in products if prod(each.levels) <= MAX_CELLS),
-    ]
+    return [*curves, *(each for each in products if prod(each.levels) <= MAX_CELLS)]
 
 
 class _Fit:

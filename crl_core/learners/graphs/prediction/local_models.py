@@ -58,6 +58,7 @@ class TrainingRows:
             [*shift.terms, *usual.terms],
             [shift.coefficients[0] + usual_means[0] - usual_means, *usual.coefficients],
             shift.evidence,
+            usual.beyond,
         )
         return max(cut, shifted, fresh, key=lambda model: model.evidence)
 
