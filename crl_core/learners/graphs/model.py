@@ -106,7 +106,10 @@ class GraphModel:
             "condition": np.array([*self.conditions, None], object)[found.decided_by[pairs]],
         }
         measured, no_arrow = self._measured_arrows(), Strength(None, np.nan)
-        strengths = [measured.get(pair, no_arrow) for pair in zip(cause, effect, strict=True)]
+        strengths = [
+            measured.get(pair, no_arrow)
+            for pair in zip(cause.tolist(), effect.tolist(), strict=True)
+        ]
         return pd.DataFrame(columns, dtype=str).assign(
             belief=found.beliefs[pairs],
             sign=pd.Series([each.sign for each in strengths], dtype=str),

@@ -143,9 +143,20 @@ def test_a_value_outside_the_data_is_noted_where_it_matters(graph):
 
 def test_a_confounder_is_noted_where_it_matters():
     world = crl.World("_u = normal(); a = _u + normal(); b = _u + normal(); e = normal()")
-    effects = effects_of(crl.learn_graph(world.sample(2_000, ["a = normal(3, 1)"])[0]), "a = 1")
+    data = world.sample(2_000, ["a = normal(3, 1)", "b = b + 2"])[0]
+    effects = effects_of(crl.learn_graph(data), "a = 1")
     assert effects.loc["b", "change"] == 0
     assert effects["note"].str.contains("confounder of a and b").tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("trial", ["a = normal(3, 1)", "a = a + 2"])
+def test_an_experiment_corrects_an_arrow_that_has_a_confounder_beside_it(trial):
+    world = crl.World("_u = normal(); a = _u + normal(); b = a - 4*_u + normal()")
+    graph = crl.learn_graph(world.sample(3_000, [trial])[0], required="a -> b")
+    found = effects_of(graph, "a = a + 1").loc["b"]
+    assert found["change"] == pytest.approx(1, abs=0.15)
+    assert "confounder" in found["note"]
+    assert graph.predict().cov().loc["a", "b"] == pytest.approx(-2, abs=0.3)
 
 
 def test_arrows_have_the_sign_and_size_of_a_standardised_slope(graph):
@@ -226,7 +237,7 @@ def shop(request):
         ("`unit price` = `unit price` + 1", 3),
         ('"unit price" = unit price + 1', 3),
         ({"unit price": 3}, 3),
-        ({"unit price": "normal(3, 1)"}, 3),
+        ({"unit price": "normal(3, sd=1)"}, 3),
         ("colour = green", 4),
         ("colour = 'RED'", 0),
         ({"colour": "dark blue"}, 2),
@@ -240,6 +251,11 @@ def test_names_and_categories_are_written_as_in_the_table(shop, intervention, pr
         [price, -price], abs=0.15
     )
     assert set(rows["colour"]) <= {"Red", "dark blue", "green"}
+
+
+def test_a_mistyped_name_is_corrected_to_the_name_in_the_table(shop):
+    with pytest.raises(ValueError, match="Did you mean 'unit price'"):
+        shop.predict("unit_prise = 1")
 
 
 def test_a_text_column_reports_a_share(shop):

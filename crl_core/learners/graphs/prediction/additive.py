@@ -8,7 +8,7 @@ Fit 0 is always the original one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import accumulate, combinations, pairwise
 from math import prod
 from typing import NamedTuple
@@ -29,19 +29,19 @@ PRIOR_SIZES = np.logspace(-1, 10, 34)  # those tried, from barely visible to no 
 # A model whose bends are below this share of its spread is extrapolated as a straight line. Real
 # sensors stray a few percent from a line, and their last bend says little about what lies beyond.
 NEARLY_STRAIGHT = 0.1
-OTHER_EXTRAPOLATION = 4  # one in this many resampled fits extrapolates the other way
+FADE = 1.0  # standard deviations beyond the data, by which most of that bend is gone
+UNFADED_FITS = 4  # one in this many resampled fits follows the bend anyway, since it may be real
 MAX_CELLS = 128  # of an interaction between categories, which bounds the time
 MAX_PAIRED_INPUTS = 8  # with more, their pairs are too many to try
 NEWTON_STEPS = 12  # at most, for a logistic regression
 SETTLED = 0.01  # log odds. Newton's method stops at a step that is smaller.
 
 
-class Extrapolation(NamedTuple):
-    """Beyond `low` and `high` an input adds only a straight line. Each is `(fits, 1)`."""
+class Trend(NamedTuple):
+    """The straight model, to which a nearly straight one returns outside the data."""
 
-    low: Array
-    high: Array
-    slope: Array
+    straight: AdditiveModel
+    ranges: dict[int, tuple[float, float]]  # of each measured input
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +49,29 @@ class AdditiveModel:
     terms: list[Term]
     coefficients: list[Array]  # the table of each term, with a row for each fit
     evidence: float
-    beyond: dict[int, Extrapolation] = field(default_factory=dict)  # by input
+    trend: Trend | None = None
 
     def __call__(self, inputs: Sequence[Array], fits: Array) -> Array:
         """The sum under each of these fits. Inputs broadcast to `(…, fits, rows)`."""
-        within, lines = list(inputs), []
-        for k, (low, high, slope) in self.beyond.items():
-            within[k] = inputs[k].clip(low[fits], high[fits])
-            lines.append(slope[fits] * (inputs[k] - within[k]))
         parts = zip(self.terms, self.coefficients, strict=True)
-        first, *others = (term.evaluate(within, each[fits]) for term, each in parts)
-        return sum(others + lines, first)
+        first, *others = (term.evaluate(inputs, each[fits]) for term, each in parts)
+        total = sum(others, first)
+        if self.trend is None:
+            return total
+        beyond = sum(
+            (inputs[k] - inputs[k].clip(*ends)) ** 2 for k, ends in self.trend.ranges.items()
+        )
+        fades = fits[:, None] % UNFADED_FITS != 1
+        straight = self.trend.straight(inputs, fits)
+        return np.asarray(straight + (total - straight) * np.exp(-(fades * beyond) / FADE**2))
+
+    def shifted(self, by: Array, evidence: float) -> AdditiveModel:
+        """The same model, with `(fits, 1)` added to its constant."""
+        trend = self.trend
+        if trend:
+            trend = trend._replace(straight=trend.straight.shifted(by, evidence))
+        constant, *others = self.coefficients
+        return AdditiveModel(self.terms, [constant + by, *others], evidence, trend)
 
     def fitted(self, inputs: Sequence[Array]) -> Array:
         """The sum under the original fit, for `(rows,)` inputs."""
@@ -84,33 +96,22 @@ def fit_additive(
     blocks = [term.features(inputs, len(y)) for term in terms]
     spreads = [MAIN_PRIOR if y.dtype == bool else CONSTANT_PRIOR, *[MAIN_PRIOR] * len(levels)]
     precisions = [spread**-2 for spread in spreads]
-    fit = straight = _Fit(blocks, precisions, y, offset)
-    if optional := _optional_terms(inputs, levels, fit.split(fit.coefficients)[1:]):
-        blocks += [term.features(inputs, len(y)) for term in optional]
-        chosen = _select(blocks, precisions, fit)
-        if len(chosen) > len(terms):
-            terms = [[*terms, *optional][k] for k in chosen]
-            fit = _Fit([blocks[k] for k in chosen], [*chosen.values()], y, offset)
-    parts = zip(terms, fit.split(fit.resampled(signs)), strict=True)
-    tables = [term.tabulated(each) for term, each in parts]
-    beyond = {} if fit is straight else _extrapolations(inputs, levels, straight, fit, signs)
-    return AdditiveModel(terms, tables, fit.evidence, beyond)
+    first = _Fit(blocks, precisions, y, offset)
+    straight = first.model(terms, signs)
+    if not (optional := _optional_terms(inputs, levels, first.split(first.coefficients)[1:])):
+        return straight
+    blocks += [term.features(inputs, len(y)) for term in optional]
+    if len(chosen := _select(blocks, precisions, first)) == len(terms):
+        return straight
+    second = _Fit([blocks[k] for k in chosen], [*chosen.values()], y, offset)
+    bent = second.model([[*terms, *optional][k] for k in chosen], signs)
 
-
-def _extrapolations(
-    inputs: Sequence[Array], levels: Sequence[int], straight: _Fit, bent: _Fit, signs: Array
-) -> dict[int, Extrapolation]:
-    """Outside the data, each fit either follows its bends or takes the straight model's slopes."""
-    line, curve = (each.coefficients @ each.x for each in (straight, bent))
-    is_straight = (curve - line).std() < NEARLY_STRAIGHT * line.std()
-    is_other = np.arange(len(signs))[:, None] % OTHER_EXTRAPOLATION == 1
-    margin = np.where(is_straight != is_other, 0, np.inf)
-    slopes = straight.split(straight.resampled(signs))[1:]
-    return {
-        k: Extrapolation(x.min() - margin, x.max() + margin, slopes[k])
-        for k, x in enumerate(inputs)
-        if not levels[k]
-    }
+    line = first.coefficients @ first.x
+    bends = second.coefficients @ second.x - line
+    if bends.std() > NEARLY_STRAIGHT * line.std():
+        return bent
+    ranges = {k: (x.min(), x.max()) for k, x in enumerate(inputs) if not levels[k]}
+    return replace(bent, trend=Trend(straight, ranges))
 
 
 def _product(among: Sequence[int], levels: Sequence[int]) -> Product:
@@ -193,12 +194,14 @@ class _Fit:
         self._scores = np.sqrt(self.weights)
         return log_posterior(self.coefficients) + float(self._prior @ self.coefficients**2 / 2)
 
-    def resampled(self, signs: Array) -> Array:
-        """`(fits, features)`. The prior is redrawn too, since shrinkage may hide a real curve."""
+    def model(self, terms: list[Term], signs: Array) -> AdditiveModel:
+        """With its resampled fits. The prior is redrawn too, since it may hide a real curve."""
         priors = random_stream(0).standard_normal((len(signs), len(self.x))) * np.sqrt(self._prior)
         priors[0] = 0
         gradients = self.x * self._scores @ signs.T + priors.T
-        return np.asarray(self.coefficients + np.linalg.solve(self._hessian, gradients).T)
+        resampled = self.coefficients + np.linalg.solve(self._hessian, gradients).T
+        parts = zip(terms, self.split(resampled), strict=True)
+        return AdditiveModel(terms, [term.tabulated(each) for term, each in parts], self.evidence)
 
     def split(self, coefficients: Array) -> list[Array]:
         return np.split(coefficients, np.cumsum(self._widths)[:-1], axis=-1)

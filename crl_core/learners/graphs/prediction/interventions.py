@@ -113,8 +113,14 @@ class Vocabulary:
             is_last_value = re.match(r"\s*(?:[;)\n]|$)", after) and _follows_text(token, text)
             if mentioned and not is_assigned and (is_quoted or is_last_value) and name[:1] != "_":
                 raise mentioned[-1].never_occurred(name)
-            if is_quoted:
-                self.node(name)  # raises an error that lists the variables
+            is_variable = (
+                word.isidentifier()
+                and word.isascii()
+                and not (word.startswith("_") or word.lower() in {"pi", *_TRUTH})
+                and not (is_assigned and re.search(r"[(,]\s*$", text[: token.start()]))  # as sd=1
+            )
+            if is_quoted or (is_variable and self.aliases != self._names):
+                self.node(name)  # raises an error with the user's own names, and not their aliases
             return _TRUTH.get(word.lower(), word)
 
         def _follows_text(token: re.Match[str], text: str) -> bool:
@@ -129,9 +135,9 @@ def _stand_in(scale: ColumnScale, label: object) -> float | None:
     """The number of a text category, if the column has it."""
     if not scale.stand_ins:
         return None
-    for key in (str, label_key):
-        if key(label) in (keys := [*map(key, scale.categories)]):
-            return scale.stand_ins[keys.index(key(label))]
+    for key in (str, label_key, str.casefold):
+        if (typed := key(str(label))) in (keys := [key(str(each)) for each in scale.categories]):
+            return scale.stand_ins[keys.index(typed)]
     return None
 
 

@@ -54,12 +54,8 @@ class TrainingRows:
         shift = fit_additive([], [], y, self.signs, usual.fitted(self.parents))
         # The shift was measured from the original fit, so each resampled fit must meet it there.
         usual_means = usual(self.parents, np.arange(len(self.signs))).mean(axis=1, keepdims=True)
-        shifted = AdditiveModel(
-            [*shift.terms, *usual.terms],
-            [shift.coefficients[0] + usual_means[0] - usual_means, *usual.coefficients],
-            shift.evidence,
-            usual.beyond,
-        )
+        by = shift.coefficients[0] + usual_means[0] - usual_means
+        shifted = usual.shifted(by, shift.evidence)
         return max(cut, shifted, fresh, key=lambda model: model.evidence)
 
 
@@ -123,8 +119,13 @@ class Measurement:
         )
         return cls(scale, mean, *_grouped(errors, predicted), spreads, on_spike, bool(is_whole))
 
-    def sample(self, parents: Sequence[Array], fits: Array, noise: Array) -> Array:
-        mean, quantile = self.mean(parents, fits), (noise[0] * self.residuals.shape[1]).astype(int)
+    def sample(
+        self, parents: Sequence[Array], fits: Array, noise: Array, shift: Array | float = 0
+    ) -> Array:
+        mean, quantile = (
+            self.mean(parents, fits) + shift,
+            (noise[0] * self.residuals.shape[1]).astype(int),
+        )
         group = np.searchsorted(self.edges, mean) if len(self.edges) else 0
         values = self.scale.decode(
             mean + self.spreads[fits, None] * self.residuals[group, quantile]

@@ -15,13 +15,14 @@ FLIPS_PER_ARROW = 10  # that are tried between two graphs
 # An experiment moves the causes further down less, and so tests their arrows about half as well.
 DOWNSTREAM_CHANCE = 0.5
 REPEAT_CHANCE = 0.25  # that another experiment on a variable settles what the last one did not
+LEAST_SETTLED = 0.5  # of the best experiment, below which one that touches no arrow is not listed
 
 type Graph = tuple[int, ...]  # each node's parents, as a bit mask
 
 
 def reaches(adjacency: Array) -> Array:
     """True at `[i, j]` if j is i or one of its descendants."""
-    return np.asarray(np.isfinite(shortest_path(adjacency.astype(float), unweighted=True)))
+    return np.asarray(np.isfinite(shortest_path(adjacency.astype(float, order="C"), method="D")))
 
 
 def plausible_graphs(found: Structure) -> list[Graph]:
@@ -95,6 +96,6 @@ def rank_experiments(found: Structure, names: list[str]) -> pd.DataFrame:
     undecided = np.argwhere(found.undecided).tolist()
     own = [[f"{names[i]} → {names[j]}" for i, j in undecided if k in (i, j)] for k in nodes]
     table = pd.DataFrame({"variable": names, "settles": expected, "arrows": map(", ".join, own)})
-    return table[expected > 0].sort_values(
+    return table[(table["arrows"] != "") | (expected > LEAST_SETTLED * expected.max())].sort_values(
         "settles", ascending=False, kind="stable", ignore_index=True
     )

@@ -15,11 +15,13 @@ from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.equations.equation import Equation, Values
 from crl_core.equations.mechanisms import Mechanisms
 from crl_core.learners.graphs.node_sets import as_sets, members
+from crl_core.learners.graphs.prediction.confounding import slope_correction
 from crl_core.learners.graphs.prediction.interventions import Vocabulary
 from crl_core.learners.graphs.prediction.kept_rows import KeptRows
 from crl_core.learners.graphs.prediction.local_models import (
     NOISE_STREAMS,
     LocalModel,
+    Measurement,
     TrainingRows,
     fit_local_model,
 )
@@ -81,7 +83,15 @@ class Run:
             )
             codes = [scales[k].encode(each) for k, each in zip(parents, given, strict=True)]
             model = self.simulator.model(node, self.graph[node], change.replayed.get(node))
-            return np.broadcast_to(model.sample(codes, self.fits, self.noise[node]), shape).ravel()
+            sample = partial(model.sample, codes, self.fits, self.noise[node])
+            if before and node not in change.replayed and isinstance(model, Measurement):
+                # A correction acts on the cause's move alone, so that the baseline keeps its fit.
+                shift = sum(
+                    slopes[self.fits] * (codes[parents.index(k)] - scales[k].encode(before[k]))
+                    for k, slopes in self.simulator.corrections(node, self.graph[node]).items()
+                )
+                sample = partial(model.sample, codes, self.fits, self.noise[node], shift)
+            return np.broadcast_to(sample(), shape).ravel()
 
         usual = []
         for node, alias in enumerate(aliases):
@@ -123,6 +133,7 @@ class Simulator:
     kept: KeptRows
     found: Structure  # with any columns of subject IDs
     _models: dict[tuple[int, int, int | None], LocalModel] = field(default_factory=dict, init=False)
+    _corrections: dict[tuple[int, int], dict[int, Array]] = field(default_factory=dict, init=False)
     _runs: dict[int, list[Run]] = field(default_factory=dict, init=False)
 
     def __reduce__(self) -> tuple[type[Simulator], tuple[KeptRows, Structure]]:
@@ -146,20 +157,37 @@ class Simulator:
     def model(self, node: int, parents: int, condition: int | None = None) -> LocalModel:
         """The usual mechanism, or else the one that it had in this condition."""
         if (key := (node, parents, condition)) not in self._models:
-            kept, inputs, usual = self.kept, members(parents), None
+            kept, usual = self.kept, None
             if condition is None:
                 rows = self.training_rows(node, parents)
             else:
                 rows = kept.rows_of(np.arange(len(kept.lengths)) == 1 + condition)
                 usual = self.model(node, parents)
-            training = TrainingRows(
-                [kept.column(k, rows) for k in inputs],
-                [len(kept.scales[k].categories) for k in inputs],
-                kept.column(node, rows),
-                self._signs.take(rows, axis=1),
-            )
+            training = self._table(node, parents, rows)
             self._models[key] = fit_local_model(kept.scales[node], training, usual)
         return self._models[key]
+
+    def corrections(self, node: int, parents: int) -> dict[int, Array]:
+        """What to add to the slope of each measured parent that seems to be confounded."""
+        if (node, parents) not in self._corrections:
+            found, usual, kept = {}, self.model(node, parents), self.kept
+            for place, cause in enumerate(members(parents)):
+                if self.found.changes_with_cause[cause, node] and not kept.scales[cause].categories:
+                    rows = kept.rows_of(np.r_[False, self._targets[:, cause]])
+                    part = np.searchsorted(kept.lengths.cumsum(), rows, side="right")
+                    if len(rows) and isinstance(usual, Measurement) and not usual.on_spike:
+                        table = self._table(node, parents, rows)
+                        found[cause] = slope_correction(usual, table, place, part)
+            self._corrections[node, parents] = found
+        return self._corrections[node, parents]
+
+    def _table(self, node: int, parents: int, rows: Array) -> TrainingRows:
+        return TrainingRows(
+            [self.kept.column(k, rows) for k in members(parents)],
+            [len(self.kept.scales[k].categories) for k in members(parents)],
+            self.kept.column(node, rows),
+            self._signs.take(rows, axis=1),
+        )
 
     def run(self, rows: int, seed: int) -> Run:
         """The learned graph, with its original fits."""

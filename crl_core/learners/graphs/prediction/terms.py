@@ -76,7 +76,7 @@ class Curve:
     def tabulated(self, coefficients: Array) -> Array:
         """`(fits, 2, pieces)`: the slope and the intercept of each straight piece."""
         bends = np.pad(coefficients * self._steps, [(0, 0), (1, 0)])
-        return np.stack([bends, -bends * np.r_[0, self.knots]], axis=1).cumsum(axis=2)
+        return np.cumsum(np.stack([bends, -bends * np.r_[0, self.knots]], axis=1), axis=2)
 
     def evaluate(self, inputs: Sequence[Array], table: Array) -> Array:
         x = _weighted_sum(self.weights, inputs)
