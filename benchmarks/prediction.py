@@ -115,8 +115,11 @@ def _ask_dowhy(python, world, data, name, value):
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def coverage(report, worlds=30):
-    """Only true descendants count, since the interval of any other variable nearly always has 0."""
+def coverage(report, worlds=100):
+    """Only true descendants count, since the interval of any other variable nearly always has 0.
+
+    The errors within one world go together, so it takes many worlds to measure a rate.
+    """
     rng = np.random.default_rng(fresh_seed())
     for curved, tried in ((False, 8), (True, 8), (False, 3), (True, 3)):
         covered, widths = [], []

@@ -82,9 +82,10 @@ class Vocabulary:
         return list(_parse(text, PLACE))
 
     def _line(self, node: int, value: object) -> str:
-        if isinstance(value, str) and _stand_in(self._scales[node], value) is None:
-            if not self._scales[node].is_text or "(" in value:
-                return self._rewritten(f"{self.aliases[node]} = {value}")
+        scale = self._scales[node]
+        is_formula = isinstance(value, str) and (not scale.is_text or "(" in value)
+        if is_formula and _stand_in(scale, value) is None:
+            return self._rewritten(f"{self.aliases[node]} = {value}")
         return f"{self.aliases[node]} = {self.number(node, value)!r}"
 
     def _rewritten(self, text: str) -> str:

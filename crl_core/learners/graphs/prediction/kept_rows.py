@@ -68,7 +68,7 @@ def label_key(label: object) -> str:
 
 
 def _with_stand_ins(scales: list[ColumnScale]) -> list[ColumnScale]:
-    """Numbers the text categories. A label has one number in all columns, so they can be compared."""
+    """Numbers the text categories. A label has one number everywhere, so columns can be equal."""
     numbers: dict[str, float] = {}
 
     def stand_ins(scale: ColumnScale) -> tuple[float, ...]:

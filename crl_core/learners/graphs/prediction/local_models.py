@@ -149,7 +149,7 @@ class Measurement:
 
 
 def _grouped(errors: Array, predicted: Array) -> tuple[Array, Array]:
-    """The sorted residuals: in groups by prediction if their spread depends on it, as for counts."""
+    """The sorted residuals, grouped by prediction if their spread depends on it, as for counts."""
     if (size := len(errors) // NOISE_GROUPS) >= MIN_GROUP_ROWS and np.ptp(predicted):
         rows = np.argsort(predicted)[
             np.linspace(0, len(errors) - 1, size * NOISE_GROUPS).astype(int)

@@ -56,7 +56,7 @@ class Simulation:
         def mean_change(before: Array, after: Array) -> Array:
             return np.asarray((function(after) - function(before)).mean(axis=0))
 
-        resampled = [*map(mean_change, self.resampled_before, self.resampled_after)]
+        resampled = [*map(mean_change, self.resampled_before, self.resampled_after, strict=True)]
         return with_interval(mean_change(self.before, self.after), np.array(resampled))
 
     def __repr__(self) -> str:
