@@ -117,6 +117,7 @@ def analyse_table(files: Files, request: AnalysisRequest) -> Analysis:
                 f"{len(request.columns):,} are chosen."
             )
         model = learn_graph(data)
+        model.edges()  # measures the arrows here in the worker, and not later in the web process
         found = Analysis(graph_findings(model), model.check_list, model)
     else:
         found = _latents_analysis(data, request)

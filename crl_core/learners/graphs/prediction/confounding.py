@@ -26,4 +26,4 @@ def slope_correction(usual: Measurement, rows: TrainingRows, cause: int, part: A
     errors = rows.y - usual.mean(rows.parents, fits)
     unexplained = errors[0] - x * (errors[0] @ shifts) / (x @ shifts)
     corrections = (errors + rows.signs * unexplained) @ shifts / (x @ shifts)
-    return np.where(fits[:, None] % UNCORRECTED_FITS == 2, 0, corrections[:, None])
+    return np.asarray(np.where(fits % UNCORRECTED_FITS == 2, 0, corrections)[:, None])

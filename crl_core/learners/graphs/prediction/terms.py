@@ -101,4 +101,4 @@ def _weighted_sum(weights: dict[int, float], inputs: Sequence[Array]) -> Array:
 
 def _look_up(table: Array, columns: Array) -> Array:
     """From `(fits, width)`, each fit's entries at `(…, fits, rows)` column numbers."""
-    return table.take(columns + table.shape[1] * np.arange(len(table))[:, None])
+    return np.asarray(table.take(columns + table.shape[1] * np.arange(len(table))[:, None]))
