@@ -7,7 +7,7 @@ import numpy as np
 
 from crl_core.data.arrays import Array, Rng
 from crl_core.formatting import counted
-from crl_core.learners.checks import MIN_CORRELATION, Check, checked
+from crl_core.learners.checks import MIN_CORRELATION, NONE_IDENTIFIED, Check, checked
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.alignment.do import align_do
@@ -32,12 +32,20 @@ MAX_ROWS_BY_ALIGNMENT = {
 }
 CLEARLY_FLAT = 0.04  # of the variance in the baseline
 SAME = 0.997  # from this correlation, a code found by regression is the flat direction
+# Data cannot always tell a perfect intervention from a soft one, so only the user can vouch for it.
+_GUESSED = Check(
+    "The interventions are known to be perfect",
+    False,
+    "The interventions hold nothing constant, so the learner guessed that they are perfect. "
+    f"{NONE_IDENTIFIED} If each one does cut a latent off from its causes, choose to align by "
+    "perfect interventions.",
+)
 
 
 def aligned(
     model: LatentModel,
     method: Method,
-    align: str,
+    asked: str | None,
     rng: Rng,
     partners: int = 1,
     count: int | None = None,
@@ -46,6 +54,7 @@ def aligned(
     """The model, aligned by the first `count` conditions, or by all of them."""
     baseline, *given = seen = model.seen[: None if count is None else 1 + count]
     conditions = [each for each in given if not each.too_far]
+    align = asked or ("do" if model.degree else _likely_alignment([baseline, *conditions]))
     if align in {"do", "perfect"}:
         axes = (align_do if align == "do" else align_perfect)(baseline, conditions)
         if align == "do" and method.is_paper_recipe:
@@ -70,12 +79,16 @@ def aligned(
         axes = with_linearity_tested(axes, align, [baseline, *conditions], model.used_columns)
     if model.degree is None:
         axes = with_network_tested(axes, align, [baseline, *conditions], model.half_codes)
+    if align == "perfect" and not asked:
+        axes = replace(
+            axes, identified=np.zeros_like(axes.identified), checks=[_GUESSED, *axes.checks]
+        )
     axes = with_targets_tested(axes, given, targets)
     left_out = [_too_far(each) for each in given if each.too_far]
     return replace(model, seen=seen, axes=replace(axes, checks=left_out + axes.checks))
 
 
-def likely_alignment(seen: Sequence[ConditionCodes]) -> str:
+def _likely_alignment(seen: Sequence[ConditionCodes]) -> str:
     """Whether the conditions look like do-interventions, or like perfect ones."""
     least = [each.spreads[0][0] for each in seen[1:] if each.differs_from(seen[0])]
     # Several conditions for each latent are do-values, even if noise keeps them from being flat.

@@ -27,8 +27,8 @@ def is_final(polynomial: LatentModel, align: str) -> bool:
     conditions, dim = len(polynomial.seen) - 1, polynomial.latent_dim
     # A polynomial that only approximates the decoder may have one latent too many.
     too_few = conditions < (dim - 1 if align == "perfect" else dim + SPARE_DO_VALUES)
-    passed = all(check.held for check in polynomial.axes.checks)
-    return passed or too_few or polynomial.training.error < EXACT
+    complete = polynomial.identified[:dim].all()
+    return bool(complete) or too_few or polynomial.training.error < EXACT
 
 
 def better_of(polynomial: LatentModel | None, network: LatentModel) -> LatentModel:
@@ -36,12 +36,16 @@ def better_of(polynomial: LatentModel | None, network: LatentModel) -> LatentMod
     if polynomial is None or not polynomial.converged:
         reason = "no polynomial that it tried fits the observations"
     elif not fits(polynomial):
-        reason = "the polynomial that fits would allow a bent code"
+        reason = "the polynomials that fit the observations do not determine the latents"
     elif network.identified.sum() > polynomial.identified.sum():
         reason = (
             f"the network identified {counted(int(network.identified.sum()), 'latent')}, and a "
             f"polynomial {polynomial.identified.sum()}"
         )
+    elif network.identified.sum() == polynomial.identified.sum() and (
+        network.converged and network.latent_dim < polynomial.latent_dim
+    ):
+        reason = "it fits the observations with fewer latents than a polynomial needs"
     else:
         return polynomial
     check = Check(CHOICE, True, f"The learner chose a neural network, because {reason}.")

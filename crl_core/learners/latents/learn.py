@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from crl_core.data.arrays import one_of, whole_number
 from crl_core.data.dataset import Conditions, Dataset, Inputs, unpack
 from crl_core.learners.latents import choice
-from crl_core.learners.latents.aligning import MAX_ROWS_BY_ALIGNMENT, aligned, likely_alignment
+from crl_core.learners.latents.aligning import MAX_ROWS_BY_ALIGNMENT, aligned
 from crl_core.learners.latents.autoencoder.polynomial import rows_needed
 from crl_core.learners.latents.autoencoder.size_search import (
     MAX_DEGREE,
@@ -68,7 +68,8 @@ def learn_latents(
             makes the codes' supports independent, and needs no interventions. `"block"` takes
             one intervention, and makes the support of code 0 independent of the next `partners`
             codes under it. `"none"` leaves the codes an affine mix of the latents. The default
-            is `"do"`, but `"perfect"` for a network whose conditions hold nothing constant.
+            is `"do"`. If a network's conditions hold nothing constant, it is aligned as for
+            `"perfect"`, but no code counts as identified.
         partners: For `align="block"`, how many codes are to be independent of code 0.
         method: `"fast"` fits a polynomial decoder, and `"neural"` a neural network. `"auto"` takes
             the polynomial where it fits, and otherwise the network. `"paper"` and `"paper_mlp"`
@@ -136,9 +137,8 @@ class LatentLearner:
     def aligned(self, model: LatentModel, conditions: int | None = None) -> LatentModel:
         """The model, aligned by its first few conditions, or by all of them."""
         assert self.trainer is not None
-        align = self.align or ("do" if model.degree else likely_alignment(model.seen))
         method, rng = METHODS.get(self.method, METHODS["fast"]), self.trainer.rng
-        return aligned(model, method, align, rng, self.partners, conditions, self._labels)
+        return aligned(model, method, self.align, rng, self.partners, conditions, self._labels)
 
     def _train_on_baseline(
         self, inputs: Inputs, more_epochs: int, start: Start | None = None

@@ -97,7 +97,7 @@ def align_perfect(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]
     def condition_check(condition: ConditionCodes) -> Check:
         name, code = condition.title, codes.get(id(condition))
         if code is None:
-            return Check(name, False, f"{name} gave no code. {condition.effect(baseline)}")
+            return Check(name, False, f"{name} revealed no latent. {condition.effect(baseline)}")
         if reasons[code]:
             text = f"{name} did not identify {subscript('ẑ', code)}. {reasons[code]}"
             return Check(name, False, text)

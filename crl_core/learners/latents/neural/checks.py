@@ -22,6 +22,7 @@ LEAST_AGREEMENT = 0.975  # the rank correlation between the codes from the two h
 # The share of a code's variance that noise and disagreement may take together. A rank correlation
 # of 0.97 with the latent allows 0.06, and the rest covers the error in estimating it.
 MOST_ERROR = 0.045
+OWN_NOISE = 0.97  # the correlation from which a code is only its latent's noise
 NEARLY_CONSTANT = 0.02  # an intervention that leaves its latent less variance is a do-intervention
 
 
@@ -82,9 +83,21 @@ def _too_weak(axes: Axes, align: str) -> Check | None:
             f"Only {reached} of {counted(dim, 'latent')} had a perfect intervention. Behind a "
             "general decoder, every latent needs one."
         )
+    elif align == "perfect" and not _cuts_an_arrow(axes):
+        text = (
+            "No intervention visibly cut a latent off from its causes. So they may only have "
+            "shifted the latents, and each code would then be a latent's noise."
+        )
     else:
         return None
     return Check("The interventions can straighten the code", False, f"{text} {NONE_IDENTIFIED}")
+
+
+def _cuts_an_arrow(axes: Axes) -> bool:
+    """Whether some latent differs from its own noise, and so has a cause that was cut off."""
+    assert axes.noises is not None
+    noises = axes.noises / np.linalg.norm(axes.noises, axis=1, keepdims=True)
+    return len(noises) == 1 or bool(abs(axes.unmixing @ noises.T).max(axis=1).min() < OWN_NOISE)
 
 
 def _agreement(code: Array, half_codes: list[Array]) -> float:
