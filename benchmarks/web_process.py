@@ -26,6 +26,7 @@ SLIDERS = {
     "graph": "variables",
     "rotation": "decoder_angle",
     "pipeline": "latent_dim",
+    "whatif": "rows",
 }
 
 

@@ -33,6 +33,7 @@ from crl_core.configs.images import ImagesConfig
 from crl_core.configs.pipeline import PipelineConfig
 from crl_core.configs.rotation import RotationConfig
 from crl_core.configs.supports import SupportsConfig
+from crl_core.configs.whatif import WhatIfConfig
 from crl_core.data.dataset import Dataset
 from crl_core.data.files.read import read_table
 from crl_core.evaluation.learner_adapter import LearnerError
@@ -63,6 +64,7 @@ __all__ = [
     "RotationConfig",
     "SupportsConfig",
     "Truth",
+    "WhatIfConfig",
     "World",
     "adaptation_curves",
     "learn_graph",

@@ -82,6 +82,12 @@ PAGES = {
         crl.PipelineConfig,
         BOTH,
     ),
+    "whatif": PageEntry(
+        "What if?",
+        "What will happen if you change one variable yourself?",
+        crl.WhatIfConfig,
+        BOTH,
+    ),
     "results": PageEntry("Published results", "How do our scores compare with the papers'?"),
     "compare": PageEntry("Compare", "How does a result depend on a setting?", group=YOURS),
     "data": PageEntry("Your data", "What do these methods find in your own table?", group=YOURS),

@@ -161,6 +161,11 @@ class WorldConfig(Config):
         return bool(self.equations.strip()) and _view_has_world(self)
 
     @property
+    def variable_names(self) -> list[str]:
+        """The names of the visible variables. Empty if they are only numbered."""
+        return typed_names(self.equations)
+
+    @property
     def own_lines(self) -> dict[int, str]:
         """The user's own interventions, by the number of their line."""
         return typed_lines(self.conditions) if _takes_own_interventions(self) else {}

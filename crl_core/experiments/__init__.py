@@ -11,3 +11,5 @@ from crl_core.experiments.graph import experiment as graph_experiment
 from crl_core.experiments.identify import approximation, bend, watch
 from crl_core.experiments.pipeline import experiment as pipeline_experiment
 from crl_core.experiments.supports import drawn, experiment
+from crl_core.experiments.whatif import experiment as whatif_experiment
+from crl_core.experiments.whatif import pictures

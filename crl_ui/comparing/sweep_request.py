@@ -34,6 +34,7 @@ FIRST_VARIED = {
     "graph": "changes",
     "rotation": "episodes",
     "pipeline": "latent_dim",
+    "whatif": "rows",
 }
 
 

@@ -43,7 +43,7 @@ ARROWS_EXAMPLE = "meta_transfer.py"
 EXAMPLES = {
     **dict.fromkeys(["supports", "identify", "images"], (LATENTS_EXAMPLE,)),
     **dict.fromkeys(["adaptation", "graph", "rotation"], (ARROWS_EXAMPLE,)),
-    "pipeline": (LATENTS_EXAMPLE, ARROWS_EXAMPLE),
+    **dict.fromkeys(["pipeline", "whatif"], (LATENTS_EXAMPLE, ARROWS_EXAMPLE)),
 }
 
 
@@ -60,8 +60,10 @@ class ExperimentPage[C: Config](PageFrame):
         lead: str,
         controls: Sequence[str],
         elsewhere: Sequence[str] = (),
+        hides_world: bool = False,
     ) -> None:
         """Settings not in `controls`, nor drawn `elsewhere`, go under "More settings"."""
+        self._hides_world = hides_world  # from the editor, and from the folded equations
         self._lesson = lessons.entered(kind.page) if LESSON in st.query_params else None
         super().__init__()
         self.config, notes = config_from_url(kind, st.query_params.to_dict())
@@ -101,7 +103,7 @@ class ExperimentPage[C: Config](PageFrame):
 
     @property
     def _editable(self) -> WorldConfig | None:
-        config = self.config
+        config = None if self._hides_world else self.config
         return (
             config
             if isinstance(config, WorldConfig) and "equations" in config.in_effect()
@@ -172,7 +174,8 @@ class ExperimentPage[C: Config](PageFrame):
             return None
         with fold:
             box = theorems.draw(result.findings.theorems, self.prose)
-            _draw_world(result)
+            if not self._hides_world:
+                _draw_world(result)
             _draw_examples(EXAMPLES[self.config.page])
         return box
 

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from crl_core.configs.base import Config
-from crl_core.configs.shared import typed_names
+from crl_core.configs.shared import WorldConfig
 from crl_ui.state.memory import memory
 from crl_ui.state.url import COMPARED, FRAME, STOPPED, changed, from_query, to_query
 
@@ -49,7 +49,7 @@ def _variables(config: Config, name: str) -> list[str]:
     """The names to choose from, if this setting picks one of a typed world's variables."""
     if not config.settings()[name].picks_variable:
         return []
-    return typed_names(getattr(config, "equations", ""))
+    return config.variable_names if isinstance(config, WorldConfig) else []
 
 
 def as_shown(config: Config, name: str) -> str:

@@ -14,4 +14,5 @@ from crl_core.plots.contents import (
     pipeline,
     rotation,
     supports,
+    whatif,
 )

@@ -1,0 +1,53 @@
+// Drag one latent, and compare three pictures of what follows. They come from the server.
+const NOTES = {
+  edited: "The other codes stay as they were.",
+  doing: "The learned graph updates the other codes.",
+  real: "The true world, which the learner never sees.",
+};
+const LAYOUT = `
+  <div class="examples"><span>The learner sees pictures like these:</span><div></div></div>
+  <label><span></span><input type="range" min="0"></label>
+  <div class="panels">
+    ${Object.keys(NOTES).map((name) => `<figure data-name="${name}"><figcaption></figcaption><canvas role="img"></canvas><small></small></figure>`).join("")}
+  </div>`;
+const ZOOM = 20; // so that a saved picture is large enough to use
+
+// `pixels` has a byte of light for each pixel, in base 64. Without it the canvas is left blank.
+function showPicture(canvas, pixels, { size: [width, height], shades }) {
+  const pen = Object.assign(canvas, { width: ZOOM * width, height: ZOOM * height }).getContext("2d");
+  [...atob(pixels ?? "")].forEach((byte, at) => {
+    const light = (byte.charCodeAt(0) / 256) * (shades.length - 1);
+    const [dark, bright] = shades.slice(Math.floor(light));
+    pen.fillStyle = `rgb(${dark.map((part, k) => part + (light % 1) * (bright[k] - part))})`;
+    pen.fillRect(ZOOM * (at % width), ZOOM * Math.floor(at / width), ZOOM, ZOOM);
+  });
+}
+
+export default sketch("pictures", LAYOUT, (root, data, tell) => {
+  const [slider, strip] = [root.querySelector("input"), root.querySelector(".examples div")];
+  const dragged = setting(data, tell, draw);
+  let examples = null;
+
+  function draw() {
+    const question = `What if you set ${data.names[data.cause]} to ${dragged.text()}?`;
+    root.querySelector("label span").textContent = question;
+    Object.assign(slider, { max: data.values.length - 1, value: dragged.stop(), ariaValueText: dragged.text() });
+    for (const figure of root.querySelectorAll("figure")) {
+      const [name, canvas] = [figure.dataset.name, figure.querySelector("canvas")];
+      figure.querySelector("figcaption").textContent = data.titles[name];
+      figure.querySelector("small").textContent = data.pictures[name] ? NOTES[name] : "No prediction: the latents are not identified.";
+      canvas.ariaLabel = `${question} ${data.titles[name]}`;
+      showPicture(canvas, data.pictures[name]?.[dragged.stop()], data);
+    }
+    if (examples === data.examples) return;
+    examples = data.examples;
+    strip.replaceChildren(...examples.map(() => make("canvas", { role: "img", ariaLabel: "An observation" })));
+    examples.forEach((pixels, at) => showPicture(strip.children[at], pixels, data));
+  }
+
+  slider.oninput = () => dragged.moveTo(slider.valueAsNumber, 250);
+  for (const canvas of root.querySelectorAll("figure canvas")) {
+    dragged.dragOn(canvas, (event) => Math.round(pointedAt(canvas, event)[0] * (data.values.length - 1)));
+  }
+  return { ...dragged, draw };
+});

@@ -1,0 +1,152 @@
+"""The same question from raw observations: edit one code alone, or let its effects follow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crl_core.configs.whatif import WhatIfConfig
+from crl_core.data.arrays import Array, standardise
+from crl_core.evaluation.findings import Assumption, Findings, Outcome
+from crl_core.evaluation.result import Tables, stacked, tidy
+from crl_core.evaluation.wording import joined
+from crl_core.experiments import seeds
+from crl_core.experiments.base import experiment_of
+from crl_core.experiments.whatif.base import CLOSE, WhatIfExperiment, WhatIfResult, label
+from crl_core.learners.causal_model import learn_causal_model
+from crl_core.worlds.everyday import HEIGHT, USUAL_LIGHT, WIDTH, room_picture
+from crl_core.worlds.world import World
+
+MEAN_ROWS = 1_000  # they measure a mean picture to 0.03 standard deviations
+SHOWN_PICTURES = 8
+ONE_DEVIATION = 1 / (2 * USUAL_LIGHT)  # the light that one standard deviation adds at its source
+
+FOLLOWS = Outcome(
+    "good",
+    "follows",
+    "**Changing {cause} also changes {effects}, and only the causal model's picture shows "
+    "that.** Editing one code leaves the other codes as they were. The learned graph passes the "
+    "change on.",
+)
+ALONE = Outcome(
+    "good",
+    "alone",
+    "**Changing {cause} does little or nothing to the other latents, so both pictures are "
+    "right.** Choose another “Variable to set”.",
+)
+MISSED = Outcome(
+    "bad",
+    "missed",
+    "**The causal model's picture is wrong, although its codes passed the learner's checks.** "
+    "Its worst pixel is off by {error:.1f} standard deviations of a latent.",
+)
+UNIDENTIFIED = Outcome(
+    "bad",
+    "unidentified",
+    "**The latents are not identified, so the causal model makes no prediction.** {reason} A code "
+    "may then mix a cause with its effect. {next_step}",
+)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class PicturesResult(WhatIfResult):
+    examples: Array  # (rows, pixels): a few of the observations
+    # The mean pictures, each (values, pixels): "edited", "real" and, if it predicts, "doing".
+    pictures: dict[str, Array]
+    moved: list[str]  # the other latents that really follow the one that is set
+    identified: int
+    failed_check: str
+
+    def error(self, name: str) -> float:
+        """The worst pixel's error at any value, in standard deviations of a latent."""
+        return float(abs(self.pictures[name] - self.pictures["real"]).max() / ONE_DEVIATION)
+
+    def numbers(self) -> dict[str, float]:
+        errors = {f"{name}_error": self.error(name) for name in self.pictures if name != "real"}
+        return errors | {"identified": self.identified, "set_to": float(self.values[self.stop])}
+
+    def _tables(self) -> Tables:
+        axes = {"row": range(HEIGHT), "column": range(WIDTH)}
+        shown = {
+            name: tidy(each[self.stop], "light", **axes) for name, each in self.pictures.items()
+        }
+        return {"pictures": stacked(shown, "answer")}
+
+    def _find(self) -> Findings:
+        values: dict[str, object] = {
+            "cause": label(self.names[self.cause]),
+            "effects": joined([*map(label, self.moved)], 2) or "the other latents",
+        }
+        predicts = "doing" in self.pictures
+        if not predicts:
+            outcome, values["reason"], values["next_step"] = UNIDENTIFIED, self.failed_check, ""
+            if not self.config.intervene:
+                values["reason"] = "The learner saw no experiment that moves one without the others."
+                values["next_step"] = "Turn on “Learn from experiments”."
+        elif (error := self.error("doing")) > CLOSE:
+            outcome, values["error"] = MISSED, error
+        else:
+            outcome = FOLLOWS if self.error("edited") > CLOSE else ALONE
+        identified = Assumption(
+            "Every latent is identified", predicts, "Some latents are not identified."
+        )
+        return Findings(outcome, values, {"intervention": [identified]})
+
+
+@experiment_of(WhatIfConfig, "pictures")
+class PicturesExperiment(WhatIfExperiment):
+    default_learner = "fast"
+
+    @cached_property
+    def world(self) -> World:
+        return World(self.config.world_text, decoder=room_picture, spread=1)
+
+    def usual_interventions(self) -> list[str]:
+        return [self.sample.intervention("do", name) for name in self.world.names]
+
+    def interventions(self) -> list[str]:
+        return super().interventions() if self.config.intervene else []
+
+    def conflict(self) -> str | None:
+        return super().conflict() or seeds.too_many_values(self.total_rows, HEIGHT * WIDTH)
+
+    def run(self) -> PicturesResult:
+        config, (data, truth) = self.config, self.simulate()
+        values, cause, count = self.values_to_set(truth), config.cause - 1, len(truth.names)
+        sizes = {"latent_dim": count, "degree": 1}
+        model = learn_causal_model(data, method="fast", seed=config.seed, **sizes)
+        codes = model.encode(data.baseline.to_numpy())
+
+        # Only now is the truth used: to say which code stands for the latent, and in what units.
+        scaled, mean, gain = standardise(truth.latents)
+        slopes = scaled[:, cause] @ (codes - codes.mean(axis=0)) / len(codes)
+        code = int(abs(slopes * standardise(codes)[2]).argmax())
+        levels = codes[:, code].mean() + slopes[code] * (values - mean[cause]) * gain[cause]
+
+        # The decoder is linear, so the mean of the codes gives the mean picture.
+        edited = np.tile(codes.mean(axis=0), (len(values), 1))
+        edited[:, code] = levels
+        pictures = {}
+        if model.graph and not model.refusal:
+            means = model.graph.response(model.graph.names[code], levels, seed=config.seed)["mean"]
+            pictures["doing"] = model.latents.decode(means.to_numpy().reshape(len(values), -1))
+        draws = (self.really(value, MEAN_ROWS) for value in values)
+        latents, real = zip(
+            *((each.latents.mean(axis=0), each.observed.mean(axis=0)) for each in draws),
+            strict=True,
+        )
+        pictures |= {"edited": model.latents.decode(edited), "real": np.array(real)}
+        moves = np.ptp(latents, axis=0) * gain > CLOSE
+        moves[cause] = False
+        return PicturesResult(
+            **self.common_fields(truth.world),
+            interventions=self.interventions(),
+            model=model,
+            names=truth.names,
+            values=values,
+            examples=data.baseline[:SHOWN_PICTURES].to_numpy(np.float32, copy=True),
+            pictures={name: each.astype(np.float32) for name, each in pictures.items()},
+            moved=[truth.names[each] for each in np.flatnonzero(moves)],
+            identified=int(model.latents.identified.sum()),
+            failed_check=next((c.headline for c in model.latents.check_list if not c.held), ""),
+        )
