@@ -8,6 +8,7 @@ Get data:
 Learn:
     learn_latents, learn_image_latents    Latent variables, from a table or from images.
     learn_graph                           A causal graph among observed variables.
+    learn_causal_model                    Latents, their graph, and predictions in the columns.
     learn_rotation, adaptation_curves     Cause and effect, from the speed of adaptation.
 
 Score and compare:
@@ -42,6 +43,7 @@ from crl_core.execution.run import run, simulate
 from crl_core.execution.sweep import sweep
 from crl_core.experiments.adaptation.race import adaptation_curves
 from crl_core.learners.catalogue import LEARNERS
+from crl_core.learners.causal_model import learn_causal_model
 from crl_core.learners.graphs.learn import learn_graph
 from crl_core.learners.images.learn import learn_image_latents
 from crl_core.learners.latents.learn import learn_latents
@@ -65,6 +67,7 @@ __all__ = [
     "Truth",
     "World",
     "adaptation_curves",
+    "learn_causal_model",
     "learn_graph",
     "learn_image_latents",
     "learn_latents",

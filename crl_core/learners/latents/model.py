@@ -1,13 +1,16 @@
 """What `learn_latents` returns: an autoencoder, and a linear map that unmixes its code."""
 
 from dataclasses import dataclass, field
+from typing import overload
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import Array, subsample, table
+from crl_core.data.cell_values import with_gaps
 from crl_core.data.column_matching import Columns
+from crl_core.data.dataset import Dataset
 from crl_core.learners.checks import Check, as_table
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
@@ -58,6 +61,11 @@ class LatentModel:
     def latent_dim(self) -> int:
         """How many latents the data show."""
         return self.training.dim
+
+    @property
+    def names(self) -> list[str]:
+        """What tables and equations call the codes."""
+        return [f"z{code + 1}" for code in range(self.width)]
 
     @property
     def degree(self) -> int | None:
@@ -127,17 +135,33 @@ class LatentModel:
         codes = self.autoencoder.encode(self.columns.read(x, "x"))
         return self._padded((codes - self.centre) @ self.whitening)
 
+    @overload
+    def encode(self, x: Dataset) -> Dataset: ...
+    @overload
+    def encode(self, x: ArrayLike) -> Array: ...
     @one_thread()
-    def encode(self, x: ArrayLike) -> Array:
+    def encode(self, x: Dataset | ArrayLike) -> Dataset | Array:
         """Find the codes of some observations.
 
         Args:
-            x: Observations of shape `(rows, columns)`, with no missing cells.
+            x: Observations of shape `(rows, columns)`, with no missing cells, or a Dataset.
 
         Returns:
             Codes of shape `(rows, codes)`. On the training rows they have mean 0 and variance 1.
+            A Dataset gives a Dataset with the same conditions and rows, and the columns `z1`,
+            `z2`, ... There, a row with a missing cell has missing codes.
         """
+        if isinstance(x, Dataset):
+            conditions = {name: self._code_frame(rows) for name, rows in x.conditions.items()}
+            return Dataset(self._code_frame(x.baseline), conditions, baseline_name=x.baseline_name)
         return np.asarray(self.whitened_code(x) @ self.unmixing.T)
+
+    def _code_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
+        rows = with_gaps(self.columns.ordered(frame, "x"), "x")
+        codes = np.full((len(rows), self.width), np.nan)
+        if (complete := np.isfinite(rows).all(axis=1)).any():
+            codes[complete] = self.encode(rows[complete])
+        return pd.DataFrame(codes, frame.index, self.names)
 
     @one_thread()
     def decode(self, z: ArrayLike) -> Array:

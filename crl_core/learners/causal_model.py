@@ -1,0 +1,176 @@
+"""Both papers in one model: the latents, the graph among them, and predictions in the columns."""
+
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from crl_core.data.arrays import Array, whole_number
+from crl_core.data.dataset import Conditions, Dataset
+from crl_core.formatting import counted, listed
+from crl_core.learners.encoded_rows import EncodedRows
+from crl_core.learners.graphs.known_arrows import Arrows
+from crl_core.learners.graphs.learn import learn_graph
+from crl_core.learners.graphs.model import GraphModel
+from crl_core.learners.graphs.prediction.interventions import Intervention
+from crl_core.learners.graphs.prediction.predictor import MOST_CELLS, Combine
+from crl_core.learners.latents.learn import learn_latents
+from crl_core.learners.latents.model import LatentModel
+from crl_core.threads import one_thread
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CausalModel:
+    """What `learn_causal_model` returns. Its codes are called `z1`, `z2`, ... everywhere.
+
+    Attributes:
+        latents: the `LatentModel`, with its `.identified` and `.checks`.
+        graph: the `GraphModel` over the identified codes, or None if there are fewer than two.
+        loadings: which columns belong to each code, as from `LatentModel.loadings`.
+        decoder_error: for each column, the decoder's typical error in a change of its mean.
+    """
+
+    latents: LatentModel
+    graph: GraphModel | None
+    loadings: pd.DataFrame
+    decoder_error: Array
+
+    @property
+    def refusal(self) -> str:
+        """Why the model cannot predict. It is empty if it can."""
+        latents = self.latents
+        failed = ~latents.identified & ~latents.spare
+        if not failed.any():
+            return "" if self.graph else "There is only one latent, so there is no graph."
+        names = [name for name, each in zip(latents.names, failed, strict=True) if each]
+        reason = next((each.headline for each in latents.check_list if not each.held), "")
+        return (
+            f"The model cannot predict, because {listed(names)} "
+            f"{'are' if names[1:] else 'is'} not identified. Such a code may mix causes with their "
+            f"effects, so there is no telling how it follows an intervention. {reason}"
+        ).strip()
+
+    @overload
+    def encode(self, x: Dataset) -> Dataset: ...
+    @overload
+    def encode(self, x: ArrayLike) -> Array: ...
+    def encode(self, x: Dataset | ArrayLike) -> Dataset | Array:
+        """Find the codes of some rows, or of a whole Dataset, as `LatentModel.encode` does."""
+        return self.latents.encode(x)
+
+    def predict(
+        self,
+        intervention: Intervention = (),
+        *,
+        combine: Combine = (),
+        rows: int = 2_000,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Simulate the codes under an intervention, and decode them.
+
+        Args:
+            intervention: equations on the codes, such as `"z1 = 0.5"`, or a dict of them. In the
+                baseline, a code has mean 0 and standard deviation 1.
+            combine: names of conditions, whose interventions all apply at once.
+            rows: how many to simulate.
+            seed: fixes the noise.
+
+        Returns:
+            A DataFrame with the observed columns. It has no observation noise.
+
+        Raises:
+            ValueError: if a latent is not identified, or for an unknown code or condition.
+        """
+        whole_number(rows, "rows", 1, MOST_CELLS // self.latents.columns.count)
+        codes = self._usable_graph.predict(intervention, combine=combine, rows=rows, seed=seed)
+        return pd.DataFrame(self._decode(codes.to_numpy()), columns=self.latents.columns.names)
+
+    @one_thread()
+    def effects(
+        self, intervention: Intervention = (), *, combine: Combine = (), seed: int = 0
+    ) -> pd.DataFrame:
+        """Predict how an intervention changes each column. The arguments are as for `predict`.
+
+        Returns:
+            A DataFrame of `variable`, the `change` in its mean, the `low` and `high` ends of a 95%
+            interval, and a `note` with any reasons for doubt.
+        """
+        simulation = self._usable_graph.simulate(intervention, combine=combine, seed=seed)
+        change, low, high = simulation.change(self._decode)
+        margin = 2 * self.decoder_error
+        return pd.DataFrame(
+            {
+                "variable": self.latents.columns.labels,
+                "change": change,
+                "low": change - np.hypot(change - low, margin),
+                "high": change + np.hypot(high - change, margin),
+                "note": " ".join(dict.fromkeys(filter(None, simulation.notes))),
+            }
+        )
+
+    @property
+    def _usable_graph(self) -> GraphModel:
+        if self.refusal or self.graph is None:
+            raise ValueError(self.refusal)
+        return self.graph
+
+    def _decode(self, codes: Array) -> Array:
+        return self.latents.decode(np.pad(codes, [(0, 0), (0, self.latents.spare.sum())]))
+
+    def __repr__(self) -> str:
+        latents = self.latents
+        graph = counted(int(self.graph.adjacency.sum()), "arrow") if self.graph else "no graph"
+        return (
+            f"<CausalModel: {counted(latents.columns.count, 'column')} → "
+            f"{counted(latents.latent_dim, 'latent')}, {latents.identified.sum()} identified; "
+            f"{graph}>"
+        )
+
+
+def learn_causal_model(
+    data: Dataset | ArrayLike,
+    interventions: Conditions = (),
+    *,
+    required: Arrows = None,
+    forbidden: Arrows = None,
+    seed: int = 0,
+    **options: Any,
+) -> CausalModel:
+    """Learn the latents and the causal graph among them, so as to predict new interventions.
+
+    Args:
+        data: A Dataset, or observational data of shape `(rows, columns)`.
+        interventions: One table of the same columns for each intervention, if `data` has none.
+        required: Arrows that the graph must have, such as `["z1 -> z2"]`.
+        forbidden: Arrows that it must not have.
+        seed: The same seed gives the same model.
+        **options: For `learn_latents`, such as `align="perfect"` or `latent_dim=3`.
+
+    Returns:
+        A `CausalModel` with `.latents`, `.graph` and `.loadings`. If every latent is identified,
+        its `.predict` and `.effects` say what an intervention does to the observed columns.
+
+    Example:
+        >>> import crl_core as crl
+        >>> world = crl.World("a = uniform(-1, 1); b = a + normal(0, 0.5)", degree=2)
+        >>> data, _ = world.sample(1_000, {"high a": "a = 0.8", "low b": "b = -1"})
+        >>> model = crl.learn_causal_model(data)
+        >>> model.graph
+        <GraphModel: 2 variables, 1 arrow ('z1 → z2'), 1 confirmed>
+        >>> model.predict(combine=["high a", "low b"]).shape
+        (2000, 50)
+    """
+    latents = learn_latents(data, interventions, seed=seed, **options)
+    data = data if isinstance(data, Dataset) else Dataset(data, interventions)
+    return with_graph(latents, data, required=required, forbidden=forbidden, seed=seed)
+
+
+@one_thread()
+def with_graph(latents: LatentModel, data: Dataset, **options: Any) -> CausalModel:
+    """Learns the graph among latents that were learned from `data`. `options` go to it."""
+    rows, graph = EncodedRows.of(latents, data), None
+    if latents.identified.sum() > 1:
+        graph = learn_graph(rows.codes, targets=rows.targets, kinds="measurement", **options)
+    return CausalModel(latents, graph, latents.loadings(rows.baseline), rows.decoder_error)
