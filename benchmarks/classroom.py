@@ -108,7 +108,7 @@ async def crush(server, size, report):
 async def footprint(server):
     server.settle()
     async with visitor(server) as ask:
-        for page in ("identify", "supports", "adaptation", "graph", "images", "pipeline"):
+        for page in ("identify", "supports", "adaptation", "graph", "images", "pipeline", "whatif"):
             await ask(page, seed=fresh_seed())
         await ask("identify", noise=0.05, seed=fresh_seed())  # which needs torch in any worker
     return server.megabytes()

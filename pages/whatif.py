@@ -31,7 +31,7 @@ def offer_experiments(result: AnswersResult) -> None:
             st.markdown(f"**{counted(left, 'experiment')} left.** Randomise:", width="content")
             for name in result.names:
                 st.button(
-                    label(name),
+                    f"{label(name)} (suggested)" if name in best else label(name),
                     key=f"experiment_{name}",
                     type="primary" if name in best else "secondary",
                     on_click=edit,
@@ -39,7 +39,10 @@ def offer_experiments(result: AnswersResult) -> None:
                 )
         if not config.revealed:
             st.button(
-                "Reveal the truth", key="show_truth", on_click=edit, args=(config, {"revealed": True})
+                "Reveal the truth",
+                key="show_truth",
+                on_click=edit,
+                args=(config, {"revealed": True}),
             )
         if config.spent or config.revealed:
             anew = {"experiments": "", "revealed": False}

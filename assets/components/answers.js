@@ -1,13 +1,13 @@
 // Drag one variable, and read three answers for another. The curves come from the server.
 const LAYOUT = `
   <div class="cards">
-    <p data-answer="seeing"><strong>Seeing</strong><span></span><b></b></p>
-    <p data-answer="doing"><strong>Doing</strong><span></span><b></b></p>
-    <p data-answer="real"><strong>Reality</strong><span></span><b></b></p>
+    <p data-answer="seeing"><strong>Seeing: a regression</strong><span></span><b></b></p>
+    <p data-answer="doing"><strong>Doing: the causal model</strong><span></span><b></b></p>
+    <p data-answer="real"><strong>What really happens</strong><span></span><b></b></p>
   </div>
   <div class="panels">
-    <figure data-name="answers"><figcaption></figcaption><canvas role="slider" tabindex="0"></canvas></figure>
-    <figure data-name="graph"><figcaption>The learned causal model</figcaption><canvas role="img"></canvas><small></small></figure>
+    <figure data-name="answers"><figcaption>Drag the orange line. Each dot is a row of data.</figcaption><canvas role="slider" tabindex="0"></canvas></figure>
+    <figure data-name="graph"><figcaption></figcaption><canvas role="img"></canvas><small></small></figure>
   </div>`;
 
 // Clears a canvas at its size on the page, so that its text is as large as the page's.
@@ -70,6 +70,12 @@ function drawAnswers(canvas, data, stop, held) {
   outline(path(along(curves.seeing)), colours.observed, 3.5, [10, 6]);
   outline(path(along(curves.doing)), colours.learned, 5);
   if (curves.real) outline(path(along(curves.real)), ink, 2.5, [2.5, 5]);
+  // Each curve is named at the end away from the orange line, on the side away from the other curve.
+  const end = 2 * stop < values.length - 1 ? values.length - 1 : 0;
+  for (const [name, colour, side] of [["seeing", colours.observed, -1], ["doing", colours.learned, 1]]) {
+    const away = curves.seeing[end] >= curves.doing[end] ? side : -side;
+    write(name, x(values[end]), clamp(y(curves[name][end]) + away * em, top + em / 2, bottom - em / 2), colour, end ? "right" : "left");
+  }
 
   const at = x(values[stop]);
   outline(path([[at, top], [at, bottom]]), colours.intervened, 3);
@@ -113,7 +119,7 @@ function drawGraph(canvas, data, stop, held) {
     const back = (length, turn = 0) => [end[0] - length * Math.cos(angle + turn), end[1] - length * Math.sin(angle + turn)];
     outline(path([start, back(11)]), colours.learned, confirmed ? 3.5 : 2, confirmed ? [] : [6, 4], cut ? 0.45 : 1);
     paint(path([end, back(14, 0.45), back(14, -0.45)]), colours.learned, cut ? 0.45 : 1);
-    const [x, y] = [0, 1].map((side) => (start[side] + end[side]) / 2);
+    const [x, y] = [0, 1].map((side) => (start[side] + 2 * end[side]) / 3);
     if (cut) for (const slant of [-7, 7]) outline(path([[x - 7, y - slant], [x + 7, y + slant]]), colours.intervened, 3);
   }
   places.forEach(([x, y], node) => {
@@ -127,7 +133,7 @@ function drawGraph(canvas, data, stop, held) {
 
 function graphKey({ arrows, confounded, cause }) {
   const parts = [
-    arrows.length ? "An arrow means “causes”." : "The learner found no arrows.",
+    arrows.length ? "In this causal model, an arrow means “causes”." : "The learner found no arrows.",
     arrows.some(([, , confirmed]) => !confirmed) && "A dashed one is undecided.",
     arrows.some(([, to]) => to === cause) && "Setting a variable cuts (×) the arrows into it.",
     confounded.length && "A grey dot is a likely confounder.",
@@ -146,9 +152,9 @@ export default sketch("answers", LAYOUT, (root, data, tell) => {
     const [stop, held, cause, effect] = [dragged.stop(), dragged.text(), names[data.cause], names[data.effect]];
     const number = (name) => rounded(curves[name][stop], data.spreads[data.effect]);
     const cards = {
-      seeing: [colours.observed, `Where ${cause} is ${held}, a regression expects ${effect}`],
-      doing: [colours.learned, `If you set it to ${held}, the causal model predicts`],
-      real: ["currentColor", curves.real ? `If you set it to ${held}, the true average is` : "It is hidden until you reveal it."],
+      seeing: [colours.observed, `Where ${cause} is ${held}, it expects ${effect} to be`],
+      doing: [colours.learned, `If you set ${cause} to ${held}, it predicts ${effect} to be`],
+      real: ["currentColor", curves.real ? `If you set ${cause} to ${held}, the average ${effect} is` : "It is hidden until you reveal it."],
     };
     for (const [name, [colour, words]] of Object.entries(cards)) {
       const card = root.querySelector(`[data-answer=${name}]`);
@@ -156,8 +162,8 @@ export default sketch("answers", LAYOUT, (root, data, tell) => {
       card.querySelector("span").textContent = words;
       card.querySelector("b").textContent = curves[name] ? number(name) : "?";
     }
-    root.querySelector("[data-answer=doing] b").append(make("small", { textContent: `${number("low")} to ${number("high")}`, title: "The 95% interval" }));
-    root.querySelector("figcaption").textContent = "Drag the orange line. Each dot is a row of data.";
+    root.querySelector("[data-answer=doing] b").append(make("small", { textContent: `95%: ${number("low")} to ${number("high")}`, title: "The 95% interval" }));
+    graph.previousElementSibling.textContent = data.graphTitle;
     root.querySelector("figure small").textContent = graphKey(data);
     Object.assign(chart, { ariaLabel: `The value of ${cause}`, ariaValueMin: data.values[0], ariaValueMax: data.values.at(-1), ariaValueNow: data.values[stop] });
     chart.ariaValueText = `${held}. For ${effect}, seeing gives ${number("seeing")}, and doing gives ${number("doing")}.`;

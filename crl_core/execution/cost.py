@@ -32,6 +32,8 @@ from crl_core.experiments.images import ImagesExperiment
 from crl_core.experiments.pipeline.experiment import PipelineExperiment
 from crl_core.experiments.rotation import RotationExperiment
 from crl_core.experiments.supports.experiment import SupportsExperiment
+from crl_core.experiments.whatif.base import STOPS, WhatIfExperiment
+from crl_core.experiments.whatif.experiment import TRUE_ROWS
 from crl_core.experiments.world_sources import MORE_ROWS, TRIAL_ROWS
 from crl_core.learners.graphs.search.structure import EXACT_NODES
 from crl_core.polynomials import monomial_count
@@ -163,6 +165,16 @@ def _estimator(experiment: EstimatorExperiment) -> float:
     rows = config.rows + ESTIMATOR_EPISODES * config.episode_rows
     data = _typed_equations(config, rows, ESTIMATOR_EPISODES)
     return data + 0.004 * config.dim * 2.0 ** (config.dim - 1)
+
+
+@seconds.register
+def _whatif(experiment: WhatIfExperiment) -> float:
+    config, rows = experiment.config, experiment.total_rows
+    nodes = len(config.variable_names)
+    data = _typed_equations(config, rows + STOPS * TRUE_ROWS, STOPS + nodes)
+    graph = min(nodes * 2.0**nodes / 400, 0.2 * nodes) * (0.6 + rows / 20_000)
+    pixels = 0.2 + rows * 3e-5 if experiment.has_decoder else 0
+    return data + graph + pixels + 0.07 * nodes
 
 
 def _typed_equations(

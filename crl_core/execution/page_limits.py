@@ -18,9 +18,11 @@ from crl_core.experiments.identify.experiment import IdentifyExperiment, too_man
 from crl_core.experiments.identify.watch import WatchExperiment
 from crl_core.experiments.pipeline.experiment import PipelineExperiment
 from crl_core.experiments.supports.experiment import SupportsExperiment
+from crl_core.experiments.whatif.base import WhatIfExperiment
 from crl_core.experiments.world_sources import TypedWorld, WorldExperiment
 
 MAX_TYPED_VARIABLES = {"supports": 5, "pipeline": 6, "identify": 10, "graph": 15}
+MAX_TYPED_VARIABLES["whatif"] = 8  # each is drawn with its name and its predicted value
 MAX_MONOMIALS = 286
 MAX_WATCHED_MONOMIALS = 35  # past that, training from a random start seldom converges
 MAX_APPROXIMATION_LATENTS = 4
@@ -95,6 +97,12 @@ def _graph(experiment: RandomGraphExperiment) -> str | None:
     if reason := too_slow("This run", estimated_seconds(config), MAX_GRAPH_SECONDS):
         return reason + advice(config, lowered=("variables", "episodes", "rows"))
     return None
+
+
+@_too_large.register
+def _whatif(experiment: WhatIfExperiment) -> str | None:
+    reason = _typed_world(experiment) or experiment.conflict()
+    return reason or too_slow("This run", estimated_seconds(experiment.config), MAX_GRAPH_SECONDS)
 
 
 @_too_large.register

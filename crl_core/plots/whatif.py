@@ -10,6 +10,7 @@ from crl_core.data.arrays import Array
 from crl_core.experiments.whatif.base import WhatIfResult, label
 from crl_core.experiments.whatif.pictures import PicturesResult
 from crl_core.experiments.whatif.result import AnswersResult
+from crl_core.formatting import counted
 from crl_core.plots import dag
 from crl_core.plots.draggable import COLOURS
 from crl_core.plots.palette import LEARNED, OBSERVATIONAL, TRUTH
@@ -18,7 +19,7 @@ from crl_core.worlds.everyday import HEIGHT, WIDTH
 
 TITLES = {
     "edited": "Edit one code alone",
-    "doing": "Let its effects follow",
+    "doing": "Ask the causal model",
     "real": "What really happens",
 }
 SHADES = ["#0b1030", "#8a6a3c", "#fff3b0"]  # from no light to full light, in equal steps
@@ -37,6 +38,9 @@ def _dragged(result: WhatIfResult) -> dict[str, Any]:
 def answers_data(result: AnswersResult) -> dict[str, Any]:
     return _dragged(result) | {
         "effect": result.effect,
+        "graphTitle": f"Learned from {counted(len(result.interventions), 'experiment')}"
+        if result.interventions
+        else "Learned with no experiment",
         "points": result.rows[:, [result.cause, result.effect]].tolist(),
         "curves": {name: curve.tolist() for name, curve in result.curves.items()},
         "means": result.predictions[0].tolist(),

@@ -43,7 +43,7 @@ WORLDS = {
         "breakfasts = 1.5*bookings + normal(0, 12)",
     ),
 }
-ROOM = "daylight = uniform(0, 10)\nlamp = 9 - 0.8*daylight + uniform(-1, 1)"
+ROOM = "daylight = uniform(0, 10)\nlamplight = 9 - 0.8*daylight + uniform(-1, 1)"
 
 HEIGHT, WIDTH = 16, 24  # of a picture, in pixels
 USUAL_LIGHT = 2.0  # a variable at its mean shines as much as this many standard deviations add

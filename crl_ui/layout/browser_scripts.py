@@ -14,7 +14,7 @@ from crl_ui.paths import ASSETS
 from crl_ui.state.controls import edit
 
 FOLDER = "static/crl-lab"
-DRAGGABLE = ("idea", "paint", "bend", "bayes")  # the figures that can be dragged
+DRAGGABLE = ("idea", "paint", "bend", "bayes", "answers", "pictures")  # figures that can be dragged
 _NEEDS = {"page": ["bar"], "chart": ["clouds"], **{name: ["sketching"] for name in DRAGGABLE}}
 _NEEDS |= {name: ["sketching", "setting"] for name in ("answers", "pictures")}
 _OURS = {path.stem for path in (ASSETS / "components").glob("*.js")}

@@ -58,6 +58,15 @@ PAGES = {
         "episodes": [20],
         "rows": [300],
     },
+    crl.WhatIfConfig: {
+        "view": ["variables", "variables", "pictures"],
+        "cause": [1, 2],
+        "effect": [1, 2],
+        "adjust": [False, True],
+        "challenge": [False, False, True],
+        "experiments": ["", "a,b"],
+        "rows": [300],
+    },
     crl.PipelineConfig: {
         "interventions": ["do", "perfect"],
         "align": [True, True, False],

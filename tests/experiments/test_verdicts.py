@@ -41,6 +41,7 @@ VIEWS = [
     (crl.IdentifyConfig, {"view": "bend"}),
     (crl.GraphConfig, {"view": "learn"}),
     (crl.RotationConfig, {}),
+    *((crl.WhatIfConfig, {"view": view}) for view in ("variables", "pictures")),
     (crl.PipelineConfig, {}),
 ]
 SMALL = {"view": "recover", "latent_dim": 2, "rows": 1_000, "observation_dim": 20, "epochs": 25}

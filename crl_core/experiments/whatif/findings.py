@@ -62,8 +62,8 @@ MISSED = Outcome(
 OPEN = Outcome(
     "neutral",
     "open",
-    "**The learner cannot yet tell what setting {cause} does to {effect}.** Several graphs fit "
-    "its data, so its interval is wide. {next_step}",
+    "**The learner cannot yet tell what setting {cause} does to {effect}.** Its interval, the "
+    "purple band, is wide. {next_step}",
 )
 SETTLED = Outcome(
     "neutral",

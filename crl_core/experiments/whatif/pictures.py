@@ -81,7 +81,9 @@ class PicturesResult(WhatIfResult):
         if not predicts:
             outcome, values["reason"], values["next_step"] = UNIDENTIFIED, self.failed_check, ""
             if not self.config.intervene:
-                values["reason"] = "The learner saw no experiment that moves one without the others."
+                values["reason"] = (
+                    "The learner saw no experiment that moves one without the others."
+                )
                 values["next_step"] = "Turn on “Learn from experiments”."
         elif (error := self.error("doing")) > CLOSE:
             outcome, values["error"] = MISSED, error
@@ -127,7 +129,7 @@ class PicturesExperiment(WhatIfExperiment):
         edited = np.tile(codes.mean(axis=0), (len(values), 1))
         edited[:, code] = levels
         pictures = {}
-        if model.graph and not model.refusal:
+        if model.graph and model.latents.identified.all():
             means = model.graph.response(model.graph.names[code], levels, seed=config.seed)["mean"]
             pictures["doing"] = model.latents.decode(means.to_numpy().reshape(len(values), -1))
         draws = (self.really(value, MEAN_ROWS) for value in values)
