@@ -1,4 +1,4 @@
-"""What the three answers show. A verdict is about whole curves, so it holds wherever the drag is."""
+"""What the three answers show. A verdict is about whole curves, so no drag contradicts it."""
 
 import numpy as np
 

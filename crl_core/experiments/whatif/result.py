@@ -48,7 +48,7 @@ class AnswersResult(WhatIfResult):
         return curves
 
     def gap(self, first: str, second: str) -> float:
-        """The largest distance between two curves, in the watched variable's standard deviations."""
+        """The largest distance between two curves, in standard deviations."""
         curves = self.curves
         return float(abs(curves[first] - curves[second]).max() / self.spreads[self.effect])
 

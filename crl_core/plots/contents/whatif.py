@@ -26,7 +26,7 @@ def _answers(result: AnswersResult) -> Iterator[Item]:
     )
     if not result.suggested.empty:
         ranked = joined([*map(label, result.suggested["variable"])])
-        yield f"To settle the undecided arrows, the learner would experiment on {ranked}, best first."
+        yield f"To settle its arrows, the learner would experiment on {ranked}, best first."
     yield (
         "The 95% interval allows for noise in the rows, and for other graphs that fit them. An "
         f"arrow is confirmed if an experiment tested it. {WHAT_CONFIRMED_ASSUMES}"
