@@ -116,7 +116,7 @@ class Trial:
         return self.corrupt(self.observe(self.latents(self.rows))), sets
 
     def learn(self):
-        return crl.learn_latents(*self.data(), align=self.align, **self.given_sizes)
+        return crl.learn_latents(*self.data(), align=self.align, method="fast", **self.given_sizes)
 
     def own_correlations(self, model):
         """On fresh rows: each identified code's correlation with its own latent, and the MCC."""

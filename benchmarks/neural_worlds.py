@@ -26,8 +26,10 @@ FLAWS = {
         "few rows",
         "few columns",
     ),
-    "perfect": ("shift", "imperfect", "curved", "missing", "skewed", "two targets", "few rows"),
+    "perfect": ("shift", "curved", "missing", "skewed", "two targets", "few rows"),
 }
+# With Gaussian noise, these give exactly the data of a sound world with other latents.
+UNTESTABLE = "imperfect"
 
 
 def decoder(family, dim, columns, rng):

@@ -187,7 +187,8 @@ class LatentLearner:
             return None
         polynomial = self._polynomial
         searched = polynomial and choice.fits(polynomial)
-        if not (searched or network.identified.any()):
+        stopped = self.trainer and not self.trainer.finished
+        if not (searched or stopped or network.identified.any()):
             polynomial = replace(self, method="fast", trainer=None)._train_on_baseline(inputs, 1)
         return choice.better_of(polynomial, network)
 
