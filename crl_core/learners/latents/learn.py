@@ -23,7 +23,8 @@ from crl_core.learners.latents.known_targets import target_labels
 from crl_core.learners.latents.methods import LABELS, METHODS, PolynomialTrainer, Start, Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.neural.encoding import unaligned_network
-from crl_core.learners.latents.neural.trainer import LEAST_ROWS, MAX_NEURAL_LATENTS, NeuralTrainer
+from crl_core.learners.latents.neural.inputs import LEAST_ROWS
+from crl_core.learners.latents.neural.trainer import MAX_NEURAL_LATENTS, NeuralTrainer
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 from crl_core.learners.targets import Targets
 from crl_core.polynomials import monomial_count

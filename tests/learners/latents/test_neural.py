@@ -98,6 +98,17 @@ def test_too_few_conditions_or_rows_are_named():
 
 
 @slow
+def test_a_distant_condition_is_left_out_and_a_short_baseline_is_named():
+    baseline, conditions = trial(dim=2).data()
+    model = crl.learn_latents(baseline, [*conditions, conditions[0] + 1e9], method="neural")
+    assert model.identified.tolist() == [True, True]
+    assert "could not learn from 'condition 11'" in failures(model)
+    model = crl.learn_latents(baseline[:30], conditions, method="neural")
+    assert not model.identified.any()
+    assert "at least 200 rows" in failures(model)
+
+
+@slow
 def test_a_paused_run_ends_like_one_that_was_not():
     data = trial(dim=2).data()
     learner, model = LatentLearner(method="neural"), None

@@ -18,8 +18,10 @@ from crl_core.learners.latents.encoding import (
     whitening_of,
 )
 from crl_core.learners.latents.model import LatentModel
-from crl_core.learners.latents.neural.trainer import LEAST_ROWS, NeuralAutoencoder, NeuralTrainer
+from crl_core.learners.latents.neural.inputs import FAR, LEAST_ROWS
+from crl_core.learners.latents.neural.trainer import NeuralAutoencoder, NeuralTrainer
 
+LEAST_BASELINE_ROWS = 200  # with fewer, the checks could pass by chance
 # The share of the variance that may stay unexplained beyond the noise. A briefly trained decoder
 # leaves a few percent even when its code is right.
 TOLERANCE = 0.15
@@ -50,7 +52,7 @@ def unaligned_network(
     checks = [
         *ignored_columns(training, inputs.columns),
         *rows_set_aside(total, inputs.incomplete, trainer.outliers),
-        *_small_conditions(trainer),
+        *_unused_conditions(trainer),
         _fit_check(trainer, training),
         *spare_codes(dim, width),
     ]
@@ -72,7 +74,7 @@ def _moved_by_noise(
 def _least_error(errors: Array, dim: int) -> float:
     """A bound on the noise's variance. The code absorbs the noise in `dim` directions."""
     variances = np.linalg.eigvalsh(errors.T @ errors / len(errors))[dim:]
-    return float(np.quantile(variances, 0.25)) if len(variances) else 0.0
+    return float(np.quantile(variances.clip(0), 0.25)) if len(variances) else 0.0
 
 
 def _training(trainer: NeuralTrainer, errors: Array, variance: float) -> Training:
@@ -82,21 +84,26 @@ def _training(trainer: NeuralTrainer, errors: Array, variance: float) -> Trainin
     left = (errors**2).sum(axis=1).mean() + components.rest
     noise = variance * (len(components.variances) - trainer.dim) + components.rest
     error, floor = float(left / total), float(min(noise, left) / total)
-    converged = trainer.finished and error <= floor + TOLERANCE
+    converged = trainer.finished and _has_enough_rows(trainer) and error <= floor + TOLERANCE
     return Training(
         trainer.dim, None, trainer.curves, error, floor, converged, ignored=components.ignored
     )
 
 
-def _small_conditions(trainer: NeuralTrainer) -> list[Check]:
-    small = [name for index, name in enumerate(trainer.names) if index not in trainer.used]
-    if not small:
+def _has_enough_rows(trainer: NeuralTrainer) -> bool:
+    return len(trainer.sets[0]) + len(trainer.held_out) >= LEAST_BASELINE_ROWS
+
+
+def _unused_conditions(trainer: NeuralTrainer) -> list[Check]:
+    unused = [name for index, name in enumerate(trainer.names) if index not in trainer.used]
+    if not unused:
         return []
     text = (
-        f"The network could not learn from {listed(small)}. A condition needs at least "
-        f"{LEAST_ROWS} rows for that."
+        f"The network could not learn from {listed(unused)}. A condition needs at least "
+        f"{LEAST_ROWS} rows, and must lie within {FAR} standard deviations of the "
+        "observational data."
     )
-    return [Check("Every condition has enough rows", False, text)]
+    return [Check("The network can use every condition", False, text)]
 
 
 def _fit_check(trainer: NeuralTrainer, training: Training) -> Check:
@@ -110,6 +117,8 @@ def _fit_check(trainer: NeuralTrainer, training: Training) -> Check:
     failure = "The network does not fit the observations."
     if not trainer.finished:
         failure = "The training was stopped early."
+    elif not _has_enough_rows(trainer):
+        failure = f"A network needs at least {LEAST_BASELINE_ROWS} rows with no intervention."
     return checked(
         "A network fits", training.converged, text, failure=failure, advice=NONE_IDENTIFIED
     )

@@ -12,6 +12,8 @@ from crl_core.data.dataset import Inputs
 from crl_core.learners.latents.local_shape import COMPONENTS
 
 COMPONENTS_PER_LATENT = 3  # for many latents
+LEAST_ROWS = 20  # a smaller condition is not trained on, because a network would memorise it
+FAR = 50  # standard deviations; beside a condition this far away, the others would look alike
 MOST_ROWS = 20_000  # of one data set; training would never get to see more
 MOST_OUTLYING = 0.2  # a larger share of a data set's rows is part of the data
 FITTING_ROWS = 6_000  # enough to find the leading principal components
@@ -28,6 +30,7 @@ class UsableRows:
     names: list[str]
     sets: list[Array]
     outliers: int
+    used: list[int]  # the places of the data sets that the network can learn from
 
     @classmethod
     def of(cls, inputs: Inputs) -> UsableRows:
@@ -37,7 +40,14 @@ class UsableRows:
             if 0 < (outlying := has_outlying_cell(rows)).mean() <= MOST_OUTLYING:
                 rows, outliers = rows[~outlying], outliers + int(outlying.sum())
             sets.append(rows)
-        return cls(["baseline", *inputs.conditions], sets, outliers)
+        _, mean, gain = standardise(subsample(sets[0], FITTING_ROWS))
+        used = [
+            place
+            for place, rows in enumerate(sets)
+            if place == 0
+            or (len(rows) >= LEAST_ROWS and np.median(abs(rows[:LEAST_ROWS] - mean) * gain) <= FAR)
+        ]
+        return cls(["baseline", *inputs.conditions], sets, outliers, used)
 
 
 @dataclass(frozen=True)

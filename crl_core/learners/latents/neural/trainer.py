@@ -37,7 +37,6 @@ BATCH_ROWS = 448
 BATCH_SETS = 32  # more data sets take turns, since the loss compares each row with each of them
 ROWS_PER_LATENT = 3  # of each data set in a batch, so that its covariance can be estimated
 DECODED_SHARE = 4  # one row in this many is enough for the reconstruction loss
-LEAST_ROWS = 20  # a smaller condition is not trained on, because a network would memorise it
 HELD_OUT_ROWS = 300  # of the baseline, and at most a tenth of it
 START_ROWS = 450  # of the baseline, and as many of the conditions together
 JUDGED_ROWS = 300  # of each data set
@@ -96,10 +95,11 @@ class NeuralTrainer:
         """`held_constant` says whether the conditions may be do-interventions."""
         rows, self.rng = UsableRows.of(inputs), random_stream(seed, STREAM)
         self.names, self.outliers, self.recorder = rows.names, rows.outliers, recorder
-        self.components = Components.fit(inputs, rows.sets, dim)
+        self.used = rows.used
+        self.components = Components.fit(inputs, [rows.sets[at] for at in self.used], dim)
         scores = [self.rng.permutation(self.components.scores(each)) for each in rows.sets]
         variances, labels = self.components.variances, set(targets) - {None}
-        shape = LocalShape.of(scores, variances)
+        shape = LocalShape.of([scores[at] for at in self.used], variances)
         self.dim = min(
             max(shape.latent_count(dim), len(labels)), dim or MAX_NEURAL_LATENTS, len(variances)
         )
@@ -110,7 +110,6 @@ class NeuralTrainer:
         self.held_out, self.sets[0] = np.split(
             self.sets[0], [min(HELD_OUT_ROWS, len(scores[0]) // 10)]
         )
-        self.used = [0, *(at for at in range(1, len(scores)) if len(scores[at]) >= LEAST_ROWS)]
         self._targets = [targets[at - 1] for at in self.used[1:]] if held_constant else None
         self._runs = [self._new_run(part) for part in HALVES]
         self._current = self._runs[0]
