@@ -23,7 +23,8 @@ from crl_core.learners.latents.known_targets import target_labels
 from crl_core.learners.latents.methods import LABELS, METHODS, PolynomialTrainer, Start, Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.neural.encoding import unaligned_network
-from crl_core.learners.latents.neural.trainer import LEAST_ROWS, MAX_NEURAL_LATENTS, NeuralTrainer
+from crl_core.learners.latents.neural.inputs import LEAST_ROWS
+from crl_core.learners.latents.neural.trainer import MAX_NEURAL_LATENTS, NeuralTrainer
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 from crl_core.learners.targets import Targets
 from crl_core.polynomials import monomial_count
@@ -187,7 +188,8 @@ class LatentLearner:
             return None
         polynomial = self._polynomial
         searched = polynomial and choice.fits(polynomial)
-        if not (searched or network.identified.any()):
+        stopped = self.trainer and not self.trainer.finished
+        if not (searched or stopped or network.identified.any()):
             polynomial = replace(self, method="fast", trainer=None)._train_on_baseline(inputs, 1)
         return choice.better_of(polynomial, network)
 
