@@ -46,7 +46,7 @@ def extremes(name, kind):
             if isinstance(s.high, int | float)
             and s.high > s.low
             and not s.display
-            and k not in {"seed", "edges", "equations", "conditions", "drawing"}
+            and k not in {"seed", "edges", "equations", "conditions", "drawing", "experiments"}
         }
         small = {k: s.low for k, s in numeric.items()}
         large = {k: s.high for k, s in numeric.items()} | CAPS.get((name, view), {})

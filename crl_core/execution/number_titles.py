@@ -66,6 +66,20 @@ TITLES = {
     "encoder_angle": "Angle that the encoder found (degrees)",
     "depth": "Effect of the angle on the loss (nats)",
     "depth_unchanged": "Effect of the angle with no intervention (nats)",
+    # Predictions of an intervention
+    "doing_error": "Largest error of the causal model (standard deviations)",
+    "seeing_error": "Largest error of the regression (standard deviations)",
+    "edited_error": "Largest error from editing one code (standard deviations)",
+    "interval_width": "Greatest width of the 95% interval (standard deviations)",
+    "doing_slope": "Slope that the causal model predicts",
+    "seeing_slope": "Slope of the regression",
+    "real_slope": "True slope under the intervention",
+    "set_to": "Value that the variable is set to",
+    "doing": "Average that the causal model predicts",
+    "seeing": "Average that the regression expects",
+    "real": "True average under the intervention",
+    "low": "Lower end of the 95% interval",
+    "high": "Upper end of the 95% interval",
 }
 # /identify's view of approximate decoders has these numbers for each degree that it learns.
 _BY_DEGREE = re.compile(r"(r2|nonlinear)_degree_(\d+)_(smallest|largest)")

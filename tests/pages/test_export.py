@@ -29,6 +29,6 @@ def test_the_snippet_runs_and_the_link_reproduces_it(visit, name, capsys):
 @pytest.mark.slow
 def test_presenter_mode_keeps_the_main_chart_and_drops_the_rest(visit, name):
     page = visit(name, presenter=1)
-    assert page.charts or name == "home"
+    assert page.charts or name in {"home", "whatif"}  # a script draws their figures
     assert not page.app.expander
     assert not page.app.code

@@ -9,7 +9,11 @@ from crl_ui.state.url import changed, from_query, literal, to_query
 @pytest.mark.parametrize("kind", [entry.config for entry in PAGES.values() if entry.config])
 def test_a_link_carries_every_setting(kind):
     config = kind(seed=4_000_000_000)
-    assert set(to_query(config)) == set(kind.model_fields) - {"equations", "conditions"}
+    assert set(to_query(config)) == set(kind.model_fields) - {
+        "equations",
+        "conditions",
+        "experiments",
+    }
     assert from_query(kind, to_query(config)) == (config, [])
 
 
