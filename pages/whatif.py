@@ -47,8 +47,8 @@ def offer_experiments(result: AnswersResult) -> None:
         if config.spent or config.revealed:
             anew = {"experiments": "", "revealed": False}
             st.button("Start again", key="start_again", on_click=edit, args=(config, anew))
-    if config.spent:
-        st.caption(f"Your experiments so far: {', '.join(map(label, config.spent))}.")
+        if config.spent:
+            st.caption(f"So far: {', '.join(map(label, config.spent))}.", width="content")
     if config.left_out:
         missing = " or ".join(map(label, config.left_out))
         st.caption(f"This world has no {missing}, so no experiment was spent on that.")

@@ -133,9 +133,9 @@ function drawGraph(canvas, data, stop, held) {
 
 function graphKey({ arrows, confounded, cause }) {
   const parts = [
-    arrows.length ? "In this causal model, an arrow means “causes”." : "The learner found no arrows.",
+    arrows.length ? "An arrow means “causes”." : "The learner found no arrows.",
     arrows.some(([, , confirmed]) => !confirmed) && "A dashed one is undecided.",
-    arrows.some(([, to]) => to === cause) && "Setting a variable cuts (×) the arrows into it.",
+    arrows.some(([, to]) => to === cause) && "Setting a variable cuts (×) arrows into it.",
     confounded.length && "A grey dot is a likely confounder.",
   ];
   return parts.filter(Boolean).join(" ");

@@ -4,6 +4,10 @@ const NOTES = {
   doing: "The learned graph updates the other codes.",
   real: "The true world, which the learner never sees.",
 };
+const IF_UNIDENTIFIED = {
+  edited: "This code may move several lights at once.",
+  doing: "No prediction: the latents are not identified.",
+};
 const LAYOUT = `
   <div class="examples"><span>The learner sees pictures like these:</span><div></div></div>
   <label><span></span><input type="range" min="0"></label>
@@ -35,7 +39,7 @@ export default sketch("pictures", LAYOUT, (root, data, tell) => {
     for (const figure of root.querySelectorAll("figure")) {
       const [name, canvas] = [figure.dataset.name, figure.querySelector("canvas")];
       figure.querySelector("figcaption").textContent = data.titles[name];
-      figure.querySelector("small").textContent = data.pictures[name] ? NOTES[name] : "No prediction: the latents are not identified.";
+      figure.querySelector("small").textContent = (!data.pictures.doing && IF_UNIDENTIFIED[name]) || NOTES[name];
       canvas.ariaLabel = `${question} ${data.titles[name]}`;
       showPicture(canvas, data.pictures[name]?.[dragged.stop()], data);
     }

@@ -38,9 +38,7 @@ def _dragged(result: WhatIfResult) -> dict[str, Any]:
 def answers_data(result: AnswersResult) -> dict[str, Any]:
     return _dragged(result) | {
         "effect": result.effect,
-        "graphTitle": f"Learned from {counted(len(result.interventions), 'experiment')}"
-        if result.interventions
-        else "Learned with no experiment",
+        "graphTitle": f"Model after {counted(len(result.interventions), 'experiment')}",
         "points": result.rows[:, [result.cause, result.effect]].tolist(),
         "curves": {name: curve.tolist() for name, curve in result.curves.items()},
         "means": result.predictions[0].tolist(),
