@@ -72,7 +72,11 @@ def answers(result: AnswersResult) -> Figure:
     cause, effect = (plain(label(result.names[each])) for each in (result.cause, result.effect))
     points = result.rows[:, [result.cause, result.effect]]
     outline = np.r_[x, x[::-1]], np.r_[curves["low"], curves["high"][::-1]]
-    filled = {"fill": "toself", "fillcolor": LEARNED.faded(0.25), "hoverinfo": "skip"}
+    filled: dict[str, Any] = {
+        "fill": "toself",
+        "fillcolor": LEARNED.faded(0.25),
+        "hoverinfo": "skip",
+    }
     traces = [
         cloud(points, "", OBSERVATIONAL, opacity=0.3),
         line(*outline, "", LEARNED, width=0, **filled),

@@ -115,8 +115,9 @@ class PicturesExperiment(WhatIfExperiment):
     def run(self) -> PicturesResult:
         config, (data, truth) = self.config, self.simulate()
         values, cause, count = self.values_to_set(truth), config.cause - 1, len(truth.names)
-        sizes = {"latent_dim": count, "degree": 1}
-        model = learn_causal_model(data, method="fast", seed=config.seed, **sizes)
+        model = learn_causal_model(
+            data, method="fast", latent_dim=count, degree=1, seed=config.seed
+        )
         codes = model.encode(data.baseline.to_numpy())
 
         # Only now is the truth used: to say which code stands for the latent, and in what units.
