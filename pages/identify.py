@@ -2,7 +2,11 @@ import streamlit as st
 
 from crl_core import IdentifyConfig
 from crl_ui.layout.experiment_page import ExperimentPage
+from crl_ui.state.navigation import config_from_url
 
+config = config_from_url(IdentifyConfig, st.query_params.to_dict())[0]
+general = config.method == "neural" or not config.has_degree
+DECODER = ("decoder", "do_values") if general else ("decoder",)
 WORLD = ("latent_dim", "degree", "scm")
 # Each view's title, lead and main controls.
 VIEWS = {
@@ -11,14 +15,14 @@ VIEWS = {
         "The data are a polynomial of a few hidden causes, or latents, and an autoencoder "
         "learns only a mix of them. An intervention is an experiment on one latent, which "
         "lets the learner separate it from the others.",
-        ("interventions", *WORLD, "align", "soft"),
+        (*DECODER, "interventions", *WORLD, "align", "soft"),
     ),
     "watch": (
         "Training straightens, interventions unmix",
         "We draw a grid on the hidden causes, or latents, and see how an autoencoder "
         "distorts it. Training straightens the grid. Then each intervention, an experiment "
         "on one latent, turns it into place.",
-        ("interventions", *WORLD, "method"),
+        (*DECODER, "interventions", *WORLD, "method"),
     ),
     "bend": (
         "A polynomial decoder allows mixing, but not bending",
@@ -34,7 +38,23 @@ VIEWS = {
         (*WORLD, "decoder"),
     ),
 }
-title, lead, controls = VIEWS.get(st.query_params.get("view", ""), VIEWS["recover"])
+# The titles and leads that take their place when the decoder need not be a polynomial.
+GENERAL = {
+    "recover": (
+        "A general decoder needs more interventions",
+        "If the decoder need not be a polynomial, the learner can bend the hidden causes, or "
+        "latents, as well as mix them. Holding each latent constant at several values, called "
+        "do-values, straightens them.",
+    ),
+    "watch": (
+        "A network learns to straighten the latents",
+        "We draw a grid on the hidden causes, or latents, and see how an autoencoder distorts it. "
+        "It learns from interventions, which are experiments on one latent each.",
+    ),
+}
+title, lead, controls = VIEWS[config.view]
+if general:
+    title, lead = GENERAL.get(config.view, (title, lead))
 
 page = ExperimentPage(
     IdentifyConfig,

@@ -11,7 +11,7 @@ from crl_core.configs.shared import WorldConfig, default_interventions
 from crl_core.learners.catalogue import labels
 from crl_core.learners.latents.learn import MAX_COLUMNS, MAX_EPOCHS
 from crl_core.learners.latents.methods import METHODS
-from crl_core.worlds.decoders import DECODER_TYPES
+from crl_core.worlds.decoders import DECODER_TYPES, USUAL_DEGREE
 
 
 def _one_run(config: IdentifyConfig) -> bool:
@@ -31,13 +31,17 @@ def _bend_setting(label: str, meaning: str, low: float, high: float, step: float
 
 
 def _shown_latent(axis: str) -> Setting:
-    """The view "watch" records one pair while it trains, so another pair needs a new run."""
+    """A grid is encoded for one pair alone, so another pair then needs a new run."""
     setting = shared.shown_latent(axis, display=True, applies=_one_run)
-    return replace(setting, display=lambda config: config.view != "watch")
+    return replace(setting, display=lambda config: not config.draws_grid)
+
+
+def _trains_on_baseline(config: IdentifyConfig) -> bool:
+    return _one_run(config) and config.method in METHODS
 
 
 def _two_stages(config: IdentifyConfig) -> bool:
-    return _one_run(config) and config.method in METHODS
+    return _one_run(config) and config.method in {*METHODS, *shared.NETWORK_METHODS}
 
 
 def _with_interventions(config: IdentifyConfig) -> bool:
@@ -48,12 +52,28 @@ def _one_intervention_per_latent(config: IdentifyConfig) -> bool:
     return _with_interventions(config) and default_interventions(config)
 
 
-def _in_epochs(values: Values) -> bool:
+def _holds_latents_constant(config: IdentifyConfig) -> bool:
+    still_vary = _two_stages(config) and config.align == "perfect"
+    return _one_intervention_per_latent(config) and not still_vary
+
+
+def _with_degree(config: IdentifyConfig) -> bool:
+    return config.has_degree or not _one_run(config)
+
+
+def _usual_learned_degree(values: Values) -> int:
+    has_degree = DECODER_TYPES[values["decoder"]].has_degree
+    if has_degree or values["view"] not in {"recover", "watch"}:
+        return int(values["degree"])
+    return USUAL_DEGREE
+
+
+def _by_paper(values: Values) -> bool:
     return values["method"] in METHODS and METHODS[values["method"]].is_paper_recipe
 
 
 class IdentifyConfig(WorldConfig):
-    """Settings for recovering latent variables that are observed through a polynomial.
+    """Settings for recovering latent variables that are observed through a decoder.
 
     An autoencoder finds the latents (the hidden causes) up to an affine map. Interventions,
     or the shape of the data's support, then separate them (Ahuja et al.). Pass the config
@@ -84,7 +104,18 @@ class IdentifyConfig(WorldConfig):
         ),
     ] = "recover"
     latent_dim: Annotated[int, shared.latents_setting(10)] = 4
-    degree: shared.Degree = 2
+    decoder: Annotated[
+        str,
+        replace(
+            shared.decoder_setting(DECODER_TYPES, _trained),
+            default_rule="'polynomial', or 'ripple' in the view 'approximation'",
+        ),
+    ] = Field(
+        default_factory=lambda values: (
+            "ripple" if values["view"] == "approximation" else "polynomial"
+        )
+    )
+    degree: Annotated[int, replace(shared.DATA_DEGREE, applies=_with_degree)] = USUAL_DEGREE
     scm: Annotated[str, shared.scm_setting()] = "curved"
     align: Annotated[
         str,
@@ -109,21 +140,23 @@ class IdentifyConfig(WorldConfig):
             0,
             shared.latent_count,
             applies=_one_intervention_per_latent,
-            display=_two_stages,  # one autoencoder serves every count
+            display=_trains_on_baseline,  # one autoencoder serves every count
             default_rule="one for each latent",
         ),
     ] = Field(default_factory=shared.latent_count)
+    do_values: Annotated[int, shared.do_values_setting(_holds_latents_constant)] = 1
     first: Annotated[int, _shown_latent("Horizontal")] = 1
     second: Annotated[int, _shown_latent("Vertical")] = 2
     method: Annotated[
         str,
         Setting(
             "Training method",
-            "Our polynomial autoencoder, the paper's neural network, or a baseline.",
+            "Our polynomial or neural autoencoder, the paper's own recipe, or a baseline.",
             options=labels("latents"),
             applies=_one_run,
+            default_rule=shared.METHOD_RULE,
         ),
-    ] = "fast"
+    ] = Field(default_factory=shared.usual_method)
     epochs: Annotated[
         int,
         Setting(
@@ -132,7 +165,7 @@ class IdentifyConfig(WorldConfig):
             1,
             200,
             limits=(1, MAX_EPOCHS),
-            applies=lambda config: _one_run(config) and _in_epochs(dict(config)),
+            applies=lambda config: config.trains_in_epochs,
         ),
     ] = 200
     rows: Annotated[
@@ -148,7 +181,7 @@ class IdentifyConfig(WorldConfig):
             applies=_trained,
             default_rule="2,000, or 10,000 for the paper's methods",
         ),
-    ] = Field(default_factory=lambda values: 10_000 if _in_epochs(values) else 2_000)
+    ] = Field(default_factory=lambda values: 10_000 if _by_paper(values) else 2_000)
     observation_dim: Annotated[
         int,
         Setting(
@@ -176,23 +209,9 @@ class IdentifyConfig(WorldConfig):
         float,
         shared.do_value_setting(
             "The value that an intervention gives its latent. A soft one adds this value instead.",
-            _one_intervention_per_latent,
+            lambda config: _one_intervention_per_latent(config) and config.repeats == 1,
         ),
     ] = 2.0
-    decoder: Annotated[
-        str,
-        Setting(
-            "True decoder",
-            "The map from latents to observations.",
-            options={name: kind.label for name, kind in DECODER_TYPES.items()},
-            applies=_trained,
-            default_rule="'polynomial', or 'ripple' in the view 'approximation'",
-        ),
-    ] = Field(
-        default_factory=lambda values: (
-            "ripple" if values["view"] == "approximation" else "polynomial"
-        )
-    )
     learned_degree: Annotated[
         int,
         replace(
@@ -200,10 +219,10 @@ class IdentifyConfig(WorldConfig):
                 "Decoder's polynomial degree",
                 "The highest polynomial degree that the learner's decoder may use.",
             ),
-            applies=lambda config: _two_stages(config) or _bending(config),
-            default_rule="the same as degree",
+            applies=lambda config: _trains_on_baseline(config) or _bending(config),
+            default_rule="the same as degree, or 2 for a decoder with no polynomial part",
         ),
-    ] = Field(default_factory=lambda values: values["degree"])
+    ] = Field(default_factory=_usual_learned_degree)
     support_size: Annotated[
         float,
         Setting(
@@ -248,6 +267,37 @@ class IdentifyConfig(WorldConfig):
         if not _with_interventions(self):
             return range(0)
         return range(len(self.own_lines) or self.interventions)
+
+    @property
+    def repeats(self) -> int:
+        """How many conditions each intervention has: one for each of its do-values."""
+        return self.do_values if _holds_latents_constant(self) else 1
+
+    @property
+    def two_stages(self) -> bool:
+        """Whether the learner trains an autoencoder and aligns its code, unlike a baseline."""
+        return _two_stages(self)
+
+    @property
+    def may_use_network(self) -> bool:
+        """Whether the learner may train the neural autoencoder."""
+        return _one_run(self) and self.method in shared.NETWORK_METHODS
+
+    @property
+    def trains_in_epochs(self) -> bool:
+        """Whether the training can be paused and stopped."""
+        return self.may_use_network or (_one_run(self) and _by_paper(dict(self)))
+
+    @property
+    def aligns_stepwise(self) -> bool:
+        """Whether one autoencoder is aligned by each number of interventions in turn."""
+        return _trains_on_baseline(self) and self.align != "support"
+
+    @property
+    def draws_grid(self) -> bool:
+        """Whether a grid on the latents is drawn in the codes, to show how they are bent."""
+        general = self.method == "neural" or not self.has_degree
+        return self.view == "watch" or (_two_stages(self) and general)
 
     @property
     def has_degree(self) -> bool:

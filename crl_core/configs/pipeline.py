@@ -3,20 +3,33 @@
 from dataclasses import replace
 from typing import Annotated
 
+from pydantic import Field
+
 from crl_core.configs import shared
 from crl_core.configs.base import Setting
 from crl_core.configs.shared import WorldConfig, built_in
+from crl_core.learners.catalogue import labels
+from crl_core.worlds.decoders import DECODER_TYPES, USUAL_DEGREE
 from crl_core.worlds.random_graphs import SHAPES
+
+DECODERS = ["polynomial", *(name for name, kind in DECODER_TYPES.items() if not kind.has_degree)]
+ALIGNING_METHODS = ("fast", *shared.NETWORK_METHODS)
+BASELINES = ("pca", "ica", "vae", "ivae")
+GENERAL_DO_VALUES = 5  # enough to straighten a neural network's code
 
 
 def _with_do(config: PipelineConfig) -> bool:
     return config.interventions == "do"
 
 
+def _holds_latents_constant(config: PipelineConfig) -> bool:
+    return _with_do(config) and shared.default_interventions(config)
+
+
 class PipelineConfig(WorldConfig):
     """Settings for learning latent variables, and then the causal graph among them.
 
-    This joins the two papers' methods. The learners see only a polynomial of the latents,
+    This joins the two papers' methods. The learners see only a function of the latents,
     with and without interventions. Pass the config to `crl.run`. Some settings matter only
     in some views or with some choices; `.in_effect()` lists those that do.
 
@@ -36,10 +49,14 @@ class PipelineConfig(WorldConfig):
             "Unmix (align) the latents",
             "Alignment uses the interventions to make each code match one latent. Without it, "
             "each code is a mixture of latents.",
+            applies=lambda config: config.method in ALIGNING_METHODS,
         ),
     ] = True
     latent_dim: Annotated[int, shared.latents_setting(6, 10)] = 4
-    degree: shared.Degree = 2
+    decoder: Annotated[str, shared.decoder_setting(DECODERS)] = "polynomial"
+    degree: Annotated[
+        int, replace(shared.DATA_DEGREE, applies=lambda config: config.has_degree)
+    ] = USUAL_DEGREE
     graph: Annotated[
         str,
         Setting(
@@ -59,6 +76,24 @@ class PipelineConfig(WorldConfig):
             options=shared.INTERVENTION_LABELS,
         ),
     ] = "do"
+    do_values: Annotated[
+        int,
+        replace(
+            shared.do_values_setting(_holds_latents_constant),
+            default_rule=f"1, or {GENERAL_DO_VALUES} for a decoder with no polynomial part",
+        ),
+    ] = Field(
+        default_factory=lambda values: 1 if values["decoder"] == "polynomial" else GENERAL_DO_VALUES
+    )
+    method: Annotated[
+        str,
+        Setting(
+            "Training method",
+            "What finds the latents: our polynomial or neural autoencoder, or a baseline.",
+            options={name: labels("latents")[name] for name in (*ALIGNING_METHODS, *BASELINES)},
+            default_rule=shared.METHOD_RULE,
+        ),
+    ] = Field(default_factory=shared.usual_method)
     episodes: Annotated[
         int,
         shared.episodes_setting(
@@ -80,6 +115,16 @@ class PipelineConfig(WorldConfig):
             "share this many rows, and each perfect intervention gets this many.",
         ),
     ] = 3_000
+
+    @property
+    def repeats(self) -> int:
+        """How many conditions each intervention has: one for each of its do-values."""
+        return self.do_values if _holds_latents_constant(self) else 1
+
+    @property
+    def has_degree(self) -> bool:
+        """Whether the true decoder is a polynomial, so that `degree` describes it."""
+        return DECODER_TYPES[self.decoder].has_degree
 
     @property
     def dim(self) -> int:

@@ -1,6 +1,6 @@
 """Settings that several pages have, including those for a world that the user types."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any
@@ -9,6 +9,7 @@ from crl_core.configs.base import Config, Setting, Values
 from crl_core.data.conditions import MAX_CONDITIONS
 from crl_core.learners.graphs.inputs import MIN_EPISODE_ROWS, MIN_TRAINING_ROWS
 from crl_core.learners.latents.autoencoder.size_search import MAX_DEGREE, MAX_LATENTS
+from crl_core.worlds.decoders import DECODER_TYPES
 from crl_core.worlds.equations.equation import is_hidden
 from crl_core.worlds.equations.parser import MAX_CHARACTERS, parse
 from crl_core.worlds.scm import SCM_TYPES
@@ -20,6 +21,9 @@ PAGE_CONDITIONS = 30  # each intervention costs the shared server a sample of it
 
 # Each label says what the intervention does to a latent, and then gives the field's term for it.
 INTERVENTION_LABELS = {"do": "Hold constant (do)", "perfect": "Randomise (perfect)"}
+
+# The learners that may train a neural autoencoder, which learns from the interventions too.
+NETWORK_METHODS = ("neural", "auto")
 
 type Applies = Callable[[Any], bool]
 
@@ -56,13 +60,11 @@ def degree_setting(label: str, meaning: str) -> Setting:
     return Setting(label, meaning, 1, 4, limits=(1, MAX_DEGREE))
 
 
-Degree = Annotated[
-    int,
-    degree_setting(
-        "Data's polynomial degree",
-        "The observations are a polynomial of the latents. Degree 1 is linear.",
-    ),
-]
+DATA_DEGREE = degree_setting(
+    "Data's polynomial degree",
+    "The observations are a polynomial of the latents. Degree 1 is linear.",
+)
+Degree = Annotated[int, DATA_DEGREE]
 
 
 def scm_setting(*, bounded: bool = False) -> Setting:
@@ -80,6 +82,35 @@ def do_value_setting(meaning: str, applies: Applies) -> Setting:
     return Setting(
         "Held at (do-value)", meaning, -3, 3, 0.25, limits=(-MAX_SCALE, MAX_SCALE), applies=applies
     )
+
+
+def do_values_setting(applies: Applies) -> Setting:
+    return Setting(
+        "Do-values per latent",
+        "A do-value is the constant at which an intervention holds its latent. With more than one, "
+        "the intervention is repeated at values that spread over the latent's range.",
+        1,
+        9,
+        limits=(1, 50),
+        applies=applies,
+    )
+
+
+def decoder_setting(names: Iterable[str], applies: Applies = always) -> Setting:
+    return Setting(
+        "Decoder",
+        "The true map from latents to observations. A general decoder is one that is not a "
+        "polynomial, and it takes a neural network to undo it.",
+        options={name: DECODER_TYPES[name].label for name in names},
+        applies=applies,
+    )
+
+
+METHOD_RULE = "'fast', or 'neural' for a decoder with no polynomial part"
+
+
+def usual_method(values: Values) -> str:
+    return "fast" if DECODER_TYPES[values["decoder"]].has_degree else "neural"
 
 
 def shown_latent(axis: str, *, display: bool, applies: Applies = always) -> Setting:

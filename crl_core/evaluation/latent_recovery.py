@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crl_core.data.arrays import Array
+from crl_core.data.arrays import Array, ranks
 from crl_core.evaluation.findings import Findings, Outcome, Theorems
 from crl_core.evaluation.result import (
     CodeClaims,
@@ -20,7 +20,7 @@ from crl_core.evaluation.result import (
     tidy,
 )
 from crl_core.evaluation.scores import AFFINE, RECOVERED, correlations, matching, mcc
-from crl_core.evaluation.wording import rounded_against
+from crl_core.evaluation.wording import correlation_name, rounded_against
 from crl_core.formatting import SUBSCRIPTS, counted
 from crl_core.learners.checks import Check
 from crl_core.learners.latents.alignment.axes import Axes, first
@@ -30,7 +30,7 @@ from crl_core.worlds.scm import latent_names
 SHOWN_ROWS = 80  # of each condition
 
 ALL_RECOVERED = Outcome(
-    "good", "recovered", "{head} The mean correlation (MCC) is {mcc:.1f} out of 100. {note}"
+    "good", "recovered", "{head} The mean {measure} (MCC) is {mcc:.1f} out of 100. {note}"
 )
 TOO_FEW_CODES = Outcome(
     "bad",
@@ -56,6 +56,15 @@ class Sample:
     observed: Array | None = None  # two observed columns of the first rows, if kept for a chart
 
 
+def is_neural(model: object) -> bool:
+    """Whether this is our neural autoencoder, whose codes are monotone in their latents at best."""
+    return isinstance(model, LatentModel) and model.degree is None
+
+
+def _correlations(codes: Array, latents: Array, by_rank: bool) -> Array:
+    return correlations(ranks(codes), ranks(latents)) if by_rank else correlations(codes, latents)
+
+
 @dataclass(frozen=True)
 class Alignment:
     """A linear unmixing of the codes, and how well its outputs match the true latents."""
@@ -68,21 +77,25 @@ class Alignment:
     checks: list[Check]
     axes: Axes | None = None
     threshold: float = RECOVERED  # the correlation that counts as recovered
+    by_rank: bool = False  # whether `correlation` is that of the ranks
 
     @classmethod
     def of(cls, test: Sample, model: LatentModel) -> Alignment:
         """`test` holds the model's whitened codes."""
-        correlation = correlations(test.codes @ model.unmixing.T, test.latents)
+        by_rank = is_neural(model)
+        correlation = _correlations(test.codes @ model.unmixing.T, test.latents, by_rank)
         claims = model.pinned, model.identified, model.check_list, model.axes
-        return cls(model.unmixing, correlation, *claims)
+        return cls(model.unmixing, correlation, *claims, by_rank=by_rank)
 
     @classmethod
-    def as_given(cls, test: Sample, model: Any) -> Alignment:
+    def as_given(cls, test: Sample, model: Any, *, by_rank: bool = False) -> Alignment:
         """`test` holds any model's final codes."""
         dim, checks = test.codes.shape[1], getattr(model, "check_list", [])
         nothing = np.zeros(dim, bool)
         identified = first(list(model.identified), dim) if checks else nothing
-        return cls(np.eye(dim), correlations(test.codes, test.latents), nothing, identified, checks)
+        by_rank = by_rank or is_neural(model)
+        correlation = _correlations(test.codes, test.latents, by_rank)
+        return cls(np.eye(dim), correlation, nothing, identified, checks, by_rank=by_rank)
 
     @cached_property
     def matches(self) -> Array:
@@ -97,6 +110,14 @@ class Alignment:
     @property
     def mcc(self) -> float:
         return float(100 * self.matched.mean())
+
+    @property
+    def measure(self) -> str:
+        return correlation_name(self.by_rank)
+
+    def pearson_mcc(self, test: Sample) -> float:
+        """The number "mcc" means the same for every learner, so that a sweep can compare them."""
+        return mcc(test.codes @ self.unmixing.T, test.latents) if self.by_rank else self.mcc
 
     def rank_mcc(self, test: Sample) -> float:
         return mcc(test.codes @ self.unmixing.T, test.latents, rank=True)
@@ -115,7 +136,7 @@ class Alignment:
         which = ""
         if 0 < self.recovered < len(names):
             which = f"{', '.join(compress(displayed(names), found))}, at "
-        return f"**{count} latents recovered** ({which}correlation ≥ {self.threshold})."
+        return f"**{count} latents recovered** ({which}{self.measure} ≥ {self.threshold})."
 
     def view(self, test: Sample, pair: tuple[int, int]) -> Array:
         """`(dim, 2)`: maps whitened codes to the two that match these latents, in sign too."""
@@ -129,7 +150,9 @@ class Alignment:
         if not self.checks:
             return None
         matched, labels = ([each[k] for k in latents] for each in (names, displayed(names)))
-        return CodeClaims(self.checks, self.identified, matched, own, labels=labels)
+        return CodeClaims(
+            self.checks, self.identified, matched, own, labels=labels, by_rank=self.by_rank
+        )
 
     def tables(self, names: list[str]) -> Tables:
         codes = code_names(len(self.unmixing))
@@ -160,7 +183,7 @@ class LatentRecovery(Result):
 
     def numbers(self) -> dict[str, float]:
         numbers = {
-            "mcc": self.after.mcc,
+            "mcc": self.after.pearson_mcc(self.test),
             "rank_mcc": self.after.rank_mcc(self.test),
             "r2": self.r2,
             "recovered": self.after.recovered,
@@ -180,6 +203,7 @@ class LatentRecovery(Result):
         values = {
             "head": after.headline(self.names),
             "mcc": after.mcc,
+            "measure": after.measure,
             "codes": counted(self.codes, "code"),
             "note": self.note,
         }

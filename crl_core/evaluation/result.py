@@ -14,7 +14,8 @@ from crl_core.configs.base import Config
 from crl_core.data.arrays import Array
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.findings import Claims, Findings, Verdict
-from crl_core.evaluation.wording import rounded_against
+from crl_core.evaluation.scores import MIN_RANK_CORRELATION
+from crl_core.evaluation.wording import correlation_name, rounded_against
 from crl_core.formatting import counted, subscript
 from crl_core.learners.checks import MIN_CORRELATION, Check, as_table
 from crl_core.worlds.truth import Truth
@@ -34,10 +35,15 @@ class CodeClaims:
     correlations: Array
     codes: list[str] | None = None  # if its page has other names for them
     labels: list[str] | None = None  # how a page shows `latents`, if not as they are spelt
+    by_rank: bool = False  # whether `correlations` are those of the ranks
+
+    @property
+    def promised(self) -> float:
+        return MIN_RANK_CORRELATION if self.by_rank else MIN_CORRELATION
 
     @property
     def wrong(self) -> int:
-        return int((self.identified & (self.correlations < MIN_CORRELATION)).sum())
+        return int((self.identified & (self.correlations < self.promised)).sum())
 
     def table(self) -> pd.DataFrame:
         columns = {
@@ -48,12 +54,12 @@ class CodeClaims:
         return pd.DataFrame({"code": code_names(len(self.latents))} | columns)
 
     def shown(self) -> pd.DataFrame:
-        rounded = rounded_against(self.correlations, MIN_CORRELATION, 3)
+        rounded = rounded_against(self.correlations, self.promised, 3)
         columns = {
             "Code": self.codes or [subscript("ẑ", code) for code in range(len(self.latents))],
             "Identified": np.where(self.identified, "yes", "no"),
             "True latent": self.labels or self.latents,
-            "Correlation": [f"{each:.3f}" for each in rounded],
+            correlation_name(self.by_rank).capitalize(): [f"{each:.3f}" for each in rounded],
         }
         return pd.DataFrame(columns)
 
@@ -69,12 +75,12 @@ class CodeClaims:
             )
         if passed:
             text += f" The true latents confirm {'that code' if passed == 1 else 'those codes'}."
-        if unverified := int((~self.identified & (self.correlations >= MIN_CORRELATION)).sum()):
+        if unverified := int((~self.identified & (self.correlations >= self.promised)).sum()):
             accurate = counted(unverified, "other code" if passed else "code")
             text += (
-                f" {accurate} {'has' if unverified == 1 else 'have'} the correlation of "
-                f"{MIN_CORRELATION} or more that the checks look for, but the learner could not "
-                "verify that."
+                f" {accurate} {'has' if unverified == 1 else 'have'} the "
+                f"{correlation_name(self.by_rank)} of {self.promised} or more that the checks look "
+                "for, but the learner could not verify that."
             )
         return text
 

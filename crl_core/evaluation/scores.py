@@ -10,6 +10,7 @@ from crl_core.polynomials import Polynomial, factors
 
 MAX_COLUMNS = 5_000
 RECOVERED = 0.99  # the correlation from which a latent counts as recovered
+MIN_RANK_CORRELATION = 0.97  # what the checks on a neural autoencoder's code look for
 AFFINE = 0.98  # the R² from which a code counts as an affine image
 
 

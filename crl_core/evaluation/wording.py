@@ -19,6 +19,10 @@ def rounded_against(values: ArrayLike, threshold: float, digits: int = 2) -> Arr
     return np.asarray(np.where(np.asarray(values) < threshold, np.minimum(rounded, below), rounded))
 
 
+def correlation_name(by_rank: bool) -> str:
+    return "rank correlation" if by_rank else "correlation"
+
+
 def advice(config: Config, *raised: str, lowered: tuple[str, ...] = ()) -> str:
     """Advises raising or lowering these settings. Only those that can still move are named."""
     settings, values = config.settings(), config.in_effect()

@@ -31,6 +31,7 @@ from crl_core.experiments.rotation import RotationExperiment
 from crl_core.experiments.supports.experiment import SupportsExperiment
 from crl_core.experiments.world_sources import MORE_ROWS, TRIAL_ROWS
 from crl_core.learners.graphs.search.structure import EXACT_NODES
+from crl_core.learners.latents.neural.trainer import EPOCHS
 from crl_core.polynomials import monomial_count
 from crl_core.worlds.equations import functions
 from crl_core.worlds.equations.equation import Call, Formula
@@ -43,6 +44,9 @@ FUNCTION_SECONDS = 1.2e-8
 ARGUMENT_SECONDS = 2e-9  # for each argument of a function, or column of a table
 COUNT_SECONDS = 1e-7  # for a Poisson or binomial draw
 OVERHEAD_ROWS = 500  # a call to NumPy costs as much as this many rows, however few it has
+NETWORK_SECONDS = 2.0  # a neural autoencoder takes a fixed number of steps, whatever the data
+VAE_SECONDS = 2.5
+FAILING_SEARCH_SECONDS = 0.5  # for each latent, when no polynomial fits a general decoder
 
 
 @lru_cache(maxsize=256)  # one request asks several times
@@ -94,22 +98,31 @@ def _belief(experiment: BeliefExperiment) -> float:
 def _identify(experiment: IdentifyExperiment) -> float:
     config, rows = experiment.config, experiment.total_rows
     data = rows * config.observation_dim * 2.5e-8
-    data += _typed_equations(config, rows, config.dim, supports=config.align == "support")
+    data += _typed_equations(
+        config, rows, config.dim * config.repeats, supports=config.align == "support"
+    )
     if config.decoder == "counts":
         data += rows * config.observation_dim * COUNT_SECONDS
-    if config.method in {"vae", "ivae"}:
-        return 2.5 + data
-    if not experiment.method:
-        return 0.1 + data
-    terms = monomial_count(config.dim, config.learned_degree)
+    alignment = {"support": 0.04, "perfect": 0.03}.get(config.align, 0) * config.dim
+    alignment += 5e-4 * (len(config.own_lines) or config.dim * (config.repeats - 1)) ** 2
+    if not config.two_stages:
+        return data + (VAE_SECONDS if config.method in {"vae", "ivae"} else 0.1)
+    network = NETWORK_SECONDS * min(config.epochs / EPOCHS, 1)
+    if config.method == "neural":
+        return network + data + alignment
+    degree = config.degree if config.method == "auto" else config.learned_degree
+    terms = monomial_count(config.dim, degree)
     fit = 0.02 + 3e-5 * terms**2
-    exact = config.decoder == "polynomial" and config.learned_degree == config.degree
+    exact = config.decoder == "polynomial" and degree == config.degree
     if not exact or config.noise or config.observation_dim < terms - 1:
         fit = 1.3 * fit + 0.01 * min(terms, 50)
-    if experiment.method.is_paper_recipe:
+    if not config.has_degree:
+        fit += FAILING_SEARCH_SECONDS * config.dim
+    if config.method == "auto" and (not exact or config.noise):
+        fit += network
+    if experiment.method and experiment.method.is_paper_recipe:
         fit = 3 + min(config.epochs, 60) * config.rows * 2e-5
-    alignment = {"support": 0.04, "perfect": 0.03}.get(config.align, 0) * config.dim
-    return fit + data + alignment + 5e-4 * len(config.own_lines) ** 2
+    return fit + data + alignment
 
 
 @seconds.register
@@ -138,6 +151,18 @@ def _pipeline(experiment: PipelineExperiment) -> float:
     if config.own:
         fixed += 0.2
     fit = 5e-5 * terms**2 + 5e-8 * rows * terms
+    if not config.has_degree:
+        fit += FAILING_SEARCH_SECONDS * config.dim
+    if config.method == "auto" and not config.has_degree:
+        fit += NETWORK_SECONDS
+    other = {
+        "neural": NETWORK_SECONDS,
+        "vae": VAE_SECONDS,
+        "ivae": VAE_SECONDS,
+        "pca": 0,
+        "ica": 0.1,
+    }
+    fit = other.get(config.method, fit)
     return fixed + fit + _typed_equations(config, rows, config.episodes)
 
 

@@ -72,9 +72,14 @@ def _typed_world(experiment: WorldExperiment[Any]) -> str | None:
 @_too_large.register
 def _identify(experiment: IdentifyExperiment) -> str | None:
     config = experiment.config
-    sizes = config.dim, max(config.degree, config.learned_degree)
-    most = MAX_WATCHED_MONOMIALS if isinstance(experiment, WatchExperiment) else MAX_MONOMIALS
-    return _typed_world(experiment) or too_many_monomials(*sizes, most) or experiment.too_few_rows()
+    # Each polynomial counts: the true decoder, and the one that the learner fits.
+    degree = max(
+        config.degree if config.has_degree else 1, config.learned_degree if experiment.method else 1
+    )
+    watched = isinstance(experiment, WatchExperiment) and not config.may_use_network
+    most = MAX_WATCHED_MONOMIALS if watched else MAX_MONOMIALS
+    too_many = too_many_monomials(config.dim, degree, most)
+    return _typed_world(experiment) or too_many or experiment.too_few_rows()
 
 
 @_too_large.register

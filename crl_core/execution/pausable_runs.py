@@ -12,9 +12,11 @@ from crl_core.experiments.base import Experiment, experiment_for, runnable
 from crl_core.experiments.identify.approximation import GRID, ApproximationExperiment
 from crl_core.experiments.identify.experiment import IdentifyExperiment
 from crl_core.learners.latents.learn import LatentLearner
+from crl_core.learners.latents.neural.trainer import EPOCHS
 from crl_core.threads import one_thread
 
 SLICE_ROWS = 30_000  # the paper's recipe trains on this many in about half a second
+NETWORK_SLICE = 3  # epochs of the neural autoencoder, which take about as long
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Paused:
     curves: list[list[float]] = field(default_factory=list)  # the loss so far, if it trains
     # If it can be stopped: the epoch that it has reached, and the same run set to end there.
     stop: tuple[int, Paused] | None = None
+    neural: bool = False  # whether `curves` are those of the neural autoencoder
 
 
 @one_thread()
@@ -50,7 +53,7 @@ def first_slice(experiment: Experiment[Any]) -> Result | Paused:
 
 @first_slice.register
 def _identify(experiment: IdentifyExperiment) -> Result | Paused:
-    if experiment.method and experiment.method.is_paper_recipe:
+    if experiment.config.trains_in_epochs:
         return _train(experiment.config, experiment.learner())
     return experiment.run()
 
@@ -59,15 +62,18 @@ def _train(config: IdentifyConfig, learner: LatentLearner) -> Result | Paused:
     """A pause keeps the config and not the experiment, which holds all the rows."""
     experiment = cast("IdentifyExperiment", experiment_for(config))
     data, truth = experiment.simulate()
-    if model := learner.train(data, more_epochs=max(1, SLICE_ROWS // config.rows)):
+    neural = config.may_use_network
+    more = NETWORK_SLICE if neural else max(1, SLICE_ROWS // config.rows)
+    if model := learner.train(data, more_epochs=more):
         return experiment.score(learner, model, data, truth)
     assert learner.trainer
-    epoch, curves = learner.trainer.epochs, learner.trainer.curves
+    epoch, curves = learner.trainer.epochs, [list(each) for each in learner.trainer.curves]
 
     def paused(config: IdentifyConfig) -> Paused:
         resume = partial(_train, config, replace(learner, epochs=config.epochs))
-        doing = f"Epoch {epoch} of at most {config.epochs}"
-        return Paused(doing, epoch / config.epochs, resume, curves)
+        last = min(config.epochs, EPOCHS) if neural else config.epochs
+        doing = f"Epoch {epoch} of {'' if neural else 'at most '}{last}"
+        return Paused(doing, epoch / last, resume, curves, neural=neural)
 
     return replace(paused(config), stop=(epoch, paused(stopped_at(config, epoch))))
 

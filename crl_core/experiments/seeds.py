@@ -12,6 +12,7 @@ from crl_core.worlds.world import DECODER_STREAM, Draw, World
 
 # Each use of randomness has its own stream, so that changing one control leaves the rest as it was.
 GRAPH, DECODER, TRAIN, TEST, INTERVENED, SHOWN, LEARNER = 0, DECODER_STREAM, 3, 4, 5, 6, 7
+DO_VALUES = 12
 
 Drawing = Callable[[World, int, Rng, Equations], Draw]
 

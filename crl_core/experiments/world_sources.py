@@ -38,6 +38,9 @@ class Traits:
     linear: bool  # each latent is a weighted sum of others, plus a noise of its own
     support_flaw: str  # a clause for after “because”, unless supports are bounded and independent
     fill_flaw: str = ""  # a whole sentence, if the latents do not fill a region
+    # These two are None if they are not known.
+    gaussian: bool | None = None
+    ranges_kept: bool | None = None  # whether holding a latent constant keeps the others' ranges
 
 
 class WorldSource(ABC):
@@ -115,7 +118,14 @@ class BuiltInWorld(WorldSource):
         return InterventionEffect(equation.text, target, constant, cut=not equation.parents)
 
     def traits(self, *, supports: bool = False) -> Traits:
-        return Traits(self.scm.linear, self.scm.support_flaw)
+        scm = self.scm
+        unbounded = scm.reach is None  # which only Gaussian noise makes a built-in latent
+        return Traits(
+            scm.linear,
+            scm.support_flaw,
+            gaussian=unbounded and scm.linear,
+            ranges_kept=unbounded or not scm.support_flaw,
+        )
 
     @property
     def _names(self) -> list[str]:

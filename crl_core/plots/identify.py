@@ -34,6 +34,7 @@ def latents_and_codes(result: LatentRecovery, *, unaligned: bool = True) -> dict
             targets = ", ".join(compress(latents, is_target))
             label = plain(name) if result.config is None else f"{targets} intervened on"
             is_constant = not np.ptp(sample.latents[:, is_target], axis=0).any()
+            is_constant |= isinstance(result.config, IdentifyConfig) and result.config.repeats > 1
             if is_constant and (result.config or is_target.sum() == 1):
                 label = f"{targets} held constant"
             if is_target[latent] and label not in labels:
@@ -70,13 +71,26 @@ def latents_and_codes(result: LatentRecovery, *, unaligned: bool = True) -> dict
     return figures | {"true_latents": panel(f"The true latents{some}", points, x, y)}
 
 
+def codes_against_latents(result: IdentifyResult) -> dict[str, Figure]:
+    """A code that is one latent draws a thin curve here. Any other draws a band."""
+    pair, names_shown, test = result.config.pair, displayed(result.names), result.test
+    codes, figures = test.codes[:POINTS] @ result.after.view(test, pair), {}
+    for name, latent, code in zip(("first_code", "second_code"), pair, codes.T, strict=True):
+        x, y = names_shown[latent], subscript("ẑ", result.after.matches[latent])
+        points = cloud(np.c_[test.latents[:POINTS, latent], code], "", LEARNED)
+        title = f"Code {y} against its latent"
+        figures[name] = plot(title, title, [points], axis(f"Latent {x}"), axis(f"Code {y}"), 270)
+    return figures
+
+
 def matchings(result: LatentRecovery) -> dict[str, Figure]:
     latents = displayed(result.names)
+    measure = result.after.measure.capitalize()
     if not isinstance(result, IdentifyResult):
-        return {"after": _correlation("Correlation with the latents", result.after, latents)}
+        return {"after": _correlation(f"{measure} with the latents", result.after, latents)}
     return {
-        "before": _correlation("Correlation before alignment", result.before, latents),
-        "after": _correlation("Correlation after alignment", result.after, latents),
+        "before": _correlation(f"{measure} before alignment", result.before, latents),
+        "after": _correlation(f"{measure} after alignment", result.after, latents),
     }
 
 

@@ -1,5 +1,6 @@
 """Charts of a grid on the latents, and of its image in a code that is trained or bent by hand."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -7,10 +8,14 @@ import numpy as np
 from crl_core.data.arrays import Array
 from crl_core.evaluation.latent_recovery import displayed
 from crl_core.experiments.identify.bend import SIDE, BendResult
-from crl_core.experiments.identify.watch import LINES, WatchResult
+from crl_core.experiments.identify.grid import LINES
+from crl_core.experiments.identify.result import IdentifyResult
+from crl_core.experiments.identify.watch import WatchResult
+from crl_core.plots.identify import latents_and_codes
 from crl_core.plots.palette import GRID, LEARNED, OBSERVATIONAL, TRUTH, WRONG, Role, conditions
 from crl_core.plots.plotly_specs import Figure, Spec, axis, cloud, floats, line, log_axis, plot
 from crl_core.plots.to_plotly import animated
+from crl_core.plots.training import loss_name
 
 HEIGHT = 380
 TRANSITION_FRAMES = 6  # interpolated between one alignment and the next
@@ -26,26 +31,48 @@ def _coloured(lines: Array) -> list[Spec]:
     ]
 
 
+def grid_in_codes(result: IdentifyResult) -> dict[str, Figure]:
+    """The first screen's charts, with a grid in place of the rows that have no intervention."""
+    assert result.grid is not None
+    assert result.grid_codes is not None
+    figures = latents_and_codes(result, unaligned=False)
+    coded = result.grid_codes @ result.after.view(result.test, result.config.pair)
+    grids = {
+        "aligned": np.where(np.isfinite(result.grid), coded, np.nan),
+        "true_latents": result.grid,
+    }
+    for name, grid in grids.items():
+        points = np.concatenate(np.pad(grid, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan))
+        mesh = line(points[:, 0], points[:, 1], "", OBSERVATIONAL, width=1.5, hoverinfo="skip")
+        figure = figures[name]
+        alt = f"{figure.alt}, on a grid over the latents"
+        figures[name] = replace(figure, data=[mesh, *figure.data[1:]], alt=alt)
+    return figures
+
+
 def training_animation(result: WatchResult) -> dict[str, Figure]:
     """An animation of the grid in the code: during training, and then during alignment."""
     pair, test, names = result.config.pair, result.test, displayed(result.names)
+    assert result.grid is not None
+    stepwise = result.config.aligns_stepwise
     shown = np.isfinite(result.grid[..., :1])
     used = list(zip(result.intervened.values(), result.targets, strict=True))
     drawn = [index for index, (_, is_target) in enumerate(used) if is_target[list(pair)].any()][:2]
-    roles = conditions(3)[1:]
-    count = 1 if result.config.align == "support" else len(used)
+    roles, dots_each = conditions(3)[1:], POINTS * min(result.config.repeats, 3)
+    count = len(used) if stepwise else 1
     views = [each.view(test, pair) for each in result.by_count[: count + 1]]
 
     def frame(grid: Array, view: Array, added: int) -> list[Spec]:
         lines = np.where(shown, grid @ view, np.nan)
         # An intervention's points appear once it has been added to the alignment.
-        points = [used[index][0].codes[: POINTS if index < added else 0] @ view for index in drawn]
+        included = added if stepwise else added * len(used)
+        points = [used[at][0].codes[: dots_each if at < included else 0] @ view for at in drawn]
         return [{"x": floats(each[:, 0]), "y": floats(each[:, 1])} for each in (*lines, *points)]
 
     frames = {f"Step {each.step:,}": frame(each.grid, views[0], 0) for each in result.frames}
     marks = [(each.step, each.loss) for each in result.frames]
     for added, (before, after) in enumerate(pairwise(views), 1):
-        doing = "Alignment" if result.config.align == "support" else f"Intervention {added}"
+        doing = f"Intervention {added}" if stepwise else "Alignment"
         for part in range(TRANSITION_FRAMES + 1):
             view = before + (after - before) * part / TRANSITION_FRAMES
             # Zero-width spaces give each frame a key of its own under the same visible label.
@@ -56,7 +83,7 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
     reach = [-edge, edge]
     labels = [f"intervention {index + 1}" for index in drawn]
     dots = [
-        cloud(used[index][0].latents[:POINTS][:, pair], label, role, size=7, opacity=0.9)
+        cloud(used[index][0].latents[:dots_each][:, pair], label, role, size=7, opacity=0.9)
         for index, label, role in zip(drawn, labels, roles, strict=False)
     ]
     traces = [*_coloured(result.grid), *dots]
@@ -80,11 +107,11 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
     return {
         "grid": latents,
         "film": animated(code, "", frames, start=-1, pace=170),
-        "film_loss": _loss(marks, list(frames)),
+        "film_loss": _loss(marks, list(frames), loss_name(result.after.by_rank)),
     }
 
 
-def _loss(marks: list[tuple[int, float]], names: list[str]) -> Figure:
+def _loss(marks: list[tuple[int, float]], names: list[str], loss: str) -> Figure:
     points = np.maximum(marks, [0, 1e-12])
     traces = [
         cloud(points[:1], "", LEARNED, size=14, opacity=1),
@@ -92,10 +119,10 @@ def _loss(marks: list[tuple[int, float]], names: list[str]) -> Figure:
     ]
     figure = plot(
         "Training",
-        f"The reconstruction error at each step, ending at {marks[-1][1]:.0e}",
+        f"The {loss.lower()} at each step, ending at {marks[-1][1]:.0e}",
         traces,
         axis("Training step"),
-        log_axis("Reconstruction error"),
+        log_axis(loss),
         HEIGHT,
     )
     spots = (points[[min(index, len(points) - 1)]] for index in range(len(names)))

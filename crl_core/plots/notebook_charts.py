@@ -96,7 +96,8 @@ def _encoder(model: LatentModel | LinearModel | VaeModel | ImageModel) -> Iterat
     yield Row({"codes": training.codes_by_condition(model.preview)})
     if isinstance(model, LatentModel):
         yield Section.DETAILS
-        yield Row({"training": training.loss_curves(model.training.curves, model.training.unit)})
+        fit = model.training
+        yield Row({"training": training.loss_curves(fit.curves, fit.unit, neural=not fit.degree)})
 
 
 @contents.register

@@ -41,7 +41,7 @@ def truth(result: PipelineResult) -> Figure:
 def codes(result: PipelineResult) -> Figure:
     alignment = result.alignment
     return matrix(
-        "Correlation of codes and latents",
+        f"{alignment.measure.capitalize()} of codes and latents",
         alignment.shown[alignment.matches],
         result.codes,
         distinct_labels(displayed(result.names)),

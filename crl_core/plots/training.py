@@ -7,9 +7,18 @@ from crl_core.plots.palette import LEARNED, TRUTH, conditions
 from crl_core.plots.plotly_specs import Figure, axis, cloud, line, log_axis, plain, plot
 
 
-def loss_curves(curves: list[list[float]], unit: str, height: int = 270) -> Figure:
+def loss_name(neural: bool) -> str:
+    """The neural autoencoder's loss also counts how badly it tells the conditions apart."""
+    return "Loss" if neural else "Reconstruction error"
+
+
+def loss_curves(
+    curves: list[list[float]], unit: str, height: int = 270, *, neural: bool = False
+) -> Figure:
     """One curve per start, end to end. The one that got lowest is the one that was kept."""
     kept = int(np.argmin([min(curve) for curve in curves]))
+    if neural:  # the attempt that was kept trained for longer
+        kept = max(range(len(curves)), key=lambda index: len(curves[index]))
     ends = np.cumsum([len(curve) for curve in curves])
     steps = [np.arange(end - len(curve), end) for curve, end in zip(curves, ends, strict=True)]
     losses = [np.maximum(curve, 1e-16) for curve in curves]
@@ -22,8 +31,9 @@ def loss_curves(curves: list[list[float]], unit: str, height: int = 270) -> Figu
             for part in (steps, losses)
         )
         traces.append(line(x, y, "other attempts", TRUTH, width=1.5))
-    alt = f"The reconstruction error at each {unit.lower()}, ending at {curves[kept][-1]:.1e}"
-    figure = plot("Training", alt, traces, axis(unit), log_axis("Reconstruction error"), height)
+    name = loss_name(neural)
+    alt = f"The {name.lower()} at each {unit.lower()}, ending at {curves[kept][-1]:.1e}"
+    figure = plot("Training", alt, traces, axis(unit), log_axis(name), height)
     return figure.styled(showlegend=bool(others))
 
 

@@ -29,6 +29,13 @@ EXAMPLES = {
         "which are experiments that each hold one latent constant. PCA looks for uncorrelated "
         "directions in the data, and FastICA for independent ones.",
     ),
+    "Neural learners on a general decoder": SweepExample(
+        "experiment=identify&decoder=tanh&latent_dim=2&scm=additive&observation_dim=50"
+        "&vary=do_values&values=1,5&learners=neural,vae,ivae,ica&number=rank_mcc&seeds=3",
+        "The observations are a neural network of two hidden causes, or latents, and one latent "
+        "causes the other. The VAE, the iVAE and FastICA all look for independent latents. Our "
+        "neural autoencoder looks for what each intervention holds constant.",
+    ),
     "More columns make up for noise": SweepExample(
         "experiment=identify&latent_dim=3&degree=1&vary=noise&values=0,0.1,0.2,0.3"
         "&vary2=observation_dim&values2=4,8,16,64&chart=heatmap&seeds=3",

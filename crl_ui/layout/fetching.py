@@ -123,7 +123,11 @@ class _Progress:
                 button.button("Stop and show the result so far", key="stop", on_click=self._stop)
             self.drawn = paused.done
             with chart:
-                draw_figure(loss_curves(paused.curves, "Epoch"), f"live_loss_{paused.done}")
+                unit = "Step" if paused.neural else "Epoch"
+                draw_figure(
+                    loss_curves(paused.curves, unit, neural=paused.neural),
+                    f"live_loss_{paused.done}",
+                )
 
     def _stop(self) -> None:
         if step := shared_jobs().stop(self.config):

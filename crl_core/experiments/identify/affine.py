@@ -1,9 +1,11 @@
 """The assumptions under which an autoencoder's codes are an affine map of the latents."""
 
 from crl_core.configs.identify import IdentifyConfig
+from crl_core.configs.pipeline import PipelineConfig
 from crl_core.evaluation.findings import Assumption
 from crl_core.evaluation.wording import advice
 from crl_core.experiments.assumptions import POLYNOMIAL, REBUILT, SAME_DEGREE, fills_a_region
+from crl_core.experiments.general_assumptions import use_a_network
 from crl_core.formatting import counted
 from crl_core.learners.checks import percent
 from crl_core.learners.latents.methods import METHODS
@@ -18,25 +20,29 @@ type Advised = tuple[Assumption, str]  # with what to try if it does not hold
 
 def affine_assumptions(result: IdentifyResult) -> list[Advised]:
     """A failure near the top also explains those below it."""
-    shown = result.training.dim
-    every_latent = Assumption(
-        "The autoencoder has one code for each latent",
-        shown == result.codes,
-        f"The learner detected only {shown} of the {result.codes} latents.",
-    )
     return [
         (fills_a_region(result.traits.fill_flaw), ""),
         polynomial_decoder(result.config),
         _same_degree(result),
-        (every_latent, ""),
+        (every_latent(result), ""),
         _reconstructed(result),
     ]
+
+
+def every_latent(result: IdentifyResult) -> Assumption:
+    shown = result.training.dim
+    return Assumption(
+        "The autoencoder has one code for each latent",
+        shown == result.codes,
+        f"The learner detected only {shown} of the {result.codes} latents.",
+    )
 
 
 def polynomial_decoder(config: IdentifyConfig) -> Advised:
     kind, columns = DECODER_TYPES[config.decoder], config.observation_dim
     if not kind.polynomial:
-        return Assumption(POLYNOMIAL, False, "The true decoder is not a polynomial."), ""
+        remedy = "" if config.has_degree or config.may_use_network else use_a_network(config)
+        return Assumption(POLYNOMIAL, False, "The true decoder is not a polynomial."), remedy
     if config.decoder == "one_power" and config.degree > 1:
         failure = "The true decoder has so few terms that a bent code fits it too."
         return Assumption(POLYNOMIAL, False, failure), ""
@@ -56,7 +62,7 @@ def same_degree(learned: int, true: int) -> Assumption:
     return Assumption(SAME_DEGREE, learned == true, failure)
 
 
-def baseline_degree(config: IdentifyConfig, *, linear: bool) -> Assumption:
+def baseline_degree(config: IdentifyConfig | PipelineConfig, *, linear: bool) -> Assumption:
     """The same assumption, for a baseline that is either linear or a neural network."""
     if not linear:
         return Assumption(SAME_DEGREE, False, NEURAL_DECODER)
@@ -66,7 +72,7 @@ def baseline_degree(config: IdentifyConfig, *, linear: bool) -> Assumption:
 
 def _same_degree(result: IdentifyResult) -> Advised:
     config, degree = result.config, result.training.degree
-    if not METHODS[config.method].polynomial_decoder:
+    if degree is None or not METHODS.get(config.method, METHODS["fast"]).polynomial_decoder:
         return Assumption(SAME_DEGREE, False, NEURAL_DECODER), ""
     if not config.has_degree:
         return Assumption(SAME_DEGREE, False, "The true decoder has no degree."), ""

@@ -61,7 +61,7 @@ class ApproximationResult(Result):
         values = {"degree": config.degree, "first": first, "last": last, "next": ""}
         if config.decoder != "ripple":
             ripple = config.settings()["decoder"].options["ripple"]
-            values["next"] = f"Set “True decoder” to “{ripple}”."
+            values["next"] = f"Set “Decoder” to “{ripple}”."
         box = Assumption("The latents fill a box that grows", True)
         if config.own or config.scm not in {"uniform", "correlated"}:
             box = box._replace(held=None, evidence="Their range is stretched, whatever its shape.")
@@ -90,7 +90,7 @@ class ApproximationExperiment(WorldExperiment[IdentifyConfig]):
     @property
     def _one_run(self) -> IdentifyConfig:
         return self.config.job().changed(
-            view="recover", interventions=0, decoder=self.config.decoder
+            view="recover", interventions=0, decoder=self.config.decoder, method="fast"
         )
 
     def built_in_world(self) -> BuiltInWorld:

@@ -1,21 +1,30 @@
-"""Recover the latents behind a polynomial decoder, with interventions or from their supports."""
+"""Recover the latents behind a decoder, with interventions or from their supports."""
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import batched
 from typing import Any
 
 import numpy as np
 
 from crl_core.configs.identify import IdentifyConfig
-from crl_core.data.arrays import random_stream
+from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.box_size import box_ratio
-from crl_core.evaluation.latent_recovery import SHOWN_ROWS, Alignment, LatentRecovery, Sample
+from crl_core.evaluation.latent_recovery import (
+    SHOWN_ROWS,
+    Alignment,
+    LatentRecovery,
+    Sample,
+    is_neural,
+)
 from crl_core.evaluation.result import Result
 from crl_core.evaluation.scores import affine_r2
 from crl_core.experiments import seeds
 from crl_core.experiments.base import experiment_of
+from crl_core.experiments.do_values import spread_interventions, too_few_rows_each
 from crl_core.experiments.identify.affine import baseline_degree, polynomial_decoder
+from crl_core.experiments.identify.grid import grid_over, on_support
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment, scm_world
 from crl_core.learners.catalogue import Hints, labels
@@ -24,6 +33,7 @@ from crl_core.learners.latents.autoencoder.polynomial import rows_needed
 from crl_core.learners.latents.learn import LatentLearner
 from crl_core.learners.latents.methods import METHODS
 from crl_core.learners.latents.model import LatentModel
+from crl_core.learners.latents.neural.trainer import MAX_NEURAL_LATENTS
 from crl_core.learners.latents.pca_ica import LinearModel
 from crl_core.polynomials import monomial_count
 from crl_core.worlds.decoders import DECODER_TYPES, MAX_MONOMIALS
@@ -33,6 +43,7 @@ from crl_core.worlds.world import Draw, World
 
 TEST_ROWS = 1_500
 PLOTTED_ROWS = 300  # of the held-out observations, which a result keeps for its chart
+JOINED_ROWS = 200  # of all the do-values of one intervention, likewise
 
 
 def too_many_monomials(dim: int, degree: int, limit: int) -> str | None:
@@ -54,6 +65,18 @@ def _with_observations[R: LatentRecovery](result: R, held_out: Draw, data: Datas
     return replace(result, test=test, intervened=intervened)
 
 
+def _by_intervention[R: LatentRecovery](result: R, repeats: int) -> R:
+    """Joins the plotted rows of each intervention's do-values, which take turns."""
+    if repeats == 1:
+        return result
+    joined = {}
+    for number, samples in enumerate(batched(result.intervened.values(), repeats, strict=False), 1):
+        parts = zip(*(vars(sample).values() for sample in samples), strict=True)
+        rows = (np.concatenate(np.stack(part, axis=1))[:JOINED_ROWS].copy() for part in parts)
+        joined[f"intervention {number}"] = Sample(*rows)
+    return replace(result, intervened=joined, targets=result.targets[::repeats])
+
+
 @experiment_of(IdentifyConfig, "recover")
 class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
     tasks = ("latents",)
@@ -61,7 +84,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
     def __init__(self, config: IdentifyConfig) -> None:
         super().__init__(config)
         self.default_learner = config.method
-        self.method = METHODS.get(config.method)  # None for a baseline, such as PCA
+        self.method = METHODS.get(config.method)  # None unless it trains on the baseline alone
 
     def built_in_world(self) -> BuiltInWorld:
         return scm_world(self.config, self.config.dim, SCM_TYPES[self.config.scm])
@@ -81,6 +104,8 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
 
     def usual_interventions(self) -> list[str]:
         config, kind = self.config, "do"
+        if config.repeats > 1:
+            return spread_interventions(self.world, config.repeats, config.seed)
         if self._targets_still_vary:
             kind = "soft" if config.soft else "perfect"
         return [
@@ -89,14 +114,15 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         ]
 
     def interventions(self) -> list[str]:
-        return super().interventions()[: len(self.config.intervened)]
+        return super().interventions()[: len(self.config.intervened) * self.config.repeats]
 
     def simulate(self) -> tuple[Dataset, Truth]:
-        conditions = {}
+        conditions, repeats = {}, self.config.repeats
         for index, intervention in enumerate(self.interventions()):
             rng = random_stream(self.config.seed, seeds.INTERVENED, index)
             rows = seeds.draw(self.world, self._condition_rows, rng, intervention)
-            conditions[f"intervention {index + 1}"] = rows
+            value = f", do-value {index % repeats + 1}" if repeats > 1 else ""
+            conditions[f"intervention {index // repeats + 1}{value}"] = rows
         return self.world.bundle(self._baseline, conditions)
 
     def held_out(self, world: World) -> Draw:
@@ -106,7 +132,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         config = self.config
         return {
             "latent_dim": config.dim,
-            "degree": config.learned_degree,
+            "degree": None if config.may_use_network else config.learned_degree,
             "align": config.align,
             "seed": config.seed,
         }
@@ -116,7 +142,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         return LatentLearner(**self.hints(), method=self.config.method, epochs=self.config.epochs)
 
     def run(self) -> Result:
-        if not self.method:
+        if not self.config.two_stages:
             return self._run_baseline()
         if reason := self.too_few_rows():
             raise ValueError(reason)
@@ -129,7 +155,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         degree = baseline_degree(self.config, linear=isinstance(result.model, LinearModel))
         theorems = {"affine": [polynomial_decoder(self.config)[0], degree]}
         observed = _with_observations(result, self.held_out(self.world), result.data)
-        return replace(observed, theorems=theorems)
+        return replace(_by_intervention(observed, self.config.repeats), theorems=theorems)
 
     def score(
         self, learner: LatentLearner, model: LatentModel, data: Dataset, truth: Truth
@@ -137,11 +163,11 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         held_out = self.held_out(self.world)
         test = Sample(held_out.latents, model.whitened_code(held_out.observed))
         by_support = self.config.align == "support"
-        if by_support:
-            earlier = [Alignment.as_given(test, None)]
-        else:  # so that the slider of interventions needs no new run
-            fewer = (learner.aligned(model, count) for count in range(len(data.conditions)))
-            earlier = [Alignment.of(test, each) for each in fewer]
+        if self.config.aligns_stepwise:  # so that the slider of interventions needs no new run
+            counts = range(0, len(data.conditions), self.config.repeats)
+            earlier = [Alignment.of(test, learner.aligned(model, count)) for count in counts]
+        else:
+            earlier = [Alignment.as_given(test, None, by_rank=is_neural(model))]
         after = Alignment.of(test, model)
         intervened = {
             name: Sample(
@@ -169,15 +195,22 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
             by_count=[*earlier, after],
             traits=self.source.traits(supports=by_support),
             changes=[self.source.effect(each) for each in self.interventions()],
-            epochs_ran_out=not learner.trainer.finished,
+            epochs_ran_out=not learner.trainer.finished and (is_neural(model) or bool(self.method)),
             box_ratio=ratio,
             support_gap=gap,
         )
-        return _with_observations(result, held_out, data)
+        if self.config.draws_grid:
+            observed = self.world.observe(self._grid.reshape(-1, self.config.dim))
+            result = replace(
+                result,
+                grid=on_support(self._grid, truth.latents, self.config.pair),
+                grid_codes=model.whitened_code(observed).reshape(self._grid.shape),
+            )
+        return _by_intervention(_with_observations(result, held_out, data), self.config.repeats)
 
     def apply_display_settings(self, result: Result) -> Result:
         result = super().apply_display_settings(result)
-        if isinstance(result, IdentifyResult) and self.config.align != "support":
+        if isinstance(result, IdentifyResult) and self.config.aligns_stepwise:
             return result.with_interventions(len(self.config.intervened))
         return result
 
@@ -201,6 +234,12 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
             )
         if reason := seeds.too_many_values(self.total_rows, config.observation_dim):
             return reason
+        if config.method == "neural" and config.dim > MAX_NEURAL_LATENTS:
+            return f"The neural autoencoder takes {MAX_NEURAL_LATENTS} latents at most."
+        if reason := too_few_rows_each(config):
+            return reason
+        if not config.has_degree:
+            return None
         return too_many_monomials(config.dim, config.degree, MAX_MONOMIALS)
 
     def too_few_rows(self) -> str | None:
@@ -212,16 +251,21 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
 
     @property
     def total_rows(self) -> int:
-        conditions = len(self.config.own_lines) or self.config.dim
+        conditions = len(self.config.own_lines) or self.config.dim * self.config.repeats
         return self.config.rows + self._condition_rows * conditions
 
     @property
     def _targets_still_vary(self) -> bool:
-        return self.config.align == "perfect" and self.method is not None
+        return self.config.align == "perfect" and self.config.two_stages
 
     @property
     def _condition_rows(self) -> int:
-        return self.config.rows if self._targets_still_vary else self.config.rows // self.config.dim
+        config = self.config
+        return config.rows // (1 if self._targets_still_vary else config.dim * config.repeats)
+
+    @cached_property
+    def _grid(self) -> Array:
+        return grid_over(self._baseline.latents, self.config.pair)
 
     @cached_property
     def _baseline(self) -> Draw:

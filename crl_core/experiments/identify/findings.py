@@ -7,12 +7,13 @@ import numpy as np
 
 from crl_core.data.arrays import Array
 from crl_core.evaluation.box_size import why_wrong
-from crl_core.evaluation.findings import Assumption, Findings, Outcome
+from crl_core.evaluation.findings import Assumption, Findings, Outcome, Theorems
 from crl_core.evaluation.latent_recovery import displayed
-from crl_core.evaluation.scores import AFFINE
-from crl_core.evaluation.wording import advice, joined
-from crl_core.experiments import assumptions
-from crl_core.experiments.identify.affine import Advised, affine_assumptions
+from crl_core.evaluation.scores import AFFINE, MIN_RANK_CORRELATION
+from crl_core.evaluation.wording import advice, joined, rounded_against
+from crl_core.experiments import assumptions, general_assumptions
+from crl_core.experiments.identify.affine import Advised, affine_assumptions, every_latent
+from crl_core.formatting import counted
 from crl_core.worlds.trial_sample import InterventionEffect
 lazy from crl_core.experiments.identify.result import IdentifyResult
 
@@ -33,6 +34,13 @@ UNSUITED = Outcome("bad", "unsuited_supports", "{head} {unmet}")
 LUCKY = Outcome("neutral", "unsuited_supports", "{head} That was not guaranteed. {unmet}")
 SEARCH_MISSED = Outcome("bad", "search_missed", "{head} {box} {cause}")
 WRONG_BOX = Outcome("bad", "wrong_box", "{head} {box} {cause}")
+# These are for the neural autoencoder alone.
+STOPPED = Outcome("bad", "not_converged", "{head} The training was stopped after {epochs}. {next}")
+TOO_FEW_VALUES = Outcome("bad", "too_few_values", "{head} {few} {next}")
+FEW_BUT_LUCKY = Outcome("neutral", "too_few_values", "{head} That was not guaranteed. {few} {next}")
+CLOSE = Outcome(
+    "neutral", "nearly_recovered", "{head} The weakest match is close, at {weakest:.2f}. {cause}"
+)
 
 HOW = {
     "do": "The code that stays constant under an intervention is that latent.",
@@ -42,12 +50,20 @@ HOW = {
     "directions.",
 }
 TOGETHER = "Together, the interventions single out every latent."
+STRAIGHTENED = "Each code must stay constant at every do-value, which straightens it."
+NO_BOX = Assumption(
+    "The codes are a linear mix of the latents",
+    False,
+    "A neural network can bend a cloud into a box in many ways, so the shape shows nothing.",
+)
 
 type Choice = tuple[Outcome, dict[str, str]]  # with the values for its template
 
 
 def find(result: IdentifyResult) -> Findings:
     config, after = result.config, result.after
+    if after.by_rank:
+        return _find_for_network(result)
     affine, name, aligning = affine_assumptions(result), config.align, _alignment(result)
     theorems = {"supports" if name == "support" else name: aligning}
     first_stage = {"affine": [assumption for assumption, _ in affine]}
@@ -68,8 +84,60 @@ def find(result: IdentifyResult) -> Findings:
     return Findings(outcome, values, theorems | first_stage, after.claims(result.names))
 
 
+def _find_for_network(result: IdentifyResult) -> Findings:
+    config, after, dim = result.config, result.after, result.codes
+    decoder = config.decoder, config.noise, config.observation_dim, dim
+    training: list[Advised] = [
+        (assumptions.fills_a_region(result.traits.fill_flaw), ""),
+        (every_latent(result), ""),
+        (general_assumptions.invertible_decoder(*decoder), advice(config, lowered=("noise",))),
+        (general_assumptions.network_fits(result.training.converged), ""),
+    ]
+    cause, aligning = _first_failure(training), []
+    if config.align == "support":
+        theorems: Theorems = {"supports": [NO_BOX, *_alignment(result)]}
+    else:
+        aligning = general_assumptions.aligning(config.align, result.changes, result.traits, dim)
+        theorems = general_assumptions.theorems(config.align, aligning + [a for a, _ in training])
+
+    if result.epochs_ran_out:
+        outcome = STOPPED
+        values = {"epochs": counted(config.epochs, "epoch"), "next": "No code is identified yet."}
+    elif not result.training.converged:
+        outcome, values = NOT_CONVERGED, {"cause": _first_failure(training[:-1])}
+    elif config.align == "support":
+        outcome, values = LUCKY if after.recovered == dim else UNSUITED, {}
+    else:
+        outcome, values = _by_network(result, aligning, cause)
+    weakest = rounded_against(after.matched.min(), after.threshold)
+    how = STRAIGHTENED if config.align == "do" else HOW[config.align]
+    known = {"head": after.headline(result.names), "how": how, "weakest": float(weakest)}
+    return Findings(outcome, {**values, **known}, theorems, after.claims(result.names))
+
+
+def _by_network(result: IdentifyResult, aligning: list[Assumption], cause: str) -> Choice:
+    config, after = result.config, result.after
+    outcome, values = _by_interventions(result, aligning, cause)
+    enough = general_assumptions.enough_do_values(result.changes)
+    if config.align == "do" and enough.held is False and outcome in {RECOVERED, TARGET_MISSED}:
+        more = "Add interventions at other values."
+        if not config.own_lines:
+            more = f"Raise “{config.settings()['do_values'].label}”."
+        outcome = FEW_BUT_LUCKY if outcome is RECOVERED else TOO_FEW_VALUES
+        return outcome, {"few": enough.failure, "next": more}
+    if outcome is TARGET_MISSED and after.matched.min() >= MIN_RANK_CORRELATION:
+        return CLOSE, values
+    if outcome is RECOVERED and not after.identified.all():
+        passed = int(after.identified.sum())
+        values["next"] = f"The learner's own checks verified {passed or 'none'} of them."
+    elif outcome is RECOVERED and config.repeats > 1:
+        values["next"] = "Try one do-value."
+    return outcome, values
+
+
 def _first_failure(advised: Iterable[Advised]) -> str:
-    return next((each.failure + remedy for each, remedy in advised if not each.held), "")
+    failed = ((each, remedy) for each, remedy in advised if each.held is not None and not each.held)
+    return next((each.failure + remedy for each, remedy in failed), "")
 
 
 def _alignment(result: IdentifyResult) -> list[Assumption]:
@@ -134,7 +202,7 @@ def _targeted(result: IdentifyResult) -> Array:
     """For each latent, whether the interventions should single it out."""
     latents, changes = range(result.codes), result.changes
     if not result.config.own_lines:
-        return np.arange(result.codes) < len(changes)
+        return np.arange(result.codes) < len(result.targets)
     if result.config.align == "do":
         groups = blocks(changes)
         return np.array([[latent] in groups for latent in latents])

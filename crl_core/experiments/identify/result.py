@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crl_core.configs.identify import IdentifyConfig
+from crl_core.data.arrays import Array
 from crl_core.evaluation.findings import Findings
 from crl_core.evaluation.latent_recovery import Alignment, LatentRecovery
 from crl_core.evaluation.result import Tables, stacked, tidy
@@ -22,12 +23,15 @@ from crl_core.worlds.trial_sample import InterventionEffect
 class IdentifyResult(LatentRecovery):
     config: IdentifyConfig
     training: Training
-    by_count: list[Alignment]  # with 0, 1, … d do-interventions
+    # With 0, 1, … d interventions if the config aligns stepwise, and otherwise before and after.
+    by_count: list[Alignment]
     support_gap: float | None  # of the aligned codes' worst pair, if aligned by support
     box_ratio: float | None  # likewise; see `box_ratio`
     epochs_ran_out: bool
     traits: Traits
-    changes: list[InterventionEffect]
+    changes: list[InterventionEffect]  # of each condition
+    grid: Array | None = None  # (lines, points, 2) on the two latents shown; NaN off their support
+    grid_codes: Array | None = None  # (lines, points, dim): the same in the whitened code
 
     @property
     def before(self) -> Alignment:
@@ -41,13 +45,14 @@ class IdentifyResult(LatentRecovery):
     def with_interventions(self, count: int) -> Self:
         """The same autoencoder, aligned by the first `count` interventions alone."""
         after, model = self.by_count[count], self.model
+        conditions = count * self.config.repeats
         if model is not None:
-            model = replace(model, seen=model.seen[: 1 + count], axes=after.axes)
+            model = replace(model, seen=model.seen[: 1 + conditions], axes=after.axes)
         shown = dict(islice(self.intervened.items(), count))
         return replace(
             self,
-            interventions=self.interventions[:count],
-            changes=self.changes[:count],
+            interventions=self.interventions[:conditions],
+            changes=self.changes[:conditions],
             after=after,
             model=model,
             intervened=shown,
@@ -58,7 +63,7 @@ class IdentifyResult(LatentRecovery):
         return (
             super().numbers()
             | {
-                "mcc_before": self.before.mcc,
+                "mcc_before": self.before.pearson_mcc(self.test),
                 "pinned": int(self.after.pinned.sum()),
                 "reconstruction_error": self.training.error,
                 "converged": int(self.training.converged),
@@ -75,7 +80,7 @@ class IdentifyResult(LatentRecovery):
             "correlations_before": self.before.tables(self.names)["correlations"],
             "training": stacked(losses, "start").astype({"start": int}),
         }
-        if self.config.align != "support":
+        if self.config.aligns_stepwise:
             counts = range(len(self.by_count))
             matched = [alignment.matched for alignment in self.by_count]
             pinned = [alignment.pinned[alignment.matches] for alignment in self.by_count]

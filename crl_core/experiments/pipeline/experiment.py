@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from crl_core.configs.pipeline import PipelineConfig
+from crl_core.configs.pipeline import ALIGNING_METHODS, BASELINES, PipelineConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset, unpack
 from crl_core.evaluation.evaluate import padded
@@ -14,6 +14,7 @@ from crl_core.evaluation.latent_recovery import Alignment, Sample
 from crl_core.evaluation.learner_adapter import Learner, fit
 from crl_core.experiments import seeds
 from crl_core.experiments.base import experiment_of
+from crl_core.experiments.do_values import spread_interventions, too_few_rows_each
 from crl_core.experiments.identify.experiment import too_many_monomials
 from crl_core.experiments.pipeline.result import PipelineResult
 from crl_core.experiments.world_sources import BuiltInWorld, TypedWorld, WorldExperiment
@@ -22,6 +23,7 @@ from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.latents.autoencoder.size_search import MAX_MONOMIALS
 from crl_core.learners.meta_transfer.online_likelihood import gaussian_scores
 from crl_core.polynomials import monomial_count
+from crl_core.worlds.decoders import USUAL_DEGREE
 from crl_core.worlds.random_graphs import Network, named_graph
 from crl_core.worlds.scm import latent_names
 from crl_core.worlds.truth import Truth
@@ -31,12 +33,16 @@ TEST_ROWS = 1_000
 RACE_ROWS = 200  # of each episode, for the race between two latents
 SHOWN_ROWS = 400
 SPARE_COLUMNS = 20  # observed columns beyond the number of monomials
+GENERAL_COLUMNS = 50  # for a decoder that is not a polynomial
 
 
 @experiment_of(PipelineConfig)
 class PipelineExperiment(WorldExperiment[PipelineConfig]):
-    default_learner = "fast"
     tasks = ("latents", "graph")
+
+    def __init__(self, config: PipelineConfig) -> None:
+        super().__init__(config)
+        self.default_learner = config.method
 
     @cached_property
     def _network(self) -> Network:
@@ -52,10 +58,15 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
 
     @cached_property
     def world(self) -> World:
-        config, columns = self.config, self.monomials + SPARE_COLUMNS
-        return self.source.world(degree=config.degree, observation_dim=columns, seed=config.seed)
+        config = self.config
+        decoder: dict[str, Any] = {"degree": config.degree}
+        if not config.has_degree:
+            decoder = {"decoder": config.decoder, "spread": 1}
+        return self.source.world(**decoder, observation_dim=self.columns, seed=config.seed)
 
     def usual_interventions(self) -> list[str]:
+        if self.config.repeats > 1:
+            return spread_interventions(self.world, self.config.repeats, self.config.seed)
         kind, do_value = self.config.interventions, self.source.usual_do_value
         return [self.source.intervention(kind, name, do_value) for name in self.world.names]
 
@@ -80,8 +91,10 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
 
     def hints(self) -> Hints:
         config = self.config
-        sizes = {"latent_dim": config.dim, "degree": config.degree}
-        return sizes | {
+        degree = config.degree if config.has_degree else USUAL_DEGREE
+        return {
+            "latent_dim": config.dim,
+            "degree": None if config.method == "auto" else degree,
             "align": config.interventions if config.align else "none",
             "seed": config.seed,
         }
@@ -89,9 +102,15 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
     def conflict(self) -> str | None:
         return (
             super().conflict()
-            or too_many_monomials(self.config.dim, self.config.degree, MAX_MONOMIALS)
-            or seeds.too_many_values(self.total_rows, self.monomials + SPARE_COLUMNS)
+            or too_many_monomials(self.config.dim, self.config.job().degree, MAX_MONOMIALS)
+            or seeds.too_many_values(self.total_rows, self.columns)
+            or too_few_rows_each(self.config)
         )
+
+    def config_for_learner(self, name: str) -> PipelineConfig | None:
+        if name not in self.config.settings()["method"].options:
+            return None
+        return self.config.model_copy(update={"method": name})
 
     def run(self) -> PipelineResult:
         return self.run_with(self.default_learner)
@@ -125,24 +144,29 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
         # Only now is the truth used: to say which code stands for which latent.
         test = self.held_out(truth.world)
         coded = padded(encoder.encode(test.observed, most=dim), dim)
-        alignment = Alignment.as_given(Sample(test.latents, coded), encoder.model)
+        sample = Sample(test.latents, coded)
+        alignment = Alignment.as_given(sample, encoder.model)
+        aligns = first in ALIGNING_METHODS
         order = alignment.matches
         return PipelineResult(
             **self.common_fields(truth.world),
             model=encoder.model,
             interventions=self.interventions(),
-            default_learners=learner in (self.default_learner, "dag"),
+            default_learners=aligns and second == "dag",
+            baseline=first in BASELINES,
             names=truth.names,
             true_graph=truth.adjacency,
             learned_graph=learned[np.ix_(order, order)],
             confounded=truth.world.confounded,
             statuses=statuses and Statuses(*(each[np.ix_(order, order)] for each in statuses)),
             observations=test.observed[:SHOWN_ROWS, :2].copy(),
-            converged=first != self.default_learner or encoder.model.converged,
+            converged=not aligns or encoder.model.converged,
             traits=self.source.traits(),
             changes=[self.source.effect(each) for each in self.interventions()],
             alignment=alignment,
-            rank_mcc=alignment.rank_mcc(Sample(test.latents, coded)),
+            columns=self.columns,
+            mcc=alignment.pearson_mcc(sample),
+            rank_mcc=alignment.rank_mcc(sample),
             race=_race(train[:, order], episodes[:, :RACE_ROWS, order])
             if dim == 2 and not self.config.own
             else None,
@@ -158,14 +182,20 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
         return monomial_count(self.config.dim, self.config.degree)
 
     @property
+    def columns(self) -> int:
+        return self.monomials + SPARE_COLUMNS if self.config.has_degree else GENERAL_COLUMNS
+
+    @property
     def total_rows(self) -> int:
         config = self.config
-        first = config.rows + self._condition_rows * (len(config.own_lines) or config.dim)
+        conditions = len(config.own_lines) or config.dim * config.repeats
+        first = config.rows + self._condition_rows * conditions
         return first if self.shares_conditions else first + config.episodes * config.episode_rows
 
     @property
     def _condition_rows(self) -> int:
-        return self.config.rows // (1 if self.shares_conditions else self.config.dim)
+        config = self.config
+        return config.rows // (1 if self.shares_conditions else config.dim * config.repeats)
 
 
 def _race(train: Array, episodes: Array) -> Array:

@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from crl_core.configs.shared import NETWORK_METHODS
 from crl_core.evaluation.findings import Assumption, Findings, Outcome, Theorems, first_unmet
-from crl_core.evaluation.wording import advice
-from crl_core.experiments import assumptions
+from crl_core.evaluation.scores import MIN_RANK_CORRELATION
+from crl_core.evaluation.wording import advice, rounded_against
+from crl_core.experiments import assumptions, general_assumptions
 from crl_core.experiments.graph.findings import Diagnosis
+from crl_core.experiments.identify.affine import baseline_degree
+from crl_core.learners.latents.pca_ica import LinearModel
 lazy from crl_core.experiments.pipeline.result import PipelineResult
 
 EXACT = Outcome(
@@ -28,6 +32,12 @@ WRONG = Outcome(
 MIXED = Outcome("bad", "mixed", "**{shortfall}, and the graph is wrong.** {why}")
 MIXED_BUT_SAME_SHAPE = Outcome(
     "bad", "mixed", "**{shortfall}, so the graph has the true shape only by chance.** {why}"
+)
+CLOSE = Outcome(
+    "neutral",
+    "nearly_recovered",
+    "**The learned graph is right, and the codes are close to the latents.** The weakest has a "
+    "rank correlation of {weakest}, and {threshold} counts as recovered. {why}",
 )
 NOT_CONVERGED = Outcome(
     "bad",
@@ -58,10 +68,17 @@ def find(result: PipelineResult) -> Findings:
 
     if result.default_learners and not result.converged:
         outcome = NOT_CONVERGED
-        values = {"to_try": advice(result.config, "rows", lowered=("degree",))}
+        values = {
+            "to_try": _other_model(result) or advice(result.config, "rows", lowered=("degree",))
+        }
     elif not variables.held:
         outcome = MIXED if result.mistakes else MIXED_BUT_SAME_SHAPE
         values = {"shortfall": shortfall, "why": _why_mixed(result, first_unmet(first_stage))}
+        if _is_close(result):
+            outcome, alignment = CLOSE, result.alignment
+            weakest = rounded_against(alignment.matched.min(), alignment.threshold)
+            values |= {"weakest": f"{weakest:.2f}", "threshold": str(alignment.threshold)}
+            values["why"] = advice(result.config, "do_values", "rows")
     elif result.mistakes:
         outcome = WRONG
         values = {
@@ -78,14 +95,45 @@ def find(result: PipelineResult) -> Findings:
 
 def _first_stage(result: PipelineResult) -> Theorems:
     """What the theorems assume in order to recover the latents."""
-    dim, changes = len(result.names), result.changes
+    config, dim, changes = result.config, len(result.names), result.changes
+    if result.alignment.by_rank:
+        assumed = [
+            *general_assumptions.aligning(config.interventions, changes, result.traits, dim),
+            assumptions.fills_a_region(result.traits.fill_flaw),
+            general_assumptions.invertible_decoder(config.decoder, 0, result.columns, dim),
+            general_assumptions.network_fits(result.converged),
+        ]
+        return general_assumptions.theorems(config.interventions, assumed)
     if result.config.interventions == "perfect":
         aligning = assumptions.perfect_interventions(changes, result.traits.linear, dim)
     else:
         each_latent = assumptions.one_do_for_each_latent(changes, dim)
         aligning = [*assumptions.do_interventions(changes), each_latent]
-    affine = assumptions.affine_by_design(result.converged, result.traits.fill_flaw)
-    return {result.config.interventions: aligning, "affine": affine}
+    polynomial, degree, *others = assumptions.affine_by_design(
+        result.converged, result.traits.fill_flaw
+    )
+    if not config.has_degree:
+        polynomial = Assumption(polynomial.text, False, "The true decoder is not a polynomial.")
+        degree = Assumption(degree.text, False, "The true decoder has no degree.")
+    if result.baseline:  # it has no alignment, and its reconstruction is not checked
+        linear = isinstance(result.model, LinearModel)
+        return {"affine": [polynomial, baseline_degree(config, linear=linear), others[0]]}
+    return {config.interventions: aligning, "affine": [polynomial, degree, *others]}
+
+
+def _is_close(result: PipelineResult) -> bool:
+    """Whether a network's codes are as good as its checks promise, and give the true graph."""
+    alignment = result.alignment
+    close = alignment.by_rank and alignment.matched.min() >= MIN_RANK_CORRELATION
+    return bool(close) and not result.mistakes and not _unaligned(result)
+
+
+def _other_model(result: PipelineResult) -> str:
+    """Advice for a learner that cannot undo this decoder, and otherwise nothing."""
+    config = result.config
+    if config.has_degree or config.method in NETWORK_METHODS:
+        return ""
+    return general_assumptions.use_a_network(config)
 
 
 def _unaligned(result: PipelineResult) -> bool:
@@ -95,5 +143,11 @@ def _unaligned(result: PipelineResult) -> bool:
 def _why_mixed(result: PipelineResult, unmet: str) -> str:
     if _unaligned(result):
         return NOT_ALIGNED
-    to_try = advice(result.config, "rows") if result.default_learners else ""
-    return unmet or f"Some codes do not match any single latent.{to_try}"
+    config = result.config
+    raised = ("do_values", "rows") if result.alignment.by_rank else ("rows",)
+    to_try = advice(config, *raised) if result.default_learners else ""
+    if unmet == general_assumptions.enough_do_values(result.changes).failure != "":
+        return unmet + advice(config, "do_values")
+    if unmet:
+        return unmet + _other_model(result)
+    return f"Some codes do not match any single latent.{to_try}"

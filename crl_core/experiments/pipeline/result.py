@@ -21,12 +21,15 @@ class PipelineResult(GraphRecovery):
     """The learned graph is over the codes, each in the place of the latent that it matches."""
 
     config: PipelineConfig
-    default_learners: bool  # whether both stages ran the page's own learners
+    default_learners: bool  # whether both stages ran our own learners
+    baseline: bool  # whether a baseline, such as PCA, found the codes
+    columns: int
     observations: Array  # two of the columns, for a few held-out rows
     converged: bool
     traits: Traits
     changes: list[InterventionEffect]
     alignment: Alignment
+    mcc: float
     rank_mcc: float
     race: Array | None  # with two latents, (examples, direction): regret per example so far
 
@@ -34,7 +37,7 @@ class PipelineResult(GraphRecovery):
         graph = super().numbers()
         numbers = {
             "shd": graph["shd"],
-            "mcc": self.alignment.mcc,
+            "mcc": self.mcc,
             "rank_mcc": self.rank_mcc,
             "exact": graph["exact"],
         }

@@ -10,10 +10,12 @@ from crl_core.experiments.identify.bend import BendResult
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.identify.watch import WatchResult
 from crl_core.formatting import counted
+from crl_core.learners.latents.choice import reason_for
 from crl_core.plots import (
     draggable,
     identify,
     latent_grid,
+    network_diagram,
     training,
 )
 from crl_core.plots.page_items import (
@@ -34,6 +36,14 @@ HOW_TO_READ = (
     "Each dot is one row, and blue rows have no intervention. The codes are the encoder's output. "
     "They should look like the true latents."
 )
+HOW_TO_READ_GRID = (
+    "The blue grid is drawn on the true latents, and then seen in the codes, the encoder's output. "
+    "Straight, upright lines mean that each code follows one latent. Their spacing may change."
+)
+BY_RANK = (
+    "A neural network can stretch each code unevenly, which does no harm. So its codes are scored "
+    "by rank correlation. A thin curve below means that the code follows one latent."
+)
 
 
 @contents.register
@@ -41,13 +51,17 @@ def _any_latents(result: LatentRecovery) -> Iterator[Item]:
     yield Row(identify.latents_and_codes(result))
     yield HOW_TO_READ
     yield Section.DETAILS
-    yield Metrics([("MCC", f"{result.after.mcc:.1f}", MCC_HELP), _r2(result)])
+    yield Metrics([(_mcc_name(result), f"{result.after.mcc:.1f}", MCC_HELP), _r2(result)])
     if result.graph_known:
         yield Row(identify.matchings(result) | {"graph": identify.graph(result)})
         yield f"{MATCHING} Square nodes are intervened on."
     else:
         yield Row(identify.matchings(result))
         yield MATCHING
+
+
+def _mcc_name(result: LatentRecovery) -> str:
+    return "Rank MCC" if result.after.by_rank else "MCC"
 
 
 def _r2(result: LatentRecovery) -> tuple[str, str, str]:
@@ -57,9 +71,18 @@ def _r2(result: LatentRecovery) -> tuple[str, str, str]:
 
 @contents.register
 def _identify(result: IdentifyResult) -> Iterator[Item]:
-    yield Row(identify.latents_and_codes(result, unaligned=False))
-    yield HOW_TO_READ
+    if result.config.draws_grid and result.config.view == "recover":
+        yield Row(latent_grid.grid_in_codes(result))
+        yield HOW_TO_READ_GRID
+    else:
+        yield Row(identify.latents_and_codes(result, unaligned=False))
+        yield HOW_TO_READ
     yield Section.DETAILS
+    if result.config.method == "auto":
+        yield Paragraph(reason_for(result.model))
+    if result.after.by_rank:
+        yield Paragraph(BY_RANK)
+        yield Row(identify.codes_against_latents(result))
     yield from _alignment(result)
     yield from _training(result)
 
@@ -71,8 +94,16 @@ def _alignment(result: IdentifyResult) -> Iterator[Item]:
     )
     yield Metrics(
         [
-            ("MCC before", f"{result.before.mcc:.1f}", f"Before alignment. {MCC_HELP}"),
-            ("MCC after", f"{result.after.mcc:.1f}", f"After alignment. {MCC_HELP}"),
+            (
+                f"{_mcc_name(result)} before",
+                f"{result.before.mcc:.1f}",
+                f"Before alignment. {MCC_HELP}",
+            ),
+            (
+                f"{_mcc_name(result)} after",
+                f"{result.after.mcc:.1f}",
+                f"After alignment. {MCC_HELP}",
+            ),
             _r2(result),
         ]
     )
@@ -83,7 +114,7 @@ def _alignment(result: IdentifyResult) -> Iterator[Item]:
         for each in (result.before, result.after)
     )
     yield f"{MATCHING} The weakest match goes from {before:.2f} to {after:.2f}."
-    if result.config.align != "support":
+    if result.config.aligns_stepwise:
         yield Row(identify.counts(result))
         recovered = ", ".join(str(alignment.recovered) for alignment in result.by_count)
         yield (
@@ -94,9 +125,8 @@ def _alignment(result: IdentifyResult) -> Iterator[Item]:
 
 def _training(result: IdentifyResult) -> Iterator[Item]:
     fit = result.training
-    yield Row(
-        {"graph": identify.graph(result), "training": training.loss_curves(fit.curves, fit.unit)}
-    )
+    curves = training.loss_curves(fit.curves, fit.unit, neural=result.after.by_rank)
+    yield Row({"graph": identify.graph(result), "training": curves})
     yield (
         "Square nodes are intervened on. The learner never sees the graph. Training "
         f"{'converged' if fit.converged else 'did not converge'} after "
@@ -116,17 +146,28 @@ def _training(result: IdentifyResult) -> Iterator[Item]:
             "from the constant. Somewhat fewer often work too.",
         ),
     ]
-    yield Metrics(metrics if result.config.has_degree else metrics[:1])
+    yield Metrics(metrics if result.config.has_degree and fit.degree else metrics[:1])
 
 
 @contents.register
 def _watch(result: WatchResult) -> Iterator[Item]:
-    yield Row(latent_grid.training_animation(result), [3, 4, 3], in_notebook=["film"])
+    charts = latent_grid.training_animation(result)
+    if neural := result.after.by_rank:
+        del charts["film_loss"]
+        sizes = result.config.observation_dim, result.training.dim
+        charts["network"] = network_diagram.autoencoder(*sizes, latent_grid.HEIGHT)
+    yield Row(charts, [3, 4, 3], in_notebook=["film"])
     yield (
         "The middle chart shows the same grid in the codes, the encoder's output. Press Play to "
         "watch it from the start of training."
     )
     yield Section.DETAILS
+    if neural:
+        yield Paragraph(
+            "The network learns two things at once. Its decoder must reconstruct each row from "
+            "the code. The code must also reveal which condition the row came from."
+        )
+        yield Row({"training": training.loss_curves(result.training.curves, "Step", neural=True)})
     start = ""
     if result.config.method == "fast":
         start = "Here training starts at random, although it usually starts from a good guess. "

@@ -21,8 +21,8 @@ def _pipeline(result: PipelineResult) -> Iterator[Item]:
     yield Metrics(
         [
             (
-                "Match of codes and latents (MCC)",
-                f"{numbers['mcc']:.1f}",
+                f"Match of codes and latents ({'rank MCC' if result.alignment.by_rank else 'MCC'})",
+                f"{result.alignment.mcc:.1f}",
                 "The mean of the framed correlations, times 100.",
             ),
             (
