@@ -49,6 +49,13 @@ FEWER = [
         (crl.IdentifyConfig, SMALL | {"method": method})
         for method in ("paper", "paper_mlp", "pca", "ica")
     ),
+    *(
+        (crl.IdentifyConfig, {"view": "recover", "method": method, "align": align, "epochs": 200})
+        for method in ("neural", "auto")
+        for align in ("do", "support", "perfect")
+    ),
+    (crl.IdentifyConfig, {"view": "watch", "method": "neural"}),
+    (crl.PipelineConfig, {"method": "neural"}),
     (
         crl.IdentifyConfig,
         {"view": "approximation", "latent_dim": 2, "rows": 500, "observation_dim": 30},

@@ -1,7 +1,14 @@
 import numpy as np
 
 from crl_core.plots import identify as identify_charts
-from tests.experiments.judges.shared import box_ratio, headline, held_out, matched
+from tests.experiments.judges.shared import (
+    as_scored,
+    box_ratio,
+    headline,
+    held_out,
+    is_network,
+    matched,
+)
 
 
 def judge(result):
@@ -31,7 +38,7 @@ def approximation(result):
 
 def recovery(result):
     config, (latents, codes) = result.config, held_out(result)
-    own, dim, count = matched(latents, codes), config.latent_dim, config.interventions
+    own, dim, count = matched(*as_scored(result)), config.latent_dim, config.interventions
     design = np.c_[np.ones(len(codes)), codes]
     residuals = latents - design @ np.linalg.lstsq(design, latents)[0]
     r2 = 1 - (residuals.var(axis=0) / latents.var(axis=0)).mean()
@@ -58,4 +65,16 @@ def recovery(result):
         ("bad", "search_missed"): not every and ratio > 1,
         ("bad", "wrong_box"): not every and ratio < 1.05,
     }
-    return findings, [head]
+    if not is_network(result):
+        return findings, [head]
+    few = config.align == "do" and config.do_values < 3
+    return findings | {
+        ("good", "recovered"): every and converged and not few and not by_support,
+        ("neutral", "unsuited_supports"): by_support and every,
+        ("bad", "unsuited_supports"): by_support and not every,
+        ("bad", "too_few_values"): few and missed,
+        ("neutral", "too_few_values"): few and every,
+        ("neutral", "nearly_recovered"): missed and not few and own.min() > 0.96,
+        ("bad", "badly_pinned"): missed and not few and own.min() < 0.98,
+        ("bad", "not_affine"): False,
+    }, [head, "rank correlation"]

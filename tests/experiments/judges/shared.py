@@ -11,6 +11,7 @@ import re
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
+from scipy.stats import rankdata
 
 from crl_core.experiments.base import experiment_for
 
@@ -32,6 +33,16 @@ def stated(result, pattern):
 def held_out(result):
     rows = experiment_for(result.config).held_out(result.truth.world)
     return rows.latents, np.asarray(result.model.encode(rows.observed))
+
+
+def is_network(result):
+    return getattr(result.model, "degree", 1) is None
+
+
+def as_scored(result):
+    """The held-out latents and codes, or their ranks for our neural autoencoder."""
+    rows = held_out(result)
+    return [rankdata(each, axis=0) for each in rows] if is_network(result) else rows
 
 
 def matched(latents, codes):
