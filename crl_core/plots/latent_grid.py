@@ -78,12 +78,15 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
             # Zero-width spaces give each frame a key of its own under the same visible label.
             frames[doing + "\u200b" * part] = frame(result.frames[-1].grid, view, added)
     trained = list(frames.values())[len(marks) - 1 :]
-    ends = np.concatenate([trace[side] for each in trained for trace in each for side in "xy"])
+    # A network can throw a few rows far out, so only its grid sets the range.
+    measured = [each[: 2 * LINES] if result.after.by_rank else each for each in trained]
+    ends = np.concatenate([trace[side] for each in measured for trace in each for side in "xy"])
     edge = min(1.15 * float(np.nanmax(abs(ends))), 6)
     reach = [-edge, edge]
+    size = 7 if result.config.repeats == 1 else 4
     labels = [f"intervention {index + 1}" for index in drawn]
     dots = [
-        cloud(used[index][0].latents[:dots_each][:, pair], label, role, size=7, opacity=0.9)
+        cloud(used[index][0].latents[:dots_each][:, pair], label, role, size=size, opacity=0.9)
         for index, label, role in zip(drawn, labels, roles, strict=False)
     ]
     traces = [*_coloured(result.grid), *dots]

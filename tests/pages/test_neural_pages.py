@@ -28,3 +28,11 @@ def test_watching_a_network_shows_its_diagram_and_its_theorem(visit):
     page = visit("identify", view="watch", decoder="tanh", latent_dim=2, do_values=3)
     assert {"The grid in the codes", "The network", "Training"} <= set(page.charts)
     assert "time-contrastive learning" in page.text
+
+
+def test_the_page_says_which_model_was_chosen(visit):
+    assert "used a polynomial of degree 2" in visit("identify", latent_dim=2, method="auto").text
+
+
+def test_the_pipeline_says_why_a_linear_baseline_fails(visit):
+    assert "This learner is linear" in visit("pipeline", method="pca").app.warning[0].value

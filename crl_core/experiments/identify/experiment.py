@@ -30,6 +30,7 @@ from crl_core.experiments.world_sources import BuiltInWorld, WorldExperiment, sc
 from crl_core.learners.catalogue import Hints, labels
 from crl_core.learners.latents.alignment.support_checks import largest_gap
 from crl_core.learners.latents.autoencoder.polynomial import rows_needed
+from crl_core.learners.latents.choice import reason_for
 from crl_core.learners.latents.learn import LatentLearner
 from crl_core.learners.latents.methods import METHODS
 from crl_core.learners.latents.model import LatentModel
@@ -196,6 +197,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
             traits=self.source.traits(supports=by_support),
             changes=[self.source.effect(each) for each in self.interventions()],
             epochs_ran_out=not learner.trainer.finished and (is_neural(model) or bool(self.method)),
+            choice=reason_for(model),
             box_ratio=ratio,
             support_gap=gap,
         )

@@ -131,7 +131,9 @@ def _by_network(result: IdentifyResult, aligning: list[Assumption], cause: str) 
         passed = int(after.identified.sum())
         values["next"] = f"The learner's own checks verified {passed or 'none'} of them."
     elif outcome is RECOVERED and config.repeats > 1:
-        values["next"] = "Try one do-value."
+        # The verdict also names an assumption that fails, and is then long enough.
+        covered = not cause and all(each.held is not False for each in aligning)
+        values["next"] = "Try one do-value." if covered else ""
     return outcome, values
 
 

@@ -28,6 +28,7 @@ class IdentifyResult(LatentRecovery):
     support_gap: float | None  # of the aligned codes' worst pair, if aligned by support
     box_ratio: float | None  # likewise; see `box_ratio`
     epochs_ran_out: bool
+    choice: str  # a sentence on which model the learner used, and why
     traits: Traits
     changes: list[InterventionEffect]  # of each condition
     grid: Array | None = None  # (lines, points, 2) on the two latents shown; NaN off their support

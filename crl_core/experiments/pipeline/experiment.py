@@ -21,6 +21,7 @@ from crl_core.experiments.world_sources import BuiltInWorld, TypedWorld, WorldEx
 from crl_core.learners.catalogue import LEARNERS, Hints
 from crl_core.learners.graphs.episodes import Episodes
 from crl_core.learners.latents.autoencoder.size_search import MAX_MONOMIALS
+from crl_core.learners.latents.pca_ica import LinearModel
 from crl_core.learners.meta_transfer.online_likelihood import gaussian_scores
 from crl_core.polynomials import monomial_count
 from crl_core.worlds.decoders import USUAL_DEGREE
@@ -154,6 +155,7 @@ class PipelineExperiment(WorldExperiment[PipelineConfig]):
             interventions=self.interventions(),
             default_learners=aligns and second == "dag",
             baseline=first in BASELINES,
+            linear=isinstance(encoder.model, LinearModel),
             names=truth.names,
             true_graph=truth.adjacency,
             learned_graph=learned[np.ix_(order, order)],

@@ -9,7 +9,6 @@ from crl_core.evaluation.wording import advice, rounded_against
 from crl_core.experiments import assumptions, general_assumptions
 from crl_core.experiments.graph.findings import Diagnosis
 from crl_core.experiments.identify.affine import baseline_degree
-from crl_core.learners.latents.pca_ica import LinearModel
 lazy from crl_core.experiments.pipeline.result import PipelineResult
 
 EXACT = Outcome(
@@ -116,8 +115,7 @@ def _first_stage(result: PipelineResult) -> Theorems:
         polynomial = Assumption(polynomial.text, False, "The true decoder is not a polynomial.")
         degree = Assumption(degree.text, False, "The true decoder has no degree.")
     if result.baseline:  # it has no alignment, and its reconstruction is not checked
-        linear = isinstance(result.model, LinearModel)
-        return {"affine": [polynomial, baseline_degree(config, linear=linear), others[0]]}
+        return {"affine": [polynomial, baseline_degree(config, linear=result.linear), others[0]]}
     return {config.interventions: aligning, "affine": [polynomial, degree, *others]}
 
 
@@ -146,8 +144,7 @@ def _why_mixed(result: PipelineResult, unmet: str) -> str:
     config = result.config
     raised = ("do_values", "rows") if result.alignment.by_rank else ("rows",)
     to_try = advice(config, *raised) if result.default_learners else ""
-    if unmet == general_assumptions.enough_do_values(result.changes).failure != "":
-        return unmet + advice(config, "do_values")
-    if unmet:
-        return unmet + _other_model(result)
-    return f"Some codes do not match any single latent.{to_try}"
+    if not unmet:
+        return f"Some codes do not match any single latent.{to_try}"
+    too_few_values = unmet == general_assumptions.enough_do_values(result.changes).failure
+    return unmet + (advice(config, "do_values") if too_few_values else _other_model(result))

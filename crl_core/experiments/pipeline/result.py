@@ -23,6 +23,7 @@ class PipelineResult(GraphRecovery):
     config: PipelineConfig
     default_learners: bool  # whether both stages ran our own learners
     baseline: bool  # whether a baseline, such as PCA, found the codes
+    linear: bool  # whether that baseline is linear
     columns: int
     observations: Array  # two of the columns, for a few held-out rows
     converged: bool

@@ -10,7 +10,6 @@ from crl_core.experiments.identify.bend import BendResult
 from crl_core.experiments.identify.result import IdentifyResult
 from crl_core.experiments.identify.watch import WatchResult
 from crl_core.formatting import counted
-from crl_core.learners.latents.choice import reason_for
 from crl_core.plots import (
     draggable,
     identify,
@@ -38,7 +37,7 @@ HOW_TO_READ = (
 )
 HOW_TO_READ_GRID = (
     "The blue grid is drawn on the true latents, and then seen in the codes, the encoder's output. "
-    "Straight, upright lines mean that each code follows one latent. Their spacing may change."
+    "Lines parallel to the axes mean that each code follows one latent. Their spacing may vary."
 )
 BY_RANK = (
     "A neural network can stretch each code unevenly, which does no harm. So its codes are scored "
@@ -79,7 +78,7 @@ def _identify(result: IdentifyResult) -> Iterator[Item]:
         yield HOW_TO_READ
     yield Section.DETAILS
     if result.config.method == "auto":
-        yield Paragraph(reason_for(result.model))
+        yield Paragraph(result.choice)
     if result.after.by_rank:
         yield Paragraph(BY_RANK)
         yield Row(identify.codes_against_latents(result))
