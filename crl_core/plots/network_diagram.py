@@ -16,7 +16,8 @@ def autoencoder(columns: int, codes: int, height: int) -> Figure:
         ("Decoder", NARROW, WIDE, 1.2, TRUTH),
         ("Reconstruction", WIDE, WIDE, 0.7, OBSERVATIONAL),
     ]
-    traces, labels, top = [], [], 0.0
+    labels: list[Spec] = []
+    traces, top = [], 0.0
     for text, upper, lower, depth, role in blocks:
         bottom = top - depth
         x, y = [-upper, upper, lower, -lower, -upper], [top, top, bottom, bottom, top]
