@@ -33,7 +33,7 @@ def _bend_setting(label: str, meaning: str, low: float, high: float, step: float
 def _shown_latent(axis: str) -> Setting:
     """A grid is encoded for one pair alone, so another pair then needs a new run."""
     setting = shared.shown_latent(axis, display=True, applies=_one_run)
-    return replace(setting, display=lambda config: not config.draws_grid)
+    return replace(setting, display=lambda config: not draws_grid(config))
 
 
 def _trains_on_baseline(config: IdentifyConfig) -> bool:
@@ -70,6 +70,22 @@ def _usual_learned_degree(values: Values) -> int:
 
 def _by_paper(values: Values) -> bool:
     return values["method"] in METHODS and METHODS[values["method"]].is_paper_recipe
+
+
+def trains_in_epochs(config: IdentifyConfig) -> bool:
+    """Whether the training can be paused and stopped."""
+    return config.may_use_network or (_one_run(config) and _by_paper(dict(config)))
+
+
+def aligns_stepwise(config: IdentifyConfig) -> bool:
+    """Whether one autoencoder is aligned by each number of interventions in turn."""
+    return _trains_on_baseline(config) and config.align != "support"
+
+
+def draws_grid(config: IdentifyConfig) -> bool:
+    """Whether a grid on the latents is drawn in the codes, to show how they are bent."""
+    general = config.method == "neural" or not config.has_degree
+    return config.view == "watch" or (_two_stages(config) and general)
 
 
 class IdentifyConfig(WorldConfig):
@@ -165,7 +181,7 @@ class IdentifyConfig(WorldConfig):
             1,
             200,
             limits=(1, MAX_EPOCHS),
-            applies=lambda config: config.trains_in_epochs,
+            applies=lambda config: trains_in_epochs(config),
         ),
     ] = 200
     rows: Annotated[
@@ -282,22 +298,6 @@ class IdentifyConfig(WorldConfig):
     def may_use_network(self) -> bool:
         """Whether the learner may train the neural autoencoder."""
         return _one_run(self) and self.method in shared.NETWORK_METHODS
-
-    @property
-    def trains_in_epochs(self) -> bool:
-        """Whether the training can be paused and stopped."""
-        return self.may_use_network or (_one_run(self) and _by_paper(dict(self)))
-
-    @property
-    def aligns_stepwise(self) -> bool:
-        """Whether one autoencoder is aligned by each number of interventions in turn."""
-        return _trains_on_baseline(self) and self.align != "support"
-
-    @property
-    def draws_grid(self) -> bool:
-        """Whether a grid on the latents is drawn in the codes, to show how they are bent."""
-        general = self.method == "neural" or not self.has_degree
-        return self.view == "watch" or (_two_stages(self) and general)
 
     @property
     def has_degree(self) -> bool:

@@ -6,7 +6,7 @@ from functools import partial, singledispatch
 from typing import Any, cast
 
 from crl_core.configs.base import Config
-from crl_core.configs.identify import IdentifyConfig
+from crl_core.configs.identify import IdentifyConfig, trains_in_epochs
 from crl_core.evaluation.result import Result
 from crl_core.experiments.base import Experiment, experiment_for, runnable
 from crl_core.experiments.identify.approximation import GRID, ApproximationExperiment
@@ -53,7 +53,7 @@ def first_slice(experiment: Experiment[Any]) -> Result | Paused:
 
 @first_slice.register
 def _identify(experiment: IdentifyExperiment) -> Result | Paused:
-    if experiment.config.trains_in_epochs:
+    if trains_in_epochs(experiment.config):
         return _train(experiment.config, experiment.learner())
     return experiment.run()
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from crl_core.configs.identify import aligns_stepwise
 from crl_core.data.arrays import Array
 from crl_core.evaluation.latent_recovery import displayed
 from crl_core.experiments.identify.bend import SIDE, BendResult
@@ -54,7 +55,7 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
     """An animation of the grid in the code: during training, and then during alignment."""
     pair, test, names = result.config.pair, result.test, displayed(result.names)
     assert result.grid is not None
-    stepwise = result.config.aligns_stepwise
+    stepwise = aligns_stepwise(result.config)
     shown = np.isfinite(result.grid[..., :1])
     used = list(zip(result.intervened.values(), result.targets, strict=True))
     drawn = [index for index, (_, is_target) in enumerate(used) if is_target[list(pair)].any()][:2]

@@ -47,7 +47,7 @@ def test_too_large_is_refused_and_the_controls_still_work(visit):
 
 def test_a_costly_change_waits_for_a_click(visit):
     page = visit("identify", latent_dim=2)
-    page.app.selectbox(key="identify-method").set_value("paper")
+    page.app.selectbox(key="identify-method-fast").set_value("paper")
     started = shared_jobs().started
     assert page.run().app.button(key="run")
     assert shared_jobs().started == started

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from crl_core.configs.identify import IdentifyConfig
+from crl_core.configs.identify import IdentifyConfig, aligns_stepwise, draws_grid
 from crl_core.data.arrays import Array, random_stream
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.box_size import box_ratio
@@ -164,7 +164,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
         held_out = self.held_out(self.world)
         test = Sample(held_out.latents, model.whitened_code(held_out.observed))
         by_support = self.config.align == "support"
-        if self.config.aligns_stepwise:  # so that the slider of interventions needs no new run
+        if aligns_stepwise(self.config):  # so that the slider of interventions needs no new run
             counts = range(0, len(data.conditions), self.config.repeats)
             earlier = [Alignment.of(test, learner.aligned(model, count)) for count in counts]
         else:
@@ -201,7 +201,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
             box_ratio=ratio,
             support_gap=gap,
         )
-        if self.config.draws_grid:
+        if draws_grid(self.config):
             observed = self.world.observe(self._grid.reshape(-1, self.config.dim))
             result = replace(
                 result,
@@ -212,7 +212,7 @@ class IdentifyExperiment(WorldExperiment[IdentifyConfig]):
 
     def apply_display_settings(self, result: Result) -> Result:
         result = super().apply_display_settings(result)
-        if isinstance(result, IdentifyResult) and self.config.aligns_stepwise:
+        if isinstance(result, IdentifyResult) and aligns_stepwise(self.config):
             return result.with_interventions(len(self.config.intervened))
         return result
 

@@ -10,7 +10,7 @@ from crl_core.evaluation.box_size import why_wrong
 from crl_core.evaluation.findings import Assumption, Findings, Outcome, Theorems
 from crl_core.evaluation.latent_recovery import displayed
 from crl_core.evaluation.scores import AFFINE, MIN_RANK_CORRELATION
-from crl_core.evaluation.wording import advice, joined, rounded_against
+from crl_core.evaluation.wording import advice, joined
 from crl_core.experiments import assumptions, general_assumptions
 from crl_core.experiments.identify.affine import Advised, affine_assumptions, every_latent
 from crl_core.formatting import counted
@@ -39,7 +39,9 @@ STOPPED = Outcome("bad", "not_converged", "{head} The training was stopped after
 TOO_FEW_VALUES = Outcome("bad", "too_few_values", "{head} {few} {next}")
 FEW_BUT_LUCKY = Outcome("neutral", "too_few_values", "{head} That was not guaranteed. {few} {next}")
 CLOSE = Outcome(
-    "neutral", "nearly_recovered", "{head} The weakest match is close, at {weakest:.2f}. {cause}"
+    "neutral",
+    "nearly_recovered",
+    "{head} The learner came close for {missed}, at {weakest} or more. {cause}",
 )
 
 HOW = {
@@ -109,9 +111,8 @@ def _find_for_network(result: IdentifyResult) -> Findings:
         outcome, values = LUCKY if after.recovered == dim else UNSUITED, {}
     else:
         outcome, values = _by_network(result, aligning, cause)
-    weakest = rounded_against(after.matched.min(), after.threshold)
     how = STRAIGHTENED if config.align == "do" else HOW[config.align]
-    known = {"head": after.headline(result.names), "how": how, "weakest": float(weakest)}
+    known = {"head": after.headline(result.names), "how": how}
     return Findings(outcome, {**values, **known}, theorems, after.claims(result.names))
 
 
@@ -125,8 +126,10 @@ def _by_network(result: IdentifyResult, aligning: list[Assumption], cause: str) 
             more = f"Raise “{config.settings()['do_values'].label}”."
         outcome = FEW_BUT_LUCKY if outcome is RECOVERED else TOO_FEW_VALUES
         return outcome, {"few": enough.failure, "next": more}
-    if outcome is TARGET_MISSED and after.matched.min() >= MIN_RANK_CORRELATION:
-        return CLOSE, values
+    if outcome is TARGET_MISSED:
+        weakest = after.matched[_targeted(result)].min()
+        if weakest >= MIN_RANK_CORRELATION:  # so the learner's checks may rightly have passed
+            return CLOSE, values | {"weakest": f"{np.floor(100 * weakest) / 100:.2f}"}
     if outcome is RECOVERED and not after.identified.all():
         passed = int(after.identified.sum())
         values["next"] = f"The learner's own checks verified {passed or 'none'} of them."

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from crl_core.configs.identify import IdentifyConfig
+from crl_core.configs.identify import IdentifyConfig, aligns_stepwise
 from crl_core.data.arrays import Array
 from crl_core.evaluation.findings import Findings
 from crl_core.evaluation.latent_recovery import Alignment, LatentRecovery
@@ -81,7 +81,7 @@ class IdentifyResult(LatentRecovery):
             "correlations_before": self.before.tables(self.names)["correlations"],
             "training": stacked(losses, "start").astype({"start": int}),
         }
-        if self.config.aligns_stepwise:
+        if aligns_stepwise(self.config):
             counts = range(len(self.by_count))
             matched = [alignment.matched for alignment in self.by_count]
             pinned = [alignment.pinned[alignment.matches] for alignment in self.by_count]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from crl_core.configs.identify import aligns_stepwise, draws_grid
 from crl_core.evaluation.latent_recovery import LatentRecovery
 from crl_core.evaluation.wording import rounded_against
 from crl_core.experiments.identify.approximation import ApproximationResult
@@ -70,7 +71,7 @@ def _r2(result: LatentRecovery) -> tuple[str, str, str]:
 
 @contents.register
 def _identify(result: IdentifyResult) -> Iterator[Item]:
-    if result.config.draws_grid and result.config.view == "recover":
+    if draws_grid(result.config) and result.config.view == "recover":
         yield Row(latent_grid.grid_in_codes(result))
         yield HOW_TO_READ_GRID
     else:
@@ -113,7 +114,7 @@ def _alignment(result: IdentifyResult) -> Iterator[Item]:
         for each in (result.before, result.after)
     )
     yield f"{MATCHING} The weakest match goes from {before:.2f} to {after:.2f}."
-    if result.config.aligns_stepwise:
+    if aligns_stepwise(result.config):
         yield Row(identify.counts(result))
         recovered = ", ".join(str(alignment.recovered) for alignment in result.by_count)
         yield (

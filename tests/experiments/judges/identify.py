@@ -74,7 +74,7 @@ def recovery(result):
         ("bad", "unsuited_supports"): by_support and not every,
         ("bad", "too_few_values"): few and missed,
         ("neutral", "too_few_values"): few and every,
-        ("neutral", "nearly_recovered"): missed and not few and own.min() > 0.96,
-        ("bad", "badly_pinned"): missed and not few and own.min() < 0.98,
+        ("neutral", "nearly_recovered"): missed and not few and own[:count].min() > 0.96,
+        ("bad", "badly_pinned"): missed and not few and own[:count].min() < 0.98,
         ("bad", "not_affine"): False,
     }, [head, "rank correlation"]
