@@ -33,8 +33,9 @@ EXAMPLES = {
         "experiment=identify&decoder=tanh&latent_dim=2&scm=additive&observation_dim=50"
         "&vary=do_values&values=1,5&learners=neural,vae,ivae,ica&number=rank_mcc&seeds=3",
         "The observations are a neural network of two hidden causes, or latents, and one latent "
-        "causes the other. The VAE, the iVAE and FastICA all look for independent latents. Our "
-        "neural autoencoder looks for what each intervention holds constant.",
+        "causes the other. The VAE and FastICA look for independent latents, and fail. Our neural "
+        "autoencoder and the iVAE also use the intervention that each row came from. Both succeed "
+        "with five do-values.",
     ),
     "More columns make up for noise": SweepExample(
         "experiment=identify&latent_dim=3&degree=1&vary=noise&values=0,0.1,0.2,0.3"
