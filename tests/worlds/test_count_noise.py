@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import crl_core as crl
-from crl_core.worlds.equations.latex import typeset
+from crl_core.equations.latex import typeset
 from crl_core.worlds.trial_sample import trial_sample
 
 BROOD = "eggs = poisson(40); chicks = binomial(eggs, 0.7); weight = normal()"

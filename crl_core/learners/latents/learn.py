@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from crl_core.data.arrays import one_of, whole_number
 from crl_core.data.dataset import Conditions, Dataset, Inputs, unpack
 from crl_core.learners.latents import choice
-from crl_core.learners.latents.aligning import MAX_ROWS_BY_ALIGNMENT, aligned, likely_alignment
+from crl_core.learners.latents.aligning import MAX_ROWS_BY_ALIGNMENT, aligned
 from crl_core.learners.latents.autoencoder.polynomial import rows_needed
 from crl_core.learners.latents.autoencoder.size_search import (
     MAX_DEGREE,
@@ -23,7 +23,8 @@ from crl_core.learners.latents.known_targets import target_labels
 from crl_core.learners.latents.methods import LABELS, METHODS, PolynomialTrainer, Start, Trainer
 from crl_core.learners.latents.model import LatentModel
 from crl_core.learners.latents.neural.encoding import unaligned_network
-from crl_core.learners.latents.neural.trainer import LEAST_ROWS, MAX_NEURAL_LATENTS, NeuralTrainer
+from crl_core.learners.latents.neural.inputs import LEAST_ROWS
+from crl_core.learners.latents.neural.trainer import MAX_NEURAL_LATENTS, NeuralTrainer
 from crl_core.learners.latents.training_recorder import TrainingRecorder
 from crl_core.learners.targets import Targets
 from crl_core.polynomials import monomial_count
@@ -68,7 +69,8 @@ def learn_latents(
             makes the codes' supports independent, and needs no interventions. `"block"` takes
             one intervention, and makes the support of code 0 independent of the next `partners`
             codes under it. `"none"` leaves the codes an affine mix of the latents. The default
-            is `"do"`, but `"perfect"` for a network whose conditions hold nothing constant.
+            is `"do"`. If a network's conditions hold nothing constant, it is aligned as for
+            `"perfect"`, but no code counts as identified.
         partners: For `align="block"`, how many codes are to be independent of code 0.
         method: `"fast"` fits a polynomial decoder, and `"neural"` a neural network. `"auto"` takes
             the polynomial where it fits, and otherwise the network. `"paper"` and `"paper_mlp"`
@@ -136,9 +138,8 @@ class LatentLearner:
     def aligned(self, model: LatentModel, conditions: int | None = None) -> LatentModel:
         """The model, aligned by its first few conditions, or by all of them."""
         assert self.trainer is not None
-        align = self.align or ("do" if model.degree else likely_alignment(model.seen))
         method, rng = METHODS.get(self.method, METHODS["fast"]), self.trainer.rng
-        return aligned(model, method, align, rng, self.partners, conditions, self._labels)
+        return aligned(model, method, self.align, rng, self.partners, conditions, self._labels)
 
     def _train_on_baseline(
         self, inputs: Inputs, more_epochs: int, start: Start | None = None
@@ -187,7 +188,8 @@ class LatentLearner:
             return None
         polynomial = self._polynomial
         searched = polynomial and choice.fits(polynomial)
-        if not (searched or network.identified.any()):
+        stopped = self.trainer and not self.trainer.finished
+        if not (searched or stopped or network.identified.any()):
             polynomial = replace(self, method="fast", trainer=None)._train_on_baseline(inputs, 1)
         return choice.better_of(polynomial, network)
 

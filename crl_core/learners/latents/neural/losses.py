@@ -10,15 +10,17 @@ from typing import NamedTuple
 
 lazy import torch
 
+from crl_core.learners.networks import Tensor
+
 RIDGE = 1e-3  # of the total covariance; a do-intervention's own covariance may be singular
 FLAT_ENOUGH = 3e-3  # a smaller share of a code's variance is not worth removing
 
 
 class BatchMoments(NamedTuple):
-    codes: torch.Tensor  # (conditions, rows, dim), centred on the whole batch's mean
-    means: torch.Tensor  # (conditions, 1, dim)
-    covariances: torch.Tensor  # (conditions, dim, dim)
-    total: torch.Tensor  # (dim, dim): the covariance of the whole batch
+    codes: Tensor  # (conditions, rows, dim), centred on the whole batch's mean
+    means: Tensor  # (conditions, 1, dim)
+    covariances: Tensor  # (conditions, dim, dim)
+    total: Tensor  # (dim, dim): the covariance of the whole batch
 
     @classmethod
     def of(cls, codes: torch.Tensor, conditions: int) -> BatchMoments:
