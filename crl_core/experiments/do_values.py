@@ -9,7 +9,7 @@ from crl_core.configs.pipeline import PipelineConfig
 from crl_core.data.arrays import Array, random_stream
 from crl_core.evaluation.wording import advice
 from crl_core.experiments import seeds
-from crl_core.learners.latents.neural.trainer import LEAST_ROWS
+from crl_core.learners.latents.neural.inputs import LEAST_ROWS
 from crl_core.worlds.world import World
 
 QUANTILE_ROWS = 1_000  # enough to place a quantile to about 2% of the rows
