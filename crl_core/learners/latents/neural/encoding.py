@@ -110,7 +110,7 @@ def _fit_check(trainer: NeuralTrainer, training: Training) -> Check:
     text = (
         f"A neural network with {counted(training.dim, 'latent')} leaves "
         f"{percent(training.error)} of the variance of new rows unexplained. Noise accounts for "
-        f"about {percent(training.noise_floor)}."
+        f"{percent(training.noise_floor)}."
     )
     if not trainer.dim_is_clear:
         text += " The data do not clearly show the number of latents."

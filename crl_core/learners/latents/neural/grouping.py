@@ -35,7 +35,7 @@ def shared_directions(codes: list[Array], targets: Sequence[Hashable]) -> Array:
     directions = np.zeros((len(codes), len(whitening)))
     if len(flat) > 1:
         distances = _distances([conditions[index] for index in flat], axes[flat, :, 0])
-        groups = _groups(distances, [targets[index] for index in flat], len(whitening))
+        groups = _groups(distances, [targets[index] for index in flat.tolist()], len(whitening))
         for group in np.unique(groups):
             members = flat[groups == group]
             flattest = np.linalg.eigh(covariances[members].mean(axis=0))[1][:, 0]
@@ -58,7 +58,7 @@ def _distances(conditions: list[Array], flattest: Array) -> Array:
 
 def _groups(distances: Array, targets: Sequence[Hashable], most: int) -> Array:
     """A number for each condition, which is the same for those on one latent."""
-    labels = pd.factorize(pd.Series(targets, dtype=object))[0]  # None becomes −1
+    labels = pd.factorize(np.array(targets, dtype=object))[0]  # None becomes −1
     known = np.outer(labels >= 0, labels >= 0)
     distances = np.where(known, (labels[:, None] != labels) * len(labels), distances)
     tree = linkage(distances[np.triu_indices(len(labels), 1)], "average")
