@@ -33,6 +33,7 @@ SECTIONS = {
     "limits": graphs.limits,
     "predict": lambda report: prediction.accuracy(report, arguments.dowhy),
     "intervals": prediction.coverage,
+    "pairs": prediction.pairs,
     "tunnel": lambda report: prediction.tunnel(report, arguments.data),
     "experiments": prediction.experiments,
     "predict100": prediction.large,

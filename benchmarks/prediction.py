@@ -5,6 +5,7 @@ Times are CPU seconds, since a prediction runs on one thread.
 
 import json
 import subprocess
+from itertools import combinations
 from pathlib import Path
 from time import process_time
 
@@ -16,6 +17,7 @@ from benchmarks.report import fresh_seed
 
 CURVES = ["1.5*tanh(1.5*{})", "0.5*{}^2", "1.5*sin(1.2*{})", "abs({})", "{}"]
 TRUE_ROWS = 200_000  # they give a true mean to 0.003 standard deviations
+PAIR_ROWS = 50_000  # with common noise, they give a true change to about 0.005
 COLOURS = ["red", "green", "blue"]
 SENSORS = ["current", "ir_1", "vis_1", "ir_2", "vis_2", "ir_3", "vis_3"]
 
@@ -135,6 +137,69 @@ def coverage(report, worlds=100):
         report.at_least(f"{what}: covered, of {len(covered)} (%)", 100 * np.mean(covered), 90)
         report.at_most("  the same", 100 * np.mean(covered), 99)
         report.note("  median width (SDs)", np.median(widths))
+
+
+def hidden_world(rng, decoder, align):
+    """Four latents behind 30 noisy columns, and by latent its interventions, each seen alone."""
+    latents = random_world(rng, 4, curved=align == "do", edges=1)
+    usual, trials = latents.sample(2_000)[0].baseline, {}
+    for name in latents.names:
+        if align == "perfect":
+            trials[name] = [experiment(rng, name, usual)]
+            continue
+        places = rng.permutation(np.linspace(0.07, 0.93, 5) + rng.uniform(-0.05, 0.05, 5))
+        values = usual[name].quantile(places[: 5 if decoder == "network" else 1])
+        trials[name] = [f"{name} = {value:.3f}" for value in values]
+    world = crl.World(
+        latents.equations,
+        **({"decoder": decoder} if decoder == "network" else {"degree": 2}),
+        observation_dim=30,
+        noise=0.02,
+        spread=1,
+        seed=int(rng.integers(2**32)),
+    )
+    conditions = {each: each for own in trials.values() for each in own}
+    return world, world.sample(2_000, conditions, seed=int(rng.integers(2**32)))[0], trials
+
+
+def true_pairs(world, trials):
+    """For each pair of latents: two interventions, and the true change in the columns' means."""
+    before = world.draw(PAIR_ROWS, np.random.default_rng(0)).observed.mean(axis=0)
+    for pair in combinations([own[0] for own in trials.values()], 2):
+        after = world.draw(PAIR_ROWS, np.random.default_rng(0), "; ".join(pair)).observed
+        yield pair, after.mean(axis=0) - before
+
+
+def _pair_scores(model, data, pair, true):
+    """Our error, that of adding the single effects, and the share of intervals that cover.
+
+    An error is the length of the columns' errors over that of their true changes, both in SDs.
+    """
+    found, spread = model.effects(combine=pair), data.baseline.std().to_numpy()
+    added = sum(data.conditions[name].mean() - data.baseline.mean() for name in pair)
+    misses = [np.linalg.norm((each.to_numpy() - true) / spread) for each in (found.change, added)]
+    covered = np.mean((found.low <= true) & (true <= found.high))
+    return 100 * np.array([*misses / np.linalg.norm(true / spread), covered])
+
+
+def pairs(report, worlds=(30, 8)):
+    rng = np.random.default_rng(fresh_seed())
+    for decoder, count, target in zip(("polynomial", "network"), worlds, (10, 20), strict=True):
+        for align in ("do", "perfect"):
+            scores, refused = [], 0
+            for _ in range(count):
+                world, data, trials = hidden_world(rng, decoder, align)
+                model = crl.learn_causal_model(data, align=align)
+                if model.refusal:
+                    refused += 1
+                    continue
+                scores += [_pair_scores(model, data, *each) for each in true_pairs(world, trials)]
+            report.note(f"A {decoder} decoder, {align}: worlds refused, of {count}", refused)
+            ours, added, covered = np.mean(scores, axis=0) if scores else [np.nan] * 3
+            report.at_most(f"  error in {len(scores)} unseen pairs (%)", ours, target)
+            report.note("  adding the single effects (%)", added)
+            report.at_least("  intervals that cover the truth (%)", covered, 90)
+            report.at_most("  the same", covered, 99)
 
 
 def tunnel(report, folder):

@@ -17,7 +17,7 @@ from crl_ui.layout import safe_text
 from crl_ui.layout.frame import PageFrame
 from crl_ui.state.controls import view_tabs
 from crl_ui.state.navigation import presenting, remember_query
-from crl_ui.uploads import column_controls, current_table, downloads, report
+from crl_ui.uploads import column_controls, current_table, downloads, report, what_if
 
 
 def choose_question(question: str) -> None:
@@ -121,6 +121,8 @@ def analyse(
             safe_text.lines([("side", "", left_out)])
         report.model_choice(analysis)
         report.first_charts(page, analysis)
+    page.end_first_screen()
+    what_if.section(page, table, analysis)
     if fold := page.details():
         with fold:
             report.download_buttons(table, request, analysis, code)

@@ -14,9 +14,11 @@ from crl_core.analysis.findings import (
     graph_findings,
     identified_codes,
     latent_findings,
+    no_prediction,
     shares_too_little,
 )
 from crl_core.analysis.table_summary import ReadOptions, short_name
+from crl_core.analysis.what_if import Questions, as_codes, questions_about
 from crl_core.data.arrays import Array, subsample
 from crl_core.data.cell_values import with_gaps
 from crl_core.data.cleaning.outlying_rows import has_outlying_cell
@@ -31,6 +33,7 @@ from crl_core.evaluation.findings import Findings, Tone
 from crl_core.evaluation.result import code_names
 from crl_core.evaluation.wording import joined
 from crl_core.formatting import subscript
+from crl_core.learners.causal_model import with_graph
 from crl_core.learners.checks import USABLE_ROWS, Check
 from crl_core.learners.graphs.learn import learn_graph
 from crl_core.learners.graphs.model import HIDDEN, GraphModel
@@ -97,6 +100,10 @@ class Analysis:
     identified: tuple[bool, ...] = ()  # for each code
     notes: tuple[Note, ...] = ()  # how the table was read, and what was left out
     unused_rows: tuple[str, ...] = ()  # sentences on rows that were read, but could not be used
+    code_graph: GraphModel | None = None  # over the identified codes, under the page's names
+    next_experiments: pd.DataFrame | None = None  # for either graph, in the page's words
+    questions: Questions | None = None  # what a visitor can have predicted
+    no_prediction: str = ""  # why there are no such questions
 
     @property
     def tone(self) -> Tone:
@@ -129,8 +136,14 @@ def analyse_table(files: Files, request: AnalysisRequest) -> Analysis:
                 f"{len(request.columns):,} are chosen."
             )
         model = learn_graph(data)
-        model.edges()  # measures the arrows here in the worker, and not later in the web process
-        found = Analysis(graph_findings(model), model.check_list, model)
+        found = Analysis(
+            graph_findings(model),
+            model.check_list,
+            model.without_rows(),  # which measures the arrows here, and not in the web process
+            next_experiments=_experiments_table(model),
+            questions=questions_about(model),
+            no_prediction="No column varies.",
+        )
     else:
         found = _latents_analysis(data, request)
     unused = [check.headline for check in found.checks if check.check == USABLE_ROWS]
@@ -151,6 +164,11 @@ def arrows_table(model: GraphModel) -> pd.DataFrame:
     edges = model.edges().round(2).replace({"status": {HIDDEN: "likely confounder"}})
     headers = {"condition": "decided by", "belief": "probability"}
     return edges.rename(columns=headers).rename(columns=str.capitalize)
+
+
+def _experiments_table(model: GraphModel) -> pd.DataFrame:
+    headers = ["Intervene on", "Arrows that it may settle", "Its undecided arrows"]
+    return model.next_experiments().round(1).set_axis(headers, axis=1)
 
 
 def codes_table(files: Files, request: AnalysisRequest) -> pd.DataFrame:
@@ -211,13 +229,30 @@ def _latents_analysis(data: Dataset, request: AnalysisRequest) -> Analysis:
         findings, checks, observed=_shown_columns(data), model_choice=reason_for(model)
     )
     if unrelated:
-        return found
+        return replace(found, no_prediction="It found no latents.")
     return replace(
-        found,
+        _with_code_graph(found, model, data),
         codes=_shown_codes(model, data.baseline_name),
         loadings=model.loadings(_typical_rows(data.baseline)).iloc[:, : model.latent_dim],
         identified=identified_codes(model),
     )
+
+
+def _with_code_graph(found: Analysis, latents: LatentModel, data: Dataset) -> Analysis:
+    try:
+        model = with_graph(latents, data)
+    except ValueError as error:  # the latents still stand, if the graph needs more rows
+        return replace(found, no_prediction=in_page_words(str(error)))
+    if model.graph:
+        names = [*map(as_codes, model.graph.names)]
+        checks = [
+            each._replace(evidence=as_codes(each.evidence)) for each in model.graph.check_list
+        ]
+        shown = replace(model.graph.without_rows(), names=names, check_list=checks)
+        found = replace(found, code_graph=shown, next_experiments=_experiments_table(shown))
+    if not model.refusal:
+        return replace(found, questions=questions_about(model))
+    return replace(found, no_prediction=no_prediction(latents, has_graph=bool(model.graph)))
 
 
 def _typical_rows(frame: pd.DataFrame) -> Array:

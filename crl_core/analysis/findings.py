@@ -132,6 +132,23 @@ def _changed_without_flattening(model: LatentModel) -> bool:
     )
 
 
+def no_prediction(model: LatentModel, *, has_graph: bool) -> str:
+    """Why the page cannot predict from these latents."""
+    mixed = [subscript("ẑ", k) for k, passed in enumerate(identified_codes(model)) if not passed]
+    if not mixed:
+        return "A prediction follows the arrows of a graph, and a graph needs at least two latents."
+    text = (
+        f"{joined(mixed, 3)} {'are' if mixed[1:] else 'is'} not identified. Such a code may mix "
+        f"causes with their effects, so it may follow an intervention in any way. {_SEE_DETAILS}"
+    )
+    if has_graph:
+        text += (
+            " The graph has only the identified codes. A latent that it leaves out may lie on the "
+            "path of an arrow, or be a confounder."
+        )
+    return text
+
+
 def graph_findings(model: GraphModel) -> Findings:
     arrows, confirmed = int(model.adjacency.sum()), int(model.confirmed.sum())
     if broken := [each for each in model.check_list if not each.held and each.check in PREMISES]:

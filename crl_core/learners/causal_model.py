@@ -1,6 +1,7 @@
 """Both papers in one model: the latents, the graph among them, and predictions in the columns."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import numpy as np
@@ -10,6 +11,12 @@ from numpy.typing import ArrayLike
 from crl_core.data.arrays import Array, whole_number
 from crl_core.data.dataset import Conditions, Dataset
 from crl_core.formatting import counted, listed
+from crl_core.learners.code_errors import (
+    STANDARD_ERRORS,
+    PredictionError,
+    doubting_weak_arrows,
+    mixing_share,
+)
 from crl_core.learners.encoded_rows import EncodedRows
 from crl_core.learners.graphs.known_arrows import Arrows
 from crl_core.learners.graphs.learn import learn_graph
@@ -20,6 +27,11 @@ from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.latents.model import LatentModel
 from crl_core.threads import one_thread
 
+SAMPLED_ROWS = 300  # are enough to measure a spread
+ROWS_AT_ONCE = 2_000  # are decoded, to bound the memory for a wide table
+DEPENDS = 0.1  # a column depends on a code that moves it by this many standard deviations
+POOR_FIT = 0.1  # a larger relative error on the seen interventions gets a note
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CausalModel:
@@ -29,13 +41,15 @@ class CausalModel:
         latents: the `LatentModel`, with its `.identified` and `.checks`.
         graph: the `GraphModel` over the identified codes, or None if there are fewer than two.
         loadings: which columns belong to each code, as from `LatentModel.loadings`.
-        decoder_error: for each column, the decoder's typical error in a change of its mean.
+        spreads: each column's standard deviation in the baseline.
+        error: what the codes and the decoder add to an interval, if the model can predict.
     """
 
     latents: LatentModel
     graph: GraphModel | None
     loadings: pd.DataFrame
-    decoder_error: Array
+    spreads: Array
+    error: PredictionError | None = None
 
     @property
     def refusal(self) -> str:
@@ -43,14 +57,16 @@ class CausalModel:
         latents = self.latents
         failed = ~latents.identified & ~latents.spare
         if not failed.any():
-            return "" if self.graph else "There is only one latent, so there is no graph."
+            lacking = "two latents" if latents.latent_dim < 2 else "an intervention"
+            return "" if self.graph else f"The model cannot predict: a graph needs {lacking}."
         names = [name for name, each in zip(latents.names, failed, strict=True) if each]
-        reason = next((each.headline for each in latents.check_list if not each.held), "")
+        reasons = [each.headline for each in latents.check_list if not each.held]
+        reason = reasons[-1] if reasons else "Every latent needs an intervention of its own."
         return (
             f"The model cannot predict, because {listed(names)} "
             f"{'are' if names[1:] else 'is'} not identified. Such a code may mix causes with their "
             f"effects, so there is no telling how it follows an intervention. {reason}"
-        ).strip()
+        )
 
     @overload
     def encode(self, x: Dataset) -> Dataset: ...
@@ -98,17 +114,43 @@ class CausalModel:
             interval, and a `note` with any reasons for doubt.
         """
         simulation = self._usable_graph.simulate(intervention, combine=combine, seed=seed)
-        change, low, high = simulation.change(self._decode)
-        margin = 2 * self.decoder_error
-        return pd.DataFrame(
-            {
-                "variable": self.latents.columns.labels,
-                "change": change,
-                "low": change - np.hypot(change - low, margin),
-                "high": change + np.hypot(high - change, margin),
-                "note": " ".join(dict.fromkeys(filter(None, simulation.notes))),
-            }
+        assert self.error
+        change, low, high = simulation.change(lambda codes: self._decoded_mean(codes)[None])
+        # The simulation's own error: the graph's stratified noise does little for a product.
+        before, after = (each[:SAMPLED_ROWS] for each in (simulation.before, simulation.after))
+        spread = (self._decode(after) - self._decode(before)).std(axis=0)
+        margin = np.hypot(
+            STANDARD_ERRORS * spread / np.sqrt(len(simulation.after)),
+            self.error.margin(change * self._gain) * self.spreads,
         )
+        ends = change - np.hypot(change - low, margin), change + np.hypot(high - change, margin)
+        table = pd.DataFrame({"change": change, "low": ends[0], "high": ends[1]})
+        table["note"] = self._notes(before, simulation.notes)
+        for column in self.latents.training.ignored:
+            table.iloc[column] = np.nan, np.nan, np.nan, "The learner left this column out."
+        table.insert(0, "variable", self.latents.columns.labels)
+        return table
+
+    def _notes(self, codes: Array, code_notes: list[str]) -> list[str]:
+        """Each column gets the notes of the codes that it depends on."""
+        assert self.error
+        usual, notes = self._decode(codes), [list[str]() for _ in self.spreads]
+        for code, note in enumerate(code_notes):
+            if note:
+                swapped = np.where(np.arange(codes.shape[1]) == code, codes[::-1], codes)
+                moves = (self._decode(swapped) - usual).std(axis=0) * self._gain
+                for column in np.flatnonzero(moves > DEPENDS):
+                    notes[column] += re.split(r"(?<=\.) ", note)
+        if (misfit := np.sqrt(self.error.misfit.mean())) > POOR_FIT:
+            text = f"The model misses even the interventions that it has seen by {misfit:.0%}."
+            notes = [[*own, text] for own in notes]
+        return [" ".join(dict.fromkeys(own)) for own in notes]
+
+    @property
+    def _gain(self) -> Array:
+        """Turns each column into its standard deviations. It is 0 for one that is not used."""
+        used = (self.latents.autoencoder.gain > 0) & (self.spreads > 0)
+        return np.asarray(used / np.where(used, self.spreads, 1))
 
     @property
     def _usable_graph(self) -> GraphModel:
@@ -118,6 +160,10 @@ class CausalModel:
 
     def _decode(self, codes: Array) -> Array:
         return self.latents.decode(np.pad(codes, [(0, 0), (0, self.latents.spare.sum())]))
+
+    def _decoded_mean(self, codes: Array) -> Array:
+        blocks = np.split(codes, range(ROWS_AT_ONCE, len(codes), ROWS_AT_ONCE))
+        return np.asarray(sum(self._decode(block).sum(axis=0) for block in blocks) / len(codes))
 
     def __repr__(self) -> str:
         latents = self.latents
@@ -170,7 +216,14 @@ def learn_causal_model(
 @one_thread()
 def with_graph(latents: LatentModel, data: Dataset, **options: Any) -> CausalModel:
     """Learns the graph among latents that were learned from `data`. `options` go to it."""
-    rows, graph = EncodedRows.of(latents, data), None
-    if latents.identified.sum() > 1:
-        graph = learn_graph(rows.codes, targets=rows.targets, kinds="measurement", **options)
-    return CausalModel(latents, graph, latents.loadings(rows.baseline), rows.decoder_error)
+    rows = EncodedRows.of(latents, data)
+    model = CausalModel(latents, None, latents.loadings(rows.baseline), rows.baseline.std(axis=0))
+    if latents.identified.sum() < 2 or not rows.means:
+        return model
+    graph = learn_graph(rows.codes, targets=rows.targets, kinds="measurement", **options)
+    mixing = mixing_share(latents)
+    model = replace(model, graph=(graph := doubting_weak_arrows(graph, mixing)))
+    if model.refusal:
+        return model
+    error = PredictionError.measured(graph, model._decoded_mean, rows, model._gain, mixing)
+    return replace(model, error=error)

@@ -1,26 +1,67 @@
 """Charts for /data."""
 
 import numpy as np
+import pandas as pd
 
 from crl_core.analysis.analyse_table import Analysis
 from crl_core.data.arrays import Array, subsample
 from crl_core.data.dataset import Dataset
 from crl_core.evaluation.graph_recovery import statuses_of
+from crl_core.learners.graphs.model import GraphModel
 from crl_core.plots import dag, graph
-from crl_core.plots.palette import INTERVENTIONAL, conditions
+from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH, conditions
 from crl_core.plots.plotly_specs import Figure, axis, cloud, distinct_labels, matrix, plain, plot
 
 MOST_LABELLED_CODES = 8  # with more, the numbers do not fit in their cells
 POINTS = 400  # in a chart on the first screen, from all its conditions together
 HEIGHT = 380
+SHOWN_EFFECTS = 12  # more would not fit on a phone
 SHOWN_LOADINGS = 9  # rows that stay readable at that height; more only if there are more codes
 
 
 def arrows(answer: Analysis) -> dict[str, Figure]:
     model = answer.graph
     assert model
-    drawn = dag.found_graph(model.adjacency, model.names, statuses_of(model))
-    return {"learned_graph": drawn} | graph.targets(model)
+    return {"learned_graph": learned_graph(model)} | graph.targets(model)
+
+
+def learned_graph(model: GraphModel) -> Figure:
+    return dag.found_graph(model.adjacency, model.names, statuses_of(model))
+
+
+def effects(table: pd.DataFrame) -> Figure:
+    """Each variable's predicted change and its interval, from `what_if.answer`."""
+    table = table.dropna(subset="change")
+    ends = table[["change", "low", "high"]]
+    scaled = ends.div(table["spread"].where(table["spread"] > 0), axis=0).fillna(0)
+    order = scaled.abs().sort_values(["change", "high"], ascending=False, kind="stable").index
+    shown, title = order[:SHOWN_EFFECTS], "Predicted change, with its 95% interval"
+    if len(order) > len(shown):
+        title = f"The {len(shown)} largest changes, with 95% intervals"
+    change, low, high = scaled.loc[shown].to_numpy().T
+    names, own = distinct_labels(table["variable"][shown]), ends.loc[shown].map(_signed).to_numpy()
+    labels = [f"{name}: {row[0]}" for name, row in zip(names, own, strict=True)]
+    bar = {"array": high - change, "arrayminus": change - low, "color": LEARNED.colour}
+    points = cloud(
+        np.column_stack([change, np.arange(len(shown))]),
+        "",
+        LEARNED,
+        size=10,
+        opacity=1,
+        error_x=bar | {"symmetric": False, "thickness": 2, "width": 6},
+        text=[f"{row[1]} to {row[2]}" for row in own],
+        hoverinfo="text",
+    )
+    x = axis("Change in the mean (SDs)", zeroline=True, zerolinecolor=TRUTH.colour)
+    y = axis("", tickvals=[*range(len(shown))], ticktext=labels, range=[len(shown) - 0.5, -0.5])
+    alt = f"The predicted changes in the means: {', '.join(labels)}"
+    height = max(130 + 26 * len(shown), 300)
+    return plot(title, alt, [points], x | {"rangemode": "tozero"}, y, height)
+
+
+def _signed(value: float) -> str:
+    """Three significant digits, without an exponent for an ordinary size."""
+    return f"{float(f'{value:.3g}'):+,.9g}".replace("-", "−") if value else "0"
 
 
 def clouds(answer: Analysis) -> dict[str, Figure]:

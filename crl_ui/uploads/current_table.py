@@ -1,7 +1,8 @@
 """Which table /data is about, and how its results are computed and kept."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Generator, Hashable
+from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
 from time import monotonic
@@ -21,6 +22,7 @@ from crl_ui.state.waiting_line import step_aside
 from crl_ui.streamlit_internals import drop_uploads, session_id
 
 MB = 2**20  # a file below this is read too quickly to hold up a page
+WHAT_IF = "what_if"  # starts the name of each choice that leaves the analysis as it is
 
 # The results for the unchanged examples. There are only a few, so none is ever evicted.
 _example_results: dict[Hashable, Any] = {}
@@ -122,8 +124,42 @@ def computed[T](
     A `light` task on a small file counts as a short job. With `keep`, the result is stored with the
     table. Only the results of an unchanged example are shared between visitors.
     """
-    if (last := table.results.get(task.__name__)) and last[0] == arguments:
+    job = partial(task, table.files, *arguments)
+    is_example = any(table is each for each in memory().examples.values())
+    if is_example and all(name.startswith(WHAT_IF) for name in table.choices):
+        # It runs only once, and the page opens on it, so it does not wait behind long jobs.
+        with _progress(doing) as waiting:
+            work = partial(shared_jobs().private, job, waiting, this_browser(), quick=True)
+            return _once_for_everyone((task, table.files, arguments), work, waiting)
+    return _private(table, job, arguments, doing, quick=light and table.size < MB, keep=keep)
+
+
+def followed_up[T](table: StoredUpload, task: Callable[..., T], *arguments: Any, doing: str) -> T:
+    """Like `computed`, for a short task on an earlier result. It is never shared."""
+    return _private(table, partial(task, *arguments), arguments, doing, quick=True, keep=True)
+
+
+def _private[T](
+    table: StoredUpload,
+    job: partial[T],
+    arguments: tuple[Any, ...],
+    doing: str,
+    *,
+    quick: bool,
+    keep: bool,
+) -> T:
+    if (last := table.results.get(job.func.__name__)) and last[0] == arguments:
         return cast("T", last[1])
+    with _progress(doing) as waiting:
+        found = shared_jobs().private(job, waiting, this_browser(), quick=quick)
+        if keep:
+            table.results[job.func.__name__] = arguments, found
+    return found
+
+
+@contextmanager
+def _progress(doing: str) -> Generator[Callable[[], None]]:
+    """Gives the function that moves the progress bar."""
     slot, began = st.empty(), monotonic()
 
     def waiting() -> None:
@@ -131,18 +167,7 @@ def computed[T](
         elapsed = monotonic() - began
         slot.progress(elapsed / (elapsed + 3), f"{doing}: {elapsed:.0f} s")
 
-    def work(*, quick: bool) -> T:
-        job = partial(task, table.files, *arguments)
-        return shared_jobs().private(job, waiting, this_browser(), quick=quick)
-
     try:
-        if not table.choices and any(table is each for each in memory().examples.values()):
-            # It runs only once, and the page opens on it, so it does not wait behind long jobs.
-            key = task, table.files, arguments
-            return _once_for_everyone(key, partial(work, quick=True), waiting)
-        found = work(quick=light and table.size < MB)
-        if keep:
-            table.results[task.__name__] = arguments, found
+        yield waiting
     finally:
         slot.empty()
-    return found

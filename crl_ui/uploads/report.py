@@ -29,6 +29,11 @@ CODES = 3  # drawn at a time, which makes one row of panels
 CONDITIONS = 5  # drawn at a time, which is as many as have a colour
 MOST_NOTES = 300
 READING = "How the table was read"
+SIGN_AND_STRENGTH = (
+    "The sign says whether the effect rises with its cause, falls, or does both (“mixed”). The "
+    "strength is the spread that the cause gives the effect, as a share of the effect's standard "
+    "deviation."
+)
 
 
 def summary(table: StoredUpload, contents: TableSummary, request: AnalysisRequest | None) -> str:
@@ -131,10 +136,10 @@ def checks(answer: Analysis) -> None:
     with st.container(border=True, key="checks"):
         st.subheader("The learner's own checks", anchor=False)
         draw_checks(sorted(answer.checks, key=lambda check: check.held)[:200])
-        if answer.graph and len(arrows := arrows_table(answer.graph)):
+        graph = answer.graph or answer.code_graph
+        if graph and len(arrows := arrows_table(graph)):
             safe_text.table(arrows)
-            if caveat := confirmation_caveat(answer.graph):
-                st.caption(caveat)
+            st.caption(f"{SIGN_AND_STRENGTH} {confirmation_caveat(graph)}")
 
 
 def download_buttons(

@@ -66,6 +66,8 @@ class Screen:
     def _gains(self, child: int, parents: int) -> ParentGains:
         """Wald tests, from one Cholesky factor of the covariance of the family's features."""
         nodes = members(parents)
+        if not self.features.main[child] and not any(map(self._columns, nodes)):
+            return ParentGains(dict.fromkeys(nodes, 0.0), {})  # LAPACK prints an error if empty
         used = [*(k for node in nodes for k in self._columns(node)), *self.features.main[child]]
         factor = np.linalg.cholesky(self.covariance[np.ix_(used, used)])
         inverse = lapack.dtrtri(factor, lower=True)[0]

@@ -59,7 +59,7 @@ def with_network_tested(
             baseline,
             [each.codes @ row for each in own],
             float(row @ seen[0].noise @ row),
-            _agreement(baseline, half_codes),
+            agreement(baseline, half_codes),
         )
         if align == "do":
             tests = [_enough_values(code), _reproducible(code, _noise_in_ranks(code))]
@@ -100,7 +100,7 @@ def _cuts_an_arrow(axes: Axes) -> bool:
     return len(noises) == 1 or bool(abs(axes.unmixing @ noises.T).max(axis=1).min() < OWN_NOISE)
 
 
-def _agreement(code: Array, half_codes: list[Array]) -> float:
+def agreement(code: Array, half_codes: list[Array]) -> float:
     """The least rank correlation among a code and its closest linear match from each half."""
     versions = [code]
     for codes in half_codes:
