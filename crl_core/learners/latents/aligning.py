@@ -54,7 +54,7 @@ def aligned(
     """The model, aligned by the first `count` conditions, or by all of them."""
     baseline, *given = seen = model.seen[: None if count is None else 1 + count]
     conditions = [each for each in given if not each.too_far]
-    align = asked or ("do" if model.degree else _likely_alignment([baseline, *conditions]))
+    align = asked or ("do" if model.degree else likely_alignment([baseline, *conditions]))
     if align in {"do", "perfect"}:
         axes = (align_do if align == "do" else align_perfect)(baseline, conditions)
         if align == "do" and method.is_paper_recipe:
@@ -88,7 +88,7 @@ def aligned(
     return replace(model, seen=seen, axes=replace(axes, checks=left_out + axes.checks))
 
 
-def _likely_alignment(seen: Sequence[ConditionCodes]) -> str:
+def likely_alignment(seen: Sequence[ConditionCodes]) -> str:
     """Whether the conditions look like do-interventions, or like perfect ones."""
     least = [each.spreads[0][0] for each in seen[1:] if each.differs_from(seen[0])]
     # Several conditions for each latent are do-values, even if noise keeps them from being flat.
