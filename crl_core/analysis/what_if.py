@@ -37,6 +37,7 @@ class Questions:
 
     variables: list[Variable]  # those with the most arrows to others come first
     spreads: Array  # the baseline's standard deviation in each predicted column
+    groups: Array  # for each of those columns, its strongest code, or 0 if there are no codes
     model: bytes = field(repr=False)
 
 
@@ -44,7 +45,9 @@ def questions_about(model: GraphModel | CausalModel) -> Questions:
     graph = model if isinstance(model, GraphModel) else model.graph
     assert graph
     variables, spreads = zip(*(_variable(graph, k) for k in range(len(graph.names))), strict=True)
+    groups = np.zeros(len(spreads), int)
     if isinstance(model, CausalModel):
+        groups = model.loadings.abs().to_numpy().argmax(axis=1)
         spreads, strongest = tuple(model.spreads), model.loadings.abs().idxmax()
         variables = tuple(
             each._replace(title=as_codes(each.name), hint=str(strongest[each.name]))
@@ -52,16 +55,16 @@ def questions_about(model: GraphModel | CausalModel) -> Questions:
         )
     order = np.argsort(-graph.adjacency.sum(axis=1), kind="stable")
     offered = [variables[node] for node in order if variables[node].values[1:]]
-    return Questions(offered, np.array(spreads), pickle.dumps(model))
+    return Questions(offered, np.array(spreads), groups, pickle.dumps(model))
 
 
 def answer(questions: Questions, variable: str, value: object) -> pd.DataFrame:
-    """The model's `effects`, with each variable's `spread`."""
+    """The model's `effects`, with each variable's `spread` and `group`."""
     model = pickle.loads(questions.model)
     effects: pd.DataFrame = model.effects({variable: value})
     if isinstance(model, CausalModel):
         effects["note"] = effects["note"].map(as_codes)
-    return effects.assign(spread=questions.spreads)
+    return effects.assign(spread=questions.spreads, group=questions.groups)
 
 
 def grouped_notes(effects: pd.DataFrame) -> list[tuple[str, str]]:

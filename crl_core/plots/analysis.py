@@ -10,7 +10,16 @@ from crl_core.evaluation.graph_recovery import statuses_of
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.plots import dag, graph
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, TRUTH, conditions
-from crl_core.plots.plotly_specs import Figure, axis, cloud, distinct_labels, matrix, plain, plot
+from crl_core.plots.plotly_specs import (
+    Figure,
+    axis,
+    cloud,
+    distinct_labels,
+    line,
+    matrix,
+    plain,
+    plot,
+)
 
 MOST_LABELLED_CODES = 8  # with more, the numbers do not fit in their cells
 POINTS = 400  # in a chart on the first screen, from all its conditions together
@@ -35,28 +44,34 @@ def effects(table: pd.DataFrame) -> Figure:
     ends = table[["change", "low", "high"]]
     scaled = ends.div(table["spread"].where(table["spread"] > 0), axis=0).fillna(0)
     order = scaled.abs().sort_values(["change", "high"], ascending=False, kind="stable").index
-    shown, title = order[:SHOWN_EFFECTS], "Predicted change, with its 95% interval"
+    # Each code's columns take turns, or those of the held code would crowd out its effects.
+    turns = table.loc[order].groupby("group").cumcount().sort_values(kind="stable")
+    shown = order[order.isin(turns.index[:SHOWN_EFFECTS])]
+    title = "Predicted change, with its 95% interval"
     if len(order) > len(shown):
-        title = f"The {len(shown)} largest changes, with 95% intervals"
+        title = f"Predicted change in {len(shown)} of {len(order):,} columns"
     change, low, high = scaled.loc[shown].to_numpy().T
     names, own = distinct_labels(table["variable"][shown]), ends.loc[shown].map(_signed).to_numpy()
     labels = [f"{name}: {row[0]}" for name, row in zip(names, own, strict=True)]
-    bar = {"array": high - change, "arrayminus": change - low, "color": LEARNED.colour}
+    places = np.arange(len(shown))
+    gaps = np.full(len(shown), np.nan)  # they break the line between two intervals
+    intervals = line(
+        np.ravel([low, high, gaps], "F"), places.repeat(3), "", LEARNED, hoverinfo="skip"
+    )
     points = cloud(
-        np.column_stack([change, np.arange(len(shown))]),
+        np.column_stack([change, places]),
         "",
         LEARNED,
-        size=10,
+        size=9,
         opacity=1,
-        error_x=bar | {"symmetric": False, "thickness": 2, "width": 6},
         text=[f"{row[1]} to {row[2]}" for row in own],
         hoverinfo="text",
     )
     x = axis("Change in the mean (SDs)", zeroline=True, zerolinecolor=TRUTH.colour)
-    y = axis("", tickvals=[*range(len(shown))], ticktext=labels, range=[len(shown) - 0.5, -0.5])
+    y = axis("", tickvals=places.tolist(), ticktext=labels, range=[len(shown) - 0.5, -0.5])
     alt = f"The predicted changes in the means: {', '.join(labels)}"
     height = max(130 + 26 * len(shown), 300)
-    return plot(title, alt, [points], x | {"rangemode": "tozero"}, y, height)
+    return plot(title, alt, [intervals, points], x | {"rangemode": "tozero"}, y, height)
 
 
 def _signed(value: float) -> str:

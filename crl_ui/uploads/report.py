@@ -135,7 +135,9 @@ def model_choice(answer: Analysis) -> None:
 def checks(answer: Analysis) -> None:
     with st.container(border=True, key="checks"):
         st.subheader("The learner's own checks", anchor=False)
-        draw_checks(sorted(answer.checks, key=lambda check: check.held)[:200])
+        of_graph = answer.code_graph.check_list if answer.code_graph else []
+        every = [*answer.checks, *(check for check in of_graph if not check.held)]
+        draw_checks(sorted(every, key=lambda check: check.held)[:200])
         graph = answer.graph or answer.code_graph
         if graph and len(arrows := arrows_table(graph)):
             safe_text.table(arrows)

@@ -49,7 +49,8 @@ def _predict(
     page.show([2, 3] if figures else None, **figures, effects=charts.effects(effects))
     caption = (
         "This is a do-intervention: one variable is held at a value, and its effects follow "
-        "through the graph. The number beside each name is in that column's own units."
+        "through the graph. A line is a 95% interval, in standard deviations (SDs). The number "
+        "beside a name is the change in that column's own units."
     )
     if figures:
         caption += " In the baseline, a code has mean 0 and standard deviation 1."
