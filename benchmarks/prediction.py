@@ -182,7 +182,7 @@ def _pair_scores(model, data, pair, true):
     return 100 * np.array([*misses / np.linalg.norm(true / spread), covered])
 
 
-def pairs(report, worlds=(30, 8)):
+def pairs(report, worlds=(15, 6)):
     rng = np.random.default_rng(fresh_seed())
     for decoder, count, target in zip(("polynomial", "network"), worlds, (10, 20), strict=True):
         for align in ("do", "perfect"):

@@ -77,7 +77,9 @@ def _controls(table: StoredUpload, variables: list[Variable]) -> tuple[Variable,
     first = next(text for text, each in by_text.items() if each == variable.first)
     draw = st.selectbox if variable.is_category else st.select_slider
     with right:
-        text = _pick(table, draw, f"value of {variable.name}", "At the value", [*by_text], first)
+        text = _pick(
+            table, draw, f"value {variables.index(variable)}", "At the value", [*by_text], first
+        )
     return variable, by_text[text]
 
 

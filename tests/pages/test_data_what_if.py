@@ -43,7 +43,7 @@ def test_holding_a_number_or_a_category_moves_its_effects(opened):
     frame = world.sample(1_000, {"up": "a = normal(2, 1)"})[0].to_frame()
     frame["k"] = np.where(frame["k"], "wet", "dry")
     page = opened(frame.rename(columns={"k": NAME}), "graph")
-    assert "What to intervene on next" in page.text
+    assert "Arrows that it may settle" in page.text
     menu(page, "Hold").set_value("a")
     page.run().app.select_slider[0].set_value("-1")
     assert changes(page.run())["b"] == pytest.approx(-2, abs=0.2)
@@ -61,7 +61,7 @@ def test_latents_get_a_graph_and_predict_only_if_all_are_identified(opened, held
     equations = "a = uniform(-1, 1); b = a + uniform(-1, 1); c = b + uniform(-1, 1)"
     world = crl.World(equations, degree=2, observation_dim=12)
     data, _ = world.sample(500, ["a = 0.8", "b = -1", "c = 1"][:held])
-    page = opened(data.to_frame().replace({"baseline": "control"}), "latents")
+    page = opened(data.to_frame(), "latents")
     assert "Learned graph" in page.charts
     assert ("ẑ₃ is not identified" in page.text) == (held == 2)
     if held == 3:
