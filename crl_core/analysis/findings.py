@@ -113,9 +113,10 @@ def _advice(model: LatentModel, align: str, degree: int | None) -> str:
 
 def _better_alignment(model: LatentModel, align: str) -> str | None:
     if model.degree is None:
-        # A network's code is never exactly flat, so it has its own test, which "auto" has used.
-        likely = likely_alignment(model.seen)
-        return likely if model.converged and align not in {AUTOMATIC, likely} else None
+        # A network's code is never exactly flat, so it has its own test. "auto" uses that test
+        # too, but leaves it to the user to say that interventions are perfect.
+        likely, used = likely_alignment(model.seen), "do" if align == AUTOMATIC else align
+        return likely if model.converged and likely != used else None
     if align == "support":  # this alignment never tries a network
         return None if model.converged else AUTOMATIC
     return "perfect" if align != "perfect" and _changed_without_flattening(model) else None

@@ -131,7 +131,8 @@ def nonlinear_size(z_hat: Array, z: Array) -> float:
 def mixing_shares(z_hat: Array, z: Array) -> Array:
     """How much of each code comes from each latent: A² in ẑ = Az + c, with rows that sum to 1."""
     squares = Polynomial.fit(standardise(z)[0], z_hat, 1).weights[1:].T ** 2
-    return np.asarray(squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300))
+    totals: Array = squares.sum(axis=1, keepdims=True).clip(1e-300)
+    return np.asarray(squares / totals)
 
 
 def block_overlap(shares: Array, partners: int) -> float:

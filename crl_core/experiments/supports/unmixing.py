@@ -80,7 +80,8 @@ def tabulate(
     else:
         whitening, spreads = whitener(cloud), None
         steps = np.array(smallest_box((cloud - cloud.mean(axis=0)) @ whitening)) @ whitening
-    angles = np.unwrap(np.degrees(np.arctan2(steps[..., 1], steps[..., 0])), period=180, axis=0)
+    radians: Array = np.arctan2(steps[..., 1], steps[..., 0])
+    angles = np.unwrap(np.degrees(radians), period=180, axis=0)
     if not pinned:  # the path must end at the minimum of the number that the page shows
         best = np.argwhere((shares := _empty_shares(hull.volume, widths)) == shares.min())
         turns = (best - angles[-1] + 90) % 180 - 90

@@ -148,7 +148,8 @@ def capped_lengths(lengths: Array, total: int) -> Array:
     ascending = np.sort(lengths[1:])
     left = total - baseline - (ascending.cumsum() - ascending)
     cap = (left // np.arange(len(ascending), 0, -1)).max()
-    return np.append(baseline, np.minimum(lengths[1:], cap))
+    capped: Array = lengths[1:].clip(max=cap)
+    return np.append(baseline, capped)
 
 
 def _sampled(tables: list[Table], lengths: Array) -> list[Table]:

@@ -162,7 +162,8 @@ def _moved_by_noise(autoencoder: SubspaceAutoencoder, x: Array, codes: Array, co
     rows = np.linspace(0, len(x) - 1, count).astype(int)
     noise = random_stream(0).standard_normal((count, len(subspace.variances)))
     added = subspace.restore(noise * np.sqrt(subspace.noise / subspace.variances)) - subspace.mean
-    return np.asarray(autoencoder.encode(x[rows] + added) - codes[rows])
+    noisy: Array = x[rows] + added
+    return np.asarray(autoencoder.encode(noisy) - codes[rows])
 
 
 def _fit_checks(training: Training, cleaned: Cleaned) -> list[Check]:

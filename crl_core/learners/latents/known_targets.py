@@ -32,7 +32,8 @@ def with_targets_tested(
         for each, label in zip(conditions, labels, strict=False)
         if label is not None and len(axes.targets.get(each.name, ())) == 1
     ]
-    identified, checks = axes.identified.copy(), []
+    identified = axes.identified.copy()
+    checks: list[Check] = []
     for (name, label, code), (other, other_label, other_code) in combinations(known, 2):
         if (label == other_label) != (code == other_code):
             identified[[code, other_code]] = False

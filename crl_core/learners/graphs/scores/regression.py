@@ -291,5 +291,6 @@ def _unknown_normal(rows: Array, mean: Array, scatter: Array, variance: Array | 
     scale = prior * variance
     constant = gammaln((prior + freedom) / 2) - gammaln(prior / 2) - freedom / 2 * np.log(np.pi)
     constant -= np.log(np.pi * MEAN_PRIOR) + np.log(freedom + 1) / 2
-    spread = prior * np.log(scale) - (prior + freedom) * np.log(scale + np.maximum(scatter, 0))
+    pooled: Array = scale + np.maximum(scatter, 0)
+    spread = prior * np.log(scale) - (prior + freedom) * np.log(pooled)
     return np.asarray((rows > 0) * (constant + spread / 2 - np.log1p((mean / MEAN_PRIOR) ** 2)))

@@ -105,7 +105,9 @@ def align_perfect(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]
 
     identified = first([not reason for reason in reasons], dim)
     checks = [*map(condition_check, conditions)]
-    targets = {each.name: (codes[id(each)],) for each in conditions if id(each) in codes}
+    targets: dict[str, tuple[int, ...]] = {
+        each.name: (codes[id(each)],) for each in conditions if id(each) in codes
+    }
     unpinned = np.zeros(dim, bool)
     return Axes(complete(rows), unpinned, identified, checks, noises=noises, targets=targets)
 

@@ -99,6 +99,7 @@ def _least_top_degree(fit: AutoencoderFit) -> float:
 
 def hidden_bend(autoencoder: PolynomialAutoencoder, training: Training, x: Array) -> str:
     """Why the error of an approximate fit could hide a bend, or an empty string."""
+    assert training.degree
     misfit = training.error - NOISE_MARGIN * training.noise_floor
     if training.degree == 1 or training.dim > MOST_BENT_LATENTS or misfit <= EXACT:
         return ""

@@ -213,7 +213,9 @@ def _batch(sizes: Array, dim: int, rng: Rng) -> tuple[Array, Array]:
         chosen = np.r_[0, rng.choice(chosen[1:], BATCH_SETS - 1, replace=False)]
     each = max(BATCH_ROWS // len(chosen), ROWS_PER_LATENT * dim)
     starts = (sizes.cumsum() - sizes)[chosen, None]
-    return chosen, (starts + rng.integers(sizes[chosen, None], size=(len(chosen), each))).ravel()
+    lengths: Array = sizes[chosen, None]
+    picks: Array = rng.integers(lengths, size=(len(chosen), each))
+    return chosen, (starts + picks).ravel()
 
 
 def _loss(
