@@ -13,7 +13,13 @@ lazy from crl_core.plots import dataset, notebook_charts, sweeps, to_plotly
 lazy from crl_core.plots.altair_theme import Chart
 
 
-def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: str = "") -> Any:
+def plot(
+    thing: object,
+    which: str | Sequence[str] | None = None,
+    *,
+    caption: str = "",
+    band: str = "range",
+) -> Any:
     """Draw a result, a sweep, a model, a world or a data set.
 
     Args:
@@ -21,10 +27,13 @@ def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: st
         which: For a sweep, the number to plot. For a data set, its columns. For anything else,
             the names of other charts from its page; a wrong name lists the right ones.
         caption: A line of text under the title.
+        band: What the band around a sweep's means shows: the `"range"` of the seeds, or `"se"`
+            for one standard error on each side.
 
     Returns:
         An Altair chart for a sweep or a data set, and otherwise usually a plotly figure. Both
-        draw themselves in a notebook, and have `.show()`.
+        draw themselves in a notebook, and have `.show()`. With the extra `figures` installed,
+        `chart.save("a.pdf")` saves an Altair chart, and `figure.write_image("a.pdf")` a plotly one.
 
     Example:
         >>> import crl_core as crl
@@ -39,7 +48,9 @@ def plot(thing: object, which: str | Sequence[str] | None = None, *, caption: st
                 "Plot one number of a table from crl.sweep, with its columns seed and learner. For "
                 "observations, plot crl.Dataset(frame)."
             )
-        return sweeps.sweep_chart(thing, *names).to_altair(caption=caption)
+        return sweeps.sweep_chart(thing, *names, band=band).to_altair(caption=caption)
+    if band != "range":
+        raise ValueError("band applies only to a table from crl.sweep")
     if isinstance(thing, Dataset) and not isinstance(thing, ImageDataset):
         return dataset.pairs(thing, names).to_altair(caption=caption)
 

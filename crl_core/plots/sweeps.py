@@ -21,6 +21,8 @@ MAX_POINTS = 5_000  # Altair refuses a larger table
 LEAST_AXIS_SPAN = 0.02  # as a share of the largest value
 LOG_AXIS_RATIO = 16  # values whose ends differ by this factor get a logarithmic axis
 AXIS_TITLE_LETTERS = 26  # a longer line would be taller than the plot area
+# What the band around a mean can show, and how the subtitle says it.
+BANDS = {"range": "and their range", "se": "± 1 standard error"}
 Links = tuple[str, list[str]]  # what every run's address starts with, and the rest of each
 
 
@@ -28,6 +30,7 @@ def sweep_chart(
     table: pd.DataFrame,
     number: str | None = None,
     *,
+    band: str = "range",
     heatmap: bool = False,
     links: Links | None = None,
     height: int = 300,
@@ -36,6 +39,8 @@ def sweep_chart(
 
     It needs only the columns of `sweep`, so a filtered or reloaded table works too.
     """
+    if band not in BANDS:
+        raise ValueError(f'band must be "range" or "se" (standard error), not {band!r}')
     names = [name for name in table.columns if not str(name).startswith("Unnamed: ")]
     varied = [name for name in names[: names.index("seed")] if table[name].nunique() > 1]
     after = names[names.index("learner") + 1 :]
@@ -64,6 +69,9 @@ def sweep_chart(
     shared_runs = runs[on_shared_seeds(table[names], number)]
     groups = shared_runs.groupby(["panel", "series", "x"], sort=False)
     points = groups["y"].agg(y="mean", low="min", high="max", seeds="count", opened="first")
+    if band == "se" and not heatmap:
+        error = groups["y"].sem().fillna(0)  # one seed has no standard error, and gets no band
+        points = points.assign(low=points["y"] - error, high=points["y"] + error)
     points = points.join(groups[["seed", "link"]].first()).reset_index()
     if len(points) > MAX_POINTS:
         raise ValueError(f"That is {len(points):,} points; filter the table to {MAX_POINTS:,}")
@@ -81,12 +89,14 @@ def sweep_chart(
             [points.assign(run=False), None if dots is None else dots.assign(run=True)]
         )
         legend = "Learner" if series == "learner" else series
-        drawing = curves(data, x, y, legend, order, xs=xs, start=start, **_value_domain(points))
+        # A single seed can lie outside a band of standard errors, and the axis must reach it.
+        domain = _value_domain(data[["low", "y", "high"]])
+        drawing = curves(data, x, y, legend, order, xs=xs, start=start, **domain)
     drawing = drawing.properties(width=260 if others else 520, height=240 if others else height)
     if others:
         facet = alt.Facet("panel:N", title=None, sort=list(runs["panel"].unique()))
         drawing = drawing.facet(facet, columns=3)
-    notes = _notes(points, heatmap=heatmap)
+    notes = _notes(points, band, heatmap=heatmap)
     if missing := runs["y"].isna().sum():
         notes.append(f"{missing} of {len(runs)} runs failed or have not finished.")
     if unused := runs["y"].count() - len(shared_runs):
@@ -94,14 +104,14 @@ def sweep_chart(
     return Chart(heading, f"{heading}, by {x} and {series}", drawing, "\n".join(notes))
 
 
-def _notes(points: pd.DataFrame, *, heatmap: bool) -> list[str]:
+def _notes(points: pd.DataFrame, band: str, *, heatmap: bool) -> list[str]:
     """Short lines, because a subtitle does not wrap on a phone."""
     fewest, most = points["seeds"].min(), points["seeds"].max()
     if most == 1:
         return ["One seed."]
     seeds = f"{most} seeds" if fewest == most else f"{fewest} to {most} seeds"
     if not heatmap:
-        return [f"The mean of {seeds}, and their range."]
+        return [f"The mean of {seeds}, {BANDS[band]}."]
     return [f"Each cell is the mean of {seeds}."]
 
 
@@ -151,7 +161,7 @@ def _heatmap(
     scale = alt.Scale(
         range=[LEARNED.faded(0.06), LEARNED.faded(0.75)],
         interpolate="rgb",
-        **_value_domain(points.assign(low=points["y"], high=points["y"])),
+        **_value_domain(points[["y"]]),
     )
     colour = alt.Color("y:Q", title=y, scale=scale, legend=alt.Legend(titleLimit=320))
     layers = (
@@ -161,9 +171,9 @@ def _heatmap(
     return alt.LayerChart(layer=[_with_links(layer, start) for layer in layers])
 
 
-def _value_domain(points: pd.DataFrame) -> dict[str, Any]:
+def _value_domain(values: pd.DataFrame) -> dict[str, Any]:
     """Widens the scale if the values are nearly equal, or rounding would look like a trend."""
-    low, high = float(points["low"].min()), float(points["high"].max())
+    low, high = float(values.min().min()), float(values.max().max())
     least = LEAST_AXIS_SPAN * max(abs(low), abs(high)) or 1.0
     if high - low >= least:
         return {}

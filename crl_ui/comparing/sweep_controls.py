@@ -81,6 +81,16 @@ def _more_controls(request: SweepRequest) -> None:
         MOST_SEEDS,
         help="How often each value is run. Each seed generates a different random world.",
     )
+    if request.seeds > 1 and not request.heatmap:
+        _widget(
+            st.toggle,
+            "standard_errors",
+            request.standard_errors,
+            lambda on: request.fitted(standard_errors=on),
+            "Show standard errors",
+            help="The band then shows how precisely each mean is known, in place of the range of "
+            "the seeds. More seeds make it narrower.",
+        )
     drawn_above = {"method", *dict(request.vary)}
     for name, setting in base.settings().items():
         is_text = isinstance(getattr(base, name), str) and not setting.options and name != "edges"

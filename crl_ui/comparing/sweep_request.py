@@ -51,6 +51,7 @@ class SweepRequest:
     seeds: int = 5
     number: str = ""  # by default, the result's first
     heatmap: bool = False
+    standard_errors: bool = False  # around each mean, in place of the seeds' range
 
     @classmethod
     def from_query(cls, query: Mapping[str, str]) -> tuple[Self, list[str]]:
@@ -86,6 +87,11 @@ class SweepRequest:
             )
             seeds = "5"
         heatmap = given.get("chart", "").lower() == "heatmap"
+        if (band := given.get("band", "range").lower()) not in ("range", "se"):
+            notes.append(
+                f"The link has `band` = {literal(band)}, but it must be `range` or `se`. "
+                "Using `range`."
+            )
         request = cls(
             base,
             tuple(vary.items()),
@@ -93,6 +99,7 @@ class SweepRequest:
             int(seeds),
             given.get("number", "").lower(),
             heatmap,
+            band == "se",
         )
         return request.fitted(), notes
 
@@ -128,6 +135,7 @@ class SweepRequest:
             "seeds": str(self.seeds),
             "number": self.number,
             "chart": "heatmap" if self.heatmap else "",
+            "band": "se" if self.standard_errors else "",
         }
         return {name: text for name, text in query.items() if text} | to_query(self.base)
 
@@ -138,7 +146,7 @@ class SweepRequest:
     @property
     def runs(self) -> list[Run]:
         """The runs, ordered by seed, so that the first seed draws a whole curve early."""
-        return _runs(replace(self, number="", heatmap=False))
+        return _runs(replace(self, number="", heatmap=False, standard_errors=False))
 
     @property
     def configs(self) -> list[Config]:
@@ -173,13 +181,15 @@ class SweepRequest:
         """Python code that runs this sweep, and prints and plots `number` if it is given."""
         vary = {name: list(values) for name, values in self.vary}
         learners = f", learners={list(self.learners)}" if self.learners else ""
+        band = ", band='se'" if self.standard_errors else ""
+        columns = ["mean", *(["sem"] if self.standard_errors else ["min", "max"]), "count"]
         # `to_string` prints every row and column, of which pandas would hide the middle ones.
-        ending = "print(runs.to_string())\ncrl.plot(runs)\n"
+        ending = f"print(runs.to_string())\ncrl.plot(runs{band})\n"
         if number:
             ending = (
                 f"points = runs.groupby({['learner', *vary]})[[{number!r}]]\n"
-                "print(points.agg(['mean', 'min', 'max', 'count']).to_string())\n"
-                f"crl.plot(runs, {number!r})\n"
+                f"print(points.agg({columns}).to_string())\n"
+                f"crl.plot(runs, {number!r}{band})\n"
             )
         return (
             f"import crl_core as crl\n\nconfig = {config_code(self.base, every=True)}\n"

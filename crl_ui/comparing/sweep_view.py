@@ -67,7 +67,10 @@ def shown(request: SweepRequest, outcomes: Outcomes, large: bool) -> SweepDispla
     labelled = _labelled(request, table)
     links = request.links({PRESENTER: "1"} if large else {})
     height = HEIGHT_WITH_TWO_SETTINGS if len(request.vary) == 2 else HEIGHT
-    chart = sweep_chart(labelled, number, heatmap=request.heatmap, links=links, height=height)
+    band = "se" if request.standard_errors else "range"
+    chart = sweep_chart(
+        labelled, number, band=band, heatmap=request.heatmap, links=links, height=height
+    )
     return SweepDisplay(table, numbers, number, chart, summarise_sweep(labelled, number))
 
 

@@ -28,6 +28,7 @@ COMPARED = (
     "values",
     "vary2",
     "values2",
+    "band",
     "learners",
     "seeds",
     "number",
