@@ -10,6 +10,7 @@ Learn:
     learn_graph                           A causal graph among observed variables.
     learn_causal_model                    Latents, their graph, and predictions in the columns.
     learn_rotation, adaptation_curves     Cause and effect, from the speed of adaptation.
+    save, load                            Keep a model in a file, and open it again.
 
 Score and compare:
     run         Runs a learner on data, or a config such as IdentifyConfig, and gives a Result.
@@ -48,6 +49,7 @@ from crl_core.learners.graphs.learn import learn_graph
 from crl_core.learners.images.learn import learn_image_latents
 from crl_core.learners.latents.learn import learn_latents
 from crl_core.learners.meta_transfer.rotation import learn_rotation
+from crl_core.learners.saving.files import load, save
 from crl_core.plots.plot import plot
 from crl_core.worlds.truth import Truth
 from crl_core.worlds.world import World
@@ -72,11 +74,13 @@ __all__ = [
     "learn_image_latents",
     "learn_latents",
     "learn_rotation",
+    "load",
     "match",
     "mcc",
     "plot",
     "read_table",
     "run",
+    "save",
     "simulate",
     "sweep",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 
 import numpy as np
 lazy import torch
@@ -16,7 +17,7 @@ from crl_core.learners.latents.autoencoder.polynomial import (
     unexplained,
 )
 from crl_core.learners.latents.training_recorder import Snapshot, TrainingRecorder
-from crl_core.learners.networks import Adam, Mlp, as_tensor
+from crl_core.learners.networks import Adam, FrozenMlp, Mlp, as_tensor
 from crl_core.polynomials import monomial_count, monomials
 from crl_core.threads import using_torch
 
@@ -49,6 +50,27 @@ def apply(network: Callable[[torch.Tensor], torch.Tensor], inputs: Array) -> Arr
         return np.asarray(network(as_tensor(inputs)), dtype=float)
 
 
+@dataclass(frozen=True)
+class PaperAutoencoder:
+    """The trained networks, without the state of their training."""
+
+    subspace: Subspace
+    encoder: FrozenMlp
+    decoder: FrozenMlp
+    degree: int | None  # of the monomials that the decoder takes, or None if it takes the codes
+
+    @property
+    def gain(self) -> Array:
+        return self.subspace.gain
+
+    def encode(self, x: Array) -> Array:
+        return self.encoder(INPUT_SPREAD * self.subspace.whiten(x))
+
+    def decode(self, codes: Array) -> Array:
+        outputs = self.decoder(monomials(codes, self.degree) if self.degree else codes)
+        return self.subspace.restore(outputs / INPUT_SPREAD)
+
+
 class MlpAutoencoder:
     """Trains an epoch at a time, so that a caller can watch it, pause it or stop it."""
 
@@ -76,10 +98,6 @@ class MlpAutoencoder:
         self._best_snapshots: list[Snapshot] = []
         self._restart(x)
         self.best = deepcopy(self.network)
-
-    @property
-    def gain(self) -> Array:
-        return self.subspace.gain
 
     @property
     def epochs(self) -> int:
@@ -111,20 +129,16 @@ class MlpAutoencoder:
         rows, slack = x[self.validation], ""
         if self.recorder:  # the recording ends with the weights that are kept
             self.recorder.snapshots = self._best_snapshots or self.recorder.snapshots
-        error = unexplained(self.decode(self.encode(rows)), rows, self.subspace.gain)
+        encoder, decoder = (network.frozen() for network in self.best)
+        degree = None if self.mlp_decoder else self.degree
+        best = PaperAutoencoder(self.subspace, encoder, decoder, degree)
+        error = unexplained(best.decode(best.encode(rows)), rows, self.subspace.gain)
         if self.mlp_decoder:
             slack = "An MLP decoder can undo any curve in the code."
         elif not self._full_rank:
             slack = "The observations vary in fewer directions than the polynomial has terms."
         fit = self.curves, error, self.subspace.noise_floor(self.dim), self._converged
-        return self, Training(self.dim, self.degree, *fit, slack, "Epoch")
-
-    def encode(self, x: Array) -> Array:
-        return apply(self.best[0], self._inputs(x))
-
-    def decode(self, codes: Array) -> Array:
-        outputs = apply(lambda codes: self.best[1](self._decoder_inputs(codes)), codes)
-        return self.subspace.restore(outputs / INPUT_SPREAD)
+        return best, Training(self.dim, self.degree, *fit, slack, "Epoch")
 
     def _reconstruct(self, inputs: torch.Tensor) -> torch.Tensor:
         encoder, decoder = self.network

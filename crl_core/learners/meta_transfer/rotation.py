@@ -1,6 +1,7 @@
 """Learns the rotation that turns two mixed columns back into a cause and its effect."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -61,13 +62,16 @@ class Paths:
     regrets: Array  # in nats per episode
 
 
+@dataclass(frozen=True, eq=False)
 class Landscape:
     """Each episode's online log-likelihood as a smooth function of the encoder's angle."""
 
-    def __init__(self, forward: Array) -> None:
-        """`forward` is `(ANGLES, episodes)`, for the model in which output 0 causes output 1."""
-        closed = np.vstack([forward, forward[:1]])
-        self._spline = CubicSpline(np.r_[ANGLES, np.pi], closed, bc_type="periodic")
+    forward: Array  # (ANGLES, episodes), for the model in which output 0 causes output 1
+
+    @cached_property
+    def _spline(self) -> CubicSpline[np.float64]:
+        closed = np.vstack([self.forward, self.forward[:1]])
+        return CubicSpline(np.r_[ANGLES, np.pi], closed, bc_type="periodic")
 
     def __call__(self, angles: Array, derivative: int = 0) -> Array:
         """`(angles, episodes, direction)`. The reverse direction is a quarter turn away."""
