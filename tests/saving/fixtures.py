@@ -5,7 +5,6 @@ stand for the ones that users have.
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -85,10 +84,9 @@ def answers(model, asked):
 
 
 def main():
-    expected, learned = {}, list(models())
-    shutil.rmtree(CURRENT, ignore_errors=True)
-    CURRENT.mkdir()
-    for name, model, asked in learned:
+    expected = {}
+    CURRENT.mkdir(exist_ok=True)
+    for name, model, asked in models():
         crl.save(model, CURRENT / f"{name}.crl")
         expected[name] = {"asked": asked, "answers": answers(model, asked)}
     for file, entries in {"expected.json": expected, "fields.json": fields()}.items():

@@ -12,6 +12,7 @@ from crl_core.data.column_matching import Columns
 from crl_core.data.principal_components import Subspace
 from crl_core.learners.causal_model import CausalModel
 from crl_core.learners.checks import Check
+from crl_core.learners.code_errors import PredictionError
 from crl_core.learners.graphs.column_scales import ColumnScale
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.graphs.prediction.arrow_strengths import Strength
@@ -59,6 +60,7 @@ CLASSES: dict[str, type] = MODELS | {
     "paper_autoencoder": PaperAutoencoder,
     "polynomial": Polynomial,
     "polynomial_autoencoder": PolynomialAutoencoder,
+    "prediction_error": PredictionError,
     "rotation_landscape": Landscape,
     "rotation_paths": Paths,
     "simulator": Simulator,
