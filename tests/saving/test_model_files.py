@@ -81,12 +81,12 @@ def test_every_version_and_every_listed_class_has_a_stored_file():
 
 @pytest.mark.slow
 def test_each_kind_of_model_comes_back_whole_and_draws(path):
-    for _, model, asked in fixtures.models():
+    for name, model, asked in fixtures.models():
         again = reloaded(model, path)
         assert_same(model, again)
         assert fixtures.answers(again, asked) == fixtures.answers(model, asked)
         assert repr(again) == repr(model)
-        if not hasattr(model, "decoder_error"):
+        if name != "causal":  # it has no chart of its own
             assert crl.plot(again).layout.title == crl.plot(model).layout.title
 
 
