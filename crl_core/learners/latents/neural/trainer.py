@@ -25,14 +25,16 @@ from crl_core.threads import using_torch
 STREAM = 11  # keeps this method's random numbers apart from the others' for the same seed
 MAX_NEURAL_LATENTS = 20
 EPOCH_STEPS = 50
+EASY_EPOCH_STEPS = 28  # for one or two latents, which are learned sooner
 HALF_EPOCHS = 4  # for each half of the rows
 FINAL_EPOCHS = 5
 EPOCHS = 2 * HALF_EPOCHS + FINAL_EPOCHS
 RATE = 0.04  # at 0.01, a code that starts out folded often stays so
 FINAL_RATE = 0.02
 WEIGHT_DECAY = 0.1
+MEMORY = 0.95  # Adam's β₂, which must be low at such a rate
 CONSTANCY_WEIGHT = 0.3
-GROUPING_STEP = 100  # from here on, do-interventions on one latent are made parallel
+GROUPING_EPOCH = 2  # from here on, do-interventions on one latent are made parallel
 BATCH_ROWS = 448
 BATCH_SETS = 32  # more data sets take turns, since the loss compares each row with each of them
 ROWS_PER_LATENT = 3  # of each data set in a batch, so that its covariance can be estimated
@@ -134,7 +136,7 @@ class NeuralTrainer:
         sets = [self.sets[at][run.part] for at in self.used]
         rows, sizes = as_tensor(np.vstack(sets)), np.array([len(each) for each in sets])
         variance, directions = float(rows.var(dim=0).mean()), self._directions(run, sets)
-        for _ in range(EPOCH_STEPS):
+        for _ in range(self._epoch_steps):
             chosen, picks = _batch(sizes, self.dim, self.rng)
             loss, moments = _loss(run, rows[torch.from_numpy(picks)], len(chosen), variance)
             self._note(run, loss.item())
@@ -167,18 +169,18 @@ class NeuralTrainer:
         widths = [len(self.scale), WIDTH, WIDTH, self.dim]
         encoder = Mlp.random(widths, self.rng, shortcut=linear_encoder)
         decoder = Mlp.random(widths[::-1], self.rng, shortcut=linear_decoder)
-        optimiser = _optimiser([encoder, decoder], HALF_EPOCHS, RATE)
+        optimiser = self._optimiser([encoder, decoder], HALF_EPOCHS, RATE)
         return _Run(encoder, decoder, optimiser, part, self.recorder and replace(self.recorder))
 
     def _continue_the_better_run(self) -> None:
         self.half_encoders = [run.encoder.frozen() for run in self._runs]
         run = self._current = min(self._runs, key=self._held_out_loss)
-        run.optimiser = _optimiser([run.encoder, run.decoder], FINAL_EPOCHS, FINAL_RATE)
+        run.optimiser = self._optimiser([run.encoder, run.decoder], FINAL_EPOCHS, FINAL_RATE)
         run.part = slice(None)
 
     def _directions(self, run: _Run, sets: list[Array]) -> Array | None:
         """What each data set should hold constant, once the code has begun to straighten."""
-        if not self._targets or len(run.losses) < GROUPING_STEP:
+        if not self._targets or len(run.losses) < GROUPING_EPOCH * self._epoch_steps:
             return None
         parts = [each[:JUDGED_ROWS] for each in sets]
         codes = run.encoder.frozen()(np.vstack(parts))
@@ -198,12 +200,15 @@ class NeuralTrainer:
             run.recorder.record(step, loss, run.encoder.frozen()(self._inputs(run.recorder.x)))
         run.losses.append(loss)
 
+    def _optimiser(self, networks: list[Mlp], epochs: int, rate: float) -> OneCycleAdam:
+        return OneCycleAdam(networks, epochs * self._epoch_steps, rate, WEIGHT_DECAY, MEMORY)
+
+    @property
+    def _epoch_steps(self) -> int:
+        return EASY_EPOCH_STEPS if self.dim <= 2 else EPOCH_STEPS
+
     def _inputs(self, x: Array) -> Array:
         return np.asarray(self.components.scores(x) * self.scale)
-
-
-def _optimiser(networks: list[Mlp], epochs: int, rate: float) -> OneCycleAdam:
-    return OneCycleAdam(networks, epochs * EPOCH_STEPS, rate, WEIGHT_DECAY, memory=0.95)
 
 
 def _batch(sizes: Array, dim: int, rng: Rng) -> tuple[Array, Array]:
