@@ -14,7 +14,7 @@ ROUGHLY_FLAT = 0.15  # of the baseline's variance; the code is still a little be
 # of 1 under its intervention. Two do-values of one latent leave each other's direction near 0.
 SAME_LATENT = 0.45
 # Two do-values of one latent never cross, even in a code that is too bent for them to be parallel.
-# So such a pair counts as only half as far apart.
+# So such a pair counts as only half as far apart, if there are more conditions than latents.
 CROSSING = 0.02  # the share of one's rows on the far side of the other
 SECOND_FLAT = 0.02  # a condition with this little variance in two directions acts on two latents
 
@@ -53,7 +53,8 @@ def _distances(conditions: list[Array], flattest: Array) -> Array:
         above.append((heights > 0).mean(axis=0))
     crosses = np.minimum(above, 1 - np.array(above)) > CROSSING
     distances = np.maximum(variances, np.transpose(variances)).clip(0, 1)
-    return np.where(crosses | crosses.T, distances, distances / 2)
+    some_must_share = len(conditions) > flattest.shape[1]
+    return np.where(some_must_share & ~(crosses | crosses.T), distances / 2, distances)
 
 
 def _groups(distances: Array, targets: Sequence[Hashable], most: int) -> Array:
