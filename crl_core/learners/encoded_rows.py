@@ -53,7 +53,7 @@ class EncodedRows:
 
 def _encoded(model: LatentModel, frame: pd.DataFrame) -> tuple[Array, pd.DataFrame, ColumnMeans]:
     """The complete rows that are no outliers, with their codes and their means."""
-    frame = frame.iloc[subsample(np.arange(len(frame)), MOST_ROWS)]
+    frame = frame.iloc[np.sort(subsample(np.arange(len(frame)), MOST_ROWS))]
     rows = with_gaps(model.columns.ordered(frame, "x"), "x")
     complete = np.isfinite(rows).all(axis=1)
     rows, index = rows[complete], frame.index[complete]

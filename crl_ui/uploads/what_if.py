@@ -75,7 +75,9 @@ def _controls(table: StoredUpload, variables: list[Variable]) -> tuple[Variable,
         str(each) if variable.is_category else f"{each:z,.12g}": each for each in variable.values
     }
     first = next(text for text, each in by_text.items() if each == variable.first)
-    draw = st.selectbox if variable.is_category else st.select_slider
+    draw: Callable[..., object] = st.select_slider
+    if variable.is_category:
+        draw = st.selectbox
     with right:
         text = _pick(
             table, draw, f"value {variables.index(variable)}", "At the value", [*by_text], first
