@@ -96,6 +96,8 @@ class PredictionError:
                 beyond_chance += (miss * gain) ** 2 - (seen.variance + usual.variance) * gain**2
                 decoder += ((seen.decoded - usual.decoded - change) * gain) ** 2
                 size += (change * gain) ** 2
+        # Where no rows were seen, the decoder may err in a column that it has fitted well so far.
+        decoder += decoder.mean()
         return cls((beyond_chance.clip(0) + decoder) / (size.mean() or 1), mixing)
 
     def margin(self, change: Array) -> Array:
