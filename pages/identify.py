@@ -21,7 +21,7 @@ VIEWS = {
         "Training straightens, interventions unmix",
         "We draw a grid on the hidden causes, or latents, and see how an autoencoder "
         "distorts it. Training straightens the grid. Then each intervention, an experiment "
-        "on one latent, turns it into place.",
+        "on one latent, rotates the grid until it lines up with an axis.",
         (*DECODER, "interventions", *WORLD, "method"),
     ),
     "bend": (
@@ -41,7 +41,7 @@ VIEWS = {
 # The titles and leads that take their place when the decoder need not be a polynomial.
 GENERAL = {
     "recover": (
-        "A general decoder needs more interventions",
+        "A general decoder needs several do-values",
         "If the decoder need not be a polynomial, the learner can bend the hidden causes, or "
         "latents, as well as mix them. Holding each latent constant at several values, called "
         "do-values, straightens them.",

@@ -23,9 +23,9 @@ HEADINGS = {
     ),
     "draw": (
         "Some shapes reveal their hidden causes",
-        "Paint the pairs of values that two hidden causes, or latents, can take. The learner "
-        "finds the smallest box around the shape, and takes its sides for the latents. That fails "
-        "if a tilted box is smaller than the upright one.",
+        "Paint the pairs of values that two hidden causes, or latents, can take. Mixing the "
+        "latents slants the shape, and a slanted shape usually needs a larger box. So the learner "
+        "finds the smallest box around the shape, and uses its two sides as the axes.",
     ),
 }
 

@@ -162,7 +162,7 @@ export default sketch("answers", LAYOUT, (root, data, tell) => {
       card.querySelector("span").textContent = words;
       card.querySelector("b").textContent = curves[name] ? number(name) : "?";
     }
-    root.querySelector("[data-answer=doing] b").append(make("small", { textContent: `95%: ${number("low")} to ${number("high")}`, title: "The 95% interval" }));
+    root.querySelector("[data-answer=doing] b").append(make("small", { textContent: `95% interval: ${number("low")} to ${number("high")}`, title: "The 95% interval" }));
     graph.previousElementSibling.textContent = data.graphTitle;
     root.querySelector("figure small").textContent = graphKey(data);
     Object.assign(chart, { ariaLabel: `The value of ${cause}`, ariaValueMin: data.values[0], ariaValueMax: data.values.at(-1), ariaValueNow: data.values[stop] });

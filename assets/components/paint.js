@@ -19,7 +19,7 @@ const LAYOUT = `
       <span class="cuts" role="group" aria-label="The latent that the orange line holds constant"><button value="z1">Hold z₁</button><button value="z2">Hold z₂</button></span>
       <output></output><input type="range" step="0.05" aria-label="Where the line is"><span class="cut"></span>
     </div>
-    <p>Widest gap (red line in picture 1)<b class="gap"></b></p>
+    <p>Widest empty part of the true box (red line in picture 1)<b class="gap"></b></p>
     <p aria-live="polite">Does the shape reveal the latents?<b class="answer"></b><span class="areas"></span></p>
   </div>`;
 

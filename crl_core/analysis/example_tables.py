@@ -57,7 +57,7 @@ def _gene_screen() -> ExampleTable:
             table[f"{name}_{gene}"] = rng.poisson(rng.uniform(*TOP_COUNTS) * share)
     story = (
         f"counts of {GENES_PER_PROGRAMME * len(world.names)} genes in {len(world.names)} "
-        "programmes. Each knock-down holds one programme at a set level"
+        "groups. Each experiment turns one group's activity down to a set level"
     )
     measurement = (
         "The table does not hold these three activities. Each gene is named after its programme, "

@@ -22,8 +22,8 @@ MOST_UNEXPLAINED = 0.5  # above this share of the variance, the latents do not e
 ALL_IDENTIFIED = Outcome(
     "good",
     "identified",
-    "**The learner identified {latents}.** No truth is needed for that: it tested each estimate "
-    "against the data, as “Details” lists. {caveat}",
+    "**The learner identified {latents}.** It checked this from the data alone, "
+    "as “Details” lists. {caveat}",
 )
 SOME_IDENTIFIED = Outcome(
     "neutral",

@@ -83,7 +83,7 @@ class Findings:
         unmet = first_unmet(self.theorems)
         text = template.format_map({"unmet": unmet, **self.values})
         if tone == "good" and unmet not in text:
-            text += f" The theorem does not cover this run. {unmet}"
+            text += f" It worked, although the theory does not guarantee it here. {unmet}"
         return Verdict(tone, finding, " ".join(text.split()))
 
 

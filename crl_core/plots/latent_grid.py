@@ -73,7 +73,7 @@ def training_animation(result: WatchResult) -> dict[str, Figure]:
     frames = {f"Step {each.step:,}": frame(each.grid, views[0], 0) for each in result.frames}
     marks = [(each.step, each.loss) for each in result.frames]
     for added, (before, after) in enumerate(pairwise(views), 1):
-        doing = f"Intervention {added}" if stepwise else "Alignment"
+        doing = f"Intervention {added}" if stepwise else "Axes lined up"
         for part in range(TRANSITION_FRAMES + 1):
             view = before + (after - before) * part / TRANSITION_FRAMES
             # Zero-width spaces give each frame a key of its own under the same visible label.

@@ -10,7 +10,7 @@ WIDE, NARROW = 1.0, 0.3  # half the widths of a row of observations and of the c
 def autoencoder(columns: int, codes: int, height: int) -> Figure:
     """Data flow from the top down. Each block is as wide as what enters it and leaves it."""
     blocks = [
-        (f"Observations ({columns:,})", WIDE, WIDE, 0.7, OBSERVATIONAL),
+        (f"{columns:,} observed columns", WIDE, WIDE, 0.7, OBSERVATIONAL),
         ("Encoder", WIDE, NARROW, 1.2, TRUTH),
         (f"Code ({codes})", NARROW, NARROW, 0.7, LEARNED),
         ("Decoder", NARROW, WIDE, 1.2, TRUTH),
@@ -26,7 +26,7 @@ def autoencoder(columns: int, codes: int, height: int) -> Figure:
         top = bottom - 0.1
     middle = labels[2]["y"]
     traces.append(line([NARROW, 0.45], [middle] * 2, "", INTERVENTIONAL, hoverinfo="skip"))
-    question = {"text": "Which<br>condition?", "x": 0.47, "xanchor": "left", "align": "left"}
+    question = {"text": "Guess the<br>intervention", "x": 0.47, "xanchor": "left", "align": "left"}
     labels.append(labels[2] | question)
     alt = (
         f"An encoder maps {counted(columns, 'column')} to {counted(codes, 'code')}. A decoder "

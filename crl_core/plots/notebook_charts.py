@@ -11,6 +11,7 @@ from crl_core.evaluation.graph_recovery import GraphRecovery, statuses_of
 from crl_core.experiments.identify.watch import WatchResult
 from crl_core.experiments.images import ImagesResult
 from crl_core.experiments.pipeline.result import PipelineResult
+from crl_core.learners.causal_model import CausalModel
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.images.learn import ImageModel
 from crl_core.learners.latents.model import LatentModel
@@ -113,6 +114,13 @@ def _graph_model(model: GraphModel) -> Iterator[Item]:
     yield Row({"learned_graph": dag.found_graph(model.adjacency, model.names, statuses_of(model))})
     yield Section.DETAILS
     yield Row(graph.targets(model))
+
+
+@contents.register
+def _causal_model(model: CausalModel) -> Iterator[Item]:
+    if model.graph:
+        yield from _graph_model(model.graph)
+    yield from _encoder(model.latents)
 
 
 @contents.register

@@ -11,7 +11,9 @@ from benchmarks.server import IDLE
 
 def assert_shows(tab, value):
     numbers = crl.run(crl.WhatIfConfig(value=value)).numbers()
-    cards = " ".join(tab.locator(".answers .cards b").all_text_contents()).replace("95%:", " ")
+    cards = " ".join(tab.locator(".answers .cards b").all_text_contents()).replace(
+        "95% interval:", " "
+    )
     expected = [numbers[name] for name in ("seeing", "doing", "low", "high", "real")]
     assert [*map(float, re.findall(r"[\d.]+", cards))] == pytest.approx(expected, abs=0.051)
     held = tab.locator(".answers [role=slider]").get_attribute("aria-valuenow")

@@ -117,3 +117,10 @@ def test_an_arrow_that_mixing_could_explain_is_not_confirmed():
 def test_a_reloaded_model_predicts_the_same(model):
     reloaded = pickle.loads(pickle.dumps(model))
     pd.testing.assert_frame_equal(reloaded.effects("z1 = 1"), model.effects("z1 = 1"))
+
+
+def test_a_causal_model_draws_its_graph_and_its_codes():
+    world = crl.World("a = uniform(-1, 1); b = a + normal(0, 0.5)", degree=2)
+    model = crl.learn_causal_model(world.sample(500, ["a = 0.8", "b = -1"])[0])
+    assert crl.plot(model).to_json() == crl.plot(model.graph).to_json()
+    assert crl.plot(model, "codes").to_json() == crl.plot(model.latents).to_json()

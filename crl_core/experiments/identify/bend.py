@@ -27,8 +27,8 @@ GRID = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j].reshape(2, -1).T
 NOT_REBUILT = Outcome(
     "bad",
     "not_rebuilt",
-    "**The best decoder of degree {degree} cannot reconstruct the observations.** It leaves "
-    "{share} of the variance unexplained. {why}",
+    "**The best decoder of degree {degree} cannot reconstruct the observations exactly.** It "
+    "leaves {share} of the variance unexplained. {why}",
 )
 SPARE_DEGREE = Outcome(
     "neutral",

@@ -40,9 +40,9 @@ FULL_BOX = Outcome(
 SMALLEST_BOX = Outcome(
     "neutral",
     "unsuited_supports",
-    "**The learner recovered both latents, but that was not guaranteed.** Their solid box "
-    "is the smallest here, but only a shape that fills its box ensures that. Choose “Cross” to see "
-    "a shape that can mislead the learner.",
+    "**The learner recovered both latents, but that was not guaranteed.** The true box (solid) "
+    "is smaller than the best slanted one (dashed). That is certain only for a filled rectangle. "
+    "Choose “Cross” to see a shape that can mislead the learner.",
 )
 TIED_BOXES = Outcome(
     "neutral",

@@ -36,7 +36,7 @@ def better_of(polynomial: LatentModel | None, network: LatentModel) -> LatentMod
     if polynomial is None or not polynomial.converged:
         reason = "no polynomial that it tried fits the observations"
     elif not fits(polynomial):
-        reason = "the polynomials that fit the observations do not determine the latents"
+        reason = "polynomials gave no single answer"
     elif network.identified.sum() > polynomial.identified.sum():
         reason = (
             f"the network identified {counted(int(network.identified.sum()), 'latent')}, and a "
