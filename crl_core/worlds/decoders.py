@@ -91,6 +91,7 @@ DECODER_TYPES = {
     "ripple": DecoderType("Polynomial plus a ripple", polynomial=False),
     "network": DecoderType("Neural network (leaky ReLU)", None, False, general.LeakyNetwork),
     "tanh": DecoderType("Neural network (tanh)", None, False, general.TanhNetwork),
+    "twist": DecoderType("Twist, then a neural network", None, False, general.Twist),
     "bumps": DecoderType("Bell-shaped tuning curves", None, False, general.Bumps),
     "saturating": DecoderType("Saturating sensors", None, False, general.SaturatingSensors),
     "counts": DecoderType("Counts, like gene expression", None, False, general.MeanCounts),

@@ -18,6 +18,7 @@ WIDTH = 64
 UNITS_PER_LATENT = 4
 LEAK = 0.2  # the slope of a leaky ReLU below zero
 BIAS_SPREAD = 0.3  # small, so that most units bend where the data lie
+TWIST = 1.0  # radians for each further standard deviation from the origin
 CENTRE_SPREAD = 1.3  # the tuning curves reach a little beyond the data, to cover interventions
 SENSOR_GAIN = 2.0  # a sensor is near its limit at about one standard deviation from its centre
 # The logarithm of a mean count: typically e³ ≈ 20, varying between columns and with the latents.
@@ -65,6 +66,16 @@ class LeakyNetwork(GeneralDecoder):
 class TanhNetwork(LeakyNetwork):
     def _activate(self, values: Array) -> Array:
         return np.asarray(np.tanh(values))
+
+
+class Twist(TanhNetwork):
+    """Turns each pair of latents about the origin, more the further out it is, before a network."""
+
+    def _decode(self, z: Array) -> Array:
+        pairs = z.shape[1] // 2 * 2
+        points = z[:, 0:pairs:2] + 1j * z[:, 1:pairs:2]
+        turned = points * np.exp(1j * TWIST * abs(points) ** 2 / (1 + abs(points)))
+        return super()._decode(np.column_stack([turned.real, turned.imag, z[:, pairs:]]))
 
 
 class Bumps(GeneralDecoder):

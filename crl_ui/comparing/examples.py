@@ -30,12 +30,12 @@ EXAMPLES = {
         "directions in the data, and FastICA for independent ones.",
     ),
     "Neural learners on a general decoder": SweepExample(
-        "experiment=identify&decoder=tanh&latent_dim=2&scm=additive&observation_dim=50"
+        "experiment=identify&decoder=twist&latent_dim=2&scm=additive&observation_dim=50"
         "&vary=do_values&values=1,5&learners=neural,vae,ivae,ica&number=rank_mcc&seeds=3",
-        "The observations are a neural network of two hidden causes, or latents, and one latent "
-        "causes the other. The VAE and FastICA look for independent latents, and fail. Our neural "
-        "autoencoder and the iVAE also use the intervention that each row came from. Both succeed "
-        "with five do-values.",
+        "The observations are a twisted function of two hidden causes, or latents, and one latent "
+        "causes the other. The VAE and FastICA ignore the interventions, and look for independent "
+        "latents. Our neural autoencoder and the iVAE use the intervention that each row came "
+        "from, and gain from more do-values.",
     ),
     "More columns make up for noise": SweepExample(
         "experiment=identify&latent_dim=3&degree=1&vary=noise&values=0,0.1,0.2,0.3"

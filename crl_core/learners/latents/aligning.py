@@ -7,7 +7,13 @@ import numpy as np
 
 from crl_core.data.arrays import Array, Rng
 from crl_core.formatting import counted
-from crl_core.learners.checks import MIN_CORRELATION, NONE_IDENTIFIED, Check, checked
+from crl_core.learners.checks import (
+    MAX_UNEXPLAINED_SHARE,
+    MIN_CORRELATION,
+    NONE_IDENTIFIED,
+    Check,
+    checked,
+)
 from crl_core.learners.latents.alignment.axes import Axes
 from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 from crl_core.learners.latents.alignment.do import align_do
@@ -18,7 +24,7 @@ from crl_core.learners.latents.autoencoder.linear_decoder_checks import with_lin
 from crl_core.learners.latents.known_targets import with_targets_tested
 from crl_core.learners.latents.methods import Method
 from crl_core.learners.latents.model import LatentModel
-from crl_core.learners.latents.neural.checks import with_network_tested
+from crl_core.learners.latents.neural.checks import MOST_ERROR, with_network_tested
 from crl_core.learners.latents.neural.grouping import ROUGHLY_FLAT
 from crl_core.learners.latents.paper_recipe import regress_to_constants
 
@@ -56,7 +62,11 @@ def aligned(
     conditions = [each for each in given if not each.too_far]
     align = asked or ("do" if model.degree else likely_alignment([baseline, *conditions]))
     if align in {"do", "perfect"}:
-        axes = (align_do if align == "do" else align_perfect)(baseline, conditions)
+        limit = MAX_UNEXPLAINED_SHARE if model.degree else MOST_ERROR
+        if align == "do":
+            axes = align_do(baseline, conditions, limit)
+        else:
+            axes = align_perfect(baseline, conditions)
         if align == "do" and method.is_paper_recipe:
             axes = _by_regression(model, conditions, axes, rng)
         if not given:

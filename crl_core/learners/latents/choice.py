@@ -8,6 +8,7 @@ from crl_core.learners.latents.model import LatentModel
 
 CHOICE = "The learner chose its model"
 EXACT = 1e-6  # a polynomial that leaves less of the variance unexplained is the true decoder
+MOST_CURVATURE = 0.002  # of a code's variance; an exact polynomial's do-interventions have none
 # With at most one do-value for each latent, or hardly more, a network cannot identify anything.
 SPARE_DO_VALUES = 2
 
@@ -31,6 +32,14 @@ def is_final(polynomial: LatentModel, align: str) -> bool:
     return bool(complete) or too_few or polynomial.training.error < EXACT
 
 
+def _is_bent(polynomial: LatentModel) -> bool:
+    return any(
+        each.curvature.beyond_chance > MOST_CURVATURE
+        for each in polynomial.seen
+        if not each.too_far
+    )
+
+
 def better_of(polynomial: LatentModel | None, network: LatentModel) -> LatentModel:
     """The polynomial if it fits, unless the network identifies more latents."""
     if polynomial is None or not polynomial.converged:
@@ -46,6 +55,8 @@ def better_of(polynomial: LatentModel | None, network: LatentModel) -> LatentMod
         network.converged and network.latent_dim < polynomial.latent_dim
     ):
         reason = "it fits the observations with fewer latents than a polynomial needs"
+    elif network.identified.sum() == polynomial.identified.sum() and _is_bent(polynomial):
+        reason = "the interventions show that a polynomial only approximates the decoder"
     else:
         return polynomial
     check = Check(CHOICE, True, f"The learner chose a neural network, because {reason}.")

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import Array, subsample, table
 from crl_core.data.cell_values import with_gaps
-from crl_core.data.column_matching import Columns
+from crl_core.data.column_matching import Columns, select
 from crl_core.data.dataset import Dataset
 from crl_core.learners.checks import Check, as_table
 from crl_core.learners.latents.alignment.axes import Axes
@@ -168,12 +168,15 @@ class LatentModel:
         """Reconstruct observations from codes.
 
         Args:
-            z: Codes of shape `(rows, codes)`, as `encode` gives them.
+            z: Codes of shape `(rows, codes)`, as `encode` gives them. Those of a DataFrame are
+                matched by their names, `z1`, `z2`, ...
 
         Returns:
             Observations of shape `(rows, columns)`.
         """
         mixing = np.linalg.pinv(self.whitening @ self.axes.unmixing.T)
+        if isinstance(z, pd.DataFrame) and set(z.columns) == set(self.names):
+            z = select(z, pd.Index(self.names), "z")
         codes = table(z, "z", columns=self.width)[:, : self.latent_dim]
         return self.autoencoder.decode(codes @ mixing + self.centre)
 

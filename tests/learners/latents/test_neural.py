@@ -209,3 +209,21 @@ def test_counts_are_restored_to_their_mean(mean):
     counts = np.random.default_rng(0).poisson(mean, (4_000, 3))
     restored = components_of(counts, []).restore(np.zeros((1, 3)))
     assert restored[0] == pytest.approx(counts.mean(axis=0), rel=0.17)
+
+
+def test_overdispersed_counts_still_show_their_number_of_latents():
+    world, rng = trial("counts"), np.random.default_rng(1)
+    slopes, shifts = rng.normal(size=(3, 100)) / np.sqrt(3), rng.normal(2.5, 0.7, 100)
+    world.decode = lambda z: rng.poisson(rng.gamma(10, np.exp(0.6 * z @ slopes + shifts) / 10))
+    world.scale = 0
+    baseline, conditions = world.data()
+    components = components_of(baseline, conditions)
+    scores = [components.scores(rows) for rows in (baseline, *conditions)]
+    assert LocalShape.of(scores, components.variances).latent_count(None) == 3
+
+
+def test_codes_in_a_data_frame_are_decoded_by_their_names():
+    data = crl.World("a = normal(); b = normal()", degree=2).sample(500, ["a = 1", "b = 0"])[0]
+    model = crl.learn_latents(data)
+    codes = model.encode(data).baseline
+    assert np.allclose(model.decode(codes[["z2", "z1"]]), data.baseline, atol=1e-4)

@@ -121,8 +121,15 @@ def _curvature_error(line: _FlatSubspace, conditions: Sequence[ConditionCodes]) 
     )
 
 
-def align_do(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]) -> Axes:
-    """Find the axes. Single latents come first, in the order of their conditions, then blocks."""
+def align_do(
+    baseline: ConditionCodes,
+    conditions: Sequence[ConditionCodes],
+    limit: float = MAX_UNEXPLAINED_SHARE,
+) -> Axes:
+    """Find the axes. Single latents come first, in the order of their conditions, then blocks.
+
+    `limit` is the share of an identified code's variance that may not come from its latent.
+    """
     dim = baseline.codes.shape[1]
     flats = _overlaps([each for each in conditions if each.flat.size])
     rows, checks = np.empty((0, dim)), []
@@ -140,12 +147,12 @@ def align_do(baseline: ConditionCodes, conditions: Sequence[ConditionCodes]) -> 
             checks.append(_contradiction(line, weights))
             continue
         code = subscript("ẑ", len(rows))
-        rows, passed = np.vstack([rows, direction]), [*passed, error <= MAX_UNEXPLAINED_SHARE]
+        rows, passed = np.vstack([rows, direction]), [*passed, error <= limit]
         for condition in line.conditions:
             targets[condition.name] = (*targets.get(condition.name, ()), len(rows) - 1)
-        if error > MAX_UNEXPLAINED_SHARE:
+        if error > limit:
             noise = float(direction @ baseline.noise @ direction)
-            checks.append(_imprecise_code(code, error, noise, bend))
+            checks.append(_imprecise_code(code, error, noise, bend, limit))
 
     lines, blocks = len(rows), []
     for flat in sorted((flat for flat in flats if flat.size > 1), key=lambda flat: flat.size):
@@ -195,7 +202,7 @@ def _condition_check(
     )
 
 
-def _imprecise_code(code: str, error: float, noise: float, bend: float) -> Check:
+def _imprecise_code(code: str, error: float, noise: float, bend: float, limit: float) -> Check:
     """The failed check for a code with too much error, which names its main source."""
     if noise > error / 2:
         cause = (
@@ -214,7 +221,7 @@ def _imprecise_code(code: str, error: float, noise: float, bend: float) -> Check
         )
     text = (
         f"{code} is not precise enough. About {percent(error)} of its variance may come from "
-        f"something other than its latent, and the limit is {percent(MAX_UNEXPLAINED_SHARE)}. "
+        f"something other than its latent, and the limit is {percent(limit)}. "
         f"{cause}"
     )
     return Check(f"{code} is precise", False, text)

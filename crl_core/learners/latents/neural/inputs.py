@@ -19,6 +19,8 @@ MOST_OUTLYING = 0.2  # a larger share of a data set's rows is part of the data
 FITTING_ROWS = 6_000  # enough to find the leading principal components
 EXACT_COLUMNS = 200  # with more, a randomised method finds the components in linear time
 POWER_ITERATIONS = 3
+SIGNAL_COMPONENTS = 12  # and at most a third of the columns, when their noise is measured
+POISSON_VARIANCE = 0.25  # of the square root of a count
 ROUNDING = 1e-10  # a component with a smaller share of the first one's variance does not vary
 COUNT_SHARE = 0.9  # of the columns; with fewer, whole numbers are likely rounded measurements
 
@@ -78,9 +80,8 @@ class Components:
         gain[leaks] = 0
         if not gain.any():
             raise ValueError("x does not vary: every column is constant")
-        if are_counts:  # the root of a Poisson count has the same noise in every column
-            gain[counts & (gain > 0)] = 1
-            gain[~counts] *= 0.5
+        if are_counts:
+            gain = _by_noise((roots - mean) * gain, gain)
         scores = (roots - mean) * gain
         axes, variances = _leading_axes(scores, max(COMPONENTS, COMPONENTS_PER_LATENT * (dim or 0)))
         rest = max(float(np.vdot(scores, scores)) / len(scores) - variances.sum(), 0.0)
@@ -97,8 +98,21 @@ class Components:
         # A Poisson count's mean is its root's squared mean plus its root's variance. That variance
         # is about 1/4, and about the root's own mean for a count that is mostly 0.
         roots = np.maximum(values[:, self.counts], 0)
-        values[:, self.counts] = roots**2 + np.minimum(roots, 0.25)
+        values[:, self.counts] = roots**2 + np.minimum(roots, POISSON_VARIANCE)
         return np.asarray(values)
+
+
+def _by_noise(scores: Array, gain: Array) -> Array:
+    """A gain that gives every column of counts the same noise, from the standardised `scores`.
+
+    The root of a Poisson count has a variance of at most about 1/4. Real counts often vary more, so
+    each column's noise is measured as what the leading components leave of it.
+    """
+    used = gain > 0
+    axes = _leading_axes(scores, min(SIGNAL_COMPONENTS, int(used.sum()) // 3))[0]
+    left = (scores - scores @ axes @ axes.T).var(axis=0) / (1 - (axes**2).sum(axis=1)).clip(0.1)
+    noise = np.divide(left, gain**2, out=np.zeros_like(left), where=used)
+    return np.asarray(used / np.sqrt(noise.clip(POISSON_VARIANCE)))
 
 
 def _leading_axes(scores: Array, count: int) -> tuple[Array, Array]:
