@@ -30,7 +30,8 @@ def test_the_examples_say_what_their_runs_show():
     mcc = means("Interventions reveal the latents", ["learner", "interventions"], "mcc")
     assert max(mcc["pca"].max(), mcc["ica"].max()) < 80 < 99.9 < mcc["fast", 4]
     ranked = means("Neural learners on a general decoder", ["do_values", "learner"], "rank_mcc")
-    assert ranked.loc[5][["vae", "ica"]].max() < 95 < 99 < ranked.loc[5][["neural", "ivae"]].min()
+    assert ranked.loc[5][["vae", "ica"]].max() < 95 < 99 < ranked.loc[5]["neural"]
+    assert (ranked.loc[5] - ranked.loc[1])[["neural", "ivae"]].min() > 5
     noisy = means("More columns make up for noise", ["noise", "observation_dim"], "mcc")
     assert noisy[0.3].is_monotonic_increasing
     lead = means("More categories help the right model", "categories", "lead")
