@@ -1,12 +1,13 @@
 """What the analysis of a table showed. With no truth, it rests on the learner's checks alone."""
 
+from crl_core.analysis.table_summary import LEAST_MIXED_COLUMNS
 from crl_core.configs.shared import INTERVENTION_LABELS
 from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.evaluation.wording import joined
 from crl_core.formatting import counted, subscript
 from crl_core.learners.checks import Check, percent
-from crl_core.learners.graphs.checks import PREMISES, SOMETHING_CHANGES
+from crl_core.learners.graphs.checks import FEW_MECHANISMS_CHANGE, PREMISES, SEPARATE_MECHANISMS, SOMETHING_CHANGES
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.latents.aligning import likely_alignment
 from crl_core.learners.latents.model import LatentModel
@@ -150,12 +151,35 @@ def no_prediction(model: LatentModel, *, has_graph: bool) -> str:
     return text
 
 
-def graph_findings(model: GraphModel) -> Findings:
+def _broken_premises(model: GraphModel) -> list[Check]:
+    return [each for each in model.check_list if not each.held and each.check in PREMISES]
+
+
+def _may_measure_latents(model: GraphModel) -> bool:
+    """Whether mechanisms change together, as those of the columns that measure one latent do."""
+    broken = {each.check for each in _broken_premises(model)}
+    measurements = sum(kind == "measurement" for kind in model.kinds.values())
+    together = broken & {FEW_MECHANISMS_CHANGE, SEPARATE_MECHANISMS}
+    return bool(together) and measurements >= LEAST_MIXED_COLUMNS
+
+
+def distrust(model: GraphModel) -> str:
+    """Why predictions from this graph cannot be trusted. It is empty if its assumptions hold."""
+    if not (broken := _broken_premises(model)):
+        return ""
+    return (
+        f"They follow the graph, and the table breaks an assumption behind it. {broken[0].headline}"
+    )
+
+
+def graph_findings(model: GraphModel, *, of_codes: bool = False) -> Findings:
     arrows, confirmed = int(model.adjacency.sum()), int(model.confirmed.sum())
-    if broken := [each for each in model.check_list if not each.held and each.check in PREMISES]:
+    if broken := _broken_premises(model):
         advice = "Read the graph as a guess." if arrows else ""
         if broken[0].check == SOMETHING_CHANGES:
             advice += " Check that “Condition column” names the right column."
+        elif not of_codes and _may_measure_latents(model):
+            advice = f"The columns may measure a few hidden causes, so try “{QUESTIONS['latents']}”"
         assumptions = counted(len(broken), "assumption") if broken[1:] else "an assumption"
         failure = " ".join(each.headline for each in broken[:2])
         return Findings(

@@ -20,6 +20,8 @@ PREVIEW_COLUMNS = 30
 # These decide whether /data starts by looking for latents or for a graph.
 MOST_NODES = 40  # with more columns, a graph is hard to read
 LEAST_MIXED_COLUMNS = 6  # fewer columns are unlikely to be mixtures of a few latents
+LEAST_COUNT_COLUMNS = 20  # so many counts are usually a screen, as of genes
+LEAST_TOP_COUNT = 10  # whole numbers that never exceed this may be ratings or labels
 LEAST_NUMERIC_SHARE = 0.8  # latents are learned from numeric columns only
 LEAST_COMPLETE_ROWS = 20  # to estimate correlations from
 REDUNDANT_SHARE = 0.3  # the columns are redundant if this share of their principal components
@@ -151,6 +153,9 @@ def _guess_question(variables: pd.DataFrame) -> str:
     least_columns = max(LEAST_MIXED_COLUMNS, LEAST_NUMERIC_SHARE * variables.shape[1])
     if numbers.shape[1] < least_columns or len(rows) < LEAST_COMPLETE_ROWS:
         return "graph"
+    counts = ((rows >= 0) & (rows == rows.round())).all(axis=0) & (rows > LEAST_TOP_COUNT).any(axis=0)
+    if counts.sum() >= max(LEAST_COUNT_COLUMNS, least_columns):
+        return "latents"  # the noise of counting hides their redundancy
     scores = standardise(rows)[0]
     variances = np.linalg.eigvalsh(scores.T @ scores / len(rows))
     return "latents" if np.quantile(variances, REDUNDANT_SHARE) < NEGLIGIBLE_VARIANCE else "graph"

@@ -18,6 +18,7 @@ RANGE = (0.01, 0.99)  # the quantiles between which values are offered, so that 
 LEAST_STEPS = 10  # on a slider
 FIRST_QUANTILE = 0.9  # of the baseline: far enough from the mean to have a visible effect
 SHARE_SPREAD = 0.5  # stands in for a text column's standard deviation. It is that of a fair coin.
+_NEXT_REASON = re.compile(r"(?<=\.) (?=It |The )")  # a name can hold a full stop too
 
 
 class Variable(NamedTuple):
@@ -68,9 +69,13 @@ def answer(questions: Questions, variable: str, value: object) -> pd.DataFrame:
 
 
 def grouped_notes(effects: pd.DataFrame) -> list[tuple[str, str]]:
-    """Each distinct note once, after the variables that it is about."""
-    names = effects[effects["note"] != ""].groupby("note", sort=False)["variable"]
-    return [(joined([name[:60] for name in own], 3), str(note)) for note, own in names]
+    """Each reason for doubt once, after the variables that it is about. The commonest is first."""
+    about: dict[str, list[str]] = {}
+    for name, note in zip(effects["variable"], effects["note"], strict=True):
+        for sentence in filter(None, _NEXT_REASON.split(note)):
+            about.setdefault(sentence, []).append(name[:60])
+    commonest = sorted(about, key=lambda sentence: -len(about[sentence]))
+    return [(joined(about[sentence], 3), sentence) for sentence in commonest]
 
 
 def as_codes(text: str) -> str:

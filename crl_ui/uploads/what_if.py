@@ -5,8 +5,9 @@ from collections.abc import Callable
 import streamlit as st
 
 from crl_core.analysis.analyse_table import Analysis, in_page_words
-from crl_core.analysis.findings import graph_findings
+from crl_core.analysis.findings import distrust, graph_findings
 from crl_core.analysis.what_if import Questions, Variable, answer, grouped_notes
+from crl_core.formatting import counted
 from crl_core.plots import analysis as charts
 from crl_core.plots.plotly_specs import Figure
 from crl_ui.backend.errors import JobError
@@ -16,7 +17,7 @@ from crl_ui.layout.frame import PageFrame
 from crl_ui.uploads.column_controls import pick
 from crl_ui.uploads.current_table import WHAT_IF, followed_up
 
-MOST_NOTES = 8
+MOST_NOTES = 3  # the later ones mostly repeat these, for other arrows
 MOST_EXPERIMENTS = 5
 
 
@@ -27,9 +28,12 @@ def section(page: PageFrame, table: StoredUpload, found: Analysis) -> None:
         figures = {}
         if found.code_graph:
             figures["code_graph"] = charts.learned_graph(found.code_graph)
-            verdict = graph_findings(found.code_graph).verdict.text.split("**", 2)
+            verdict = graph_findings(found.code_graph, of_codes=True).verdict.text.split("**", 2)
             safe_text.lines([("side", verdict[1], verdict[2].strip())])
         if found.questions and found.questions.variables:
+            graph = found.graph or found.code_graph
+            if graph and (reason := distrust(graph)):
+                safe_text.notice("bad", "These predictions cannot be trusted.", reason)
             _predict(page, table, found.questions, figures)
         else:
             safe_text.notice("neutral", "The learner cannot predict.", found.no_prediction)
@@ -55,9 +59,13 @@ def _predict(
     if figures:
         caption += " In the baseline, a code has mean 0 and standard deviation 1."
     st.caption(caption)
-    notes = [("side", f"{names}:", note) for names, note in grouped_notes(effects)]
+    notes = [("side", f"The prediction for {names}:", note) for names, note in grouped_notes(effects)]
     if rest := notes[MOST_NOTES:]:
-        notes[MOST_NOTES:] = [("side", "", f"There is no room here for {len(rest):,} more.")]
+        more = (
+            f"This list leaves out {counted(len(rest), 'more reason')} for doubt. “Details” lists "
+            "the arrows, and says which are undecided."
+        )
+        notes[MOST_NOTES:] = [("side", "", more)]
     if notes:
         safe_text.lines(notes)
 
