@@ -29,8 +29,8 @@ ALL_IDENTIFIED = Outcome(
 SOME_IDENTIFIED = Outcome(
     "neutral",
     "partly_identified",
-    "**The learner identified {count} of {total} latents.** {mixed} may still mix several "
-    "latents, or be imprecise. The checks under “Details” say why.",
+    "**The learner identified {count} of {total} latents.** {reason} The checks under "
+    "“Details” say more.",
 )
 NONE_IDENTIFIED = Outcome(
     "bad", "not_identified", "**No latent was identified.** {failure} {advice}"
@@ -95,11 +95,27 @@ def latent_findings(
         latents = {1: "1 latent", 2: "both latents"}.get(dim, f"all {dim} latents")
         return Findings(ALL_IDENTIFIED, {"latents": latents, "caveat": caveat})
     if any(identified):
-        mixed = [subscript("ẑ", code) for code in range(dim) if not identified[code]]
-        values = {"count": sum(identified), "total": dim, "mixed": joined(mixed, 3)}
+        names = _unidentified(model)
+        reason = _own_failures(names, checks) or f"{_not_identified(names)}."
+        values = {"count": sum(identified), "total": dim, "reason": reason}
         return Findings(SOME_IDENTIFIED, values)
     failure = next((check.headline for check in reversed(checks) if not check.held), "")
     return Findings(NONE_IDENTIFIED, {"failure": failure, "advice": _advice(model, align, degree)})
+
+
+def _unidentified(model: LatentModel) -> list[str]:
+    return [subscript("ẑ", k) for k, passed in enumerate(identified_codes(model)) if not passed]
+
+
+def _not_identified(names: list[str]) -> str:
+    return f"{joined(names, 3)} {'are' if names[1:] else 'is'} not identified"
+
+
+def _own_failures(names: list[str], checks: list[Check]) -> str:
+    """What the checks found wrong with the first two of these codes that have a check of their own."""
+    failures = [check.headline for check in checks if not check.held]
+    own = (next((text for text in failures if text.startswith(f"{name} ")), "") for name in names)
+    return " ".join([text for text in own if text][:2])
 
 
 def _advice(model: LatentModel, align: str, degree: int | None) -> str:
@@ -136,13 +152,10 @@ def _changed_without_flattening(model: LatentModel) -> bool:
 
 def no_prediction(model: LatentModel, *, has_graph: bool) -> str:
     """Why the page cannot predict from these latents."""
-    mixed = [subscript("ẑ", k) for k, passed in enumerate(identified_codes(model)) if not passed]
-    if not mixed:
+    if not (names := _unidentified(model)):
         return "A prediction follows the arrows of a graph, and a graph needs at least two latents."
-    text = (
-        f"{joined(mixed, 3)} {'are' if mixed[1:] else 'is'} not identified. Such a code may mix "
-        f"causes with their effects, so it may follow an intervention in any way. {_SEE_DETAILS}"
-    )
+    reason = _own_failures(names, model.check_list) or _SEE_DETAILS
+    text = f"A prediction needs every latent, and {_not_identified(names)}. {reason}"
     if has_graph:
         text += (
             " The graph has only the identified codes. A latent that it leaves out may lie on the "

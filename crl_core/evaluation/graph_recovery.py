@@ -16,8 +16,8 @@ from crl_core.learners.checks import Check
 from crl_core.learners.graphs.model import CONFIRMED, UNDECIDED, GraphModel
 
 WHAT_CONFIRMED_ASSUMES = (
-    "“Confirmed” assumes that the intervention acted on the cause itself. It can be wrong if the "
-    "intervention acted on something unobserved that causes both variables."
+    "“Confirmed” means that an intervention moved the cause, directly or through other variables, "
+    "and the effect followed. It can be wrong if something unobserved moved both."
 )
 LIKELY_CONFOUNDER = "likely confounder"  # how pages show the status "likely hidden cause"
 

@@ -26,6 +26,7 @@ POINTS = 400  # in a chart on the first screen, from all its conditions together
 HEIGHT = 380
 SHOWN_EFFECTS = 12  # more would not fit on a phone
 SHOWN_LOADINGS = 9  # rows that stay readable at that height; more only if there are more codes
+MOST_LOADINGS = 100  # under “Details”; a longer list is easier to read in the download
 
 
 def arrows(answer: Analysis) -> dict[str, Figure]:
@@ -107,34 +108,51 @@ def _by_condition(data: Dataset, title: str) -> Figure:
 
 
 def loadings(answer: Analysis) -> Figure:
-    """The loadings of each code's strongest columns. A cell's colour ignores the sign."""
+    """The loadings of each code's strongest columns."""
     assert answer.loadings is not None
-    assert answer.codes
     shown = answer.loadings.iloc[_strongest_columns(abs(answer.loadings.to_numpy()))]
+    return _loadings(answer, shown, "Loadings: the strongest columns", HEIGHT)
+
+
+def all_loadings(answer: Analysis) -> Figure:
+    """Every column that there is room for, grouped by its strongest code."""
+    assert answer.loadings is not None
+    sizes = abs(answer.loadings.to_numpy())
+    kept, title = np.arange(len(sizes)), "Loadings: every column"
+    if len(sizes) > MOST_LOADINGS:
+        kept = np.array(_strongest_columns(sizes, MOST_LOADINGS))
+        title = f"Loadings: {len(kept)} of {len(sizes):,} columns"
+    shown = answer.loadings.iloc[kept[np.argsort(sizes[kept].argmax(axis=1), kind="stable")]]
+    return _loadings(answer, shown, title, 140 + 24 * len(shown))
+
+
+def _loadings(answer: Analysis, shown: pd.DataFrame, title: str, height: int) -> Figure:
+    """A cell's colour ignores the sign."""
+    assert answer.codes
     values = shown.to_numpy()
     codes = [
-        name if identified else f"{name} (may be<br>a mixture)"
+        name if identified else f"{name} (not<br>identified)"
         for name, identified in zip(answer.codes.names, answer.identified, strict=True)
     ]
     chart = matrix(
-        "Loadings: the strongest columns",
+        title,
         np.minimum(abs(values), 1),
         distinct_labels(shown.index),
         codes,
         "Code",
         "Column",
-        height=HEIGHT,
+        height=height,
     )
     _write_in_cells(chart, [[f"{value:z.1f}" for value in row] for row in values])
     return chart
 
 
-def _strongest_columns(sizes: Array) -> list[int]:
+def _strongest_columns(sizes: Array, most: int = SHOWN_LOADINGS) -> list[int]:
     """A few columns for each code in turn, with none twice. `sizes` is (columns, codes)."""
     chosen: list[int] = []
     for code in sizes.T:
         others = [column for column in np.argsort(-code).tolist() if column not in chosen]
-        chosen += others[: max(SHOWN_LOADINGS // sizes.shape[1], 1)]
+        chosen += others[: max(most // sizes.shape[1], 1)]
     return chosen
 
 

@@ -104,6 +104,7 @@ def other_charts(page: PageFrame, answer: Analysis) -> None:
         page.show(codes=dataset.pairs(*_chosen(answer.codes), title=title))
         page.show(shifts=analysis.shifts(answer.codes))
         st.caption("In the baseline, every code is 0 ± 1. A stronger colour is further from that.")
+        page.show(all_loadings=analysis.all_loadings(answer))
 
 
 def _graph_charts(answer: Analysis) -> tuple[dict[str, Figure], dict[str, Figure]]:

@@ -22,7 +22,8 @@ MOST_EXPERIMENTS = 5
 
 
 def section(page: PageFrame, table: StoredUpload, found: Analysis) -> None:
-    if not (fold := folds.section("What if…?", WHAT_IF)):
+    label = "What if…?" if found.graph else "The graph over the latents, and what if…?"
+    if not (fold := folds.section(label, WHAT_IF)):
         return
     with fold:
         figures = {}
@@ -112,8 +113,14 @@ def _next_experiments(found: Analysis) -> None:
     if (ranking := found.next_experiments) is None:
         return
     st.subheader("What to intervene on next", anchor=False)
-    if ranking.empty:
+    if not all(found.identified):
+        st.caption(
+            "The graph leaves out each latent that is not identified, so its arrows are unknown. "
+            "Start with the failed checks under “Details”, which say what the data lack."
+        )
+    elif ranking.empty:
         st.caption("No arrow is undecided, so there is no experiment to suggest.")
+    if ranking.empty:
         return
     safe_text.table(ranking.head(MOST_EXPERIMENTS))
     st.caption("The best experiment comes first. The number of arrows is a rough estimate.")
