@@ -38,13 +38,16 @@ VIEWS = {
         (*WORLD, "decoder"),
     ),
 }
+BENDS = (
+    "If the decoder need not be a polynomial, the learner can bend the hidden causes, or latents, "
+    "as well as mix them."
+)
 # The titles and leads that take their place when the decoder need not be a polynomial.
 GENERAL = {
     "recover": (
         "A general decoder needs several do-values",
-        "If the decoder need not be a polynomial, the learner can bend the hidden causes, or "
-        "latents, as well as mix them. Holding each latent constant at several values, called "
-        "do-values, straightens them.",
+        f"{BENDS} Holding each latent constant at several values, called do-values, straightens "
+        "them.",
     ),
     "watch": (
         "A network learns to straighten the latents",
@@ -52,9 +55,22 @@ GENERAL = {
         "It learns from interventions, which are experiments on one latent each.",
     ),
 }
+# Only do-interventions have do-values, so the other alignments have their own first view.
+WITHOUT_DO_VALUES = {
+    "perfect": (
+        "Can randomising each latent undo a general decoder?",
+        f"{BENDS} A perfect intervention cuts one latent off from its causes, but lets it vary.",
+    ),
+    "support": (
+        "The data's shape cannot undo a general decoder",
+        f"{BENDS} Here it has no intervention, and sees only the shape of the data.",
+    ),
+}
 title, lead, controls = VIEWS[config.view]
 if general:
     title, lead = GENERAL.get(config.view, (title, lead))
+    if config.view == "recover" and config.two_stages:
+        title, lead = WITHOUT_DO_VALUES.get(config.align, (title, lead))
 
 page = ExperimentPage(
     IdentifyConfig,

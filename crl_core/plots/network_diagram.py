@@ -4,17 +4,20 @@ from crl_core.formatting import counted
 from crl_core.plots.palette import INTERVENTIONAL, LEARNED, OBSERVATIONAL, TRUTH, Role
 from crl_core.plots.plotly_specs import HIDDEN, Figure, Spec, line, plot
 
-WIDE, NARROW = 1.0, 0.3  # half the widths of a row of observations and of the code
+WIDE, NARROW = 1.0, 0.5  # half the widths of a row of observations and of the code
+AROUND = 1.15  # where the line from the code passes the decoder
 
 
 def autoencoder(columns: int, codes: int, height: int) -> Figure:
     """Data flow from the top down. Each block is as wide as what enters it and leaves it."""
     blocks = [
-        (f"{columns:,} observed columns", WIDE, WIDE, 0.7, OBSERVATIONAL),
-        ("Encoder", WIDE, NARROW, 1.2, TRUTH),
+        (f"{columns:,} columns", WIDE, WIDE, 0.7, OBSERVATIONAL),
+        ("Encoder", WIDE, NARROW, 0.9, TRUTH),
         (f"Code ({codes})", NARROW, NARROW, 0.7, LEARNED),
-        ("Decoder", NARROW, WIDE, 1.2, TRUTH),
+        ("Decoder", NARROW, WIDE, 0.9, TRUTH),
         ("Reconstruction", WIDE, WIDE, 0.7, OBSERVATIONAL),
+        # Beside the code, this label would not fit a narrow chart.
+        ("Guess the<br>intervention", WIDE, WIDE, 1.3, INTERVENTIONAL),
     ]
     labels: list[Spec] = []
     traces, top = [], 0.0
@@ -23,11 +26,10 @@ def autoencoder(columns: int, codes: int, height: int) -> Figure:
         x, y = [-upper, upper, lower, -lower, -upper], [top, top, bottom, bottom, top]
         traces.append(_block(x, y, role))
         labels.append({"text": text, "x": 0, "y": (top + bottom) / 2, "showarrow": False})
-        top = bottom - 0.1
-    middle = labels[2]["y"]
-    traces.append(line([NARROW, 0.45], [middle] * 2, "", INTERVENTIONAL, hoverinfo="skip"))
-    question = {"text": "Guess the<br>intervention", "x": 0.47, "xanchor": "left", "align": "left"}
-    labels.append(labels[2] | question)
+        top = bottom - (0.35 if text == "Reconstruction" else 0.1)
+    code, guess = labels[2]["y"], labels[-1]["y"]
+    x, y = [NARROW, AROUND, AROUND, WIDE], [code, code, guess, guess]
+    traces.append(line(x, y, "", Role(INTERVENTIONAL.colour), hoverinfo="skip"))
     alt = (
         f"An encoder maps {counted(columns, 'column')} to {counted(codes, 'code')}. A decoder "
         "reconstructs the columns from those, and they must also tell the conditions apart."

@@ -1,7 +1,6 @@
 """Draws a learner's own checks, beside the truth that it never saw."""
 
 from collections.abc import Iterable
-from itertools import groupby
 
 import streamlit as st
 
@@ -11,18 +10,15 @@ from crl_ui.layout import safe_text
 
 
 def draw_checks(checks: Iterable[Check]) -> None:
-    """Neighbouring checks with the same evidence share a line."""
-    groups = groupby(checks, lambda check: (check.held, check.evidence))
-    safe_text.lines(_line(list(alike)) for _, alike in groups)
+    """Each check has its own line, unless that would repeat an earlier line word for word."""
+    safe_text.lines(dict.fromkeys(map(_line, checks)))
 
 
-def _line(alike: list[Check]) -> tuple[str, str, str]:
+def _line(check: Check) -> tuple[str, str, str]:
     """A failed check says what is wrong. Its name would read as the opposite."""
-    first = alike[0]
-    if not first.held:
-        return "failed", f"Failed: {first.headline}", first.detail
-    names = "; ".join(dict.fromkeys(each.check for each in alike))
-    return "held", f"{names}.", first.detail
+    if not check.held:
+        return "failed", f"Failed: {check.headline}", check.detail
+    return "held", check.headline, check.detail
 
 
 def draw_claims(claims: Claims) -> None:

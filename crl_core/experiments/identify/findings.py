@@ -104,7 +104,13 @@ def _find_for_network(result: IdentifyResult) -> Findings:
 
     if result.epochs_ran_out:
         outcome = STOPPED
-        values = {"epochs": counted(config.epochs, "epoch"), "next": "No code is identified yet."}
+        unverified = "The learner checks its codes only after training, so none is identified."
+        if after.recovered:
+            unverified = (
+                "“Recovered” compares the codes with the true latents, which the learner never "
+                "sees. Its own checks need a finished training, so no code counts as identified."
+            )
+        values = {"epochs": counted(config.epochs, "epoch"), "next": unverified}
     elif not result.training.converged:
         outcome, values = NOT_CONVERGED, {"cause": _first_failure(training[:-1])}
     elif config.align == "support":
