@@ -1,4 +1,5 @@
 # The URL holds what both tabs show, so opening one never clears the other.
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -56,7 +57,8 @@ progress = lessons.entered("compare")
 page = PageFrame()
 tab = pins.PINNED if st.query_params.get(TAB) == pins.PINNED else SWEEP
 request, notes = sweep_in_url()
-example = next((title for title, each in EXAMPLES.items() if each.request == request), None)
+same_runs = replace(request, standard_errors=False)  # the band does not change what an example says
+example = next((title for title, each in EXAMPLES.items() if each.request == same_runs), None)
 if tab == SWEEP:
     code = request.snippet()
 else:

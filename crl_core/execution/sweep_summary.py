@@ -22,7 +22,7 @@ ONE_VALUE = Outcome(
 RANGES = Outcome(
     "neutral",
     "measured",
-    "**{name} ranges from {low} to {high}.** It is lowest {at_low}. It is highest {at_high}.",
+    "**{name} ranges from {low} to {high}**{averaged}. It is lowest {at_low}. It is highest {at_high}.",
 )
 ALL_EQUAL = Outcome("neutral", "measured", "**{name} is {low} at every point.**")
 # How each line after the first is reported.
@@ -144,7 +144,9 @@ def _extremes(runs: pd.DataFrame, names: list[str], number: str) -> tuple[Outcom
         return f"at {len(alike)} points, such as {where}" if len(alike) > 1 else where
 
     places = {"at_low": where_it_is(low), "at_high": where_it_is(high)}
-    return RANGES, {"low": low, "high": high} | places
+    seeds = runs["seed"].nunique()
+    averaged = f", as a mean over {seeds} seeds" if seeds > 1 else ""
+    return RANGES, {"low": low, "high": high, "averaged": averaged} | places
 
 
 def _between_seeds(runs: pd.DataFrame, names: list[str], number: str, scale: float) -> str:
