@@ -91,10 +91,9 @@ def draws_grid(config: IdentifyConfig) -> bool:
 class IdentifyConfig(WorldConfig):
     """Settings for recovering latent variables that are observed through a decoder.
 
-    An autoencoder finds the latents (the hidden causes) up to an affine map. Interventions,
-    or the shape of the data's support, then separate them (Ahuja et al.). Pass the config
-    to `crl.run`. Some settings matter only in some views or with some choices;
-    `.in_effect()` lists those that do.
+    An autoencoder finds a mix of the latents (the hidden causes). Interventions, or the
+    data's shape, then separate them (Ahuja et al.). Pass the config to `crl.run`.
+    `.in_effect()` lists the settings that matter, given the view and the other choices.
 
     Example:
         >>> import crl_core as crl
@@ -109,8 +108,7 @@ class IdentifyConfig(WorldConfig):
         str,
         Setting(
             "View",
-            "The result, the training, why the codes are not bent, or what happens when the "
-            "decoder does not quite fit.",
+            "Which part of the experiment to show.",
             options={
                 "recover": "Recover the latents",
                 "watch": "Watch it learn",
@@ -177,7 +175,7 @@ class IdentifyConfig(WorldConfig):
         int,
         Setting(
             "Maximum epochs",
-            "Training ends earlier once it has converged.",
+            "Training can end sooner.",
             1,
             200,
             limits=(1, MAX_EPOCHS),
