@@ -1,7 +1,7 @@
 // Drag one latent, and compare three pictures of what follows. They come from the server.
 const NOTES = {
   edited: "The other codes stay as they were.",
-  doing: "The learned graph updates the other codes.",
+  doing: "Other codes change only if the learned graph says so.",
   real: "The true world, which the learner never sees.",
 };
 const IF_UNIDENTIFIED = {

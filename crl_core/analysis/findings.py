@@ -7,7 +7,12 @@ from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.evaluation.wording import joined
 from crl_core.formatting import counted, subscript
 from crl_core.learners.checks import Check, percent
-from crl_core.learners.graphs.checks import FEW_MECHANISMS_CHANGE, PREMISES, SEPARATE_MECHANISMS, SOMETHING_CHANGES
+from crl_core.learners.graphs.checks import (
+    FEW_MECHANISMS_CHANGE,
+    PREMISES,
+    SEPARATE_MECHANISMS,
+    SOMETHING_CHANGES,
+)
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.latents.aligning import likely_alignment
 from crl_core.learners.latents.model import LatentModel
@@ -112,7 +117,7 @@ def _not_identified(names: list[str]) -> str:
 
 
 def _own_failures(names: list[str], checks: list[Check]) -> str:
-    """What the checks found wrong with the first two of these codes that have a check of their own."""
+    """What failed, for up to two of these codes. A check that names no code is passed over."""
     failures = [check.headline for check in checks if not check.held]
     own = (next((text for text in failures if text.startswith(f"{name} ")), "") for name in names)
     return " ".join([text for text in own if text][:2])

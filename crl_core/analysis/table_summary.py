@@ -153,7 +153,9 @@ def _guess_question(variables: pd.DataFrame) -> str:
     least_columns = max(LEAST_MIXED_COLUMNS, LEAST_NUMERIC_SHARE * variables.shape[1])
     if numbers.shape[1] < least_columns or len(rows) < LEAST_COMPLETE_ROWS:
         return "graph"
-    counts = ((rows >= 0) & (rows == rows.round())).all(axis=0) & (rows > LEAST_TOP_COUNT).any(axis=0)
+    counts = ((rows >= 0) & (rows == rows.round())).all(axis=0) & (rows > LEAST_TOP_COUNT).any(
+        axis=0
+    )
     if counts.sum() >= max(LEAST_COUNT_COLUMNS, least_columns):
         return "latents"  # the noise of counting hides their redundancy
     scores = standardise(rows)[0]

@@ -22,7 +22,8 @@ ONE_VALUE = Outcome(
 RANGES = Outcome(
     "neutral",
     "measured",
-    "**{name} ranges from {low} to {high}**{averaged}. It is lowest {at_low}. It is highest {at_high}.",
+    "**{name} ranges from {low} to {high}**{averaged}. It is lowest {at_low}. "
+    "It is highest {at_high}.",
 )
 ALL_EQUAL = Outcome("neutral", "measured", "**{name} is {low} at every point.**")
 # How each line after the first is reported.

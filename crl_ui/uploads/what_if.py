@@ -60,7 +60,9 @@ def _predict(
     if figures:
         caption += " In the baseline, a code has mean 0 and standard deviation 1."
     st.caption(caption)
-    notes = [("side", f"The prediction for {names}:", note) for names, note in grouped_notes(effects)]
+    notes = [
+        ("side", f"The prediction for {names}:", note) for names, note in grouped_notes(effects)
+    ]
     if rest := notes[MOST_NOTES:]:
         more = (
             f"This list leaves out {counted(len(rest), 'more reason')} for doubt. “Details” lists "

@@ -65,5 +65,8 @@ def test_an_unidentified_code_is_marked_and_a_placeholder_changes_no_loading():
     )
     assert "polynomial of degree 2" in found.model_choice
     assert list(loadings_table(found)) == ["column", "code1", "code2 (unconfirmed)"]
-    assert ["identified" in label for label in analysis.loadings(found).data[0]["x"]] == [False, True]
+    assert ["identified" in label for label in analysis.loadings(found).data[0]["x"]] == [
+        False,
+        True,
+    ]
     assert np.allclose(abs(spoiled.loadings["z1"]), abs(found.loadings["z1"]), atol=0.05)

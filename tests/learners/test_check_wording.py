@@ -56,3 +56,9 @@ def test_a_full_stop_in_a_name_does_not_end_the_headline(name):
 def test_a_learner_is_found_by_its_name_or_its_label():
     typed = ["Fast", "Polynomial autoencoder", "independent edges", "FastICA"]
     assert [name_of(each) for each in typed] == ["fast", "fast", "slides", "ica"]
+
+
+def test_checks_whose_numbers_match_keep_their_own_lines(monkeypatch):
+    alike = [Check(f"{name} is reproducible", True, "It has 1% noise.") for name in "abb"]
+    heads = [head for _, head, _ in drawn(monkeypatch, alike)]
+    assert heads == ["a is reproducible.", "b is reproducible."]
