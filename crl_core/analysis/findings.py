@@ -197,7 +197,9 @@ def graph_findings(model: GraphModel, *, of_codes: bool = False) -> Findings:
         if broken[0].check == SOMETHING_CHANGES:
             advice += " Check that “Condition column” names the right column."
         elif not of_codes and _may_measure_latents(model):
-            advice = f"The columns may measure a few hidden causes, so try “{QUESTIONS['latents']}”"
+            advice += (
+                f" The columns may measure a few hidden causes, so try “{QUESTIONS['latents']}”"
+            )
         assumptions = counted(len(broken), "assumption") if broken[1:] else "an assumption"
         failure = " ".join(each.headline for each in broken[:2])
         return Findings(

@@ -118,7 +118,7 @@ def _next_experiments(found: Analysis) -> None:
     if not all(found.identified):
         st.caption(
             "The graph leaves out each latent that is not identified, so its arrows are unknown. "
-            "Start with the failed checks under “Details”, which say what the data lack."
+            "Identify it first. The checks under “Details” say more."
         )
     elif ranking.empty:
         st.caption("No arrow is undecided, so there is no experiment to suggest.")

@@ -5,6 +5,7 @@ import pytest
 
 import crl_core as crl
 from crl_core.plots.sweeps import sweep_chart
+from crl_ui.comparing.examples import DEFAULT
 from crl_ui.comparing.sweep_request import SweepRequest
 
 QUERY = {"degree": "1", "vary": "noise", "values": "0,0.1", "learners": "pca", "seeds": "3"}
@@ -72,3 +73,9 @@ def test_the_switch_changes_the_url_the_chart_and_the_code(visit):
     assert page.app.query_params["band"] in ("se", ["se"])
     assert "1 standard error" in page.app.get("vega_lite_chart")[0].proto.spec
     assert "crl.plot(runs, 'mcc', band='se')" in page.app.code[1].value
+
+
+@pytest.mark.slow
+def test_an_example_keeps_its_explanation_with_standard_errors(visit):
+    page = visit("compare", **DEFAULT.request.to_query(), band="se")
+    assert DEFAULT.explain[:25] in page.text
