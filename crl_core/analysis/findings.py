@@ -1,12 +1,18 @@
 """What the analysis of a table showed. With no truth, it rests on the learner's checks alone."""
 
+from crl_core.analysis.table_summary import LEAST_MIXED_COLUMNS
 from crl_core.configs.shared import INTERVENTION_LABELS
 from crl_core.evaluation.findings import Findings, Outcome
 from crl_core.evaluation.graph_recovery import WHAT_CONFIRMED_ASSUMES
 from crl_core.evaluation.wording import joined
 from crl_core.formatting import counted, subscript
 from crl_core.learners.checks import Check, percent
-from crl_core.learners.graphs.checks import PREMISES, SOMETHING_CHANGES
+from crl_core.learners.graphs.checks import (
+    FEW_MECHANISMS_CHANGE,
+    PREMISES,
+    SEPARATE_MECHANISMS,
+    SOMETHING_CHANGES,
+)
 from crl_core.learners.graphs.model import GraphModel
 from crl_core.learners.latents.aligning import likely_alignment
 from crl_core.learners.latents.model import LatentModel
@@ -28,8 +34,8 @@ ALL_IDENTIFIED = Outcome(
 SOME_IDENTIFIED = Outcome(
     "neutral",
     "partly_identified",
-    "**The learner identified {count} of {total} latents.** {mixed} may still mix several "
-    "latents, or be imprecise. The checks under “Details” say why.",
+    "**The learner identified {count} of {total} latents.** {reason} The checks under "
+    "“Details” say more.",
 )
 NONE_IDENTIFIED = Outcome(
     "bad", "not_identified", "**No latent was identified.** {failure} {advice}"
@@ -94,11 +100,27 @@ def latent_findings(
         latents = {1: "1 latent", 2: "both latents"}.get(dim, f"all {dim} latents")
         return Findings(ALL_IDENTIFIED, {"latents": latents, "caveat": caveat})
     if any(identified):
-        mixed = [subscript("ẑ", code) for code in range(dim) if not identified[code]]
-        values = {"count": sum(identified), "total": dim, "mixed": joined(mixed, 3)}
+        names = _unidentified(model)
+        reason = _own_failures(names, checks) or f"{_not_identified(names)}."
+        values = {"count": sum(identified), "total": dim, "reason": reason}
         return Findings(SOME_IDENTIFIED, values)
     failure = next((check.headline for check in reversed(checks) if not check.held), "")
     return Findings(NONE_IDENTIFIED, {"failure": failure, "advice": _advice(model, align, degree)})
+
+
+def _unidentified(model: LatentModel) -> list[str]:
+    return [subscript("ẑ", k) for k, passed in enumerate(identified_codes(model)) if not passed]
+
+
+def _not_identified(names: list[str]) -> str:
+    return f"{joined(names, 3)} {'are' if names[1:] else 'is'} not identified"
+
+
+def _own_failures(names: list[str], checks: list[Check]) -> str:
+    """What failed, for up to two of these codes. A check that names no code is passed over."""
+    failures = [check.headline for check in checks if not check.held]
+    own = (next((text for text in failures if text.startswith(f"{name} ")), "") for name in names)
+    return " ".join([text for text in own if text][:2])
 
 
 def _advice(model: LatentModel, align: str, degree: int | None) -> str:
@@ -135,13 +157,10 @@ def _changed_without_flattening(model: LatentModel) -> bool:
 
 def no_prediction(model: LatentModel, *, has_graph: bool) -> str:
     """Why the page cannot predict from these latents."""
-    mixed = [subscript("ẑ", k) for k, passed in enumerate(identified_codes(model)) if not passed]
-    if not mixed:
+    if not (names := _unidentified(model)):
         return "A prediction follows the arrows of a graph, and a graph needs at least two latents."
-    text = (
-        f"{joined(mixed, 3)} {'are' if mixed[1:] else 'is'} not identified. Such a code may mix "
-        f"causes with their effects, so it may follow an intervention in any way. {_SEE_DETAILS}"
-    )
+    reason = _own_failures(names, model.check_list) or _SEE_DETAILS
+    text = f"A prediction needs every latent, and {_not_identified(names)}. {reason}"
     if has_graph:
         text += (
             " The graph has only the identified codes. A latent that it leaves out may lie on the "
@@ -150,12 +169,37 @@ def no_prediction(model: LatentModel, *, has_graph: bool) -> str:
     return text
 
 
-def graph_findings(model: GraphModel) -> Findings:
+def _broken_premises(model: GraphModel) -> list[Check]:
+    return [each for each in model.check_list if not each.held and each.check in PREMISES]
+
+
+def _may_measure_latents(model: GraphModel) -> bool:
+    """Whether mechanisms change together, as those of the columns that measure one latent do."""
+    broken = {each.check for each in _broken_premises(model)}
+    measurements = sum(kind == "measurement" for kind in model.kinds.values())
+    together = broken & {FEW_MECHANISMS_CHANGE, SEPARATE_MECHANISMS}
+    return bool(together) and measurements >= LEAST_MIXED_COLUMNS
+
+
+def distrust(model: GraphModel) -> str:
+    """Why predictions from this graph cannot be trusted. It is empty if its assumptions hold."""
+    if not (broken := _broken_premises(model)):
+        return ""
+    return (
+        f"They follow the graph, and the table breaks an assumption behind it. {broken[0].headline}"
+    )
+
+
+def graph_findings(model: GraphModel, *, of_codes: bool = False) -> Findings:
     arrows, confirmed = int(model.adjacency.sum()), int(model.confirmed.sum())
-    if broken := [each for each in model.check_list if not each.held and each.check in PREMISES]:
+    if broken := _broken_premises(model):
         advice = "Read the graph as a guess." if arrows else ""
         if broken[0].check == SOMETHING_CHANGES:
             advice += " Check that “Condition column” names the right column."
+        elif not of_codes and _may_measure_latents(model):
+            advice += (
+                f" The columns may measure a few hidden causes, so try “{QUESTIONS['latents']}”"
+            )
         assumptions = counted(len(broken), "assumption") if broken[1:] else "an assumption"
         failure = " ".join(each.headline for each in broken[:2])
         return Findings(
