@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crl_core.data.arrays import Array, random_stream, subsample
-from crl_core.learners.graphs.node_sets import members
+from crl_core.learners.graphs.node_sets import as_sets, members
 from crl_core.learners.graphs.prediction.simulator import Simulator
 
 ROWS = 2_000  # they give a strength to about 2%
@@ -22,7 +22,7 @@ def arrow_strength(simulator: Simulator, cause: int, effect: int) -> Strength:
 
     For a straight line, the size is that of the standardised regression coefficient.
     """
-    kept, family = simulator.kept, simulator.graph[effect]
+    kept, family = simulator.kept, as_sets(simulator.found.adjacency)[effect]
     rows = np.arange(kept.lengths[0])
     if not np.ptp(kept.codes[np.ix_([cause, effect], rows)], axis=1).all():
         rows = simulator.training_rows(effect, family)  # such as a treatment that is never given
@@ -30,6 +30,10 @@ def arrow_strength(simulator: Simulator, cause: int, effect: int) -> Strength:
     parents = {node: kept.column(node, rows) for node in members(family)}
     swapped = parents | {cause: random_stream(0).permutation(parents[cause])}
     moves = model.expected([*swapped.values()]) - model.expected([*parents.values()])
+    if simulator.seen.amended.changes_with_cause[cause, effect] and (
+        correction := simulator.corrections(effect, family).get(cause)
+    ):
+        moves = moves + correction.slopes[0] * (swapped[cause] - parents[cause])
     values, scale = kept.column(effect, rows)[None], kept.scales[effect]
     if scale.is_text:
         values = values == np.arange(len(scale.categories))[:, None]

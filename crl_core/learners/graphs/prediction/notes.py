@@ -18,7 +18,7 @@ def prediction_notes(
     simulator: Simulator, change: Change, after: list[Array], in_doubt: Array
 ) -> list[str]:
     """`in_doubt` marks the variables that some plausible graph moves."""
-    found, kept, aliases = simulator.found, simulator.kept, simulator.vocabulary.aliases
+    found, kept, aliases = simulator.seen.amended, simulator.kept, simulator.vocabulary.aliases
     names, (arrows, targets) = [each.name for each in kept.scales], _paths(simulator, change)
     reach = reaches(arrows)
     moved = reach[targets].any(axis=0)
@@ -30,6 +30,8 @@ def prediction_notes(
     set_directly = [aliases.index(each.name) for each in change.equations if each.name in aliases]
     every_row = np.arange(kept.codes.shape[1])
     confounded = found.hidden | found.hidden.T | (found.changes_with_cause & arrows)
+    # A refuted arrow may point the wrong way, so it matters if either of its ends moves.
+    refuted = found.contradicted & (moved | moved[:, None])
 
     notes = []
     for node in range(len(names)):
@@ -40,7 +42,11 @@ def prediction_notes(
         pairs[:, node] |= confounded[:, node] & moved
         outside = (extrapolated & on_path).any(axis=1)
         outside[node] = node in set_directly and _is_far(simulator, node, after[node], every_row)
+        upstream = reach[:, node] & ~targets
         sentences = {
+            "It moved in an experiment on {}, which the learned graph cannot explain.": (
+                names[k] for k in np.flatnonzero(simulator.seen.unexplained[:, node] & moved)
+            ),
             "It depends on values of {} that lie far outside the data.": (
                 names[k] for k in np.flatnonzero(outside)
             ),
@@ -49,7 +55,7 @@ def prediction_notes(
             ),
             "It depends on an undecided arrow: {}.": _arrows(found.undecided & on_path, names),
             "It depends on a required arrow that the interventions refute: {}.": _arrows(
-                found.contradicted & on_path, names
+                refuted & (upstream | upstream[:, None]), names
             ),
         }
         note = [text.format(named) for text, each in sentences.items() if (named := _few(each))]
@@ -61,7 +67,7 @@ def prediction_notes(
 
 def _paths(simulator: Simulator, change: Change) -> tuple[Array, Array]:
     """The arrows that remain under the intervention, and the variables that it acts on."""
-    aliases, arrows = simulator.vocabulary.aliases, simulator.found.adjacency.copy()
+    aliases, arrows = simulator.vocabulary.aliases, simulator.seen.amended.adjacency.copy()
     targets = np.isin(np.arange(len(aliases)), [*change.replayed])
     for equation in change.equations:
         if equation.name in aliases:

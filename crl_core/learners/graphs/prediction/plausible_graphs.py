@@ -1,5 +1,7 @@
 """Draws graphs that the data leave plausible, and ranks experiments by what they would settle."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import shortest_path
@@ -16,8 +18,16 @@ FLIPS_PER_ARROW = 10  # that are tried between two graphs
 DOWNSTREAM_CHANCE = 0.5
 REPEAT_CHANCE = 0.25  # that another experiment on a variable settles what the last one did not
 LEAST_SETTLED = 0.5  # of the best experiment, below which one that touches no arrow is not listed
+NEGLIGIBLE = 0.05  # of the best experiment, below which none is listed
 
 type Graph = tuple[int, ...]  # each node's parents, as a bit mask
+
+
+class Tested(NamedTuple):
+    """What experiments say about each arrow i → j, at `[i, j]`."""
+
+    supported: Array  # j followed i
+    opposed: Array  # i moved, and j stayed
 
 
 def reaches(adjacency: Array) -> Array:
@@ -25,22 +35,28 @@ def reaches(adjacency: Array) -> Array:
     return np.asarray(np.isfinite(shortest_path(adjacency.astype(float, order="C"), method="D")))
 
 
-def plausible_graphs(found: Structure) -> list[Graph]:
-    """`GRAPHS` graphs, which all have the confirmed and the required arrows."""
+def plausible_graphs(found: Structure, tested: Tested | None = None) -> list[Graph]:
+    """`GRAPHS` graphs, which all have the confirmed and the required arrows.
+
+    Without `tested`, only the conditions' targets say which arrows were tested.
+    """
     rng, beliefs = random_stream(0), found.beliefs
     graphs, flipped = _equivalent_graphs(found, rng)
-    targets = (found.changed > 0.5).astype(float)
-    tested = (targets.T @ (1 - targets) > 0) & ~found.changes_with_cause  # i changed, and j did not
+    if tested is None:
+        targets = (found.changed > 0.5).astype(float)
+        alone = (targets.T @ (1 - targets) > 0) & ~found.changes_with_cause  # i changed, j did not
+        tested = Tested(alone, alone)
     settled = found.confirmed | found.required
     for i, j in np.argwhere(np.triu((beliefs + beliefs.T > 0) & ~settled & ~settled.T)).tolist():
         if found.adjacency[j, i]:
             i, j = j, i
         absent, backward = 1 - beliefs[i, j] - beliefs[j, i], beliefs[j, i]
-        if found.adjacency[i, j] and not tested[i, j]:
-            # An intervention on j rules out j → i, but a confounder could still explain the pair.
-            if tested[j, i] or found.forbidden[j, i] or found.changes_with_cause[i, j]:
+        if found.adjacency[i, j] and not tested.supported[i, j]:
+            # If j → i is ruled out, a confounder could still explain the pair.
+            one_way = tested.opposed[j, i] or found.forbidden[j, i]
+            if one_way or found.changes_with_cause[i, j]:
                 absent = max(absent, LEAST_DOUBT)
-            else:
+            if not one_way:
                 backward = max(backward, LEAST_DOUBT)
         for parents, draw in zip(graphs, (rng.permutation(GRAPHS) + 0.5) / GRAPHS, strict=True):
             if draw < absent:
@@ -96,6 +112,6 @@ def rank_experiments(found: Structure, names: list[str]) -> pd.DataFrame:
     undecided = np.argwhere(found.undecided).tolist()
     own = [[f"{names[i]} → {names[j]}" for i, j in undecided if k in (i, j)] for k in nodes]
     table = pd.DataFrame({"variable": names, "settles": expected, "arrows": map(", ".join, own)})
-    return table[(table["arrows"] != "") | (expected > LEAST_SETTLED * expected.max())].sort_values(
-        "settles", ascending=False, kind="stable", ignore_index=True
-    )
+    useful = (table["arrows"] != "") | (expected > LEAST_SETTLED * expected.max())
+    useful &= expected > NEGLIGIBLE * expected.max()
+    return table[useful].sort_values("settles", ascending=False, kind="stable", ignore_index=True)

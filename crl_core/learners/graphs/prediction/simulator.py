@@ -15,7 +15,7 @@ from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.equations.equation import Equation, Values
 from crl_core.equations.mechanisms import Mechanisms
 from crl_core.learners.graphs.node_sets import as_sets, members
-from crl_core.learners.graphs.prediction.confounding import slope_correction
+from crl_core.learners.graphs.prediction.confounding import Correction, slope_correction
 from crl_core.learners.graphs.prediction.interventions import Vocabulary
 from crl_core.learners.graphs.prediction.kept_rows import KeptRows
 from crl_core.learners.graphs.prediction.local_models import (
@@ -28,12 +28,15 @@ from crl_core.learners.graphs.prediction.local_models import (
 from crl_core.learners.graphs.prediction.plausible_graphs import (
     GRAPHS,
     Graph,
+    Tested,
     plausible_graphs,
     reaches,
 )
+from crl_core.learners.graphs.prediction.seen_experiments import SeenExperiments
 from crl_core.learners.graphs.search.structure import Structure
 
 FITS_PER_GRAPH = 3  # resampled fits, which makes 120 resampled models in all
+RIVAL_GRAPHS = 4  # one in this many takes the other reading of an experiment that has two
 ESTIMATE_ROWS = 4_000  # stratified noise then leaves an error of a few thousandths of an SD
 NOISY_ESTIMATE_ROWS = 40_000  # for a random intervention, whose own noise is not stratified
 RESAMPLED_ROWS = 128  # are enough, since only the differences between resampled models count
@@ -87,8 +90,8 @@ class Run:
             if before and node not in change.replayed and isinstance(model, Measurement):
                 # A correction acts on the cause's move alone, so that the baseline keeps its fit.
                 shift = sum(
-                    slopes[self.fits] * (codes[parents.index(k)] - scales[k].encode(before[k]))
-                    for k, slopes in self.simulator.corrections(node, self.graph[node]).items()
+                    each.slopes[self.fits] * (codes[parents.index(k)] - scales[k].encode(before[k]))
+                    for k, each in self.simulator.corrections(node, self.graph[node]).items()
                 )
                 sample = partial(model.sample, codes, self.fits, self.noise[node], shift)
             return np.broadcast_to(sample(), shape).ravel()
@@ -133,7 +136,7 @@ class Simulator:
     kept: KeptRows
     found: Structure  # with any columns of subject IDs
     _models: dict[tuple[int, int, int | None], LocalModel] = field(default_factory=dict, init=False)
-    _corrections: dict[tuple[int, int], dict[int, Array]] = field(default_factory=dict, init=False)
+    _corrections: dict[tuple[int, int], dict[int, Correction]] = field(default_factory=dict, init=False)
     _runs: dict[int, list[Run]] = field(default_factory=dict, init=False)
 
     def __reduce__(self) -> tuple[type[Simulator], tuple[KeptRows, Structure]]:
@@ -141,7 +144,12 @@ class Simulator:
 
     @cached_property
     def graph(self) -> Graph:
-        return tuple(as_sets(self.found.adjacency))
+        """The learned graph, amended where it contradicts an experiment."""
+        return tuple(as_sets(self.seen.amended.adjacency))
+
+    @cached_property
+    def seen(self) -> SeenExperiments:
+        return SeenExperiments(self.kept, self.found)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -152,6 +160,8 @@ class Simulator:
         # With other parents than in the learned graph, a move of those would look like a change.
         differing = members(parents ^ self.graph[node])
         disturbed = self._targets[:, node] | self._moved[:, differing].any(axis=1)
+        if differing:  # and a lost parent is a confounder, for which these experiments correct
+            disturbed |= self.seen.aimed_at[:, self._correctable(node, parents)].any(axis=1)
         return self.kept.rows_of(np.r_[True, ~disturbed])
 
     def model(self, node: int, parents: int, condition: int | None = None) -> LocalModel:
@@ -167,19 +177,34 @@ class Simulator:
             self._models[key] = fit_local_model(kept.scales[node], training, usual)
         return self._models[key]
 
-    def corrections(self, node: int, parents: int) -> dict[int, Array]:
-        """What to add to the slope of each measured parent that seems to be confounded."""
+    def corrections(self, node: int, parents: int) -> dict[int, Correction]:
+        """What to add to the slope of each parent that may be confounded."""
         if (node, parents) not in self._corrections:
             found, usual, kept = {}, self.model(node, parents), self.kept
-            for place, cause in enumerate(members(parents)):
-                if self.found.changes_with_cause[cause, node] and not kept.scales[cause].categories:
-                    rows = kept.rows_of(np.r_[False, self._targets[:, cause]])
-                    part = np.searchsorted(kept.lengths.cumsum(), rows, side="right")
-                    if len(rows) and isinstance(usual, Measurement) and not usual.on_spike:
-                        table = self._table(node, parents, rows)
-                        found[cause] = slope_correction(usual, table, place, part)
+            for cause in self._correctable(node, parents):
+                if self.seen.amended.changes_with_cause[cause, node]:
+                    trials = self._targets[:, cause]
+                else:
+                    trials = self.seen.aimed_at[:, cause] & (parents != self.graph[node])
+                rows = kept.rows_of(np.r_[False, trials])
+                if len(rows) and isinstance(usual, Measurement):
+                    found[cause] = slope_correction(
+                        usual,
+                        self._table(node, parents, rows),
+                        members(parents).index(cause),
+                        np.searchsorted(kept.lengths.cumsum(), rows, side="right"),
+                        kept.column(cause, np.arange(kept.lengths[0])),
+                        alone=not (self.found.changed[trials, node] > 0.5).any(),
+                    )
             self._corrections[node, parents] = found
         return self._corrections[node, parents]
+
+    def _correctable(self, node: int, parents: int) -> list[int]:
+        """The parents that have a slope: measured or two-valued ones, of a measurement."""
+        scales = self.kept.scales
+        if scales[node].categories or scales[node].spike is not None:
+            return []
+        return [k for k in members(parents) if len(scales[k].categories) in (0, 2)]
 
     def _table(self, node: int, parents: int, rows: Array) -> TrainingRows:
         return TrainingRows(
@@ -234,7 +259,17 @@ class Simulator:
 
     @cached_property
     def _graphs(self) -> list[Graph]:
-        return plausible_graphs(self.found)
+        seen, amended = self.seen, self.seen.amended
+        supported = (seen.responded & ~amended.changes_with_cause) | seen.certain
+        for i, j in np.argwhere(amended.changes_with_cause & amended.adjacency).tolist():
+            correction = self.corrections(j, self.graph[j]).get(i)
+            supported[i, j] |= bool(correction and correction.is_sure)
+        graphs = plausible_graphs(amended, Tested(supported, seen.stayed))
+        # A condition that held one variable constant may or may not have had a second target.
+        rival = tuple(as_sets(seen.with_paths(seen.unexplained)))
+        if rival != self.graph:
+            graphs[::RIVAL_GRAPHS] = [rival] * (GRAPHS // RIVAL_GRAPHS)
+        return graphs
 
     @cached_property
     def _signs(self) -> Array:
@@ -245,8 +280,8 @@ class Simulator:
 
     @cached_property
     def _targets(self) -> Array:
-        return self.found.changed > 0.5
+        return self.seen.amended.changed > 0.5
 
     @cached_property
     def _moved(self) -> Array:
-        return np.asarray(self._targets @ reaches(self.found.adjacency))
+        return np.asarray(self._targets @ reaches(self.seen.amended.adjacency))
