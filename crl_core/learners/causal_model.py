@@ -1,6 +1,7 @@
 """Both papers in one model: the latents, the graph among them, and predictions in the columns."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, overload
 
@@ -10,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from crl_core.data.arrays import Array, whole_number
 from crl_core.data.dataset import Conditions, Dataset
-from crl_core.formatting import counted, listed
+from crl_core.formatting import counted, listed, subscript
+from crl_core.learners.checks import USABLE_ROWS
 from crl_core.learners.code_errors import (
     STANDARD_ERRORS,
     PredictionError,
@@ -31,6 +33,9 @@ SAMPLED_ROWS = 300  # are enough to measure a spread
 ROWS_AT_ONCE = 2_000  # are decoded, to bound the memory for a wide table
 DEPENDS = 0.1  # a column depends on a code that moves it by this many standard deviations
 POOR_FIT = 0.1  # a larger relative error on the seen interventions gets a note
+# A failure of these checks leaves data out, and is never why a code is not identified.
+ABOUT_THE_TABLE = (USABLE_ROWS, "Every column is usable", "Every row has a code")
+ABOUT_NOISE = r"is precise$|^Noise "  # the checks that noise alone can fail
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,13 +65,27 @@ class CausalModel:
             lacking = "two latents" if latents.latent_dim < 2 else "an intervention"
             return "" if self.graph else f"The model cannot predict: a graph needs {lacking}."
         names = [name for name, each in zip(latents.names, failed, strict=True) if each]
-        reasons = [each.headline for each in latents.check_list if not each.held]
-        reason = reasons[-1] if reasons else "Every latent needs an intervention of its own."
-        return (
+        checks = [each for each in latents.check_list if not each.held]
+        checks = [each for each in checks if each.check not in ABOUT_THE_TABLE]
+        start = (
             f"The model cannot predict, because {listed(names)} "
-            f"{'are' if names[1:] else 'is'} not identified. Such a code may mix causes with their "
-            f"effects, so there is no telling how it follows an intervention. {reason}"
+            f"{'are' if names[1:] else 'is'} not identified."
         )
+        if not checks or not all(re.search(ABOUT_NOISE, each.check) for each in checks):
+            start += (
+                " Such a code may mix causes with their effects, so there is no telling how it "
+                "follows an intervention."
+            )
+        if checks:
+            own = "|".join(
+                rf"{subscript('ẑ', k)}(?![₀-₉])" for k in np.flatnonzero(failed).tolist()
+            )
+            about_them = [each for each in checks if re.search(own, each.evidence)]
+            return f"{start} {(about_them or checks)[-1].evidence}"
+        remedy = "Every latent needs an intervention of its own, so add any that is missing."
+        if count := latents.identified.sum():
+            remedy += f" If the data have no further latent, pass latent_dim={count}."
+        return f"{start} {remedy}"
 
     @overload
     def encode(self, x: Dataset) -> Dataset: ...
@@ -100,7 +119,8 @@ class CausalModel:
             ValueError: if a latent is not identified, or for an unknown code or condition.
         """
         whole_number(rows, "rows", 1, MOST_CELLS // self.latents.columns.count)
-        codes = self._usable_graph.predict(intervention, combine=combine, rows=rows, seed=seed)
+        graph = self._graph_for(intervention)
+        codes = graph.predict(intervention, combine=combine, rows=rows, seed=seed)
         return pd.DataFrame(self._decode(codes.to_numpy()), columns=self.latents.columns.names)
 
     @one_thread()
@@ -113,7 +133,9 @@ class CausalModel:
             A DataFrame of `variable`, the `change` in its mean, the `low` and `high` ends of a 95%
             interval, and a `note` with any reasons for doubt.
         """
-        simulation = self._usable_graph.simulate(intervention, combine=combine, seed=seed)
+        simulation = self._graph_for(intervention).simulate(
+            intervention, combine=combine, seed=seed
+        )
         assert self.error
         change, low, high = simulation.change(lambda codes: self._decoded_mean(codes)[None])
         # The simulation's own error: the graph's stratified noise does little for a product.
@@ -152,10 +174,20 @@ class CausalModel:
         used = (self.latents.autoencoder.gain > 0) & (self.spreads > 0)
         return np.asarray(used / np.where(used, self.spreads, 1))
 
-    @property
-    def _usable_graph(self) -> GraphModel:
+    def _graph_for(self, intervention: Intervention) -> GraphModel:
+        """The graph, unless the model cannot predict or the intervention sets a column."""
         if self.refusal or self.graph is None:
             raise ValueError(self.refusal)
+        assigned = [*map(str, intervention)] if isinstance(intervention, Mapping) else []
+        if isinstance(intervention, str):
+            lines = re.split(r"[;\n]|do\(", intervention)
+            assigned = [line.partition("=")[0].strip(" `'\"") for line in lines]
+        for name in assigned:
+            if name in self.latents.columns.labels and name not in self.graph.names:
+                raise ValueError(
+                    f"{name[:40]!r} is an observed column, but equations act on the codes: "
+                    f"{listed(self.graph.names)}. .loadings shows which columns belong to each."
+                )
         return self.graph
 
     def _decode(self, codes: Array) -> Array:

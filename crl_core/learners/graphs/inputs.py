@@ -105,7 +105,7 @@ def _scale(
     if codes is None:
         return ColumnScale(label)
     first = used[pd.Series(codes).drop_duplicates().sort_values().index]
-    if cells.labelled:
+    if cells.labelled or written.dtype.kind == "b":
         return ColumnScale(label, tuple(written.iloc[first].tolist()))
     numbers = cells.values[first].tolist()
     return ColumnScale(label, tuple(int(each) if each.is_integer() else each for each in numbers))

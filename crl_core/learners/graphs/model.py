@@ -169,8 +169,9 @@ class GraphModel:
         """Predict every mean while one variable is held at each of several values.
 
         Returns:
-            A DataFrame of `value`, `variable`, its `mean`, and the `low` and `high` ends of a 95%
-            interval. A text column has a row for the share of each category.
+            A DataFrame of `value`, `variable`, its `mean`, the `low` and `high` ends of a 95%
+            interval, and a `note` if the value lies far outside the data. A text column has a row
+            for the share of each category.
         """
         return self._predictor.response(variable, values, seed)
 

@@ -110,6 +110,7 @@ class Vocabulary:
                 mentioned.extend([self._scales[node]] if self._scales[node].is_text else [])
                 return self.aliases[node]
             if category is not None and not is_assigned:
+                self._refuse_if_a_number_is_due(text, token)
                 return repr(category)
             is_last_value = re.match(r"\s*(?:[;)\n]|$)", after) and _follows_text(token, text)
             if mentioned and not is_assigned and (is_quoted or is_last_value) and name[:1] != "_":
@@ -130,6 +131,17 @@ class Vocabulary:
             return bool(re.search(rf"{name}\W?\s*=+\s*$", text[: token.start()]))
 
         return self._token.sub(replacement, text)
+
+    def _refuse_if_a_number_is_due(self, text: str, category: re.Match[str]) -> None:
+        """The equation of a numeric column may use a text category only in a comparison."""
+        start = re.split(r"[;\n]", text[: category.start()])[-1]
+        line = start + re.split(r"[;\n]", text[category.start() :])[0]
+        if re.search(r"[=!]=", line):
+            return
+        assigned = re.findall(rf"(?:^|[(,])\s*[`\"'“]?([^(,]+?)[`\"'”]?{_ASSIGNS}", start)
+        for scale, alias in zip(self._scales, self.aliases, strict=True):
+            if not scale.is_text and {scale.name, alias} & {*assigned[-1:]}:
+                raise ValueError(f"{scale.name!r} must be a number, not {category[0][:60]}")
 
 
 def _stand_in(scale: ColumnScale, label: object) -> float | None:

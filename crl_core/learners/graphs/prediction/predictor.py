@@ -11,7 +11,7 @@ from crl_core.data.arrays import Array, whole_number
 from crl_core.equations.equation import Equation
 from crl_core.learners.graphs.column_scales import ColumnScale
 from crl_core.learners.graphs.prediction.interventions import Intervention
-from crl_core.learners.graphs.prediction.notes import prediction_notes
+from crl_core.learners.graphs.prediction.notes import held_value_notes, prediction_notes
 from crl_core.learners.graphs.prediction.simulation import Simulation, with_interval
 from crl_core.learners.graphs.prediction.simulator import Change, Simulator
 from crl_core.learners.targets import condition_number
@@ -48,7 +48,16 @@ class Predictor:
                         f"{self.conditions[other]!r} and {name!r} cannot be combined, because both "
                         f"changed the mechanism of {self.simulator.kept.scales[node].name!r}."
                     )
-        return Change(self.simulator.vocabulary.equations(intervention), replayed)
+        equations = self.simulator.vocabulary.equations(intervention)
+        for node, condition in replayed.items():
+            alias = self.simulator.vocabulary.aliases[node]
+            # An equation such as a = a + 1 builds on the condition's mechanism, and so may stay.
+            if any(each.name == alias and alias not in each.parents for each in equations):
+                raise ValueError(
+                    f"{self.conditions[condition]!r} and the equation cannot be combined, because "
+                    f"both change the mechanism of {self.simulator.kept.scales[node].name!r}."
+                )
+        return Change(equations, replayed)
 
     def rows(self, change: Change, rows: int, seed: int) -> pd.DataFrame:
         rows = whole_number(rows, "rows", 1, MOST_CELLS // len(self.names))
@@ -97,14 +106,16 @@ class Predictor:
         numbers = np.array([self.simulator.vocabulary.number(node, each) for each in given])
         blocks = np.split(numbers, range(VALUES_AT_ONCE, len(numbers), VALUES_AT_ONCE))
         curves = np.concatenate([self._curves(node, block, seed) for block in blocks], axis=1)
-        labels = [
-            f"{scale.name} = {category}" if scale.is_text else scale.name
-            for scale in self.scales
+        columns = [
+            (column, f"{scale.name} = {category}" if scale.is_text else scale.name)
+            for column, scale in enumerate(self.scales)
             for category in (scale.categories if scale.is_text else [None])
         ]
+        owners, labels = map(list, zip(*columns, strict=True))
         index = pd.MultiIndex.from_product([given, labels], names=["value", "variable"])
         table = pd.DataFrame(curves.reshape(3, -1).T, index, ["mean", "low", "high"])
-        return table.reset_index()
+        notes = held_value_notes(self.simulator, node, numbers)[:, owners]
+        return table.reset_index().assign(note=notes.ravel().tolist())
 
     def _curves(self, node: int, numbers: Array, seed: int) -> Array:
         """`(3, values, means)`: each mean and its interval, with the node held at each value."""

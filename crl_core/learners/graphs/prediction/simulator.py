@@ -136,7 +136,9 @@ class Simulator:
     kept: KeptRows
     found: Structure  # with any columns of subject IDs
     _models: dict[tuple[int, int, int | None], LocalModel] = field(default_factory=dict, init=False)
-    _corrections: dict[tuple[int, int], dict[int, Correction]] = field(default_factory=dict, init=False)
+    _corrections: dict[tuple[int, int], dict[int, Correction]] = field(
+        default_factory=dict, init=False
+    )
     _runs: dict[int, list[Run]] = field(default_factory=dict, init=False)
 
     def __reduce__(self) -> tuple[type[Simulator], tuple[KeptRows, Structure]]:
