@@ -76,3 +76,14 @@ def test_randomising_the_cause_settles_its_effect(settings, slope):
     result = crl.run(crl.WhatIfConfig(**settings))
     assert result.numbers()["doing_slope"] == pytest.approx(slope, abs=0.1)
     assert result.verdict.finding == "disagree"
+
+
+def test_a_longer_path_does_not_settle_an_undecided_arrow():
+    world = crl.World(
+        "a = normal(); b = a + a^2 + normal(); c = 2*a + 3*tanh(b) + normal(); e = normal()"
+    )
+    graph = crl.learn_graph(world.sample(2_000, ["e = 2"])[0])
+    assert graph.structure.undecided.sum() == 3
+    found = effect_on("a", graph, "c = c + 2")
+    assert found["high"] > 0.1
+    assert found["note"]

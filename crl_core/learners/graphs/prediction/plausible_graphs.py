@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse.csgraph import shortest_path
 
 from crl_core.data.arrays import Array, Rng, random_stream
-from crl_core.learners.graphs.node_sets import ancestors, as_sets
+from crl_core.learners.graphs.node_sets import ancestors, as_sets, members
 from crl_core.learners.graphs.search.structure import Structure
 
 GRAPHS = 40  # so that each stands for 2.5%, which is one tail of a 95% interval
@@ -62,7 +62,10 @@ def plausible_graphs(found: Structure, tested: Tested | None = None) -> list[Gra
             if draw < absent:
                 parents[i], parents[j] = parents[i] & ~(1 << j), parents[j] & ~(1 << i)
             elif not flipped[i, j]:
-                _point(parents, *((j, i) if draw < absent + backward else (i, j)))
+                is_reversed = draw < absent + backward
+                if is_reversed:
+                    _cut_detours(parents, i, j, settled)
+                _point(parents, *((j, i) if is_reversed else (i, j)))
     return [*map(tuple, graphs)]
 
 
@@ -84,6 +87,14 @@ def _equivalent_graphs(found: Structure, rng: Rng) -> tuple[list[list[int]], Arr
                 flipped[i, j] = flipped[j, i] = True
         graphs.append(list(parents))
     return graphs, flipped
+
+
+def _cut_detours(parents: list[int], cause: int, effect: int, settled: Array) -> None:
+    """Drop the last arrow of each longer path, which would keep this arrow from turning round."""
+    others = members(parents[effect] & ~(1 << cause))
+    last = [k for k in others if ancestors(parents, 1 << k) >> cause & 1]
+    if not settled[last, effect].any():
+        parents[effect] &= ~sum(1 << k for k in last)
 
 
 def _point(parents: list[int], cause: int, effect: int) -> None:
