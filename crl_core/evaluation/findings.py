@@ -83,7 +83,9 @@ class Findings:
         unmet = first_unmet(self.theorems)
         text = template.format_map({"unmet": unmet, **self.values})
         if tone == "good" and unmet not in text:
-            text += f" It worked, although the theory does not guarantee it here. {unmet}"
+            text += (
+                f" The theory does not guarantee this result, since an assumption fails. {unmet}"
+            )
         return Verdict(tone, finding, " ".join(text.split()))
 
 

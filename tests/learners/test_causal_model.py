@@ -124,3 +124,11 @@ def test_a_causal_model_draws_its_graph_and_its_codes():
     model = crl.learn_causal_model(world.sample(500, ["a = 0.8", "b = -1"])[0])
     assert crl.plot(model).to_json() == crl.plot(model.graph).to_json()
     assert crl.plot(model, "codes").to_json() == crl.plot(model.latents).to_json()
+
+
+def test_a_curve_has_the_same_doubts_as_a_single_prediction():
+    world = crl.World("_h = normal(); x = _h + normal(); y = 3*_h - x + normal()")
+    graph = crl.learn_graph(world.sample(1_000, ["x = 1", "x = -1"])[0], targets=["x", "x"])
+    curve = graph.response("x", [1]).set_index("variable")
+    assert "confounder" in curve.loc["y", "note"]
+    assert curve.loc["y", "mean"] == pytest.approx(-1, abs=0.4)

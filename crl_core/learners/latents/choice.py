@@ -42,6 +42,9 @@ def _is_bent(polynomial: LatentModel) -> bool:
 
 def better_of(polynomial: LatentModel | None, network: LatentModel) -> LatentModel:
     """The polynomial if it fits, unless the network identifies more latents."""
+    is_tied = (
+        polynomial and network.converged and network.identified.sum() == polynomial.identified.sum()
+    )
     if polynomial is None or not polynomial.converged:
         reason = "no polynomial that it tried fits the observations"
     elif not fits(polynomial):
@@ -51,11 +54,9 @@ def better_of(polynomial: LatentModel | None, network: LatentModel) -> LatentMod
             f"the network identified {counted(int(network.identified.sum()), 'latent')}, and a "
             f"polynomial {polynomial.identified.sum()}"
         )
-    elif network.identified.sum() == polynomial.identified.sum() and (
-        network.converged and network.latent_dim < polynomial.latent_dim
-    ):
+    elif is_tied and network.latent_dim < polynomial.latent_dim:
         reason = "it fits the observations with fewer latents than a polynomial needs"
-    elif network.identified.sum() == polynomial.identified.sum() and _is_bent(polynomial):
+    elif is_tied and _is_bent(polynomial):
         reason = "the interventions show that a polynomial only approximates the decoder"
     else:
         return polynomial

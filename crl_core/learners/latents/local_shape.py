@@ -12,7 +12,9 @@ from crl_core.data.arrays import Array, subsample
 
 COMPONENTS = 24  # principal components are enough to show the latents and their curvature
 CENTRES = 100  # rows whose neighbourhoods are measured
-NEIGHBOURS = 150  # at most; fewer would show mostly noise, and more would show curvature
+NEIGHBOURS = 150  # at first; fewer would show mostly noise, and more would show curvature
+GROWTH = 3
+MOST_NEIGHBOURS = 1_500
 NEIGHBOUR_SHARE = 0.1  # of the rows, in a small table
 POOL_ROWS = 6_000  # of the baseline, and twice as many of all the conditions together
 MOST_FOUND = 12  # latents; with more, no table of ordinary size has small neighbourhoods
@@ -44,10 +46,16 @@ class LocalShape:
         count = min(
             NEIGHBOURS, max(int(NEIGHBOUR_SHARE * len(pool)), 2 * len(variances)), len(pool)
         )
-        near = pool[np.argpartition(distances, count - 1, axis=1)[:, :count]]
-        near -= near.mean(axis=1, keepdims=True)
-        typical = _typical_variances(near * scale)
-        return cls(near, (typical[:-1] / typical[1:])[:MOST_FOUND])
+        while True:
+            near = pool[np.argpartition(distances, count - 1, axis=1)[:, :count]]
+            near -= near.mean(axis=1, keepdims=True)
+            typical = _typical_variances(near * scale)
+            shape = cls(near, (typical[:-1] / typical[1:])[:MOST_FOUND])
+            # With many components and no drop, noise fills the neighbourhoods, so they must grow.
+            if len(variances) <= MOST_FOUND or shape.drops.max() >= CLEAR_DROP:
+                return shape
+            if (count := GROWTH * count) > min(len(pool), MOST_NEIGHBOURS):
+                return shape
 
     def latent_count(self, most: int | None) -> int:
         """The number of latents. A given `most` stands unless the data clearly show fewer."""

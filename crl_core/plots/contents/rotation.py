@@ -19,9 +19,9 @@ def _rotation(result: RotationResult) -> Iterator[Item]:
     main = {"turning": rotation.turning(result), "landscape": rotation.landscape(result)}
     yield Row(main, in_notebook=["landscape"])
     yield (
-        f"The observations (grey) are the hidden causes turned by {angle}°. Turning them by either "
-        "dotted angle unmixes them. At one of those angles the output U is the cause, and at the "
-        "other V is."
+        f"The observations (grey) are the hidden causes turned by {angle}°. Turning them on to a "
+        "multiple of 90° unmixes them, as the dotted angles do. At one of those the output U is "
+        "the cause, and at the other V is."
     )
     yield Section.DETAILS
     causal_pair = rotation.causal_pair(result).styled(height=300)

@@ -17,6 +17,7 @@ from crl_core.learners.graphs.prediction.simulator import Change, Simulator
 from crl_core.learners.targets import condition_number
 
 MOST_CELLS = 20_000_000  # of simulated rows, which then take under 1 GB with their noise
+USUAL_ROWS = 101  # enough to find a value in the middle of the data
 MOST_VALUES = 1_000  # on one curve
 VALUES_AT_ONCE = 5  # more would no longer fit in the processor's cache
 TIE = 1e-9  # of two categories whose shares change equally, the one that rises is reported
@@ -114,11 +115,15 @@ class Predictor:
         owners, labels = map(list, zip(*columns, strict=True))
         index = pd.MultiIndex.from_product([given, labels], names=["value", "variable"])
         table = pd.DataFrame(curves.reshape(3, -1).T, index, ["mean", "low", "high"])
-        notes = held_value_notes(self.simulator, node, numbers)[:, owners]
-        return table.reset_index().assign(note=notes.ravel().tolist())
+        # The doubts about the graph are the same at every value, so one usual value shows them.
+        usual = np.sort(self.simulator.run(USUAL_ROWS, seed).before[node], axis=None)
+        doubts = self.simulation(self._holding(node, usual[len(usual) // 2, None]), seed).notes
+        far = held_value_notes(self.simulator, node, numbers)
+        notes = [f"{row[owner]} {doubts[owner]}".strip() for row in far for owner in owners]
+        return table.reset_index().assign(note=notes)
 
-    def _curves(self, node: int, numbers: Array, seed: int) -> Array:
-        """`(3, values, means)`: each mean and its interval, with the node held at each value."""
+    def _holding(self, node: int, numbers: Array) -> Change:
+        """Holds the node at each of the numbers in turn."""
         alias = self.simulator.vocabulary.aliases[node]
         held = Equation(
             alias,
@@ -127,7 +132,11 @@ class Predictor:
             lambda _values, rows, _rng: np.repeat(numbers, rows // len(numbers)),
             noisy=False,
         )
-        change = Change([held], settings=len(numbers))
+        return Change([held], settings=len(numbers))
+
+    def _curves(self, node: int, numbers: Array, seed: int) -> Array:
+        """`(3, values, means)`: each mean and its interval, with the node held at each value."""
+        change = self._holding(node, numbers)
         means = self._means(self.simulator.estimate(change, seed).after(change), len(numbers))[0]
         runs = self.simulator.resampled(change, seed)
         resampled = np.concatenate([self._means(after, len(numbers)) for _, after in runs])
