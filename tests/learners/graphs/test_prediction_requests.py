@@ -41,7 +41,11 @@ def test_a_boolean_column_stays_boolean(shop):
 
 
 def test_a_response_notes_a_far_value_where_it_matters(shop):
-    noted = shop.response("price", [10, 1_000]).query("note != ''")
+    curve = shop.response("price", [10, 1_000])
+    usual = shop.effects("price = 10").set_index("variable")["note"]
+    at_ten = curve.query("value == 10").set_index("variable")["note"]
+    assert at_ten[["price", "sales", "ok"]].tolist() == usual[["price", "sales", "ok"]].tolist()
+    noted = curve[curve["note"].str.contains("far outside the data")]
     assert noted[["value", "variable"]].to_numpy().tolist() == [[1_000, "price"], [1_000, "sales"]]
 
 
