@@ -137,7 +137,9 @@ class Alignment:
         if 0 < self.recovered < len(names):
             which = f"{', '.join(compress(displayed(names), found))}, at "
         if not self.recovered:
-            return f"**{count} latents recovered** (no {self.measure} reaches {self.threshold})."
+            return (
+                f"**{count} latents recovered** (that takes a {self.measure} ≥ {self.threshold})."
+            )
         return f"**{count} latents recovered** ({which}{self.measure} ≥ {self.threshold})."
 
     def view(self, test: Sample, pair: tuple[int, int]) -> Array:

@@ -24,7 +24,8 @@ def no_long_jobs(monkeypatch):
         return refusal(config) or (estimated_seconds(config) > LONGEST_RUN and "Too slow.")
 
     def refusal_of_a_sweep(question, usual=SweepRequest.refusal):
-        is_long = len(question.runs) > MOST_RUNS or estimated_seconds(question.base) > 0.1
+        longest = max(map(estimated_seconds, [question.base, *question.configs]))
+        is_long = len(question.runs) > MOST_RUNS or longest > 0.1
         return usual(question) or (is_long and "Too slow.")
 
     monkeypatch.setattr(fetching, "refusal", refusal_of_a_run)
