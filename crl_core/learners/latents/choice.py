@@ -26,8 +26,8 @@ def is_final(polynomial: LatentModel, align: str) -> bool:
     if not fits(polynomial):
         return False
     conditions, dim = len(polynomial.seen) - 1, polynomial.latent_dim
-    # A polynomial that only approximates the decoder may have one latent too many.
-    too_few = conditions < (dim - 1 if align == "perfect" else dim + SPARE_DO_VALUES)
+    # A polynomial that only approximates the decoder may have up to twice as many latents.
+    too_few = conditions < (dim / 2 if align == "perfect" else dim + SPARE_DO_VALUES)
     complete = polynomial.identified[:dim].all()
     return bool(complete) or too_few or polynomial.training.error < EXACT
 

@@ -39,23 +39,27 @@ class LocalShape:
         # The rows of a do-intervention lack a direction, so they must not crowd out the others.
         each = 2 * len(baseline) // max(len(conditions), 1)
         pool = np.vstack([baseline, *(subsample(rows, each) for rows in conditions)])
-        # Half-whitening keeps a faint latent in sight, and does not blow up the noise.
-        scale = variances**-0.25
-        points, centres = pool * scale, subsample(baseline, CENTRES) * scale
-        distances = (points**2).sum(axis=1) - 2 * centres @ points.T
-        count = min(
-            NEIGHBOURS, max(int(NEIGHBOUR_SHARE * len(pool)), 2 * len(variances)), len(pool)
-        )
-        while True:
-            near = pool[np.argpartition(distances, count - 1, axis=1)[:, :count]]
-            near -= near.mean(axis=1, keepdims=True)
-            typical = _typical_variances(near * scale)
-            shape = cls(near, (typical[:-1] / typical[1:])[:MOST_FOUND])
-            # With many components and no drop, noise fills the neighbourhoods, so they must grow.
-            if len(variances) <= MOST_FOUND or shape.drops.max() >= CLEAR_DROP:
-                return shape
-            if (count := GROWTH * count) > min(len(pool), MOST_NEIGHBOURS):
-                return shape
+        centres = subsample(baseline, CENTRES)
+        count = min(NEIGHBOURS, max(int(NEIGHBOUR_SHARE * len(pool)), 2 * len(variances)))
+        # Half-whitening keeps a faint latent in sight.
+        shape = cls._around(centres, pool, count, variances**-0.25)
+        # With many components and no drop, noise fills the neighbourhoods. Whitening magnifies it,
+        # so do without, and let them grow.
+        while len(variances) > MOST_FOUND and shape.drops.max() < CLEAR_DROP:
+            if count > min(len(pool), MOST_NEIGHBOURS):
+                break
+            wider = cls._around(centres, pool, count, np.ones(len(variances)))
+            shape, count = max(shape, wider, key=lambda each: each.drops.max()), GROWTH * count
+        return shape
+
+    @classmethod
+    def _around(cls, centres: Array, pool: Array, count: int, scale: Array) -> LocalShape:
+        points, count = pool * scale, min(count, len(pool))
+        distances = (points**2).sum(axis=1) - 2 * (centres * scale) @ points.T
+        near = pool[np.argpartition(distances, count - 1, axis=1)[:, :count]]
+        near -= near.mean(axis=1, keepdims=True)
+        typical = _typical_variances(near * scale)
+        return cls(near, (typical[:-1] / typical[1:])[:MOST_FOUND])
 
     def latent_count(self, most: int | None) -> int:
         """The number of latents. A given `most` stands unless the data clearly show fewer."""
