@@ -19,6 +19,7 @@ NEIGHBOUR_SHARE = 0.1  # of the rows, in a small table
 POOL_ROWS = 6_000  # of the baseline, and twice as many of all the conditions together
 MOST_FOUND = 12  # latents; with more, no table of ordinary size has small neighbourhoods
 CLEAR_DROP = 2.0  # the least ratio of one local variance to the next that ends the latents
+CERTAIN_DROP = 3.0  # a kinked decoder can give a smaller drop before its last latent
 # Curvature adds a further drop, which can be the largest. So the first drop that reaches this power
 # of the largest one is taken.
 NEARLY_LARGEST = 0.7
@@ -75,6 +76,9 @@ class LocalShape:
     def is_clear(self, dim: int) -> bool:
         """Whether the local variances drop after this many directions."""
         return dim <= len(self.drops) and bool(self.drops[dim - 1] >= CLEAR_DROP)
+
+    def is_certain(self, dim: int) -> bool:
+        return self.is_clear(dim) and bool(self.drops[dim - 1] >= CERTAIN_DROP)
 
     def noise(self, dim: int) -> float:
         """The variance of the noise along one component, as the directions past `dim` show it."""

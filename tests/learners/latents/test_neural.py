@@ -227,3 +227,12 @@ def test_codes_in_a_data_frame_are_decoded_by_their_names():
     model = crl.learn_latents(data)
     codes = model.encode(data).baseline
     assert np.allclose(model.decode(codes[["z2", "z1"]]), data.baseline, atol=1e-4)
+
+
+@slow
+def test_a_slight_drop_does_not_lose_latents_with_perfect_interventions():
+    rng = np.random.default_rng(4270470845)  # its neighbourhoods suggest four latents
+    world = Trial(rng, "network", int(rng.integers(2, 7)), "perfect")
+    model = crl.learn_latents(*world.data(), method="neural", align="perfect")
+    assert model.latent_dim == world.dim == 6
+    assert world.judge(model)[1][model.identified].min(initial=1) >= 0.97

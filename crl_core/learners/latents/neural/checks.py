@@ -18,7 +18,7 @@ from crl_core.learners.latents.alignment.condition_effects import ConditionCodes
 LEAST_VALUES = 3  # with fewer do-values, two networks can agree on a code that is bent
 DISTINCT = 0.04  # do-values are distinct if this share of the baseline lies between them
 MOST_UNCOVERED = 0.45  # of the baseline may lie between two do-values, or beyond all of them
-LEAST_AGREEMENT = 0.975  # the rank correlation between the codes from the two halves
+LEAST_AGREEMENT = 0.98  # the rank correlation between the codes from the two halves
 # The share of a code's variance that noise and disagreement may take together. A rank correlation
 # of 0.97 with the latent allows 0.06, and the rest covers the error in estimating it.
 MOST_ERROR = 0.045

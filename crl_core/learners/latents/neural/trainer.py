@@ -13,7 +13,7 @@ lazy import torch
 from crl_core.data.arrays import Array, Rng, random_stream
 from crl_core.data.dataset import Inputs
 from crl_core.data.principal_components import whitener
-from crl_core.learners.latents.local_shape import LocalShape
+from crl_core.learners.latents.local_shape import MOST_FOUND, LocalShape
 from crl_core.learners.latents.neural.grouping import shared_directions
 from crl_core.learners.latents.neural.inputs import Components, UsableRows
 from crl_core.learners.latents.neural.losses import BatchMoments, condition_loss, constancy_loss
@@ -102,9 +102,12 @@ class NeuralTrainer:
         scores = [self.rng.permutation(self.components.scores(each)) for each in rows.sets]
         variances, labels = self.components.variances, set(targets) - {None}
         shape = LocalShape.of([scores[at] for at in self.used], variances)
-        self.dim = min(
-            max(shape.latent_count(dim), len(labels)), dim or MAX_NEURAL_LATENTS, len(variances)
-        )
+        found, conditions = shape.latent_count(dim), len(self.used) - 1
+        # Too few codes can pass the checks on perfect interventions, and too many cannot. So in
+        # doubt, each of those interventions counts as a latent.
+        if not (held_constant or shape.is_certain(found)) and conditions <= MOST_FOUND:
+            found = max(found, conditions)
+        self.dim = min(max(found, len(labels)), dim or MAX_NEURAL_LATENTS, len(variances))
         self.dim_is_clear, self.noise = shape.is_clear(self.dim), shape.noise(self.dim)
         # Whitened, except for the components past the latents, which are mostly curvature or noise.
         self.scale = (variances + variances[min(self.dim + 1, len(variances) - 1)]) ** -0.5
