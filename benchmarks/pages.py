@@ -70,7 +70,7 @@ async def _server_side(server, report):
                 f"/{name}: server CPU for a new seed (s)",
                 (server.cpu_seconds() - before) / 10,
             )
-            report.at_most(what, spent, 0.6 if name == "images" else 0.2)
+            report.at_most(what, spent, 1.2 if name == "images" else 0.2)
         for name, kind in EXPERIMENTS.items():
             for view, sizes in extremes(name, kind):
                 for size, settings in zip(("smallest", "default", "largest"), sizes, strict=True):

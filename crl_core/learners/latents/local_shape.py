@@ -13,6 +13,7 @@ from crl_core.data.arrays import Array, subsample
 COMPONENTS = 24  # principal components are enough to show the latents and their curvature
 CENTRES = 100  # rows whose neighbourhoods are measured
 NEIGHBOURS = 150  # at first; fewer would show mostly noise, and more would show curvature
+FAINT = 0.005  # of the first component; fainter ones are mostly curvature, and are not magnified
 GROWTH = 3
 MOST_NEIGHBOURS = 1_500
 NEIGHBOUR_SHARE = 0.1  # of the rows, in a small table
@@ -43,7 +44,7 @@ class LocalShape:
         centres = subsample(baseline, CENTRES)
         count = min(NEIGHBOURS, max(int(NEIGHBOUR_SHARE * len(pool)), 2 * len(variances)))
         # Half-whitening keeps a faint latent in sight.
-        shape = cls._around(centres, pool, count, variances**-0.25)
+        shape = cls._around(centres, pool, count, (variances + FAINT * variances[0]) ** -0.25)
         # With many components and no drop, noise fills the neighbourhoods. Whitening magnifies it,
         # so do without, and let them grow.
         while len(variances) > MOST_FOUND and shape.drops.max() < CLEAR_DROP:
@@ -75,7 +76,7 @@ class LocalShape:
 
     def is_clear(self, dim: int) -> bool:
         """Whether the local variances drop after this many directions."""
-        return dim <= len(self.drops) and bool(self.drops[dim - 1] >= CLEAR_DROP)
+        return 0 < dim <= len(self.drops) and bool(self.drops[dim - 1] >= CLEAR_DROP)
 
     def is_certain(self, dim: int) -> bool:
         return self.is_clear(dim) and bool(self.drops[dim - 1] >= CERTAIN_DROP)

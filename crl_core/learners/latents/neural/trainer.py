@@ -102,11 +102,7 @@ class NeuralTrainer:
         scores = [self.rng.permutation(self.components.scores(each)) for each in rows.sets]
         variances, labels = self.components.variances, set(targets) - {None}
         shape = LocalShape.of([scores[at] for at in self.used], variances)
-        found, conditions = shape.latent_count(dim), len(self.used) - 1
-        # Too few codes can pass the checks on perfect interventions, and too many cannot. So in
-        # doubt, each of those interventions counts as a latent.
-        if not (held_constant or shape.is_certain(found)) and conditions <= MOST_FOUND:
-            found = max(found, conditions)
+        found = _latent_count(shape, dim, len(self.used) - 1, held_constant)
         self.dim = min(max(found, len(labels)), dim or MAX_NEURAL_LATENTS, len(variances))
         self.dim_is_clear, self.noise = shape.is_clear(self.dim), shape.noise(self.dim)
         # Whitened, except for the components past the latents, which are mostly curvature or noise.
@@ -212,6 +208,17 @@ class NeuralTrainer:
 
     def _inputs(self, x: Array) -> Array:
         return np.asarray(self.components.scores(x) * self.scale)
+
+
+def _latent_count(shape: LocalShape, most: int | None, conditions: int, held_constant: bool) -> int:
+    """Too few codes can pass the checks on perfect interventions, and too many cannot.
+
+    So where the data leave a doubt, each condition counts as a latent.
+    """
+    found = shape.latent_count(most)
+    has_faint_latent = conditions == found + 1 and shape.is_certain(conditions)
+    is_slight = not held_constant and not shape.is_certain(found) and conditions <= MOST_FOUND
+    return max(found, conditions) if has_faint_latent or is_slight else found
 
 
 def _batch(sizes: Array, dim: int, rng: Rng) -> tuple[Array, Array]:
